@@ -1,0 +1,149 @@
+package io.riffle.core.batch;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A batch as bytes, the same in chunks, exchange messages and tables' topics.
+ *
+ * <pre>
+ * batch     = version:byte rows:varint columns counts
+ * columns   = n:varint column*
+ * column    = storage:byte (nulls packed | nulls packed data | columns)    for longs, bytes, composites
+ * nulls     = 0 | 1 bitmap                      one bit a row, lowest first
+ * packed    = base:varint width:byte value*     each value less the base, little-endian, in width bytes
+ * </pre>
+ *
+ * For bytes, the packed values are the lengths. A column is as wide as the range of its values, and one that holds a
+ * single value has width zero.
+ */
+public final class BatchCodec {
+    private static final int VERSION = 1;
+    private static final Storage[] STORAGES = Storage.values();
+
+    private BatchCodec() {}
+
+    public static byte[] encode(Batch batch) {
+        return new ByteWriter((int) Math.min(batch.bytes() + 128, 1 << 30))
+                .writeBatch(batch)
+                .toBytes();
+    }
+
+    public static Batch decode(byte[] bytes) {
+        return read(new ByteReader(bytes));
+    }
+
+    static void write(Batch batch, ByteWriter out) {
+        out.writeByte(VERSION).writeLong(batch.size());
+        writeColumns(batch.columns(), out);
+        writeColumns(batch.counts(), out);
+    }
+
+    static Batch read(ByteReader in) {
+        int size = in.expectVersion("a batch", VERSION).readInt();
+        return new Batch(readColumns(size, in), readColumns(size, in));
+    }
+
+    private static void writeColumns(List<Column> columns, ByteWriter out) {
+        out.writeLong(columns.size());
+        for (Column column : columns) {
+            out.writeByte(column.storage().ordinal());
+            if (column instanceof LongColumn longs) {
+                writeNulls(longs, out);
+                writePacked(longs, out);
+            } else if (column instanceof BytesColumn bytes) {
+                writeNulls(bytes, out);
+                writePacked(lengths(bytes), out);
+                out.writeRaw(bytes.data(), bytes.start(0), bytes.dataLength());
+            } else {
+                writeColumns(((CompositeColumn) column).parts(), out);
+            }
+        }
+    }
+
+    private static List<Column> readColumns(int size, ByteReader in) {
+        List<Column> columns = new ArrayList<>();
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            Storage storage = STORAGES[in.readByte()];
+            columns.add(
+                    switch (storage) {
+                        case LONG -> readPacked(size, readNulls(size, in), in);
+                        case BYTES -> readBytes(size, in);
+                        case NUMERIC, INT128, FLOAT_SUM -> CompositeColumn.of(storage, readColumns(size, in));
+                    });
+        }
+        return columns;
+    }
+
+    private static void writeNulls(Column column, ByteWriter out) {
+        byte[] bitmap = null;
+        for (int row = 0; column.mayHaveNulls() && row < column.size(); row++) {
+            if (column.isNull(row)) {
+                bitmap = bitmap == null ? new byte[(column.size() + 7) / 8] : bitmap;
+                bitmap[row >> 3] |= (byte) (1 << (row & 7));
+            }
+        }
+        out.writeBoolean(bitmap != null);
+        if (bitmap != null) {
+            out.writeRaw(bitmap, 0, bitmap.length);
+        }
+    }
+
+    private static boolean @Nullable [] readNulls(int size, ByteReader in) {
+        if (!in.readBoolean()) {
+            return null;
+        }
+        byte[] bitmap = in.readRaw((size + 7) / 8);
+        boolean[] nulls = new boolean[size];
+        for (int row = 0; row < size; row++) {
+            nulls[row] = (bitmap[row >> 3] >> (row & 7) & 1) != 0;
+        }
+        return nulls;
+    }
+
+    private static void writePacked(LongColumn values, ByteWriter out) {
+        long min = values.size() == 0 ? 0 : values.get(0);
+        long max = min;
+        for (int row = 1, end = values.isConstant() ? 0 : values.size(); row < end; row++) {
+            min = Math.min(min, values.get(row));
+            max = Math.max(max, values.get(row));
+        }
+        int width = (Long.SIZE - Long.numberOfLeadingZeros(max - min) + 7) / 8;
+        out.writeLong(min).writeByte(width);
+        if (width > 0) {
+            out.writePacked(values, min, width);
+        }
+    }
+
+    private static LongColumn readPacked(int size, boolean @Nullable [] nulls, ByteReader in) {
+        long base = in.readLong();
+        int width = in.readByte();
+        return width == 0 && nulls == null
+                ? LongColumn.constant(base, size)
+                : LongColumn.of(in.readPacked(size, base, width), nulls, size);
+    }
+
+    private static LongColumn lengths(BytesColumn column) {
+        if (column.dataLength() == 0) {
+            return LongColumn.constant(0, column.size());
+        }
+        long[] lengths = new long[column.size()];
+        Arrays.setAll(lengths, column::length);
+        return LongColumn.of(lengths);
+    }
+
+    private static BytesColumn readBytes(int size, ByteReader in) {
+        boolean[] nulls = readNulls(size, in);
+        LongColumn lengths = readPacked(size, null, in);
+        if (lengths.isConstant() && lengths.get(0) == 0) {
+            return new BytesColumn(new byte[0], null, nulls, 0, size);
+        }
+        int[] starts = new int[size + 1];
+        for (int row = 0; row < size; row++) {
+            starts[row + 1] = starts[row] + (int) lengths.get(row);
+        }
+        return new BytesColumn(in.readRaw(starts[size]), starts, nulls, 0, size);
+    }
+}

@@ -1,0 +1,101 @@
+package io.riffle.core.batch;
+
+import io.riffle.core.error.SqlState;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a {@link ByteWriter} wrote. */
+public final class ByteReader {
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final byte[] bytes;
+    private int position;
+
+    public ByteReader(byte[] bytes) {
+        this(bytes, 0);
+    }
+
+    public ByteReader(byte[] bytes, int position) {
+        this.bytes = bytes;
+        this.position = position;
+    }
+
+    static long longAt(byte[] bytes, int position) {
+        return (long) LONGS.get(bytes, position);
+    }
+
+    /** Reads a format's version and refuses one that a later Riffle wrote. */
+    public ByteReader expectVersion(String format, int known) {
+        int version = readByte();
+        if (version != known) {
+            throw SqlState.DATA_CORRUPTED.error(
+                    "cannot read %s of format version %s: this Riffle knows version %s", format, version, known);
+        }
+        return this;
+    }
+
+    public int readByte() {
+        return bytes[position++] & 0xFF;
+    }
+
+    public boolean readBoolean() {
+        return readByte() != 0;
+    }
+
+    public long readLong() {
+        long zigzag = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = bytes[position++];
+            zigzag |= (next & 0x7FL) << shift;
+            if (next >= 0) {
+                return (zigzag >>> 1) ^ -(zigzag & 1);
+            }
+        }
+    }
+
+    public int readInt() {
+        return Math.toIntExact(readLong());
+    }
+
+    public byte @Nullable [] readBytes() {
+        int length = readInt();
+        return length < 0 ? null : readRaw(length);
+    }
+
+    public byte[] readRaw(int length) {
+        Objects.checkFromIndexSize(position, length, bytes.length);
+        position += length;
+        return Arrays.copyOfRange(bytes, position - length, position);
+    }
+
+    public Batch readBatch() {
+        return BatchCodec.read(this);
+    }
+
+    public @Nullable Batch readOptionalBatch() {
+        return readBoolean() ? readBatch() : null;
+    }
+
+    long[] readPacked(int size, long base, int width) {
+        Objects.checkFromIndexSize(position, (long) size * width, bytes.length);
+        long[] values = new long[size];
+        long mask = width == Long.BYTES ? -1 : (1L << (8 * width)) - 1;
+        int whole = width == 0 ? 0 : Math.max(0, Math.min(size, (bytes.length - position - Long.BYTES) / width));
+        int at = position;
+        for (int row = 0; row < whole; row++, at += width) {
+            values[row] = base + (longAt(bytes, at) & mask);
+        }
+        for (int row = whole; row < size; row++) {
+            values[row] = base;
+            for (int shift = 0; shift < 8 * width; shift += 8) {
+                values[row] += (bytes[at++] & 0xFFL) << shift;
+            }
+        }
+        position = at;
+        return values;
+    }
+}

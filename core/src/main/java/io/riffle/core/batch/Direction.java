@@ -1,0 +1,27 @@
+package io.riffle.core.batch;
+
+/** The order of one column. */
+public enum Direction {
+    ASC_NULLS_LAST,
+    ASC_NULLS_FIRST,
+    DESC_NULLS_LAST,
+    DESC_NULLS_FIRST;
+
+    public boolean descending() {
+        return this == DESC_NULLS_LAST || this == DESC_NULLS_FIRST;
+    }
+
+    public boolean nullsFirst() {
+        return this == ASC_NULLS_FIRST || this == DESC_NULLS_FIRST;
+    }
+
+    int compare(Column left, int leftRow, Column right, int rightRow) {
+        boolean leftIsNull = left.isNull(leftRow);
+        boolean rightIsNull = right.isNull(rightRow);
+        if (leftIsNull || rightIsNull) {
+            return leftIsNull == rightIsNull ? 0 : leftIsNull == nullsFirst() ? -1 : 1;
+        }
+        int order = left.compare(leftRow, right, rightRow);
+        return descending() ? -order : order;
+    }
+}

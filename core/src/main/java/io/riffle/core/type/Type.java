@@ -1,0 +1,62 @@
+package io.riffle.core.type;
+
+import io.riffle.core.batch.Storage;
+
+/**
+ * A SQL type.
+ *
+ * @param precision a numeric's digits, a varchar's length, or the fractional digits of a time; else {@link #ANY}
+ * @param scale the scale that every value of a numeric has, declared or derived; else {@link #ANY}
+ */
+public record Type(Kind kind, int precision, int scale) {
+    public static final int ANY = -1;
+    /** The length of a varchar that declares none. */
+    public static final int UNLIMITED = Integer.MAX_VALUE;
+
+    public static final Type BOOLEAN = of(Kind.BOOLEAN);
+    public static final Type SMALLINT = of(Kind.SMALLINT);
+    public static final Type INTEGER = of(Kind.INTEGER);
+    public static final Type BIGINT = of(Kind.BIGINT);
+    public static final Type NUMERIC = of(Kind.NUMERIC);
+    public static final Type REAL = of(Kind.REAL);
+    public static final Type DOUBLE = of(Kind.DOUBLE);
+    public static final Type TEXT = of(Kind.TEXT);
+    public static final Type UNKNOWN = of(Kind.UNKNOWN);
+
+    public static Type of(Kind kind) {
+        return new Type(kind, ANY, ANY);
+    }
+
+    public static Type numeric(int precision, int scale) {
+        return new Type(Kind.NUMERIC, precision, scale);
+    }
+
+    public static Type varchar(int length) {
+        return new Type(Kind.TEXT, length, ANY);
+    }
+
+    public Storage storage() {
+        return kind.storage();
+    }
+
+    /**
+     * Whether two values can be equal in SQL and yet be stored differently: 1.0 and 1.00, 0 and -0, 1 day and 24
+     * hours. A key of such a type is made canonical first.
+     */
+    public boolean hasEqualForms() {
+        return kind.isFloat() || kind == Kind.INTERVAL || (kind == Kind.NUMERIC && scale == ANY);
+    }
+
+    /** The name as PostgreSQL prints it. */
+    @Override
+    public String toString() {
+        if (precision == ANY) {
+            return kind.sqlName();
+        }
+        return switch (kind) {
+            case NUMERIC -> "numeric(" + precision + "," + scale + ")";
+            case TEXT -> precision == UNLIMITED ? "character varying" : "character varying(" + precision + ")";
+            default -> kind.sqlName().replaceFirst(" ", "(" + precision + ") ");
+        };
+    }
+}

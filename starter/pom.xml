@@ -1,0 +1,42 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.riffle</groupId>
+    <artifactId>riffle-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>riffle-starter</artifactId>
+  <description>The engine as Spring Boot beans: catalog, running views, queries and REST</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.riffle</groupId>
+      <artifactId>riffle-sql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.riffle</groupId>
+      <artifactId>riffle-topology</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-kafka</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.riffle</groupId>
+      <artifactId>riffle-core</artifactId>
+      <type>test-jar</type>
+    </dependency>
+  </dependencies>
+</project>
