@@ -11,6 +11,9 @@ import java.util.function.UnaryOperator;
  * arrangement, rows have further counts, which are its accumulators.
  */
 public record Batch(List<Column> columns, List<Column> counts) {
+    /** No rows, for when the columns are not known. */
+    public static final Batch EMPTY = inserts(List.of(), 0);
+
     public static Batch of(List<Column> columns, LongColumn diffs) {
         return new Batch(columns, List.of(diffs));
     }
@@ -23,7 +26,7 @@ public record Batch(List<Column> columns, List<Column> counts) {
     public static Batch concat(List<Batch> batches) {
         List<Batch> parts = batches.stream().filter(batch -> !batch.isEmpty()).toList();
         if (parts.size() <= 1) {
-            return parts.isEmpty() ? batches.get(0) : parts.get(0);
+            return parts.isEmpty() ? EMPTY : parts.get(0);
         }
         return new Batch(concat(parts, Batch::columns), concat(parts, Batch::counts));
     }

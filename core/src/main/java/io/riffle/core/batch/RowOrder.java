@@ -104,6 +104,19 @@ public record RowOrder(List<Direction> directions) {
         return same;
     }
 
+    /** The last row of each key, in ascending order of the keys. */
+    public static Batch lastOfEachKey(Batch rows, int width) {
+        Sorter.Sorted sorted = Sorter.sort(rows.prefix(width), ASCENDING);
+        int[] order = sorted.rows();
+        int count = 0;
+        for (int i = 0; i < order.length; i++) {
+            if (i + 1 == order.length || !sorted.equalsPrevious()[i + 1]) {
+                order[count++] = order[i];
+            }
+        }
+        return rows.gather(order, count);
+    }
+
     /** The distinct keys of a sorted batch. */
     public static Batch distinctKeys(Batch sorted, int width) {
         boolean[] same = continuesKey(sorted, width);

@@ -1,5 +1,7 @@
 package io.riffle.core.error;
 
+import java.util.Arrays;
+
 import java.util.Locale;
 
 /** The SQLSTATE codes that Riffle reports, named as PostgreSQL names them. */
@@ -56,6 +58,10 @@ public enum SqlState {
 
     SqlState(String code) {
         this.code = code;
+    }
+
+    public static SqlState ofCode(String code) {
+        return Arrays.stream(values()).filter(state -> state.code.equals(code)).findFirst().orElse(INTERNAL_ERROR);
     }
 
     public String code() {

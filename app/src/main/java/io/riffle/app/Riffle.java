@@ -1,0 +1,42 @@
+package io.riffle.app;
+
+import io.riffle.app.server.CannotStartException;
+import io.riffle.app.demo.DemoCommand;
+import io.riffle.app.server.ServeCommand;
+import io.riffle.core.error.SqlException;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code riffle} command. */
+@Command(
+        name = "riffle",
+        description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
+        subcommands = {DemoCommand.class, ServeCommand.class})
+public final class Riffle {
+    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Shows this help.")
+    boolean help;
+
+    private Riffle() {}
+
+    /** A server's threads keep the process alive after its command has returned. */
+    public static void main(String[] arguments) {
+        int status = new CommandLine(new Riffle()).setExecutionExceptionHandler(Riffle::report).execute(arguments);
+        if (status != 0) {
+            System.exit(status);
+        }
+    }
+
+    /** One line for what a user can mend, and the stack trace for anything else. */
+    private static int report(Exception error, CommandLine command, CommandLine.ParseResult parsed) throws Exception {
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof SqlException || cause instanceof CannotStartException) {
+                command.getErr().println("riffle: " + cause.getMessage());
+                return 1;
+            }
+        }
+        throw error;
+    }
+}

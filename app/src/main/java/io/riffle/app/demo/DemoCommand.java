@@ -1,0 +1,43 @@
+package io.riffle.app.demo;
+
+import io.riffle.topology.streams.Cluster;
+import io.riffle.starter.engine.Engine;
+import io.riffle.app.server.ServerOptions;
+
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.event.ContextClosedEvent;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code riffle demo}. */
+@Command(name = "demo", description = "Runs the server with example tables and views, and a stream of made-up orders.")
+public final class DemoCommand implements Runnable {
+    @Mixin
+    ServerOptions options = new ServerOptions();
+
+    @Override
+    public void run() {
+        ConfigurableApplicationContext server = options.start(context -> {
+            Shop shop = new Shop(context.getBean(Cluster.class));
+            context.getBean(Engine.class).initialize(Shop.definitions());
+            context.addApplicationListener(event -> {
+                if (event instanceof ContextClosedEvent) {
+                    shop.close();
+                }
+            });
+            shop.open();
+        });
+        System.out.print("""
+
+                %s
+                Made-up orders are streaming in. Have a look:
+
+                  curl URL/v1/views/revenue_by_region/rows
+                  curl 'URL/v1/views/top_products/rows?category=books'
+                  curl -N URL/v1/views/totals/changes
+                  curl URL/v1/sql -H 'Content-Type: application/json' -d '{"sql": "SELECT * FROM totals"}'
+
+                The API is described at URL/swagger-ui.html. Ctrl-C stops the demo.
+                """.replace("URL", ServerOptions.url(server)).formatted(ServerOptions.describe(server)));
+    }
+}

@@ -1,0 +1,99 @@
+package io.riffle.app.server;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.io.PrintStream;
+import java.util.Properties;
+import java.net.ServerSocket;
+import org.apache.kafka.common.Uuid;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.metadata.storage.Formatter;
+import org.apache.kafka.server.common.MetadataVersion;
+
+/** A real single-node Kafka broker and controller in this process, on loopback. It uses Kafka's internal classes. */
+public final class EmbeddedBroker implements AutoCloseable {
+    private static final String HOST = "127.0.0.1";
+
+    private final KafkaRaftServer server;
+    private final int port;
+
+    /** Starts the broker on the log in a directory, which it formats if it is new. Port 0 takes any free one. */
+    public EmbeddedBroker(Path directory, int wantedPort) {
+        port = freePort(HOST, wantedPort, "--kafka-port");
+        String logDir = directory.toAbsolutePath().toString();
+        try {
+            if (!Files.exists(directory.resolve("meta.properties"))) {
+                format(logDir);
+            }
+            server = new KafkaRaftServer(KafkaConfig.fromProps(config(logDir, port, freePort(HOST, 0, "")), false), Time.SYSTEM);
+            server.startup();
+        } catch (Exception e) {
+            throw new CannotStartException("cannot start Kafka in " + directory + ": " + e.getMessage(), e);
+        }
+    }
+
+    public String bootstrapServers() {
+        return HOST + ":" + port;
+    }
+
+    /** Checks a port before anything slow is started, so that a busy one gives one clear line. */
+    static int freePort(String host, int port, String option) {
+        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(host))) {
+            return socket.getLocalPort();
+        } catch (IOException | IllegalArgumentException e) {
+            throw new CannotStartException("cannot listen on " + host + ":" + port + " (" + e.getMessage() + "); choose another port with " + option, e);
+        }
+    }
+
+    private static void format(String logDir) throws Exception {
+        new Formatter()
+                .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
+                .setNodeId(1)
+                .setClusterId(Uuid.randomUuid().toString())
+                .setDirectories(List.of(logDir))
+                .setMetadataLogDirectory(logDir)
+                .setControllerListenerName("CONTROLLER")
+                .setReleaseVersion(MetadataVersion.LATEST_PRODUCTION)
+                .run();
+    }
+
+    private static Properties config(String logDir, int port, int controllerPort) {
+        Properties config = new Properties();
+        config.put("process.roles", "broker,controller");
+        config.put("node.id", "1");
+        config.put("log.dirs", logDir);
+        config.put("listeners", "PLAINTEXT://" + HOST + ":" + port + ",CONTROLLER://" + HOST + ":" + controllerPort);
+        config.put("advertised.listeners", "PLAINTEXT://" + HOST + ":" + port);
+        config.put("controller.listener.names", "CONTROLLER");
+        config.put("controller.quorum.voters", "1@" + HOST + ":" + controllerPort);
+        for (String topic : List.of("offsets.topic", "transaction.state.log", "share.coordinator.state.topic")) {
+            config.put(topic + ".replication.factor", "1");
+            config.put(topic + ".num.partitions", "2");
+        }
+        config.put("transaction.state.log.min.isr", "1");
+        config.put("share.coordinator.state.topic.min.isr", "1");
+        config.put("group.initial.rebalance.delay.ms", "0");
+        // After a crash the broker has to wait out its own old session.
+        config.put("broker.session.timeout.ms", "2000");
+        config.put("broker.heartbeat.interval.ms", "500");
+        config.put("log.cleaner.dedupe.buffer.size", Integer.toString(16 << 20));
+        config.put("log.segment.delete.delay.ms", "5000");
+        config.put("num.network.threads", "2");
+        config.put("num.io.threads", "4");
+        return config;
+    }
+
+    @Override
+    public void close() {
+        server.shutdown();
+        server.awaitShutdown();
+    }
+}

@@ -1,0 +1,20 @@
+CREATE TABLE orders (
+  id bigint, customer_id bigint, category text, product text, amount numeric(12,2), placed timestamptz
+) WITH (topic = 'shop-orders');
+
+CREATE TABLE customers (id bigint PRIMARY KEY, region text) WITH (topic = 'shop-customers');
+
+CREATE MATERIALIZED VIEW totals AS
+  SELECT count(*) AS orders, sum(amount) AS revenue, count(DISTINCT customer_id) AS customers FROM orders;
+
+CREATE MATERIALIZED VIEW revenue_by_region AS
+  SELECT c.region, count(*) AS orders, sum(o.amount) AS revenue
+  FROM orders o JOIN customers c ON c.id = o.customer_id
+  GROUP BY c.region;
+
+CREATE MATERIALIZED VIEW top_products AS
+  SELECT category, rank() OVER (PARTITION BY category ORDER BY sum(amount) DESC) AS place, product, sum(amount) AS revenue
+  FROM orders
+  GROUP BY category, product
+  QUALIFY place <= 3
+  ORDER BY category, place;

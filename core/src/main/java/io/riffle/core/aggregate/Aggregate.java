@@ -1,0 +1,34 @@
+package io.riffle.core.aggregate;
+
+import io.riffle.core.type.Type;
+
+/** An aggregate that can be kept as sums, over a column of the input. {@code count(*)} has no column. */
+public record Aggregate(Function function, int column, Type argument) {
+    public static final Aggregate COUNT_ROWS = new Aggregate(Function.COUNT_ROWS, -1, Type.BIGINT);
+
+    /** The accumulable functions. All but the first pass over nulls. */
+    public enum Function {
+        COUNT_ROWS,
+        COUNT,
+        SUM,
+        AVG,
+        BOOL_AND,
+        BOOL_OR
+    }
+
+    public Type resultType() {
+        return switch (function) {
+            case COUNT_ROWS, COUNT -> Type.BIGINT;
+            case BOOL_AND, BOOL_OR -> Type.BOOLEAN;
+            case SUM ->
+                switch (argument.kind()) {
+                    case SMALLINT, INTEGER -> Type.BIGINT;
+                    case BIGINT -> Type.numeric(Type.ANY, 0);
+                    case NUMERIC -> Type.numeric(Type.ANY, argument.scale());
+                    default -> argument;
+                };
+            case AVG ->
+                argument.kind().isFloat() ? Type.DOUBLE : argument.kind().isNumber() ? Type.NUMERIC : argument;
+        };
+    }
+}

@@ -1,0 +1,121 @@
+package io.riffle.core.expr;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Floats;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.NumericColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Numerics;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Equality and order as SQL has them, between values of one kind. */
+final class Comparisons {
+    private static final long NEGATIVE_ZERO = Floats.encode(-0.0);
+
+    private Comparisons() {}
+
+    static Kernel compare(String operator, Kind kind) {
+        boolean less = operator.contains("<");
+        boolean equal = operator.contains("=");
+        boolean greater = operator.contains(">");
+        return (columns, size, errors) -> {
+            IntUnaryOperator order = order(columns.get(0), columns.get(1), kind);
+            return Kernels.test(columns, size, row -> {
+                int sign = order.applyAsInt(row);
+                return sign == 0 ? equal : sign < 0 ? less : greater;
+            });
+        };
+    }
+
+    static Kernel same(Kind kind) {
+        return (columns, size, errors) -> {
+            Column left = columns.get(0);
+            Column right = columns.get(1);
+            IntUnaryOperator order = order(left, right, kind);
+            return Kernels.test(
+                    List.of(),
+                    size,
+                    row -> left.isNull(row) || right.isNull(row)
+                            ? left.isNull(row) == right.isNull(row)
+                            : order.applyAsInt(row) == 0);
+        };
+    }
+
+    /** The greatest value for a sign of 1 and the least for -1, passing over nulls. */
+    static Kernel extreme(int sign, Kind kind) {
+        return (columns, size, errors) -> {
+            Column best = columns.get(0);
+            for (Column next : columns.subList(1, columns.size())) {
+                IntUnaryOperator order = order(next, best, kind);
+                int[] choices = new int[size];
+                for (int row = 0; row < size; row++) {
+                    choices[row] = best.isNull(row) || (!next.isNull(row) && order.applyAsInt(row) * sign > 0) ? 1 : 0;
+                }
+                best = Kernels.choose(List.of(best, next), choices);
+            }
+            return best;
+        };
+    }
+
+    /** Membership in a list of literals, by binary search. */
+    static Kernel in(Type type, List<Expr> literals) {
+        List<@Nullable Object> values = new ArrayList<>();
+        literals.forEach(literal -> values.add(((Expr.Literal) literal).value()));
+        boolean hasNull = values.removeIf(Objects::isNull);
+        Kernel canonical = canonical(Type.of(type.kind()));
+        Column listed = canonical.apply(
+                List.of(Values.column(type.kind(), values)), values.size(), new RowErrors(values.size()));
+        Batch sorted = RowOrder.ASCENDING.consolidate(Batch.inserts(List.of(listed), values.size()));
+        return (columns, size, errors) -> {
+            Batch probes = Batch.inserts(List.of(canonical.apply(columns, size, errors)), size);
+            LongColumn.Builder result = new LongColumn.Builder(size);
+            for (int row = 0; row < size; row++) {
+                int at = RowOrder.ASCENDING.lowerBound(sorted, 0, probes, row);
+                boolean found = at < sorted.size() && RowOrder.ASCENDING.compare(sorted, at, probes, row) == 0;
+                if (probes.column(0).isNull(row) || (hasNull && !found)) {
+                    result.appendNull();
+                } else {
+                    result.append(found ? 1 : 0);
+                }
+            }
+            return result.build();
+        };
+    }
+
+    static Kernel canonical(Type type) {
+        return switch (type.kind()) {
+            case REAL, DOUBLE -> Kernels.longs(type.kind(), (value, same) -> withoutNegativeZero(value));
+            case NUMERIC -> Kernels.boxed(List.of(type), type, values -> Numerics.canonical(values.numeric(0)));
+            case INTERVAL ->
+                Kernels.boxed(List.of(type), type, values -> values.interval(0).canonical());
+            default -> (columns, size, errors) -> columns.get(0);
+        };
+    }
+
+    private static IntUnaryOperator order(Column left, Column right, Kind kind) {
+        return switch (kind) {
+            case REAL, DOUBLE ->
+                row -> Long.compare(
+                        withoutNegativeZero(((LongColumn) left).get(row)),
+                        withoutNegativeZero(((LongColumn) right).get(row)));
+            case NUMERIC -> row -> ((NumericColumn) left).compareValues(row, (NumericColumn) right, row);
+            case INTERVAL ->
+                row -> ((Interval) Values.getNonNull(left, kind, row))
+                        .compareLength((Interval) Values.getNonNull(right, kind, row));
+            default -> row -> left.compare(row, right, row);
+        };
+    }
+
+    private static long withoutNegativeZero(long value) {
+        return value == NEGATIVE_ZERO ? 0 : value;
+    }
+}

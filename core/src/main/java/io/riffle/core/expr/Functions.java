@@ -1,0 +1,70 @@
+package io.riffle.core.expr;
+
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** All functions and operators by name. To add one, define it in the class for its family of types. */
+public final class Functions {
+    private static final Functions ALL = new Functions();
+
+    private final Map<String, List<Definition>> byName = new HashMap<>();
+
+    private Functions() {
+        NumberFunctions.defineIn(this);
+        TextFunctions.defineIn(this);
+        TimeFunctions.defineIn(this);
+    }
+
+    public static List<Definition> overloads(String name) {
+        return ALL.byName.getOrDefault(name, List.of());
+    }
+
+    Definition define(String name, Kind result, Kind... parameters) {
+        Definition definition = new Definition(result, List.of(parameters));
+        byName.computeIfAbsent(name, unused -> new ArrayList<>()).add(definition);
+        return definition;
+    }
+
+    static Kernel kernel(Expr.Call call) {
+        List<Expr> arguments = call.arguments();
+        Type first = arguments.isEmpty() ? Type.UNKNOWN : arguments.get(0).type();
+        if (Forms.COMPARISONS.contains(call.function())) {
+            return Comparisons.compare(call.function(), first.kind());
+        }
+        return switch (call.function()) {
+            case Forms.NOT -> Kernels.longs(Kind.BOOLEAN, (value, same) -> 1 - value);
+            case Forms.IS_NULL -> (columns, size, errors) -> Kernels.test(List.of(), size, columns.get(0)::isNull);
+            case Forms.IS_TRUE -> (columns, size, errors) -> ((LongColumn) columns.get(0)).withoutNulls();
+            case Forms.SAME -> Comparisons.same(first.kind());
+            case Forms.IDENTICAL -> Comparisons.same(Kind.UNKNOWN);
+            case Forms.IN -> Comparisons.in(first, arguments.subList(1, arguments.size()));
+            case Forms.GREATEST -> Comparisons.extreme(1, first.kind());
+            case Forms.LEAST -> Comparisons.extreme(-1, first.kind());
+            case Forms.CANONICAL -> Comparisons.canonical(first);
+            case Forms.CAST, Forms.ASSIGN ->
+                Casts.kernel(first, call.type(), call.function().equals(Forms.CAST));
+            case Forms.FAIL ->
+                Definition.boxed(call, values -> {
+                    throw SqlState.valueOf(values.text(0)).error("%s", values.text(1));
+                });
+            default -> definition(call).kernel(call);
+        };
+    }
+
+    private static Definition definition(Expr.Call call) {
+        List<Kind> kinds = call.arguments().stream()
+                .map(argument -> argument.type().kind())
+                .toList();
+        return overloads(call.function()).stream()
+                .filter(definition -> definition.parameters().equals(kinds))
+                .findFirst()
+                .orElseThrow(() ->
+                        SqlState.UNDEFINED_FUNCTION.error("function %s%s does not exist", call.function(), kinds));
+    }
+}

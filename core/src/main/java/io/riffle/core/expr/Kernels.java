@@ -1,0 +1,141 @@
+package io.riffle.core.expr;
+
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.ColumnBuilder;
+import io.riffle.core.batch.Floats;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.IntPredicate;
+import java.util.function.LongBinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Makes kernels of functions on single values. All of them give null where an argument is null. */
+final class Kernels {
+    private Kernels() {}
+
+    /** A function on boxed values, in the forms that {@link Values} lists. */
+    @FunctionalInterface
+    interface Boxed {
+        @Nullable
+        Object apply(Arguments arguments);
+    }
+
+    /** One row's arguments. */
+    static final class Arguments {
+        private final List<Column> columns;
+        private final List<Type> types;
+        private int row;
+
+        private Arguments(List<Column> columns, List<Type> types) {
+            this.columns = columns;
+            this.types = types;
+        }
+
+        Object get(int index) {
+            return Values.getNonNull(columns.get(index), types.get(index).kind(), row);
+        }
+
+        long integer(int index) {
+            return ((LongColumn) columns.get(index)).get(row);
+        }
+
+        double real(int index) {
+            return Floats.decode(integer(index));
+        }
+
+        Number numeric(int index) {
+            return (Number) get(index);
+        }
+
+        String text(int index) {
+            return (String) get(index);
+        }
+
+        Interval interval(int index) {
+            return (Interval) get(index);
+        }
+    }
+
+    static Kernel boxed(List<Type> types, Type result, Boxed function) {
+        return (columns, size, errors) -> {
+            ColumnBuilder values = result.storage().builder(size);
+            boolean[] nulls = anyNull(columns, size);
+            Arguments arguments = new Arguments(columns, types);
+            for (int row = 0; row < size; row++) {
+                arguments.row = row;
+                try {
+                    Values.append(values, nulls != null && nulls[row] ? null : function.apply(arguments));
+                } catch (SqlException e) {
+                    errors.add(row, e);
+                    values.appendNull();
+                }
+            }
+            return values.build();
+        };
+    }
+
+    /** A function of one or two values that are stored as longs. Overflow is an error of the result's kind. */
+    static Kernel longs(Kind result, LongBinaryOperator function) {
+        return (columns, size, errors) -> {
+            LongColumn left = (LongColumn) columns.get(0);
+            LongColumn right = (LongColumn) columns.get(columns.size() - 1);
+            boolean[] nulls = anyNull(columns, size);
+            long[] values = new long[size];
+            for (int row = 0; row < size; row++) {
+                try {
+                    if (nulls == null || !nulls[row]) {
+                        values[row] = Values.checkRange(function.applyAsLong(left.get(row), right.get(row)), result);
+                    }
+                } catch (SqlException e) {
+                    errors.add(row, e);
+                } catch (ArithmeticException e) {
+                    errors.add(row, Values.outOfRange(result));
+                }
+            }
+            return LongColumn.of(values, nulls, size);
+        };
+    }
+
+    static Kernel floats(DoubleBinaryOperator function) {
+        return longs(
+                Kind.DOUBLE,
+                (left, right) -> Floats.encode(function.applyAsDouble(Floats.decode(left), Floats.decode(right))));
+    }
+
+    /** A boolean column that is null where any of the given columns is. */
+    static LongColumn test(List<Column> strict, int size, IntPredicate holds) {
+        boolean[] nulls = anyNull(strict, size);
+        long[] values = new long[size];
+        for (int row = 0; row < size; row++) {
+            values[row] = (nulls == null || !nulls[row]) && holds.test(row) ? 1 : 0;
+        }
+        return LongColumn.of(values, nulls, size);
+    }
+
+    static boolean @Nullable [] anyNull(List<Column> columns, int size) {
+        boolean[] nulls = null;
+        for (Column column : columns) {
+            if (column.mayHaveNulls()) {
+                nulls = nulls == null ? new boolean[size] : nulls;
+                for (int row = 0; row < size; row++) {
+                    nulls[row] |= column.isNull(row);
+                }
+            }
+        }
+        return nulls;
+    }
+
+    /** For each row, its value in the column that {@code choices} names. */
+    static Column choose(List<Column> columns, int[] choices) {
+        int[] rows = new int[choices.length];
+        Arrays.setAll(rows, row -> choices[row] * choices.length + row);
+        return Column.concat(columns).gather(rows, rows.length);
+    }
+}

@@ -1,0 +1,129 @@
+package io.riffle.core.expr;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Times;
+import java.math.BigDecimal;
+import java.time.DayOfWeek;
+import java.time.LocalDate;
+import java.time.temporal.IsoFields;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The named parts of points and spans of time, for {@code extract} and {@code date_trunc}. */
+final class TimeFields {
+    private static final Set<String> GROWING = Set.of("epoch", "year", "isoyear", "decade");
+
+    private TimeFields() {}
+
+    static @Nullable Number extract(String name, Object value, Kind kind) {
+        String field = singular(name);
+        if (value instanceof Interval interval) {
+            return ofInterval(field, interval);
+        }
+        long point = (Long) value;
+        if (Times.isInfinite(point)) {
+            return GROWING.contains(field) ? Double.valueOf(point * Double.POSITIVE_INFINITY) : null;
+        }
+        if (field.equals("epoch")) {
+            return kind == Kind.DATE ? BigDecimal.valueOf(point * 86_400) : BigDecimal.valueOf(point, 6);
+        }
+        Number part = kind == Kind.DATE ? null : ofClock(field, kind == Kind.TIME ? point : Times.timeOfDay(point));
+        if (part != null) {
+            return part;
+        }
+        if (kind == Kind.TIME) {
+            throw unsupported(field, kind);
+        }
+        return BigDecimal.valueOf(
+                ofDate(field, LocalDate.ofEpochDay(kind == Kind.DATE ? point : Times.dayOf(point)), kind));
+    }
+
+    static long truncate(String name, long timestamp) {
+        if (Times.isInfinite(timestamp)) {
+            return timestamp;
+        }
+        LocalDate date = LocalDate.ofEpochDay(Times.dayOf(timestamp));
+        return switch (singular(name)) {
+            case "microsecond" -> timestamp;
+            case "millisecond" -> floor(timestamp, 1000);
+            case "second" -> floor(timestamp, Times.MICROS_PER_SECOND);
+            case "minute" -> floor(timestamp, Times.MICROS_PER_MINUTE);
+            case "hour" -> floor(timestamp, Times.MICROS_PER_HOUR);
+            case "day" -> floor(timestamp, Times.MICROS_PER_DAY);
+            case "week" -> Times.startOf(date.with(DayOfWeek.MONDAY).toEpochDay());
+            case "month" -> Times.startOf(date.withDayOfMonth(1).toEpochDay());
+            case "quarter" ->
+                Times.startOf(date.with(IsoFields.DAY_OF_QUARTER, 1).toEpochDay());
+            case "year" -> Times.startOf(date.withDayOfYear(1).toEpochDay());
+            default -> throw unsupported(name, Kind.TIMESTAMP);
+        };
+    }
+
+    private static long ofDate(String field, LocalDate date, Kind kind) {
+        return switch (field) {
+            case "year" -> withoutYearZero(date.getYear());
+            case "isoyear" -> withoutYearZero(date.get(IsoFields.WEEK_BASED_YEAR));
+            case "decade" -> Math.floorDiv(date.getYear(), 10);
+            case "quarter" -> date.get(IsoFields.QUARTER_OF_YEAR);
+            case "month" -> date.getMonthValue();
+            case "week" -> date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR);
+            case "day" -> date.getDayOfMonth();
+            case "doy" -> date.getDayOfYear();
+            case "dow" -> date.getDayOfWeek().getValue() % 7;
+            case "isodow" -> date.getDayOfWeek().getValue();
+            default -> throw unsupported(field, kind);
+        };
+    }
+
+    private static @Nullable Number ofClock(String field, long micros) {
+        return switch (field) {
+            case "hour" -> BigDecimal.valueOf(micros / Times.MICROS_PER_HOUR);
+            case "minute" -> BigDecimal.valueOf(micros / Times.MICROS_PER_MINUTE % 60);
+            case "second" -> BigDecimal.valueOf(micros % Times.MICROS_PER_MINUTE, 6);
+            case "millisecond" -> BigDecimal.valueOf(micros % Times.MICROS_PER_MINUTE, 3);
+            case "microsecond" -> BigDecimal.valueOf(micros % Times.MICROS_PER_MINUTE);
+            default -> null;
+        };
+    }
+
+    private static Number ofInterval(String field, Interval interval) {
+        long years = interval.months() / 12;
+        long months = interval.months() % 12;
+        Number part = switch (field) {
+            case "year" -> BigDecimal.valueOf(years);
+            case "month" -> BigDecimal.valueOf(months);
+            case "day" -> BigDecimal.valueOf(interval.days());
+            case "epoch" ->
+                BigDecimal.valueOf(years * 31_557_600 + (months * 30 + interval.days()) * 86_400)
+                        .add(BigDecimal.valueOf(interval.micros(), 6));
+            default -> ofClock(field, interval.micros());
+        };
+        if (part == null) {
+            throw unsupported(field, Kind.INTERVAL);
+        }
+        return part;
+    }
+
+    private static long withoutYearZero(int year) {
+        return year > 0 ? year : year - 1;
+    }
+
+    private static long floor(long value, long unit) {
+        return value - Math.floorMod(value, unit);
+    }
+
+    private static String singular(String name) {
+        String lower = name.toLowerCase(Locale.ROOT);
+        return lower.endsWith("s") ? lower.substring(0, lower.length() - 1) : lower;
+    }
+
+    private static SqlException unsupported(String field, Kind kind) {
+        return SqlState.FEATURE_NOT_SUPPORTED.error(
+                "unit %s not supported for type %s", TextForm.quote(field), kind.sqlName());
+    }
+}

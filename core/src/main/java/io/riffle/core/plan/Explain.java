@@ -1,0 +1,126 @@
+package io.riffle.core.plan;
+
+import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Field;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A plan as text: a line for each operator, with its inputs indented below it. */
+public final class Explain {
+    private final Plan plan;
+    private final List<String> lines = new ArrayList<>();
+    private final Set<Integer> shown = new HashSet<>();
+
+    private Explain(Plan plan) {
+        this.plan = plan;
+    }
+
+    public static List<String> lines(Plan plan) {
+        Explain explain = new Explain(plan);
+        explain.add(plan.nodes().size() - 1, "");
+        return explain.lines;
+    }
+
+    public static String name(Node node) {
+        return node.getClass().getSimpleName();
+    }
+
+    private void add(int id, String indent) {
+        if (!shown.add(id)) {
+            lines.add(indent + "Shared [" + id + "]");
+            return;
+        }
+        Node node = plan.nodes().get(id);
+        lines.add(indent + (name(node) + " " + details(node)).strip() + " [" + id + "]");
+        node.inputs().forEach(input -> add(input, indent + "  "));
+    }
+
+    private String details(Node node) {
+        if (node instanceof Node.Source source) {
+            String lookup = source.keyValues().isEmpty() ? "" : " lookup=" + list(source.keyValues(), Explain::text);
+            return source.table().name() + " "
+                    + list(
+                            source.columns(),
+                            column -> source.table().fields().get(column).name()) + lookup;
+        } else if (node instanceof Node.Constant constant) {
+            return "rows=" + constant.rows().size();
+        } else if (node instanceof Node.Project project) {
+            return list(project.columns(), Explain::text);
+        } else if (node instanceof Node.Filter filter) {
+            return text(filter.condition());
+        } else if (node instanceof Node.Exchange exchange) {
+            return lower(exchange.routing()) + " key=" + list(exchange.key(), column -> "#" + column);
+        } else if (node instanceof Node.Reduce reduce) {
+            return "key=" + leading(reduce.keyWidth()) + " " + list(reduce.aggregates(), Explain::text);
+        } else if (node instanceof Node.Join join) {
+            return "key=" + leading(join.keyWidth());
+        } else if (node instanceof Node.TopK topK) {
+            return details(topK);
+        } else if (node instanceof Node.View view) {
+            return "key=" + list(view.stored().subList(0, view.keyWidth()), Field::name) + " buckets=" + plan.buckets();
+        }
+        return "";
+    }
+
+    private static String details(Node.TopK topK) {
+        Node.TopK.Bounds bounds = topK.bounds();
+        List<Integer> places = IntStream.range(0, topK.order().size()).boxed().toList();
+        return lower(topK.stage()) + " " + lower(topK.form())
+                + " group=" + leading(topK.groupWidth())
+                + " order="
+                + list(
+                        places,
+                        place -> "#" + (topK.groupWidth() + place) + " "
+                                + lower(topK.order().get(place)))
+                + " by=" + lower(bounds.rank())
+                + " limit=" + (bounds.last() - bounds.offset())
+                + (bounds.offset() == 0 ? "" : " offset=" + bounds.offset())
+                + (topK.ranks().isEmpty() ? "" : " ranks=" + list(topK.ranks(), Explain::lower))
+                + (topK.groupSize() == 0 ? "" : " group_size=" + topK.groupSize());
+    }
+
+    private static String text(Aggregate aggregate) {
+        return aggregate.column() < 0 ? "count(*)" : lower(aggregate.function()) + "(#" + aggregate.column() + ")";
+    }
+
+    private static String text(Expr expr) {
+        if (expr instanceof Expr.Ref ref) {
+            return "#" + ref.column();
+        }
+        if (expr instanceof Expr.Literal literal) {
+            String text = literal.text();
+            return text == null
+                    ? "null"
+                    : literal.type().kind().isNumber() ? text : "'" + text.replace("'", "''") + "'";
+        }
+        Expr.Call call = (Expr.Call) expr;
+        List<Expr> arguments = call.arguments();
+        if (call.function().equals(Forms.CAST) || call.function().equals(Forms.ASSIGN)) {
+            return text(arguments.get(0)) + "::" + call.type();
+        }
+        if (arguments.size() == 2 && !Character.isLetter(call.function().charAt(0))) {
+            return "(" + text(arguments.get(0)) + " " + call.function() + " " + text(arguments.get(1)) + ")";
+        }
+        return call.function() + list(arguments, Explain::text);
+    }
+
+    private static String leading(int width) {
+        return list(IntStream.range(0, width).boxed().toList(), column -> "#" + column);
+    }
+
+    private static <T> String list(List<T> items, Function<T, String> text) {
+        return items.stream().map(text).collect(Collectors.joining(", ", "(", ")"));
+    }
+
+    private static String lower(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+}

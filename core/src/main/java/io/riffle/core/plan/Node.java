@@ -1,0 +1,140 @@
+package io.riffle.core.plan;
+
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.batch.Direction;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Type;
+import java.util.List;
+
+/** An operator of a plan. It names its inputs by their place in the plan, and columns by their place in the input. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "is")
+public sealed interface Node {
+    List<Integer> inputs();
+
+    /** A node with one input. */
+    sealed interface Unary extends Node {
+        int input();
+
+        @Override
+        default List<Integer> inputs() {
+            return List.of(input());
+        }
+    }
+
+    /**
+     * Some columns of a table.
+     *
+     * @param keyValues for a stored table, the values of its first columns if only those rows are needed
+     */
+    record Source(Table table, List<Integer> columns, List<Expr.Literal> keyValues) implements Node {
+        @Override
+        public List<Integer> inputs() {
+            return List.of();
+        }
+    }
+
+    /** Rows that appear in the first epoch, in bucket 0. */
+    record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Node {
+        @Override
+        public List<Integer> inputs() {
+            return List.of();
+        }
+    }
+
+    record Project(int input, List<Expr> columns) implements Unary {}
+
+    record Filter(int input, Expr condition) implements Unary {}
+
+    record Union(List<Integer> inputs) implements Node {}
+
+    record Negate(int input) implements Unary {}
+
+    /** Each row, without its last column, as many times as that column says. */
+    record Repeat(int input) implements Unary {}
+
+    /** Turns rows into their key and the counts that a {@link Reduce} with the same aggregates sums. */
+    record Accumulate(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}
+
+    /** Moves rows between buckets, and so begins a new stage. */
+    record Exchange(int input, Routing routing, List<Integer> key) implements Unary {}
+
+    /** Where an exchange sends a row. */
+    enum Routing {
+        /** To the bucket of its key. */
+        HASH,
+        /** The same, with rows of equal key summed first. */
+        SUM_AND_HASH,
+        /** To every bucket. */
+        BROADCAST
+    }
+
+    /** One row for each key: the key, then the aggregates. With no key but aggregates, there is always one row. */
+    record Reduce(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}
+
+    /** Each left row followed by each right row whose first columns are identical to its own. */
+    record Join(int left, int right, int keyWidth) implements Node {
+        @Override
+        public List<Integer> inputs() {
+            return List.of(left, right);
+        }
+    }
+
+    /**
+     * The best rows of each group. The input's columns are the group, the sort values, and the rest.
+     *
+     * @param ranks the ranks to append to each row
+     * @param groupSize the hint on which the stage was planned, or 0
+     */
+    record TopK(
+            int input,
+            int groupWidth,
+            List<Direction> order,
+            Bounds bounds,
+            List<Rank> ranks,
+            Form form,
+            Stage stage,
+            long groupSize)
+            implements Unary {
+
+        /** Selects the rows with {@code offset < rank <= last}. */
+        public record Bounds(Rank rank, long offset, long last) {}
+
+        /** How rows are numbered. */
+        public enum Rank {
+            ROW_NUMBER,
+            RANK,
+            DENSE_RANK
+        }
+
+        /** What a stage stores. */
+        public enum Form {
+            /** Its input, and the rows up to the limit. */
+            KEPT,
+            /** Its input. */
+            DROPPED,
+            /** The rows up to the limit, of an input that is never deleted from. */
+            MONOTONIC
+        }
+
+        /** Whether a stage sees one bucket's share of a group, or all of it. */
+        public enum Stage {
+            BUCKET,
+            FINAL
+        }
+    }
+
+    /**
+     * The result, arranged by its first columns.
+     *
+     * @param order the directions of the first columns if the query has an order; else none
+     * @param shown for each column of the result, the stored column that holds it
+     */
+    record View(int input, List<Field> stored, int keyWidth, List<Direction> order, List<Integer> shown)
+            implements Unary {
+        public List<Field> fields() {
+            return shown.stream().map(stored::get).toList();
+        }
+    }
+}

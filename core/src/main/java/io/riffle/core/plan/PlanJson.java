@@ -1,0 +1,39 @@
+package io.riffle.core.plan;
+
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.JsonNode;
+import java.util.Locale;
+import tools.jackson.databind.MapperFeature;
+import io.riffle.core.error.SqlState;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
+
+/** The stored form of plans and of what holds them: JSON, with a property for each component of each record. */
+public final class PlanJson {
+    private static final int MAX_DEPTH = 100_000;
+    private static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+                    .streamWriteConstraints(StreamWriteConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+                    .build())
+            .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+            .build();
+
+    private PlanJson() {}
+
+    public static byte[] write(Record value) {
+        return MAPPER.writeValueAsBytes(value);
+    }
+
+    /** Reads a record that has a {@code version}, unless a later Riffle wrote it. */
+    public static <T extends Record> T read(byte[] json, Class<T> type, int knownVersion) {
+        JsonNode tree = MAPPER.readTree(json);
+        int version = tree.path("version").asInt(0);
+        if (version != knownVersion) {
+            throw SqlState.DATA_CORRUPTED.error(
+                    "cannot read a stored %s of format version %s: this Riffle knows version %s",
+                    type.getSimpleName().toLowerCase(Locale.ROOT), version, knownVersion);
+        }
+        return MAPPER.treeToValue(tree, type);
+    }
+}

@@ -1,0 +1,340 @@
+<#-- Expressions with PostgreSQL's precedence, from the loosest binding to the tightest. See Syntax for their nodes. -->
+
+SqlNode Expression(ExprContext exprContext) :
+{
+    final Token first = getToken(1);
+    final SqlNode e;
+}
+{
+    e = Disjunction()
+    {
+        if (exprContext == ExprContext.ACCEPT_QUERY && !e.isA(SqlKind.QUERY)) {
+            throw Syntax.unexpected(first.image, new SqlParserPos(first.beginLine, first.beginColumn));
+        }
+        return e;
+    }
+}
+
+void Expressions(List<SqlNode> list) :
+{
+    SqlNode e;
+}
+{
+    e = Disjunction() { list.add(e); } ( <COMMA> e = Disjunction() { list.add(e); } )*
+}
+
+<#list [["Disjunction", "Conjunction", "OR"], ["Conjunction", "Negation", "AND"]] as level>
+SqlNode ${level[0]}() :
+{
+    final List<SqlNode> list = new ArrayList<SqlNode>();
+    SqlNode e;
+}
+{
+    e = ${level[1]}() { list.add(e); } ( <${level[2]}> e = ${level[1]}() { list.add(e); } )*
+    { return list.size() == 1 ? e : Syntax.form("${level[2]?lower_case}", list.get(0).getParserPosition(), list); }
+}
+</#list>
+
+SqlNode Negation() :
+{
+    final SqlParserPos pos;
+    SqlNode e;
+}
+{
+    <NOT> { pos = getPos(); } e = Negation() { return Syntax.form("not", pos, e); }
+|
+    e = Comparison() ( e = IsTest(e) )* { return e; }
+}
+
+SqlNode IsTest(SqlNode left) :
+{
+    final SqlParserPos pos;
+    boolean negated = false;
+    final SqlNode right;
+    final SqlNode test;
+}
+{
+    <IS> { pos = getPos(); } [ <NOT> { negated = true; } ]
+    (
+        ( <NULL> | <TRUE> | <FALSE> | <UNKNOWN> )
+        { test = Syntax.form("is " + token.image.toLowerCase(Locale.ROOT), pos, left); }
+    |
+        <DISTINCT> <FROM> right = Comparison()
+        { test = Syntax.form("is not distinct from", pos, left, right); negated = !negated; }
+    )
+    { return negated ? Syntax.form("not", pos, test) : test; }
+}
+
+SqlNode Comparison() :
+{
+    SqlNode left;
+    final SqlNode right;
+    final String operator;
+    final String quantifier;
+    final SqlParserPos pos;
+}
+{
+    left = Membership()
+    [
+        ( <EQ> | <NE> | <NE2> | <LT> | <LE> | <GT> | <GE> )
+        { operator = token.kind == NE2 ? "<>" : token.image; pos = getPos(); }
+        (
+            ( <ANY> | <SOME> | <ALL> ) { quantifier = token.kind == ALL ? "all" : "any"; }
+            right = Parenthesized()
+            { left = Syntax.form(quantifier, pos, left, right, Syntax.literal("string", operator, pos)); }
+        |
+            right = Membership() { left = Syntax.form(operator, pos, left, right); }
+        )
+    ]
+    { return left; }
+}
+
+SqlNode Membership() :
+{
+    SqlNode left;
+}
+{
+    left = Concatenation() { refuse("", "similar", "collate"); }
+    [
+        LOOKAHEAD(2) <NOT> left = MembershipTest(left) { left = Syntax.form("not", left.getParserPosition(), left); }
+    |
+        left = MembershipTest(left)
+    ]
+    { return left; }
+}
+
+SqlNode MembershipTest(SqlNode left) :
+{
+    final SqlParserPos pos = nextPos();
+    final List<SqlNode> list = new ArrayList<SqlNode>();
+    String name;
+    SqlNode first;
+    SqlNode second;
+}
+{
+    <BETWEEN> { name = "between"; } [ <ASYMMETRIC> | <SYMMETRIC> { name = "between symmetric"; } ]
+    first = Concatenation() <AND> second = Concatenation()
+    { return Syntax.form(name, pos, left, first, second); }
+|
+    <IN> <LPAREN> first = OrderedQueryOrExpr(ExprContext.ACCEPT_ALL) { list.add(left); list.add(first); }
+    [ <COMMA> Expressions(list) ] <RPAREN>
+    { return Syntax.form("in", pos, list); }
+|
+    ( <LIKE> | <ILIKE> ) { name = token.image.toLowerCase(Locale.ROOT); }
+    first = Concatenation()
+    {
+        second = acceptWord("escape") ? Concatenation() : Syntax.literal("string", String.valueOf(BACKSLASH), pos);
+        return Syntax.function(name, pos, left, first, second);
+    }
+}
+
+<#list [
+    ["Concatenation", "Sum", "<CONCAT> | <LAMBDA> | <AMPERSAND> | <VERTICAL_BAR> | <LEFTSHIFT>"],
+    ["Sum", "Product", "<PLUS> | <MINUS>"],
+    ["Product", "Exponentiation", "<STAR> | <SLASH> | <PERCENT_REMAINDER>"],
+    ["Exponentiation", "Signed", "<CARET>"]
+] as level>
+SqlNode ${level[0]}() :
+{
+    SqlNode left;
+    SqlNode right;
+    String operator;
+    SqlParserPos pos;
+}
+{
+    left = ${level[1]}()
+    (
+        ( ${level[2]} ) { operator = token.image; pos = getPos(); }
+        right = ${level[1]}() { left = Syntax.function(operator, pos, left, right); }
+    )*
+    { return left; }
+}
+</#list>
+
+SqlNode Signed() :
+{
+    final String sign;
+    final SqlParserPos pos;
+    SqlNode e;
+    SqlNode type;
+}
+{
+    ( <PLUS> | <MINUS> ) { sign = token.image; pos = getPos(); } e = Signed()
+    { return Syntax.signed(sign, pos, e); }
+|
+    e = Primary()
+    ( <DOUBLE_COLON> type = PostgresType() { e = Syntax.form("cast", e.getParserPosition(), e, type); } )*
+    {
+        if (getToken(1).kind == LBRACKET || isWord(1, "at") && isWord(2, "time")) {
+            throw Syntax.unsupported(isWord(1, "at") ? "AT TIME ZONE" : "an array", nextPos());
+        }
+        return e;
+    }
+}
+
+SqlNode Primary() :
+{
+    final SqlParserPos pos = nextPos();
+    final SqlNode e;
+    final SqlNode type;
+    final SqlIdentifier name;
+}
+{
+    e = PlainLiteral() { return e; }
+|
+    e = Parenthesized() { return e; }
+|
+    e = Conditional() { return e; }
+|
+    <EXISTS> e = Parenthesized() { return Syntax.form("exists", pos, e); }
+|
+    <CAST> <LPAREN> e = Disjunction() <AS> type = PostgresType() <RPAREN>
+    { return Syntax.form("cast", pos, e, type); }
+|
+    LOOKAHEAD(<IDENTIFIER>, { Syntax.startsTypedLiteral(getToken(1).image, getToken(2).image) })
+    type = PostgresType() e = PlainLiteral()
+    {
+        boolean hasUnit = Syntax.isInterval(type) && acceptWord("year", "month", "day", "hour", "minute", "second");
+        return Syntax.form("cast", pos, hasUnit ? Syntax.withUnit(e, token.image) : e, type);
+    }
+|
+    name = CompoundIdentifier()
+    ( <LPAREN> e = FunctionRest(name) { return e; } | { return name; } )
+}
+
+SqlNode PlainLiteral() :
+{
+}
+{
+    ( <UNSIGNED_INTEGER_LITERAL> | <DECIMAL_NUMERIC_LITERAL> | <APPROX_NUMERIC_LITERAL> )
+    { return Syntax.literal("number", token.image, getPos()); }
+|
+    ( <QUOTED_STRING> | <C_STYLE_ESCAPED_STRING_LITERAL> ) { return Syntax.string(token.image, getPos()); }
+|
+    ( <TRUE> | <FALSE> ) { return Syntax.literal("boolean", token.image.toLowerCase(Locale.ROOT), getPos()); }
+|
+    <NULL> { return Syntax.form("null", getPos()); }
+}
+
+/** A query, an expression or a row. */
+SqlNode Parenthesized() :
+{
+    final SqlParserPos pos;
+    final List<SqlNode> list = new ArrayList<SqlNode>();
+    final SqlNode first;
+}
+{
+    <LPAREN> { pos = getPos(); }
+    first = OrderedQueryOrExpr(ExprContext.ACCEPT_ALL) { list.add(first); }
+    [ <COMMA> Expressions(list) ] <RPAREN>
+    { return list.size() == 1 ? first : Syntax.form("row", pos, list); }
+}
+
+SqlNode Conditional() :
+{
+    final SqlParserPos pos;
+    final List<SqlNode> list = new ArrayList<SqlNode>();
+    SqlNode subject = null;
+    SqlNode e;
+}
+{
+    <CASE> { pos = getPos(); } [ subject = Disjunction() ]
+    (
+        <WHEN> e = Disjunction()
+        { list.add(subject == null ? e : Syntax.form("=", e.getParserPosition(), subject, e)); }
+        <THEN> e = Disjunction() { list.add(e); }
+    )+
+    ( <ELSE> e = Disjunction() | { e = Syntax.form("null", pos); } ) { list.add(e); }
+    <END> { return Syntax.form("case", pos, list); }
+}
+
+/** A call from after its opening parenthesis. DISTINCT, FILTER and OVER wrap it, in that order. */
+SqlNode FunctionRest(SqlIdentifier name) :
+{
+    final SqlParserPos pos = name.getParserPosition();
+    final List<SqlNode> arguments = new ArrayList<SqlNode>();
+    final String function = SpecialArguments(Util.last(name.names), arguments);
+    boolean distinct = false;
+    SqlNode call;
+    SqlNode e;
+}
+{
+    [
+        <STAR> { arguments.add(SqlIdentifier.star(getPos())); }
+    |
+        [ <ALL> | <DISTINCT> { distinct = true; } ] Expressions(arguments)
+    ]
+    { refuse("an aggregate with ", "order"); }
+    <RPAREN>
+    {
+        refuse("", "within");
+        call = Syntax.function(function, pos, arguments.toArray(new SqlNode[0]));
+        call = distinct ? Syntax.form("distinct", pos, call) : call;
+    }
+    [ <FILTER> <LPAREN> <WHERE> e = Disjunction() <RPAREN> { call = Syntax.form("filter", pos, call, e); } ]
+    [ <OVER> ( e = SimpleIdentifier() | e = WindowSpecification() ) { call = Syntax.form("over", pos, call, e); } ]
+    { return call; }
+}
+
+/** Reads arguments that are set apart by words, and gives the name of the plain function that takes them. */
+JAVACODE String SpecialArguments(String name, List<SqlNode> arguments) {
+    if (name.equals("extract")) {
+        String field = getNextToken().image.replace("'", "");
+        arguments.add(Syntax.literal("string", field, getPos()));
+        expectWord("from");
+    } else if (name.equals("position")) {
+        SqlNode part = Concatenation();
+        expectWord("in");
+        arguments.add(Concatenation());
+        arguments.add(part);
+        return "strpos";
+    } else if (name.equals("substring")) {
+        arguments.add(Disjunction());
+        if (!acceptWord(",")) {
+            arguments.add(acceptWord("from") ? Disjunction() : Syntax.literal("number", "1", getPos()));
+            acceptWord("for");
+        }
+    } else if (name.equals("trim")) {
+        String function = acceptWord("leading") ? "ltrim" : acceptWord("trailing") ? "rtrim" : "btrim";
+        acceptWord("both");
+        if (!acceptWord("from")) {
+            arguments.add(Disjunction());
+            if (acceptWord("from")) {
+                arguments.add(0, Disjunction());
+            }
+            acceptWord(",");
+        }
+        return function;
+    }
+    return name;
+}
+
+/** A type: its name in one string, then its modifiers. */
+SqlNode PostgresType() :
+{
+    final SqlParserPos pos = nextPos();
+    final List<SqlNode> parts = new ArrayList<SqlNode>();
+    final SqlIdentifier first;
+    String name;
+}
+{
+    first = SimpleIdentifier()
+    {
+        name = first.getSimple();
+        if (acceptWord(name.equals("double") ? "precision" : "varying")) {
+            name += " " + token.image.toLowerCase(Locale.ROOT);
+        }
+    }
+    [ <LPAREN> Expressions(parts) <RPAREN> ]
+    {
+        if (acceptWords("with", "time", "zone")) {
+            name += "tz";
+        }
+        acceptWords("without", "time", "zone");
+        if (getToken(1).kind == LBRACKET) {
+            throw Syntax.unsupported("an array", nextPos());
+        }
+        parts.add(0, Syntax.literal("string", name, pos));
+        return Syntax.form("type", pos, parts);
+    }
+}

@@ -1,0 +1,84 @@
+/** Adds DISTINCT ON, whose expressions become a keyword of the select, and clauses without FROM. */
+SqlSelect SqlSelect() :
+{
+    final SqlParserPos pos;
+    final List<SqlNode> hints = new ArrayList<SqlNode>();
+    final List<SqlNode> keywords = new ArrayList<SqlNode>();
+    final List<SqlNode> items = new ArrayList<SqlNode>();
+    List<SqlNode> on = new ArrayList<SqlNode>();
+    SqlNode from = null;
+    SqlNode where = null;
+    SqlNodeList groupBy = null;
+    SqlNode having = null;
+    SqlNodeList windows = null;
+    SqlNode qualify = null;
+}
+{
+    <SELECT> { pos = getPos(); }
+    [ <HINT_BEG> AddHint(hints) ( [ <COMMA> ] AddHint(hints) )* <COMMENT_END> ]
+    [
+        <ALL>
+    |
+        <DISTINCT> [ <ON> <LPAREN> Expressions(on) <RPAREN> ]
+        { keywords.add(Syntax.form("distinct", pos, on)); }
+    ]
+    AddSelectItem(items) ( <COMMA> AddSelectItem(items) )*
+    [ <FROM> from = FromClause() ]
+    [ where = Where() ]
+    [ groupBy = GroupBy() ]
+    [ having = Having() ]
+    [ windows = Window() ]
+    [ qualify = Qualify() ]
+    {
+        return new SqlSelect(pos, new SqlNodeList(keywords, pos), new SqlNodeList(items, pos), from, where, groupBy,
+            having, windows, qualify, null, null, null, new SqlNodeList(hints, pos));
+    }
+}
+
+/** Takes expressions as counts, in either order. A count with WITH TIES is wrapped in a form of that name. */
+SqlNode OrderByLimitOpt(SqlNode query) :
+{
+    SqlNodeList order = SqlNodeList.EMPTY;
+    SqlNode offset = null;
+    SqlNode limit = null;
+}
+{
+    [ order = OrderBy(query.isA(SqlKind.QUERY)) ]
+    [
+        limit = RowLimit() [ offset = RowOffset() ]
+    |
+        offset = RowOffset() [ limit = RowLimit() ]
+    ]
+    {
+        return order.isEmpty() && offset == null && limit == null
+            ? query : new SqlOrderBy(query.getParserPosition(), query, order, offset, limit);
+    }
+}
+
+SqlNode RowOffset() :
+{
+    SqlNode count;
+}
+{
+    <OFFSET> count = Disjunction() { acceptWord("row", "rows"); return count; }
+}
+
+SqlNode RowLimit() :
+{
+    SqlNode count;
+}
+{
+    <LIMIT> ( <ALL> { return Syntax.form("null", getPos()); } | count = Disjunction() { return count; } )
+|
+    <FETCH>
+    {
+        expectWord("first", "next");
+        count = isWord(1, "row", "rows") ? Syntax.literal("number", "1", getPos()) : Signed();
+        expectWord("row", "rows");
+        if (acceptWords("with", "ties")) {
+            return Syntax.form("with ties", getPos(), count);
+        }
+        expectWord("only");
+        return count;
+    }
+}

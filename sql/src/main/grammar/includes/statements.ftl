@@ -1,0 +1,139 @@
+/** A statement and the semicolon after it. */
+Statement NextStatement() :
+{
+    Statement statement = null;
+}
+{
+    {
+        refuse("", "alter", "begin", "commit", "copy", "grant", "merge", "rollback", "set", "truncate");
+        if (acceptWord("create")) {
+            statement = CreateStatement();
+        } else if (acceptWord("drop")) {
+            statement = DropStatement();
+        } else if (acceptWord("show")) {
+            statement = new Statement.Show(ObjectKind("s"));
+        } else if (acceptWord("explain")) {
+            refuse("EXPLAIN ", "analyze", "verbose");
+            statement = acceptWords("materialized", "view") || acceptWord("view")
+                ? (Statement) new Statement.ExplainView(CompoundIdentifier())
+                : new Statement.Explain(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
+        } else {
+            statement = QueryOrChange();
+        }
+        refuse("", "returning", "for");
+        if (isWord(1, "on") && isWord(2, "conflict")) {
+            throw Syntax.unsupported("ON CONFLICT", nextPos());
+        }
+    }
+    ( <SEMICOLON> | <EOF> )
+    { return statement; }
+}
+
+Statement QueryOrChange() :
+{
+    SqlNode node;
+}
+{
+    ( node = SqlInsert() | node = SqlUpdate() | node = SqlDelete() ) { return new Statement.Change(node); }
+|
+    node = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY) { return new Statement.Query(node); }
+}
+
+JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
+    if (acceptWord("table" + suffix)) {
+        return Statement.ObjectKind.TABLE;
+    }
+    refuse("", "sink" + suffix, "index", "schema", "function", "temporary", "temp", "unique", "recursive");
+    acceptWord("materialized");
+    expectWord("view" + suffix);
+    return Statement.ObjectKind.VIEW;
+}
+
+JAVACODE Statement CreateStatement() {
+    boolean replace = acceptWords("or", "replace");
+    SqlParserPos pos = nextPos();
+    Statement.ObjectKind kind = ObjectKind("");
+    Statement.IfExists ifExists = replace ? Statement.IfExists.REPLACE
+        : acceptWords("if", "not", "exists") ? Statement.IfExists.SKIP : Statement.IfExists.FAIL;
+    SqlIdentifier name = CompoundIdentifier();
+    if (kind == Statement.ObjectKind.VIEW) {
+        return CreateView(name, ifExists);
+    }
+    if (replace) {
+        throw Syntax.unsupported("CREATE OR REPLACE TABLE", pos);
+    }
+    refuse("CREATE TABLE ", "as");
+    return CreateTable(name, ifExists);
+}
+
+Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists) :
+{
+    SqlNodeList columns = SqlNodeList.EMPTY;
+    SqlNode query;
+}
+{
+    [ columns = ParenthesizedSimpleIdentifierList() ]
+    <AS> query = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY)
+    {
+        acceptWords("with", "data");
+        return new Statement.CreateView(name, ifExists, columns, query);
+    }
+}
+
+Statement CreateTable(SqlIdentifier name, Statement.IfExists ifExists) :
+{
+    final List<Statement.ColumnDefinition> columns = new ArrayList<Statement.ColumnDefinition>();
+    final List<SqlNodeList> keys = new ArrayList<SqlNodeList>();
+    final List<Statement.Option> settings = new ArrayList<Statement.Option>();
+}
+{
+    <LPAREN> TableElement(columns, keys) ( <COMMA> TableElement(columns, keys) )* <RPAREN>
+    [ <WITH> <LPAREN> TableOption(settings) ( <COMMA> TableOption(settings) )* <RPAREN> ]
+    { return new Statement.CreateTable(name, ifExists, columns, keys, settings); }
+}
+
+JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNodeList> keys) {
+    if (acceptWord("constraint")) {
+        SimpleIdentifier();
+    }
+    refuse("", "unique", "check", "foreign");
+    if (acceptWords("primary", "key")) {
+        keys.add(ParenthesizedSimpleIdentifierList());
+        return;
+    }
+    SqlIdentifier name = SimpleIdentifier();
+    SqlNode type = PostgresType();
+    boolean required = false;
+    while (true) {
+        refuse("", "unique", "check", "references", "default", "generated", "collate");
+        if (acceptWords("primary", "key")) {
+            keys.add(SqlNodeList.of(name));
+        } else if (acceptWords("not", "null")) {
+            required = true;
+        } else if (!acceptWord("null")) {
+            break;
+        }
+    }
+    columns.add(new Statement.ColumnDefinition(name, type, required));
+}
+
+void TableOption(List<Statement.Option> settings) :
+{
+    SqlIdentifier name;
+    SqlNode value;
+}
+{
+    name = SimpleIdentifier() <EQ> value = PlainLiteral()
+    { settings.add(new Statement.Option(name, value)); }
+}
+
+JAVACODE Statement DropStatement() {
+    Statement.ObjectKind kind = ObjectKind("");
+    boolean ifExists = acceptWords("if", "exists");
+    List<SqlIdentifier> names = new ArrayList<SqlIdentifier>();
+    do {
+        names.add(CompoundIdentifier());
+    } while (acceptWord(","));
+    boolean cascade = !acceptWord("restrict") && acceptWord("cascade");
+    return new Statement.Drop(kind, names, ifExists, cascade);
+}

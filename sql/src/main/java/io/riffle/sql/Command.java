@@ -1,0 +1,43 @@
+package io.riffle.sql;
+
+import java.util.List;
+import java.util.Optional;
+import io.riffle.core.plan.Plan;
+import io.riffle.sql.schema.Relation;
+import java.util.Set;
+import io.riffle.core.plan.Table;
+
+/** What a statement asks for, checked against the schema. */
+public sealed interface Command {
+    record Select(Plan plan) implements Command {}
+
+    /** The kinds of {@link Change}. */
+    enum Verb {
+        INSERT,
+        UPDATE,
+        DELETE
+    }
+
+    /** A change to one of Riffle's own tables. The plan gives the new rows, the old rows, or each old row and then its new one. */
+    record Change(Verb verb, Relation table, Plan plan) implements Command {}
+
+    record Explain(List<String> lines) implements Command {}
+
+    /** For a table of Riffle's own, the topic is still to be named. */
+    record CreateTable(String sql, Table table) implements Command {}
+
+    /**
+     * A new view.
+     *
+     * @param uses the names of the tables and views that it reads, directly or not
+     * @param replaces the view whose name it takes over
+     */
+    record CreateView(String name, String sql, Plan plan, Set<String> uses, Optional<Relation> replaces) implements Command {}
+
+    record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
+
+    record Show(boolean views) implements Command {}
+
+    /** A statement that finds its work done. */
+    record Nothing(String tag) implements Command {}
+}

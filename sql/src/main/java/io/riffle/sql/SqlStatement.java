@@ -1,0 +1,78 @@
+package io.riffle.sql;
+
+import io.riffle.sql.logical.Columns;
+import io.riffle.core.type.Field;
+import io.riffle.sql.bind.FromBinder;
+import java.util.List;
+import io.riffle.core.plan.Node;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.riffle.core.plan.Plan;
+import io.riffle.sql.physical.Planner;
+import io.riffle.sql.logical.Query;
+import io.riffle.sql.logical.Rel;
+import io.riffle.sql.schema.Schema;
+import io.riffle.sql.parse.Script;
+import org.apache.calcite.sql.SqlIdentifier;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import io.riffle.core.plan.Table;
+
+/** A statement that has been parsed, and can be compiled against a schema. */
+public final class SqlStatement {
+    private final Script script;
+    private final Script.Part part;
+
+    private SqlStatement(Script script, Script.Part part) {
+        this.script = script;
+        this.part = part;
+    }
+
+    /**
+     * The statements of a text.
+     *
+     * @throws SqlException at the first syntax error
+     */
+    public static List<SqlStatement> parse(String text) {
+        Script script = new Script(text);
+        return script.parse().stream().map(part -> new SqlStatement(script, part)).toList();
+    }
+
+    /** The plan that keeps all rows of one of Riffle's own tables, arranged by its key. */
+    public static Plan planOfTable(Table table) {
+        Columns columns = new Columns();
+        Rel.Scan scan = FromBinder.scan(table, columns);
+        return Planner.forView(new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()), columns, Optional.empty());
+    }
+
+    public String text() {
+        return part.text();
+    }
+
+    /** Whether it creates or drops something. */
+    public boolean changesSchema() {
+        return created().isPresent() || part.statement() instanceof Statement.Drop;
+    }
+
+    /** The name that a CREATE statement defines. */
+    public Optional<String> created() {
+        SqlIdentifier name = part.statement() instanceof Statement.CreateTable table ? table.name()
+                : part.statement() instanceof Statement.CreateView view ? view.name() : null;
+        return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
+    }
+
+    /** Whether two CREATE statements define the same thing in the same words, however they are laid out. */
+    public boolean definesSameAs(SqlStatement other) {
+        return part.meaning().equals(other.part.meaning());
+    }
+
+    /**
+     * Resolves names and types, and plans what there is to plan.
+     *
+     * @param parameters for {@code $1} and so on: strings, {@link BigDecimal}s, booleans and nulls
+     * @param topKForm the form that all top-k stages of a new view must take, if one is forced
+     */
+    public Command compile(Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
+        return script.placingFailures(() -> new StatementCompiler(schema, parameters, topKForm).compile(part.statement(), part.text()));
+    }
+}

@@ -1,0 +1,102 @@
+package io.riffle.sql.bind;
+
+import java.time.temporal.ChronoUnit;
+import io.riffle.sql.logical.Columns;
+import io.riffle.core.expr.Expr;
+import java.util.HashMap;
+import java.time.Instant;
+import io.riffle.core.type.Kind;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import java.util.Set;
+import org.apache.calcite.sql.SqlIdentifier;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.Syntax;
+import io.riffle.core.plan.Table;
+import java.util.TreeSet;
+import io.riffle.core.type.Type;
+
+/** What all parts of one statement share while it is bound. */
+public final class Binding {
+    private final Schema schema;
+    private final List<? extends @Nullable Object> parameters;
+    /** When a one-off statement runs. A view has no such time. */
+    private final @Nullable Instant now;
+
+    private final Columns columns = new Columns();
+    private final Set<String> uses = new TreeSet<>();
+    /** The columns of select lists that are quoted literals or NULL, which a UNION or an INSERT may still give a type. */
+    private final Map<Expr.Ref, Expr> untyped = new HashMap<>();
+
+    private final Map<String, Table> tables = new HashMap<>();
+
+    private Binding(Schema schema, List<? extends @Nullable Object> parameters, @Nullable Instant now) {
+        this.schema = schema;
+        this.parameters = parameters;
+        this.now = now;
+    }
+
+    /** Views that the statement names are replaced by their definitions. */
+    public static Binding forView(Schema schema, List<? extends @Nullable Object> parameters) {
+        return new Binding(schema, parameters, null);
+    }
+
+    /** Views and Riffle's own tables are read from their arrangements. */
+    public static Binding forOneRun(Schema schema, List<? extends @Nullable Object> parameters) {
+        return new Binding(schema, parameters, Instant.now());
+    }
+
+    public Columns columns() {
+        return columns;
+    }
+
+    /** The names of the tables and views that were looked up. */
+    public Set<String> uses() {
+        return uses;
+    }
+
+    boolean isView() {
+        return now == null;
+    }
+
+    Map<Expr.Ref, Expr> untyped() {
+        return untyped;
+    }
+
+    Relation relation(SqlIdentifier identifier) {
+        String name = Syntax.objectName(identifier);
+        uses.add(name);
+        return schema.find(name).orElseThrow(() -> PlacedException.at(identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
+    }
+
+    /** The table with as many partitions as its topic has now. */
+    Table current(Table table) {
+        if (table.envelope() == Table.Envelope.BATCHES) {
+            return table;
+        }
+        return tables.computeIfAbsent(table.name(), name -> table.withPartitions(TableBinder.partitionsOf(table.topic(), schema)));
+    }
+
+    Expr now(String function) {
+        if (now == null) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("%s is not supported in a view: its value changes with no change of the input", function);
+        }
+        return Expr.Literal.of(ChronoUnit.MICROS.between(Instant.EPOCH, now), Type.of(Kind.TIMESTAMPTZ));
+    }
+
+    Expr parameter(String name) {
+        int number = name.length() > 9 ? 0 : Integer.parseInt(name.substring(1));
+        if (number < 1 || number > parameters.size()) {
+            throw SqlState.UNDEFINED_PARAMETER.error("there is no parameter %s", name);
+        }
+        Object value = parameters.get(number - 1);
+        if (value instanceof Boolean) {
+            return Expr.Literal.of(value, Type.BOOLEAN);
+        }
+        return value instanceof Number ? Types.number(value.toString()) : new Expr.Literal((String) value, Type.UNKNOWN);
+    }
+}

@@ -1,0 +1,210 @@
+package io.riffle.sql.bind;
+
+import java.util.ArrayList;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import java.util.HashMap;
+import io.riffle.core.type.Kind;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import io.riffle.sql.syntax.PlacedException;
+import java.util.Set;
+import io.riffle.core.error.SqlException;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+import io.riffle.core.error.SqlState;
+import org.apache.calcite.sql.SqlUnknownLiteral;
+import io.riffle.sql.syntax.Syntax;
+import io.riffle.core.type.Type;
+
+/** Binds the expressions of one clause. Subqueries, aggregates and windows are set aside, and columns stand for them. */
+final class ExprBinder {
+    private static final Pattern PARAMETER = Pattern.compile("\\$[0-9]+");
+
+    /** Takes the calls that need more than the current row. */
+    interface SetFunctions {
+        Expr aggregate(SqlNode call);
+
+        Expr window(SqlNode call);
+
+        /** For a clause that can have none. */
+        static SetFunctions forbiddenIn(String clause) {
+            return new SetFunctions() {
+                @Override
+                public Expr aggregate(SqlNode call) {
+                    throw SqlState.GROUPING_ERROR.error("aggregate functions are not allowed in %s", clause);
+                }
+
+                @Override
+                public Expr window(SqlNode call) {
+                    throw SqlState.WINDOWING_ERROR.error("window functions are not allowed in %s", clause);
+                }
+            };
+        }
+    }
+
+    private final Binding binding;
+    private final Scope scope;
+    private final SetFunctions setFunctions;
+    private final Subqueries subqueries;
+    private final Map<String, Expr> aliases = new HashMap<>();
+
+    ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
+        this.binding = binding;
+        this.scope = scope;
+        this.setFunctions = setFunctions;
+        this.subqueries = new Subqueries(binding, scope);
+    }
+
+    ExprBinder(Binding binding, Scope scope, String clause) {
+        this(binding, scope, SetFunctions.forbiddenIn(clause));
+    }
+
+    Subqueries subqueries() {
+        return subqueries;
+    }
+
+    /** Lets a name that no column has stand for an expression. */
+    void alias(String name, Expr expr) {
+        aliases.put(name, expr);
+    }
+
+    Expr condition(SqlNode node, String construct) {
+        return PlacedException.placing(node, () -> Coercions.condition(bind(node), construct));
+    }
+
+    /** The values of a row, or the one value of anything else. */
+    List<Expr> row(SqlNode node) {
+        return Syntax.formName(node).equals("row") ? all(Syntax.operands(node)) : List.of(bind(node));
+    }
+
+    Expr bind(SqlNode node) {
+        try {
+            if (node instanceof SqlIdentifier identifier) {
+                return name(identifier);
+            }
+            if (node instanceof SqlUnknownLiteral literal) {
+                return literal.tag.equals("number") ? Types.number(literal.getValue())
+                        : new Expr.Literal(literal.getValue(), literal.tag.equals("boolean") ? Type.BOOLEAN : Type.UNKNOWN);
+            }
+            if (node.isA(SqlKind.QUERY)) {
+                return subqueries.scalar(node);
+            }
+            return Syntax.functionName(node).isEmpty() ? form(node) : function(node);
+        } catch (SqlException e) {
+            throw new PlacedException(e, node.getParserPosition());
+        }
+    }
+
+    private List<Expr> all(List<SqlNode> nodes) {
+        List<Expr> bound = new ArrayList<>();
+        nodes.forEach(node -> bound.add(bind(node)));
+        return bound;
+    }
+
+    private Expr name(SqlIdentifier identifier) {
+        if (identifier.isStar()) {
+            throw Syntax.unexpected("*", identifier.getParserPosition());
+        }
+        String name = identifier.toString();
+        if (PARAMETER.matcher(name).matches() && !identifier.isComponentQuoted(0)) {
+            return binding.parameter(name);
+        }
+        Optional<Expr> found = scope.find(identifier).map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
+        return found.orElseGet(() -> switch (name) {
+            case "current_timestamp" -> binding.now(name);
+            case "localtimestamp" -> Coercions.cast(binding.now(name), Type.of(Kind.TIMESTAMP));
+            case "current_date" -> Coercions.cast(binding.now(name), Type.of(Kind.DATE));
+            default -> throw SqlState.UNDEFINED_COLUMN.error("column \"%s\" does not exist", name);
+        });
+    }
+
+    private Expr form(SqlNode node) {
+        String name = Syntax.formName(node);
+        List<SqlNode> operands = name.isEmpty() ? List.of() : Syntax.operands(node);
+        if (Forms.COMPARISONS.contains(name) || name.equals(Forms.SAME)) {
+            return Conditions.compareRows(name, row(operands.get(0)), row(operands.get(1)));
+        }
+        return switch (name) {
+            case "null" -> new Expr.Literal(null, Type.UNKNOWN);
+            case Forms.AND, Forms.OR, Forms.NOT ->
+                Coercions.fold(name, operands.stream().map(operand -> condition(operand, name.toUpperCase(Locale.ROOT))).toList(), Type.BOOLEAN);
+            case Forms.IS_NULL -> Conditions.test(Forms.IS_NULL, Coercions.typed(bind(operands.get(0))));
+            case "is unknown" -> Conditions.test(Forms.IS_NULL, condition(operands.get(0), "IS UNKNOWN"));
+            case Forms.IS_TRUE -> Conditions.test(Forms.IS_TRUE, condition(operands.get(0), "IS TRUE"));
+            case "is false" -> Conditions.test(Forms.IS_TRUE, Conditions.not(condition(operands.get(0), "IS FALSE")));
+            case "between", "between symmetric" -> between(all(operands), name.endsWith("symmetric"));
+            case "in" -> operands.size() == 2 && operands.get(1).isA(SqlKind.QUERY)
+                    ? subqueries.any(row(operands.get(0)), Forms.EQUALS, operands.get(1))
+                    : Conditions.in(row(operands.get(0)), operands.stream().skip(1).map(this::row).toList());
+            case "any" -> subqueries.any(row(operands.get(0)), Syntax.text(operands.get(2)), operands.get(1));
+            case "all" -> Conditions.not(subqueries.any(row(operands.get(0)), Conditions.opposite(Syntax.text(operands.get(2))), operands.get(1)));
+            case "exists" -> subqueries.exists(operands.get(0));
+            case Forms.CAST -> Coercions.cast(bind(operands.get(0)), Types.of(operands.get(1)));
+            case Forms.CASE -> conditional(operands);
+            case "distinct", "filter" -> setFunctions.aggregate(node);
+            case "over" -> setFunctions.window(node);
+            default -> throw PlacedException.unsupported(node, name.equals("row") ? "a row as a value" : node.getKind() + " here");
+        };
+    }
+
+    private static Expr between(List<Expr> operands, boolean symmetric) {
+        Expr within = Conditions.test(Forms.AND, Coercions.compare(">=", operands.get(0), operands.get(1)), Coercions.compare("<=", operands.get(0), operands.get(2)));
+        return symmetric ? Conditions.test(Forms.OR, within, between(List.of(operands.get(0), operands.get(2), operands.get(1)), false)) : within;
+    }
+
+    private Expr conditional(List<SqlNode> operands) {
+        List<Expr> conditions = new ArrayList<>();
+        List<Expr> results = new ArrayList<>();
+        for (int place = 0; place + 1 < operands.size(); place += 2) {
+            conditions.add(condition(operands.get(place), "CASE/WHEN"));
+            results.add(bind(operands.get(place + 1)));
+        }
+        results.add(bind(operands.get(operands.size() - 1)));
+        List<Expr> arguments = new ArrayList<>(Coercions.unify(results, "CASE"));
+        Type type = arguments.get(0).type();
+        for (int branch = 0; branch < conditions.size(); branch++) {
+            arguments.add(2 * branch, conditions.get(branch));
+        }
+        return Coercions.fold(Forms.CASE, arguments, type);
+    }
+
+    private Expr function(SqlNode node) {
+        String name = Syntax.functionName(node);
+        if (Grouping.FUNCTIONS.contains(name)) {
+            return setFunctions.aggregate(node);
+        }
+        if (Windows.rank(name).isPresent()) {
+            throw SqlState.WRONG_OBJECT_TYPE.error("window function %s requires an OVER clause", name);
+        }
+        List<Expr> arguments = all(Syntax.operands(node));
+        if (name.equals("now") && arguments.isEmpty()) {
+            return binding.now("now()");
+        }
+        if (Set.of(Forms.COALESCE, Forms.GREATEST, Forms.LEAST).contains(name) && !arguments.isEmpty()) {
+            List<Expr> unified = Coercions.unify(arguments, name.toUpperCase(Locale.ROOT));
+            return Coercions.fold(name, unified, unified.get(0).type());
+        }
+        if (name.equals("nullif") && arguments.size() == 2) {
+            Expr first = arguments.get(0);
+            boolean keepsType = first.type().kind().isFloat() || (first.type().kind().isInteger() && arguments.get(1).type().kind().isInteger());
+            Expr value = keepsType ? first : Coercions.widen(first, Coercions.unify(arguments, "NULLIF").get(0).type().kind());
+            Expr equal = Coercions.compare(Forms.EQUALS, first, arguments.get(1));
+            return Coercions.fold(Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
+        }
+        if (name.equals("concat") && !arguments.isEmpty()) {
+            return arguments.stream().map(ExprBinder::textOrEmpty).reduce((left, right) -> Coercions.call("||", List.of(left, right))).orElseThrow();
+        }
+        return Coercions.call(name, arguments);
+    }
+
+    /** A value as {@code concat} writes it, which for a boolean is one letter. */
+    private static Expr textOrEmpty(Expr value) {
+        Expr text = Coercions.cast(value, value.type().kind() == Kind.BOOLEAN ? Type.varchar(1) : Type.TEXT);
+        return Coercions.fold(Forms.COALESCE, List.of(text, new Expr.Literal("", text.type())), Type.TEXT);
+    }
+}

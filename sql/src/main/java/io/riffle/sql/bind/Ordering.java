@@ -1,0 +1,114 @@
+package io.riffle.sql.bind;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.riffle.sql.logical.Columns;
+import io.riffle.core.batch.Direction;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.type.Field;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalInt;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.logical.Query;
+import io.riffle.sql.logical.Rel;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlOrderBy;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.Syntax;
+import io.riffle.core.type.Type;
+
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node.TopK.Bounds;
+import io.riffle.core.plan.Node.TopK.Rank;
+
+/** The ORDER BY, OFFSET and LIMIT of a query. */
+record Ordering(List<Ordering.Item> items, Bounds bounds) {
+    static final Ordering NONE = new Ordering(List.of(), Rel.Top.UNBOUNDED);
+
+    /** What to sort by, and how. */
+    record Item(SqlNode node, Direction direction) {
+        static Item of(SqlNode written) {
+            boolean placesNulls = written.getKind() == SqlKind.NULLS_FIRST || written.getKind() == SqlKind.NULLS_LAST;
+            SqlNode directed = placesNulls ? Syntax.operands(written).get(0) : written;
+            boolean nullsFirst = written.getKind() == SqlKind.NULLS_FIRST || written.getKind() == SqlKind.DESCENDING;
+            return directed.getKind() == SqlKind.DESCENDING
+                    ? new Item(Syntax.operands(directed).get(0), nullsFirst ? Direction.DESC_NULLS_FIRST : Direction.DESC_NULLS_LAST)
+                    : new Item(directed, nullsFirst ? Direction.ASC_NULLS_FIRST : Direction.ASC_NULLS_LAST);
+        }
+    }
+
+    static Ordering of(Binding binding, SqlOrderBy clause) {
+        SqlNode fetch = clause.fetch;
+        boolean withTies = fetch != null && Syntax.formName(fetch).equals("with ties");
+        if (fetch != null && withTies) {
+            if (clause.orderList.isEmpty() || clause.offset != null) {
+                throw PlacedException.unsupported(fetch, "WITH TIES without ORDER BY, or with OFFSET,");
+            }
+            fetch = Syntax.operands(fetch).get(0);
+        }
+        long offset = count(binding, clause.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_OFFSET).orElse(0L);
+        long limit = count(binding, fetch, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT).orElse(Long.MAX_VALUE);
+        long last = limit > Long.MAX_VALUE - offset ? Long.MAX_VALUE : offset + limit;
+        return new Ordering(clause.orderList.stream().map(Item::of).toList(), new Bounds(withTies ? Rank.RANK : Rank.ROW_NUMBER, offset, last));
+    }
+
+    private static Optional<Long> count(Binding binding, @Nullable SqlNode node, String clause, SqlState negative) {
+        if (node == null) {
+            return Optional.empty();
+        }
+        Expr bound = new ExprBinder(binding, Scope.EMPTY, clause).bind(node);
+        if (!(PlacedException.placing(node, () -> Coercions.assign(bound, new Field(clause, Type.BIGINT))) instanceof Expr.Literal literal)) {
+            throw PlacedException.unsupported(node, "a " + clause + " that is not a constant");
+        }
+        Optional<Long> count = Optional.ofNullable((Long) literal.value());
+        if (count.orElse(0L) < 0) {
+            throw PlacedException.at(node, negative, "%s must not be negative", clause);
+        }
+        return count;
+    }
+
+    /** The place in the select list that an ordinal or a bare name means. */
+    static OptionalInt place(SqlNode node, List<String> names, List<?> values) {
+        if (Syntax.isLiteral(node, "number") && Types.number(Syntax.text(node)).value() instanceof Long ordinal) {
+            if (ordinal < 1 || ordinal > names.size()) {
+                throw PlacedException.at(node, SqlState.INVALID_COLUMN_REFERENCE, "position %s is not in select list", ordinal);
+            }
+            return OptionalInt.of(ordinal.intValue() - 1);
+        }
+        if (!(node instanceof SqlIdentifier identifier) || !identifier.isSimple()) {
+            return OptionalInt.empty();
+        }
+        int[] places = IntStream.range(0, names.size()).filter(place -> names.get(place).equals(identifier.getSimple())).toArray();
+        if (Arrays.stream(places).mapToObj(values::get).distinct().count() > 1) {
+            throw PlacedException.at(node, SqlState.AMBIGUOUS_COLUMN, "\"%s\" is ambiguous", identifier);
+        }
+        return Arrays.stream(places).findFirst();
+    }
+
+    Rel limit(Rel rel, List<Rel.Sort> order, long groupSize) {
+        return bounds.equals(Rel.Top.UNBOUNDED) ? rel : new Rel.Top(rel, List.of(), order, bounds, List.of(), groupSize);
+    }
+
+    /** Orders and limits a query that is not a plain select, by its output columns. */
+    Query applyTo(Query query, Columns columns) {
+        if (equals(NONE)) {
+            return query;
+        }
+        Computed computed = new Computed(columns, query.rel());
+        query.shown().forEach(computed::column);
+        List<Rel.Sort> order = new ArrayList<>(items.isEmpty() ? query.order() : List.of());
+        order.forEach(sort -> computed.column(sort.column()));
+        for (Item item : items) {
+            int place = place(item.node(), query.names(), query.shown())
+                    .orElseThrow(() -> PlacedException.at(item.node(), SqlState.UNDEFINED_COLUMN, "ORDER BY here takes only the names or positions of result columns"));
+            Ref column = query.shown().get(place);
+            order.add(new Rel.Sort(computed.column(column.canonical()), item.direction()));
+        }
+        return new Query(limit(computed.rel(), order, 0), query.names(), query.shown(), order);
+    }
+}

@@ -1,0 +1,91 @@
+package io.riffle.sql.logical;
+
+import io.riffle.core.expr.Expr;
+import java.util.HashSet;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+import io.riffle.core.expr.Expr.Ref;
+
+/** Removes the columns that nothing reads, so that they are neither decoded nor stored. */
+public final class ColumnPruning {
+    private ColumnPruning() {}
+
+    public static Rel apply(Rel rel) {
+        return prune(rel, Columns.ids(rel.columns()));
+    }
+
+    /** The relation with just those of its columns that are needed, in their order. */
+    private static Rel prune(Rel rel, Set<Integer> needed) {
+        List<Ref> all = rel.columns();
+        List<Integer> kept = IntStream.range(0, all.size()).filter(place -> needed.contains(all.get(place).column())).boxed().toList();
+        return pruneInputs(rel, needed, kept).keep(pick(all, kept));
+    }
+
+    private static Rel pruneInputs(Rel rel, Set<Integer> needed, List<Integer> kept) {
+        if (rel instanceof Rel.Scan scan) {
+            return new Rel.Scan(scan.table(), pick(scan.columns(), kept), pick(scan.places(), kept));
+        }
+        if (rel instanceof Rel.Rows rows) {
+            return new Rel.Rows(pick(rows.columns(), kept), rows.rows().stream().map(row -> pick(row, kept)).toList());
+        }
+        if (rel instanceof Rel.Project project) {
+            List<Expr> values = pick(project.values(), kept);
+            return new Rel.Project(prune(project.input(), with(Set.of(), values)), pick(project.columns(), kept), values);
+        }
+        if (rel instanceof Rel.Filter filter) {
+            return new Rel.Filter(prune(filter.input(), with(needed, List.of(filter.condition()))), filter.condition());
+        }
+        if (rel instanceof Rel.Join join) {
+            Set<Integer> both = with(needed, List.of(join.condition()));
+            return new Rel.Join(join.kind(), prune(join.left(), both), prune(join.right(), both), join.condition());
+        }
+        if (rel instanceof Rel.Union union) {
+            return new Rel.Union(pick(union.columns(), kept), union.inputs().stream().map(input -> prune(input, Columns.ids(pick(input.columns(), kept)))).toList());
+        }
+        if (rel instanceof Rel.Group group) {
+            List<Rel.Call> calls = group.calls().stream().filter(call -> needed.contains(call.result().column())).toList();
+            List<Ref> arguments = calls.stream().map(Rel.Call::argument).filter(Objects::nonNull).toList();
+            return new Rel.Group(prune(group.input(), with(Columns.ids(group.keys()), arguments)), group.keys(), calls, group.total(), group.groupSize());
+        }
+        if (rel instanceof Rel.Repeat repeat) {
+            return new Rel.Repeat(prune(repeat.input(), with(needed, List.of(repeat.times()))), repeat.times());
+        }
+        return pruneTop((Rel.Top) rel, needed);
+    }
+
+    /**
+     * A column that breaks ties decides which values of the columns after it win, so only the last ones can go. Else a
+     * view on a view could show other rows than that view does.
+     */
+    private static Rel pruneTop(Rel.Top top, Set<Integer> needed) {
+        List<Rel.Ranked> ranks = top.ranks().stream().filter(ranked -> needed.contains(ranked.column().column())).toList();
+        if (ranks.isEmpty() && top.bounds().equals(Rel.Top.UNBOUNDED)) {
+            return prune(top.input(), needed);
+        }
+        Set<Integer> ordering = with(Columns.ids(top.keys()), top.order().stream().map(Rel.Sort::column).toList());
+        Set<Integer> wanted = new HashSet<>(ordering);
+        boolean breaksTies = false;
+        List<Ref> columns = top.input().columns();
+        for (int place = columns.size() - 1; place >= 0; place--) {
+            int id = columns.get(place).column();
+            breaksTies |= needed.contains(id) && !ordering.contains(id);
+            if (breaksTies) {
+                wanted.add(id);
+            }
+        }
+        return new Rel.Top(prune(top.input(), wanted), top.keys(), top.order(), top.bounds(), ranks, top.groupSize());
+    }
+
+    private static Set<Integer> with(Set<Integer> ids, List<? extends Expr> expressions) {
+        Set<Integer> all = new HashSet<>(ids);
+        expressions.forEach(expr -> all.addAll(expr.columns()));
+        return all;
+    }
+
+    private static <T> List<T> pick(List<T> items, List<Integer> places) {
+        return places.stream().map(items::get).toList();
+    }
+}

@@ -1,0 +1,151 @@
+package io.riffle.sql.logical;
+
+import io.riffle.core.batch.Direction;
+import io.riffle.core.expr.Expr;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.riffle.core.plan.Table;
+
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node.TopK.Bounds;
+import io.riffle.core.plan.Node.TopK.Rank;
+
+/**
+ * A relation. Here a {@link Ref} names a column by an id, not by its place, so that operators can move without
+ * renumbering. An expression may use an id that its input does not have: that is a correlation with an outer query.
+ */
+public sealed interface Rel {
+    List<Ref> columns();
+
+    List<Rel> inputs();
+
+    /** A relation with one input. */
+    sealed interface Unary extends Rel {
+        Rel input();
+
+        @Override
+        default List<Rel> inputs() {
+            return List.of(input());
+        }
+    }
+
+    /** Some columns of a table, with the place of each in it. */
+    record Scan(Table table, List<Ref> columns, List<Integer> places) implements Rel {
+        @Override
+        public List<Rel> inputs() {
+            return List.of();
+        }
+    }
+
+    record Rows(List<Ref> columns, List<List<Expr.Literal>> rows) implements Rel {
+        /** One row of no columns. */
+        public static final Rows UNIT = new Rows(List.of(), List.of(List.of()));
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of();
+        }
+    }
+
+    record Project(Rel input, List<Ref> columns, List<Expr> values) implements Unary {
+        /** An expression over this relation as one over its input. */
+        public Expr inline(Expr expr) {
+            return expr.substitute(ref -> {
+                int place = Columns.place(columns, ref.column());
+                return place < 0 ? ref : values.get(place);
+            });
+        }
+    }
+
+    record Filter(Rel input, Expr condition) implements Unary {
+        @Override
+        public List<Ref> columns() {
+            return input.columns();
+        }
+    }
+
+    /** A right join is a left join with its sides swapped. */
+    enum JoinKind {
+        INNER,
+        LEFT,
+        FULL,
+        SEMI,
+        ANTI
+    }
+
+    record Join(JoinKind kind, Rel left, Rel right, Expr condition) implements Rel {
+        @Override
+        public List<Ref> columns() {
+            return kind == JoinKind.SEMI || kind == JoinKind.ANTI ? left.columns() : Columns.concat(left.columns(), right.columns());
+        }
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of(left, right);
+        }
+    }
+
+    /** All rows of the inputs, whose columns match these by place. */
+    record Union(List<Ref> columns, List<Rel> inputs) implements Rel {}
+
+    /** An aggregate's name is one of {@link Aggregate.Function}'s in lower case, or {@code min} or {@code max}. */
+    record Call(Ref result, String name, @Nullable Ref argument, boolean distinct) {}
+
+    /**
+     * One row for each distinct key. Keys are compared as they are stored.
+     *
+     * @param total whether there is no key and a row even for no input
+     * @param groupSize the user's hint, or 0
+     */
+    record Group(Rel input, List<Ref> keys, List<Call> calls, boolean total, long groupSize) implements Unary {
+        public static Group distinct(Rel input) {
+            return new Group(input, input.columns(), List.of(), false, 0);
+        }
+
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(keys, calls.stream().map(Call::result).toList());
+        }
+    }
+
+    record Sort(Ref column, Direction direction) {}
+
+    record Ranked(Ref column, Rank rank) {}
+
+    /** The rows within bounds of each group, with their ranks. Remaining ties break on the input's columns in turn. */
+    record Top(Rel input, List<Ref> keys, List<Sort> order, Bounds bounds, List<Ranked> ranks, long groupSize) implements Unary {
+        public static final Bounds UNBOUNDED = new Bounds(Rank.ROW_NUMBER, 0, Long.MAX_VALUE);
+
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(input.columns(), ranks.stream().map(Ranked::column).toList());
+        }
+
+        public Top with(Rel newInput, Bounds newBounds) {
+            return new Top(newInput, keys, order, newBounds, ranks, groupSize);
+        }
+    }
+
+    /** Each row as many times as one of its columns says. */
+    record Repeat(Rel input, Ref times) implements Unary {
+        @Override
+        public List<Ref> columns() {
+            return input.columns().stream().filter(column -> !column.equals(times)).toList();
+        }
+    }
+
+    default Rel where(List<Expr> conditions) {
+        return conditions.isEmpty() ? this : new Filter(this, Expr.and(conditions));
+    }
+
+    /** Only these columns, in this order. */
+    default Rel keep(List<Ref> kept) {
+        return kept.equals(columns()) ? this : new Project(this, kept, List.copyOf(kept));
+    }
+
+    /** All columns, and some computed ones after them. */
+    default Rel extend(List<Ref> added, List<? extends Expr> values) {
+        List<Ref> own = columns();
+        return added.isEmpty() ? this : new Project(this, Columns.concat(own, added), Columns.concat(own, values));
+    }
+}

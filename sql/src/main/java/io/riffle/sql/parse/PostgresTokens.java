@@ -1,0 +1,91 @@
+package io.riffle.sql.parse;
+
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.io.StringReader;
+
+import io.riffle.sql.grammar.GrammarTokenManager;
+import io.riffle.sql.grammar.SimpleCharStream;
+import io.riffle.sql.grammar.Token;
+
+/**
+ * Calcite's tokens with PostgreSQL's reserved words. Calcite reserves hundreds that are common names of columns, such
+ * as {@code value}, {@code rank} and {@code year}; here a word is a keyword only where it has to be.
+ */
+final class PostgresTokens extends GrammarTokenManager {
+    private static final Set<Integer> RESERVED = Set.of(
+            ALL, AND, ANY, AS, ASC, ASYMMETRIC, BETWEEN, BY, CASE, CAST, CREATE, CROSS, DEFAULT_, DESC, DISTINCT, ELSE, END, EXCEPT, EXISTS,
+            FALSE, FETCH, FOR, FROM, FULL, GROUP, HAVING, ILIKE, IN, INNER, INTERSECT, INTO, IS, JOIN, LATERAL, LEFT, LIKE, LIMIT, NATURAL,
+            NOT, NULL, OFFSET, ON, OR, ORDER, OUTER, QUALIFY, RIGHT, SELECT, SET, SOME, SYMMETRIC, TABLE, THEN, TRUE, UNION, USING, VALUES, WHEN,
+            WHERE, WINDOW, WITH);
+
+    private int previous = SEMICOLON;
+    private @Nullable Token next;
+
+    PostgresTokens(String text) {
+        super(stream(text), DQID);
+    }
+
+    private static SimpleCharStream stream(String text) {
+        return new SimpleCharStream(new StringReader(text), 1, 1, text.length() + 16) {
+            {
+                setTabSize(1);
+            }
+        };
+    }
+
+    @Override
+    public Token getNextToken() {
+        Token token = next == null ? super.getNextToken() : next;
+        while (token.kind == HINT_BEG && previous != SELECT) {
+            token = skipComment();
+        }
+        next = token.kind == EOF ? token : super.getNextToken();
+        if (isWord(token) && !isKeyword(token.kind, next.kind)) {
+            token.kind = IDENTIFIER;
+        }
+        previous = token.kind;
+        return token;
+    }
+
+    /** A hint anywhere but after SELECT is a comment. */
+    private Token skipComment() {
+        Token token = super.getNextToken();
+        while (token.kind != COMMENT_END && token.kind != EOF) {
+            token = super.getNextToken();
+        }
+        return super.getNextToken();
+    }
+
+    private static boolean isWord(Token token) {
+        return token.kind != EOF && Character.isLetter(token.image.charAt(0)) && token.image.indexOf('\'') < 0 && token.image.indexOf('"') < 0;
+    }
+
+    private boolean isKeyword(int kind, int following) {
+        if (previous == DOT || (previous == AS && kind != SELECT && kind != WITH && kind != VALUES && kind != TABLE)) {
+            return false;
+        }
+        return switch (kind) {
+            case INSERT, UPDATE, DELETE -> previous == SEMICOLON;
+            case RECURSIVE -> previous == WITH;
+            case UNKNOWN -> previous == IS || previous == NOT;
+            case NULLS -> following == FIRST || following == LAST;
+            case FIRST, LAST -> previous == NULLS;
+            case PARTITION -> following == BY;
+            case GROUPING -> following == SETS;
+            case SETS -> previous == GROUPING;
+            case ROLLUP, CUBE -> following == LPAREN;
+            case LEFT, RIGHT -> following != LPAREN;
+            case FILTER -> previous == RPAREN && following == LPAREN;
+            case OVER -> previous == RPAREN;
+            case ROWS, RANGE -> following == UNBOUNDED || following == CURRENT || following == UNSIGNED_INTEGER_LITERAL
+                    || (following == BETWEEN && (previous == IDENTIFIER || previous == ASC || previous == DESC || previous == RPAREN
+                            || previous == FIRST || previous == LAST));
+            case UNBOUNDED -> following == PRECEDING || following == FOLLOWING;
+            case PRECEDING, FOLLOWING -> previous == UNBOUNDED || previous == UNSIGNED_INTEGER_LITERAL;
+            case CURRENT -> following == ROW;
+            case ROW -> previous == CURRENT;
+            default -> RESERVED.contains(kind);
+        };
+    }
+}

@@ -1,0 +1,111 @@
+package io.riffle.sql.parse;
+
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import io.riffle.sql.syntax.PlacedException;
+import org.apache.calcite.sql.parser.SqlParserPos;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.Statement;
+import java.util.StringJoiner;
+import java.util.function.Supplier;
+import io.riffle.sql.syntax.Syntax;
+
+import io.riffle.sql.grammar.Grammar;
+import io.riffle.sql.grammar.GrammarConstants;
+import io.riffle.sql.grammar.ParseException;
+import io.riffle.sql.grammar.Token;
+import io.riffle.sql.grammar.TokenMgrError;
+import org.apache.calcite.avatica.util.Casing;
+import org.apache.calcite.runtime.CalciteContextException;
+import org.apache.calcite.sql.validate.SqlConformanceEnum;
+
+/** A text of statements. It gives failures their place in that text. */
+public final class Script {
+    private static final int MAX_NAME_LENGTH = 128;
+    private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
+    private static final Pattern CREATE_VARIANTS = Pattern.compile("^create (?:or replace )?(?:materialized )?(table|view) (?:if not exists )?");
+
+    /**
+     * One statement.
+     *
+     * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE
+     */
+    public record Part(Statement statement, String text, String meaning) {}
+
+    private final String text;
+    private final int[] lineStarts;
+
+    public Script(String text) {
+        this.text = text;
+        this.lineStarts = IntStream.concat(IntStream.of(0), LINE_BREAK.matcher(text).results().mapToInt(MatchResult::end)).toArray();
+    }
+
+    public List<Part> parse() {
+        return placingFailures(() -> {
+            Grammar parser = new Grammar(new PostgresTokens(text + "\n"));
+            parser.setUnquotedCasing(Casing.TO_LOWER);
+            parser.setQuotedCasing(Casing.UNCHANGED);
+            parser.setIdentifierMaxLength(MAX_NAME_LENGTH);
+            parser.setConformance(SqlConformanceEnum.DEFAULT);
+            try {
+                return parts(parser);
+            } catch (ParseException e) {
+                Token found = parser.getToken(1);
+                throw Syntax.unexpected(found.kind == GrammarConstants.EOF ? "" : found.image, new SqlParserPos(found.beginLine, found.beginColumn));
+            } catch (TokenMgrError e) {
+                throw SqlState.SYNTAX_ERROR.error("syntax error: %s", e.getMessage());
+            } catch (CalciteContextException e) {
+                String cause = Objects.requireNonNullElse(e.getCause(), e).getMessage();
+                throw new PlacedException(SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(cause)), new SqlParserPos(e.getPosLine(), e.getPosColumn()));
+            }
+        });
+    }
+
+    private List<Part> parts(Grammar parser) throws ParseException {
+        List<Part> parts = new ArrayList<>();
+        for (Token first = parser.getToken(1); first.kind != GrammarConstants.EOF; first = parser.getToken(1)) {
+            if (first.kind == GrammarConstants.SEMICOLON) {
+                parser.getNextToken();
+                continue;
+            }
+            Statement statement = parser.NextStatement();
+            boolean creates = first.kind == GrammarConstants.CREATE;
+            StringJoiner words = new StringJoiner(" ");
+            Token last = first;
+            for (Token token = first; token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF; token = token.next) {
+                if (creates) {
+                    words.add(token.image.contains("'") || token.image.contains("\"") ? token.image : token.image.toLowerCase(Locale.ROOT));
+                }
+                last = token;
+            }
+            String written = text.substring(offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
+            parts.add(new Part(statement, written, CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ")));
+        }
+        return parts;
+    }
+
+    /** Runs work on this text's statements. */
+    public <T> T placingFailures(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (PlacedException e) {
+            int line = Math.min(e.pos().getLineNum(), lineStarts.length);
+            if (line < 1) {
+                throw e.error();
+            }
+            int offset = offset(line, e.pos().getColumnNum());
+            throw e.error().at(text.codePointCount(0, offset) + 1, line, text.codePointCount(lineStarts[line - 1], offset) + 1);
+        } catch (StackOverflowError e) {
+            throw SqlState.STATEMENT_TOO_COMPLEX.error("the statement is nested too deeply");
+        }
+    }
+
+    private int offset(int line, int column) {
+        return Math.min(text.length(), lineStarts[line - 1] + Math.max(0, column - 1));
+    }
+}

@@ -1,0 +1,176 @@
+package io.riffle.sql.physical;
+
+import java.util.ArrayList;
+import io.riffle.sql.logical.Columns;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import io.riffle.core.type.Kind;
+import java.util.List;
+import java.util.Map;
+import io.riffle.core.plan.Node;
+import java.util.Optional;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Type;
+import java.util.function.UnaryOperator;
+
+import io.riffle.core.expr.Expr.Ref;
+
+/** Collects the nodes of a plan. A node that equals an earlier one is that one, so equal sub-plans are computed once. */
+final class PlanBuilder {
+    private final List<Node> nodes = new ArrayList<>();
+    private final Map<Node, Integer> places = new HashMap<>();
+    private final Columns columns;
+    private final int buckets;
+
+    PlanBuilder(Columns columns, int buckets) {
+        this.columns = columns;
+        this.buckets = buckets;
+    }
+
+    int buckets() {
+        return buckets;
+    }
+
+    Columns columns() {
+        return columns;
+    }
+
+    int add(Node node) {
+        return places.computeIfAbsent(node, added -> {
+            nodes.add(added);
+            return nodes.size() - 1;
+        });
+    }
+
+    Flow keep(Flow input, List<Ref> kept) {
+        return project(input, kept, kept);
+    }
+
+    Flow project(Flow input, List<Ref> outputs, List<? extends Expr> values) {
+        List<Expr> located = values.stream().map(input::locate).toList();
+        int source = input.node();
+        int width = input.columns().size();
+        if (nodes.get(source) instanceof Node.Project below && below.columns().stream().allMatch(Ref.class::isInstance)) {
+            located = located.stream().map(value -> value.substitute(ref -> below.columns().get(ref.column()))).toList();
+            source = below.input();
+            width = -1;
+        }
+        List<Expr> all = located;
+        boolean identity = all.size() == width && IntStream.range(0, width).allMatch(place -> all.get(place) instanceof Ref ref && ref.column() == place);
+        List<Spread> spreads = input.spreads().stream()
+                .flatMap(spread -> rename(spread.columns(), outputs, values, PlanBuilder::sameHash).map(renamed -> new Spread(spread.scheme(), renamed)).stream())
+                .toList();
+        Optional<List<Ref>> key = input.key().flatMap(known -> rename(known, outputs, values, value -> value));
+        return new Flow(identity ? source : add(new Node.Project(source, all)), outputs, spreads, key, input.insertOnly());
+    }
+
+    /** What columns are called after a projection, if it passes them all on. */
+    private static Optional<List<Ref>> rename(List<Ref> before, List<Ref> outputs, List<? extends Expr> values, UnaryOperator<Expr> unwrap) {
+        List<Ref> after = new ArrayList<>();
+        for (Ref column : before) {
+            IntStream.range(0, values.size())
+                    .filter(place -> unwrap.apply(values.get(place)) instanceof Ref ref && ref.column() == column.column())
+                    .findFirst()
+                    .ifPresent(place -> after.add(outputs.get(place)));
+        }
+        return after.size() == before.size() ? Optional.of(after) : Optional.empty();
+    }
+
+    /** Looks through the calls that change neither a value's hash nor which values are equal. */
+    private static Expr sameHash(Expr value) {
+        if (value instanceof Expr.Call call && call.type().precision() == Type.ANY && isExact(call.type())
+                && (call.function().equals(Forms.CAST) || call.function().equals(Forms.CANONICAL))) {
+            Expr argument = call.arguments().get(0);
+            return isExact(argument.type()) && argument.type().kind().widensTo(call.type().kind()) ? sameHash(argument) : value;
+        }
+        return value;
+    }
+
+    private static boolean isExact(Type type) {
+        return type.kind().isInteger() || type.kind() == Kind.NUMERIC;
+    }
+
+    Flow filter(Flow input, List<Expr> conditions) {
+        return conditions.isEmpty() ? input : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(conditions)))));
+    }
+
+    /** The inputs' columns match these by place. */
+    Flow union(List<Ref> outputs, List<Flow> inputs) {
+        List<List<Spread>> renamed = inputs.stream().map(input -> input.spreads().stream()
+                        .map(spread -> new Spread(spread.scheme(), spread.columns().stream().map(column -> outputs.get(input.place(column))).toList()))
+                        .toList())
+                .toList();
+        List<Spread> common = renamed.get(0).stream().filter(spread -> renamed.stream().allMatch(spreads -> spreads.contains(spread))).toList();
+        int node = add(new Node.Union(inputs.stream().map(Flow::node).toList()));
+        return new Flow(node, outputs, common, Optional.empty(), inputs.stream().allMatch(Flow::insertOnly));
+    }
+
+    /** The rows less some of them, which must lie in the same buckets, so that no bucket ever holds a negative row. */
+    Flow without(Flow all, Flow some) {
+        int negated = add(new Node.Negate(keep(some, all.columns()).node()));
+        return new Flow(add(new Node.Union(List.of(all.node(), negated))), all.columns(), all.spreads(), all.key(), false);
+    }
+
+    /** Brings rows that agree on the key into one bucket, unless they are there. */
+    Flow gather(Flow input, List<Ref> key, Node.Routing routing) {
+        return input.gathers(key) ? input : exchange(input, key, routing);
+    }
+
+    Flow exchange(Flow input, List<Ref> key, Node.Routing routing) {
+        if (buckets == 1) {
+            return input;
+        }
+        int node = add(new Node.Exchange(input.node(), routing, key.stream().map(input::place).toList()));
+        List<Spread> spreads = routing == Node.Routing.BROADCAST ? List.of() : List.of(new Spread(Spread.RIFFLE_HASH, key));
+        return new Flow(node, input.columns(), spreads, input.key(), input.insertOnly());
+    }
+
+    /** The plan of the nodes that the view needs. Merged projections leave some that it does not. */
+    Plan build(Node.View view) {
+        PlanBuilder live = new PlanBuilder(columns, buckets);
+        copy(add(view), live, new HashMap<>());
+        return new Plan(Plan.VERSION, buckets, List.copyOf(live.nodes));
+    }
+
+    private int copy(int id, PlanBuilder target, Map<Integer, Integer> copied) {
+        Integer known = copied.get(id);
+        if (known != null) {
+            return known;
+        }
+        Node node = nodes.get(id);
+        int place = target.add(withInputs(node, node.inputs().stream().map(input -> copy(input, target, copied)).toList()));
+        copied.put(id, place);
+        return place;
+    }
+
+    private static Node withInputs(Node node, List<Integer> inputs) {
+        if (inputs.isEmpty()) {
+            return node;
+        }
+        int input = inputs.get(0);
+        if (node instanceof Node.Project project) {
+            return new Node.Project(input, project.columns());
+        } else if (node instanceof Node.Filter filter) {
+            return new Node.Filter(input, filter.condition());
+        } else if (node instanceof Node.Negate) {
+            return new Node.Negate(input);
+        } else if (node instanceof Node.Repeat) {
+            return new Node.Repeat(input);
+        } else if (node instanceof Node.Accumulate accumulate) {
+            return new Node.Accumulate(input, accumulate.keyWidth(), accumulate.aggregates());
+        } else if (node instanceof Node.Exchange exchange) {
+            return new Node.Exchange(input, exchange.routing(), exchange.key());
+        } else if (node instanceof Node.Reduce reduce) {
+            return new Node.Reduce(input, reduce.keyWidth(), reduce.aggregates());
+        } else if (node instanceof Node.Join join) {
+            return new Node.Join(input, inputs.get(1), join.keyWidth());
+        } else if (node instanceof Node.TopK top) {
+            return new Node.TopK(input, top.groupWidth(), top.order(), top.bounds(), top.ranks(), top.form(), top.stage(), top.groupSize());
+        } else if (node instanceof Node.View view) {
+            return new Node.View(input, view.stored(), view.keyWidth(), view.order(), view.shown());
+        }
+        return new Node.Union(inputs);
+    }
+}

@@ -1,0 +1,91 @@
+package io.riffle.sql.physical;
+
+import java.util.ArrayList;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import io.riffle.core.plan.Node;
+import io.riffle.core.type.Numerics;
+import java.util.Optional;
+import io.riffle.sql.logical.Rel;
+import java.math.RoundingMode;
+import java.util.SortedSet;
+import io.riffle.core.plan.Table;
+import java.util.TreeSet;
+import io.riffle.core.type.Type;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.expr.Expr.Ref;
+
+/** Plans the reading of tables. A topic is decoded once, for all its uses, so that a bad message is one error. */
+final class Sources {
+    private final Map<Table, SortedSet<Integer>> used = new HashMap<>();
+
+    Sources(Rel query) {
+        collect(query);
+    }
+
+    private void collect(Rel rel) {
+        if (rel instanceof Rel.Scan scan) {
+            used.computeIfAbsent(scan.table(), table -> new TreeSet<>()).addAll(scan.places());
+        }
+        rel.inputs().forEach(this::collect);
+    }
+
+    /** Streams makes a task for each partition of the widest input. */
+    int buckets() {
+        return used.keySet().stream().mapToInt(Table::partitions).max().orElse(1);
+    }
+
+    /** Takes the conditions that the rows will have to meet, in case a stored table can look them up. */
+    Flow plan(PlanBuilder plan, Rel.Scan scan, List<Expr> conditions) {
+        Table table = scan.table();
+        List<Integer> places = List.copyOf(requireNonNull(used.get(table)));
+        List<Ref> columns = places.stream()
+                .map(place -> scan.places().contains(place) ? scan.columns().get(scan.places().indexOf(place)) : plan.columns().fresh(table.fields().get(place).type()))
+                .toList();
+        Function<List<Integer>, Optional<List<Ref>>> columnsAt = wanted -> !wanted.isEmpty() && places.containsAll(wanted)
+                ? Optional.of(wanted.stream().map(place -> columns.get(places.indexOf(place))).toList())
+                : Optional.empty();
+        boolean stored = table.envelope() == Table.Envelope.STORED;
+        boolean ours = table.envelope() == Table.Envelope.BATCHES;
+        List<Spread> spreads = new ArrayList<>();
+        if (table.partitions() == 1 || plan.buckets() == 1) {
+            spreads.add(Spread.SINGLE);
+        } else {
+            // Nothing says how a user's producers hash, so their topic agrees with nothing but itself.
+            String scheme = ours && table.partitions() == plan.buckets() ? Spread.RIFFLE_HASH : table.topic();
+            columnsAt.apply(ours ? table.partitionKey() : table.key()).ifPresent(key -> spreads.add(new Spread(scheme, key)));
+        }
+        int node = plan.add(new Node.Source(table, places, stored ? keyValues(scan, conditions) : List.of()));
+        Optional<List<Ref>> key = stored ? Optional.empty() : columnsAt.apply(table.key());
+        return plan.keep(new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND), scan.columns());
+    }
+
+    private static List<Expr.Literal> keyValues(Rel.Scan scan, List<Expr> conditions) {
+        List<Expr.Literal> values = new ArrayList<>();
+        for (int place : scan.table().key()) {
+            int at = scan.places().indexOf(place);
+            Optional<Expr.Literal> value = at < 0 ? Optional.empty()
+                    : conditions.stream().flatMap(condition -> valueOf(scan.columns().get(at), condition).stream()).findFirst();
+            if (value.isEmpty()) {
+                break;
+            }
+            values.add(value.get());
+        }
+        return values;
+    }
+
+    /** The one value that a condition allows a column. */
+    private static Optional<Expr.Literal> valueOf(Ref column, Expr condition) {
+        if (!(condition instanceof Expr.Call call) || !call.function().equals(Forms.EQUALS) || !call.arguments().contains(column)
+                || !(call.arguments().get(1 - call.arguments().indexOf(column)) instanceof Expr.Literal literal)) {
+            return Optional.empty();
+        }
+        return Optional.of(literal.asKeyOf(column.type()));
+    }
+}

@@ -1,0 +1,44 @@
+package io.riffle.sql.syntax;
+
+import java.util.List;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlNodeList;
+
+/** A statement as it was written. */
+public sealed interface Statement {
+    /** What a name can stand for. */
+    enum ObjectKind {
+        TABLE,
+        VIEW
+    }
+
+    /** What CREATE does when the name is taken. */
+    enum IfExists {
+        FAIL,
+        SKIP,
+        REPLACE
+    }
+
+    record ColumnDefinition(SqlIdentifier name, SqlNode type, boolean required) {}
+
+    record Option(SqlIdentifier name, SqlNode value) {}
+
+    record Query(SqlNode query) implements Statement {}
+
+    /** An INSERT, UPDATE or DELETE. */
+    record Change(SqlNode change) implements Statement {}
+
+    record Explain(SqlNode query) implements Statement {}
+
+    record ExplainView(SqlIdentifier name) implements Statement {}
+
+    record CreateTable(SqlIdentifier name, IfExists ifExists, List<ColumnDefinition> columns, List<SqlNodeList> primaryKeys, List<Option> options)
+            implements Statement {}
+
+    record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}
+
+    record Drop(ObjectKind kind, List<SqlIdentifier> names, boolean ifExists, boolean cascade) implements Statement {}
+
+    record Show(ObjectKind kind) implements Statement {}
+}

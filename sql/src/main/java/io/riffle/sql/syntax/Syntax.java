@@ -1,0 +1,133 @@
+package io.riffle.sql.syntax;
+
+import java.util.List;
+import org.apache.calcite.sql.SqlBasicCall;
+import org.apache.calcite.sql.SqlCall;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlLiteral;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.parser.SqlParserPos;
+import org.apache.calcite.sql.parser.SqlParserUtil;
+import org.apache.calcite.sql.SqlSpecialOperator;
+import io.riffle.core.error.SqlState;
+import org.apache.calcite.sql.SqlUnknownLiteral;
+import io.riffle.core.type.TextForm;
+
+/**
+ * Makes and recognizes the nodes of expressions. A <em>function</em> is a call or an operator that is looked up by name
+ * and argument types. A <em>form</em> is a construct of the language, such as CASE. A literal keeps its text.
+ */
+public final class Syntax {
+    private static final class Named extends SqlSpecialOperator {
+        private final boolean isFunction;
+
+        Named(String name, boolean isFunction) {
+            super(name, SqlKind.OTHER);
+            this.isFunction = isFunction;
+        }
+    }
+
+    private Syntax() {}
+
+    public static SqlNode form(String name, SqlParserPos pos, SqlNode... operands) {
+        return form(name, pos, List.of(operands));
+    }
+
+    public static SqlNode form(String name, SqlParserPos pos, List<SqlNode> operands) {
+        return new SqlBasicCall(new Named(name, false), operands, pos);
+    }
+
+    public static SqlNode function(String name, SqlParserPos pos, SqlNode... arguments) {
+        return new SqlBasicCall(new Named(name, true), List.of(arguments), pos);
+    }
+
+    /** The tag is {@code string}, {@code number} or {@code boolean}. */
+    public static SqlNode literal(String tag, String text, SqlParserPos pos) {
+        return SqlLiteral.createUnknown(tag, text, pos);
+    }
+
+    public static SqlNode string(String quoted, SqlParserPos pos) {
+        if (quoted.startsWith("'")) {
+            return literal("string", quoted.substring(1, quoted.length() - 1).replace("''", "'"), pos);
+        }
+        try {
+            return literal("string", SqlParserUtil.parseCString(quoted), pos);
+        } catch (SqlParserUtil.MalformedUnicodeEscape e) {
+            throw new PlacedException(SqlState.INVALID_ESCAPE_SEQUENCE.error("invalid Unicode escape"), pos);
+        }
+    }
+
+    /** A minus is part of its number, so that the least integer is an integer. */
+    public static SqlNode signed(String sign, SqlParserPos pos, SqlNode operand) {
+        if (sign.equals("-") && isLiteral(operand, "number") && !text(operand).startsWith("-")) {
+            return literal("number", "-" + text(operand), pos);
+        }
+        return function(sign, pos, operand);
+    }
+
+    public static SqlNode withUnit(SqlNode amount, String unit) {
+        return literal("string", text(amount) + " " + unit, amount.getParserPosition());
+    }
+
+    public static boolean isInterval(SqlNode type) {
+        return text(operands(type).get(0)).equals("interval");
+    }
+
+    public static boolean startsTypedLiteral(String word, String next) {
+        return next.startsWith("'")
+                || (isOneOf(word, "time", "timestamp") && isOneOf(next, "with", "without"))
+                || (isOneOf(word, "double") && isOneOf(next, "precision"));
+    }
+
+    public static boolean isOneOf(String word, String... words) {
+        for (String each : words) {
+            if (each.equalsIgnoreCase(word)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public static boolean isLiteral(SqlNode node, String tag) {
+        return node instanceof SqlUnknownLiteral literal && literal.tag.equals(tag);
+    }
+
+    public static String text(SqlNode literal) {
+        if (literal instanceof SqlUnknownLiteral known) {
+            return known.getValue();
+        }
+        throw PlacedException.at(literal, SqlState.SYNTAX_ERROR, "expected a string or a number");
+    }
+
+    /** The name of a form, or the empty string for any other node. */
+    public static String formName(SqlNode node) {
+        return node instanceof SqlCall call && call.getOperator() instanceof Named named && !named.isFunction ? named.getName() : "";
+    }
+
+    /** The name of a function, or the empty string for any other node. */
+    public static String functionName(SqlNode node) {
+        return node instanceof SqlCall call && call.getOperator() instanceof Named named && named.isFunction ? named.getName() : "";
+    }
+
+    public static List<SqlNode> operands(SqlNode call) {
+        return ((SqlCall) call).getOperandList();
+    }
+
+    /** The name of a table or view, which may be qualified by the one schema that there is. */
+    public static String objectName(SqlIdentifier name) {
+        if (name.isStar() || name.names.size() > 2 || (name.names.size() == 2 && !name.names.get(0).equals("public"))) {
+            throw PlacedException.at(name, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist: the only schema is public", name);
+        }
+        return name.names.get(name.names.size() - 1);
+    }
+
+    public static PlacedException unsupported(String what, SqlParserPos pos) {
+        return new PlacedException(SqlState.FEATURE_NOT_SUPPORTED.error("%s is not supported", what), pos);
+    }
+
+    public static PlacedException unexpected(String word, SqlParserPos pos) {
+        String where = word.isEmpty() ? "at end of input" : "at or near " + TextForm.quote(word);
+        return new PlacedException(SqlState.SYNTAX_ERROR.error("syntax error %s", where), pos);
+    }
+}

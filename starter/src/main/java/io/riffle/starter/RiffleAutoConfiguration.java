@@ -1,0 +1,64 @@
+package io.riffle.starter;
+
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import io.riffle.starter.rest.ChangesRoute;
+import io.riffle.state.ChunkCache;
+import io.riffle.topology.streams.Cluster;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import io.riffle.starter.engine.Engine;
+import org.springframework.context.annotation.Import;
+import io.riffle.core.plan.Node;
+import java.util.Objects;
+import java.util.Optional;
+import io.riffle.topology.epoch.Pace;
+import io.riffle.starter.rest.Pages;
+import java.nio.file.Path;
+import io.riffle.starter.rest.Problems;
+import io.riffle.topology.streams.Resources;
+import io.riffle.state.Sizes;
+import io.riffle.starter.rest.SqlRoute;
+import io.riffle.starter.rest.ViewRoutes;
+
+import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
+import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
+
+/** Starts the engine, and in a servlet application its routes. */
+@AutoConfiguration(after = KafkaAutoConfiguration.class)
+@EnableConfigurationProperties({RiffleProperties.class, KafkaProperties.class})
+public class RiffleAutoConfiguration {
+    @Bean
+    Cluster riffleCluster(RiffleProperties properties, KafkaProperties kafka) {
+        return new Cluster(kafka.buildAdminProperties(), Optional.ofNullable(properties.replicationFactor()));
+    }
+
+    @Bean
+    Engine riffleEngine(RiffleProperties properties, KafkaProperties kafka, Cluster cluster) {
+        Runtime runtime = Runtime.getRuntime();
+        Resources resources = new Resources(
+                cluster,
+                kafka.getStreams().getProperties(),
+                Path.of(properties.dataDir(), "state").toAbsolutePath(),
+                new ChunkCache(properties.cacheSize() == null ? runtime.maxMemory() / 4 : properties.cacheSize().toBytes()),
+                properties.rocksdbSize().toBytes(),
+                Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors()),
+                Sizes.DEFAULT,
+                Pace.DEFAULT);
+        Optional<Node.TopK.Form> form = properties.topkForm() == RiffleProperties.TopKForm.AUTO
+                ? Optional.empty()
+                : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
+        return new Engine(resources, new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, Problems.class})
+    static class Routes {
+        @Bean
+        Pages rifflePages(RiffleProperties properties) {
+            return new Pages(properties.cursorLease());
+        }
+    }
+}

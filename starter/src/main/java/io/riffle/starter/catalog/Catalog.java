@@ -1,0 +1,158 @@
+package io.riffle.starter.catalog;
+
+import io.riffle.topology.streams.Cluster;
+import java.util.Comparator;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import java.time.Duration;
+import java.util.HashMap;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.riffle.core.plan.PlanJson;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import io.riffle.core.error.SqlState;
+import java.util.function.Supplier;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** This instance's copy of the catalog topic, and the way to change it. */
+public final class Catalog implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
+    private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(30);
+
+    private final Cluster cluster;
+    private final TopicPartition partition;
+    private final KafkaConsumer<byte[], byte[]> consumer;
+    private final FencedWriter writer;
+    private final Thread follower;
+    private volatile Map<String, Entry> byId = Map.of();
+    private long position;
+    private @Nullable RuntimeException failure;
+
+    /** Returns once it has read the whole topic. */
+    public Catalog(Cluster cluster, String topic) {
+        this.cluster = cluster;
+        this.partition = new TopicPartition(topic, 0);
+        cluster.createTopic(topic, 1, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
+        this.consumer = cluster.consumer();
+        this.writer = new FencedWriter(cluster, topic, this::catchUp);
+        this.follower = new Thread(this::follow, "riffle-catalog");
+        follower.setDaemon(true);
+        follower.start();
+        try {
+            // Taking the writer's place ends any transaction that a crash left open.
+            writer.exclusively(this::entries);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** All entries, also those being dropped, oldest first. */
+    public List<Entry> entries() {
+        return byId.values().stream().sorted(Comparator.comparingLong(Entry::createdAtMillis).thenComparing(Entry::id)).toList();
+    }
+
+    /** The tables and views that stand, oldest first. */
+    public List<Entry> standing() {
+        return entries().stream().filter(entry -> !entry.dropped()).toList();
+    }
+
+    public Optional<Entry> find(String name) {
+        return byId.values().stream().filter(entry -> !entry.dropped() && entry.name().equals(name)).findFirst();
+    }
+
+    public Optional<Entry> findById(String id) {
+        return Optional.ofNullable(byId.get(id));
+    }
+
+    /** Runs work during which nobody else changes the catalog. */
+    public <T> T exclusively(Supplier<T> work) {
+        return writer.exclusively(work);
+    }
+
+    /** Within {@link #exclusively}: stores entries, all or none. */
+    public void put(List<Entry> entries) {
+        commit(entries.stream().map(entry -> record(entry, PlanJson.write(entry))).toList());
+    }
+
+    /** Forgets a dropped entry whose topics are gone. */
+    public void remove(Entry entry) {
+        exclusively(() -> commit(List.of(record(entry, null))));
+    }
+
+    private ProducerRecord<byte[], byte[]> record(Entry entry, byte @Nullable [] value) {
+        return new ProducerRecord<>(partition.topic(), 0, entry.id().getBytes(UTF_8), value);
+    }
+
+    private long commit(List<ProducerRecord<byte[], byte[]>> records) {
+        long end = writer.commit(records).getOrDefault(0, 0L);
+        await(end);
+        return end;
+    }
+
+    private void catchUp() {
+        await(cluster.endOffsets(partition.topic(), 1).get(0));
+    }
+
+    private synchronized void await(long offset) {
+        long deadline = System.nanoTime() + CATCH_UP_TIMEOUT.toNanos();
+        try {
+            while (position < offset && failure == null && System.nanoTime() < deadline) {
+                wait(100);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        if (position < offset) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("cannot read the catalog topic %s to its end", partition.topic());
+        }
+    }
+
+    private void follow() {
+        try (consumer) {
+            consumer.assign(List.of(partition));
+            while (true) {
+                apply(consumer.poll(Duration.ofMinutes(1)));
+            }
+        } catch (WakeupException e) {
+            LOG.debug("Stopped following the catalog");
+        } catch (RuntimeException e) {
+            LOG.error("Cannot follow the catalog", e);
+            synchronized (this) {
+                failure = e;
+            }
+        }
+    }
+
+    private synchronized void apply(ConsumerRecords<byte[], byte[]> records) {
+        Map<String, Entry> entries = new HashMap<>(byId);
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            String id = new String(record.key(), UTF_8);
+            if (record.value() == null) {
+                entries.remove(id);
+            } else {
+                entries.put(id, PlanJson.read(record.value(), Entry.class, Entry.VERSION));
+            }
+        }
+        byId = entries;
+        records.nextOffsets().values().forEach(next -> position = next.offset());
+        notifyAll();
+    }
+
+    @Override
+    public void close() {
+        consumer.wakeup();
+        writer.close();
+    }
+}

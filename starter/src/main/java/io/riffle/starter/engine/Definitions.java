@@ -1,0 +1,75 @@
+package io.riffle.starter.engine;
+
+import io.riffle.starter.catalog.Catalog;
+import io.riffle.topology.streams.Cluster;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import io.riffle.sql.Command;
+import io.riffle.starter.catalog.Entry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.sql.schema.Relation;
+import java.util.Set;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.SqlStatement;
+import java.util.stream.Stream;
+import io.riffle.core.plan.Table;
+import java.util.TreeSet;
+
+/** Carries out CREATE and DROP on the catalog. The caller holds it exclusively. */
+record Definitions(Catalog catalog, Cluster cluster, Names names, int tablePartitions) {
+    Entry createTable(Command.CreateTable create) {
+        String id = Names.newId();
+        Table table = create.table();
+        if (table.envelope() != Table.Envelope.BATCHES) {
+            return store(Entry.of(new Relation(id, table.name(), create.sql(), table, null), Map.of(), Set.of()), List.of());
+        }
+        int partitions = table.partitions() == 0 ? tablePartitions : table.partitions();
+        Table own = new Table(table.name(), table.fields(), table.key(), table.required(), table.envelope(), names.tableTopic(id), partitions);
+        Plan plan = SqlStatement.planOfTable(own);
+        return store(Entry.of(new Relation(id, own.name(), create.sql(), own, plan), starts(plan), Set.of()), List.of());
+    }
+
+    Entry createView(Command.CreateView create) {
+        List<Entry> replaced = withDependents(create.replaces().stream().toList(), "replace", false);
+        Relation view = new Relation(Names.newId(), create.name(), create.sql(), null, create.plan());
+        return store(Entry.of(view, starts(create.plan()), create.uses()), replaced);
+    }
+
+    void drop(Command.Drop drop) {
+        if (!drop.relations().isEmpty()) {
+            catalog.put(withDependents(drop.relations(), "drop", drop.cascade()).stream().map(Entry::asDropped).toList());
+        }
+    }
+
+    private Entry store(Entry entry, List<Entry> replaced) {
+        catalog.put(Stream.concat(replaced.stream().map(Entry::asDropped), Stream.of(entry)).toList());
+        return entry;
+    }
+
+    private List<Entry> withDependents(List<Relation> relations, String verb, boolean cascade) {
+        Set<String> named = relations.stream().map(Relation::name).collect(Collectors.toCollection(TreeSet::new));
+        List<Entry> all = catalog.standing().stream().filter(entry -> named.contains(entry.name()) || !Collections.disjoint(entry.uses(), named)).toList();
+        List<String> others = all.stream().map(Entry::name).filter(name -> !named.contains(name)).toList();
+        if (!cascade && !others.isEmpty()) {
+            throw SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
+                    "cannot %s %s because other views depend on it: %s; drop them first%s",
+                    verb, String.join(", ", named), String.join(", ", others), verb.equals("drop") ? ", or use CASCADE" : "");
+        }
+        return all;
+    }
+
+    private Map<String, List<Long>> starts(Plan plan) {
+        Map<String, List<Long>> starts = new HashMap<>();
+        for (Node.Source source : plan.sources()) {
+            Table table = source.table();
+            starts.put(table.topic(), table.envelope() == Table.Envelope.BATCHES
+                    ? Collections.nCopies(table.partitions(), 0L)
+                    : cluster.startOffsets(table.topic(), table.partitions()));
+        }
+        return starts;
+    }
+}

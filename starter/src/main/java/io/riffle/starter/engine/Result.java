@@ -1,0 +1,29 @@
+package io.riffle.starter.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.type.Field;
+import java.util.stream.IntStream;
+import io.riffle.core.type.Kind;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+
+/**
+ * What a statement gives. A row stands as many times as its diff says.
+ *
+ * @param rowCount the rows that it returned or changed
+ * @param errorCount the errors that stand in the views and topics that it read
+ */
+public record Result(String command, List<Field> columns, List<Batch> rows, long rowCount, long errorCount) {
+    static Result done(String command, long rowCount) {
+        return new Result(command, List.of(), List.of(), rowCount, 0);
+    }
+
+    /** A result of text columns. */
+    static Result text(String command, List<String> names, List<List<@Nullable String>> rows) {
+        List<Column> columns = IntStream.range(0, names.size()).mapToObj(column -> Values.column(Kind.TEXT, rows.stream().map(row -> row.get(column)).toList())).toList();
+        return new Result(command, names.stream().map(name -> new Field(name, Type.TEXT)).toList(), List.of(Batch.inserts(columns, rows.size())), rows.size(), 0);
+    }
+}

@@ -1,0 +1,74 @@
+package io.riffle.starter.engine;
+
+import io.riffle.topology.streams.Cluster;
+import java.time.Duration;
+import io.riffle.starter.catalog.Entry;
+import java.util.Map;
+import io.riffle.core.plan.Node;
+import org.jspecify.annotations.Nullable;
+import io.riffle.core.plan.Plan;
+import io.riffle.sql.schema.Relation;
+import io.riffle.topology.streams.Resources;
+import io.riffle.core.plan.Table;
+import io.riffle.topology.streams.ViewRunner;
+import io.riffle.topology.streams.ViewSpec;
+import static java.util.Objects.requireNonNull;
+
+/** A view, or the rows of one of Riffle's own tables, as it runs in this process. */
+public final class Running {
+    private final Entry entry;
+    private final ViewRunner runner;
+    private final Cluster cluster;
+    private final @Nullable TableWriter writer;
+    private boolean hasTopic;
+
+    Running(Entry entry, Names names, Resources resources, String instanceId, Duration readTimeout) {
+        this.entry = entry;
+        this.cluster = resources.cluster();
+        Plan plan = requireNonNull(entry.relation().plan());
+        this.runner = new ViewRunner(new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts()), resources, instanceId);
+        Table table = entry.relation().table();
+        this.writer = table == null ? null : new TableWriter(entry.relation(), runner, cluster, readTimeout);
+    }
+
+    public Relation relation() {
+        return entry.relation();
+    }
+
+    public Node.View view() {
+        return requireNonNull(entry.relation().plan()).view();
+    }
+
+    public ViewRunner runner() {
+        return runner;
+    }
+
+    TableWriter writer() {
+        return requireNonNull(writer);
+    }
+
+    synchronized void ensureRunning() {
+        Table table = entry.relation().table();
+        if (table != null && !hasTopic) {
+            cluster.createTopic(table.topic(), table.partitions(), Map.of());
+            hasTopic = true;
+        }
+        runner.ensureRunning();
+    }
+
+    void stop() {
+        runner.stop();
+        if (writer != null) {
+            writer.close();
+        }
+    }
+
+    synchronized void destroy() {
+        hasTopic = true;
+        runner.destroy();
+        if (writer != null) {
+            writer.close();
+            cluster.deleteTopic(requireNonNull(entry.relation().table()).topic());
+        }
+    }
+}

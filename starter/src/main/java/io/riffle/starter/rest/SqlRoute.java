@@ -1,0 +1,70 @@
+package io.riffle.starter.rest;
+
+import tools.jackson.databind.DeserializationContext;
+import io.riffle.starter.engine.Engine;
+import io.riffle.core.type.Field;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import tools.jackson.databind.annotation.JsonDeserialize;
+import tools.jackson.core.JsonGenerator;
+import io.riffle.serdes.JsonOutput;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import java.util.List;
+import org.springframework.http.MediaType;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RestController;
+import io.riffle.starter.engine.Result;
+import io.riffle.core.error.SqlState;
+import tools.jackson.databind.ValueDeserializer;
+
+/** {@code POST /v1/sql}. */
+@RestController
+public class SqlRoute {
+    /** Statements, and values for their {@code $1}, {@code $2} and so on. */
+    record Request(@Nullable String sql, @JsonDeserialize(contentUsing = Parameter.class) @Nullable List<@Nullable Object> parameters) {}
+
+    /** Keeps all the digits of a number. An object or array is taken as its text. */
+    static final class Parameter extends ValueDeserializer<Object> {
+        @Override
+        public Object deserialize(JsonParser parser, DeserializationContext context) {
+            JsonToken token = parser.currentToken();
+            if (token.isStructStart()) {
+                return context.readTree(parser).toString();
+            }
+            return token.isNumeric() ? parser.getDecimalValue() : token.isBoolean() ? (Object) parser.getBooleanValue() : parser.getString();
+        }
+    }
+
+    private final Engine engine;
+
+    SqlRoute(Engine engine) {
+        this.engine = engine;
+    }
+
+    @PostMapping(path = "/v1/sql", consumes = MediaType.APPLICATION_JSON_VALUE)
+    void execute(@RequestBody Request request, HttpServletResponse response) throws IOException {
+        if (request.sql() == null) {
+            throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
+        }
+        List<Result> results = engine.execute(request.sql(), Objects.requireNonNullElse(request.parameters(), List.of()));
+        Json.respond(response, out -> {
+            out.writeArrayPropertyStart("results");
+            results.forEach(result -> write(out, result));
+            out.writeEndArray();
+        });
+    }
+
+    private static void write(JsonGenerator out, Result result) {
+        out.writeStartObject().writeStringProperty("command", result.command()).writeArrayPropertyStart("columns");
+        for (Field column : result.columns()) {
+            out.writeStartObject().writeStringProperty("name", column.name()).writeStringProperty("type", column.type().toString()).writeEndObject();
+        }
+        out.writeEndArray();
+        Json.writeCopies(out, "rows", result.rows(), (batch, row) -> JsonOutput.writeArray(out, result.columns(), batch, row));
+        out.writeNumberProperty("row_count", result.rowCount()).writeNumberProperty("error_count", result.errorCount()).writeEndObject();
+    }
+}

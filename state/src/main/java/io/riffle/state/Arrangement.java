@@ -1,0 +1,210 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A keyed collection held as a few runs, each with the epochs whose diffs it sums.
+ *
+ * <p>The manifest lists the runs and the merges under way. It is saved in the same transaction as the chunks that it
+ * names, so after a crash the two agree. A merge's output is not part of the collection until its last slice, when it
+ * takes the place of its inputs; so the collection is the same before, during and after a merge.
+ *
+ * <pre>
+ * manifest = version:byte nextRunId unsettledRows n run* n merge*       all numbers varints
+ * run      = id firstEpoch lastEpoch chunks pages rows retractions copies bytes
+ * merge    = n inputId* run (0 | 1 lastRow:batch)
+ * </pre>
+ */
+public final class Arrangement {
+    private static final int VERSION = 1;
+    /** At rest, all is merged once this fraction of the rows is new. That costs each new row a constant. */
+    private static final int SETTLE_FRACTION = 8;
+
+    private record Merge(
+            List<Long> inputs, Run output, @Nullable Batch after) {}
+
+    /** The run that the latest append wrote, and the row that it ended with. */
+    private record Tail(Run run, Batch lastRow) {}
+
+    private final RunStore store;
+    private final Entries.Writable entries;
+    private final List<Run> runs = new ArrayList<>();
+    private final List<Merge> merges = new ArrayList<>();
+    private long nextRunId = 1;
+    private long unsettledRows;
+    private @Nullable Tail tail;
+    private boolean changed;
+
+    /** Opens the arrangement with this id in the entries, or an empty one. */
+    public Arrangement(int id, Layout layout, Sizes sizes, Entries.Writable entries, ChunkCache cache) {
+        this.store = new RunStore(id, layout, sizes, entries, cache, cache.newOwner());
+        this.entries = entries;
+        byte[] manifest = entries.get(manifestKey());
+        if (manifest != null) {
+            load(new ByteReader(manifest));
+        }
+    }
+
+    public RunSet runs() {
+        return RunSet.of(store, runs);
+    }
+
+    public void append(long epoch, Batch diffs) {
+        appendRun(epoch, store.layout().order().consolidate(diffs));
+    }
+
+    /** As {@link #append}, for diffs that are sorted and consolidated already. */
+    public void appendRun(long epoch, Batch rows) {
+        if (rows.isEmpty()) {
+            return;
+        }
+        Run run = continues(epoch, rows) && tail != null ? tail.run() : Run.empty(nextRunId++, epoch, epoch);
+        runs.remove(run);
+        List<Batch> pages =
+                rows.split(2 * store.sizes().sliceRows(), 64L * store.sizes().chunkBytes());
+        for (Batch page : pages) {
+            run = store.extend(run, page, pages.size() == 1, entries);
+        }
+        add(run);
+        tail = new Tail(run, rows.lastRow());
+        unsettledRows += rows.size();
+    }
+
+    /** A step's slices come in order, and then make one run that needs no merging. */
+    private boolean continues(long epoch, Batch rows) {
+        return tail != null
+                && tail.run().lastEpoch() == epoch
+                && tail.run().pages() > 0
+                && store.layout().order().compare(tail.lastRow(), 0, rows, 0) < 0;
+    }
+
+    /** Forgets the diffs up to an epoch, in an arrangement that only holds input and is never merged. */
+    public void discardUpTo(long epoch) {
+        runs.stream().filter(run -> run.lastEpoch() <= epoch).toList().forEach(this::delete);
+    }
+
+    /** Starts the merges that are due. At rest that includes making one run of all, if enough has changed. */
+    public void planMerges(Horizon horizon, boolean atRest) {
+        boolean settle = atRest && isUnsettled();
+        List<Run> stretch = new ArrayList<>();
+        for (Run run : runs) {
+            boolean busy = merges.stream().anyMatch(merge -> merge.inputs().contains(run.id()));
+            if (!stretch.isEmpty() && (busy || !horizon.allowsMerge(firstEpoch(stretch, run), run.lastEpoch()))) {
+                startMerge(settle ? stretch : MergePolicy.choose(stretch));
+                stretch.clear();
+            }
+            if (!busy) {
+                stretch.add(run);
+            }
+        }
+        startMerge(settle ? stretch : MergePolicy.choose(stretch));
+        if (atRest && runs.size() <= 1 && unsettledRows > 0) {
+            unsettledRows = 0;
+            changed = true;
+        }
+    }
+
+    /** Whether there is merging to do once the input rests. */
+    public boolean isUnsettled() {
+        return unsettledRows > 0
+                && unsettledRows * SETTLE_FRACTION
+                        >= runs.stream().mapToLong(Run::rows).sum();
+    }
+
+    private static long firstEpoch(List<Run> stretch, Run next) {
+        return Math.min(
+                next.firstEpoch(),
+                stretch.stream().mapToLong(Run::firstEpoch).min().orElseThrow());
+    }
+
+    private void startMerge(List<Run> inputs) {
+        if (inputs.size() > 1) {
+            Run last = inputs.get(inputs.size() - 1);
+            Run output = Run.empty(nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
+            merges.add(new Merge(inputs.stream().map(Run::id).toList(), output, null));
+            tail = null;
+            changed = true;
+        }
+    }
+
+    public boolean isMerging() {
+        return !merges.isEmpty();
+    }
+
+    /** Does one slice of the newest merge, which is the smallest, so that a long one does not let runs pile up. */
+    public void mergeSlice() {
+        Merge merge = merges.remove(merges.size() - 1);
+        List<Run> inputs =
+                runs.stream().filter(run -> merge.inputs().contains(run.id())).toList();
+        Slice slice = RunSet.of(store, inputs).scan(merge.after(), store.sizes().sliceRows());
+        boolean done = slice.resumeAfter() == null;
+        Run output =
+                slice.rows().isEmpty() ? merge.output() : store.extend(merge.output(), slice.rows(), done, entries);
+        changed = true;
+        if (!done) {
+            merges.add(new Merge(merge.inputs(), output, slice.resumeAfter()));
+            return;
+        }
+        inputs.forEach(this::delete);
+        if (output.chunks() > 0) {
+            add(output);
+        }
+    }
+
+    private void add(Run run) {
+        runs.add(run);
+        runs.sort(Comparator.comparingLong(Run::lastEpoch).thenComparingLong(Run::firstEpoch));
+        changed = true;
+    }
+
+    private void delete(Run run) {
+        store.delete(run, entries);
+        runs.remove(run);
+        tail = tail != null && tail.run().equals(run) ? null : tail;
+        changed = true;
+    }
+
+    /** Writes the manifest if it has changed. Must precede every commit. */
+    public void save() {
+        if (!changed) {
+            return;
+        }
+        ByteWriter out =
+                new ByteWriter(256).writeByte(VERSION).writeLong(nextRunId).writeLong(unsettledRows);
+        out.writeLong(runs.size());
+        runs.forEach(run -> run.write(out));
+        out.writeLong(merges.size());
+        for (Merge merge : merges) {
+            out.writeLong(merge.inputs().size());
+            merge.inputs().forEach(out::writeLong);
+            merge.output().write(out);
+            out.writeOptionalBatch(merge.after());
+        }
+        entries.put(manifestKey(), out.toBytes());
+        changed = false;
+    }
+
+    private void load(ByteReader in) {
+        nextRunId = in.expectVersion("a manifest", VERSION).readLong();
+        unsettledRows = in.readLong();
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            runs.add(Run.read(in));
+        }
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            List<Long> inputs =
+                    Stream.generate(in::readLong).limit(in.readInt()).toList();
+            merges.add(new Merge(inputs, Run.read(in), in.readOptionalBatch()));
+        }
+    }
+
+    private byte[] manifestKey() {
+        return new EntryKey(store.arrangement(), 0, EntryKey.Part.MANIFEST, 0).toBytes();
+    }
+}

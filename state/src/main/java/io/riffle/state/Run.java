@@ -1,0 +1,50 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+
+/**
+ * What a manifest knows of a run. Its chunks are written in pages: a page is what one slice of work wrote, and has an
+ * entry for its chunks' first and last rows and one for their filters. A run of a single chunk needs no page.
+ */
+record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Totals totals) {
+    /** A run's rows, those of them with a negative diff, the sum of their diffs, and their stored size. */
+    record Totals(long rows, long retractions, long copies, long bytes) {
+        static final Totals ZERO = new Totals(0, 0, 0, 0);
+
+        Totals plus(Totals other) {
+            return new Totals(
+                    rows + other.rows, retractions + other.retractions, copies + other.copies, bytes + other.bytes);
+        }
+    }
+
+    static Run empty(long id, long firstEpoch, long lastEpoch) {
+        return new Run(id, firstEpoch, lastEpoch, 0, 0, Totals.ZERO);
+    }
+
+    long rows() {
+        return totals.rows();
+    }
+
+    void write(ByteWriter out) {
+        out.writeLong(id)
+                .writeLong(firstEpoch)
+                .writeLong(lastEpoch)
+                .writeLong(chunks)
+                .writeLong(pages);
+        out.writeLong(totals.rows())
+                .writeLong(totals.retractions())
+                .writeLong(totals.copies())
+                .writeLong(totals.bytes());
+    }
+
+    static Run read(ByteReader in) {
+        return new Run(
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.readInt(),
+                in.readInt(),
+                new Totals(in.readLong(), in.readLong(), in.readLong(), in.readLong()));
+    }
+}

@@ -1,0 +1,121 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.batch.RowRanges;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over one run with sorted keys. It skips chunks by their bounds, and then by their filters. */
+final class RunProbe {
+    private final RunStore store;
+    private final Run run;
+    private final RowOrder order;
+    private final RunStore.Bounds bounds;
+    private final Batch keys;
+    private final long @Nullable [] hashes;
+
+    private final List<Batch> found = new ArrayList<>();
+    private final List<Integer> cuts = new ArrayList<>();
+    private int rows;
+    private int currentKey = -1;
+    private int rowsOfKey;
+    private int filterPage = -1;
+    private List<Batch> filters = List.of();
+
+    /** Takes the keys' hashes if they are whole keys, which the filters know. */
+    RunProbe(RunStore store, Run run, Batch keys, long @Nullable [] hashes) {
+        this.store = store;
+        this.run = run;
+        this.order = store.layout().order();
+        this.bounds = store.bounds(run);
+        this.keys = keys;
+        this.hashes = run.pages() == 0 ? null : hashes;
+    }
+
+    /**
+     * Collects the rows of the keys that come after a given row. It stops at the end of the chunk in which it has
+     * {@code maxRows}, and takes no more than {@code maxRowsPerKey} of a key.
+     *
+     * @return whether it stopped early
+     */
+    boolean collect(@Nullable Batch after, int maxRows, int maxRowsPerKey) {
+        int chunk = after == null ? 0 : order.upperBound(bounds.lasts(), 0, after, 0);
+        int key = after == null ? 0 : order.lowerBound(keys, 0, after, 0);
+        for (; key < keys.size(); chunk++) {
+            chunk = order.lowerBound(bounds.lasts(), chunk, keys, key);
+            if (chunk >= run.chunks()) {
+                break;
+            }
+            if (rows >= maxRows) {
+                return true;
+            }
+            key = order.lowerBound(keys, key, bounds.firsts(), chunk);
+            collectFrom(chunk, key, order.upperBound(keys, key, bounds.lasts(), chunk), after, maxRowsPerKey);
+            if (rowsOfKey == maxRowsPerKey) {
+                key = Math.max(key, currentKey + 1);
+            }
+        }
+        return false;
+    }
+
+    private void collectFrom(int index, int fromKey, int toKey, @Nullable Batch after, int maxRowsPerKey) {
+        LongColumn filter = fromKey < toKey ? filter(index) : null;
+        Batch chunk = null;
+        RowRanges ranges = new RowRanges();
+        int position = 0;
+        for (int key = fromKey; key < toKey; key++) {
+            if (filter != null && hashes != null && !KeyFilter.mayContain(filter, hashes[key])) {
+                continue;
+            }
+            if (chunk == null) {
+                chunk = store.chunk(run, index);
+                position = after == null ? 0 : order.upperBound(chunk, 0, after, 0);
+            }
+            int start = order.lowerBound(chunk, position, keys, key);
+            position = order.upperBound(chunk, start, keys, key);
+            if (key != currentKey) {
+                currentKey = key;
+                rowsOfKey = 0;
+            }
+            int taken = Math.min(position - start, maxRowsPerKey - rowsOfKey);
+            ranges.add(start, start + taken);
+            rowsOfKey += taken;
+            rows += taken;
+            if (taken > 0 && rowsOfKey == maxRowsPerKey) {
+                cuts.add(rows - 1);
+            }
+        }
+        if (chunk != null && ranges.rows() > 0) {
+            found.add(ranges.select(chunk));
+        }
+    }
+
+    private @Nullable LongColumn filter(int chunk) {
+        if (hashes == null) {
+            return null;
+        }
+        int page = (int) bounds.firsts().diffs().get(chunk);
+        if (page != filterPage) {
+            filterPage = page;
+            filters = store.filters(run, page);
+        }
+        return filters.get((int) bounds.lasts().diffs().get(chunk)).diffs();
+    }
+
+    Batch rows() {
+        return Batch.concat(found);
+    }
+
+    /** For each collected row, 1 if its key may have further rows that were not taken. */
+    LongColumn cuts() {
+        if (cuts.isEmpty()) {
+            return LongColumn.constant(0, rows);
+        }
+        long[] flags = new long[rows];
+        cuts.forEach(row -> flags[row] = 1);
+        return LongColumn.of(flags);
+    }
+}

@@ -1,0 +1,234 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.RowOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some runs of one layout, read as their sum. They may belong to several arrangements and buckets. A set does not
+ * change when its arrangement does.
+ */
+public final class RunSet {
+    private record Member(RunStore store, Run run, UnaryOperator<Batch> recount) {}
+
+    private final Layout layout;
+    private final List<Member> members;
+
+    private RunSet(Layout layout, List<Member> members) {
+        this.layout = layout;
+        this.members = members;
+    }
+
+    static RunSet of(RunStore store, List<Run> runs) {
+        return new RunSet(
+                store.layout(),
+                runs.stream()
+                        .map(run -> new Member(store, run, UnaryOperator.identity()))
+                        .toList());
+    }
+
+    public RunSet plus(RunSet other) {
+        return new RunSet(
+                layout, Stream.concat(members.stream(), other.members.stream()).toList());
+    }
+
+    /** The collection as of an epoch. */
+    public RunSet upTo(long epoch) {
+        return select(epoch, run -> run.lastEpoch() <= epoch);
+    }
+
+    /** The diffs of one epoch. */
+    public RunSet at(long epoch) {
+        return upTo(epoch).select(epoch - 1, run -> run.firstEpoch() == epoch);
+    }
+
+    private RunSet select(long boundary, Predicate<Run> wanted) {
+        for (Member member : members) {
+            if (member.run().firstEpoch() <= boundary && boundary < member.run().lastEpoch()) {
+                throw new IllegalStateException("epoch " + boundary + " is merged into " + member.run());
+            }
+        }
+        return new RunSet(
+                layout,
+                members.stream().filter(member -> wanted.test(member.run())).toList());
+    }
+
+    /** The same rows with other counts, applied before they are summed. */
+    public RunSet recounted(UnaryOperator<Batch> recount) {
+        return new RunSet(
+                layout,
+                members.stream()
+                        .map(member -> new Member(member.store(), member.run(), recount))
+                        .toList());
+    }
+
+    /** The same runs read through another view of their store. */
+    public RunSet readingFrom(Entries entries) {
+        return new RunSet(
+                layout,
+                members.stream()
+                        .map(member -> new Member(member.store().readingFrom(entries), member.run(), member.recount()))
+                        .toList());
+    }
+
+    public boolean isEmpty() {
+        return members.isEmpty();
+    }
+
+    /** The stored rows, before those of different runs are summed. */
+    public long records() {
+        return members.stream().mapToLong(member -> member.run().rows()).sum();
+    }
+
+    /** The sum of all diffs. */
+    public long copies() {
+        return members.stream()
+                .mapToLong(member -> member.run().totals().copies())
+                .sum();
+    }
+
+    /** The stored size of the chunks, bounds and filters, with their keys. */
+    public long bytes() {
+        return members.stream()
+                .mapToLong(member -> member.run().totals().bytes())
+                .sum();
+    }
+
+    /** About {@code maxRows} stored rows that follow a row, or all the rows that start with a key. */
+    public Slice scan(@Nullable Batch after, int maxRows) {
+        RowOrder order = layout.order();
+        double records = (double) records();
+        int[] starts = new int[members.size()];
+        List<RunStore.Bounds> bounds = members.stream()
+                .map(member -> member.store().bounds(member.run()))
+                .toList();
+        Batch end = null;
+        for (int index = 0; index < starts.length; index++) {
+            Member member = members.get(index);
+            Batch lasts = bounds.get(index).lasts();
+            starts[index] = after == null ? 0 : order.upperBound(lasts, 0, after, 0);
+            // Each run's share follows its size, so that runs over one range of keys advance together.
+            long share = Math.max(
+                    1,
+                    Math.round(member.run().rows()
+                            / records
+                            * maxRows
+                            / member.store().sizes().chunkRows()));
+            if (starts[index] + share < lasts.size()) {
+                end = earlier(end, lasts.row((int) (starts[index] + share - 1)));
+            }
+        }
+        end = withinBudget(end, bounds, starts, maxRows);
+        List<Batch> parts = new ArrayList<>();
+        for (int index = 0; index < starts.length; index++) {
+            Member member = members.get(index);
+            List<Batch> chunks = new ArrayList<>();
+            int stop = stop(bounds.get(index), starts[index], end);
+            for (int chunk = starts[index]; chunk < stop; chunk++) {
+                boolean readAgain = end != null && chunk == stop - 1;
+                Batch rows = readAgain
+                        ? member.store().chunk(member.run(), chunk)
+                        : member.store().chunkOnce(member.run(), chunk);
+                chunks.add(between(rows, after, end));
+            }
+            addPart(parts, member, Batch.concat(chunks));
+        }
+        return new Slice(merge(parts), end);
+    }
+
+    /** Many short runs each end within their share, and would else all be read at once. */
+    private @Nullable Batch withinBudget(@Nullable Batch end, List<RunStore.Bounds> bounds, int[] starts, int maxRows) {
+        List<Batch> candidates = new ArrayList<>();
+        for (int index = 0; index < starts.length; index++) {
+            Batch lasts = bounds.get(index).lasts();
+            candidates.add(lasts.prefix(lasts.columns().size())
+                    .slice(starts[index], stop(bounds.get(index), starts[index], end)));
+        }
+        Batch lasts = Batch.concat(candidates);
+        int budget = members.isEmpty()
+                ? 1
+                : Math.max(1, maxRows / members.get(0).store().sizes().chunkRows());
+        return lasts.size() <= 2 * budget
+                ? end
+                : earlier(end, lasts.row(layout.order().sort(lasts)[budget]));
+    }
+
+    private int stop(RunStore.Bounds bounds, int start, @Nullable Batch end) {
+        return end == null ? bounds.firsts().size() : layout.order().upperBound(bounds.firsts(), start, end, 0);
+    }
+
+    /** All rows of some keys, which are sorted and distinct. */
+    public Batch lookup(Batch keys) {
+        return lookup(keys, null, Integer.MAX_VALUE).rows();
+    }
+
+    /** The rows of some keys that follow a row, up to about {@code maxRows} from each run. */
+    public Slice lookup(Batch keys, @Nullable Batch after, int maxRows) {
+        long[] hashes = hashes(keys);
+        List<Batch> parts = new ArrayList<>();
+        Batch end = null;
+        for (Member member : members) {
+            RunProbe probe = new RunProbe(member.store(), member.run(), keys, hashes);
+            boolean stoppedEarly = probe.collect(after, maxRows, Integer.MAX_VALUE);
+            Batch rows = probe.rows();
+            end = stoppedEarly ? earlier(end, rows.lastRow()) : end;
+            addPart(parts, member, rows);
+        }
+        Batch last = end;
+        parts.replaceAll(part -> between(part, null, last));
+        return new Slice(merge(parts), end);
+    }
+
+    /**
+     * The first rows of each key in each run, not yet summed. Each batch has one more count, which is positive on a row
+     * after which the run may hold more of that key: the sum is only right up to the first such row.
+     */
+    public List<Batch> heads(Batch keys, int rowsPerKey) {
+        long[] hashes = hashes(keys);
+        List<Batch> heads = new ArrayList<>();
+        for (Member member : members) {
+            RunProbe probe = new RunProbe(member.store(), member.run(), keys, hashes);
+            probe.collect(null, Integer.MAX_VALUE, rowsPerKey);
+            Batch rows = probe.rows();
+            if (!rows.isEmpty()) {
+                List<Column> counts =
+                        new ArrayList<>(member.recount().apply(rows).counts());
+                counts.add(probe.cuts());
+                heads.add(new Batch(rows.columns(), counts));
+            }
+        }
+        return heads;
+    }
+
+    private long @Nullable [] hashes(Batch keys) {
+        return keys.columns().size() == layout.keyWidth() && !members.isEmpty() ? KeyFilter.hashes(keys) : null;
+    }
+
+    private static void addPart(List<Batch> parts, Member member, Batch rows) {
+        if (!rows.isEmpty()) {
+            parts.add(member.recount().apply(rows));
+        }
+    }
+
+    private Batch merge(List<Batch> parts) {
+        return layout.order()
+                .merge(parts.stream().filter(part -> !part.isEmpty()).toList());
+    }
+
+    private Batch earlier(@Nullable Batch row, Batch other) {
+        return row == null || layout.order().compare(other, 0, row, 0) < 0
+                ? other.prefix(other.columns().size())
+                : row;
+    }
+
+    private Batch between(Batch rows, @Nullable Batch after, @Nullable Batch last) {
+        int from = after == null ? 0 : layout.order().upperBound(rows, 0, after, 0);
+        return rows.slice(from, last == null ? rows.size() : layout.order().upperBound(rows, from, last, 0));
+    }
+}

@@ -1,0 +1,159 @@
+package io.riffle.state.streams;
+
+import io.riffle.state.Entries;
+import java.util.Map;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.StateStoreContext;
+import org.apache.kafka.streams.query.Position;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
+import org.apache.kafka.streams.state.StoreBuilder;
+import org.apache.kafka.streams.state.Stores;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bucket's entries, in Streams' transactional RocksDB store. Restore, standbys and fencing stay Streams' work; this
+ * adds word of each commit, and a view of the committed entries for readers on other threads.
+ */
+public final class EntryStore implements StateStore, Entries.Writable {
+    private final KeyValueStore<Bytes, byte[]> inner;
+    private Runnable afterCommit = () -> {};
+
+    private EntryStore(KeyValueStore<Bytes, byte[]> inner) {
+        this.inner = inner;
+    }
+
+    public static StoreBuilder<EntryStore> builder(String name, Map<String, String> changelogConfig) {
+        return new Builder(
+                Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(name), Serdes.Bytes(), Serdes.ByteArray())
+                        .withCachingDisabled()
+                        .withLoggingEnabled(changelogConfig));
+    }
+
+    /** Sets what runs on the stream thread once a transaction has committed, before any further write. */
+    public void afterCommit(Runnable listener) {
+        afterCommit = listener;
+    }
+
+    public Entries committed() {
+        ReadOnlyKeyValueStore<Bytes, byte[]> committed = inner.readOnly(IsolationLevel.READ_COMMITTED);
+        return key -> isOpen() ? committed.get(Bytes.wrap(key)) : null;
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        return inner.get(Bytes.wrap(key));
+    }
+
+    @Override
+    public void put(byte[] key, byte[] value) {
+        inner.put(Bytes.wrap(key), value);
+    }
+
+    /** The store's own delete reads the old value first. */
+    @Override
+    public void delete(byte[] key) {
+        inner.put(Bytes.wrap(key), null);
+    }
+
+    @Override
+    public void commit(Map<TopicPartition, Long> changelogOffsets) {
+        inner.commit(changelogOffsets);
+        // Streams also commits with no offsets just before it wipes a store.
+        if (!changelogOffsets.isEmpty()) {
+            afterCommit.run();
+        }
+    }
+
+    @Override
+    public String name() {
+        return inner.name();
+    }
+
+    @Override
+    public void init(StateStoreContext context, StateStore root) {
+        inner.init(context, root);
+    }
+
+    @Override
+    public @Nullable Long committedOffset(TopicPartition partition) {
+        return inner.committedOffset(partition);
+    }
+
+    @Override
+    @SuppressWarnings("deprecation")
+    public boolean managesOffsets() {
+        return inner.managesOffsets();
+    }
+
+    @Override
+    public long approximateNumUncommittedBytes() {
+        return inner.approximateNumUncommittedBytes();
+    }
+
+    @Override
+    public Position getPosition() {
+        return inner.getPosition();
+    }
+
+    @Override
+    public boolean persistent() {
+        return inner.persistent();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return inner.isOpen();
+    }
+
+    @Override
+    public void close() {
+        inner.close();
+    }
+
+    private record Builder(StoreBuilder<KeyValueStore<Bytes, byte[]>> inner) implements StoreBuilder<EntryStore> {
+        @Override
+        public EntryStore build() {
+            return new EntryStore(inner.build());
+        }
+
+        @Override
+        public StoreBuilder<EntryStore> withCachingEnabled() {
+            throw new UnsupportedOperationException("chunks are written once, so a write cache has nothing to save");
+        }
+
+        @Override
+        public StoreBuilder<EntryStore> withCachingDisabled() {
+            return this;
+        }
+
+        @Override
+        public StoreBuilder<EntryStore> withLoggingEnabled(Map<String, String> config) {
+            return new Builder(inner.withLoggingEnabled(config));
+        }
+
+        @Override
+        public StoreBuilder<EntryStore> withLoggingDisabled() {
+            throw new UnsupportedOperationException("the changelog is the durable copy of the state");
+        }
+
+        @Override
+        public Map<String, String> logConfig() {
+            return inner.logConfig();
+        }
+
+        @Override
+        public boolean loggingEnabled() {
+            return true;
+        }
+
+        @Override
+        public String name() {
+            return inner.name();
+        }
+    }
+}

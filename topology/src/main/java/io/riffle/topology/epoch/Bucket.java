@@ -1,0 +1,302 @@
+package io.riffle.topology.epoch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.serdes.Decoder;
+import io.riffle.serdes.Messages;
+import io.riffle.state.Entries;
+import io.riffle.state.Horizon;
+import io.riffle.topology.operator.Dataflow;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One partition of a view: it stamps input with epochs, and steps each stage once an epoch is sealed to it.
+ *
+ * <p>Bucket 0 closes an epoch with a tick when some bucket asks, but not before it has completed the one before, so
+ * epochs grow longer under load. The first stage may step an epoch after its tick. A later one may once every bucket
+ * has sealed the epoch to it, which a bucket does when its own stage before has stepped it. So an epoch is the same
+ * prefix of each input on every path through the plan.
+ *
+ * <p>Between calls, all state is in the entries: a transaction may end there, and a new instance can go on from them.
+ */
+public final class Bucket {
+    public static final long NEVER = Long.MAX_VALUE;
+
+    /** What a bucket runs in. */
+    public interface Host {
+        /** Sends an envelope of messages as part of the current transaction. */
+        void send(int bucket, byte[] envelope);
+
+        /** Asks for the transaction to end after this call, since somebody waits for what it holds. */
+        void commitSoon();
+
+        long nowMillis();
+
+        Horizon readers();
+    }
+
+    private record Input(int node, String topic, Decoder decoder) {}
+
+    private final Plan plan;
+    private final int index;
+    private final Pace pace;
+    private final Host host;
+    private final Entries.Writable entries;
+    private final Dataflow dataflow;
+    private final Progress progress;
+    private final List<String> topics;
+    private final List<Input> inputs = new ArrayList<>();
+    private final List<List<Integer>> nodesOfStage = new ArrayList<>();
+    private final Outbox outbox = new Outbox();
+    private final List<Message> toSelf = new ArrayList<>();
+
+    private boolean wakePending;
+    private boolean rested;
+    private long activeAtMillis;
+
+    /** Takes the offset at which each input topic starts, for a bucket that has no state yet. */
+    public Bucket(Plan plan, int index, Map<String, Long> starts, Dataflow.Memory memory, Pace pace, Host host) {
+        this.plan = plan;
+        this.index = index;
+        this.pace = pace;
+        this.host = host;
+        this.entries = memory.entries();
+        int[] depths = plan.depths();
+        for (int id = 0; id < depths.length; id++) {
+            while (nodesOfStage.size() <= depths[id]) {
+                nodesOfStage.add(new ArrayList<>());
+            }
+            nodesOfStage.get(depths[id]).add(id);
+            if (plan.nodes().get(id) instanceof Node.Source source
+                    && source.table().envelope() != Table.Envelope.STORED) {
+                inputs.add(new Input(id, source.table().topic(), Decoder.of(source)));
+            }
+        }
+        topics = inputs.stream().map(Input::topic).distinct().toList();
+        long[] offsets = topics.stream()
+                .mapToLong(topic -> starts.getOrDefault(topic, 0L))
+                .toArray();
+        progress = new Progress(entries, offsets, nodesOfStage.size(), plan.buckets());
+        dataflow = new Dataflow(
+                plan,
+                index,
+                memory,
+                (bucket, exchange, epoch, batch) -> send(bucket, new Message.Data(exchange, epoch, batch)));
+        activeAtMillis = host.nowMillis();
+    }
+
+    /** The offset up to which an input topic has been read. */
+    public long position(String topic) {
+        return progress.positions[topics.indexOf(topic)];
+    }
+
+    /** Takes messages of an input topic. Those that it has seen before are passed over. */
+    public void input(Messages messages) {
+        if (messages.nextOffset() > position(messages.topic())) {
+            Messages unseen = messages.from(position(messages.topic()));
+            for (Input input : inputs) {
+                if (input.topic().equals(messages.topic())) {
+                    dataflow.input(input.node(), progress.open, input.decoder().decode(unseen));
+                }
+            }
+            progress.positions[topics.indexOf(messages.topic())] = messages.nextOffset();
+            requestTick();
+        }
+        work();
+    }
+
+    /** Takes rows for a source that were read elsewhere. */
+    public void input(int source, Decoder.Decoded rows) {
+        dataflow.input(source, progress.open, rows);
+        requestTick();
+        work();
+    }
+
+    /** Takes envelopes from other buckets. Those that it has seen before are passed over. */
+    public void receive(Messages envelopes) {
+        Messages unseen = envelopes.from(progress.exchangeOffset);
+        List<Message> messages = new ArrayList<>();
+        for (int envelope = 0; envelope < unseen.size(); envelope++) {
+            messages.addAll(Message.decode(unseen.data(), unseen.valueStart(envelope)));
+        }
+        progress.exchangeOffset = Math.max(progress.exchangeOffset, envelopes.nextOffset());
+        handle(messages);
+        work();
+    }
+
+    /** When {@link #work} should be called even if no message comes. */
+    public long dueAtMillis() {
+        if (!wakePending && (nextStage() >= 0 || dataflow.isMerging())) {
+            return 0;
+        }
+        if (mayTick()) {
+            // A clock that was ahead when it issued the last tick must not hold up the next.
+            return progress.issuedAtMillis > host.nowMillis() + pace.tickMillis()
+                    ? 0
+                    : progress.issuedAtMillis + pace.tickMillis();
+        }
+        return !rested && dataflow.isUnsettled() ? activeAtMillis + pace.restMillis() : NEVER;
+    }
+
+    /** Does what is due, for a bounded time, and leaves all state in the entries. */
+    public void work() {
+        long startedAt = host.nowMillis();
+        handleOwnMessages();
+        tickIfDue();
+        for (int depth = nextStage(); depth >= 0; depth = nextStage()) {
+            stepSlice(depth);
+            handleOwnMessages();
+            if (host.nowMillis() - startedAt >= pace.workMillis()) {
+                break;
+            }
+        }
+        merge();
+        if (!wakePending && (nextStage() >= 0 || dataflow.isMerging())) {
+            wakePending = true;
+            outbox.add(index, new Message.Wake());
+            host.commitSoon();
+        }
+        outbox.flush(host);
+        dataflow.save();
+        progress.save(entries);
+    }
+
+    /** What readers will see once the entries as they are now have been committed. */
+    public BucketState state(Entries committed) {
+        Map<String, Long> covered = new HashMap<>();
+        for (int topic = 0; topic < topics.size(); topic++) {
+            covered.put(topics.get(topic), progress.covered[topic]);
+        }
+        return new BucketState(
+                progress.complete(),
+                covered,
+                progress.exchangeOffset,
+                dataflow.rows().readingFrom(committed),
+                dataflow.errors().readingFrom(committed),
+                dataflow.usage());
+    }
+
+    private void requestTick() {
+        markActive();
+        if (progress.requested < progress.open) {
+            progress.requested = progress.open;
+            send(0, new Message.Request(progress.open));
+        }
+    }
+
+    private boolean mayTick() {
+        return index == 0 && progress.wanted > progress.issued && progress.complete() == progress.issued;
+    }
+
+    private void tickIfDue() {
+        long now = host.nowMillis();
+        if (mayTick() && Math.abs(now - progress.issuedAtMillis) >= pace.tickMillis()) {
+            progress.issued++;
+            progress.issuedAtMillis = now;
+            sendToAll(new Message.Tick(progress.issued, now));
+            handleOwnMessages();
+        }
+    }
+
+    private void handleOwnMessages() {
+        while (!toSelf.isEmpty()) {
+            List<Message> messages = List.copyOf(toSelf);
+            toSelf.clear();
+            handle(messages);
+        }
+    }
+
+    private void handle(List<Message> messages) {
+        for (Message message : Outbox.joinData(messages)) {
+            if (message instanceof Message.Data data) {
+                dataflow.emit(data.exchange(), data.epoch(), data.batch());
+            } else if (message instanceof Message.Request request) {
+                progress.wanted = Math.max(progress.wanted, request.epoch());
+            } else if (message instanceof Message.Tick tick) {
+                progress.closed.put(tick.epoch(), progress.positions.clone());
+                progress.open = tick.epoch() + 1;
+            } else if (message instanceof Message.Seal seal) {
+                progress.stages.get(seal.depth()).sealed[seal.sender()] = seal.epoch();
+            } else {
+                wakePending = false;
+            }
+        }
+    }
+
+    /** The deepest stage that has a sealed epoch to step, or -1. Later stages go first, so that held rows drain. */
+    private int nextStage() {
+        for (int depth = progress.stages.size() - 1; depth >= 0; depth--) {
+            Progress.Stage stage = progress.stages.get(depth);
+            long sealed = depth == 0
+                    ? progress.open - 1
+                    : Arrays.stream(stage.sealed).min().orElseThrow();
+            if (stage.done < sealed) {
+                return depth;
+            }
+        }
+        return -1;
+    }
+
+    private void stepSlice(int depth) {
+        Progress.Stage stage = progress.stages.get(depth);
+        List<Integer> nodes = nodesOfStage.get(depth);
+        long epoch = stage.done + 1;
+        markActive();
+        stage.cursor = dataflow.step(nodes.get(stage.node), epoch, stage.cursor);
+        if (stage.cursor != null || ++stage.node < nodes.size()) {
+            return;
+        }
+        stage.node = 0;
+        stage.done = epoch;
+        if (depth + 1 < progress.stages.size()) {
+            sendToAll(new Message.Seal(index, depth + 1, epoch));
+        } else {
+            progress.covered = requireNonNull(progress.closed.remove(epoch));
+            host.commitSoon();
+        }
+    }
+
+    /** Every call merges a little, so merges keep up with any input. Steps come first, as readers wait for those. */
+    private void merge() {
+        long startedAt = host.nowMillis();
+        rested |= startedAt - activeAtMillis >= pace.restMillis();
+        dataflow.planMerges(progress.complete(), host.readers(), rested);
+        while (dataflow.isMerging()) {
+            dataflow.mergeSlice();
+            dataflow.planMerges(progress.complete(), host.readers(), rested);
+            if (host.nowMillis() - startedAt >= pace.workMillis() / 4) {
+                break;
+            }
+        }
+    }
+
+    private void markActive() {
+        activeAtMillis = host.nowMillis();
+        rested = false;
+    }
+
+    private void sendToAll(Message message) {
+        for (int bucket = 0; bucket < plan.buckets(); bucket++) {
+            send(bucket, message);
+        }
+    }
+
+    private void send(int bucket, Message message) {
+        if (bucket == index) {
+            toSelf.add(message);
+            return;
+        }
+        outbox.add(bucket, message);
+        if (!(message instanceof Message.Data)) {
+            host.commitSoon();
+        }
+    }
+}

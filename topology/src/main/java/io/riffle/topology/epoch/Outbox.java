@@ -1,0 +1,74 @@
+package io.riffle.topology.epoch;
+
+import io.riffle.core.batch.Batch;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What a bucket sends during one call, gathered by destination into as few envelopes as their size limit allows. */
+final class Outbox {
+    private static final int MAX_ENVELOPE_BYTES = 900_000;
+    private static final int MAX_ENVELOPE_ROWS = 1 << 17;
+
+    private final Map<Integer, List<Message>> byBucket = new TreeMap<>();
+
+    void add(int bucket, Message message) {
+        byBucket.computeIfAbsent(bucket, unused -> new ArrayList<>()).add(message);
+    }
+
+    void flush(Bucket.Host host) {
+        byBucket.forEach((bucket, messages) -> {
+            List<Message> envelope = new ArrayList<>();
+            long bytes = 0;
+            for (Message message : cutToSize(joinData(messages))) {
+                long size = 32
+                        + (message instanceof Message.Data data ? data.batch().bytes() : 0);
+                if (!envelope.isEmpty() && bytes + size > MAX_ENVELOPE_BYTES) {
+                    host.send(bucket, Message.encode(envelope));
+                    envelope.clear();
+                    bytes = 0;
+                }
+                envelope.add(message);
+                bytes += size;
+            }
+            host.send(bucket, Message.encode(envelope));
+        });
+        byBucket.clear();
+    }
+
+    /** Joins the rows of each exchange and epoch, and puts them first. Rows may come early, but never after their seal. */
+    static List<Message> joinData(List<Message> messages) {
+        record Stream(int exchange, long epoch) {}
+        Map<Stream, List<Batch>> rows = new LinkedHashMap<>();
+        List<Message> others = new ArrayList<>();
+        for (Message message : messages) {
+            if (message instanceof Message.Data data) {
+                rows.computeIfAbsent(new Stream(data.exchange(), data.epoch()), unused -> new ArrayList<>())
+                        .add(data.batch());
+            } else {
+                others.add(message);
+            }
+        }
+        List<Message> joined = new ArrayList<>();
+        rows.forEach((stream, batches) ->
+                joined.add(new Message.Data(stream.exchange(), stream.epoch(), Batch.concat(batches))));
+        joined.addAll(others);
+        return joined;
+    }
+
+    private static List<Message> cutToSize(List<Message> messages) {
+        List<Message> pieces = new ArrayList<>();
+        for (Message message : messages) {
+            if (message instanceof Message.Data data) {
+                for (Batch piece : data.batch().split(MAX_ENVELOPE_ROWS, MAX_ENVELOPE_BYTES)) {
+                    pieces.add(new Message.Data(data.exchange(), data.epoch(), piece));
+                }
+            } else {
+                pieces.add(message);
+            }
+        }
+        return pieces;
+    }
+}

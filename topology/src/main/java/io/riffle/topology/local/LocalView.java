@@ -1,0 +1,151 @@
+package io.riffle.topology.local;
+
+import io.riffle.serdes.Decoder;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Messages;
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Horizon;
+import io.riffle.state.MemoryEntries;
+import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Bucket;
+import io.riffle.topology.epoch.Pace;
+import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.read.ViewState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** All buckets of a plan in memory, with a clock of their own. Nothing happens until they are told to work. */
+public final class LocalView {
+    private final Plan plan;
+    private final Sizes sizes;
+    private final Pace pace;
+    private final ChunkCache cache;
+    private final ViewState state;
+    private final List<MemoryEntries> stores = new ArrayList<>();
+    private final List<Bucket> buckets = new ArrayList<>();
+    private final List<Partition> exchange = new ArrayList<>();
+    private final Map<String, List<Partition>> topics = new TreeMap<>();
+    private long nowMillis;
+
+    /** Each bucket may store up to {@code maxBytes}. */
+    public LocalView(Plan plan, Sizes sizes, long maxBytes) {
+        this.plan = plan;
+        this.sizes = sizes;
+        // No time passes within a call, so a call does one slice.
+        this.pace = new Pace(Pace.DEFAULT.tickMillis(), 0, Pace.DEFAULT.restMillis());
+        this.cache = new ChunkCache(64L * sizes.chunkBytes());
+        this.state = new ViewState("query", plan.buckets());
+        for (int index = 0; index < plan.buckets(); index++) {
+            stores.add(new MemoryEntries(maxBytes));
+            exchange.add(new Partition("exchange", index));
+            buckets.add(open(index));
+        }
+    }
+
+    public ViewState state() {
+        return state;
+    }
+
+    /** Appends a message to an input topic. */
+    public void produce(String topic, int partition, byte @Nullable [] key, byte @Nullable [] value) {
+        topics.computeIfAbsent(
+                        topic,
+                        name -> IntStream.range(0, plan.buckets())
+                                .mapToObj(index -> new Partition(name, index))
+                                .toList())
+                .get(partition)
+                .append(key, value);
+    }
+
+    private void input(Messages messages) {
+        call(messages.partition(), bucket -> bucket.input(messages));
+    }
+
+    /** Hands rows that were read elsewhere to a source in the first bucket at once. */
+    public void input(int source, Decoder.Decoded rows) {
+        call(0, bucket -> bucket.input(source, rows));
+    }
+
+    /** Replaces a bucket by one that knows only what it stored, as after a crash. */
+    public void restart(int bucket) {
+        buckets.set(bucket, open(bucket));
+    }
+
+    /**
+     * Does one of the things that could happen next.
+     *
+     * @param choose picks a number below the one that it is given
+     * @return false if there was nothing to do
+     */
+    public boolean step(IntUnaryOperator choose) {
+        List<Runnable> choices = new ArrayList<>();
+        for (Partition partition : exchange) {
+            if (partition.hasUnread()) {
+                choices.add(() -> call(
+                        partition.partition(), bucket -> bucket.receive(partition.poll(1 + choose.applyAsInt(4)))));
+            }
+        }
+        topics.values().stream()
+                .flatMap(List::stream)
+                .filter(Partition::hasUnread)
+                .forEach(partition ->
+                        choices.add(() -> input(partition.poll(1 + choose.applyAsInt(sizes.sliceRows())))));
+        for (int index = 0; index < buckets.size(); index++) {
+            int bucket = index;
+            long dueAt = buckets.get(bucket).dueAtMillis();
+            if (dueAt != Bucket.NEVER) {
+                choices.add(() -> {
+                    nowMillis = Math.max(nowMillis, dueAt);
+                    call(bucket, Bucket::work);
+                });
+            }
+        }
+        if (!choices.isEmpty()) {
+            choices.get(choose.applyAsInt(choices.size())).run();
+        }
+        return !choices.isEmpty();
+    }
+
+    /** The summed length of all stored values. */
+    public long storedBytes() {
+        return stores.stream().mapToLong(MemoryEntries::bytes).sum();
+    }
+
+    private void call(int index, Consumer<Bucket> action) {
+        action.accept(buckets.get(index));
+        state.publish(index, buckets.get(index).state(stores.get(index)));
+    }
+
+    private Bucket open(int index) {
+        return new Bucket(
+                plan, index, Map.of(), new Dataflow.Memory(stores.get(index), cache, sizes), pace, new Bucket.Host() {
+                    @Override
+                    public void send(int bucket, byte[] envelope) {
+                        exchange.get(bucket).append(null, envelope);
+                    }
+
+                    @Override
+                    public void commitSoon() {
+                        // Every call is its own transaction.
+                    }
+
+                    @Override
+                    public long nowMillis() {
+                        return nowMillis;
+                    }
+
+                    @Override
+                    public Horizon readers() {
+                        return state.horizon();
+                    }
+                });
+    }
+}

@@ -1,0 +1,217 @@
+package io.riffle.topology.operator;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.plan.Explain;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.serdes.Decoder;
+import io.riffle.state.Arrangement;
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Entries;
+import io.riffle.state.Horizon;
+import io.riffle.state.Layout;
+import io.riffle.state.RunSet;
+import io.riffle.state.Sizes;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A plan's operators in one bucket, wired together, with their arrangements. */
+public final class Dataflow {
+    public static final long FIRST_EPOCH = 1;
+
+    private static final int ARRANGEMENTS_PER_NODE = 16;
+
+    /** Carries the rows of an exchange to a bucket. */
+    @FunctionalInterface
+    public interface Sender {
+        void send(int bucket, int exchange, long epoch, Batch batch);
+    }
+
+    /** Where a bucket keeps its state. */
+    public record Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes) {}
+
+    /** The size of one arrangement. */
+    public record Usage(String name, String operator, long records, long bytes) {
+        public Usage plus(Usage other) {
+            return new Usage(name, operator, records + other.records, bytes + other.bytes);
+        }
+    }
+
+    private record Held(String name, String operator, Arrangement arrangement, Wiring.Merging merging) {}
+
+    private record Edge(int node, int port) {}
+
+    private final Plan plan;
+    private final int bucket;
+    private final Memory memory;
+    private final List<Operator> operators = new ArrayList<>();
+    private final List<List<Edge>> consumers = new ArrayList<>();
+    private final List<Held> held = new ArrayList<>();
+    private final Arrangement rows;
+    private final Arrangement errors;
+
+    public Dataflow(Plan plan, int bucket, Memory memory, Sender sender) {
+        this.plan = plan;
+        this.bucket = bucket;
+        this.memory = memory;
+        int last = plan.nodes().size() - 1;
+        Wiring view = new NodeWiring(last);
+        rows = view.arrange(
+                "rows",
+                new Layout(new RowOrder(plan.view().order()), plan.view().keyWidth()),
+                Wiring.Merging.WHEN_READ);
+        errors = view.arrange("errors", Layout.ascending(0), Wiring.Merging.WHEN_READ);
+        for (int id = 0; id <= last; id++) {
+            Node node = plan.nodes().get(id);
+            consumers.add(new ArrayList<>());
+            for (int port = 0; port < node.inputs().size(); port++) {
+                consumers.get(node.inputs().get(port)).add(new Edge(id, port));
+            }
+            operators.add(
+                    node instanceof Node.Exchange exchange
+                            ? new Exchange(id, exchange, plan.buckets(), sender)
+                            : operator(node, new NodeWiring(id), rows));
+        }
+    }
+
+    private static Operator operator(Node node, Wiring wiring, Arrangement rows) {
+        if (node instanceof Node.Source source && source.table().envelope() == Table.Envelope.UPSERT) {
+            return new Upsert(source, wiring);
+        } else if (node instanceof Node.Source || node instanceof Node.Union) {
+            return Stateless.pass(wiring);
+        } else if (node instanceof Node.Constant constant) {
+            return new ConstantRows(constant, wiring);
+        } else if (node instanceof Node.Project project) {
+            return Stateless.project(project, wiring);
+        } else if (node instanceof Node.Filter filter) {
+            return Stateless.filter(filter, wiring);
+        } else if (node instanceof Node.Negate) {
+            return Stateless.negate(wiring);
+        } else if (node instanceof Node.Repeat) {
+            return Stateless.repeat(wiring);
+        } else if (node instanceof Node.Accumulate accumulate) {
+            return Stateless.accumulate(accumulate, wiring);
+        } else if (node instanceof Node.Reduce reduce) {
+            return new Reduce(reduce, wiring);
+        } else if (node instanceof Node.Join join) {
+            return new Join(join, wiring);
+        } else if (node instanceof Node.TopK topK) {
+            boolean stateless = topK.form() == Node.TopK.Form.MONOTONIC && topK.stage() == Node.TopK.Stage.BUCKET;
+            return stateless
+                    ? (port, epoch, batch) -> wiring.emit(epoch, BatchTopK.top(topK, batch))
+                    : new TopK(topK, wiring);
+        }
+        return (port, epoch, batch) -> rows.append(epoch, batch);
+    }
+
+    /** Feeds a source with decoded messages. */
+    public void input(int source, long epoch, Decoder.Decoded decoded) {
+        errors.append(epoch, decoded.errors());
+        if (!decoded.rows().isEmpty()) {
+            operators.get(source).accept(0, epoch, decoded.rows());
+        }
+    }
+
+    /** Hands on rows as the output of a node. For an exchange, these are the rows that have arrived here. */
+    public void emit(int node, long epoch, Batch batch) {
+        if (!batch.isEmpty()) {
+            for (Edge edge : consumers.get(node)) {
+                operators.get(edge.node()).accept(edge.port(), epoch, batch);
+            }
+        }
+    }
+
+    /** See {@link Operator#step}. All the node's inputs must have finished the epoch. */
+    public byte @Nullable [] step(int node, long epoch, byte @Nullable [] cursor) {
+        return operators.get(node).step(epoch, cursor);
+    }
+
+    /** Starts the merges that are due, given the last epoch that all operators have stepped. */
+    public void planMerges(long stepped, Horizon readers, boolean atRest) {
+        for (Held each : held) {
+            switch (each.merging()) {
+                case ALWAYS -> each.arrangement().planMerges(Horizon.ALL, atRest);
+                case WHEN_STEPPED -> each.arrangement().planMerges((first, last) -> last <= stepped, atRest);
+                case WHEN_READ -> each.arrangement().planMerges(readers, atRest);
+                case NEVER -> {}
+            }
+        }
+    }
+
+    public boolean isMerging() {
+        return held.stream().anyMatch(each -> each.arrangement().isMerging());
+    }
+
+    public boolean isUnsettled() {
+        return held.stream()
+                .anyMatch(each -> each.merging() != Wiring.Merging.NEVER
+                        && each.arrangement().isUnsettled());
+    }
+
+    /** Does a slice of merging in each arrangement that has some to do. */
+    public void mergeSlice() {
+        held.stream().map(Held::arrangement).filter(Arrangement::isMerging).forEach(Arrangement::mergeSlice);
+    }
+
+    public void save() {
+        held.forEach(each -> each.arrangement().save());
+    }
+
+    public RunSet rows() {
+        return rows.runs();
+    }
+
+    public RunSet errors() {
+        return errors.runs();
+    }
+
+    public List<Usage> usage() {
+        return held.stream()
+                .map(each -> {
+                    RunSet runs = each.arrangement().runs();
+                    return new Usage(each.name(), each.operator(), runs.records(), runs.bytes());
+                })
+                .toList();
+    }
+
+    private final class NodeWiring implements Wiring {
+        private final int node;
+        private int arrangements;
+
+        NodeWiring(int node) {
+            this.node = node;
+        }
+
+        @Override
+        public int bucket() {
+            return bucket;
+        }
+
+        @Override
+        public Sizes sizes() {
+            return memory.sizes();
+        }
+
+        @Override
+        public Arrangement arrange(String role, Layout layout, Merging merging) {
+            int id = node * ARRANGEMENTS_PER_NODE + arrangements++;
+            Arrangement arrangement = new Arrangement(id, layout, memory.sizes(), memory.entries(), memory.cache());
+            held.add(
+                    new Held(role + " [" + node + "]", Explain.name(plan.nodes().get(node)), arrangement, merging));
+            return arrangement;
+        }
+
+        @Override
+        public void emit(long epoch, Batch batch) {
+            Dataflow.this.emit(node, epoch, batch);
+        }
+
+        @Override
+        public void emitErrors(long epoch, Batch batch) {
+            errors.append(epoch, batch);
+        }
+    }
+}

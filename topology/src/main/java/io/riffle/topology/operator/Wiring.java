@@ -1,0 +1,45 @@
+package io.riffle.topology.operator;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.ErrorRows;
+import io.riffle.state.Arrangement;
+import io.riffle.state.Layout;
+import io.riffle.state.Sizes;
+
+/** What an operator is connected to. */
+interface Wiring {
+    /** When an arrangement's runs may merge. */
+    enum Merging {
+        /** At any time: nobody asks for a past epoch. */
+        ALWAYS,
+        /** Once their epochs have been stepped. */
+        WHEN_STEPPED,
+        /** When no reader needs their epochs apart. */
+        WHEN_READ,
+        /** Never: the operator discards them. */
+        NEVER
+    }
+
+    int bucket();
+
+    Sizes sizes();
+
+    /** Opens the operator's next arrangement. The order of these calls names them in the store. */
+    Arrangement arrange(String role, Layout layout, Merging merging);
+
+    void emit(long epoch, Batch batch);
+
+    /** Takes {@link ErrorRows}. */
+    void emitErrors(long epoch, Batch errors);
+
+    /** Emits the rows that did not fail, and the errors of those that did. */
+    default void emit(long epoch, Batch batch, RowErrors errors) {
+        if (errors.isEmpty()) {
+            emit(epoch, batch);
+        } else {
+            emitErrors(epoch, ErrorRows.of(errors, batch.diffs()));
+            emit(epoch, batch.filter(row -> errors.get(row) == null));
+        }
+    }
+}

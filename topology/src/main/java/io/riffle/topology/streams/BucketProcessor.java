@@ -1,0 +1,188 @@
+package io.riffle.topology.streams;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.serdes.Messages;
+import io.riffle.state.Entries;
+import io.riffle.state.Horizon;
+import io.riffle.state.streams.EntryStore;
+import io.riffle.topology.epoch.Bucket;
+import io.riffle.topology.epoch.Message;
+import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.read.ViewState;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.processor.Cancellable;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one bucket as a Streams task. Its output is envelopes for the exchange topic, keyed by their destination.
+ *
+ * <p>Streams fences a zombie through its offset commit, so a task that has consumed nothing is not fenced. Until it
+ * has, it writes nothing but a wake-up to itself.
+ */
+final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]> {
+    private final ViewSpec spec;
+    private final ViewState view;
+    private final Resources resources;
+    private final Map<TopicPartition, Long> rewound;
+    private @Nullable Task task;
+
+    /** Takes the partitions whose committed offset had expired, with the offsets from which they are read again. */
+    BucketProcessor(ViewSpec spec, ViewState view, Resources resources, Map<TopicPartition, Long> rewound) {
+        this.spec = spec;
+        this.view = view;
+        this.resources = resources;
+        this.rewound = rewound;
+    }
+
+    @Override
+    public void init(ProcessorContext<Integer, byte[]> context) {
+        task = new Task(context);
+    }
+
+    @Override
+    public void process(Record<byte[], byte[]> record) {
+        requireNonNull(task).process(record);
+    }
+
+    @Override
+    public void close() {
+        if (task != null) {
+            task.close();
+            task = null;
+        }
+    }
+
+    private final class Task implements Bucket.Host {
+        private final ProcessorContext<Integer, byte[]> context;
+        private final int index;
+        private final EntryStore store;
+        private final Bucket bucket;
+        private boolean fenced;
+        private @Nullable Cancellable timer;
+        private long timerDueAt = Bucket.NEVER;
+
+        Task(ProcessorContext<Integer, byte[]> context) {
+            this.context = context;
+            this.index = context.taskId().partition();
+            if (index >= spec.plan().buckets()) {
+                throw gainedPartitions("an input topic");
+            }
+            Map<String, Long> starts = new HashMap<>();
+            spec.starts()
+                    .forEach((topic, offsets) -> starts.put(topic, index < offsets.size() ? offsets.get(index) : 0));
+            store = context.getStateStore(ViewSpec.STORE);
+            bucket = new Bucket(
+                    spec.plan(),
+                    index,
+                    starts,
+                    new Dataflow.Memory(store, resources.cache(), resources.sizes()),
+                    resources.pace(),
+                    this);
+            starts.keySet().forEach(this::checkNothingLost);
+            Entries committed = store.committed();
+            Runnable publish = () -> view.publish(index, bucket.state(committed));
+            store.afterCommit(publish);
+            publish.run();
+            setTimer();
+        }
+
+        private void checkNothingLost(String topic) {
+            long from = rewound.getOrDefault(new TopicPartition(topic, index), 0L);
+            if (from > bucket.position(topic)) {
+                throw ViewRunner.lostMessages(new TopicPartition(topic, index));
+            }
+        }
+
+        void process(Record<byte[], byte[]> record) {
+            String topic = context.recordMetadata().orElseThrow().topic();
+            if (!Folding.isFold(record.key())) {
+                throw new IllegalStateException("a poll of topic " + topic + " was not folded");
+            }
+            fenced = true;
+            Messages messages = new Messages(topic, index, record.value());
+            if (topic.equals(spec.exchangeTopic())) {
+                bucket.receive(messages);
+            } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
+                bucket.input(messages);
+            } else {
+                throw gainedPartitions("topic \"" + topic + "\"");
+            }
+            setTimer();
+        }
+
+        /** Streams commits after every punctuation, so an idle task must have no punctuator. */
+        private void setTimer() {
+            long dueAt = bucket.dueAtMillis();
+            if (dueAt == timerDueAt) {
+                return;
+            }
+            cancelTimer();
+            timerDueAt = dueAt;
+            if (dueAt != Bucket.NEVER) {
+                Duration delay = Duration.ofMillis(Math.max(1, dueAt - nowMillis()));
+                timer = context.schedule(delay, PunctuationType.WALL_CLOCK_TIME, now -> onTimer());
+            }
+        }
+
+        private void onTimer() {
+            cancelTimer();
+            if (fenced) {
+                bucket.work();
+                setTimer();
+            } else {
+                send(index, Message.encode(List.of(new Message.Wake())));
+                commitSoon();
+            }
+        }
+
+        private void cancelTimer() {
+            if (timer != null) {
+                timer.cancel();
+            }
+            timer = null;
+            timerDueAt = Bucket.NEVER;
+        }
+
+        void close() {
+            cancelTimer();
+            store.afterCommit(() -> {});
+            view.withdraw(index);
+        }
+
+        @Override
+        public void send(int destination, byte[] envelope) {
+            context.forward(new Record<>(destination, envelope, nowMillis()));
+        }
+
+        @Override
+        public void commitSoon() {
+            context.commit();
+        }
+
+        @Override
+        public long nowMillis() {
+            return System.currentTimeMillis();
+        }
+
+        @Override
+        public Horizon readers() {
+            return view.horizon();
+        }
+    }
+
+    private static SqlException gainedPartitions(String topic) {
+        return SqlState.FEATURE_NOT_SUPPORTED.error(
+                "%s has gained partitions since the view was created; create the view again", topic);
+    }
+}

@@ -1,0 +1,211 @@
+package io.riffle.topology.streams;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** The Kafka cluster: how to reach it, and the few things that Riffle asks of it outside Streams. */
+public final class Cluster implements AutoCloseable {
+    /** A batch is cut to under a megabyte, but a single row is never cut. */
+    public static final int MAX_MESSAGE_BYTES = 64 << 20;
+
+    private static final int TIMEOUT_MILLIS = 20_000;
+
+    private final Map<String, Object> clientProperties;
+    private final Optional<Short> replicationFactor;
+    private final Admin admin;
+
+    public Cluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor) {
+        this.clientProperties = Map.copyOf(clientProperties);
+        this.replicationFactor = replicationFactor;
+        this.admin = Admin.create(with(Map.of(
+                AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
+                TIMEOUT_MILLIS,
+                AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
+                TIMEOUT_MILLIS / 2)));
+    }
+
+    public static List<TopicPartition> partitions(String topic, int count) {
+        return IntStream.range(0, count)
+                .mapToObj(partition -> new TopicPartition(topic, partition))
+                .toList();
+    }
+
+    /** The connection's properties, over some defaults. */
+    Map<String, Object> with(Map<String, ?> defaults) {
+        Map<String, Object> all = new HashMap<>(defaults);
+        all.put("retry.backoff.ms", 5);
+        all.put("enable.metrics.push", false);
+        all.putAll(clientProperties);
+        return all;
+    }
+
+    Optional<Short> replicationFactor() {
+        return replicationFactor;
+    }
+
+    Admin admin() {
+        return admin;
+    }
+
+    /** A consumer of committed messages that belongs to no group. */
+    public KafkaConsumer<byte[], byte[]> consumer() {
+        Map<String, Object> properties = with(Map.of(
+                ConsumerConfig.ISOLATION_LEVEL_CONFIG,
+                "read_committed",
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+                "earliest",
+                ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
+                false,
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+                50_000));
+        return new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /** A producer with Kafka's defaults. */
+    public KafkaProducer<byte[], byte[]> producer() {
+        return new KafkaProducer<>(with(Map.of()), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** A producer that has fenced all earlier ones with its id and ended their transactions. */
+    public KafkaProducer<byte[], byte[]> transactionalProducer(String id) {
+        Map<String, Object> properties = with(Map.of(
+                ProducerConfig.TRANSACTIONAL_ID_CONFIG,
+                id,
+                ProducerConfig.LINGER_MS_CONFIG,
+                0,
+                ProducerConfig.COMPRESSION_TYPE_CONFIG,
+                "lz4",
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                TIMEOUT_MILLIS,
+                ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
+                MAX_MESSAGE_BYTES,
+                ProducerConfig.BUFFER_MEMORY_CONFIG,
+                2L * MAX_MESSAGE_BYTES));
+        KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            producer.initTransactions();
+            return producer;
+        } catch (KafkaException e) {
+            producer.close(Duration.ZERO);
+            throw failure(e);
+        }
+    }
+
+    public Optional<Integer> partitionCount(String topic) {
+        KafkaFuture<TopicDescription> description = requireNonNull(
+                admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
+        return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class)
+                .map(found -> found.partitions().size());
+    }
+
+    /** Creates a topic whose messages never expire, unless it is there. */
+    public void createTopic(String topic, int partitions, Map<String, String> config) {
+        Map<String, String> all = new HashMap<>(config);
+        all.putIfAbsent(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
+        all.put(TopicConfig.RETENTION_MS_CONFIG, "-1");
+        all.put(TopicConfig.RETENTION_BYTES_CONFIG, "-1");
+        all.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(MAX_MESSAGE_BYTES));
+        NewTopic wanted = new NewTopic(topic, Optional.of(partitions), replicationFactor).configs(all);
+        attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
+        // The controller answers before the brokers have heard.
+        Instant deadline = Instant.now().plusMillis(TIMEOUT_MILLIS);
+        while (partitionCount(topic).isEmpty() && Instant.now().isBefore(deadline)) {
+            LockSupport.parkNanos(5_000_000);
+        }
+    }
+
+    public void deleteTopic(String topic) {
+        attempt(admin.deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class);
+    }
+
+    /** For each partition, the offset of its first message. */
+    public List<Long> startOffsets(String topic, int partitions) {
+        return offsets(topic, partitions, OffsetSpec.earliest());
+    }
+
+    /** For each partition, its high watermark. The read-committed end can miss a transaction that has just committed. */
+    public List<Long> endOffsets(String topic, int partitions) {
+        return offsets(topic, partitions, OffsetSpec.latest());
+    }
+
+    private List<Long> offsets(String topic, int count, OffsetSpec spec) {
+        List<TopicPartition> partitions = partitions(topic, count);
+        ListOffsetsResult result = admin.listOffsets(
+                partitions.stream().collect(Collectors.toMap(partition -> partition, partition -> spec)));
+        try {
+            return partitions.stream()
+                    .map(partition -> get(result.partitionResult(partition)).offset())
+                    .toList();
+        } catch (SqlException e) {
+            throw e.within("cannot read the offsets of topic \"" + topic + "\"");
+        }
+    }
+
+    static <T> T get(KafkaFuture<T> future) {
+        try {
+            return future.get();
+        } catch (ExecutionException e) {
+            throw failure(requireNonNull(e.getCause()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw failure(e);
+        }
+    }
+
+    /** The result, or nothing if the request failed in one of the expected ways. */
+    static <T> Optional<T> attempt(KafkaFuture<T> future, Class<?>... expected) {
+        try {
+            return Optional.ofNullable(get(future));
+        } catch (SqlException e) {
+            if (Arrays.stream(expected).anyMatch(kind -> kind.isInstance(e.getCause()))) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    public static SqlException failure(Throwable cause) {
+        return SqlState.CONNECTION_FAILURE
+                .error("Kafka: %s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()))
+                .causedBy(cause);
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ofSeconds(2));
+    }
+}

@@ -1,0 +1,242 @@
+package io.riffle.topology.streams;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.topology.epoch.BucketState;
+import io.riffle.topology.read.ViewState;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps one view's Streams application running, and starts it again with growing pauses when it fails. */
+public final class ViewRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(ViewRunner.class);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration MAX_BACKOFF = Duration.ofSeconds(60);
+
+    private final ViewSpec spec;
+    private final Resources resources;
+    private final Cluster cluster;
+    private final String instanceId;
+    private final ViewState state;
+
+    private @Nullable KafkaStreams streams;
+    private volatile boolean failed;
+    private volatile Map<String, List<Long>> endsAtStart = Map.of();
+    private boolean stopped;
+    private Duration backoff = Duration.ofSeconds(1);
+    private Instant nextStart = Instant.MIN;
+    private Map<TopicPartition, Long> purged = Map.of();
+
+    public ViewRunner(ViewSpec spec, Resources resources, String instanceId) {
+        this.spec = spec;
+        this.resources = resources;
+        this.cluster = resources.cluster();
+        this.instanceId = instanceId;
+        this.state = new ViewState(spec.name(), spec.plan().buckets());
+    }
+
+    public ViewState state() {
+        return state;
+    }
+
+    /** Starts the application if it is not running and its pause is over. */
+    public synchronized void ensureRunning() {
+        if (failed) {
+            failed = false;
+            closeStreams(CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP);
+            nextStart = Instant.now().plus(backoff);
+            backoff = Collections.min(List.of(backoff.multipliedBy(2), MAX_BACKOFF));
+        }
+        if (streams == null && !stopped && Instant.now().isAfter(nextStart)) {
+            try {
+                start();
+            } catch (RuntimeException e) {
+                fail(e);
+            }
+        }
+    }
+
+    private void start() {
+        for (String topic : spec.starts().keySet()) {
+            if (cluster.partitionCount(topic).isEmpty()) {
+                throw missingTopic(topic);
+            }
+        }
+        endsAtStart = endOffsets();
+        cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
+        Map<TopicPartition, Long> rewound = setMissingOffsets();
+        Topology topology = ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, rewound));
+        KafkaStreams started = new KafkaStreams(topology, ViewApplication.properties(spec, resources, instanceId));
+        streams = started;
+        started.setUncaughtExceptionHandler(error -> {
+            fail(error);
+            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        started.setStateListener((now, before) -> {
+            if (now == KafkaStreams.State.RUNNING && !failed) {
+                state.fail(null);
+            }
+        });
+        started.start();
+    }
+
+    /**
+     * Gives the group an offset wherever it has none: at first, and after offsets have expired. Buckets know from their
+     * own state what they have seen, so the earliest offset is always safe, provided that nothing unseen lies before it.
+     */
+    private Map<TopicPartition, Long> setMissingOffsets() {
+        Admin admin = cluster.admin();
+        Map<TopicPartition, OffsetAndMetadata> committed = Cluster.attempt(
+                        admin.listConsumerGroupOffsets(spec.applicationId()).partitionsToOffsetAndMetadata(),
+                        GroupIdNotFoundException.class)
+                .orElse(Map.of());
+        Map<String, Integer> topics =
+                new HashMap<>(Map.of(spec.exchangeTopic(), spec.plan().buckets()));
+        spec.starts().forEach((topic, offsets) -> topics.put(topic, offsets.size()));
+        Map<TopicPartition, Long> missing = new HashMap<>();
+        topics.forEach((topic, count) -> {
+            List<Long> earliest = cluster.startOffsets(topic, count);
+            Cluster.partitions(topic, count).stream()
+                    .filter(partition -> committed.get(partition) == null)
+                    .forEach(partition -> missing.put(partition, earliest.get(partition.partition())));
+        });
+        if (!missing.isEmpty()) {
+            Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+            missing.forEach((partition, offset) -> offsets.put(partition, new OffsetAndMetadata(offset)));
+            Cluster.get(admin.alterConsumerGroupOffsets(spec.applicationId(), offsets)
+                    .all());
+        }
+        return missing;
+    }
+
+    private void fail(Throwable error) {
+        SqlException cause = explain(error);
+        LOG.error(
+                "View \"{}\" is failing: {}",
+                spec.name(),
+                cause.detail(),
+                cause.state() == SqlState.INTERNAL_ERROR ? error : null);
+        failed = true;
+        state.fail(cause);
+    }
+
+    private static SqlException explain(Throwable error) {
+        Throwable root = error;
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof SqlException known) {
+                return known;
+            }
+            if (cause instanceof org.apache.kafka.clients.consumer.OffsetOutOfRangeException outOfRange) {
+                return lostMessages(outOfRange.partitions().iterator().next());
+            }
+            if (cause instanceof NoOffsetForPartitionException noOffset) {
+                return SqlState.DATA_EXCEPTION.error(
+                        "%s is new to the view: its topic has gained partitions or was made again",
+                        noOffset.partitions());
+            }
+            root = cause;
+        }
+        return SqlState.INTERNAL_ERROR.error("%s", root);
+    }
+
+    static SqlException lostMessages(TopicPartition partition) {
+        return SqlState.DATA_EXCEPTION.error(
+                "partition %s of topic \"%s\" has lost messages that the view had not read; create the view again",
+                partition.partition(), partition.topic());
+    }
+
+    private static SqlException missingTopic(String topic) {
+        return SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic);
+    }
+
+    /** For each input topic, the high watermark of each partition. */
+    public Map<String, List<Long>> endOffsets() {
+        Map<String, List<Long>> ends = new HashMap<>();
+        spec.starts().forEach((topic, starts) -> ends.put(topic, cluster.endOffsets(topic, starts.size())));
+        return ends;
+    }
+
+    /** Whether the view has yet to reach what was in its inputs when it started. */
+    public boolean isCatchingUp() {
+        return state.lag(endsAtStart) > 0;
+    }
+
+    /** Deletes the exchange messages that their buckets have committed. */
+    public synchronized void purge() {
+        List<BucketState> buckets = state.buckets().orElse(List.of());
+        Map<TopicPartition, Long> read = new HashMap<>();
+        for (int bucket = 0; bucket < buckets.size(); bucket++) {
+            // The committed offset can be one short of the bucket's, at the start of an empty fold.
+            read.put(
+                    new TopicPartition(spec.exchangeTopic(), bucket),
+                    Math.max(0, buckets.get(bucket).exchangeOffset() - 1));
+        }
+        if (!read.isEmpty() && !read.equals(purged) && !stopped) {
+            Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
+            read.forEach((partition, offset) -> deletions.put(partition, RecordsToDelete.beforeOffset(offset)));
+            Cluster.get(cluster.admin().deleteRecords(deletions).all());
+            purged = read;
+            backoff = Duration.ofSeconds(1);
+        }
+    }
+
+    /** Stops the application, to be started again by a later process. */
+    public synchronized void stop() {
+        stopped = true;
+        state.close(SqlState.CANNOT_CONNECT_NOW.error("the server is stopping"));
+        closeStreams(CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP);
+    }
+
+    /** Stops the application for good, and deletes its topics, group and local state. */
+    public synchronized void destroy() {
+        stopped = true;
+        state.close(SqlState.UNDEFINED_TABLE.error("\"%s\" was dropped or replaced", spec.name()));
+        closeStreams(CloseOptions.GroupMembershipOperation.LEAVE_GROUP);
+        cluster.deleteTopic(spec.exchangeTopic());
+        cluster.deleteTopic(spec.changelogTopic());
+        Admin admin = cluster.admin();
+        // Static members outlive their process, and a group with members cannot be deleted.
+        Cluster.attempt(
+                admin.removeMembersFromConsumerGroup(spec.applicationId(), new RemoveMembersFromConsumerGroupOptions())
+                        .all(),
+                Exception.class);
+        Cluster.attempt(
+                admin.deleteConsumerGroups(List.of(spec.applicationId())).all(),
+                GroupIdNotFoundException.class,
+                GroupNotEmptyException.class);
+        try {
+            Utils.delete(resources.stateDir().resolve(spec.applicationId()).toFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void closeStreams(CloseOptions.GroupMembershipOperation membership) {
+        if (streams != null) {
+            streams.close(CloseOptions.timeout(CLOSE_TIMEOUT).withGroupMembershipOperation(membership));
+            streams = null;
+        }
+    }
+}
