@@ -1,10 +1,9 @@
 package io.riffle.app;
 
-import io.riffle.app.server.CannotStartException;
 import io.riffle.app.demo.DemoCommand;
+import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;
 import io.riffle.core.error.SqlException;
-
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,14 +15,20 @@ import picocli.CommandLine.ScopeType;
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
         subcommands = {DemoCommand.class, ServeCommand.class})
 public final class Riffle {
-    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Shows this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Shows this help.")
     boolean help;
 
     private Riffle() {}
 
     /** A server's threads keep the process alive after its command has returned. */
     public static void main(String[] arguments) {
-        int status = new CommandLine(new Riffle()).setExecutionExceptionHandler(Riffle::report).execute(arguments);
+        int status = new CommandLine(new Riffle())
+                .setExecutionExceptionHandler(Riffle::report)
+                .execute(arguments);
         if (status != 0) {
             System.exit(status);
         }

@@ -1,11 +1,11 @@
 package io.riffle.sql;
 
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.sql.schema.Relation;
 import java.util.List;
 import java.util.Optional;
-import io.riffle.core.plan.Plan;
-import io.riffle.sql.schema.Relation;
 import java.util.Set;
-import io.riffle.core.plan.Table;
 
 /** What a statement asks for, checked against the schema. */
 public sealed interface Command {
@@ -32,7 +32,8 @@ public sealed interface Command {
      * @param uses the names of the tables and views that it reads, directly or not
      * @param replaces the view whose name it takes over
      */
-    record CreateView(String name, String sql, Plan plan, Set<String> uses, Optional<Relation> replaces) implements Command {}
+    record CreateView(String name, String sql, Plan plan, Set<String> uses, Optional<Relation> replaces)
+            implements Command {}
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
 

@@ -1,22 +1,22 @@
 package io.riffle.sql;
 
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.sql.bind.FromBinder;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.riffle.core.plan.Plan;
-import io.riffle.sql.physical.Planner;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
-import io.riffle.sql.schema.Schema;
 import io.riffle.sql.parse.Script;
-import org.apache.calcite.sql.SqlIdentifier;
+import io.riffle.sql.physical.Planner;
+import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
+import java.util.List;
+import java.util.Optional;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** A statement that has been parsed, and can be compiled against a schema. */
 public final class SqlStatement {
@@ -35,14 +35,19 @@ public final class SqlStatement {
      */
     public static List<SqlStatement> parse(String text) {
         Script script = new Script(text);
-        return script.parse().stream().map(part -> new SqlStatement(script, part)).toList();
+        return script.parse().stream()
+                .map(part -> new SqlStatement(script, part))
+                .toList();
     }
 
     /** The plan that keeps all rows of one of Riffle's own tables, arranged by its key. */
     public static Plan planOfTable(Table table) {
         Columns columns = new Columns();
         Rel.Scan scan = FromBinder.scan(table, columns);
-        return Planner.forView(new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()), columns, Optional.empty());
+        return Planner.forView(
+                new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
+                columns,
+                Optional.empty());
     }
 
     public String text() {
@@ -56,7 +61,8 @@ public final class SqlStatement {
 
     /** The name that a CREATE statement defines. */
     public Optional<String> created() {
-        SqlIdentifier name = part.statement() instanceof Statement.CreateTable table ? table.name()
+        SqlIdentifier name = part.statement() instanceof Statement.CreateTable table
+                ? table.name()
                 : part.statement() instanceof Statement.CreateView view ? view.name() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
     }
@@ -72,7 +78,9 @@ public final class SqlStatement {
      * @param parameters for {@code $1} and so on: strings, {@link BigDecimal}s, booleans and nulls
      * @param topKForm the form that all top-k stages of a new view must take, if one is forced
      */
-    public Command compile(Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
-        return script.placingFailures(() -> new StatementCompiler(schema, parameters, topKForm).compile(part.statement(), part.text()));
+    public Command compile(
+            Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
+        return script.placingFailures(
+                () -> new StatementCompiler(schema, parameters, topKForm).compile(part.statement(), part.text()));
     }
 }

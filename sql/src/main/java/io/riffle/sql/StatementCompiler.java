@@ -1,31 +1,33 @@
 package io.riffle.sql;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Explain;
+import io.riffle.core.plan.Node;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
-import io.riffle.core.plan.Explain;
+import io.riffle.sql.bind.QueryBinder;
+import io.riffle.sql.bind.TableBinder;
+import io.riffle.sql.logical.Query;
+import io.riffle.sql.physical.Planner;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.physical.Planner;
-import io.riffle.sql.logical.Query;
-import io.riffle.sql.bind.QueryBinder;
-import io.riffle.sql.schema.Relation;
-import io.riffle.sql.schema.Schema;
 import java.util.Set;
 import org.apache.calcite.sql.SqlIdentifier;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.sql.bind.TableBinder;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** Turns one statement into its command. */
-record StatementCompiler(Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
+record StatementCompiler(
+        Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
     Command compile(Statement statement, String text) {
         if (statement instanceof Statement.Query query) {
             Binding binding = Binding.forOneRun(schema, parameters);
@@ -34,21 +36,30 @@ record StatementCompiler(Schema schema, List<? extends @Nullable Object> paramet
         if (statement instanceof Statement.Change change) {
             Binding binding = Binding.forOneRun(schema, parameters);
             ChangeBinder.Bound bound = ChangeBinder.bind(binding, change.change());
-            return new Command.Change(Command.Verb.valueOf(change.change().getKind().name()), bound.table(), Planner.forOneRun(bound.query(), binding.columns()));
+            return new Command.Change(
+                    Command.Verb.valueOf(change.change().getKind().name()),
+                    bound.table(),
+                    Planner.forOneRun(bound.query(), binding.columns()));
         }
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
-            return new Command.Explain(Explain.lines(Planner.forView(QueryBinder.bind(binding, explain.query()), binding.columns(), topKForm)));
+            return new Command.Explain(Explain.lines(
+                    Planner.forView(QueryBinder.bind(binding, explain.query()), binding.columns(), topKForm)));
         }
         if (statement instanceof Statement.ExplainView explain) {
-            Relation view = existing(explain.name(), Statement.ObjectKind.VIEW).orElseThrow(() -> missing(explain.name(), Statement.ObjectKind.VIEW));
+            Relation view = existing(explain.name(), Statement.ObjectKind.VIEW)
+                    .orElseThrow(() -> missing(explain.name(), Statement.ObjectKind.VIEW));
             return new Command.Explain(Explain.lines(requireNonNull(view.plan())));
         }
         if (statement instanceof Statement.CreateTable create) {
-            return isSkipped(create.name(), create.ifExists()) ? new Command.Nothing("CREATE TABLE") : new Command.CreateTable(text, TableBinder.bind(create, schema));
+            return isSkipped(create.name(), create.ifExists())
+                    ? new Command.Nothing("CREATE TABLE")
+                    : new Command.CreateTable(text, TableBinder.bind(create, schema));
         }
         if (statement instanceof Statement.CreateView create) {
-            return isSkipped(create.name(), create.ifExists()) ? new Command.Nothing("CREATE MATERIALIZED VIEW") : createView(create, text);
+            return isSkipped(create.name(), create.ifExists())
+                    ? new Command.Nothing("CREATE MATERIALIZED VIEW")
+                    : createView(create, text);
         }
         if (statement instanceof Statement.Drop drop) {
             List<Relation> relations = new ArrayList<>();
@@ -59,7 +70,10 @@ record StatementCompiler(Schema schema, List<? extends @Nullable Object> paramet
                 }
                 found.ifPresent(relations::add);
             }
-            return new Command.Drop(drop.kind() == Statement.ObjectKind.TABLE ? "DROP TABLE" : "DROP MATERIALIZED VIEW", relations, drop.cascade());
+            return new Command.Drop(
+                    drop.kind() == Statement.ObjectKind.TABLE ? "DROP TABLE" : "DROP MATERIALIZED VIEW",
+                    relations,
+                    drop.cascade());
         }
         return new Command.Show(((Statement.Show) statement).kind() == Statement.ObjectKind.VIEW);
     }
@@ -71,21 +85,25 @@ record StatementCompiler(Schema schema, List<? extends @Nullable Object> paramet
         Binding binding = Binding.forView(schema, List.of());
         Query query = QueryBinder.bindView(binding, create);
         if (binding.uses().contains(name)) {
-            throw PlacedException.at(create.name(), SqlState.INVALID_TABLE_DEFINITION, "view \"%s\" cannot read itself", name);
+            throw PlacedException.at(
+                    create.name(), SqlState.INVALID_TABLE_DEFINITION, "view \"%s\" cannot read itself", name);
         }
         Set<String> names = new HashSet<>();
         for (String column : query.names()) {
             if (!names.add(column)) {
-                throw PlacedException.at(create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
+                throw PlacedException.at(
+                        create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
             }
         }
-        return new Command.CreateView(name, text, Planner.forView(query, binding.columns(), topKForm), binding.uses(), replaces);
+        return new Command.CreateView(
+                name, text, Planner.forView(query, binding.columns(), topKForm), binding.uses(), replaces);
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {
         boolean taken = schema.find(Syntax.objectName(name)).isPresent();
         if (taken && ifExists == Statement.IfExists.FAIL) {
-            throw PlacedException.at(name, SqlState.DUPLICATE_TABLE, "relation \"%s\" already exists", Syntax.objectName(name));
+            throw PlacedException.at(
+                    name, SqlState.DUPLICATE_TABLE, "relation \"%s\" already exists", Syntax.objectName(name));
         }
         return taken && ifExists == Statement.IfExists.SKIP;
     }
@@ -93,13 +111,19 @@ record StatementCompiler(Schema schema, List<? extends @Nullable Object> paramet
     private Optional<Relation> existing(SqlIdentifier name, Statement.ObjectKind kind) {
         Optional<Relation> found = schema.find(Syntax.objectName(name));
         if (found.isPresent() && found.get().isView() != (kind == Statement.ObjectKind.VIEW)) {
-            throw PlacedException.at(name, SqlState.WRONG_OBJECT_TYPE, "\"%s\" is not a %s", found.get().name(), word(kind));
+            throw PlacedException.at(
+                    name,
+                    SqlState.WRONG_OBJECT_TYPE,
+                    "\"%s\" is not a %s",
+                    found.get().name(),
+                    word(kind));
         }
         return found;
     }
 
     private static PlacedException missing(SqlIdentifier name, Statement.ObjectKind kind) {
-        return PlacedException.at(name, SqlState.UNDEFINED_TABLE, "%s \"%s\" does not exist", word(kind), Syntax.objectName(name));
+        return PlacedException.at(
+                name, SqlState.UNDEFINED_TABLE, "%s \"%s\" does not exist", word(kind), Syntax.objectName(name));
     }
 
     private static String word(Statement.ObjectKind kind) {

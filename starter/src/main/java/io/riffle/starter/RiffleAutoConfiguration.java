@@ -1,29 +1,28 @@
 package io.riffle.starter;
 
-import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.context.annotation.Bean;
-import io.riffle.starter.rest.ChangesRoute;
-import io.riffle.state.ChunkCache;
-import io.riffle.topology.streams.Cluster;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.context.annotation.Configuration;
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import io.riffle.starter.engine.Engine;
-import org.springframework.context.annotation.Import;
 import io.riffle.core.plan.Node;
-import java.util.Objects;
-import java.util.Optional;
-import io.riffle.topology.epoch.Pace;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.Pages;
-import java.nio.file.Path;
 import io.riffle.starter.rest.Problems;
-import io.riffle.topology.streams.Resources;
-import io.riffle.state.Sizes;
 import io.riffle.starter.rest.SqlRoute;
 import io.riffle.starter.rest.ViewRoutes;
-
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Pace;
+import io.riffle.topology.streams.Cluster;
+import io.riffle.topology.streams.Resources;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 /** Starts the engine, and in a servlet application its routes. */
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
@@ -41,7 +40,10 @@ public class RiffleAutoConfiguration {
                 cluster,
                 kafka.getStreams().getProperties(),
                 Path.of(properties.dataDir(), "state").toAbsolutePath(),
-                new ChunkCache(properties.cacheSize() == null ? runtime.maxMemory() / 4 : properties.cacheSize().toBytes()),
+                new ChunkCache(
+                        properties.cacheSize() == null
+                                ? runtime.maxMemory() / 4
+                                : properties.cacheSize().toBytes()),
                 properties.rocksdbSize().toBytes(),
                 Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors()),
                 Sizes.DEFAULT,
@@ -49,7 +51,9 @@ public class RiffleAutoConfiguration {
         Optional<Node.TopK.Form> form = properties.topkForm() == RiffleProperties.TopKForm.AUTO
                 ? Optional.empty()
                 : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
-        return new Engine(resources, new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form));
+        return new Engine(
+                resources,
+                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form));
     }
 
     @Configuration(proxyBeanMethods = false)

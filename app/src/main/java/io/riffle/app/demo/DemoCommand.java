@@ -1,9 +1,8 @@
 package io.riffle.app.demo;
 
-import io.riffle.topology.streams.Cluster;
-import io.riffle.starter.engine.Engine;
 import io.riffle.app.server.ServerOptions;
-
+import io.riffle.starter.engine.Engine;
+import io.riffle.topology.streams.Cluster;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import picocli.CommandLine.Command;

@@ -1,25 +1,26 @@
 package io.riffle.app.demo;
 
-import java.math.BigDecimal;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.topology.streams.Cluster;
-import java.time.Duration;
-import java.util.concurrent.Executors;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import java.util.Random;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.TopicConfig;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Writes made-up orders and customers to their topics, as any outside producer would. */
 final class Shop implements AutoCloseable {
@@ -42,7 +43,8 @@ final class Shop implements AutoCloseable {
 
     Shop(Cluster cluster) {
         cluster.createTopic(ORDERS, 4, Map.of());
-        cluster.createTopic(CUSTOMERS, 4, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
+        cluster.createTopic(
+                CUSTOMERS, 4, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
         producer = cluster.producer();
     }
 
@@ -62,11 +64,18 @@ final class Shop implements AutoCloseable {
     private void trade() {
         for (int order = 0; order < ORDERS_PER_TICK; order++) {
             String category = pick(CATEGORIES);
-            send(ORDERS, nextOrder, String.format(
-                    Locale.ROOT,
-                    "{\"id\": %d, \"customer_id\": %d, \"category\": \"%s\", \"product\": \"%s\", \"amount\": %s, \"placed\": \"%s\"}",
-                    nextOrder, 1 + random.nextInt(CUSTOMER_COUNT), category, pick(requireNonNull(PRODUCTS.get(category))),
-                    BigDecimal.valueOf(199 + random.nextInt(9800), 2), Instant.now()));
+            send(
+                    ORDERS,
+                    nextOrder,
+                    String.format(
+                            Locale.ROOT,
+                            "{\"id\": %d, \"customer_id\": %d, \"category\": \"%s\", \"product\": \"%s\", \"amount\": %s, \"placed\": \"%s\"}",
+                            nextOrder,
+                            1 + random.nextInt(CUSTOMER_COUNT),
+                            category,
+                            pick(requireNonNull(PRODUCTS.get(category))),
+                            BigDecimal.valueOf(199 + random.nextInt(9800), 2),
+                            Instant.now()));
             nextOrder++;
         }
         if (random.nextInt(10) == 0) {

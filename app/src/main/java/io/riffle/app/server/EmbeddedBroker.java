@@ -1,19 +1,19 @@
 package io.riffle.app.server;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.io.PrintStream;
-import java.util.Properties;
-import java.net.ServerSocket;
-import org.apache.kafka.common.Uuid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
@@ -33,7 +33,8 @@ public final class EmbeddedBroker implements AutoCloseable {
             if (!Files.exists(directory.resolve("meta.properties"))) {
                 format(logDir);
             }
-            server = new KafkaRaftServer(KafkaConfig.fromProps(config(logDir, port, freePort(HOST, 0, "")), false), Time.SYSTEM);
+            server = new KafkaRaftServer(
+                    KafkaConfig.fromProps(config(logDir, port, freePort(HOST, 0, "")), false), Time.SYSTEM);
             server.startup();
         } catch (Exception e) {
             throw new CannotStartException("cannot start Kafka in " + directory + ": " + e.getMessage(), e);
@@ -49,7 +50,10 @@ public final class EmbeddedBroker implements AutoCloseable {
         try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getByName(host))) {
             return socket.getLocalPort();
         } catch (IOException | IllegalArgumentException e) {
-            throw new CannotStartException("cannot listen on " + host + ":" + port + " (" + e.getMessage() + "); choose another port with " + option, e);
+            throw new CannotStartException(
+                    "cannot listen on " + host + ":" + port + " (" + e.getMessage() + "); choose another port with "
+                            + option,
+                    e);
         }
     }
 

@@ -1,11 +1,10 @@
 package io.riffle.app.server;
 
+import io.riffle.starter.rest.Problems;
+import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Import;
-import io.riffle.starter.rest.Problems;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
-
-import org.springframework.boot.SpringBootConfiguration;
 
 /** The Spring Boot application. All but this comes from auto-configuration. */
 @SpringBootConfiguration(proxyBeanMethods = false)

@@ -1,30 +1,25 @@
 package io.riffle.app.server;
 
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.bind.Bindable;
-import java.util.ArrayList;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
-import java.nio.charset.CharacterCodingException;
-import org.apache.kafka.common.config.ConfigException;
-import java.util.function.Consumer;
-import io.riffle.starter.engine.Engine;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.starter.engine.Engine;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-
-import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.beans.factory.support.RootBeanDefinition;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.ApplicationRunner;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -37,16 +32,26 @@ public final class ServerOptions {
     private static final String BOOTSTRAP_SERVERS = "spring.kafka.bootstrap-servers";
 
     @Option(names = "--port", paramLabel = "PORT", description = "The HTTP port (default: 8080).")
-    @Nullable Integer port;
+    @Nullable
+    Integer port;
 
-    @Option(names = "--data-dir", paramLabel = "DIR", description = "Where local state and the embedded broker's log are kept (default: riffle-data).")
-    @Nullable Path dataDir;
+    @Option(
+            names = "--data-dir",
+            paramLabel = "DIR",
+            description = "Where local state and the embedded broker's log are kept (default: riffle-data).")
+    @Nullable
+    Path dataDir;
 
     @Option(names = "--init", paramLabel = "FILE.sql", description = "Statements to run at start. Safe to repeat.")
-    @Nullable Path init;
+    @Nullable
+    Path init;
 
-    @Option(names = "--bootstrap-servers", paramLabel = "HOST:PORT", description = "Your Kafka cluster. Without it, a broker runs in this process.")
-    @Nullable String bootstrapServers;
+    @Option(
+            names = "--bootstrap-servers",
+            paramLabel = "HOST:PORT",
+            description = "Your Kafka cluster. Without it, a broker runs in this process.")
+    @Nullable
+    String bootstrapServers;
 
     @Option(names = "--kafka-port", paramLabel = "PORT", description = "The embedded broker's port (default: 9092).")
     int kafkaPort = 9092;
@@ -78,17 +83,22 @@ public final class ServerOptions {
 
     /** Where the server answers and where its Kafka is, for a person. */
     public static String describe(ConfigurableApplicationContext context) {
-        return "Riffle is ready at " + url(context) + ", with Kafka at " + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS);
+        return "Riffle is ready at " + url(context) + ", with Kafka at "
+                + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS);
     }
 
     public static String url(ConfigurableApplicationContext context) {
-        return "http://" + context.getEnvironment().getProperty("server.address") + ":" + context.getEnvironment().getProperty("local.server.port");
+        return "http://" + context.getEnvironment().getProperty("server.address") + ":"
+                + context.getEnvironment().getProperty("local.server.port");
     }
 
     private RuntimeException explain(RuntimeException error) {
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-            if (cause instanceof SqlException failure && failure.state() == SqlState.CONNECTION_FAILURE && bootstrapServers != null) {
-                return new CannotStartException("cannot use the cluster at " + bootstrapServers + ". " + failure.detail(), null);
+            if (cause instanceof SqlException failure
+                    && failure.state() == SqlState.CONNECTION_FAILURE
+                    && bootstrapServers != null) {
+                return new CannotStartException(
+                        "cannot use the cluster at " + bootstrapServers + ". " + failure.detail(), null);
             }
             if (cause instanceof ConfigException || cause instanceof UncheckedIOException) {
                 return new CannotStartException(String.valueOf(cause.getMessage()), null);
@@ -101,7 +111,9 @@ public final class ServerOptions {
         try {
             return init == null ? "" : Files.readString(init).replaceFirst("^\uFEFF", "");
         } catch (IOException e) {
-            String why = e instanceof NoSuchFileException ? "there is no such file" : e instanceof CharacterCodingException ? "it is not UTF-8" : e.toString();
+            String why = e instanceof NoSuchFileException
+                    ? "there is no such file"
+                    : e instanceof CharacterCodingException ? "it is not UTF-8" : e.toString();
             throw new CannotStartException("cannot read " + init + ": " + why, e);
         }
     }
@@ -109,7 +121,8 @@ public final class ServerOptions {
     private String[] arguments() {
         for (String argument : springArguments) {
             if (!argument.matches("--[\\w-]+[.][^=]+=.*|--debug")) {
-                throw new CannotStartException("unknown option " + argument + "; a Spring property is given as --some.name=value", null);
+                throw new CannotStartException(
+                        "unknown option " + argument + "; a Spring property is given as --some.name=value", null);
             }
         }
         List<String> arguments = new ArrayList<>(springArguments);
@@ -122,13 +135,23 @@ public final class ServerOptions {
     /** Starts a broker unless a cluster is named. It is stopped after all that uses it. */
     private void configure(GenericApplicationContext context) {
         ConfigurableEnvironment environment = context.getEnvironment();
-        EmbeddedBroker.freePort(environment.getRequiredProperty("server.address"), environment.getProperty("server.port", Integer.class, 8080), "--port");
-        if (Binder.get(environment).bind(BOOTSTRAP_SERVERS, Bindable.listOf(String.class)).isBound()) {
+        EmbeddedBroker.freePort(
+                environment.getRequiredProperty("server.address"),
+                environment.getProperty("server.port", Integer.class, 8080),
+                "--port");
+        if (Binder.get(environment)
+                .bind(BOOTSTRAP_SERVERS, Bindable.listOf(String.class))
+                .isBound()) {
             return;
         }
-        EmbeddedBroker broker = new EmbeddedBroker(Path.of(environment.getProperty("riffle.data-dir", "riffle-data"), "kafka"), kafkaPort);
-        environment.getPropertySources().addFirst(new MapPropertySource("embedded broker", Map.of(BOOTSTRAP_SERVERS, broker.bootstrapServers())));
+        EmbeddedBroker broker = new EmbeddedBroker(
+                Path.of(environment.getProperty("riffle.data-dir", "riffle-data"), "kafka"), kafkaPort);
+        environment
+                .getPropertySources()
+                .addFirst(
+                        new MapPropertySource("embedded broker", Map.of(BOOTSTRAP_SERVERS, broker.bootstrapServers())));
         context.registerBean("embeddedBroker", EmbeddedBroker.class, () -> broker);
-        context.addBeanFactoryPostProcessor(beans -> beans.getBeanDefinition("riffleCluster").setDependsOn("embeddedBroker"));
+        context.addBeanFactoryPostProcessor(
+                beans -> beans.getBeanDefinition("riffleCluster").setDependsOn("embeddedBroker"));
     }
 }

@@ -154,7 +154,7 @@ public record Batch(List<Column> columns, List<Column> counts) {
     private void splitInto(List<Batch> pieces, int maxRows, long maxBytes) {
         long size = size();
         long count = Math.min(size, Math.max((size - 1) / maxRows, (bytes() - 1) / maxBytes) + 1);
-        if (count == 1) {
+        if (count <= 1) {
             pieces.add(this);
             return;
         }

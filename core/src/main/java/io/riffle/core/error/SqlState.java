@@ -1,7 +1,6 @@
 package io.riffle.core.error;
 
 import java.util.Arrays;
-
 import java.util.Locale;
 
 /** The SQLSTATE codes that Riffle reports, named as PostgreSQL names them. */
@@ -61,7 +60,10 @@ public enum SqlState {
     }
 
     public static SqlState ofCode(String code) {
-        return Arrays.stream(values()).filter(state -> state.code.equals(code)).findFirst().orElse(INTERNAL_ERROR);
+        return Arrays.stream(values())
+                .filter(state -> state.code.equals(code))
+                .findFirst()
+                .orElse(INTERNAL_ERROR);
     }
 
     public String code() {

@@ -4,7 +4,6 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.type.Values;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** An expression made ready to run on batches. */

@@ -1,14 +1,13 @@
 package io.riffle.core.expr;
 
-import java.util.Collections;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.batch.Column;
 import io.riffle.core.type.Numerics;
-import java.math.RoundingMode;
-import io.riffle.core.type.Values;
-
-import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import java.math.RoundingMode;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;

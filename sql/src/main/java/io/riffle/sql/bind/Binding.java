@@ -1,24 +1,24 @@
 package io.riffle.sql.bind;
 
-import java.time.temporal.ChronoUnit;
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
-import java.util.HashMap;
-import java.time.Instant;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Kind;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
-import java.util.Set;
-import org.apache.calcite.sql.SqlIdentifier;
-import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
-import io.riffle.core.type.Type;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** What all parts of one statement share while it is bound. */
 public final class Binding {
@@ -70,7 +70,9 @@ public final class Binding {
     Relation relation(SqlIdentifier identifier) {
         String name = Syntax.objectName(identifier);
         uses.add(name);
-        return schema.find(name).orElseThrow(() -> PlacedException.at(identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
+        return schema.find(name)
+                .orElseThrow(() -> PlacedException.at(
+                        identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
     }
 
     /** The table with as many partitions as its topic has now. */
@@ -78,12 +80,14 @@ public final class Binding {
         if (table.envelope() == Table.Envelope.BATCHES) {
             return table;
         }
-        return tables.computeIfAbsent(table.name(), name -> table.withPartitions(TableBinder.partitionsOf(table.topic(), schema)));
+        return tables.computeIfAbsent(
+                table.name(), name -> table.withPartitions(TableBinder.partitionsOf(table.topic(), schema)));
     }
 
     Expr now(String function) {
         if (now == null) {
-            throw SqlState.FEATURE_NOT_SUPPORTED.error("%s is not supported in a view: its value changes with no change of the input", function);
+            throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                    "%s is not supported in a view: its value changes with no change of the input", function);
         }
         return Expr.Literal.of(ChronoUnit.MICROS.between(Instant.EPOCH, now), Type.of(Kind.TIMESTAMPTZ));
     }
@@ -97,6 +101,8 @@ public final class Binding {
         if (value instanceof Boolean) {
             return Expr.Literal.of(value, Type.BOOLEAN);
         }
-        return value instanceof Number ? Types.number(value.toString()) : new Expr.Literal((String) value, Type.UNKNOWN);
+        return value instanceof Number
+                ? Types.number(value.toString())
+                : new Expr.Literal((String) value, Type.UNKNOWN);
     }
 }

@@ -1,33 +1,32 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import java.util.function.BiFunction;
-import java.util.Collections;
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlDelete;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlInsert;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
-import io.riffle.core.error.SqlState;
-import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.SqlUpdate;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
-import io.riffle.core.type.Type;
-import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
+import org.jspecify.annotations.Nullable;
 
 /** Binds INSERT, UPDATE and DELETE, each as a query for the rows that it adds and removes. */
 public final class ChangeBinder {
@@ -46,32 +45,50 @@ public final class ChangeBinder {
         Table found = relation.table();
         if (found == null || found.envelope() != Table.Envelope.BATCHES) {
             String why = found == null ? "it is a view" : "Riffle never writes to its topic \"" + found.topic() + "\"";
-            throw PlacedException.at(name, SqlState.WRONG_OBJECT_TYPE, "cannot change \"%s\": %s", relation.name(), why);
+            throw PlacedException.at(
+                    name, SqlState.WRONG_OBJECT_TYPE, "cannot change \"%s\": %s", relation.name(), why);
         }
         this.table = found;
     }
 
     public static Bound bind(Binding binding, SqlNode change) {
-        ChangeBinder binder = new ChangeBinder(binding, Syntax.operands(change).get(change instanceof SqlInsert ? 1 : 0));
-        Rel rel = change instanceof SqlInsert insert ? binder.insert(insert)
+        ChangeBinder binder =
+                new ChangeBinder(binding, Syntax.operands(change).get(change instanceof SqlInsert ? 1 : 0));
+        Rel rel = change instanceof SqlInsert insert
+                ? binder.insert(insert)
                 : change instanceof SqlUpdate update ? binder.update(update) : binder.delete((SqlDelete) change);
-        return new Bound(binder.relation, new Query(rel, Collections.nCopies(rel.columns().size(), ""), rel.columns(), List.of()));
+        return new Bound(
+                binder.relation,
+                new Query(rel, Collections.nCopies(rel.columns().size(), ""), rel.columns(), List.of()));
     }
 
     private Rel insert(SqlInsert insert) {
         SqlNodeList listed = insert.getTargetColumnList();
-        List<Integer> targets = listed == null ? IntStream.range(0, table.fields().size()).boxed().toList() : places(listed);
+        List<Integer> targets = listed == null
+                ? IntStream.range(0, table.fields().size()).boxed().toList()
+                : places(listed);
         SqlNode source = insert.getSource();
-        List<Expr> nulls = table.fields().stream().<Expr>map(field -> new Expr.Literal(null, field.type())).toList();
+        List<Expr> nulls = table.fields().stream()
+                .<Expr>map(field -> new Expr.Literal(null, field.type()))
+                .toList();
         BiFunction<List<Expr>, List<SqlNode>, List<Expr>> toRow = (values, nodes) -> {
             if (values.size() > targets.size() || (listed != null && values.size() < targets.size())) {
-                throw PlacedException.at(nodes.get(0), SqlState.SYNTAX_ERROR, "INSERT has %s expressions for %s target columns", values.size(), targets.size());
+                throw PlacedException.at(
+                        nodes.get(0),
+                        SqlState.SYNTAX_ERROR,
+                        "INSERT has %s expressions for %s target columns",
+                        values.size(),
+                        targets.size());
             }
             return assign(nulls, targets, values, nodes);
         };
         if (source.getKind() != SqlKind.VALUES) {
             Query query = QueryBinder.bind(binding, source);
-            return project(query.rel(), toRow.apply(QueryBinder.outputs(binding, query), Collections.nCopies(query.shown().size(), source)));
+            return project(
+                    query.rel(),
+                    toRow.apply(
+                            QueryBinder.outputs(binding, query),
+                            Collections.nCopies(query.shown().size(), source)));
         }
         List<ExprBinder> binders = new ArrayList<>();
         List<List<Expr>> rows = new ArrayList<>();
@@ -80,10 +97,17 @@ public final class ChangeBinder {
             ExprBinder binder = new ExprBinder(binding, Scope.EMPTY, "VALUES");
             List<SqlNode> nodes = Syntax.operands(row);
             if (nodes.size() != width) {
-                throw PlacedException.at(nodes.get(0), SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length");
+                throw PlacedException.at(
+                        nodes.get(0), SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length");
             }
             binders.add(binder);
-            rows.add(toRow.apply(nodes.stream().map(node -> node.getKind() == SqlKind.DEFAULT ? new Expr.Literal(null, Type.UNKNOWN) : binder.bind(node)).toList(), nodes));
+            rows.add(toRow.apply(
+                    nodes.stream()
+                            .map(node -> node.getKind() == SqlKind.DEFAULT
+                                    ? new Expr.Literal(null, Type.UNKNOWN)
+                                    : binder.bind(node))
+                            .toList(),
+                    nodes));
         }
         return QueryBinder.rows(binding, rows, binders);
     }
@@ -93,7 +117,11 @@ public final class ChangeBinder {
         ExprBinder binder = new ExprBinder(binding, Scope.EMPTY.inner(old.names()), "UPDATE");
         List<SqlNode> nodes = update.getSourceExpressionList();
         List<Expr> before = columns(old);
-        List<Expr> after = assign(before, places(update.getTargetColumnList()), nodes.stream().map(binder::bind).toList(), nodes);
+        List<Expr> after = assign(
+                before,
+                places(update.getTargetColumnList()),
+                nodes.stream().map(binder::bind).toList(),
+                nodes);
         return project(binder.subqueries().join(old.rel(), UnaryOperator.identity()), Columns.concat(before, after));
     }
 
@@ -103,8 +131,16 @@ public final class ChangeBinder {
     }
 
     private FromBinder.Bound matching(@Nullable SqlIdentifier alias, @Nullable SqlNode where) {
-        FromBinder.Bound all = FromBinder.bind(binding, alias == null ? name : SqlStdOperatorTable.AS.createCall(name.getParserPosition(), name, alias), Scope.EMPTY);
-        return where == null ? all : new FromBinder.Bound(Subqueries.where(binding, Scope.EMPTY.inner(all.names()), all.rel(), where, "WHERE"), all.names(), List.of());
+        FromBinder.Bound all = FromBinder.bind(
+                binding,
+                alias == null ? name : SqlStdOperatorTable.AS.createCall(name.getParserPosition(), name, alias),
+                Scope.EMPTY);
+        return where == null
+                ? all
+                : new FromBinder.Bound(
+                        Subqueries.where(binding, Scope.EMPTY.inner(all.names()), all.rel(), where, "WHERE"),
+                        all.names(),
+                        List.of());
     }
 
     /** A row with some values replaced. A key is stored in its canonical form, so that equal keys are one key. */
@@ -113,9 +149,13 @@ public final class ChangeBinder {
         for (int place = 0; place < values.size(); place++) {
             int target = targets.get(place);
             Expr value = values.get(place);
-            Expr stored = PlacedException.placing(nodes.get(place), () -> Coercions.assign(value, table.fields().get(target)));
-            boolean needsCanonical = table.key().contains(target) && stored.type().hasEqualForms();
-            result.set(target, needsCanonical ? Coercions.fold(Forms.CANONICAL, List.of(stored), stored.type()) : stored);
+            Expr stored = PlacedException.placing(
+                    nodes.get(place),
+                    () -> Coercions.assign(value, table.fields().get(target)));
+            boolean needsCanonical =
+                    table.key().contains(target) && stored.type().hasEqualForms();
+            result.set(
+                    target, needsCanonical ? Coercions.fold(Forms.CANONICAL, List.of(stored), stored.type()) : stored);
         }
         return result;
     }

@@ -1,23 +1,23 @@
 package io.riffle.sql.bind;
 
-import java.math.BigDecimal;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Casts;
-import java.util.Comparator;
 import io.riffle.core.expr.Definition;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.Functions;
-import java.util.stream.IntStream;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import java.math.BigDecimal;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Type;
+import java.util.stream.IntStream;
 
 /** PostgreSQL's rules for which type an expression takes and which overload a call means. */
 final class Coercions {
@@ -37,7 +37,9 @@ final class Coercions {
 
     /** The expression with text as its type if it has none yet. */
     static Expr typed(Expr expr) {
-        return widen(expr, expr.type().kind() == Kind.UNKNOWN ? Kind.TEXT : expr.type().kind());
+        return widen(
+                expr,
+                expr.type().kind() == Kind.UNKNOWN ? Kind.TEXT : expr.type().kind());
     }
 
     /** The expression as a value of a kind, with no limits put on it. */
@@ -55,7 +57,9 @@ final class Coercions {
     /** The expression as it is stored in a column. */
     static Expr assign(Expr expr, Field column) {
         if (!Casts.isAssignable(expr.type().kind(), column.type().kind())) {
-            throw SqlState.DATATYPE_MISMATCH.error("column \"%s\" is of type %s but expression is of type %s", column.name(), column.type(), expr.type());
+            throw SqlState.DATATYPE_MISMATCH.error(
+                    "column \"%s\" is of type %s but expression is of type %s",
+                    column.name(), column.type(), expr.type());
         }
         Expr assigned = convert(Forms.ASSIGN, expr, column.type());
         return retype(assigned.columns().isEmpty() ? Evaluator.constant(assigned) : assigned, column.type());
@@ -65,10 +69,18 @@ final class Coercions {
         Expr source = expr;
         if (expr instanceof Expr.Literal literal && expr.type().kind() == Kind.UNKNOWN) {
             Object value = literal.text() == null ? null : TextForm.parse(literal.text(), Type.of(wanted.kind()));
-            source = Expr.Literal.of(value, value instanceof BigDecimal number ? Type.numeric(Type.ANY, number.scale()) : Type.of(wanted.kind()));
+            source = Expr.Literal.of(
+                    value,
+                    value instanceof BigDecimal number
+                            ? Type.numeric(Type.ANY, number.scale())
+                            : Type.of(wanted.kind()));
         }
         // A numeric with no declared scale keeps that of its source, and the type goes on knowing it.
-        Type type = wanted.equals(Type.NUMERIC) ? Type.numeric(Type.ANY, source.type().kind().isInteger() ? 0 : source.type().scale()) : wanted;
+        Type type = wanted.equals(Type.NUMERIC)
+                ? Type.numeric(
+                        Type.ANY,
+                        source.type().kind().isInteger() ? 0 : source.type().scale())
+                : wanted;
         return source.type().equals(type) ? source : fold(function, List.of(source), type);
     }
 
@@ -82,7 +94,8 @@ final class Coercions {
 
     static Expr condition(Expr expr, String construct) {
         if (!expr.type().kind().widensTo(Kind.BOOLEAN)) {
-            throw SqlState.DATATYPE_MISMATCH.error("argument of %s must be type boolean, not type %s", construct, expr.type());
+            throw SqlState.DATATYPE_MISMATCH.error(
+                    "argument of %s must be type boolean, not type %s", construct, expr.type());
         }
         return widen(expr, Kind.BOOLEAN);
     }
@@ -93,15 +106,22 @@ final class Coercions {
         for (Expr expr : expressions) {
             Kind kind = expr.type().kind();
             if (!kind.widensTo(common) && !common.widensTo(kind)) {
-                throw SqlState.DATATYPE_MISMATCH.error("%s types %s and %s cannot be matched", construct, common.sqlName(), kind.sqlName());
+                throw SqlState.DATATYPE_MISMATCH.error(
+                        "%s types %s and %s cannot be matched", construct, common.sqlName(), kind.sqlName());
             }
             common = common.widensTo(kind) ? kind : common;
         }
         Kind kind = common == Kind.UNKNOWN ? Kind.TEXT : common;
         List<Expr> widened = expressions.stream().map(expr -> widen(expr, kind)).toList();
-        List<Type> types = widened.stream().filter(expr -> !(expr instanceof Expr.Literal literal && literal.text() == null)).map(Expr::type).distinct().toList();
+        List<Type> types = widened.stream()
+                .filter(expr -> !(expr instanceof Expr.Literal literal && literal.text() == null))
+                .map(Expr::type)
+                .distinct()
+                .toList();
         boolean oneScale = types.stream().map(Type::scale).distinct().count() == 1;
-        Type type = types.size() == 1 ? types.get(0) : new Type(kind, Type.ANY, oneScale ? types.get(0).scale() : Type.ANY);
+        Type type = types.size() == 1
+                ? types.get(0)
+                : new Type(kind, Type.ANY, oneScale ? types.get(0).scale() : Type.ANY);
         return widened.stream().map(expr -> retype(expr, type)).toList();
     }
 
@@ -115,7 +135,8 @@ final class Coercions {
             return fold(operator, List.of(widen(left, first), widen(right, second)), Type.BOOLEAN);
         }
         if (!first.widensTo(second) && !second.widensTo(first)) {
-            throw SqlState.UNDEFINED_FUNCTION.error("operator does not exist: %s %s %s", first.sqlName(), operator, second.sqlName());
+            throw SqlState.UNDEFINED_FUNCTION.error(
+                    "operator does not exist: %s %s %s", first.sqlName(), operator, second.sqlName());
         }
         Kind common = first == Kind.UNKNOWN ? Kind.TEXT : first.widensTo(second) ? second : first;
         return fold(operator, List.of(widen(left, common), widen(right, common)), Type.BOOLEAN);
@@ -124,38 +145,58 @@ final class Coercions {
     /** An unknown operand is taken to be like the other, and a real meets any other number as a double. */
     private static List<Kind> operandKinds(Expr left, Expr right) {
         Kind first = (left.type().kind() == Kind.UNKNOWN ? right : left).type().kind();
-        Kind second = (right.type().kind() == Kind.UNKNOWN ? left : right).type().kind();
-        boolean mixesReal = first != second && first.isNumber() && second.isNumber() && (first == Kind.REAL || second == Kind.REAL);
+        Kind second =
+                (right.type().kind() == Kind.UNKNOWN ? left : right).type().kind();
+        boolean mixesReal =
+                first != second && first.isNumber() && second.isNumber() && (first == Kind.REAL || second == Kind.REAL);
         return mixesReal ? List.of(Kind.DOUBLE, Kind.DOUBLE) : List.of(first, second);
     }
 
     /** A call of the overload that needs the fewest conversions, and among those converts to the preferred types. */
     static Expr call(String name, List<Expr> arguments) {
         boolean isOperator = !Character.isLetter(name.charAt(0)) && name.charAt(0) != '_';
-        List<Kind> given = arguments.stream().map(argument -> argument.type().kind()).toList();
+        List<Kind> given =
+                arguments.stream().map(argument -> argument.type().kind()).toList();
         List<Kind> assumed = isOperator && given.size() == 2 ? operandKinds(arguments.get(0), arguments.get(1)) : given;
         Optional<Definition> best = Functions.overloads(name).stream()
                 .filter(definition -> definition.parameters().size() == given.size()
-                        && IntStream.range(0, given.size()).allMatch(place -> given.get(place).widensTo(definition.parameters().get(place))))
-                .max(Comparator.comparingInt(definition -> definition.parameters().equals(assumed) ? Integer.MAX_VALUE : fit(given, definition.parameters())));
+                        && IntStream.range(0, given.size())
+                                .allMatch(place -> given.get(place)
+                                        .widensTo(definition.parameters().get(place))))
+                .max(Comparator.comparingInt(
+                        definition -> definition.parameters().equals(assumed)
+                                ? Integer.MAX_VALUE
+                                : fit(given, definition.parameters())));
         if (best.isEmpty()) {
             if (name.equals("||") && given.stream().anyMatch(kind -> kind.widensTo(Kind.TEXT))) {
-                return call(name, arguments.stream().map(argument -> cast(argument, Type.TEXT)).toList());
+                return call(
+                        name,
+                        arguments.stream()
+                                .map(argument -> cast(argument, Type.TEXT))
+                                .toList());
             }
             throw undefined(name, given, isOperator);
         }
-        List<Expr> converted = IntStream.range(0, given.size()).mapToObj(place -> widen(arguments.get(place), best.get().parameters().get(place))).toList();
+        List<Expr> converted = IntStream.range(0, given.size())
+                .mapToObj(place ->
+                        widen(arguments.get(place), best.get().parameters().get(place)))
+                .toList();
         return fold(name, converted, best.get().resultType(converted));
     }
 
     private static int fit(List<Kind> given, List<Kind> parameters) {
-        return IntStream.range(0, given.size()).map(place -> given.get(place) == parameters.get(place) ? 100 : PREFERRED.contains(parameters.get(place)) ? 1 : 0).sum();
+        return IntStream.range(0, given.size())
+                .map(place -> given.get(place) == parameters.get(place)
+                        ? 100
+                        : PREFERRED.contains(parameters.get(place)) ? 1 : 0)
+                .sum();
     }
 
     static SqlException undefined(String name, List<Kind> given, boolean isOperator) {
         List<String> names = given.stream().map(Kind::sqlName).toList();
         if (!isOperator) {
-            return SqlState.UNDEFINED_FUNCTION.error("function %s(%s) does not exist or is not supported", name, String.join(", ", names));
+            return SqlState.UNDEFINED_FUNCTION.error(
+                    "function %s(%s) does not exist or is not supported", name, String.join(", ", names));
         }
         String written = names.size() == 1 ? name + " " + names.get(0) : String.join(" " + name + " ", names);
         return SqlState.UNDEFINED_FUNCTION.error("operator does not exist: %s", written);

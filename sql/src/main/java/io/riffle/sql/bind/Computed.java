@@ -1,14 +1,13 @@
 package io.riffle.sql.bind;
 
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Rel;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.sql.logical.Rel;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
 
 /** Gives expressions over a relation columns of their own. Equal expressions share one, and a column is its own. */
 final class Computed {
@@ -24,7 +23,9 @@ final class Computed {
     }
 
     Ref column(Expr expr) {
-        return columns.computeIfAbsent(expr, added -> added instanceof Ref ref && inputIds.contains(ref.column()) ? ref : ids.fresh(added.type()));
+        return columns.computeIfAbsent(
+                expr,
+                added -> added instanceof Ref ref && inputIds.contains(ref.column()) ? ref : ids.fresh(added.type()));
     }
 
     /** The columns that were asked for, in that order. */

@@ -1,13 +1,14 @@
 package io.riffle.sql.bind;
 
-import io.riffle.sql.logical.Columns;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.Type;
-import static java.util.Objects.requireNonNull;
 
 /** Builds boolean expressions, among them comparisons of rows and of lists. */
 final class Conditions {
@@ -22,13 +23,15 @@ final class Conditions {
     }
 
     static String opposite(String comparison) {
-        return requireNonNull(Map.of("=", "<>", "<>", "=", "<", ">=", "<=", ">", ">", "<=", ">=", "<").get(comparison));
+        return requireNonNull(Map.of("=", "<>", "<>", "=", "<", ">=", "<=", ">", ">", "<=", ">=", "<")
+                .get(comparison));
     }
 
     /** Compares rows of one or more values. For order, the first pair that differs decides. */
     static Expr compareRows(String operator, List<? extends Expr> left, List<? extends Expr> right) {
         if (left.size() != right.size()) {
-            throw SqlState.SYNTAX_ERROR.error("cannot compare a row of %s columns with one of %s", left.size(), right.size());
+            throw SqlState.SYNTAX_ERROR.error(
+                    "cannot compare a row of %s columns with one of %s", left.size(), right.size());
         }
         Expr first = left.get(0);
         Expr second = right.get(0);
@@ -39,18 +42,27 @@ final class Conditions {
         return switch (operator) {
             case Forms.EQUALS, Forms.SAME -> test(Forms.AND, Coercions.compare(operator, first, second), rest);
             case "<>" -> test(Forms.OR, Coercions.compare(operator, first, second), rest);
-            default -> test(Forms.OR, Coercions.compare(operator.substring(0, 1), first, second), test(Forms.AND, Coercions.compare(Forms.EQUALS, first, second), rest));
+            default ->
+                test(
+                        Forms.OR,
+                        Coercions.compare(operator.substring(0, 1), first, second),
+                        test(Forms.AND, Coercions.compare(Forms.EQUALS, first, second), rest));
         };
     }
 
     /** Several literals become one search; anything else is a chain of equalities. */
     static Expr in(List<Expr> subject, List<List<Expr>> items) {
-        List<Expr> equalities = items.stream().map(item -> compareRows(Forms.EQUALS, subject, item)).toList();
+        List<Expr> equalities = items.stream()
+                .map(item -> compareRows(Forms.EQUALS, subject, item))
+                .toList();
         if (equalities.size() == 1) {
             return equalities.get(0);
         }
         if (subject.size() == 1 && items.stream().allMatch(item -> item.get(0) instanceof Expr.Literal)) {
-            List<Expr> unified = Coercions.unify(Columns.concat(subject, items.stream().map(item -> item.get(0)).toList()), "IN");
+            List<Expr> unified = Coercions.unify(
+                    Columns.concat(
+                            subject, items.stream().map(item -> item.get(0)).toList()),
+                    "IN");
             if (unified.stream().skip(1).allMatch(Expr.Literal.class::isInstance)) {
                 return Coercions.fold(Forms.IN, unified, Type.BOOLEAN);
             }

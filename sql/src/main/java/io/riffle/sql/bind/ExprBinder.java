@@ -1,25 +1,25 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
-import java.util.HashMap;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import io.riffle.sql.syntax.PlacedException;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
+import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
-import io.riffle.core.error.SqlState;
 import org.apache.calcite.sql.SqlUnknownLiteral;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.Type;
 
 /** Binds the expressions of one clause. Subqueries, aggregates and windows are set aside, and columns stand for them. */
 final class ExprBinder {
@@ -88,8 +88,10 @@ final class ExprBinder {
                 return name(identifier);
             }
             if (node instanceof SqlUnknownLiteral literal) {
-                return literal.tag.equals("number") ? Types.number(literal.getValue())
-                        : new Expr.Literal(literal.getValue(), literal.tag.equals("boolean") ? Type.BOOLEAN : Type.UNKNOWN);
+                return literal.tag.equals("number")
+                        ? Types.number(literal.getValue())
+                        : new Expr.Literal(
+                                literal.getValue(), literal.tag.equals("boolean") ? Type.BOOLEAN : Type.UNKNOWN);
             }
             if (node.isA(SqlKind.QUERY)) {
                 return subqueries.scalar(node);
@@ -114,7 +116,8 @@ final class ExprBinder {
         if (PARAMETER.matcher(name).matches() && !identifier.isComponentQuoted(0)) {
             return binding.parameter(name);
         }
-        Optional<Expr> found = scope.find(identifier).map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
+        Optional<Expr> found =
+                scope.find(identifier).map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
         return found.orElseGet(() -> switch (name) {
             case "current_timestamp" -> binding.now(name);
             case "localtimestamp" -> Coercions.cast(binding.now(name), Type.of(Kind.TIMESTAMP));
@@ -132,29 +135,47 @@ final class ExprBinder {
         return switch (name) {
             case "null" -> new Expr.Literal(null, Type.UNKNOWN);
             case Forms.AND, Forms.OR, Forms.NOT ->
-                Coercions.fold(name, operands.stream().map(operand -> condition(operand, name.toUpperCase(Locale.ROOT))).toList(), Type.BOOLEAN);
+                Coercions.fold(
+                        name,
+                        operands.stream()
+                                .map(operand -> condition(operand, name.toUpperCase(Locale.ROOT)))
+                                .toList(),
+                        Type.BOOLEAN);
             case Forms.IS_NULL -> Conditions.test(Forms.IS_NULL, Coercions.typed(bind(operands.get(0))));
             case "is unknown" -> Conditions.test(Forms.IS_NULL, condition(operands.get(0), "IS UNKNOWN"));
             case Forms.IS_TRUE -> Conditions.test(Forms.IS_TRUE, condition(operands.get(0), "IS TRUE"));
             case "is false" -> Conditions.test(Forms.IS_TRUE, Conditions.not(condition(operands.get(0), "IS FALSE")));
             case "between", "between symmetric" -> between(all(operands), name.endsWith("symmetric"));
-            case "in" -> operands.size() == 2 && operands.get(1).isA(SqlKind.QUERY)
-                    ? subqueries.any(row(operands.get(0)), Forms.EQUALS, operands.get(1))
-                    : Conditions.in(row(operands.get(0)), operands.stream().skip(1).map(this::row).toList());
+            case "in" ->
+                operands.size() == 2 && operands.get(1).isA(SqlKind.QUERY)
+                        ? subqueries.any(row(operands.get(0)), Forms.EQUALS, operands.get(1))
+                        : Conditions.in(
+                                row(operands.get(0)),
+                                operands.stream().skip(1).map(this::row).toList());
             case "any" -> subqueries.any(row(operands.get(0)), Syntax.text(operands.get(2)), operands.get(1));
-            case "all" -> Conditions.not(subqueries.any(row(operands.get(0)), Conditions.opposite(Syntax.text(operands.get(2))), operands.get(1)));
+            case "all" ->
+                Conditions.not(subqueries.any(
+                        row(operands.get(0)), Conditions.opposite(Syntax.text(operands.get(2))), operands.get(1)));
             case "exists" -> subqueries.exists(operands.get(0));
             case Forms.CAST -> Coercions.cast(bind(operands.get(0)), Types.of(operands.get(1)));
             case Forms.CASE -> conditional(operands);
             case "distinct", "filter" -> setFunctions.aggregate(node);
             case "over" -> setFunctions.window(node);
-            default -> throw PlacedException.unsupported(node, name.equals("row") ? "a row as a value" : node.getKind() + " here");
+            default ->
+                throw PlacedException.unsupported(
+                        node, name.equals("row") ? "a row as a value" : node.getKind() + " here");
         };
     }
 
     private static Expr between(List<Expr> operands, boolean symmetric) {
-        Expr within = Conditions.test(Forms.AND, Coercions.compare(">=", operands.get(0), operands.get(1)), Coercions.compare("<=", operands.get(0), operands.get(2)));
-        return symmetric ? Conditions.test(Forms.OR, within, between(List.of(operands.get(0), operands.get(2), operands.get(1)), false)) : within;
+        Expr within = Conditions.test(
+                Forms.AND,
+                Coercions.compare(">=", operands.get(0), operands.get(1)),
+                Coercions.compare("<=", operands.get(0), operands.get(2)));
+        return symmetric
+                ? Conditions.test(
+                        Forms.OR, within, between(List.of(operands.get(0), operands.get(2), operands.get(1)), false))
+                : within;
     }
 
     private Expr conditional(List<SqlNode> operands) {
@@ -191,13 +212,23 @@ final class ExprBinder {
         }
         if (name.equals("nullif") && arguments.size() == 2) {
             Expr first = arguments.get(0);
-            boolean keepsType = first.type().kind().isFloat() || (first.type().kind().isInteger() && arguments.get(1).type().kind().isInteger());
-            Expr value = keepsType ? first : Coercions.widen(first, Coercions.unify(arguments, "NULLIF").get(0).type().kind());
+            boolean keepsType = first.type().kind().isFloat()
+                    || (first.type().kind().isInteger()
+                            && arguments.get(1).type().kind().isInteger());
+            Expr value = keepsType
+                    ? first
+                    : Coercions.widen(
+                            first,
+                            Coercions.unify(arguments, "NULLIF").get(0).type().kind());
             Expr equal = Coercions.compare(Forms.EQUALS, first, arguments.get(1));
-            return Coercions.fold(Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
+            return Coercions.fold(
+                    Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
         }
         if (name.equals("concat") && !arguments.isEmpty()) {
-            return arguments.stream().map(ExprBinder::textOrEmpty).reduce((left, right) -> Coercions.call("||", List.of(left, right))).orElseThrow();
+            return arguments.stream()
+                    .map(ExprBinder::textOrEmpty)
+                    .reduce((left, right) -> Coercions.call("||", List.of(left, right)))
+                    .orElseThrow();
         }
         return Coercions.call(name, arguments);
     }

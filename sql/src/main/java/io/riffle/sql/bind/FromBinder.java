@@ -1,43 +1,43 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
-import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.core.plan.Plan;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
-import io.riffle.sql.schema.Relation;
+import io.riffle.sql.logical.Rel.JoinKind;
 import io.riffle.sql.parse.Script;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.calcite.sql.JoinType;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlJoin;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
-import io.riffle.core.error.SqlState;
 import org.apache.calcite.sql.SqlWithItem;
-import io.riffle.sql.syntax.Statement;
-import java.util.stream.Stream;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
-import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.sql.logical.Rel.JoinKind;
-import org.apache.calcite.sql.JoinType;
+import org.jspecify.annotations.Nullable;
 
 /** Binds a FROM clause. */
 public final class FromBinder {
@@ -54,7 +54,12 @@ public final class FromBinder {
 
     /** All columns of a table. */
     public static Rel.Scan scan(Table table, Columns columns) {
-        return new Rel.Scan(table, table.fields().stream().map(field -> columns.fresh(field.type())).toList(), IntStream.range(0, table.fields().size()).boxed().toList());
+        return new Rel.Scan(
+                table,
+                table.fields().stream()
+                        .map(field -> columns.fresh(field.type()))
+                        .toList(),
+                IntStream.range(0, table.fields().size()).boxed().toList());
     }
 
     static Bound bind(Binding binding, @Nullable SqlNode from, Scope outer) {
@@ -65,7 +70,12 @@ public final class FromBinder {
         Bound all = null;
         for (SqlNode item : commaItems(from)) {
             Bound next = binder.item(item, all == null ? List.of() : all.names());
-            all = all == null ? next : new Bound(binder.join(JoinKind.INNER, all.rel(), next.rel(), Expr.TRUE, item), names(all, next, item), List.of());
+            all = all == null
+                    ? next
+                    : new Bound(
+                            binder.join(JoinKind.INNER, all.rel(), next.rel(), Expr.TRUE, item),
+                            names(all, next, item),
+                            List.of());
         }
         return requireNonNull(all);
     }
@@ -76,8 +86,17 @@ public final class FromBinder {
             return new ArrayList<>(List.of(from));
         }
         List<SqlNode> items = commaItems(join.getLeft());
-        items.add(join.getJoinType() == JoinType.COMMA ? join.getRight()
-                : new SqlJoin(join.getParserPosition(), items.remove(items.size() - 1), join.isNaturalNode(), join.getJoinTypeNode(), join.getRight(), join.getConditionTypeNode(), join.getCondition()));
+        items.add(
+                join.getJoinType() == JoinType.COMMA
+                        ? join.getRight()
+                        : new SqlJoin(
+                                join.getParserPosition(),
+                                items.remove(items.size() - 1),
+                                join.isNaturalNode(),
+                                join.getJoinTypeNode(),
+                                join.getRight(),
+                                join.getConditionTypeNode(),
+                                join.getCondition()));
         return items;
     }
 
@@ -91,12 +110,16 @@ public final class FromBinder {
         }
         if (node.getKind() == SqlKind.AS) {
             List<SqlNode> operands = Syntax.operands(node);
-            return aliased(item(operands.get(0), before), ((SqlIdentifier) operands.get(1)).getSimple(), operands.subList(2, operands.size()));
+            return aliased(
+                    item(operands.get(0), before),
+                    ((SqlIdentifier) operands.get(1)).getSimple(),
+                    operands.subList(2, operands.size()));
         }
         boolean lateral = node.getKind() == SqlKind.LATERAL;
         SqlNode query = lateral ? Syntax.operands(node).get(0) : node;
         if (!query.isA(SqlKind.QUERY)) {
-            throw PlacedException.unsupported(node, (query.getKind() == SqlKind.COLLECTION_TABLE ? "a function" : query.getKind()) + " in FROM");
+            throw PlacedException.unsupported(
+                    node, (query.getKind() == SqlKind.COLLECTION_TABLE ? "a function" : query.getKind()) + " in FROM");
         }
         return of(QueryBinder.bind(binding, query, lateral ? outer.inner(before) : outer), "", List.of());
     }
@@ -106,7 +129,8 @@ public final class FromBinder {
         Optional<Scope.Definition> definition = identifier.isSimple() ? outer.definition(name) : Optional.empty();
         if (definition.isPresent()) {
             SqlWithItem item = definition.get().item();
-            Bound query = of(QueryBinder.bind(binding, item.query, definition.get().scope()), name, List.of());
+            Bound query =
+                    of(QueryBinder.bind(binding, item.query, definition.get().scope()), name, List.of());
             return aliased(query, name, Objects.requireNonNullElse(item.columnList, SqlNodeList.EMPTY));
         }
         Relation relation = binding.relation(identifier);
@@ -116,31 +140,58 @@ public final class FromBinder {
         if (plan != null && !binding.isView()) {
             Rel.Scan scan = scan(relation.stored(), binding.columns());
             Node.View view = plan.view();
-            List<Rel.Sort> order = IntStream.range(0, view.order().size()).mapToObj(place -> new Rel.Sort(scan.columns().get(place), view.order().get(place))).toList();
-            return of(new Query(scan, view.fields().stream().map(Field::name).toList(), view.shown().stream().map(scan.columns()::get).toList(), order), name, key);
+            List<Rel.Sort> order = IntStream.range(0, view.order().size())
+                    .mapToObj(place ->
+                            new Rel.Sort(scan.columns().get(place), view.order().get(place)))
+                    .toList();
+            return of(
+                    new Query(
+                            scan,
+                            view.fields().stream().map(Field::name).toList(),
+                            view.shown().stream().map(scan.columns()::get).toList(),
+                            order),
+                    name,
+                    key);
         }
         if (table == null) {
-            return of(QueryBinder.bindView(binding, (Statement.CreateView) new Script(relation.sql()).parse().get(0).statement()), name, key);
+            return of(
+                    QueryBinder.bindView(binding, (Statement.CreateView)
+                            new Script(relation.sql()).parse().get(0).statement()),
+                    name,
+                    key);
         }
         Rel.Scan scan = scan(PlacedException.placing(identifier, () -> binding.current(table)), binding.columns());
-        return of(new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()), name, key);
+        return of(
+                new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
+                name,
+                key);
     }
 
     private Bound of(Query query, String table, List<Integer> key) {
         query.shown().forEach(binding.untyped()::remove);
         List<Ref> tableKey = key.stream().map(query.shown()::get).toList();
         List<Scope.Name> names = IntStream.range(0, query.names().size())
-                .mapToObj(place -> new Scope.Name(table, query.names().get(place), query.shown().get(place), false, tableKey))
+                .mapToObj(place -> new Scope.Name(
+                        table, query.names().get(place), query.shown().get(place), false, tableKey))
                 .toList();
         return new Bound(query.needed(), names, binding.isView() ? List.of() : query.order());
     }
 
     private static Bound aliased(Bound bound, String alias, List<SqlNode> columnNames) {
-        List<Scope.Name> visible = bound.names().stream().filter(name -> !name.needsTable()).toList();
-        List<String> names = QueryBinder.renamed(visible.stream().map(Scope.Name::name).toList(), columnNames);
+        List<Scope.Name> visible =
+                bound.names().stream().filter(name -> !name.needsTable()).toList();
+        List<String> names =
+                QueryBinder.renamed(visible.stream().map(Scope.Name::name).toList(), columnNames);
         return new Bound(
                 bound.rel(),
-                IntStream.range(0, visible.size()).mapToObj(place -> new Scope.Name(alias, names.get(place), visible.get(place).column(), false, visible.get(place).tableKey())).toList(),
+                IntStream.range(0, visible.size())
+                        .mapToObj(place -> new Scope.Name(
+                                alias,
+                                names.get(place),
+                                visible.get(place).column(),
+                                false,
+                                visible.get(place).tableKey()))
+                        .toList(),
                 bound.order());
     }
 
@@ -148,7 +199,8 @@ public final class FromBinder {
         Set<String> tables = left.names().stream().map(Scope.Name::table).collect(Collectors.toSet());
         for (Scope.Name name : right.names()) {
             if (!name.table().isEmpty() && tables.contains(name.table())) {
-                throw PlacedException.at(node, SqlState.DUPLICATE_ALIAS, "table name \"%s\" specified more than once", name.table());
+                throw PlacedException.at(
+                        node, SqlState.DUPLICATE_ALIAS, "table name \"%s\" specified more than once", name.table());
             }
         }
         return Columns.concat(left.names(), right.names());
@@ -168,7 +220,10 @@ public final class FromBinder {
         Scope scope = outer.inner(names);
         if (condition == null || join.getJoinType() == JoinType.INNER) {
             Rel pairs = join(JoinKind.INNER, left.rel(), right.rel(), Expr.TRUE, join);
-            return new Bound(condition == null ? pairs : Subqueries.where(binding, scope, pairs, condition, "JOIN/ON"), names, List.of());
+            return new Bound(
+                    condition == null ? pairs : Subqueries.where(binding, scope, pairs, condition, "JOIN/ON"),
+                    names,
+                    List.of());
         }
         ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
         Expr on = binder.condition(condition, "JOIN/ON");
@@ -184,29 +239,51 @@ public final class FromBinder {
 
     /** Each pair of USING columns becomes one, which comes first. */
     private Bound using(SqlJoin join, Bound left, Bound right) {
-        List<SqlNode> shared = join.getCondition() instanceof SqlNodeList list ? list
-                : left.names().stream().filter(name -> !name.needsTable() && right.names().stream().anyMatch(other -> !other.needsTable() && other.name().equals(name.name())))
-                        .<SqlNode>map(name -> new SqlIdentifier(name.name(), join.getParserPosition())).toList();
+        List<SqlNode> shared = join.getCondition() instanceof SqlNodeList list
+                ? list
+                : left.names().stream()
+                        .filter(name -> !name.needsTable()
+                                && right.names().stream()
+                                        .anyMatch(other -> !other.needsTable()
+                                                && other.name().equals(name.name())))
+                        .<SqlNode>map(name -> new SqlIdentifier(name.name(), join.getParserPosition()))
+                        .toList();
         List<Expr> equalities = new ArrayList<>();
         List<Expr> merged = new ArrayList<>();
-        List<String> mergedNames = shared.stream().map(node -> ((SqlIdentifier) node).getSimple()).toList();
+        List<String> mergedNames =
+                shared.stream().map(node -> ((SqlIdentifier) node).getSimple()).toList();
         for (SqlNode node : shared) {
-            List<Expr> pair = Stream.of(left, right).<Expr>map(side -> Scope.EMPTY.inner(side.names()).findHere((SqlIdentifier) node)
-                            .orElseThrow(() -> PlacedException.at(node, SqlState.UNDEFINED_COLUMN, "column \"%s\" of USING is not on both sides", node)))
+            List<Expr> pair = Stream.of(left, right)
+                    .<Expr>map(side -> Scope.EMPTY
+                            .inner(side.names())
+                            .findHere((SqlIdentifier) node)
+                            .orElseThrow(() -> PlacedException.at(
+                                    node,
+                                    SqlState.UNDEFINED_COLUMN,
+                                    "column \"%s\" of USING is not on both sides",
+                                    node)))
                     .toList();
             List<Expr> unified = PlacedException.placing(node, () -> Coercions.unify(pair, "JOIN/USING"));
             equalities.add(Coercions.compare(Forms.EQUALS, pair.get(0), pair.get(1)));
-            merged.add(join.getJoinType() == JoinType.FULL
-                    ? new Expr.Call(Forms.COALESCE, unified, unified.get(0).type())
-                    : unified.get(join.getJoinType() == JoinType.RIGHT ? 1 : 0));
+            merged.add(
+                    join.getJoinType() == JoinType.FULL
+                            ? new Expr.Call(
+                                    Forms.COALESCE, unified, unified.get(0).type())
+                            : unified.get(join.getJoinType() == JoinType.RIGHT ? 1 : 0));
         }
         Rel joined = join(join, left.rel(), right.rel(), Expr.and(equalities));
         Computed computed = new Computed(binding.columns(), joined);
         joined.columns().forEach(computed::column);
         List<Scope.Name> names = new ArrayList<>();
-        merged.forEach(value -> names.add(new Scope.Name("", mergedNames.get(names.size()), computed.column(value), false, List.of())));
+        merged.forEach(value ->
+                names.add(new Scope.Name("", mergedNames.get(names.size()), computed.column(value), false, List.of())));
         for (Scope.Name name : Columns.concat(left.names(), right.names())) {
-            names.add(new Scope.Name(name.table(), name.name(), name.column(), name.needsTable() || mergedNames.contains(name.name()), name.tableKey()));
+            names.add(new Scope.Name(
+                    name.table(),
+                    name.name(),
+                    name.column(),
+                    name.needsTable() || mergedNames.contains(name.name()),
+                    name.tableKey()));
         }
         return new Bound(computed.rel(), names, List.of());
     }
@@ -233,7 +310,8 @@ public final class FromBinder {
 
     private static void refuseLateral(Rel left, Rel right, SqlNode node) {
         if (!Collections.disjoint(Columns.ids(Columns.free(right)), Columns.ids(left.columns()))) {
-            throw PlacedException.at(node, SqlState.INVALID_COLUMN_REFERENCE, "the join must be INNER or LEFT for a LATERAL reference");
+            throw PlacedException.at(
+                    node, SqlState.INVALID_COLUMN_REFERENCE, "the join must be INNER or LEFT for a LATERAL reference");
         }
     }
 }

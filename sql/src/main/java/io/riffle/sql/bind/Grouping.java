@@ -1,39 +1,39 @@
 package io.riffle.sql.bind;
 
 import io.riffle.core.aggregate.Aggregate;
-import java.util.ArrayList;
-import java.util.function.BiFunction;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Rel;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.logical.Rel;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.Type;
-import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
+import org.jspecify.annotations.Nullable;
 
 /** The GROUP BY and the aggregates of one select. */
 final class Grouping {
-    static final Set<String> FUNCTIONS = Set.of("count", "sum", "avg", "bool_and", "every", "bool_or", "min", "max", "grouping");
+    static final Set<String> FUNCTIONS =
+            Set.of("count", "sum", "avg", "bool_and", "every", "bool_or", "min", "max", "grouping");
 
     private static final int MAX_SETS = 4096;
 
@@ -76,25 +76,39 @@ final class Grouping {
 
     private List<Set<Expr>> setsOf(SqlNode element, BiFunction<SqlNode, ExprBinder, Expr> resolve) {
         if (element.getKind() == SqlKind.GROUPING_SETS) {
-            return Syntax.operands(element).stream().flatMap(operand -> setsOf(operand, resolve).stream()).toList();
+            return Syntax.operands(element).stream()
+                    .flatMap(operand -> setsOf(operand, resolve).stream())
+                    .toList();
         }
         if (element.getKind() == SqlKind.ROLLUP || element.getKind() == SqlKind.CUBE) {
-            List<Set<Expr>> parts = Syntax.operands(element).stream().map(operand -> setsOf(operand, resolve).get(0)).toList();
+            List<Set<Expr>> parts = Syntax.operands(element).stream()
+                    .map(operand -> setsOf(operand, resolve).get(0))
+                    .toList();
             if (element.getKind() == SqlKind.ROLLUP) {
-                return IntStream.rangeClosed(0, parts.size()).mapToObj(length -> union(parts.subList(0, length))).toList();
+                return IntStream.rangeClosed(0, parts.size())
+                        .mapToObj(length -> union(parts.subList(0, length)))
+                        .toList();
             }
             checkSetCount(1L << Math.min(parts.size(), 32), element);
             return IntStream.range(0, 1 << parts.size())
-                    .mapToObj(bits -> union(IntStream.range(0, parts.size()).filter(part -> (bits >> part & 1) != 0).mapToObj(parts::get).toList()))
+                    .mapToObj(bits -> union(IntStream.range(0, parts.size())
+                            .filter(part -> (bits >> part & 1) != 0)
+                            .mapToObj(parts::get)
+                            .toList()))
                     .toList();
         }
-        List<SqlNode> nodes = element instanceof SqlNodeList list ? list : Syntax.formName(element).equals("row") ? Syntax.operands(element) : List.of(element);
-        return List.of(new LinkedHashSet<>(nodes.stream().map(node -> Coercions.typed(resolve.apply(node, binder))).toList()));
+        List<SqlNode> nodes = element instanceof SqlNodeList list
+                ? list
+                : Syntax.formName(element).equals("row") ? Syntax.operands(element) : List.of(element);
+        return List.of(new LinkedHashSet<>(nodes.stream()
+                .map(node -> Coercions.typed(resolve.apply(node, binder)))
+                .toList()));
     }
 
     private static void checkSetCount(long count, SqlNode element) {
         if (count > MAX_SETS) {
-            throw PlacedException.at(element, SqlState.STATEMENT_TOO_COMPLEX, "too many grouping sets (the most is %s)", MAX_SETS);
+            throw PlacedException.at(
+                    element, SqlState.STATEMENT_TOO_COMPLEX, "too many grouping sets (the most is %s)", MAX_SETS);
         }
     }
 
@@ -103,7 +117,11 @@ final class Grouping {
     }
 
     private void addKey(Expr key) {
-        keys.computeIfAbsent(key, added -> added instanceof Ref ref && inputIds.contains(ref.column()) ? ref : columns.fresh(added.type()));
+        keys.computeIfAbsent(
+                key,
+                added -> added instanceof Ref ref && inputIds.contains(ref.column())
+                        ? ref
+                        : columns.fresh(added.type()));
     }
 
     /** The column that stands for an aggregate, which may be wrapped in DISTINCT and FILTER. */
@@ -121,68 +139,105 @@ final class Grouping {
             }
             return groupingCalls.computeIfAbsent(asked, added -> columns.fresh(Type.INTEGER));
         }
-        boolean countsRows = name.equals("count") && operands.size() == 1 && operands.get(0) instanceof SqlIdentifier star && star.isStar() && star.names.size() == 1;
+        boolean countsRows = name.equals("count")
+                && operands.size() == 1
+                && operands.get(0) instanceof SqlIdentifier star
+                && star.isStar()
+                && star.names.size() == 1;
         if (countsRows && !filtered) {
             return calls.computeIfAbsent(new Call("count_rows", null, false), added -> columns.fresh(Type.BIGINT));
         }
-        Expr argument = countsRows ? Expr.TRUE : argument(name, operands.stream().map(binder::bind).toList());
-        if (!argument.columns().isEmpty() && binder.subqueries().isEmpty() && Collections.disjoint(argument.columns(), inputIds)) {
+        Expr argument = countsRows
+                ? Expr.TRUE
+                : argument(name, operands.stream().map(binder::bind).toList());
+        if (!argument.columns().isEmpty()
+                && binder.subqueries().isEmpty()
+                && Collections.disjoint(argument.columns(), inputIds)) {
             throw PlacedException.unsupported(call, "an aggregate of an outer query's columns alone");
         }
         Type type = argument.type();
         if (filtered) {
-            argument = Expr.call(Forms.CASE, type, binder.condition(Syntax.operands(node).get(1), "FILTER"), argument, new Expr.Literal(null, type));
+            argument = Expr.call(
+                    Forms.CASE,
+                    type,
+                    binder.condition(Syntax.operands(node).get(1), "FILTER"),
+                    argument,
+                    new Expr.Literal(null, type));
         }
         boolean isExtreme = name.equals("min") || name.equals("max");
-        Type result = isExtreme ? type : new Aggregate(Aggregate.Function.valueOf(name.toUpperCase(Locale.ROOT)), 0, type).resultType();
+        Type result = isExtreme
+                ? type
+                : new Aggregate(Aggregate.Function.valueOf(name.toUpperCase(Locale.ROOT)), 0, type).resultType();
         boolean needsDistinct = distinct && !isExtreme && !name.startsWith("bool");
-        return calls.computeIfAbsent(new Call(name, needsDistinct ? argument.canonical() : argument, needsDistinct), added -> columns.fresh(result));
+        return calls.computeIfAbsent(
+                new Call(name, needsDistinct ? argument.canonical() : argument, needsDistinct),
+                added -> columns.fresh(result));
     }
 
     private static Expr argument(String name, List<Expr> arguments) {
-        List<Kind> kinds = arguments.stream().map(argument -> argument.type().kind()).toList();
-        boolean exists = kinds.size() == 1 && switch (name) {
-            case "count" -> true;
-            case "min", "max" -> kinds.get(0) != Kind.BOOLEAN;
-            case "sum", "avg" -> kinds.get(0).isNumber() || kinds.get(0) == Kind.INTERVAL;
-            case "bool_and", "bool_or" -> kinds.get(0).widensTo(Kind.BOOLEAN);
-            default -> false;
-        };
+        List<Kind> kinds =
+                arguments.stream().map(argument -> argument.type().kind()).toList();
+        boolean exists = kinds.size() == 1
+                && switch (name) {
+                    case "count" -> true;
+                    case "min", "max" -> kinds.get(0) != Kind.BOOLEAN;
+                    case "sum", "avg" -> kinds.get(0).isNumber() || kinds.get(0) == Kind.INTERVAL;
+                    case "bool_and", "bool_or" -> kinds.get(0).widensTo(Kind.BOOLEAN);
+                    default -> false;
+                };
         if (!exists) {
             throw Coercions.undefined(name, kinds, false);
         }
-        return name.startsWith("bool") ? Coercions.widen(arguments.get(0), Kind.BOOLEAN) : Coercions.typed(arguments.get(0));
+        return name.startsWith("bool")
+                ? Coercions.widen(arguments.get(0), Kind.BOOLEAN)
+                : Coercions.typed(arguments.get(0));
     }
 
     /** Groups the input. Columns that later clauses read become keys too if their table's primary key is one. */
     Rel group(Rel input, List<Expr> laterReads, long groupSize) {
         Set<Integer> read = Columns.ids(Columns.used(laterReads));
         for (Scope.Name name : scope.names()) {
-            if (read.contains(name.column().column()) && !name.tableKey().isEmpty() && sets.stream().allMatch(set -> set.containsAll(name.tableKey()))) {
+            if (read.contains(name.column().column())
+                    && !name.tableKey().isEmpty()
+                    && sets.stream().allMatch(set -> set.containsAll(name.tableKey()))) {
                 addKey(name.column());
-                sets = sets.stream().map(set -> union(List.of(set, Set.of(name.column())))).toList();
+                sets = sets.stream()
+                        .map(set -> union(List.of(set, Set.of(name.column()))))
+                        .toList();
             }
         }
         Rel rows = binder.subqueries().join(input, UnaryOperator.identity());
-        List<Ref> outputs = Stream.of(keys, calls, groupingCalls).flatMap(map -> map.values().stream()).toList();
-        List<Rel> branches = sets.stream().map(set -> branch(rows, set, outputs, groupSize)).toList();
+        List<Ref> outputs = Stream.of(keys, calls, groupingCalls)
+                .flatMap(map -> map.values().stream())
+                .toList();
+        List<Rel> branches =
+                sets.stream().map(set -> branch(rows, set, outputs, groupSize)).toList();
         return branches.size() == 1 ? branches.get(0) : new Rel.Union(outputs, branches);
     }
 
     private Rel branch(Rel rows, Set<Expr> set, List<Ref> outputs, long groupSize) {
         Computed computed = new Computed(columns, rows);
         List<Expr> values = new ArrayList<>();
-        keys.keySet().forEach(key -> values.add(set.contains(key) ? computed.column(key.canonical()) : new Expr.Literal(null, key.type())));
+        keys.keySet()
+                .forEach(key -> values.add(
+                        set.contains(key) ? computed.column(key.canonical()) : new Expr.Literal(null, key.type())));
         List<Ref> groupKeys = Columns.used(values);
         List<Rel.Call> groupCalls = new ArrayList<>();
         calls.forEach((call, result) -> {
-            groupCalls.add(new Rel.Call(result, call.name(), call.argument() == null ? null : computed.column(call.argument()), call.distinct()));
+            groupCalls.add(new Rel.Call(
+                    result,
+                    call.name(),
+                    call.argument() == null ? null : computed.column(call.argument()),
+                    call.distinct()));
             values.add(result);
         });
         for (List<Expr> asked : groupingCalls.keySet()) {
-            values.add(Expr.Literal.of(asked.stream().mapToLong(key -> set.contains(key) ? 0 : 1).reduce(0, (bits, bit) -> bits * 2 + bit), Type.INTEGER));
+            values.add(Expr.Literal.of(
+                    asked.stream().mapToLong(key -> set.contains(key) ? 0 : 1).reduce(0, (bits, bit) -> bits * 2 + bit),
+                    Type.INTEGER));
         }
-        return new Rel.Project(new Rel.Group(computed.rel(), groupKeys, groupCalls, set.isEmpty(), groupSize), outputs, values);
+        return new Rel.Project(
+                new Rel.Group(computed.rel(), groupKeys, groupCalls, set.isEmpty(), groupSize), outputs, values);
     }
 
     /** An expression over the input as one over the groups. */
@@ -194,12 +249,19 @@ final class Grouping {
         if (expr instanceof Expr.Call call) {
             List<Expr> arguments = new ArrayList<>(call.arguments());
             // The list of an IN must stay literals.
-            arguments.subList(0, call.function().equals(Forms.IN) ? 1 : arguments.size()).replaceAll(this::rewrite);
+            arguments
+                    .subList(0, call.function().equals(Forms.IN) ? 1 : arguments.size())
+                    .replaceAll(this::rewrite);
             return new Expr.Call(call.function(), List.copyOf(arguments), call.type());
         }
         if (expr instanceof Ref ref && inputIds.contains(ref.column())) {
-            String name = scope.names().stream().filter(each -> each.column().equals(ref)).map(Scope.Name::name).findFirst().orElse("?");
-            throw SqlState.GROUPING_ERROR.error("column \"%s\" must appear in the GROUP BY clause or be used in an aggregate function", name);
+            String name = scope.names().stream()
+                    .filter(each -> each.column().equals(ref))
+                    .map(Scope.Name::name)
+                    .findFirst()
+                    .orElse("?");
+            throw SqlState.GROUPING_ERROR.error(
+                    "column \"%s\" must appear in the GROUP BY clause or be used in an aggregate function", name);
         }
         return expr;
     }

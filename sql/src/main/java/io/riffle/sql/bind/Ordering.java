@@ -1,30 +1,29 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.batch.Direction;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node.TopK.Bounds;
+import io.riffle.core.plan.Node.TopK.Rank;
 import io.riffle.core.type.Field;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlOrderBy;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.Type;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.plan.Node.TopK.Bounds;
-import io.riffle.core.plan.Node.TopK.Rank;
+import org.jspecify.annotations.Nullable;
 
 /** The ORDER BY, OFFSET and LIMIT of a query. */
 record Ordering(List<Ordering.Item> items, Bounds bounds) {
@@ -37,7 +36,9 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             SqlNode directed = placesNulls ? Syntax.operands(written).get(0) : written;
             boolean nullsFirst = written.getKind() == SqlKind.NULLS_FIRST || written.getKind() == SqlKind.DESCENDING;
             return directed.getKind() == SqlKind.DESCENDING
-                    ? new Item(Syntax.operands(directed).get(0), nullsFirst ? Direction.DESC_NULLS_FIRST : Direction.DESC_NULLS_LAST)
+                    ? new Item(
+                            Syntax.operands(directed).get(0),
+                            nullsFirst ? Direction.DESC_NULLS_FIRST : Direction.DESC_NULLS_LAST)
                     : new Item(directed, nullsFirst ? Direction.ASC_NULLS_FIRST : Direction.ASC_NULLS_LAST);
         }
     }
@@ -51,10 +52,14 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             }
             fetch = Syntax.operands(fetch).get(0);
         }
-        long offset = count(binding, clause.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_OFFSET).orElse(0L);
-        long limit = count(binding, fetch, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT).orElse(Long.MAX_VALUE);
+        long offset = count(binding, clause.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_OFFSET)
+                .orElse(0L);
+        long limit = count(binding, fetch, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT)
+                .orElse(Long.MAX_VALUE);
         long last = limit > Long.MAX_VALUE - offset ? Long.MAX_VALUE : offset + limit;
-        return new Ordering(clause.orderList.stream().map(Item::of).toList(), new Bounds(withTies ? Rank.RANK : Rank.ROW_NUMBER, offset, last));
+        return new Ordering(
+                clause.orderList.stream().map(Item::of).toList(),
+                new Bounds(withTies ? Rank.RANK : Rank.ROW_NUMBER, offset, last));
     }
 
     private static Optional<Long> count(Binding binding, @Nullable SqlNode node, String clause, SqlState negative) {
@@ -62,7 +67,8 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             return Optional.empty();
         }
         Expr bound = new ExprBinder(binding, Scope.EMPTY, clause).bind(node);
-        if (!(PlacedException.placing(node, () -> Coercions.assign(bound, new Field(clause, Type.BIGINT))) instanceof Expr.Literal literal)) {
+        if (!(PlacedException.placing(node, () -> Coercions.assign(bound, new Field(clause, Type.BIGINT)))
+                instanceof Expr.Literal literal)) {
             throw PlacedException.unsupported(node, "a " + clause + " that is not a constant");
         }
         Optional<Long> count = Optional.ofNullable((Long) literal.value());
@@ -76,14 +82,17 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
     static OptionalInt place(SqlNode node, List<String> names, List<?> values) {
         if (Syntax.isLiteral(node, "number") && Types.number(Syntax.text(node)).value() instanceof Long ordinal) {
             if (ordinal < 1 || ordinal > names.size()) {
-                throw PlacedException.at(node, SqlState.INVALID_COLUMN_REFERENCE, "position %s is not in select list", ordinal);
+                throw PlacedException.at(
+                        node, SqlState.INVALID_COLUMN_REFERENCE, "position %s is not in select list", ordinal);
             }
             return OptionalInt.of(ordinal.intValue() - 1);
         }
         if (!(node instanceof SqlIdentifier identifier) || !identifier.isSimple()) {
             return OptionalInt.empty();
         }
-        int[] places = IntStream.range(0, names.size()).filter(place -> names.get(place).equals(identifier.getSimple())).toArray();
+        int[] places = IntStream.range(0, names.size())
+                .filter(place -> names.get(place).equals(identifier.getSimple()))
+                .toArray();
         if (Arrays.stream(places).mapToObj(values::get).distinct().count() > 1) {
             throw PlacedException.at(node, SqlState.AMBIGUOUS_COLUMN, "\"%s\" is ambiguous", identifier);
         }
@@ -91,7 +100,9 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
     }
 
     Rel limit(Rel rel, List<Rel.Sort> order, long groupSize) {
-        return bounds.equals(Rel.Top.UNBOUNDED) ? rel : new Rel.Top(rel, List.of(), order, bounds, List.of(), groupSize);
+        return bounds.equals(Rel.Top.UNBOUNDED)
+                ? rel
+                : new Rel.Top(rel, List.of(), order, bounds, List.of(), groupSize);
     }
 
     /** Orders and limits a query that is not a plain select, by its output columns. */
@@ -105,7 +116,10 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
         order.forEach(sort -> computed.column(sort.column()));
         for (Item item : items) {
             int place = place(item.node(), query.names(), query.shown())
-                    .orElseThrow(() -> PlacedException.at(item.node(), SqlState.UNDEFINED_COLUMN, "ORDER BY here takes only the names or positions of result columns"));
+                    .orElseThrow(() -> PlacedException.at(
+                            item.node(),
+                            SqlState.UNDEFINED_COLUMN,
+                            "ORDER BY here takes only the names or positions of result columns"));
             Ref column = query.shown().get(place);
             order.add(new Rel.Sort(computed.column(column.canonical()), item.direction()));
         }

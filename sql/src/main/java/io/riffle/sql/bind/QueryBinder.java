@@ -1,14 +1,20 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
@@ -16,15 +22,8 @@ import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlOrderBy;
 import org.apache.calcite.sql.SqlSelect;
 import org.apache.calcite.sql.SqlSetOperator;
-import io.riffle.core.error.SqlState;
 import org.apache.calcite.sql.SqlWith;
 import org.apache.calcite.sql.SqlWithItem;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.Type;
-import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
 
 /** Binds a query: WITH, set operations and VALUES here, and each SELECT in a {@link SelectBinder}. */
 public final class QueryBinder {
@@ -52,14 +51,25 @@ public final class QueryBinder {
     /** Names with the first ones replaced. */
     static List<String> renamed(List<String> names, List<SqlNode> newNames) {
         if (newNames.size() > names.size()) {
-            throw PlacedException.at(newNames.get(names.size()), SqlState.INVALID_COLUMN_REFERENCE, "there are %s columns but %s names for them", names.size(), newNames.size());
+            throw PlacedException.at(
+                    newNames.get(names.size()),
+                    SqlState.INVALID_COLUMN_REFERENCE,
+                    "there are %s columns but %s names for them",
+                    names.size(),
+                    newNames.size());
         }
-        return Columns.concat(newNames.stream().map(name -> ((SqlIdentifier) name).getSimple()).toList(), names.subList(newNames.size(), names.size()));
+        return Columns.concat(
+                newNames.stream()
+                        .map(name -> ((SqlIdentifier) name).getSimple())
+                        .toList(),
+                names.subList(newNames.size(), names.size()));
     }
 
     /** The shown columns, with those that have no type yet as the literals that they are. */
     static List<Expr> outputs(Binding binding, Query query) {
-        return query.shown().stream().map(column -> binding.untyped().getOrDefault(column, column)).toList();
+        return query.shown().stream()
+                .map(column -> binding.untyped().getOrDefault(column, column))
+                .toList();
     }
 
     /** Rows of expressions, each column of one type. */
@@ -72,7 +82,8 @@ public final class QueryBinder {
             if (row.stream().allMatch(Expr.Literal.class::isInstance)) {
                 constants.add(row.stream().map(Expr.Literal.class::cast).toList());
             } else {
-                parts.add(new Rel.Project(binders.get(place).subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity()), outputs, row));
+                parts.add(new Rel.Project(
+                        binders.get(place).subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity()), outputs, row));
             }
         }
         if (!constants.isEmpty()) {
@@ -98,11 +109,13 @@ public final class QueryBinder {
         if (node instanceof SqlOrderBy ordered) {
             return ordering.applyTo(query(ordered.query, scope, Ordering.of(binding, ordered)), columns);
         }
-        return ordering.applyTo(switch (node.getKind()) {
-            case UNION, INTERSECT, EXCEPT -> setOperation((SqlCall) node, scope);
-            case VALUES -> values(node, scope);
-            default -> throw PlacedException.unsupported(node, node.getKind() + " as a query");
-        }, columns);
+        return ordering.applyTo(
+                switch (node.getKind()) {
+                    case UNION, INTERSECT, EXCEPT -> setOperation((SqlCall) node, scope);
+                    case VALUES -> values(node, scope);
+                    default -> throw PlacedException.unsupported(node, node.getKind() + " as a query");
+                },
+                columns);
     }
 
     private Query values(SqlNode node, Scope scope) {
@@ -114,23 +127,41 @@ public final class QueryBinder {
             rows.add(Syntax.operands(row).stream().map(binder::bind).toList());
         }
         Rel rel = rows(binding, unifyColumns(rows, node, "VALUES"), binders);
-        return new Query(rel, IntStream.rangeClosed(1, rel.columns().size()).mapToObj(number -> "column" + number).toList(), rel.columns(), List.of());
+        return new Query(
+                rel,
+                IntStream.rangeClosed(1, rel.columns().size())
+                        .mapToObj(number -> "column" + number)
+                        .toList(),
+                rel.columns(),
+                List.of());
     }
 
     private static List<List<Expr>> unifyColumns(List<List<Expr>> rows, SqlNode node, String construct) {
         int width = rows.get(0).size();
         if (rows.stream().anyMatch(row -> row.size() != width)) {
-            throw PlacedException.at(node, SqlState.SYNTAX_ERROR, "all parts of %s must have the same number of columns", construct);
+            throw PlacedException.at(
+                    node, SqlState.SYNTAX_ERROR, "all parts of %s must have the same number of columns", construct);
         }
         List<List<Expr>> byColumn = IntStream.range(0, width)
-                .mapToObj(column -> PlacedException.placing(node, () -> Coercions.unify(rows.stream().map(row -> row.get(column)).toList(), construct)))
+                .mapToObj(column -> PlacedException.placing(
+                        node,
+                        () -> Coercions.unify(
+                                rows.stream().map(row -> row.get(column)).toList(), construct)))
                 .toList();
-        return IntStream.range(0, rows.size()).mapToObj(row -> byColumn.stream().map(column -> column.get(row)).toList()).toList();
+        return IntStream.range(0, rows.size())
+                .mapToObj(
+                        row -> byColumn.stream().map(column -> column.get(row)).toList())
+                .toList();
     }
 
     private Query setOperation(SqlCall call, Scope scope) {
-        List<Query> sides = call.getOperandList().stream().map(side -> query(side, scope, Ordering.NONE)).toList();
-        List<List<Expr>> values = unifyColumns(sides.stream().map(side -> outputs(binding, side)).toList(), call, call.getKind().name());
+        List<Query> sides = call.getOperandList().stream()
+                .map(side -> query(side, scope, Ordering.NONE))
+                .toList();
+        List<List<Expr>> values = unifyColumns(
+                sides.stream().map(side -> outputs(binding, side)).toList(),
+                call,
+                call.getKind().name());
         boolean all = ((SqlSetOperator) call.getOperator()).isAll();
         boolean isUnion = call.getKind() == SqlKind.UNION;
         List<Rel> inputs = new ArrayList<>();
@@ -138,7 +169,8 @@ public final class QueryBinder {
             List<Expr> row = new ArrayList<>(values.get(side));
             row.replaceAll(value -> isUnion && all ? value : value.canonical());
             if (!isUnion) {
-                row.addAll(List.of(Expr.Literal.of(1L - side, Type.INTEGER), Expr.Literal.of((long) side, Type.INTEGER)));
+                row.addAll(
+                        List.of(Expr.Literal.of(1L - side, Type.INTEGER), Expr.Literal.of((long) side, Type.INTEGER)));
             }
             inputs.add(new Rel.Project(sides.get(side).rel(), columns.fresh(row), row));
         }
@@ -156,11 +188,16 @@ public final class QueryBinder {
         Ref left = counts.get(0).result();
         Ref right = counts.get(1).result();
         Expr zero = Expr.Literal.of(0L, Type.BIGINT);
-        Expr copies = kind == SqlKind.INTERSECT ? Expr.call(Forms.LEAST, Type.BIGINT, left, right)
-                : all ? Expr.call("-", Type.BIGINT, left, right)
-                : Expr.call(Forms.CASE, Type.BIGINT, Expr.test(Forms.EQUALS, right, zero), left, zero);
+        Expr copies = kind == SqlKind.INTERSECT
+                ? Expr.call(Forms.LEAST, Type.BIGINT, left, right)
+                : all
+                        ? Expr.call("-", Type.BIGINT, left, right)
+                        : Expr.call(Forms.CASE, Type.BIGINT, Expr.test(Forms.EQUALS, right, zero), left, zero);
         Ref times = columns.fresh(Type.BIGINT);
-        Rel counted = new Rel.Project(new Rel.Group(union, shown, counts, false, 0), Columns.concat(shown, List.of(times)), Columns.concat(shown, List.of(copies)))
+        Rel counted = new Rel.Project(
+                        new Rel.Group(union, shown, counts, false, 0),
+                        Columns.concat(shown, List.of(times)),
+                        Columns.concat(shown, List.of(copies)))
                 .where(List.of(Expr.test(">", times, zero)));
         return all ? new Rel.Repeat(counted, times) : counted.keep(shown);
     }

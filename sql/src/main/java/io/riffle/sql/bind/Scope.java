@@ -1,16 +1,15 @@
 package io.riffle.sql.bind;
 
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.sql.syntax.PlacedException;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.riffle.sql.syntax.PlacedException;
-import org.apache.calcite.sql.SqlIdentifier;
-import io.riffle.core.error.SqlState;
-import org.apache.calcite.sql.SqlWithItem;
 import java.util.stream.Stream;
-
-import io.riffle.core.expr.Expr.Ref;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlWithItem;
+import org.jspecify.annotations.Nullable;
 
 /** The names that an expression can see: those of its own FROM, then those of the queries around it. */
 record Scope(@Nullable Scope outer, List<Scope.Name> names, Map<String, Scope.Definition> definitions) {
@@ -37,22 +36,27 @@ record Scope(@Nullable Scope outer, List<Scope.Name> names, Map<String, Scope.De
     }
 
     Optional<Definition> definition(String name) {
-        return definitions.containsKey(name) || outer == null ? Optional.ofNullable(definitions.get(name)) : outer.definition(name);
+        return definitions.containsKey(name) || outer == null
+                ? Optional.ofNullable(definitions.get(name))
+                : outer.definition(name);
     }
 
     /** The column of this query level that a name means. */
     Optional<Ref> findHere(SqlIdentifier identifier) {
         String name = identifier.names.get(identifier.names.size() - 1);
-        List<Name> found = visible(identifier).filter(each -> each.name().equals(name)).toList();
+        List<Name> found =
+                visible(identifier).filter(each -> each.name().equals(name)).toList();
         if (found.size() > 1) {
-            throw PlacedException.at(identifier, SqlState.AMBIGUOUS_COLUMN, "column reference \"%s\" is ambiguous", identifier);
+            throw PlacedException.at(
+                    identifier, SqlState.AMBIGUOUS_COLUMN, "column reference \"%s\" is ambiguous", identifier);
         }
         return found.stream().map(Name::column).findFirst();
     }
 
     Optional<Ref> find(SqlIdentifier identifier) {
         Optional<Ref> here = findHere(identifier);
-        boolean tableIsHere = identifier.names.size() > 1 && visible(identifier).findAny().isPresent();
+        boolean tableIsHere =
+                identifier.names.size() > 1 && visible(identifier).findAny().isPresent();
         if (here.isPresent() || tableIsHere) {
             return here;
         }
@@ -66,17 +70,24 @@ record Scope(@Nullable Scope outer, List<Scope.Name> names, Map<String, Scope.De
     List<Name> expand(SqlIdentifier star) {
         List<Name> found = visible(star).toList();
         if (found.isEmpty()) {
-            throw star.names.size() > 1 ? missingTable(star) : PlacedException.at(star, SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid");
+            throw star.names.size() > 1
+                    ? missingTable(star)
+                    : PlacedException.at(star, SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid");
         }
         return found;
     }
 
     private Stream<Name> visible(SqlIdentifier identifier) {
         int parts = identifier.names.size();
-        return names.stream().filter(each -> parts == 1 ? !each.needsTable() : each.table().equals(identifier.names.get(parts - 2)));
+        return names.stream()
+                .filter(each -> parts == 1 ? !each.needsTable() : each.table().equals(identifier.names.get(parts - 2)));
     }
 
     private static PlacedException missingTable(SqlIdentifier identifier) {
-        return PlacedException.at(identifier, SqlState.UNDEFINED_TABLE, "missing FROM-clause entry for table \"%s\"", identifier.names.get(identifier.names.size() - 2));
+        return PlacedException.at(
+                identifier,
+                SqlState.UNDEFINED_TABLE,
+                "missing FROM-clause entry for table \"%s\"",
+                identifier.names.get(identifier.names.size() - 2));
     }
 }

@@ -1,31 +1,30 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
-import io.riffle.core.type.Kind;
-import java.util.List;
 import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.core.type.Kind;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlHint;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
 import org.apache.calcite.sql.SqlSelect;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import io.riffle.sql.syntax.Syntax;
-import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
+import org.jspecify.annotations.Nullable;
 
 /** Binds one SELECT. All clauses are bound first, since any of them may show that the query has aggregates. */
 final class SelectBinder implements ExprBinder.SetFunctions {
@@ -83,19 +82,33 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         }
         List<Written> having = condition(select.getHaving(), "HAVING");
         if (!windows.reads().isEmpty()) {
-            throw PlacedException.at(having.get(0).node(), SqlState.WINDOWING_ERROR, "window functions are not allowed in HAVING");
+            throw PlacedException.at(
+                    having.get(0).node(), SqlState.WINDOWING_ERROR, "window functions are not allowed in HAVING");
         }
-        List<Written> values = items.stream().map(item -> new Written(item.node(), item.bind(binder))).toList();
-        List<Written> sortValues = ordering.items().stream().map(item -> outputOrInput(item.node(), values)).toList();
-        Optional<SqlNode> distinct = ((SqlNodeList) select.getOperandList().get(0)).stream().findFirst();
-        List<Written> distinctOn = distinct.stream().flatMap(node -> Syntax.operands(node).stream()).map(node -> outputOrInput(node, values)).toList();
-        IntStream.range(0, names.size()).forEach(place -> binder.alias(names.get(place), values.get(place).expr()));
+        List<Written> values = items.stream()
+                .map(item -> new Written(item.node(), item.bind(binder)))
+                .toList();
+        List<Written> sortValues = ordering.items().stream()
+                .map(item -> outputOrInput(item.node(), values))
+                .toList();
+        Optional<SqlNode> distinct =
+                ((SqlNodeList) select.getOperandList().get(0)).stream().findFirst();
+        List<Written> distinctOn = distinct.stream()
+                .flatMap(node -> Syntax.operands(node).stream())
+                .map(node -> outputOrInput(node, values))
+                .toList();
+        IntStream.range(0, names.size())
+                .forEach(place ->
+                        binder.alias(names.get(place), values.get(place).expr()));
         List<Written> qualify = condition(select.getQualify(), "QUALIFY");
-        List<Written> later = Stream.of(values, sortValues, distinctOn, qualify).flatMap(List::stream).toList();
+        List<Written> later = Stream.of(values, sortValues, distinctOn, qualify)
+                .flatMap(List::stream)
+                .toList();
 
         boolean grouped = groupBy != null || !having.isEmpty() || grouping.hasAggregates();
         if (grouped) {
-            List<Expr> reads = new ArrayList<>(Columns.concat(binder.subqueries().reads(), windows.reads()));
+            List<Expr> reads =
+                    new ArrayList<>(Columns.concat(binder.subqueries().reads(), windows.reads()));
             Columns.concat(later, having).forEach(written -> reads.add(written.expr()));
             rel = grouping.group(rel, reads, groupSize);
             rewrite = grouping::rewrite;
@@ -108,20 +121,34 @@ final class SelectBinder implements ExprBinder.SetFunctions {
 
         Computed computed = new Computed(binding.columns(), rel);
         boolean allDistinct = distinct.isPresent() && distinctOn.isEmpty();
-        List<Ref> shown = finish(values).stream().map(value -> shownColumn(computed, allDistinct ? value.canonical() : value)).toList();
+        List<Ref> shown = finish(values).stream()
+                .map(value -> shownColumn(computed, allDistinct ? value.canonical() : value))
+                .toList();
         List<Rel.Sort> order = new ArrayList<>();
         for (Expr value : finish(sortValues)) {
             Ordering.Item item = ordering.items().get(order.size());
             order.add(new Rel.Sort(computed.column(Coercions.typed(value).canonical()), item.direction()));
             if (allDistinct && !shown.contains(order.get(order.size() - 1).column())) {
-                throw PlacedException.at(item.node(), SqlState.INVALID_COLUMN_REFERENCE, "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+                throw PlacedException.at(
+                        item.node(),
+                        SqlState.INVALID_COLUMN_REFERENCE,
+                        "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
             }
         }
-        if (order.isEmpty() && !grouped && distinct.isEmpty() && rel.columns().containsAll(from.order().stream().map(Rel.Sort::column).toList())) {
+        if (order.isEmpty()
+                && !grouped
+                && distinct.isEmpty()
+                && rel.columns()
+                        .containsAll(from.order().stream().map(Rel.Sort::column).toList())) {
             from.order().forEach(sort -> order.add(new Rel.Sort(computed.column(sort.column()), sort.direction())));
         }
-        List<Ref> keys = finish(distinctOn).stream().map(value -> computed.column(Coercions.typed(value).canonical())).distinct().toList();
-        rel = allDistinct ? Rel.Group.distinct(computed.rel()) : keys.isEmpty() ? computed.rel() : firstOfEach(computed.rel(), keys, order);
+        List<Ref> keys = finish(distinctOn).stream()
+                .map(value -> computed.column(Coercions.typed(value).canonical()))
+                .distinct()
+                .toList();
+        rel = allDistinct
+                ? Rel.Group.distinct(computed.rel())
+                : keys.isEmpty() ? computed.rel() : firstOfEach(computed.rel(), keys, order);
         // The hint is about the groups that the select names, if it names any.
         boolean hintIsForLimit = keys.isEmpty() && !grouped && windows.reads().isEmpty();
         return new Query(ordering.limit(rel, order, hintIsForLimit ? groupSize : 0), names, shown, order);
@@ -138,13 +165,19 @@ final class SelectBinder implements ExprBinder.SetFunctions {
     private Rel firstOfEach(Rel rel, List<Ref> keys, List<Rel.Sort> order) {
         List<Ref> sorted = order.stream().map(Rel.Sort::column).distinct().toList();
         if (!keys.containsAll(sorted.subList(0, Math.min(keys.size(), sorted.size())))) {
-            throw PlacedException.at(select, SqlState.INVALID_COLUMN_REFERENCE, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+            throw PlacedException.at(
+                    select,
+                    SqlState.INVALID_COLUMN_REFERENCE,
+                    "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
         }
-        return new Rel.Top(rel, keys, order, new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1), List.of(), groupSize);
+        return new Rel.Top(
+                rel, keys, order, new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1), List.of(), groupSize);
     }
 
     private List<Expr> finish(List<Written> expressions) {
-        return expressions.stream().map(written -> PlacedException.placing(written.node(), () -> rewrite.apply(written.expr()))).toList();
+        return expressions.stream()
+                .map(written -> PlacedException.placing(written.node(), () -> rewrite.apply(written.expr())))
+                .toList();
     }
 
     private List<Written> condition(@Nullable SqlNode node, String clause) {
@@ -153,13 +186,16 @@ final class SelectBinder implements ExprBinder.SetFunctions {
 
     /** In ORDER BY and DISTINCT ON, a bare name means an output column before an input column. */
     private Written outputOrInput(SqlNode node, List<Written> values) {
-        OptionalInt place = Ordering.place(node, names, values.stream().map(Written::expr).toList());
-        return new Written(node, place.isPresent() ? values.get(place.getAsInt()).expr() : binder.bind(node));
+        OptionalInt place =
+                Ordering.place(node, names, values.stream().map(Written::expr).toList());
+        return new Written(
+                node, place.isPresent() ? values.get(place.getAsInt()).expr() : binder.bind(node));
     }
 
     /** In GROUP BY it is the other way round. */
     private Expr groupKey(SqlNode node, ExprBinder keyBinder) {
-        boolean isInput = node instanceof SqlIdentifier identifier && scope.findHere(identifier).isPresent();
+        boolean isInput = node instanceof SqlIdentifier identifier
+                && scope.findHere(identifier).isPresent();
         OptionalInt place = isInput ? OptionalInt.empty() : Ordering.place(node, names, items);
         return place.isPresent() ? items.get(place.getAsInt()).bind(keyBinder) : keyBinder.bind(node);
     }
@@ -168,13 +204,17 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         if (node instanceof SqlIdentifier star && star.isStar()) {
             return scope.expand(star).stream().map(name -> new Item(node, name.name(), name.column()));
         }
-        return Stream.of(new Item(node.getKind() == SqlKind.AS ? Syntax.operands(node).get(0) : node, name(node).orElse("?column?"), null));
+        return Stream.of(new Item(
+                node.getKind() == SqlKind.AS ? Syntax.operands(node).get(0) : node,
+                name(node).orElse("?column?"),
+                null));
     }
 
     /** The name that PostgreSQL gives a column. */
     private static Optional<String> name(SqlNode node) {
         if (node instanceof SqlIdentifier identifier) {
-            return Optional.of(identifier.names.get(identifier.names.size() - 1)).filter(name -> !name.startsWith("$"));
+            return Optional.of(identifier.names.get(identifier.names.size() - 1))
+                    .filter(name -> !name.startsWith("$"));
         }
         if (node.getKind() == SqlKind.AS) {
             return Optional.of(((SqlIdentifier) Syntax.operands(node).get(1)).getSimple());
@@ -184,9 +224,13 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         }
         return switch (Syntax.formName(node)) {
             case "distinct", "filter", "over" -> name(Syntax.operands(node).get(0));
-            case Forms.CAST -> name(Syntax.operands(node).get(0)).or(() -> Optional.of(Types.shortName(Syntax.operands(node).get(1))));
+            case Forms.CAST ->
+                name(Syntax.operands(node).get(0))
+                        .or(() -> Optional.of(
+                                Types.shortName(Syntax.operands(node).get(1))));
             case Forms.CASE, "exists" -> Optional.of(Syntax.formName(node));
-            default -> Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
+            default ->
+                Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
         };
     }
 
@@ -196,7 +240,8 @@ final class SelectBinder implements ExprBinder.SetFunctions {
             if (hint.getName().equalsIgnoreCase("group_size")) {
                 List<String> options = hint.getOptionList();
                 if (options.size() != 1 || !options.get(0).matches("0*[1-9][0-9]{0,17}")) {
-                    throw PlacedException.at(hint, SqlState.INVALID_PARAMETER_VALUE, "GROUP_SIZE takes one whole number above zero");
+                    throw PlacedException.at(
+                            hint, SqlState.INVALID_PARAMETER_VALUE, "GROUP_SIZE takes one whole number above zero");
                 }
                 return Long.parseLong(options.get(0));
             }

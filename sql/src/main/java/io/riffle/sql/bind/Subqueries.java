@@ -1,25 +1,24 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import java.util.function.BinaryOperator;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.Forms;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Rel.JoinKind;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BinaryOperator;
+import java.util.function.UnaryOperator;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.Type;
-import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.sql.logical.Rel.JoinKind;
+import org.jspecify.annotations.Nullable;
 
 /** The subqueries of a clause. Each becomes a join that adds columns, and an expression over those stands for it. */
 final class Subqueries {
@@ -54,13 +53,19 @@ final class Subqueries {
             String form = Syntax.formName(test);
             if (form.equals("exists")) {
                 Rel inner = subqueries.bind(Syntax.operands(test).get(0)).rel();
-                semiJoins.add((rel, source) -> Decorrelator.join(binding.columns(), negated ? JoinKind.ANTI : JoinKind.SEMI, rel, source, inner, Expr.TRUE));
-            } else if (!negated && (form.equals("any") || (form.equals("in") && Syntax.operands(test).size() == 2)) && Syntax.operands(test).get(1).isA(SqlKind.QUERY)) {
+                semiJoins.add((rel, source) -> Decorrelator.join(
+                        binding.columns(), negated ? JoinKind.ANTI : JoinKind.SEMI, rel, source, inner, Expr.TRUE));
+            } else if (!negated
+                    && (form.equals("any")
+                            || (form.equals("in") && Syntax.operands(test).size() == 2))
+                    && Syntax.operands(test).get(1).isA(SqlKind.QUERY)) {
                 List<SqlNode> operands = Syntax.operands(test);
                 Query inner = subqueries.bind(operands.get(1));
                 String operator = form.equals("any") ? Syntax.text(operands.get(2)) : Forms.EQUALS;
-                Expr matches = PlacedException.placing(test, () -> Conditions.compareRows(operator, binder.row(operands.get(0)), inner.shown()));
-                semiJoins.add((rel, source) -> Decorrelator.join(binding.columns(), JoinKind.SEMI, rel, source, inner.rel(), matches));
+                Expr matches = PlacedException.placing(
+                        test, () -> Conditions.compareRows(operator, binder.row(operands.get(0)), inner.shown()));
+                semiJoins.add((rel, source) ->
+                        Decorrelator.join(binding.columns(), JoinKind.SEMI, rel, source, inner.rel(), matches));
             } else {
                 int before = subqueries.pending.size();
                 Expr condition = binder.condition(conjunct, name);
@@ -76,7 +81,11 @@ final class Subqueries {
     }
 
     private static List<SqlNode> conjuncts(SqlNode node) {
-        return Syntax.formName(node).equals(Forms.AND) ? Syntax.operands(node).stream().flatMap(operand -> conjuncts(operand).stream()).toList() : List.of(node);
+        return Syntax.formName(node).equals(Forms.AND)
+                ? Syntax.operands(node).stream()
+                        .flatMap(operand -> conjuncts(operand).stream())
+                        .toList()
+                : List.of(node);
     }
 
     boolean isEmpty() {
@@ -88,7 +97,9 @@ final class Subqueries {
         List<Expr> reads = new ArrayList<>();
         for (Pending each : pending) {
             reads.addAll(each.operands());
-            Columns.free(each.rel()).stream().filter(column -> !each.inputs().contains(column)).forEach(reads::add);
+            Columns.free(each.rel()).stream()
+                    .filter(column -> !each.inputs().contains(column))
+                    .forEach(reads::add);
         }
         return reads;
     }
@@ -97,11 +108,18 @@ final class Subqueries {
     Rel join(Rel source, UnaryOperator<Expr> rewrite) {
         Rel rel = source;
         for (Pending each : pending) {
-            Columns.free(each.rel()).forEach(rewrite::apply);
+            // The rewrite refuses an ungrouped column, and leaves a grouped one as it is.
+            new ArrayList<Expr>(Columns.free(each.rel())).replaceAll(rewrite);
             List<Expr> operands = each.operands().stream().map(rewrite).toList();
             boolean fromSource = Columns.ids(source.columns()).containsAll(Columns.ids(Columns.used(operands)));
             rel = rel.extend(each.inputs(), operands);
-            rel = Decorrelator.join(columns, each.kind(), rel, fromSource ? source.extend(each.inputs(), operands) : rel, each.rel(), Expr.TRUE);
+            rel = Decorrelator.join(
+                    columns,
+                    each.kind(),
+                    rel,
+                    fromSource ? source.extend(each.inputs(), operands) : rel,
+                    each.rel(),
+                    Expr.TRUE);
         }
         return rel;
     }
@@ -126,16 +144,25 @@ final class Subqueries {
         }
         Rel.Call count = count(null);
         Rel.Call only = new Rel.Call(columns.fresh(value.type()), "min", value, false);
-        pending.add(new Pending(JoinKind.LEFT, new Rel.Group(rel, List.of(), List.of(count, only), false, 0), List.of(), List.of()));
+        pending.add(new Pending(
+                JoinKind.LEFT, new Rel.Group(rel, List.of(), List.of(count, only), false, 0), List.of(), List.of()));
         Expr failure = Expr.call(
-                Forms.FAIL, value.type(),
+                Forms.FAIL,
+                value.type(),
                 new Expr.Literal(SqlState.CARDINALITY_VIOLATION.name(), Type.TEXT),
                 new Expr.Literal("more than one row returned by a subquery used as an expression", Type.TEXT));
-        return Expr.call(Forms.CASE, value.type(), Expr.test(">", count.result(), Expr.Literal.of(1L, Type.BIGINT)), failure, only.result());
+        return Expr.call(
+                Forms.CASE,
+                value.type(),
+                Expr.test(">", count.result(), Expr.Literal.of(1L, Type.BIGINT)),
+                failure,
+                only.result());
     }
 
     private static boolean alwaysHasRow(Rel rel) {
-        return rel instanceof Rel.Project project ? alwaysHasRow(project.input()) : rel instanceof Rel.Group group && group.total();
+        return rel instanceof Rel.Project project
+                ? alwaysHasRow(project.input())
+                : rel instanceof Rel.Group group && group.total();
     }
 
     Expr exists(SqlNode query) {
@@ -145,22 +172,39 @@ final class Subqueries {
     /** True if any row of a subquery compares so; else null if any comparison is; else false. */
     Expr any(List<Expr> subject, String operator, SqlNode node) {
         Query query = bind(node);
-        List<Expr> operands = subject.stream().filter(value -> !(value instanceof Expr.Literal)).distinct().toList();
+        List<Expr> operands = subject.stream()
+                .filter(value -> !(value instanceof Expr.Literal))
+                .distinct()
+                .toList();
         List<Ref> inputs = columns.fresh(operands);
-        Expr matches = Conditions.compareRows(operator, subject.stream().map(value -> operands.contains(value) ? inputs.get(operands.indexOf(value)) : value).toList(), query.shown());
+        Expr matches = Conditions.compareRows(
+                operator,
+                subject.stream()
+                        .map(value -> operands.contains(value) ? inputs.get(operands.indexOf(value)) : value)
+                        .toList(),
+                query.shown());
         Expr found = hasRows(query.rel().where(List.of(matches)), inputs, operands);
         Expr unknown;
         if (subject.size() == 1) {
             // Two counts say whether any comparison is null, without making them all.
             Rel.Call rows = count(null);
             Rel.Call values = count(query.shown().get(0));
-            pending.add(new Pending(JoinKind.INNER, new Rel.Group(query.rel(), List.of(), List.of(rows, values), true, 0), List.of(), List.of()));
+            pending.add(new Pending(
+                    JoinKind.INNER,
+                    new Rel.Group(query.rel(), List.of(), List.of(rows, values), true, 0),
+                    List.of(),
+                    List.of()));
             Expr anyRows = Expr.test(">", rows.result(), Expr.Literal.of(0L, Type.BIGINT));
             Expr subjectIsNull = Conditions.test(Forms.IS_NULL, Coercions.typed(subject.get(0)));
-            unknown = Expr.test(Forms.OR, Expr.test(">", rows.result(), values.result()), Expr.test(Forms.AND, anyRows, subjectIsNull));
+            unknown = Expr.test(
+                    Forms.OR,
+                    Expr.test(">", rows.result(), values.result()),
+                    Expr.test(Forms.AND, anyRows, subjectIsNull));
         } else {
             List<Ref> again = columns.fresh(operands);
-            Expr isNull = Expr.test(Forms.IS_NULL, matches.substitute(ref -> inputs.contains(ref) ? again.get(inputs.indexOf(ref)) : ref));
+            Expr isNull = Expr.test(
+                    Forms.IS_NULL,
+                    matches.substitute(ref -> inputs.contains(ref) ? again.get(inputs.indexOf(ref)) : ref));
             unknown = hasRows(query.rel().where(List.of(isNull)), again, operands);
         }
         return Expr.test(Forms.CASE, found, Expr.TRUE, unknown, new Expr.Literal(null, Type.BOOLEAN), Expr.FALSE);
@@ -168,7 +212,11 @@ final class Subqueries {
 
     private Expr hasRows(Rel rel, List<Ref> inputs, List<Expr> operands) {
         Ref mark = columns.fresh(Type.BOOLEAN);
-        pending.add(new Pending(JoinKind.LEFT, Rel.Group.distinct(rel.keep(List.of())).extend(List.of(mark), List.of(Expr.TRUE)), inputs, operands));
+        pending.add(new Pending(
+                JoinKind.LEFT,
+                Rel.Group.distinct(rel.keep(List.of())).extend(List.of(mark), List.of(Expr.TRUE)),
+                inputs,
+                operands));
         return Expr.test(Forms.IS_TRUE, mark);
     }
 

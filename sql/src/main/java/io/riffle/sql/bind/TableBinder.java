@@ -1,23 +1,24 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.TextForm;
+import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.schema.Schema;
+import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
-import io.riffle.core.type.TextForm;
-import static java.util.Objects.requireNonNull;
 
 /** Checks CREATE TABLE and its options. */
 public final class TableBinder {
@@ -30,24 +31,49 @@ public final class TableBinder {
         for (Statement.Option option : written) {
             String name = option.name().getSimple();
             if (!OPTIONS.contains(name)) {
-                throw PlacedException.at(option.name(), SqlState.INVALID_PARAMETER_VALUE, "unrecognized option \"%s\"; a table takes %s", name, String.join(", ", OPTIONS));
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "unrecognized option \"%s\"; a table takes %s",
+                        name,
+                        String.join(", ", OPTIONS));
             }
             if (options.put(name, option.value()) != null) {
-                throw PlacedException.at(option.name(), SqlState.INVALID_PARAMETER_VALUE, "option \"%s\" specified more than once", name);
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "option \"%s\" specified more than once",
+                        name);
             }
         }
     }
 
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
     public static Table bind(Statement.CreateTable create, Schema schema) {
-        List<Field> fields = create.columns().stream().map(column -> new Field(column.name().getSimple(), Types.of(column.type()))).toList();
-        places(create.columns().stream().<SqlNode>map(Statement.ColumnDefinition::name).toList(), fields);
+        List<Field> fields = create.columns().stream()
+                .map(column -> new Field(column.name().getSimple(), Types.of(column.type())))
+                .toList();
+        places(
+                create.columns().stream()
+                        .<SqlNode>map(Statement.ColumnDefinition::name)
+                        .toList(),
+                fields);
         String name = Syntax.objectName(create.name());
         if (create.primaryKeys().size() > 1) {
-            throw PlacedException.at(create.primaryKeys().get(1).get(0), SqlState.INVALID_TABLE_DEFINITION, "multiple primary keys for table \"%s\" are not allowed", name);
+            throw PlacedException.at(
+                    create.primaryKeys().get(1).get(0),
+                    SqlState.INVALID_TABLE_DEFINITION,
+                    "multiple primary keys for table \"%s\" are not allowed",
+                    name);
         }
-        List<Integer> key = create.primaryKeys().isEmpty() ? List.of() : places(create.primaryKeys().get(0), fields);
-        List<Integer> required = IntStream.range(0, fields.size()).filter(place -> key.contains(place) || create.columns().get(place).required()).boxed().toList();
+        List<Integer> key = create.primaryKeys().isEmpty()
+                ? List.of()
+                : places(create.primaryKeys().get(0), fields);
+        List<Integer> required = IntStream.range(0, fields.size())
+                .filter(place ->
+                        key.contains(place) || create.columns().get(place).required())
+                .boxed()
+                .toList();
         TableBinder binder = new TableBinder(create.options());
         SqlNode topic = binder.options.get("topic");
         if (topic == null) {
@@ -63,7 +89,8 @@ public final class TableBinder {
     }
 
     static int partitionsOf(String topic, Schema schema) {
-        return schema.partitionsOf(topic).orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error("topic %s does not exist", TextForm.quote(topic)));
+        return schema.partitionsOf(topic)
+                .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error("topic %s does not exist", TextForm.quote(topic)));
     }
 
     /** The places of named columns, none of which may be named twice. */
@@ -76,7 +103,8 @@ public final class TableBinder {
                 throw PlacedException.at(node, SqlState.UNDEFINED_COLUMN, "column \"%s\" does not exist", name);
             }
             if (places.contains(known.indexOf(name))) {
-                throw PlacedException.at(node, SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", name);
+                throw PlacedException.at(
+                        node, SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", name);
             }
             places.add(known.indexOf(name));
         }
@@ -86,8 +114,11 @@ public final class TableBinder {
     private Table.Envelope envelope(boolean hasKey) {
         String natural = hasKey ? "upsert" : "append";
         if (!choice("envelope", List.of("append", "upsert")).orElse(natural).equals(natural)) {
-            String why = hasKey ? "envelope 'append' cannot keep a primary key unique" : "envelope 'upsert' needs a primary key";
-            throw PlacedException.at(requireNonNull(options.get("envelope")), SqlState.INVALID_TABLE_DEFINITION, "%s", why);
+            String why = hasKey
+                    ? "envelope 'append' cannot keep a primary key unique"
+                    : "envelope 'upsert' needs a primary key";
+            throw PlacedException.at(
+                    requireNonNull(options.get("envelope")), SqlState.INVALID_TABLE_DEFINITION, "%s", why);
         }
         return hasKey ? Table.Envelope.UPSERT : Table.Envelope.APPEND;
     }
@@ -99,16 +130,24 @@ public final class TableBinder {
         }
         int partitions = Syntax.text(value).matches("[0-9]{1,9}") ? Integer.parseInt(Syntax.text(value)) : 0;
         if (partitions < 1 || partitions > MAX_PARTITIONS) {
-            throw PlacedException.at(value, SqlState.INVALID_PARAMETER_VALUE, "partitions must be between 1 and %s", MAX_PARTITIONS);
+            throw PlacedException.at(
+                    value, SqlState.INVALID_PARAMETER_VALUE, "partitions must be between 1 and %s", MAX_PARTITIONS);
         }
         return partitions;
     }
 
     private Optional<String> choice(String option, List<String> supported) {
         SqlNode value = options.get(option);
-        Optional<String> chosen = Optional.ofNullable(value).map(node -> Syntax.text(node).toLowerCase(Locale.ROOT));
+        Optional<String> chosen =
+                Optional.ofNullable(value).map(node -> Syntax.text(node).toLowerCase(Locale.ROOT));
         if (value != null && !supported.contains(chosen.orElseThrow())) {
-            throw PlacedException.at(value, SqlState.FEATURE_NOT_SUPPORTED, "%s %s is not supported; use %s", option, TextForm.quote(Syntax.text(value)), String.join(" or ", supported));
+            throw PlacedException.at(
+                    value,
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "%s %s is not supported; use %s",
+                    option,
+                    TextForm.quote(Syntax.text(value)),
+                    String.join(" or ", supported));
         }
         return chosen;
     }

@@ -1,15 +1,15 @@
 package io.riffle.sql.bind;
 
-import java.math.BigDecimal;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Kind;
-import java.util.List;
-import io.riffle.sql.syntax.PlacedException;
-import org.apache.calcite.sql.SqlNode;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Syntax;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.math.BigDecimal;
+import java.util.List;
+import org.apache.calcite.sql.SqlNode;
 
 /** The types that names and literals stand for. */
 final class Types {
@@ -23,7 +23,10 @@ final class Types {
         List<SqlNode> parts = Syntax.operands(type);
         String name = Syntax.text(parts.get(0));
         return PlacedException.placing(type, () -> {
-            List<Long> modifiers = parts.stream().skip(1).map(part -> (Long) TextForm.parse(Syntax.text(part), Type.INTEGER)).toList();
+            List<Long> modifiers = parts.stream()
+                    .skip(1)
+                    .map(part -> (Long) TextForm.parse(Syntax.text(part), Type.INTEGER))
+                    .toList();
             return of(name, modifiers);
         });
     }
@@ -36,13 +39,16 @@ final class Types {
         }
         if (kind == Kind.NUMERIC && modifiers.size() <= 2) {
             int precision = within(modifiers.get(0), 1, MAX_NUMERIC_PRECISION, "the precision of numeric");
-            return Type.numeric(precision, modifiers.size() == 1 ? 0 : within(modifiers.get(1), 0, precision, "the scale of this numeric"));
+            return Type.numeric(
+                    precision,
+                    modifiers.size() == 1 ? 0 : within(modifiers.get(1), 0, precision, "the scale of this numeric"));
         }
         if (modifiers.size() == 1 && isVarchar) {
             return Type.varchar(within(modifiers.get(0), 1, MAX_VARCHAR_LENGTH, "the length of varchar"));
         }
         if (modifiers.size() == 1 && (kind.isTimestamp() || kind == Kind.TIME)) {
-            return new Type(kind, within(modifiers.get(0), 0, MAX_TIME_PRECISION, "the precision of " + name), Type.ANY);
+            return new Type(
+                    kind, within(modifiers.get(0), 0, MAX_TIME_PRECISION, "the precision of " + name), Type.ANY);
         }
         if (modifiers.size() == 1 && name.equals("float")) {
             return within(modifiers.get(0), 1, 53, "the precision of float") <= 24 ? Type.REAL : Type.DOUBLE;
@@ -82,15 +88,26 @@ final class Types {
             case "timestamp" -> Kind.TIMESTAMP;
             case "timestamptz" -> Kind.TIMESTAMPTZ;
             case "interval" -> Kind.INTERVAL;
-            case "char", "character", "bpchar", "timetz", "json", "jsonb", "money", "serial", "bigserial", "inet", "xml", "bit" ->
-                throw SqlState.FEATURE_NOT_SUPPORTED.error("type %s is not supported", name);
+            case "char",
+                    "character",
+                    "bpchar",
+                    "timetz",
+                    "json",
+                    "jsonb",
+                    "money",
+                    "serial",
+                    "bigserial",
+                    "inet",
+                    "xml",
+                    "bit" -> throw SqlState.FEATURE_NOT_SUPPORTED.error("type %s is not supported", name);
             default -> throw SqlState.UNDEFINED_OBJECT.error("type \"%s\" does not exist", name);
         };
     }
 
     private static int within(long value, int least, int most, String what) {
         if (value < least || value > most) {
-            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be between %s and %s, not %s", what, least, most, value);
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "%s must be between %s and %s, not %s", what, least, most, value);
         }
         return (int) value;
     }

@@ -1,13 +1,12 @@
 package io.riffle.sql.logical;
 
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import java.util.HashSet;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
+import java.util.stream.IntStream;
 
 /** Removes the columns that nothing reads, so that they are neither decoded nor stored. */
 public final class ColumnPruning {
@@ -20,7 +19,10 @@ public final class ColumnPruning {
     /** The relation with just those of its columns that are needed, in their order. */
     private static Rel prune(Rel rel, Set<Integer> needed) {
         List<Ref> all = rel.columns();
-        List<Integer> kept = IntStream.range(0, all.size()).filter(place -> needed.contains(all.get(place).column())).boxed().toList();
+        List<Integer> kept = IntStream.range(0, all.size())
+                .filter(place -> needed.contains(all.get(place).column()))
+                .boxed()
+                .toList();
         return pruneInputs(rel, needed, kept).keep(pick(all, kept));
     }
 
@@ -29,11 +31,14 @@ public final class ColumnPruning {
             return new Rel.Scan(scan.table(), pick(scan.columns(), kept), pick(scan.places(), kept));
         }
         if (rel instanceof Rel.Rows rows) {
-            return new Rel.Rows(pick(rows.columns(), kept), rows.rows().stream().map(row -> pick(row, kept)).toList());
+            return new Rel.Rows(
+                    pick(rows.columns(), kept),
+                    rows.rows().stream().map(row -> pick(row, kept)).toList());
         }
         if (rel instanceof Rel.Project project) {
             List<Expr> values = pick(project.values(), kept);
-            return new Rel.Project(prune(project.input(), with(Set.of(), values)), pick(project.columns(), kept), values);
+            return new Rel.Project(
+                    prune(project.input(), with(Set.of(), values)), pick(project.columns(), kept), values);
         }
         if (rel instanceof Rel.Filter filter) {
             return new Rel.Filter(prune(filter.input(), with(needed, List.of(filter.condition()))), filter.condition());
@@ -43,12 +48,26 @@ public final class ColumnPruning {
             return new Rel.Join(join.kind(), prune(join.left(), both), prune(join.right(), both), join.condition());
         }
         if (rel instanceof Rel.Union union) {
-            return new Rel.Union(pick(union.columns(), kept), union.inputs().stream().map(input -> prune(input, Columns.ids(pick(input.columns(), kept)))).toList());
+            return new Rel.Union(
+                    pick(union.columns(), kept),
+                    union.inputs().stream()
+                            .map(input -> prune(input, Columns.ids(pick(input.columns(), kept))))
+                            .toList());
         }
         if (rel instanceof Rel.Group group) {
-            List<Rel.Call> calls = group.calls().stream().filter(call -> needed.contains(call.result().column())).toList();
-            List<Ref> arguments = calls.stream().map(Rel.Call::argument).filter(Objects::nonNull).toList();
-            return new Rel.Group(prune(group.input(), with(Columns.ids(group.keys()), arguments)), group.keys(), calls, group.total(), group.groupSize());
+            List<Rel.Call> calls = group.calls().stream()
+                    .filter(call -> needed.contains(call.result().column()))
+                    .toList();
+            List<Ref> arguments = calls.stream()
+                    .map(Rel.Call::argument)
+                    .filter(Objects::nonNull)
+                    .toList();
+            return new Rel.Group(
+                    prune(group.input(), with(Columns.ids(group.keys()), arguments)),
+                    group.keys(),
+                    calls,
+                    group.total(),
+                    group.groupSize());
         }
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(prune(repeat.input(), with(needed, List.of(repeat.times()))), repeat.times());
@@ -61,11 +80,15 @@ public final class ColumnPruning {
      * view on a view could show other rows than that view does.
      */
     private static Rel pruneTop(Rel.Top top, Set<Integer> needed) {
-        List<Rel.Ranked> ranks = top.ranks().stream().filter(ranked -> needed.contains(ranked.column().column())).toList();
+        List<Rel.Ranked> ranks = top.ranks().stream()
+                .filter(ranked -> needed.contains(ranked.column().column()))
+                .toList();
         if (ranks.isEmpty() && top.bounds().equals(Rel.Top.UNBOUNDED)) {
             return prune(top.input(), needed);
         }
-        Set<Integer> ordering = with(Columns.ids(top.keys()), top.order().stream().map(Rel.Sort::column).toList());
+        Set<Integer> ordering = with(
+                Columns.ids(top.keys()),
+                top.order().stream().map(Rel.Sort::column).toList());
         Set<Integer> wanted = new HashSet<>(ordering);
         boolean breaksTies = false;
         List<Ref> columns = top.input().columns();

@@ -1,19 +1,18 @@
 package io.riffle.sql.logical;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node;
+import io.riffle.core.type.Type;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import io.riffle.core.type.Type;
-
-import io.riffle.core.expr.Expr.Ref;
 
 /** Gives out the ids of one statement's columns, and has the few list operations that rewrites share. */
 public final class Columns {
@@ -55,9 +54,11 @@ public final class Columns {
 
     /** The columns of outer queries that a relation reads. */
     public static List<Ref> free(Rel rel) {
-        List<Expr> own = rel instanceof Rel.Project project ? project.values()
-                : rel instanceof Rel.Filter filter ? List.of(filter.condition())
-                : rel instanceof Rel.Join join ? List.of(join.condition()) : List.of();
+        List<Expr> own = rel instanceof Rel.Project project
+                ? project.values()
+                : rel instanceof Rel.Filter filter
+                        ? List.of(filter.condition())
+                        : rel instanceof Rel.Join join ? List.of(join.condition()) : List.of();
         Set<Integer> bound = new HashSet<>();
         List<Ref> free = new ArrayList<>();
         for (Rel input : rel.inputs()) {
@@ -79,7 +80,9 @@ public final class Columns {
         if (rel instanceof Rel.Rows rows) {
             return rows.rows().size() <= 1;
         }
-        boolean keepsCount = rel instanceof Rel.Project || rel instanceof Rel.Filter || (rel instanceof Rel.Join join && join.kind() != Rel.JoinKind.FULL);
+        boolean keepsCount = rel instanceof Rel.Project
+                || rel instanceof Rel.Filter
+                || (rel instanceof Rel.Join join && join.kind() != Rel.JoinKind.FULL);
         return keepsCount && rel.inputs().stream().allMatch(Columns::isSingleRow);
     }
 

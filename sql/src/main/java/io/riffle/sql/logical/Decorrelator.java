@@ -1,17 +1,16 @@
 package io.riffle.sql.logical;
 
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import io.riffle.core.type.Type;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.sql.logical.Rel.JoinKind;
+import java.util.stream.IntStream;
 
 /**
  * Turns a subquery that reads its outer query into a join (Neumann and Kemper, "Unnesting Arbitrary Queries").
@@ -40,26 +39,42 @@ public final class Decorrelator {
      */
     public static Rel join(Columns columns, JoinKind kind, Rel outer, Rel source, Rel inner, Expr condition) {
         Set<Integer> outerIds = Columns.ids(outer.columns());
-        List<Ref> read = Columns.free(inner).stream().filter(ref -> outerIds.contains(ref.column())).toList();
+        List<Ref> read = Columns.free(inner).stream()
+                .filter(ref -> outerIds.contains(ref.column()))
+                .toList();
         if (read.isEmpty()) {
             return new Rel.Join(kind, outer, inner, condition);
         }
-        Decorrelator decorrelator = new Decorrelator(columns, Columns.ids(source.columns()).containsAll(Columns.ids(read)) ? source : outer, read);
+        Decorrelator decorrelator = new Decorrelator(
+                columns, Columns.ids(source.columns()).containsAll(Columns.ids(read)) ? source : outer, read);
         if (kind == JoinKind.SEMI || kind == JoinKind.ANTI) {
             // Only the condition reads the inner side, so what is correlated at its top can move there.
             if (inner instanceof Rel.Project project) {
                 return join(columns, kind, outer, source, project.input(), project.inline(condition));
             }
             if (inner instanceof Rel.Filter filter) {
-                return join(columns, kind, outer, source, filter.input(), Expr.and(Columns.concat(condition.conjuncts(), filter.condition().conjuncts())));
+                return join(
+                        columns,
+                        kind,
+                        outer,
+                        source,
+                        filter.input(),
+                        Expr.and(Columns.concat(
+                                condition.conjuncts(), filter.condition().conjuncts())));
             }
         }
         Carried carried = decorrelator.carry(inner);
-        return new Rel.Join(kind, outer, carried.rel(), Expr.and(Columns.concat(identical(read, carried.domain()), condition.conjuncts())));
+        return new Rel.Join(
+                kind,
+                outer,
+                carried.rel(),
+                Expr.and(Columns.concat(identical(read, carried.domain()), condition.conjuncts())));
     }
 
     private static List<Expr> identical(List<Ref> left, List<Ref> right) {
-        return IntStream.range(0, left.size()).mapToObj(place -> Expr.test(Forms.IDENTICAL, left.get(place), right.get(place))).toList();
+        return IntStream.range(0, left.size())
+                .mapToObj(place -> Expr.test(Forms.IDENTICAL, left.get(place), right.get(place)))
+                .toList();
     }
 
     private boolean isCorrelated(Rel rel) {
@@ -88,10 +103,12 @@ public final class Decorrelator {
         }
         if (rel instanceof Rel.Union union) {
             List<Ref> domain = columns.fresh(read);
-            List<Rel> inputs = union.inputs().stream().map(input -> {
-                Carried carried = carry(input);
-                return carried.rel().keep(Columns.concat(input.columns(), carried.domain()));
-            }).toList();
+            List<Rel> inputs = union.inputs().stream()
+                    .map(input -> {
+                        Carried carried = carry(input);
+                        return carried.rel().keep(Columns.concat(input.columns(), carried.domain()));
+                    })
+                    .toList();
             return new Carried(new Rel.Union(Columns.concat(union.columns(), domain), inputs), domain);
         }
         if (rel instanceof Rel.Filter filter) {
@@ -101,17 +118,31 @@ public final class Decorrelator {
         Carried input = carry(((Rel.Unary) rel).input());
         List<Ref> domain = input.domain();
         if (rel instanceof Rel.Project project) {
-            List<Expr> values = project.values().stream().map(value -> rebind(value, domain)).toList();
-            return new Carried(new Rel.Project(input.rel(), Columns.concat(project.columns(), domain), Columns.concat(values, domain)), domain);
+            List<Expr> values = project.values().stream()
+                    .map(value -> rebind(value, domain))
+                    .toList();
+            return new Carried(
+                    new Rel.Project(
+                            input.rel(), Columns.concat(project.columns(), domain), Columns.concat(values, domain)),
+                    domain);
         }
         if (rel instanceof Rel.Top top) {
-            return new Carried(new Rel.Top(input.rel(), Columns.concat(domain, top.keys()), top.order(), top.bounds(), top.ranks(), top.groupSize()), domain);
+            return new Carried(
+                    new Rel.Top(
+                            input.rel(),
+                            Columns.concat(domain, top.keys()),
+                            top.order(),
+                            top.bounds(),
+                            top.ranks(),
+                            top.groupSize()),
+                    domain);
         }
         if (rel instanceof Rel.Repeat repeat) {
             return new Carried(new Rel.Repeat(input.rel(), repeat.times()), domain);
         }
         Rel.Group group = (Rel.Group) rel;
-        Rel grouped = new Rel.Group(input.rel(), Columns.concat(domain, group.keys()), group.calls(), false, group.groupSize());
+        Rel grouped = new Rel.Group(
+                input.rel(), Columns.concat(domain, group.keys()), group.calls(), false, group.groupSize());
         return group.total() ? withEmptyGroups(group, new Carried(grouped, domain)) : new Carried(grouped, domain);
     }
 
@@ -122,8 +153,11 @@ public final class Decorrelator {
         for (Expr condition : filter.condition().conjuncts()) {
             if (condition instanceof Expr.Call call && call.function().equals(Forms.EQUALS)) {
                 for (int side = 0; side < 2; side++) {
-                    if (call.arguments().get(side) instanceof Ref ref && call.arguments().get(1 - side) instanceof Ref other
-                            && inner.contains(other.column()) && other.type().equals(ref.type()) && !ref.type().hasEqualForms()) {
+                    if (call.arguments().get(side) instanceof Ref ref
+                            && call.arguments().get(1 - side) instanceof Ref other
+                            && inner.contains(other.column())
+                            && other.type().equals(ref.type())
+                            && !ref.type().hasEqualForms()) {
                         equals.put(ref, other);
                     }
                 }
@@ -133,39 +167,54 @@ public final class Decorrelator {
             return Optional.empty();
         }
         List<Ref> domain = columns.fresh(read);
-        return Optional.of(new Carried(filter.input().extend(domain, read.stream().map(equals::get).toList()), domain));
+        return Optional.of(new Carried(
+                filter.input().extend(domain, read.stream().map(equals::get).toList()), domain));
     }
 
     /** An aggregate without GROUP BY has a row for every value of the domain, with counts of zero if need be. */
     private Carried withEmptyGroups(Rel.Group group, Carried grouped) {
         Carried all = domain();
-        Rel joined = new Rel.Join(JoinKind.LEFT, all.rel(), grouped.rel(), Expr.and(identical(all.domain(), grouped.domain())));
+        Rel joined = new Rel.Join(
+                JoinKind.LEFT, all.rel(), grouped.rel(), Expr.and(identical(all.domain(), grouped.domain())));
         List<Expr> values = group.calls().stream()
                 .map(call -> call.name().startsWith("count")
                         ? Expr.call(Forms.COALESCE, Type.BIGINT, call.result(), Expr.Literal.of(0L, Type.BIGINT))
                         : (Expr) call.result())
                 .toList();
-        return new Carried(new Rel.Project(joined, Columns.concat(group.columns(), all.domain()), Columns.concat(values, all.domain())), all.domain());
+        return new Carried(
+                new Rel.Project(
+                        joined, Columns.concat(group.columns(), all.domain()), Columns.concat(values, all.domain())),
+                all.domain());
     }
 
     private Carried carryJoin(Rel.Join join) {
         if (join.kind() != JoinKind.FULL && !isCorrelated(join.right())) {
             Carried left = carry(join.left());
-            return new Carried(new Rel.Join(join.kind(), left.rel(), join.right(), rebind(join.condition(), left.domain())), left.domain());
+            return new Carried(
+                    new Rel.Join(join.kind(), left.rel(), join.right(), rebind(join.condition(), left.domain())),
+                    left.domain());
         }
         Carried right = carry(join.right());
         if (join.kind() == JoinKind.INNER && !isCorrelated(join.left())) {
-            return new Carried(new Rel.Join(join.kind(), join.left(), right.rel(), rebind(join.condition(), right.domain())), right.domain());
+            return new Carried(
+                    new Rel.Join(join.kind(), join.left(), right.rel(), rebind(join.condition(), right.domain())),
+                    right.domain());
         }
         Carried left = carry(join.left());
-        List<Expr> conditions = Columns.concat(identical(left.domain(), right.domain()), rebind(join.condition(), left.domain()).conjuncts());
+        List<Expr> conditions = Columns.concat(
+                identical(left.domain(), right.domain()),
+                rebind(join.condition(), left.domain()).conjuncts());
         Rel joined = new Rel.Join(join.kind(), left.rel(), right.rel(), Expr.and(conditions));
         if (join.kind() != JoinKind.FULL) {
             return new Carried(joined, left.domain());
         }
         List<Ref> domain = columns.fresh(read);
         List<Expr> either = IntStream.range(0, read.size())
-                .mapToObj(place -> Expr.call(Forms.COALESCE, read.get(place).type(), left.domain().get(place), right.domain().get(place)))
+                .mapToObj(place -> Expr.call(
+                        Forms.COALESCE,
+                        read.get(place).type(),
+                        left.domain().get(place),
+                        right.domain().get(place)))
                 .toList();
         return new Carried(joined.extend(domain, either), domain);
     }

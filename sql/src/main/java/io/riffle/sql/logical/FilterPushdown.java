@@ -1,16 +1,15 @@
 package io.riffle.sql.logical;
 
-import java.util.ArrayList;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Node.TopK.Bounds;
+import io.riffle.sql.logical.Rel.JoinKind;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.plan.Node.TopK.Bounds;
-import io.riffle.sql.logical.Rel.JoinKind;
 
 /** Moves each condition as far down as it can go: into join keys, into the bounds of ranks, and onto tables. */
 public final class FilterPushdown {
@@ -25,16 +24,30 @@ public final class FilterPushdown {
             return push(filter.input(), Columns.concat(split(filter.condition()), conditions));
         }
         if (rel instanceof Rel.Project project) {
-            List<Expr> inlined = conditions.stream().flatMap(condition -> project.inline(condition).conjuncts().stream()).toList();
+            List<Expr> inlined = conditions.stream()
+                    .flatMap(condition -> project.inline(condition).conjuncts().stream())
+                    .toList();
             return new Rel.Project(push(project.input(), inlined), project.columns(), project.values());
         }
         if (rel instanceof Rel.Union union) {
-            return new Rel.Union(union.columns(), union.inputs().stream()
-                    .map(input -> push(input, conditions.stream().map(new Rel.Project(input, union.columns(), List.copyOf(input.columns()))::inline).toList()))
-                    .toList());
+            return new Rel.Union(
+                    union.columns(),
+                    union.inputs().stream()
+                            .map(input -> push(
+                                    input,
+                                    conditions.stream()
+                                            .map(
+                                                    new Rel.Project(
+                                                                    input,
+                                                                    union.columns(),
+                                                                    List.copyOf(input.columns()))::inline)
+                                            .toList()))
+                            .toList());
         }
         if (rel instanceof Rel.Join join) {
-            return join.kind() == JoinKind.INNER ? JoinOrder.arrange(join, conditions) : pushIntoOuterJoin(join, conditions);
+            return join.kind() == JoinKind.INNER
+                    ? JoinOrder.arrange(join, conditions)
+                    : pushIntoOuterJoin(join, conditions);
         }
         List<Expr> rest = new ArrayList<>(conditions);
         if (rel instanceof Rel.Group group) {
@@ -43,7 +56,8 @@ public final class FilterPushdown {
         }
         if (rel instanceof Rel.Top top) {
             Rel input = push(top.input(), take(rest, top.keys()));
-            return top.with(input, top.bounds().equals(Rel.Top.UNBOUNDED) ? takeBounds(top, rest) : top.bounds()).where(rest);
+            return top.with(input, top.bounds().equals(Rel.Top.UNBOUNDED) ? takeBounds(top, rest) : top.bounds())
+                    .where(rest);
         }
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(push(repeat.input(), conditions), repeat.times());
@@ -63,7 +77,9 @@ public final class FilterPushdown {
     /** Removes and returns the conditions that read only the given columns. */
     static List<Expr> take(List<Expr> conditions, List<Ref> columns) {
         Set<Integer> ids = Columns.ids(columns);
-        List<Expr> taken = conditions.stream().filter(condition -> ids.containsAll(condition.columns())).toList();
+        List<Expr> taken = conditions.stream()
+                .filter(condition -> ids.containsAll(condition.columns()))
+                .toList();
         conditions.removeAll(taken);
         return taken;
     }
@@ -108,11 +124,15 @@ public final class FilterPushdown {
     }
 
     private static Optional<Bounds> boundsOf(Rel.Ranked ranked, Expr condition) {
-        if (!(condition instanceof Expr.Call call) || !Forms.COMPARISONS.contains(call.function()) || call.function().equals("<>")) {
+        if (!(condition instanceof Expr.Call call)
+                || !Forms.COMPARISONS.contains(call.function())
+                || call.function().equals("<>")) {
             return Optional.empty();
         }
         int side = call.arguments().indexOf(ranked.column());
-        if (side < 0 || !(call.arguments().get(1 - side) instanceof Expr.Literal literal) || !(literal.value() instanceof Long number)) {
+        if (side < 0
+                || !(call.arguments().get(1 - side) instanceof Expr.Literal literal)
+                || !(literal.value() instanceof Long number)) {
             return Optional.empty();
         }
         boolean allowsLess = call.function().contains(side == 0 ? "<" : ">");
@@ -120,6 +140,9 @@ public final class FilterPushdown {
         boolean allowsEqual = call.function().contains("=");
         long before = Math.max(1, number) - 1;
         long at = Math.max(0, number);
-        return Optional.of(new Bounds(ranked.rank(), allowsLess ? 0 : allowsEqual ? before : at, allowsMore ? Long.MAX_VALUE : allowsEqual ? at : before));
+        return Optional.of(new Bounds(
+                ranked.rank(),
+                allowsLess ? 0 : allowsEqual ? before : at,
+                allowsMore ? Long.MAX_VALUE : allowsEqual ? at : before));
     }
 }

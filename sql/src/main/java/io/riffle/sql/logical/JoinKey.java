@@ -2,9 +2,9 @@ package io.riffle.sql.logical;
 
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Type;
 import java.util.Optional;
 import java.util.Set;
-import io.riffle.core.type.Type;
 
 /**
  * An equality between the two sides of a join, as expressions that are stored alike exactly when it holds.
@@ -22,9 +22,12 @@ public record JoinKey(Expr left, Expr right, boolean matchesNulls) {
                 Expr second = call.arguments().get(1 - side);
                 if (reads(first, left) && reads(second, right)) {
                     boolean storedAlike = call.function().equals(Forms.IDENTICAL)
-                            || (!first.type().hasEqualForms() && first.type().scale() == second.type().scale());
+                            || (!first.type().hasEqualForms()
+                                    && first.type().scale() == second.type().scale());
                     return Optional.of(new JoinKey(
-                            storedAlike ? first : canonical(first), storedAlike ? second : canonical(second), !call.function().equals(Forms.EQUALS)));
+                            storedAlike ? first : canonical(first),
+                            storedAlike ? second : canonical(second),
+                            !call.function().equals(Forms.EQUALS)));
                 }
             }
         }

@@ -1,16 +1,15 @@
 package io.riffle.sql.logical;
 
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import io.riffle.core.expr.Expr;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.sql.logical.Rel.JoinKind;
+import java.util.stream.IntStream;
 
 /**
  * Orders a tree of inner joins. There are no statistics, so it goes by structure: next comes an input that is joined
@@ -28,11 +27,16 @@ final class JoinOrder {
         Rel joined = inputs.remove(0);
         while (!inputs.isEmpty()) {
             Set<Integer> known = Columns.ids(joined.columns());
-            int best = IntStream.range(0, inputs.size()).boxed()
+            int best = IntStream.range(0, inputs.size())
+                    .boxed()
                     .max(Comparator.comparingInt(place -> promise(known, inputs.get(place), conditions)))
                     .orElseThrow();
             Rel next = inputs.remove(best);
-            joined = new Rel.Join(JoinKind.INNER, joined, next, Expr.and(FilterPushdown.take(conditions, Columns.concat(joined.columns(), next.columns()))));
+            joined = new Rel.Join(
+                    JoinKind.INNER,
+                    joined,
+                    next,
+                    Expr.and(FilterPushdown.take(conditions, Columns.concat(joined.columns(), next.columns()))));
         }
         return joined.where(conditions).keep(join.columns());
     }
@@ -52,20 +56,29 @@ final class JoinOrder {
 
     private static int promise(Set<Integer> known, Rel input, List<Expr> conditions) {
         Set<Integer> own = Columns.ids(input.columns());
-        List<Expr> keys = conditions.stream().flatMap(condition -> JoinKey.of(condition, known, own).stream()).map(JoinKey::right).toList();
+        List<Expr> keys = conditions.stream()
+                .flatMap(condition -> JoinKey.of(condition, known, own).stream())
+                .map(JoinKey::right)
+                .toList();
         if (!keys.isEmpty()) {
             return uniqueKey(input).filter(keys::containsAll).isPresent() ? 4 : 3;
         }
         if (Columns.isSingleRow(input)) {
             return 2;
         }
-        boolean connected = conditions.stream().map(Expr::columns).anyMatch(read -> !Collections.disjoint(read, own) && !Collections.disjoint(read, known));
+        boolean connected = conditions.stream()
+                .map(Expr::columns)
+                .anyMatch(read -> !Collections.disjoint(read, own) && !Collections.disjoint(read, known));
         return connected ? 1 : 0;
     }
 
     private static Optional<List<Ref>> uniqueKey(Rel rel) {
-        if (rel instanceof Rel.Scan scan && !scan.table().key().isEmpty() && scan.places().containsAll(scan.table().key())) {
-            return Optional.of(scan.table().key().stream().map(place -> scan.columns().get(scan.places().indexOf(place))).toList());
+        if (rel instanceof Rel.Scan scan
+                && !scan.table().key().isEmpty()
+                && scan.places().containsAll(scan.table().key())) {
+            return Optional.of(scan.table().key().stream()
+                    .map(place -> scan.columns().get(scan.places().indexOf(place)))
+                    .toList());
         }
         if (rel instanceof Rel.Group group) {
             return Optional.of(group.keys());

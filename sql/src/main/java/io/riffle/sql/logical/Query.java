@@ -12,6 +12,7 @@ import java.util.List;
 public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order) {
     /** The relation with the shown columns and those of the order, and no others. */
     public Rel needed() {
-        return rel.keep(Columns.used(Columns.concat(shown, order.stream().map(Rel.Sort::column).toList())));
+        return rel.keep(Columns.used(
+                Columns.concat(shown, order.stream().map(Rel.Sort::column).toList())));
     }
 }

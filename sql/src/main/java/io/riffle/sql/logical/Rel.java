@@ -2,13 +2,12 @@ package io.riffle.sql.logical;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.plan.Table;
-
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
+import io.riffle.core.plan.Table;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A relation. Here a {@link Ref} names a column by an id, not by its place, so that operators can move without
@@ -76,7 +75,9 @@ public sealed interface Rel {
     record Join(JoinKind kind, Rel left, Rel right, Expr condition) implements Rel {
         @Override
         public List<Ref> columns() {
-            return kind == JoinKind.SEMI || kind == JoinKind.ANTI ? left.columns() : Columns.concat(left.columns(), right.columns());
+            return kind == JoinKind.SEMI || kind == JoinKind.ANTI
+                    ? left.columns()
+                    : Columns.concat(left.columns(), right.columns());
         }
 
         @Override
@@ -113,12 +114,14 @@ public sealed interface Rel {
     record Ranked(Ref column, Rank rank) {}
 
     /** The rows within bounds of each group, with their ranks. Remaining ties break on the input's columns in turn. */
-    record Top(Rel input, List<Ref> keys, List<Sort> order, Bounds bounds, List<Ranked> ranks, long groupSize) implements Unary {
+    record Top(Rel input, List<Ref> keys, List<Sort> order, Bounds bounds, List<Ranked> ranks, long groupSize)
+            implements Unary {
         public static final Bounds UNBOUNDED = new Bounds(Rank.ROW_NUMBER, 0, Long.MAX_VALUE);
 
         @Override
         public List<Ref> columns() {
-            return Columns.concat(input.columns(), ranks.stream().map(Ranked::column).toList());
+            return Columns.concat(
+                    input.columns(), ranks.stream().map(Ranked::column).toList());
         }
 
         public Top with(Rel newInput, Bounds newBounds) {
@@ -130,7 +133,9 @@ public sealed interface Rel {
     record Repeat(Rel input, Ref times) implements Unary {
         @Override
         public List<Ref> columns() {
-            return input.columns().stream().filter(column -> !column.equals(times)).toList();
+            return input.columns().stream()
+                    .filter(column -> !column.equals(times))
+                    .toList();
         }
     }
 

@@ -1,12 +1,11 @@
 package io.riffle.sql.parse;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import java.io.StringReader;
-
 import io.riffle.sql.grammar.GrammarTokenManager;
 import io.riffle.sql.grammar.SimpleCharStream;
 import io.riffle.sql.grammar.Token;
+import java.io.StringReader;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Calcite's tokens with PostgreSQL's reserved words. Calcite reserves hundreds that are common names of columns, such
@@ -14,10 +13,67 @@ import io.riffle.sql.grammar.Token;
  */
 final class PostgresTokens extends GrammarTokenManager {
     private static final Set<Integer> RESERVED = Set.of(
-            ALL, AND, ANY, AS, ASC, ASYMMETRIC, BETWEEN, BY, CASE, CAST, CREATE, CROSS, DEFAULT_, DESC, DISTINCT, ELSE, END, EXCEPT, EXISTS,
-            FALSE, FETCH, FOR, FROM, FULL, GROUP, HAVING, ILIKE, IN, INNER, INTERSECT, INTO, IS, JOIN, LATERAL, LEFT, LIKE, LIMIT, NATURAL,
-            NOT, NULL, OFFSET, ON, OR, ORDER, OUTER, QUALIFY, RIGHT, SELECT, SET, SOME, SYMMETRIC, TABLE, THEN, TRUE, UNION, USING, VALUES, WHEN,
-            WHERE, WINDOW, WITH);
+            ALL,
+            AND,
+            ANY,
+            AS,
+            ASC,
+            ASYMMETRIC,
+            BETWEEN,
+            BY,
+            CASE,
+            CAST,
+            CREATE,
+            CROSS,
+            DEFAULT_,
+            DESC,
+            DISTINCT,
+            ELSE,
+            END,
+            EXCEPT,
+            EXISTS,
+            FALSE,
+            FETCH,
+            FOR,
+            FROM,
+            FULL,
+            GROUP,
+            HAVING,
+            ILIKE,
+            IN,
+            INNER,
+            INTERSECT,
+            INTO,
+            IS,
+            JOIN,
+            LATERAL,
+            LEFT,
+            LIKE,
+            LIMIT,
+            NATURAL,
+            NOT,
+            NULL,
+            OFFSET,
+            ON,
+            OR,
+            ORDER,
+            OUTER,
+            QUALIFY,
+            RIGHT,
+            SELECT,
+            SET,
+            SOME,
+            SYMMETRIC,
+            TABLE,
+            THEN,
+            TRUE,
+            UNION,
+            USING,
+            VALUES,
+            WHEN,
+            WHERE,
+            WINDOW,
+            WITH);
 
     private int previous = SEMICOLON;
     private @Nullable Token next;
@@ -58,7 +114,10 @@ final class PostgresTokens extends GrammarTokenManager {
     }
 
     private static boolean isWord(Token token) {
-        return token.kind != EOF && Character.isLetter(token.image.charAt(0)) && token.image.indexOf('\'') < 0 && token.image.indexOf('"') < 0;
+        return token.kind != EOF
+                && Character.isLetter(token.image.charAt(0))
+                && token.image.indexOf('\'') < 0
+                && token.image.indexOf('"') < 0;
     }
 
     private boolean isKeyword(int kind, int following) {
@@ -78,9 +137,17 @@ final class PostgresTokens extends GrammarTokenManager {
             case LEFT, RIGHT -> following != LPAREN;
             case FILTER -> previous == RPAREN && following == LPAREN;
             case OVER -> previous == RPAREN;
-            case ROWS, RANGE -> following == UNBOUNDED || following == CURRENT || following == UNSIGNED_INTEGER_LITERAL
-                    || (following == BETWEEN && (previous == IDENTIFIER || previous == ASC || previous == DESC || previous == RPAREN
-                            || previous == FIRST || previous == LAST));
+            case ROWS, RANGE ->
+                following == UNBOUNDED
+                        || following == CURRENT
+                        || following == UNSIGNED_INTEGER_LITERAL
+                        || (following == BETWEEN
+                                && (previous == IDENTIFIER
+                                        || previous == ASC
+                                        || previous == DESC
+                                        || previous == RPAREN
+                                        || previous == FIRST
+                                        || previous == LAST));
             case UNBOUNDED -> following == PRECEDING || following == FOLLOWING;
             case PRECEDING, FOLLOWING -> previous == UNBOUNDED || previous == UNSIGNED_INTEGER_LITERAL;
             case CURRENT -> following == ROW;

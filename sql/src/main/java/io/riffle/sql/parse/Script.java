@@ -1,34 +1,34 @@
 package io.riffle.sql.parse;
 
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Locale;
-import java.util.regex.MatchResult;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import io.riffle.sql.syntax.PlacedException;
-import org.apache.calcite.sql.parser.SqlParserPos;
 import io.riffle.core.error.SqlState;
-import io.riffle.sql.syntax.Statement;
-import java.util.StringJoiner;
-import java.util.function.Supplier;
-import io.riffle.sql.syntax.Syntax;
-
 import io.riffle.sql.grammar.Grammar;
 import io.riffle.sql.grammar.GrammarConstants;
 import io.riffle.sql.grammar.ParseException;
 import io.riffle.sql.grammar.Token;
 import io.riffle.sql.grammar.TokenMgrError;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.function.Supplier;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.calcite.avatica.util.Casing;
 import org.apache.calcite.runtime.CalciteContextException;
+import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.validate.SqlConformanceEnum;
 
 /** A text of statements. It gives failures their place in that text. */
 public final class Script {
     private static final int MAX_NAME_LENGTH = 128;
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
-    private static final Pattern CREATE_VARIANTS = Pattern.compile("^create (?:or replace )?(?:materialized )?(table|view) (?:if not exists )?");
+    private static final Pattern CREATE_VARIANTS =
+            Pattern.compile("^create (?:or replace )?(?:materialized )?(table|view) (?:if not exists )?");
 
     /**
      * One statement.
@@ -42,7 +42,9 @@ public final class Script {
 
     public Script(String text) {
         this.text = text;
-        this.lineStarts = IntStream.concat(IntStream.of(0), LINE_BREAK.matcher(text).results().mapToInt(MatchResult::end)).toArray();
+        this.lineStarts = IntStream.concat(
+                        IntStream.of(0), LINE_BREAK.matcher(text).results().mapToInt(MatchResult::end))
+                .toArray();
     }
 
     public List<Part> parse() {
@@ -56,12 +58,16 @@ public final class Script {
                 return parts(parser);
             } catch (ParseException e) {
                 Token found = parser.getToken(1);
-                throw Syntax.unexpected(found.kind == GrammarConstants.EOF ? "" : found.image, new SqlParserPos(found.beginLine, found.beginColumn));
+                throw Syntax.unexpected(
+                        found.kind == GrammarConstants.EOF ? "" : found.image,
+                        new SqlParserPos(found.beginLine, found.beginColumn));
             } catch (TokenMgrError e) {
-                throw SqlState.SYNTAX_ERROR.error("syntax error: %s", e.getMessage());
+                throw SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(e.getMessage()));
             } catch (CalciteContextException e) {
                 String cause = Objects.requireNonNullElse(e.getCause(), e).getMessage();
-                throw new PlacedException(SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(cause)), new SqlParserPos(e.getPosLine(), e.getPosColumn()));
+                throw new PlacedException(
+                        SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(cause)),
+                        new SqlParserPos(e.getPosLine(), e.getPosColumn()));
             }
         });
     }
@@ -77,14 +83,23 @@ public final class Script {
             boolean creates = first.kind == GrammarConstants.CREATE;
             StringJoiner words = new StringJoiner(" ");
             Token last = first;
-            for (Token token = first; token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF; token = token.next) {
+            for (Token token = first;
+                    token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF;
+                    token = token.next) {
                 if (creates) {
-                    words.add(token.image.contains("'") || token.image.contains("\"") ? token.image : token.image.toLowerCase(Locale.ROOT));
+                    words.add(
+                            token.image.contains("'") || token.image.contains("\"")
+                                    ? token.image
+                                    : token.image.toLowerCase(Locale.ROOT));
                 }
                 last = token;
             }
-            String written = text.substring(offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
-            parts.add(new Part(statement, written, CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ")));
+            String written = text.substring(
+                    offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
+            parts.add(new Part(
+                    statement,
+                    written,
+                    CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ")));
         }
         return parts;
     }
@@ -99,7 +114,11 @@ public final class Script {
                 throw e.error();
             }
             int offset = offset(line, e.pos().getColumnNum());
-            throw e.error().at(text.codePointCount(0, offset) + 1, line, text.codePointCount(lineStarts[line - 1], offset) + 1);
+            throw e.error()
+                    .at(
+                            text.codePointCount(0, offset) + 1,
+                            line,
+                            text.codePointCount(lineStarts[line - 1], offset) + 1);
         } catch (StackOverflowError e) {
             throw SqlState.STATEMENT_TOO_COMPLEX.error("the statement is nested too deeply");
         }

@@ -1,12 +1,11 @@
 package io.riffle.sql.physical;
 
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.sql.logical.Columns;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
 
 /**
  * A node of the plan, with what is known of its rows.
@@ -23,7 +22,9 @@ record Flow(int node, List<Ref> columns, List<Spread> spreads, Optional<List<Ref
     /** The spreads that rest on these columns alone. */
     List<Spread> spreadsWithin(List<Ref> kept) {
         Set<Integer> ids = Columns.ids(kept);
-        return spreads.stream().filter(spread -> ids.containsAll(Columns.ids(spread.columns()))).toList();
+        return spreads.stream()
+                .filter(spread -> ids.containsAll(Columns.ids(spread.columns())))
+                .toList();
     }
 
     /** An expression with its columns named by their place in this node. */

@@ -1,19 +1,18 @@
 package io.riffle.sql.physical;
 
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import io.riffle.sql.logical.JoinKey;
-import java.util.List;
 import io.riffle.core.plan.Node;
+import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.JoinKey;
+import io.riffle.sql.logical.Rel.JoinKind;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.sql.logical.Rel.JoinKind;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * Plans joins with the one operator that there is for them, an inner join. A semi join is an inner join with the
@@ -24,7 +23,9 @@ record JoinPlanner(PlanBuilder plan) {
     private record Side(Flow flow, List<Ref> key) {
         /** The places in the key of a spread's columns, if it rests on the key alone. */
         Optional<List<Integer>> places(Spread spread) {
-            List<Integer> places = spread.columns().stream().map(column -> Columns.place(key, column.column())).toList();
+            List<Integer> places = spread.columns().stream()
+                    .map(column -> Columns.place(key, column.column()))
+                    .toList();
             return places.contains(-1) ? Optional.empty() : Optional.of(places);
         }
     }
@@ -53,12 +54,19 @@ record JoinPlanner(PlanBuilder plan) {
     Flow distinct(Flow input, List<Ref> columns) {
         List<Ref> key = Columns.used(columns);
         Flow rows = plan.gather(plan.keep(input, key), key, Node.Routing.SUM_AND_HASH);
-        return rows.at(plan.add(new Node.Reduce(rows.node(), key.size(), List.of()))).withKey(key);
+        return rows.at(plan.add(new Node.Reduce(rows.node(), key.size(), List.of())))
+                .withKey(key);
     }
 
     private Flow padded(Flow rows, List<Ref> columns) {
         Set<Integer> own = Columns.ids(rows.columns());
-        return plan.project(rows, columns, columns.stream().<Expr>map(column -> own.contains(column.column()) ? column : new Expr.Literal(null, column.type())).toList());
+        return plan.project(
+                rows,
+                columns,
+                columns.stream()
+                        .<Expr>map(column ->
+                                own.contains(column.column()) ? column : new Expr.Literal(null, column.type()))
+                        .toList());
     }
 
     private Flow inner(Flow left, Flow right, List<Expr> conditions) {
@@ -77,13 +85,18 @@ record JoinPlanner(PlanBuilder plan) {
         if (!condition.rest().isEmpty()) {
             // Whether a row has a match depends on all its columns that the condition reads, so those are the key.
             Set<Integer> own = Columns.ids(left.columns());
-            List<Ref> read = Columns.used(conditions).stream().filter(column -> own.contains(column.column())).toList();
+            List<Ref> read = Columns.used(conditions).stream()
+                    .filter(column -> own.contains(column.column()))
+                    .toList();
             List<Ref> copies = plan.columns().fresh(read);
             matching = plan.project(inner(distinct(left, read), right, conditions), copies, read);
-            keys = IntStream.range(0, read.size()).mapToObj(place -> new JoinKey(read.get(place), copies.get(place), true)).toList();
+            keys = IntStream.range(0, read.size())
+                    .mapToObj(place -> new JoinKey(read.get(place), copies.get(place), true))
+                    .toList();
         }
         Side found = keyed(matching, keys, JoinKey::right);
-        Sides sides = colocate(keyed(left, keys, JoinKey::left), new Side(distinct(found.flow(), found.key()), found.key()));
+        Sides sides =
+                colocate(keyed(left, keys, JoinKey::left), new Side(distinct(found.flow(), found.key()), found.key()));
         Flow all = sides.left().flow();
         Flow matched = join(sides);
         return plan.keep(kind == JoinKind.SEMI ? matched : plan.without(all, matched), left.columns());
@@ -99,7 +112,12 @@ record JoinPlanner(PlanBuilder plan) {
     }
 
     private Flow withoutNullKeys(Flow rows, List<JoinKey> keys, Function<JoinKey, Expr> side) {
-        return plan.filter(rows, keys.stream().filter(key -> !key.matchesNulls()).map(key -> Expr.test(Forms.NOT, Expr.test(Forms.IS_NULL, side.apply(key)))).toList());
+        return plan.filter(
+                rows,
+                keys.stream()
+                        .filter(key -> !key.matchesNulls())
+                        .map(key -> Expr.test(Forms.NOT, Expr.test(Forms.IS_NULL, side.apply(key))))
+                        .toList());
     }
 
     /** A key that is a plain column is stored once, not beside that column. */
@@ -108,11 +126,16 @@ record JoinPlanner(PlanBuilder plan) {
         List<Expr> values = new ArrayList<>();
         for (JoinKey key : keys) {
             Expr value = side.apply(key);
-            columns.add(value instanceof Ref ref && !columns.contains(ref) ? ref : plan.columns().fresh(value.type()));
+            columns.add(
+                    value instanceof Ref ref && !columns.contains(ref)
+                            ? ref
+                            : plan.columns().fresh(value.type()));
             values.add(value);
         }
         List<Ref> key = List.copyOf(columns);
-        List<Ref> others = rows.columns().stream().filter(column -> Columns.place(key, column.column()) < 0).toList();
+        List<Ref> others = rows.columns().stream()
+                .filter(column -> Columns.place(key, column.column()) < 0)
+                .toList();
         return new Side(plan.project(rows, Columns.concat(key, others), Columns.concat(values, others)), key);
     }
 
@@ -120,13 +143,16 @@ record JoinPlanner(PlanBuilder plan) {
     private Sides colocate(Side left, Side right) {
         for (Spread one : left.flow().spreads()) {
             for (Spread other : right.flow().spreads()) {
-                if (one.scheme().equals(other.scheme()) && left.places(one).isPresent() && left.places(one).equals(right.places(other))) {
+                if (one.scheme().equals(other.scheme())
+                        && left.places(one).isPresent()
+                        && left.places(one).equals(right.places(other))) {
                     return new Sides(left, right);
                 }
             }
         }
         if (left.key().isEmpty()) {
-            Node.Routing routing = left.flow().spreads().contains(Spread.SINGLE) ? Node.Routing.HASH : Node.Routing.BROADCAST;
+            Node.Routing routing =
+                    left.flow().spreads().contains(Spread.SINGLE) ? Node.Routing.HASH : Node.Routing.BROADCAST;
             return new Sides(left, new Side(plan.exchange(right.flow(), List.of(), routing), List.of()));
         }
         Optional<List<Integer>> ofLeft = hashedPlaces(left);
@@ -147,7 +173,9 @@ record JoinPlanner(PlanBuilder plan) {
     }
 
     private Side move(Side side, List<Integer> places) {
-        return new Side(plan.exchange(side.flow(), places.stream().map(side.key()::get).toList(), Node.Routing.HASH), side.key());
+        return new Side(
+                plan.exchange(side.flow(), places.stream().map(side.key()::get).toList(), Node.Routing.HASH),
+                side.key());
     }
 
     private static Sides swap(Sides sides) {
@@ -157,9 +185,16 @@ record JoinPlanner(PlanBuilder plan) {
     private Flow join(Sides sides) {
         Flow left = sides.left().flow();
         Flow right = sides.right().flow();
-        int node = plan.add(new Node.Join(left.node(), right.node(), sides.left().key().size()));
-        Optional<List<Ref>> key = isUnique(sides.right()) ? left.key() : isUnique(sides.left()) ? right.key() : Optional.empty();
-        return new Flow(node, Columns.concat(left.columns(), right.columns()), Columns.concat(left.spreads(), right.spreads()), key, left.insertOnly() && right.insertOnly());
+        int node = plan.add(
+                new Node.Join(left.node(), right.node(), sides.left().key().size()));
+        Optional<List<Ref>> key =
+                isUnique(sides.right()) ? left.key() : isUnique(sides.left()) ? right.key() : Optional.empty();
+        return new Flow(
+                node,
+                Columns.concat(left.columns(), right.columns()),
+                Columns.concat(left.spreads(), right.spreads()),
+                key,
+                left.insertOnly() && right.insertOnly());
     }
 
     private static boolean isUnique(Side side) {

@@ -1,21 +1,20 @@
 package io.riffle.sql.physical;
 
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.HashMap;
-import java.util.stream.IntStream;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
 import java.util.Optional;
-import io.riffle.core.plan.Plan;
-import io.riffle.core.type.Type;
 import java.util.function.UnaryOperator;
-
-import io.riffle.core.expr.Expr.Ref;
+import java.util.stream.IntStream;
 
 /** Collects the nodes of a plan. A node that equals an earlier one is that one, so equal sub-plans are computed once. */
 final class PlanBuilder {
@@ -52,26 +51,36 @@ final class PlanBuilder {
         List<Expr> located = values.stream().map(input::locate).toList();
         int source = input.node();
         int width = input.columns().size();
-        if (nodes.get(source) instanceof Node.Project below && below.columns().stream().allMatch(Ref.class::isInstance)) {
-            located = located.stream().map(value -> value.substitute(ref -> below.columns().get(ref.column()))).toList();
+        if (nodes.get(source) instanceof Node.Project below
+                && below.columns().stream().allMatch(Ref.class::isInstance)) {
+            located = located.stream()
+                    .map(value -> value.substitute(ref -> below.columns().get(ref.column())))
+                    .toList();
             source = below.input();
             width = -1;
         }
         List<Expr> all = located;
-        boolean identity = all.size() == width && IntStream.range(0, width).allMatch(place -> all.get(place) instanceof Ref ref && ref.column() == place);
+        boolean identity = all.size() == width
+                && IntStream.range(0, width)
+                        .allMatch(place -> all.get(place) instanceof Ref ref && ref.column() == place);
         List<Spread> spreads = input.spreads().stream()
-                .flatMap(spread -> rename(spread.columns(), outputs, values, PlanBuilder::sameHash).map(renamed -> new Spread(spread.scheme(), renamed)).stream())
+                .flatMap(spread -> rename(spread.columns(), outputs, values, PlanBuilder::sameHash)
+                        .map(renamed -> new Spread(spread.scheme(), renamed))
+                        .stream())
                 .toList();
         Optional<List<Ref>> key = input.key().flatMap(known -> rename(known, outputs, values, value -> value));
-        return new Flow(identity ? source : add(new Node.Project(source, all)), outputs, spreads, key, input.insertOnly());
+        return new Flow(
+                identity ? source : add(new Node.Project(source, all)), outputs, spreads, key, input.insertOnly());
     }
 
     /** What columns are called after a projection, if it passes them all on. */
-    private static Optional<List<Ref>> rename(List<Ref> before, List<Ref> outputs, List<? extends Expr> values, UnaryOperator<Expr> unwrap) {
+    private static Optional<List<Ref>> rename(
+            List<Ref> before, List<Ref> outputs, List<? extends Expr> values, UnaryOperator<Expr> unwrap) {
         List<Ref> after = new ArrayList<>();
         for (Ref column : before) {
             IntStream.range(0, values.size())
-                    .filter(place -> unwrap.apply(values.get(place)) instanceof Ref ref && ref.column() == column.column())
+                    .filter(place ->
+                            unwrap.apply(values.get(place)) instanceof Ref ref && ref.column() == column.column())
                     .findFirst()
                     .ifPresent(place -> after.add(outputs.get(place)));
         }
@@ -80,10 +89,15 @@ final class PlanBuilder {
 
     /** Looks through the calls that change neither a value's hash nor which values are equal. */
     private static Expr sameHash(Expr value) {
-        if (value instanceof Expr.Call call && call.type().precision() == Type.ANY && isExact(call.type())
+        if (value instanceof Expr.Call call
+                && call.type().precision() == Type.ANY
+                && isExact(call.type())
                 && (call.function().equals(Forms.CAST) || call.function().equals(Forms.CANONICAL))) {
             Expr argument = call.arguments().get(0);
-            return isExact(argument.type()) && argument.type().kind().widensTo(call.type().kind()) ? sameHash(argument) : value;
+            return isExact(argument.type())
+                            && argument.type().kind().widensTo(call.type().kind())
+                    ? sameHash(argument)
+                    : value;
         }
         return value;
     }
@@ -93,16 +107,25 @@ final class PlanBuilder {
     }
 
     Flow filter(Flow input, List<Expr> conditions) {
-        return conditions.isEmpty() ? input : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(conditions)))));
+        return conditions.isEmpty()
+                ? input
+                : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(conditions)))));
     }
 
     /** The inputs' columns match these by place. */
     Flow union(List<Ref> outputs, List<Flow> inputs) {
-        List<List<Spread>> renamed = inputs.stream().map(input -> input.spreads().stream()
-                        .map(spread -> new Spread(spread.scheme(), spread.columns().stream().map(column -> outputs.get(input.place(column))).toList()))
+        List<List<Spread>> renamed = inputs.stream()
+                .map(input -> input.spreads().stream()
+                        .map(spread -> new Spread(
+                                spread.scheme(),
+                                spread.columns().stream()
+                                        .map(column -> outputs.get(input.place(column)))
+                                        .toList()))
                         .toList())
                 .toList();
-        List<Spread> common = renamed.get(0).stream().filter(spread -> renamed.stream().allMatch(spreads -> spreads.contains(spread))).toList();
+        List<Spread> common = renamed.get(0).stream()
+                .filter(spread -> renamed.stream().allMatch(spreads -> spreads.contains(spread)))
+                .toList();
         int node = add(new Node.Union(inputs.stream().map(Flow::node).toList()));
         return new Flow(node, outputs, common, Optional.empty(), inputs.stream().allMatch(Flow::insertOnly));
     }
@@ -110,7 +133,8 @@ final class PlanBuilder {
     /** The rows less some of them, which must lie in the same buckets, so that no bucket ever holds a negative row. */
     Flow without(Flow all, Flow some) {
         int negated = add(new Node.Negate(keep(some, all.columns()).node()));
-        return new Flow(add(new Node.Union(List.of(all.node(), negated))), all.columns(), all.spreads(), all.key(), false);
+        return new Flow(
+                add(new Node.Union(List.of(all.node(), negated))), all.columns(), all.spreads(), all.key(), false);
     }
 
     /** Brings rows that agree on the key into one bucket, unless they are there. */
@@ -122,8 +146,10 @@ final class PlanBuilder {
         if (buckets == 1) {
             return input;
         }
-        int node = add(new Node.Exchange(input.node(), routing, key.stream().map(input::place).toList()));
-        List<Spread> spreads = routing == Node.Routing.BROADCAST ? List.of() : List.of(new Spread(Spread.RIFFLE_HASH, key));
+        int node = add(new Node.Exchange(
+                input.node(), routing, key.stream().map(input::place).toList()));
+        List<Spread> spreads =
+                routing == Node.Routing.BROADCAST ? List.of() : List.of(new Spread(Spread.RIFFLE_HASH, key));
         return new Flow(node, input.columns(), spreads, input.key(), input.insertOnly());
     }
 
@@ -140,7 +166,9 @@ final class PlanBuilder {
             return known;
         }
         Node node = nodes.get(id);
-        int place = target.add(withInputs(node, node.inputs().stream().map(input -> copy(input, target, copied)).toList()));
+        int place = target.add(withInputs(
+                node,
+                node.inputs().stream().map(input -> copy(input, target, copied)).toList()));
         copied.put(id, place);
         return place;
     }
@@ -167,7 +195,15 @@ final class PlanBuilder {
         } else if (node instanceof Node.Join join) {
             return new Node.Join(input, inputs.get(1), join.keyWidth());
         } else if (node instanceof Node.TopK top) {
-            return new Node.TopK(input, top.groupWidth(), top.order(), top.bounds(), top.ranks(), top.form(), top.stage(), top.groupSize());
+            return new Node.TopK(
+                    input,
+                    top.groupWidth(),
+                    top.order(),
+                    top.bounds(),
+                    top.ranks(),
+                    top.form(),
+                    top.stage(),
+                    top.groupSize());
         } else if (node instanceof Node.View view) {
             return new Node.View(input, view.stored(), view.keyWidth(), view.order(), view.shown());
         }

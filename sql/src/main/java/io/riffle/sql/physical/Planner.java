@@ -1,25 +1,23 @@
 package io.riffle.sql.physical;
 
-import java.util.HashSet;
-import java.util.Set;
-
-import java.util.ArrayList;
-import java.util.Collections;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
 import io.riffle.sql.logical.ColumnPruning;
 import io.riffle.sql.logical.Columns;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
 import io.riffle.sql.logical.FilterPushdown;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import java.util.Optional;
-import io.riffle.core.plan.Plan;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.ToIntFunction;
-
-import io.riffle.core.expr.Expr.Ref;
+import java.util.stream.IntStream;
 
 /** Makes the plan of a query. */
 public final class Planner {
@@ -50,7 +48,8 @@ public final class Planner {
         return plan(query, columns, Optional.empty(), sources -> 1);
     }
 
-    private static Plan plan(Query query, Columns columns, Optional<Node.TopK.Form> topKForm, ToIntFunction<Sources> buckets) {
+    private static Plan plan(
+            Query query, Columns columns, Optional<Node.TopK.Form> topKForm, ToIntFunction<Sources> buckets) {
         Rel rel = ColumnPruning.apply(FilterPushdown.apply(query.needed()));
         Sources sources = new Sources(rel);
         Planner planner = new Planner(sources, new PlanBuilder(columns, buckets.applyAsInt(sources)), topKForm);
@@ -62,13 +61,18 @@ public final class Planner {
         List<Rel.Sort> order = new ArrayList<>();
         Set<Ref> sorted = new HashSet<>();
         for (Rel.Sort sort : query.order()) {
-            boolean decided = !sorted.isEmpty() && rows.key().filter(sorted::containsAll).isPresent();
+            boolean decided =
+                    !sorted.isEmpty() && rows.key().filter(sorted::containsAll).isPresent();
             if (!decided && sorted.add(sort.column())) {
                 order.add(sort);
             }
         }
-        List<Ref> key = !order.isEmpty() ? order.stream().map(Rel.Sort::column).toList()
-                : Columns.used(rows.key().orElse(query.shown().stream().takeWhile(column -> !column.type().hasEqualForms()).toList()));
+        List<Ref> key = !order.isEmpty()
+                ? order.stream().map(Rel.Sort::column).toList()
+                : Columns.used(rows.key()
+                        .orElse(query.shown().stream()
+                                .takeWhile(column -> !column.type().hasEqualForms())
+                                .toList()));
         List<Ref> stored = new ArrayList<>(key);
         List<String> names = new ArrayList<>(Collections.nCopies(key.size(), SORT_COLUMN));
         List<Integer> shown = new ArrayList<>();
@@ -82,8 +86,15 @@ public final class Planner {
             names.set(place, query.names().get(column));
             shown.add(place);
         }
-        List<Field> fields = IntStream.range(0, stored.size()).mapToObj(place -> new Field(names.get(place), stored.get(place).type())).toList();
-        return plan.build(new Node.View(plan.keep(rows, stored).node(), fields, key.size(), order.stream().map(Rel.Sort::direction).toList(), shown));
+        List<Field> fields = IntStream.range(0, stored.size())
+                .mapToObj(place -> new Field(names.get(place), stored.get(place).type()))
+                .toList();
+        return plan.build(new Node.View(
+                plan.keep(rows, stored).node(),
+                fields,
+                key.size(),
+                order.stream().map(Rel.Sort::direction).toList(),
+                shown));
     }
 
     private Flow flow(Rel rel) {
@@ -91,18 +102,38 @@ public final class Planner {
             return sources.plan(plan, scan, List.of());
         }
         if (rel instanceof Rel.Rows rows) {
-            int node = plan.add(new Node.Constant(rows.columns().stream().map(Ref::type).toList(), rows.rows()));
-            return new Flow(node, rows.columns(), List.of(Spread.SINGLE), rows.rows().size() <= 1 ? Optional.of(List.of()) : Optional.empty(), true);
+            int node = plan.add(
+                    new Node.Constant(rows.columns().stream().map(Ref::type).toList(), rows.rows()));
+            return new Flow(
+                    node,
+                    rows.columns(),
+                    List.of(Spread.SINGLE),
+                    rows.rows().size() <= 1 ? Optional.of(List.of()) : Optional.empty(),
+                    true);
         }
         if (rel instanceof Rel.Filter filter) {
             List<Expr> conditions = filter.condition().conjuncts();
-            return plan.filter(filter.input() instanceof Rel.Scan scan ? sources.plan(plan, scan, conditions) : flow(filter.input()), conditions);
+            return plan.filter(
+                    filter.input() instanceof Rel.Scan scan
+                            ? sources.plan(plan, scan, conditions)
+                            : flow(filter.input()),
+                    conditions);
         }
         if (rel instanceof Rel.Union union) {
-            return plan.union(union.columns(), union.inputs().stream().map(input -> plan.keep(flow(input), input.columns())).toList());
+            return plan.union(
+                    union.columns(),
+                    union.inputs().stream()
+                            .map(input -> plan.keep(flow(input), input.columns()))
+                            .toList());
         }
         if (rel instanceof Rel.Join join) {
-            return plan.keep(joins.plan(join.kind(), flow(join.left()), flow(join.right()), join.condition().conjuncts()), join.columns());
+            return plan.keep(
+                    joins.plan(
+                            join.kind(),
+                            flow(join.left()),
+                            flow(join.right()),
+                            join.condition().conjuncts()),
+                    join.columns());
         }
         Flow input = flow(((Rel.Unary) rel).input());
         if (rel instanceof Rel.Project project) {
@@ -110,8 +141,15 @@ public final class Planner {
         }
         if (rel instanceof Rel.Repeat repeat) {
             Flow counted = plan.keep(input, Columns.concat(repeat.columns(), List.of(repeat.times())));
-            return new Flow(plan.add(new Node.Repeat(counted.node())), repeat.columns(), counted.spreadsWithin(repeat.columns()), Optional.empty(), false);
+            return new Flow(
+                    plan.add(new Node.Repeat(counted.node())),
+                    repeat.columns(),
+                    counted.spreadsWithin(repeat.columns()),
+                    Optional.empty(),
+                    false);
         }
-        return plan.keep(rel instanceof Rel.Top top ? tops.plan(input, top) : groups.plan(input, (Rel.Group) rel), rel.columns());
+        return plan.keep(
+                rel instanceof Rel.Top top ? tops.plan(input, top) : groups.plan(input, (Rel.Group) rel),
+                rel.columns());
     }
 }

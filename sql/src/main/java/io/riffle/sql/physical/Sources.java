@@ -1,25 +1,21 @@
 package io.riffle.sql.physical;
 
-import java.util.ArrayList;
-import io.riffle.core.expr.Evaluator;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import java.util.function.Function;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.sql.logical.Rel;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
-import io.riffle.core.type.Numerics;
 import java.util.Optional;
-import io.riffle.sql.logical.Rel;
-import java.math.RoundingMode;
 import java.util.SortedSet;
-import io.riffle.core.plan.Table;
 import java.util.TreeSet;
-import io.riffle.core.type.Type;
-import static java.util.Objects.requireNonNull;
-
-import io.riffle.core.expr.Expr.Ref;
+import java.util.function.Function;
 
 /** Plans the reading of tables. A topic is decoded once, for all its uses, so that a bad message is one error. */
 final class Sources {
@@ -46,11 +42,16 @@ final class Sources {
         Table table = scan.table();
         List<Integer> places = List.copyOf(requireNonNull(used.get(table)));
         List<Ref> columns = places.stream()
-                .map(place -> scan.places().contains(place) ? scan.columns().get(scan.places().indexOf(place)) : plan.columns().fresh(table.fields().get(place).type()))
+                .map(place -> scan.places().contains(place)
+                        ? scan.columns().get(scan.places().indexOf(place))
+                        : plan.columns().fresh(table.fields().get(place).type()))
                 .toList();
-        Function<List<Integer>, Optional<List<Ref>>> columnsAt = wanted -> !wanted.isEmpty() && places.containsAll(wanted)
-                ? Optional.of(wanted.stream().map(place -> columns.get(places.indexOf(place))).toList())
-                : Optional.empty();
+        Function<List<Integer>, Optional<List<Ref>>> columnsAt =
+                wanted -> !wanted.isEmpty() && places.containsAll(wanted)
+                        ? Optional.of(wanted.stream()
+                                .map(place -> columns.get(places.indexOf(place)))
+                                .toList())
+                        : Optional.empty();
         boolean stored = table.envelope() == Table.Envelope.STORED;
         boolean ours = table.envelope() == Table.Envelope.BATCHES;
         List<Spread> spreads = new ArrayList<>();
@@ -59,19 +60,26 @@ final class Sources {
         } else {
             // Nothing says how a user's producers hash, so their topic agrees with nothing but itself.
             String scheme = ours && table.partitions() == plan.buckets() ? Spread.RIFFLE_HASH : table.topic();
-            columnsAt.apply(ours ? table.partitionKey() : table.key()).ifPresent(key -> spreads.add(new Spread(scheme, key)));
+            columnsAt
+                    .apply(ours ? table.partitionKey() : table.key())
+                    .ifPresent(key -> spreads.add(new Spread(scheme, key)));
         }
         int node = plan.add(new Node.Source(table, places, stored ? keyValues(scan, conditions) : List.of()));
         Optional<List<Ref>> key = stored ? Optional.empty() : columnsAt.apply(table.key());
-        return plan.keep(new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND), scan.columns());
+        return plan.keep(
+                new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND),
+                scan.columns());
     }
 
     private static List<Expr.Literal> keyValues(Rel.Scan scan, List<Expr> conditions) {
         List<Expr.Literal> values = new ArrayList<>();
         for (int place : scan.table().key()) {
             int at = scan.places().indexOf(place);
-            Optional<Expr.Literal> value = at < 0 ? Optional.empty()
-                    : conditions.stream().flatMap(condition -> valueOf(scan.columns().get(at), condition).stream()).findFirst();
+            Optional<Expr.Literal> value = at < 0
+                    ? Optional.empty()
+                    : conditions.stream()
+                            .flatMap(condition -> valueOf(scan.columns().get(at), condition).stream())
+                            .findFirst();
             if (value.isEmpty()) {
                 break;
             }
@@ -82,7 +90,9 @@ final class Sources {
 
     /** The one value that a condition allows a column. */
     private static Optional<Expr.Literal> valueOf(Ref column, Expr condition) {
-        if (!(condition instanceof Expr.Call call) || !call.function().equals(Forms.EQUALS) || !call.arguments().contains(column)
+        if (!(condition instanceof Expr.Call call)
+                || !call.function().equals(Forms.EQUALS)
+                || !call.arguments().contains(column)
                 || !(call.arguments().get(1 - call.arguments().indexOf(column)) instanceof Expr.Literal literal)) {
             return Optional.empty();
         }

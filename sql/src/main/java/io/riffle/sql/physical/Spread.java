@@ -1,8 +1,7 @@
 package io.riffle.sql.physical;
 
-import java.util.List;
-
 import io.riffle.core.expr.Expr.Ref;
+import java.util.List;
 
 /**
  * A fact about where rows lie: those that agree on these columns are in one bucket.

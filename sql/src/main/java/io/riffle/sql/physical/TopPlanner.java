@@ -1,17 +1,16 @@
 package io.riffle.sql.physical;
 
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.batch.Direction;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import java.util.Optional;
-import io.riffle.sql.logical.Rel;
-
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Form;
 import io.riffle.core.plan.Node.TopK.Stage;
+import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Rel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** Plans the stages of a top-k and the form of each. */
 record TopPlanner(PlanBuilder plan, Optional<Form> forcedForm) {
@@ -34,7 +33,8 @@ record TopPlanner(PlanBuilder plan, Optional<Form> forcedForm) {
         }
         rows = plan.gather(rows, keys, Node.Routing.HASH);
         if (!limited && top.ranks().isEmpty()) {
-            return plan.without(rows, stage(rows, top, order, new Bounds(bounds.rank(), 0, bounds.offset()), Stage.FINAL));
+            return plan.without(
+                    rows, stage(rows, top, order, new Bounds(bounds.rank(), 0, bounds.offset()), Stage.FINAL));
         }
         Flow result = stage(rows, top, order, bounds, Stage.FINAL);
         return Columns.isOneRow(bounds) ? result.withKey(keys) : result;
@@ -42,16 +42,28 @@ record TopPlanner(PlanBuilder plan, Optional<Form> forcedForm) {
 
     /** A bucket stage stores the rows once more, so it has to do better than halve its share of a group. */
     private boolean bucketsShrink(Rel.Top top) {
-        return top.groupSize() == 0 || (top.groupSize() - 1) / (2L * plan.buckets()) >= top.bounds().last();
+        return top.groupSize() == 0
+                || (top.groupSize() - 1) / (2L * plan.buckets()) >= top.bounds().last();
     }
 
     private Flow stage(Flow rows, Rel.Top top, List<Direction> order, Bounds bounds, Stage stage) {
         List<Rel.Ranked> ranks = stage == Stage.FINAL ? top.ranks() : List.of();
         long rowsPerGroup = stage == Stage.BUCKET ? top.groupSize() / plan.buckets() : top.groupSize();
-        Form form = forcedForm.orElse(rows.insertOnly() ? Form.MONOTONIC : rowsPerGroup / 2 >= Math.max(1, bounds.last()) ? Form.KEPT : Form.DROPPED);
+        Form form = forcedForm.orElse(
+                rows.insertOnly()
+                        ? Form.MONOTONIC
+                        : rowsPerGroup / 2 >= Math.max(1, bounds.last()) ? Form.KEPT : Form.DROPPED);
         int node = plan.add(new Node.TopK(
-                rows.node(), Columns.used(top.keys()).size(), order, bounds, ranks.stream().map(Rel.Ranked::rank).toList(), form, stage, top.groupSize()));
-        List<Ref> columns = Columns.concat(rows.columns(), ranks.stream().map(Rel.Ranked::column).toList());
+                rows.node(),
+                Columns.used(top.keys()).size(),
+                order,
+                bounds,
+                ranks.stream().map(Rel.Ranked::rank).toList(),
+                form,
+                stage,
+                top.groupSize()));
+        List<Ref> columns = Columns.concat(
+                rows.columns(), ranks.stream().map(Rel.Ranked::column).toList());
         return new Flow(node, columns, rows.spreads(), rows.key(), form == Form.MONOTONIC && stage == Stage.BUCKET);
     }
 }

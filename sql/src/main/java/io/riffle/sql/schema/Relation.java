@@ -1,12 +1,13 @@
 package io.riffle.sql.schema;
 
-import java.util.stream.IntStream;
-import java.util.List;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table or a view.
@@ -16,7 +17,12 @@ import static java.util.Objects.requireNonNull;
  * @param table null for a view
  * @param plan what keeps its rows; null for a table over a user's topic, whose rows Riffle does not keep
  */
-public record Relation(String id, String name, String sql, @Nullable Table table, @Nullable Plan plan) {
+public record Relation(
+        String id,
+        String name,
+        String sql,
+        @Nullable Table table,
+        @Nullable Plan plan) {
     public boolean isView() {
         return table == null;
     }
@@ -24,6 +30,13 @@ public record Relation(String id, String name, String sql, @Nullable Table table
     /** The kept rows, as a table for one-off queries. */
     public Table stored() {
         Node.View view = requireNonNull(plan).view();
-        return new Table(name, view.stored(), IntStream.range(0, view.keyWidth()).boxed().toList(), List.of(), Table.Envelope.STORED, id, 1);
+        return new Table(
+                name,
+                view.stored(),
+                IntStream.range(0, view.keyWidth()).boxed().toList(),
+                List.of(),
+                Table.Envelope.STORED,
+                id,
+                1);
     }
 }

@@ -1,10 +1,10 @@
 package io.riffle.sql.syntax;
 
 import io.riffle.core.error.SqlException;
-import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.sql.parser.SqlParserPos;
 import io.riffle.core.error.SqlState;
 import java.util.function.Supplier;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 /** A failure at a line and column, on its way to where the text is known. */
 public final class PlacedException extends RuntimeException {

@@ -33,7 +33,12 @@ public sealed interface Statement {
 
     record ExplainView(SqlIdentifier name) implements Statement {}
 
-    record CreateTable(SqlIdentifier name, IfExists ifExists, List<ColumnDefinition> columns, List<SqlNodeList> primaryKeys, List<Option> options)
+    record CreateTable(
+            SqlIdentifier name,
+            IfExists ifExists,
+            List<ColumnDefinition> columns,
+            List<SqlNodeList> primaryKeys,
+            List<Option> options)
             implements Statement {}
 
     record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}

@@ -1,5 +1,7 @@
 package io.riffle.sql.syntax;
 
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.TextForm;
 import java.util.List;
 import org.apache.calcite.sql.SqlBasicCall;
 import org.apache.calcite.sql.SqlCall;
@@ -7,12 +9,10 @@ import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlLiteral;
 import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlSpecialOperator;
+import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.parser.SqlParserUtil;
-import org.apache.calcite.sql.SqlSpecialOperator;
-import io.riffle.core.error.SqlState;
-import org.apache.calcite.sql.SqlUnknownLiteral;
-import io.riffle.core.type.TextForm;
 
 /**
  * Makes and recognizes the nodes of expressions. A <em>function</em> is a call or an operator that is looked up by name
@@ -102,12 +102,16 @@ public final class Syntax {
 
     /** The name of a form, or the empty string for any other node. */
     public static String formName(SqlNode node) {
-        return node instanceof SqlCall call && call.getOperator() instanceof Named named && !named.isFunction ? named.getName() : "";
+        return node instanceof SqlCall call && call.getOperator() instanceof Named named && !named.isFunction
+                ? named.getName()
+                : "";
     }
 
     /** The name of a function, or the empty string for any other node. */
     public static String functionName(SqlNode node) {
-        return node instanceof SqlCall call && call.getOperator() instanceof Named named && named.isFunction ? named.getName() : "";
+        return node instanceof SqlCall call && call.getOperator() instanceof Named named && named.isFunction
+                ? named.getName()
+                : "";
     }
 
     public static List<SqlNode> operands(SqlNode call) {
@@ -116,8 +120,11 @@ public final class Syntax {
 
     /** The name of a table or view, which may be qualified by the one schema that there is. */
     public static String objectName(SqlIdentifier name) {
-        if (name.isStar() || name.names.size() > 2 || (name.names.size() == 2 && !name.names.get(0).equals("public"))) {
-            throw PlacedException.at(name, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist: the only schema is public", name);
+        if (name.isStar()
+                || name.names.size() > 2
+                || (name.names.size() == 2 && !name.names.get(0).equals("public"))) {
+            throw PlacedException.at(
+                    name, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist: the only schema is public", name);
         }
         return name.names.get(name.names.size() - 1);
     }

@@ -1,26 +1,27 @@
 package io.riffle.starter.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.PlanJson;
 import io.riffle.topology.streams.Cluster;
+import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import java.time.Duration;
-import java.util.HashMap;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import java.util.List;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.riffle.core.plan.PlanJson;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.riffle.core.error.SqlState;
-import java.util.function.Supplier;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.WakeupException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** This instance's copy of the catalog topic, and the way to change it. */
 public final class Catalog implements AutoCloseable {
@@ -57,7 +58,9 @@ public final class Catalog implements AutoCloseable {
 
     /** All entries, also those being dropped, oldest first. */
     public List<Entry> entries() {
-        return byId.values().stream().sorted(Comparator.comparingLong(Entry::createdAtMillis).thenComparing(Entry::id)).toList();
+        return byId.values().stream()
+                .sorted(Comparator.comparingLong(Entry::createdAtMillis).thenComparing(Entry::id))
+                .toList();
     }
 
     /** The tables and views that stand, oldest first. */
@@ -66,7 +69,9 @@ public final class Catalog implements AutoCloseable {
     }
 
     public Optional<Entry> find(String name) {
-        return byId.values().stream().filter(entry -> !entry.dropped() && entry.name().equals(name)).findFirst();
+        return byId.values().stream()
+                .filter(entry -> !entry.dropped() && entry.name().equals(name))
+                .findFirst();
     }
 
     public Optional<Entry> findById(String id) {
@@ -80,7 +85,9 @@ public final class Catalog implements AutoCloseable {
 
     /** Within {@link #exclusively}: stores entries, all or none. */
     public void put(List<Entry> entries) {
-        commit(entries.stream().map(entry -> record(entry, PlanJson.write(entry))).toList());
+        commit(entries.stream()
+                .map(entry -> record(entry, PlanJson.write(entry)))
+                .toList());
     }
 
     /** Forgets a dropped entry whose topics are gone. */

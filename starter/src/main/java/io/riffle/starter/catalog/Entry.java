@@ -1,8 +1,8 @@
 package io.riffle.starter.catalog;
 
+import io.riffle.sql.schema.Relation;
 import java.util.List;
 import java.util.Map;
-import io.riffle.sql.schema.Relation;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -13,11 +13,18 @@ import java.util.TreeMap;
  * @param uses the names of the relations that a view reads
  * @param dropped set from DROP until the topics are gone, so that a crash in between leaves nothing behind
  */
-public record Entry(int version, long createdAtMillis, Relation relation, Map<String, List<Long>> starts, List<String> uses, boolean dropped) {
+public record Entry(
+        int version,
+        long createdAtMillis,
+        Relation relation,
+        Map<String, List<Long>> starts,
+        List<String> uses,
+        boolean dropped) {
     public static final int VERSION = 1;
 
     public static Entry of(Relation relation, Map<String, List<Long>> starts, Set<String> uses) {
-        return new Entry(VERSION, System.currentTimeMillis(), relation, new TreeMap<>(starts), List.copyOf(uses), false);
+        return new Entry(
+                VERSION, System.currentTimeMillis(), relation, new TreeMap<>(starts), List.copyOf(uses), false);
     }
 
     public Entry asDropped() {

@@ -1,22 +1,23 @@
 package io.riffle.starter.catalog;
 
-import io.riffle.topology.streams.Cluster;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import org.apache.kafka.common.errors.InvalidPidMappingException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.errors.RecordTooLargeException;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.topology.streams.Cluster;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one writer of a topic, across all instances. A change is worked out from what the topic holds and written in a
@@ -76,7 +77,8 @@ public final class FencedWriter implements AutoCloseable {
         try {
             writer.beginTransaction();
             for (ProducerRecord<byte[], byte[]> record : records) {
-                writer.send(record, (written, error) -> ends.merge(written.partition(), written.offset() + 1, Math::max));
+                writer.send(
+                        record, (written, error) -> ends.merge(written.partition(), written.offset() + 1, Math::max));
             }
             writer.flush();
             committing = true;
@@ -90,15 +92,20 @@ public final class FencedWriter implements AutoCloseable {
 
     private static SqlException explain(KafkaException error, boolean committing) {
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-            if (cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException || cause instanceof InvalidPidMappingException) {
+            if (cause instanceof ProducerFencedException
+                    || cause instanceof InvalidProducerEpochException
+                    || cause instanceof InvalidPidMappingException) {
                 return SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");
             }
             if (cause instanceof RecordTooLargeException) {
-                return SqlState.PROGRAM_LIMIT_EXCEEDED.error("a row or definition is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
+                return SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                        "a row or definition is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
             }
         }
         return committing
-                ? SqlState.STATEMENT_COMPLETION_UNKNOWN.error("Kafka did not confirm the commit, so the statement may or may not have taken effect: %s", error.toString())
+                ? SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
+                        "Kafka did not confirm the commit, so the statement may or may not have taken effect: %s",
+                        error.toString())
                 : Cluster.failure(error);
     }
 

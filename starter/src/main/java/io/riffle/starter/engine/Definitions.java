@@ -1,36 +1,48 @@
 package io.riffle.starter.engine;
 
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Relation;
 import io.riffle.starter.catalog.Catalog;
+import io.riffle.starter.catalog.Entry;
 import io.riffle.topology.streams.Cluster;
 import java.util.Collections;
-import java.util.stream.Collectors;
-import io.riffle.sql.Command;
-import io.riffle.starter.catalog.Entry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Plan;
-import io.riffle.sql.schema.Relation;
 import java.util.Set;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.SqlStatement;
-import java.util.stream.Stream;
-import io.riffle.core.plan.Table;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Carries out CREATE and DROP on the catalog. The caller holds it exclusively. */
 record Definitions(Catalog catalog, Cluster cluster, Names names, int tablePartitions) {
     Entry createTable(Command.CreateTable create) {
+        Relation table = table(create, names, tablePartitions);
+        return store(Entry.of(table, table.plan() == null ? Map.of() : starts(table.plan()), Set.of()), List.of());
+    }
+
+    /** A new table. One of Riffle's own gets a topic, and a plan that keeps its rows. */
+    static Relation table(Command.CreateTable create, Names names, int defaultPartitions) {
         String id = Names.newId();
         Table table = create.table();
         if (table.envelope() != Table.Envelope.BATCHES) {
-            return store(Entry.of(new Relation(id, table.name(), create.sql(), table, null), Map.of(), Set.of()), List.of());
+            return new Relation(id, table.name(), create.sql(), table, null);
         }
-        int partitions = table.partitions() == 0 ? tablePartitions : table.partitions();
-        Table own = new Table(table.name(), table.fields(), table.key(), table.required(), table.envelope(), names.tableTopic(id), partitions);
-        Plan plan = SqlStatement.planOfTable(own);
-        return store(Entry.of(new Relation(id, own.name(), create.sql(), own, plan), starts(plan), Set.of()), List.of());
+        int partitions = table.partitions() == 0 ? defaultPartitions : table.partitions();
+        Table own = new Table(
+                table.name(),
+                table.fields(),
+                table.key(),
+                table.required(),
+                table.envelope(),
+                names.tableTopic(id),
+                partitions);
+        return new Relation(id, own.name(), create.sql(), own, SqlStatement.planOfTable(own));
     }
 
     Entry createView(Command.CreateView create) {
@@ -41,23 +53,34 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
 
     void drop(Command.Drop drop) {
         if (!drop.relations().isEmpty()) {
-            catalog.put(withDependents(drop.relations(), "drop", drop.cascade()).stream().map(Entry::asDropped).toList());
+            catalog.put(withDependents(drop.relations(), "drop", drop.cascade()).stream()
+                    .map(Entry::asDropped)
+                    .toList());
         }
     }
 
     private Entry store(Entry entry, List<Entry> replaced) {
-        catalog.put(Stream.concat(replaced.stream().map(Entry::asDropped), Stream.of(entry)).toList());
+        catalog.put(Stream.concat(replaced.stream().map(Entry::asDropped), Stream.of(entry))
+                .toList());
         return entry;
     }
 
     private List<Entry> withDependents(List<Relation> relations, String verb, boolean cascade) {
         Set<String> named = relations.stream().map(Relation::name).collect(Collectors.toCollection(TreeSet::new));
-        List<Entry> all = catalog.standing().stream().filter(entry -> named.contains(entry.name()) || !Collections.disjoint(entry.uses(), named)).toList();
-        List<String> others = all.stream().map(Entry::name).filter(name -> !named.contains(name)).toList();
+        List<Entry> all = catalog.standing().stream()
+                .filter(entry -> named.contains(entry.name()) || !Collections.disjoint(entry.uses(), named))
+                .toList();
+        List<String> others = all.stream()
+                .map(Entry::name)
+                .filter(name -> !named.contains(name))
+                .toList();
         if (!cascade && !others.isEmpty()) {
             throw SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
                     "cannot %s %s because other views depend on it: %s; drop them first%s",
-                    verb, String.join(", ", named), String.join(", ", others), verb.equals("drop") ? ", or use CASCADE" : "");
+                    verb,
+                    String.join(", ", named),
+                    String.join(", ", others),
+                    verb.equals("drop") ? ", or use CASCADE" : "");
         }
         return all;
     }
@@ -66,9 +89,11 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
         Map<String, List<Long>> starts = new HashMap<>();
         for (Node.Source source : plan.sources()) {
             Table table = source.table();
-            starts.put(table.topic(), table.envelope() == Table.Envelope.BATCHES
-                    ? Collections.nCopies(table.partitions(), 0L)
-                    : cluster.startOffsets(table.topic(), table.partitions()));
+            starts.put(
+                    table.topic(),
+                    table.envelope() == Table.Envelope.BATCHES
+                            ? Collections.nCopies(table.partitions(), 0L)
+                            : cluster.startOffsets(table.topic(), table.partitions()));
         }
         return starts;
     }

@@ -1,33 +1,32 @@
 package io.riffle.starter.engine;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.riffle.starter.catalog.Catalog;
-import io.riffle.topology.streams.Cluster;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import io.riffle.sql.Command;
-import java.util.Comparator;
-import java.time.Duration;
-import io.riffle.starter.catalog.Entry;
-import java.time.Instant;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.riffle.sql.schema.Relation;
-import io.riffle.topology.streams.Resources;
-import io.riffle.sql.schema.Schema;
-import java.util.Set;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.sql.SqlStatement;
+import io.riffle.core.plan.Node;
 import io.riffle.core.type.TextForm;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import io.riffle.starter.catalog.Catalog;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.topology.streams.Cluster;
+import io.riffle.topology.streams.Resources;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Runs statements. It is safe for many threads. */
 public final class Engine implements AutoCloseable {
     /** See {@code RiffleProperties}. */
-    public record Settings(String prefix, int tablePartitions, Duration readTimeout, Optional<Node.TopK.Form> topKForm) {}
+    public record Settings(
+            String prefix, int tablePartitions, Duration readTimeout, Optional<Node.TopK.Form> topKForm) {}
 
     private final Settings settings;
     private final Catalog catalog;
@@ -56,7 +55,9 @@ public final class Engine implements AutoCloseable {
             try {
                 results.add(execute(statement, parameters));
             } catch (SqlException e) {
-                throw results.isEmpty() ? e : e.within("statement " + (results.size() + 1) + " failed, and those before it took effect");
+                throw results.isEmpty()
+                        ? e
+                        : e.within("statement " + (results.size() + 1) + " failed, and those before it took effect");
             }
         }
         return results;
@@ -72,13 +73,17 @@ public final class Engine implements AutoCloseable {
             Optional<Entry> existing = statement.created().flatMap(catalog::find);
             boolean done = existing.isPresent()
                     ? standsAsWritten(existing.get(), statement)
-                    : !statement.changesSchema() && compile(statement, List.of()) instanceof Command.Change change && stoodBefore.contains(change.table().id());
+                    : !statement.changesSchema()
+                            && compile(statement, List.of()) instanceof Command.Change change
+                            && stoodBefore.contains(change.table().id());
             try {
                 if (!done) {
                     execute(statement, List.of());
                 }
             } catch (SqlException e) {
-                throw e.state() == SqlState.DUPLICATE_TABLE ? e.within("the definition differs from the one that stands, and does not say OR REPLACE") : e;
+                throw e.state() == SqlState.DUPLICATE_TABLE
+                        ? e.within("the definition differs from the one that stands, and does not say OR REPLACE")
+                        : e;
             }
         }
     }
@@ -92,16 +97,21 @@ public final class Engine implements AutoCloseable {
             return queries.run(select.plan(), null);
         }
         if (command instanceof Command.Change change) {
-            return Result.done(change.verb().name(), supervisor.of(change.table().id()).writer().apply(change, queries));
+            return Result.done(
+                    change.verb().name(),
+                    supervisor.of(change.table().id()).writer().apply(change, queries));
         }
         if (command instanceof Command.Explain explain) {
-            return Result.text("EXPLAIN", List.of("plan"), explain.lines().stream().map(Collections::<@Nullable String>singletonList).toList());
+            return Result.explanation(explain);
         }
         boolean views = ((Command.Show) command).views();
-        return Result.text("SHOW", List.of("name", "sql"), relations().stream()
-                .filter(relation -> relation.isView() == views)
-                .map(relation -> Arrays.<@Nullable String>asList(relation.name(), relation.sql()))
-                .toList());
+        return Result.text(
+                "SHOW",
+                List.of("name", "sql"),
+                relations().stream()
+                        .filter(relation -> relation.isView() == views)
+                        .map(relation -> List.of(relation.name(), relation.sql()))
+                        .toList());
     }
 
     private Result define(SqlStatement statement) {
@@ -112,7 +122,10 @@ public final class Engine implements AutoCloseable {
                 return new Outcome("CREATE TABLE", definitions.createTable(create));
             }
             if (command instanceof Command.CreateView create) {
-                boolean unchanged = catalog.find(create.name()).filter(entry -> standsAsWritten(entry, statement) && create.plan().equals(entry.relation().plan())).isPresent();
+                boolean unchanged = catalog.find(create.name())
+                        .filter(entry -> standsAsWritten(entry, statement)
+                                && create.plan().equals(entry.relation().plan()))
+                        .isPresent();
                 return new Outcome("CREATE MATERIALIZED VIEW", unchanged ? null : definitions.createView(create));
             }
             if (command instanceof Command.Drop drop) {
@@ -139,16 +152,24 @@ public final class Engine implements AutoCloseable {
     }
 
     private List<Relation> relations() {
-        return catalog.standing().stream().map(Entry::relation).sorted(Comparator.comparing(Relation::name)).toList();
+        return catalog.standing().stream()
+                .map(Entry::relation)
+                .sorted(Comparator.comparing(Relation::name))
+                .toList();
     }
 
     /** All views, by name. */
     public List<Running> views() {
-        return relations().stream().filter(Relation::isView).flatMap(relation -> supervisor.find(relation.id()).stream()).toList();
+        return relations().stream()
+                .filter(Relation::isView)
+                .flatMap(relation -> supervisor.find(relation.id()).stream())
+                .toList();
     }
 
     public Running view(String name) {
-        return catalog.find(name).filter(entry -> entry.relation().isView()).flatMap(entry -> supervisor.find(entry.id()))
+        return catalog.find(name)
+                .filter(entry -> entry.relation().isView())
+                .flatMap(entry -> supervisor.find(entry.id()))
                 .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("view %s does not exist", TextForm.quote(name)));
     }
 

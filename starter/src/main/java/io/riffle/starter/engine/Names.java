@@ -22,6 +22,9 @@ record Names(String prefix) {
     }
 
     boolean isInternal(String topic) {
-        return topic.equals(catalogTopic()) || topic.startsWith(tableTopic("")) || topic.startsWith(applicationId("")) || topic.startsWith("__");
+        return topic.equals(catalogTopic())
+                || topic.startsWith(tableTopic(""))
+                || topic.startsWith(applicationId(""))
+                || topic.startsWith("__");
     }
 }

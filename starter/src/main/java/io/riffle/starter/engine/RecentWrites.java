@@ -1,9 +1,9 @@
 package io.riffle.starter.engine;
 
 import io.riffle.core.batch.Batch;
-import java.util.List;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
+import java.util.List;
 
 /**
  * The latest row of each key that was written lately, in the column order of the table's arrangement, with a diff of
@@ -14,7 +14,10 @@ record RecentWrites(String tableId, int keyWidth, Batch latest) {
     RecentWrites after(Batch changes) {
         LongColumn diffs = changes.diffs();
         Batch deleted = changes.filter(row -> diffs.get(row) < 0);
-        Batch all = Batch.concat(List.of(latest, Batch.of(deleted.columns(), LongColumn.constant(0, deleted.size())), changes.filter(row -> diffs.get(row) > 0)));
+        Batch all = Batch.concat(List.of(
+                latest,
+                Batch.of(deleted.columns(), LongColumn.constant(0, deleted.size())),
+                changes.filter(row -> diffs.get(row) > 0)));
         return new RecentWrites(tableId, keyWidth, RowOrder.lastOfEachKey(all, keyWidth));
     }
 

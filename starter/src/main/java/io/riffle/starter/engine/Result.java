@@ -3,12 +3,12 @@ package io.riffle.starter.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.type.Field;
-import java.util.stream.IntStream;
 import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
+import io.riffle.sql.Command;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * What a statement gives. A row stands as many times as its diff says.
@@ -21,9 +21,28 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
         return new Result(command, List.of(), List.of(), rowCount, 0);
     }
 
+    static Result explanation(Command.Explain explain) {
+        return text(
+                "EXPLAIN",
+                List.of("plan"),
+                explain.lines().stream().map(List::of).toList());
+    }
+
+    Result withMoreErrors(long errors) {
+        return new Result(command, columns, rows, rowCount, errorCount + errors);
+    }
+
     /** A result of text columns. */
-    static Result text(String command, List<String> names, List<List<@Nullable String>> rows) {
-        List<Column> columns = IntStream.range(0, names.size()).mapToObj(column -> Values.column(Kind.TEXT, rows.stream().map(row -> row.get(column)).toList())).toList();
-        return new Result(command, names.stream().map(name -> new Field(name, Type.TEXT)).toList(), List.of(Batch.inserts(columns, rows.size())), rows.size(), 0);
+    static Result text(String command, List<String> names, List<List<String>> rows) {
+        List<Column> columns = IntStream.range(0, names.size())
+                .mapToObj(column -> Values.column(
+                        Kind.TEXT, rows.stream().map(row -> row.get(column)).toList()))
+                .toList();
+        return new Result(
+                command,
+                names.stream().map(name -> new Field(name, Type.TEXT)).toList(),
+                List.of(Batch.inserts(columns, rows.size())),
+                rows.size(),
+                0);
     }
 }

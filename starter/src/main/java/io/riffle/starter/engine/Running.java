@@ -1,18 +1,19 @@
 package io.riffle.starter.engine;
 
-import io.riffle.topology.streams.Cluster;
-import java.time.Duration;
-import io.riffle.starter.catalog.Entry;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.plan.Plan;
-import io.riffle.sql.schema.Relation;
-import io.riffle.topology.streams.Resources;
 import io.riffle.core.plan.Table;
+import io.riffle.sql.schema.Relation;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.topology.streams.Cluster;
+import io.riffle.topology.streams.Resources;
 import io.riffle.topology.streams.ViewRunner;
 import io.riffle.topology.streams.ViewSpec;
-import static java.util.Objects.requireNonNull;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A view, or the rows of one of Riffle's own tables, as it runs in this process. */
 public final class Running {
@@ -26,7 +27,10 @@ public final class Running {
         this.entry = entry;
         this.cluster = resources.cluster();
         Plan plan = requireNonNull(entry.relation().plan());
-        this.runner = new ViewRunner(new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts()), resources, instanceId);
+        this.runner = new ViewRunner(
+                new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts()),
+                resources,
+                instanceId);
         Table table = entry.relation().table();
         this.writer = table == null ? null : new TableWriter(entry.relation(), runner, cluster, readTimeout);
     }

@@ -1,32 +1,31 @@
 package io.riffle.starter.engine;
 
-import java.util.Optional;
-
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.starter.catalog.Catalog;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.topology.streams.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.riffle.starter.catalog.Entry;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.nio.file.Files;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import java.nio.file.Path;
-import io.riffle.topology.streams.Resources;
-import java.util.concurrent.ScheduledExecutorService;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
 
 /** Makes what runs in this process match the catalog: it starts, restarts, purges and destroys. */
 final class Supervisor implements AutoCloseable {
@@ -45,7 +44,11 @@ final class Supervisor implements AutoCloseable {
         String instanceId = instanceId(resources.stateDir());
         this.factory = entry -> new Running(entry, names, resources, instanceId, readTimeout);
         timer.scheduleWithFixedDelay(() -> attempt(this::reconcile), 0, 1, TimeUnit.SECONDS);
-        timer.scheduleWithFixedDelay(() -> running.values().forEach(each -> attempt(each.runner()::purge)), PURGE_SECONDS, PURGE_SECONDS, TimeUnit.SECONDS);
+        timer.scheduleWithFixedDelay(
+                () -> running.values().forEach(each -> attempt(each.runner()::purge)),
+                PURGE_SECONDS,
+                PURGE_SECONDS,
+                TimeUnit.SECONDS);
     }
 
     /** Lasts as long as the local state does, so that a restart is the same member of each group. */
@@ -64,25 +67,33 @@ final class Supervisor implements AutoCloseable {
 
     /** What runs for a table or view that stands and has a plan. */
     synchronized Optional<Running> find(String id) {
-        return catalog.findById(id).filter(entry -> !entry.dropped()).map(entry -> running.computeIfAbsent(id, unused -> factory.apply(entry)));
+        return catalog.findById(id)
+                .filter(entry -> !entry.dropped())
+                .map(entry -> running.computeIfAbsent(id, unused -> factory.apply(entry)));
     }
 
     Running of(String id) {
-        return find(id).orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("a table or view was dropped while the statement ran"));
+        return find(id).orElseThrow(
+                        () -> SqlState.UNDEFINED_TABLE.error("a table or view was dropped while the statement ran"));
     }
 
     private void reconcile() {
-        catalog.standing().stream().filter(entry -> entry.relation().plan() != null).forEach(entry -> attempt(() -> of(entry.id()).ensureRunning()));
+        catalog.standing().stream()
+                .filter(entry -> entry.relation().plan() != null)
+                .forEach(entry -> attempt(() -> of(entry.id()).ensureRunning()));
         reap();
     }
 
     /** Destroys what was dropped, and then lets the catalog forget it. */
     void reap() {
         synchronized (reaping) {
-            List<Entry> dropped = catalog.entries().stream().filter(Entry::dropped).toList();
+            List<Entry> dropped =
+                    catalog.entries().stream().filter(Entry::dropped).toList();
             Map<String, Running> doomed = new HashMap<>();
             synchronized (this) {
-                dropped.stream().filter(entry -> entry.relation().plan() != null).forEach(entry -> running.computeIfAbsent(entry.id(), unused -> factory.apply(entry)));
+                dropped.stream()
+                        .filter(entry -> entry.relation().plan() != null)
+                        .forEach(entry -> running.computeIfAbsent(entry.id(), unused -> factory.apply(entry)));
                 running.forEach((id, each) -> {
                     if (catalog.findById(id).map(Entry::dropped).orElse(true)) {
                         doomed.put(id, each);
@@ -90,8 +101,16 @@ final class Supervisor implements AutoCloseable {
                 });
             }
             // Views first, so that none sees the topic of its table vanish.
-            inParallel(doomed.values().stream().filter(each -> each.relation().isView()).toList(), Running::destroy);
-            inParallel(doomed.values().stream().filter(each -> !each.relation().isView()).toList(), Running::destroy);
+            inParallel(
+                    doomed.values().stream()
+                            .filter(each -> each.relation().isView())
+                            .toList(),
+                    Running::destroy);
+            inParallel(
+                    doomed.values().stream()
+                            .filter(each -> !each.relation().isView())
+                            .toList(),
+                    Running::destroy);
             running.keySet().removeAll(doomed.keySet());
             dropped.forEach(catalog::remove);
         }
@@ -100,7 +119,10 @@ final class Supervisor implements AutoCloseable {
     /** Closing a Streams application is mostly waiting. */
     private void inParallel(Collection<Running> all, Consumer<Running> action) {
         try {
-            CompletableFuture.allOf(all.stream().map(each -> CompletableFuture.runAsync(() -> action.accept(each), workers)).toArray(CompletableFuture<?>[]::new)).join();
+            CompletableFuture.allOf(all.stream()
+                            .map(each -> CompletableFuture.runAsync(() -> action.accept(each), workers))
+                            .toArray(CompletableFuture<?>[]::new))
+                    .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }

@@ -1,38 +1,38 @@
 package io.riffle.starter.rest;
 
-import io.riffle.core.batch.Batch;
-import java.io.ByteArrayOutputStream;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.riffle.starter.engine.Engine;
-import io.riffle.core.type.Field;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.http.HttpHeaders;
-import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
-import java.time.Instant;
-import tools.jackson.core.JsonGenerator;
-import io.riffle.serdes.JsonOutput;
-import io.riffle.topology.read.Lease;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.riffle.core.batch.LongColumn;
-import org.springframework.http.MediaType;
-import io.riffle.core.plan.Node;
-import java.io.OutputStream;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.RestController;
-import io.riffle.core.batch.RowOrder;
-import io.riffle.starter.engine.Running;
-import java.util.concurrent.Semaphore;
-import io.riffle.state.Slice;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
+import io.riffle.core.type.Field;
+import io.riffle.serdes.JsonOutput;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.engine.Running;
+import io.riffle.state.Slice;
+import io.riffle.topology.read.Lease;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.core.JsonGenerator;
 
 /**
  * Subscriptions, as server-sent events. A subscriber reads the view's own runs, epoch by epoch, under a lease that keeps
@@ -67,7 +67,8 @@ public class ChangesRoute {
     void changes(@PathVariable String name, HttpServletResponse response) {
         Running running = engine.view(name);
         if (!places.tryAcquire()) {
-            throw SqlState.CANNOT_CONNECT_NOW.error("this instance already has its limit of %s subscribers", MAX_SUBSCRIBERS);
+            throw SqlState.CANNOT_CONNECT_NOW.error(
+                    "this instance already has its limit of %s subscribers", MAX_SUBSCRIBERS);
         }
         try (Lease lease = running.runner().state().follow(engine.deadline())) {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
@@ -86,7 +87,9 @@ public class ChangesRoute {
             long errors = lease.errorCount();
             sendEpoch(running.view(), lease, Lease.Part.ROWS, errors, true, out);
             for (int waits = 0; !stopping; ) {
-                if (running.runner().state().reaches(lease.epoch() + 1, Instant.now().plus(WAIT))) {
+                if (running.runner()
+                        .state()
+                        .reaches(lease.epoch() + 1, Instant.now().plus(WAIT))) {
                     long before = errors;
                     errors = lease.nextErrorCount();
                     sendEpoch(running.view(), lease, Lease.Part.NEXT_CHANGES, errors, errors != before, out);
@@ -97,11 +100,17 @@ public class ChangesRoute {
                 }
             }
         } catch (SqlException e) {
-            send(out, "event: error\n", json -> json.writeStringProperty("code", e.state().code()).writeStringProperty("detail", e.detail()));
+            send(
+                    out,
+                    "event: error\n",
+                    json -> json.writeStringProperty("code", e.state().code())
+                            .writeStringProperty("detail", e.detail()));
         }
     }
 
-    private static void sendEpoch(Node.View view, Lease lease, Lease.Part part, long errors, boolean evenIfEmpty, OutputStream out) throws IOException {
+    private static void sendEpoch(
+            Node.View view, Lease lease, Lease.Part part, long errors, boolean evenIfEmpty, OutputStream out)
+            throws IOException {
         boolean snapshot = part == Lease.Part.ROWS;
         long epoch = lease.epoch() + (snapshot ? 0 : 1);
         boolean mustComplete = evenIfEmpty;
@@ -114,7 +123,9 @@ public class ChangesRoute {
             if (!changes.isEmpty() || (complete && mustComplete)) {
                 mustComplete = true;
                 send(out, "", json -> {
-                    json.writeNumberProperty("epoch", epoch).writeBooleanProperty("snapshot", snapshot).writeBooleanProperty("complete", complete);
+                    json.writeNumberProperty("epoch", epoch)
+                            .writeBooleanProperty("snapshot", snapshot)
+                            .writeBooleanProperty("complete", complete);
                     writeChanges(json, view.fields(), changes);
                     json.writeNumberProperty("error_count", errors);
                 });
@@ -138,7 +149,9 @@ public class ChangesRoute {
         for (int sign = -1; sign <= 1; sign += 2) {
             for (int row = 0; row < diffs.size(); row++) {
                 if (Long.signum(diffs.get(row)) == sign) {
-                    json.writeStartObject().writeNumberProperty("diff", diffs.get(row)).writeName("row");
+                    json.writeStartObject()
+                            .writeNumberProperty("diff", diffs.get(row))
+                            .writeName("row");
                     JsonOutput.writeObject(json, fields, changes, row);
                     json.writeEndObject();
                 }

@@ -1,23 +1,24 @@
 package io.riffle.starter.rest;
 
-import tools.jackson.core.exc.JacksonIOException;
 import io.riffle.core.batch.Batch;
-import java.util.function.Consumer;
+import io.riffle.core.batch.LongColumn;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.JsonGenerator;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
-import org.springframework.http.MediaType;
-import java.util.function.ObjIntConsumer;
-import tools.jackson.core.ObjectWriteContext;
 import java.io.OutputStream;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+import org.springframework.http.MediaType;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.exc.JacksonIOException;
+import tools.jackson.core.json.JsonFactory;
 
 /** Writes JSON responses as they are made. */
 final class Json {
-    static final JsonFactory FACTORY = JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
+    static final JsonFactory FACTORY =
+            JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
 
     private Json() {}
 

@@ -1,13 +1,13 @@
 package io.riffle.starter.rest;
 
-import java.util.ArrayList;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
-import io.riffle.topology.read.Lease;
-import java.util.List;
 import io.riffle.core.batch.LongColumn;
-import org.jspecify.annotations.Nullable;
 import io.riffle.state.Slice;
+import io.riffle.topology.read.Lease;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Up to a number of rows, counting copies.
@@ -24,7 +24,8 @@ record Page(List<Batch> rows, Page.@Nullable Position next) {
         List<Batch> rows = new ArrayList<>();
         long room = limit;
         Batch rest = from.rest();
-        Slice slice = rest == null ? lease.slice(part, from.filter().key(), null, sliceRows(limit)) : new Slice(rest, rest);
+        Slice slice =
+                rest == null ? lease.slice(part, from.filter().key(), null, sliceRows(limit)) : new Slice(rest, rest);
         while (true) {
             Batch found = from.filter().apply(slice.rows());
             LongColumn copies = found.diffs();
@@ -36,7 +37,8 @@ record Page(List<Batch> rows, Page.@Nullable Position next) {
             if (whole < found.size()) {
                 List<Column> row = found.row(whole).columns();
                 rows.add(Batch.of(row, LongColumn.of(room)));
-                return new Page(rows, new Position(from.filter(), Batch.of(row, LongColumn.of(copies.get(whole) - room))));
+                return new Page(
+                        rows, new Position(from.filter(), Batch.of(row, LongColumn.of(copies.get(whole) - room))));
             }
             if (slice.resumeAfter() == null) {
                 return new Page(rows, null);

@@ -1,21 +1,22 @@
 package io.riffle.starter.rest;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import java.util.Collections;
-import java.util.Comparator;
-import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.util.HashMap;
-import io.riffle.topology.read.Lease;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ScheduledExecutorService;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.TextForm;
-import java.util.concurrent.TimeUnit;
+import io.riffle.topology.read.Lease;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The cursors of paged reads, and the leases that keep their epochs.
@@ -55,16 +56,22 @@ public final class Pages implements AutoCloseable {
 
     public Pages(Duration lease) {
         leaseNanos = lease.toNanos();
-        cursors = Caffeine.newBuilder().maximumSize(MAX_CURSORS).expireAfterAccess(lease).build();
+        cursors = Caffeine.newBuilder()
+                .maximumSize(MAX_CURSORS)
+                .expireAfterAccess(lease)
+                .build();
         sweeper.scheduleWithFixedDelay(this::sweep, 1, 1, TimeUnit.SECONDS);
     }
 
     /** Keeps the lease's epoch, and returns a cursor for the position. */
     synchronized String remember(String view, Lease lease, Page.Position position) {
         Epoch epoch = new Epoch(view, lease.epoch());
-        List<Map.Entry<Epoch, Pin>> others = pins.entrySet().stream().filter(pin -> pin.getKey().view().equals(view) && !pin.getKey().equals(epoch)).toList();
+        List<Map.Entry<Epoch, Pin>> others = pins.entrySet().stream()
+                .filter(pin -> pin.getKey().view().equals(view) && !pin.getKey().equals(epoch))
+                .toList();
         if (others.size() >= MAX_EPOCHS_PER_VIEW) {
-            Comparator<Pin> value = Comparator.<Pin, Boolean>comparing(pin -> pin.resumed).thenComparingLong(pin -> pin.usedAtNanos);
+            Comparator<Pin> value =
+                    Comparator.<Pin, Boolean>comparing(pin -> pin.resumed).thenComparingLong(pin -> pin.usedAtNanos);
             release(Collections.min(others, Map.Entry.comparingByValue(value)).getKey());
         }
         pins.computeIfAbsent(epoch, unused -> new Pin(lease.copy())).usedAtNanos = System.nanoTime();
@@ -88,7 +95,11 @@ public final class Pages implements AutoCloseable {
     }
 
     private synchronized void sweep() {
-        pins.entrySet().stream().filter(pin -> System.nanoTime() - pin.getValue().usedAtNanos > leaseNanos).map(Map.Entry::getKey).toList().forEach(this::release);
+        pins.entrySet().stream()
+                .filter(pin -> System.nanoTime() - pin.getValue().usedAtNanos > leaseNanos)
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(this::release);
     }
 
     private void release(Epoch epoch) {

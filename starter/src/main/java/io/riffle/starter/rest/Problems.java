@@ -1,21 +1,20 @@
 package io.riffle.starter.rest;
 
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpMethod;
-import jakarta.servlet.http.HttpServletRequest;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.HttpStatusCode;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.springframework.http.MediaType;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.ProblemDetail;
-import org.springframework.http.ResponseEntity;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-
+import jakarta.servlet.http.HttpServletRequest;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.MediaType;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler;
 
@@ -27,7 +26,8 @@ public class Problems extends ResponseEntityExceptionHandler {
     @ExceptionHandler
     ResponseEntity<ProblemDetail> sql(SqlException error, HttpServletRequest request) {
         HttpStatus status = switch (error.state()) {
-            case UNDEFINED_TABLE -> HttpMethod.GET.matches(request.getMethod()) ? HttpStatus.NOT_FOUND : HttpStatus.BAD_REQUEST;
+            case UNDEFINED_TABLE ->
+                HttpMethod.GET.matches(request.getMethod()) ? HttpStatus.NOT_FOUND : HttpStatus.BAD_REQUEST;
             case DUPLICATE_TABLE, UNIQUE_VIOLATION, DEPENDENT_OBJECTS_STILL_EXIST -> HttpStatus.CONFLICT;
             case SNAPSHOT_TOO_OLD -> HttpStatus.GONE;
             case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE -> HttpStatus.SERVICE_UNAVAILABLE;
@@ -39,8 +39,10 @@ public class Problems extends ResponseEntityExceptionHandler {
         if (error.position() > 0) {
             problem.setProperty("position", error.position());
         }
-        ResponseEntity.BodyBuilder response = ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
-        return (status == HttpStatus.SERVICE_UNAVAILABLE ? response.header(HttpHeaders.RETRY_AFTER, "1") : response).body(problem);
+        ResponseEntity.BodyBuilder response =
+                ResponseEntity.status(status).contentType(MediaType.APPLICATION_PROBLEM_JSON);
+        return (status == HttpStatus.SERVICE_UNAVAILABLE ? response.header(HttpHeaders.RETRY_AFTER, "1") : response)
+                .body(problem);
     }
 
     @ExceptionHandler
@@ -50,9 +52,11 @@ public class Problems extends ResponseEntityExceptionHandler {
     }
 
     @Override
-    protected ResponseEntity<Object> createResponseEntity(@Nullable Object body, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
+    protected ResponseEntity<Object> createResponseEntity(
+            @Nullable Object body, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
         if (body instanceof ProblemDetail problem) {
-            problem.setProperty("code", (status.is4xxClientError() ? SqlState.PROTOCOL_VIOLATION : SqlState.INTERNAL_ERROR).code());
+            problem.setProperty(
+                    "code", (status.is4xxClientError() ? SqlState.PROTOCOL_VIOLATION : SqlState.INTERNAL_ERROR).code());
         }
         return super.createResponseEntity(body, headers, status, request);
     }

@@ -1,20 +1,20 @@
 package io.riffle.starter.rest;
 
-import java.util.ArrayList;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
 import io.riffle.core.expr.Forms;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
-import java.util.Map;
 import io.riffle.core.expr.RowErrors;
-import io.riffle.core.error.SqlException;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
-import java.util.TreeMap;
 import io.riffle.core.type.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The {@code ?column=value} conditions of a read.

@@ -1,31 +1,35 @@
 package io.riffle.starter.rest;
 
-import tools.jackson.databind.DeserializationContext;
-import io.riffle.starter.engine.Engine;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
+import io.riffle.serdes.JsonOutput;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.engine.Result;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import tools.jackson.databind.annotation.JsonDeserialize;
-import tools.jackson.core.JsonGenerator;
-import io.riffle.serdes.JsonOutput;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
 import java.util.List;
-import org.springframework.http.MediaType;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
-import io.riffle.starter.engine.Result;
-import io.riffle.core.error.SqlState;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.annotation.JsonDeserialize;
 
 /** {@code POST /v1/sql}. */
 @RestController
 public class SqlRoute {
     /** Statements, and values for their {@code $1}, {@code $2} and so on. */
-    record Request(@Nullable String sql, @JsonDeserialize(contentUsing = Parameter.class) @Nullable List<@Nullable Object> parameters) {}
+    record Request(
+            @Nullable String sql,
+
+            @JsonDeserialize(contentUsing = Parameter.class) @Nullable
+            List<@Nullable Object> parameters) {}
 
     /** Keeps all the digits of a number. An object or array is taken as its text. */
     static final class Parameter extends ValueDeserializer<Object> {
@@ -35,7 +39,9 @@ public class SqlRoute {
             if (token.isStructStart()) {
                 return context.readTree(parser).toString();
             }
-            return token.isNumeric() ? parser.getDecimalValue() : token.isBoolean() ? (Object) parser.getBooleanValue() : parser.getString();
+            return token.isNumeric()
+                    ? parser.getDecimalValue()
+                    : token.isBoolean() ? (Object) parser.getBooleanValue() : parser.getString();
         }
     }
 
@@ -50,7 +56,8 @@ public class SqlRoute {
         if (request.sql() == null) {
             throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
         }
-        List<Result> results = engine.execute(request.sql(), Objects.requireNonNullElse(request.parameters(), List.of()));
+        List<Result> results =
+                engine.execute(request.sql(), Objects.requireNonNullElse(request.parameters(), List.of()));
         Json.respond(response, out -> {
             out.writeArrayPropertyStart("results");
             results.forEach(result -> write(out, result));
@@ -61,10 +68,16 @@ public class SqlRoute {
     private static void write(JsonGenerator out, Result result) {
         out.writeStartObject().writeStringProperty("command", result.command()).writeArrayPropertyStart("columns");
         for (Field column : result.columns()) {
-            out.writeStartObject().writeStringProperty("name", column.name()).writeStringProperty("type", column.type().toString()).writeEndObject();
+            out.writeStartObject()
+                    .writeStringProperty("name", column.name())
+                    .writeStringProperty("type", column.type().toString())
+                    .writeEndObject();
         }
         out.writeEndArray();
-        Json.writeCopies(out, "rows", result.rows(), (batch, row) -> JsonOutput.writeArray(out, result.columns(), batch, row));
-        out.writeNumberProperty("row_count", result.rowCount()).writeNumberProperty("error_count", result.errorCount()).writeEndObject();
+        Json.writeCopies(
+                out, "rows", result.rows(), (batch, row) -> JsonOutput.writeArray(out, result.columns(), batch, row));
+        out.writeNumberProperty("row_count", result.rowCount())
+                .writeNumberProperty("error_count", result.errorCount())
+                .writeEndObject();
     }
 }

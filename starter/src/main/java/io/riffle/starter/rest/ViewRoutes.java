@@ -1,32 +1,31 @@
 package io.riffle.starter.rest;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.starter.engine.Engine;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Node;
 import io.riffle.core.type.Field;
-import org.springframework.web.bind.annotation.GetMapping;
-import java.util.HashMap;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.serdes.JsonOutput;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.engine.Running;
+import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.ViewState;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Instant;
-import io.riffle.serdes.JsonOutput;
-import io.riffle.topology.read.Lease;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
+import java.util.Set;
+import org.springframework.util.MultiValueMap;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import io.riffle.starter.engine.Running;
-import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Type;
-import io.riffle.topology.read.ViewState;
-
-import org.springframework.util.MultiValueMap;
 
 /** The state, rows and errors of views. */
 @RestController
@@ -56,12 +55,15 @@ public class ViewRoutes {
     }
 
     @GetMapping("/{name}/rows")
-    void rows(@PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response) throws IOException {
+    void rows(
+            @PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response)
+            throws IOException {
         Running running = engine.view(name);
         Node.View view = running.view();
         query.forEach((parameter, values) -> {
             if (values.size() > 1) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("parameter %s is given more than once", TextForm.quote(parameter));
+                throw SqlState.INVALID_PARAMETER_VALUE.error(
+                        "parameter %s is given more than once", TextForm.quote(parameter));
             }
         });
         Map<String, String> parameters = query.toSingleValueMap();
@@ -70,11 +72,18 @@ public class ViewRoutes {
             throw SqlState.INVALID_PARAMETER_VALUE.error("_limit must be between 1 and %s", MAX_LIMIT);
         }
         String cursor = parameters.get("_cursor");
-        Pages.Resumed start = cursor == null ? start(running, parameters) : pages.resume(running.relation().id(), cursor);
+        Pages.Resumed start = cursor == null
+                ? start(running, parameters)
+                : pages.resume(running.relation().id(), cursor);
         try (Lease lease = start.lease()) {
             Page page = Page.read(lease, Lease.Part.ROWS, start.position(), limit);
-            String next = page.next() == null ? null : pages.remember(running.relation().id(), lease, page.next());
-            List<Batch> rows = page.rows().stream().filter(batch -> !batch.isEmpty()).map(batch -> batch.project(view.shown())).toList();
+            String next = page.next() == null
+                    ? null
+                    : pages.remember(running.relation().id(), lease, page.next());
+            List<Batch> rows = page.rows().stream()
+                    .filter(batch -> !batch.isEmpty())
+                    .map(batch -> batch.project(view.shown()))
+                    .toList();
             List<Field> fields = view.fields();
             long errors = lease.errorCount();
             Json.respond(response, out -> {
@@ -92,7 +101,9 @@ public class ViewRoutes {
         parameters.forEach((parameter, value) -> {
             if (!OPTIONS.contains(parameter)) {
                 if (!names.contains(parameter)) {
-                    throw SqlState.UNDEFINED_COLUMN.error("column %s does not exist; the view has %s", TextForm.quote(parameter), String.join(", ", names));
+                    throw SqlState.UNDEFINED_COLUMN.error(
+                            "column %s does not exist; the view has %s",
+                            TextForm.quote(parameter), String.join(", ", names));
                 }
                 values.put(view.shown().get(names.indexOf(parameter)), value);
             }
@@ -123,7 +134,11 @@ public class ViewRoutes {
             long count = lease.errorCount();
             Json.respond(response, out -> {
                 out.writeNumberProperty("error_count", count);
-                Json.writeCopies(out, "errors", page.rows(), (batch, row) -> JsonOutput.writeObject(out, ErrorRows.FIELDS, batch, row));
+                Json.writeCopies(
+                        out,
+                        "errors",
+                        page.rows(),
+                        (batch, row) -> JsonOutput.writeObject(out, ErrorRows.FIELDS, batch, row));
             });
         }
     }

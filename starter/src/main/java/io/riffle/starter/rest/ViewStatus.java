@@ -1,21 +1,20 @@
 package io.riffle.starter.rest;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.Node;
+import io.riffle.starter.engine.Running;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.operator.Dataflow;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.annotation.JsonInclude;
-import tools.jackson.databind.annotation.JsonNaming;
+import io.riffle.topology.streams.ViewRunner;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.riffle.starter.engine.Running;
-import io.riffle.core.error.SqlException;
-import io.riffle.topology.streams.ViewRunner;
-
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.annotation.JsonNaming;
 
 /** What {@code /v1/views} says of a view. The lag is null when Kafka does not answer. */
 @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
@@ -60,12 +59,21 @@ record ViewStatus(
                 running.relation().sql(),
                 failure != null ? "failing" : present.isEmpty() ? "starting" : behind ? "catching_up" : "running",
                 failure == null ? null : failure.detail(),
-                view.fields().stream().map(field -> new Shown(field.name(), field.type().toString())).toList(),
-                IntStream.range(0, view.keyWidth()).takeWhile(view.shown()::contains).mapToObj(place -> view.stored().get(place).name()).toList(),
+                view.fields().stream()
+                        .map(field -> new Shown(field.name(), field.type().toString()))
+                        .toList(),
+                IntStream.range(0, view.keyWidth())
+                        .takeWhile(view.shown()::contains)
+                        .mapToObj(place -> view.stored().get(place).name())
+                        .toList(),
                 epoch,
-                buckets.stream().mapToLong(bucket -> bucket.rows().upTo(epoch).copies()).sum(),
+                buckets.stream()
+                        .mapToLong(bucket -> bucket.rows().upTo(epoch).copies())
+                        .sum(),
                 lag,
-                buckets.stream().mapToLong(bucket -> bucket.errors().upTo(epoch).copies()).sum(),
+                buckets.stream()
+                        .mapToLong(bucket -> bucket.errors().upTo(epoch).copies())
+                        .sum(),
                 usage.values().stream().mapToLong(Dataflow.Usage::bytes).sum(),
                 List.copyOf(usage.values()));
     }

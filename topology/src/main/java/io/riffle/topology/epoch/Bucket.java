@@ -2,7 +2,6 @@ package io.riffle.topology.epoch;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;

@@ -1,9 +1,7 @@
 package io.riffle.topology.local;
 
-import io.riffle.serdes.Decoder;
-
-import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Horizon;

@@ -1,17 +1,17 @@
 package io.riffle.topology.read;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.topology.epoch.BucketState;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.riffle.state.RunGoneException;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.state.Slice;
+import io.riffle.topology.epoch.BucketState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The right to read a view at one epoch, until closed. */
 public final class Lease implements AutoCloseable {
@@ -57,7 +57,9 @@ public final class Lease implements AutoCloseable {
 
     /** Some of the rows that start with a key and follow a row. A key of no columns starts every row. */
     public Slice slice(Part part, Batch key, @Nullable Batch after, int maxRows) {
-        return read(state -> runs(part, state), runs -> key.columns().isEmpty() ? runs.scan(after, maxRows) : runs.lookup(key, after, maxRows));
+        return read(
+                state -> runs(part, state),
+                runs -> key.columns().isEmpty() ? runs.scan(after, maxRows) : runs.lookup(key, after, maxRows));
     }
 
     /** All rows that start with a key, in order, in batches that are not empty. */
@@ -102,7 +104,8 @@ public final class Lease implements AutoCloseable {
         while (true) {
             List<BucketState> states = view.bucketsFor(this, stale, deadline);
             try {
-                return reader.apply(states.stream().map(part).reduce(RunSet::plus).orElseThrow());
+                return reader.apply(
+                        states.stream().map(part).reduce(RunSet::plus).orElseThrow());
             } catch (RunGoneException e) {
                 stale = states;
             }

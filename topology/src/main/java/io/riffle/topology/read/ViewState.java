@@ -16,7 +16,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,7 +103,10 @@ public final class ViewState {
         for (Map.Entry<String, List<Long>> topic : offsets.entrySet()) {
             for (int bucket = 0; bucket < topic.getValue().size(); bucket++) {
                 BucketState state = buckets[bucket];
-                lag += Math.max(0, topic.getValue().get(bucket) - (state == null ? 0 : state.covered().getOrDefault(topic.getKey(), 0L)));
+                lag += Math.max(
+                        0,
+                        topic.getValue().get(bucket)
+                                - (state == null ? 0 : state.covered().getOrDefault(topic.getKey(), 0L)));
             }
         }
         return lag;

@@ -1,0 +1,75 @@
+package io.riffle.starter.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BytesColumn;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Decoder;
+import io.riffle.state.RunSet;
+import io.riffle.state.Sizes;
+import io.riffle.topology.local.LocalView;
+import io.riffle.topology.read.Lease;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a query once, by feeding what it reads through its plan in memory. */
+final class OneRun {
+    private static final long MAX_ROWS = 10_000_000;
+
+    private OneRun() {}
+
+    /** Takes a way to read each of the plan's sources. */
+    static Result answer(Plan plan, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+        LocalView local =
+                new LocalView(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+        for (Node.Source source : plan.sources()) {
+            int node = plan.nodes().indexOf(source);
+            read.accept(source, rows -> local.input(node, rows));
+        }
+        while (local.state().epoch() == 0 && local.step(choices -> 0)) {
+            // All input is in the first epoch.
+        }
+        try (Lease answer = local.state().lease(Instant.now())) {
+            answer.scan(Lease.Part.ERRORS, Batch.EMPTY, OneRun::failOnOwnError);
+            long count = answer.rows(RunSet::copies);
+            if (count > MAX_ROWS) {
+                throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                        "the result has %s rows, and the most is %s; page through a view instead", count, MAX_ROWS);
+            }
+            List<Batch> rows = new ArrayList<>();
+            answer.scan(
+                    Lease.Part.ROWS,
+                    Batch.EMPTY,
+                    batch -> rows.add(batch.project(plan.view().shown())));
+            return new Result("SELECT", plan.view().fields(), rows, count, answer.errorCount());
+        }
+    }
+
+    /** A failing expression fails the statement, as in PostgreSQL. A bad message is only counted. */
+    private static void failOnOwnError(Batch errors) {
+        for (int row = 0; row < errors.size(); row++) {
+            if (errors.column(2).isNull(row)) {
+                throw SqlState.ofCode(((BytesColumn) errors.column(0)).text(row))
+                        .error("%s", ((BytesColumn) errors.column(1)).text(row));
+            }
+        }
+    }
+
+    /** Reads a source from an arrangement, with any recent writes laid over it. */
+    static void readStored(
+            Node.Source source, Lease lease, @Nullable RecentWrites recent, Consumer<Decoder.Decoded> sink) {
+        Consumer<Batch> feed = rows -> sink.accept(new Decoder.Decoded(rows.project(source.columns()), Batch.EMPTY));
+        Batch key = Batch.inserts(
+                source.keyValues().stream().map(Expr.Literal::column).toList(), 1);
+        lease.scan(Lease.Part.ROWS, key, rows -> feed.accept(recent == null ? rows : recent.notReplaced(rows)));
+        if (recent != null && !recent.latest().isEmpty()) {
+            feed.accept(recent.rows());
+        }
+    }
+}
