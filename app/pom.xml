@@ -94,6 +94,17 @@
           </execution>
         </executions>
       </plugin>
+      <!-- The benchmarks drive the jar with the tests' harness. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
       </plugin>

@@ -1,0 +1,104 @@
+package io.riffle.app.harness;
+import tools.jackson.databind.cfg.JsonNodeFeature;
+
+import tools.jackson.databind.DeserializationFeature;
+import java.time.Duration;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.io.IOException;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.JsonNode;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.net.URI;
+import java.io.UncheckedIOException;
+
+/** Riffle's routes, as a user's program would call them. */
+public final class Client {
+    public static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+
+    /** A status and a JSON body. */
+    public record Answer(int status, JsonNode body) {
+        public JsonNode ok() {
+            if (status != 200) {
+                throw new IllegalStateException("HTTP " + status + ": " + body);
+            }
+            return body;
+        }
+    }
+
+    private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final String url;
+
+    public Client(String url) {
+        this.url = url;
+    }
+
+    /** The result of the last statement. */
+    public JsonNode sql(String sql, Object... parameters) {
+        JsonNode results = trySql(sql, parameters).ok().get("results");
+        return results.get(results.size() - 1);
+    }
+
+    /** The rows of a query, as JSON text. */
+    public String rows(String sql, Object... parameters) {
+        return sql(sql, parameters).get("rows").toString();
+    }
+
+    public Answer trySql(String sql, Object... parameters) {
+        return post("/v1/sql", "application/json", JSON.writeValueAsString(Map.of("sql", sql, "parameters", parameters)));
+    }
+
+    public Answer post(String path, String contentType, String body) {
+        return answer(request(path).header("Content-Type", contentType).POST(HttpRequest.BodyPublishers.ofString(body)));
+    }
+
+    public JsonNode get(String path) {
+        return tryGet(path).ok();
+    }
+
+    public Answer tryGet(String path) {
+        return answer(request(path));
+    }
+
+    /** A view's events, until the stream is closed. */
+    public Stream<JsonNode> subscribe(String view) {
+        HttpResponse<Stream<String>> response = send(request("/v1/views/" + view + "/changes"), HttpResponse.BodyHandlers.ofLines());
+        if (response.statusCode() != 200) {
+            throw new IllegalStateException("HTTP " + response.statusCode() + ": " + response.body().toList());
+        }
+        return response.body().filter(line -> line.startsWith("data:")).map(line -> JSON.readTree(line.substring("data:".length())));
+    }
+
+    boolean isReady() {
+        try {
+            return tryGet("/actuator/health/readiness").status() == 200;
+        } catch (UncheckedIOException e) {
+            return false;
+        }
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofMinutes(10));
+    }
+
+    private Answer answer(HttpRequest.Builder request) {
+        HttpResponse<String> response = send(request, HttpResponse.BodyHandlers.ofString());
+        return new Answer(response.statusCode(), JSON.readTree(response.body()));
+    }
+
+    private <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler) {
+        try {
+            return http.send(request.build(), handler);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.riffle.app.harness;
+
+import java.util.ArrayList;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.util.List;
+import java.nio.file.Path;
+import java.net.ServerSocket;
+import java.util.concurrent.TimeUnit;
+import java.io.UncheckedIOException;
+
+/** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
+public final class RiffleProcess implements AutoCloseable {
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(120);
+
+    private final int port = freePort();
+    private final int kafkaPort = freePort();
+    private final Path dataDir;
+    private final List<String> javaOptions;
+    private final List<String> arguments;
+    private Process process;
+
+    /** Takes the command and its options, but for the ports and the data directory. */
+    public RiffleProcess(Path dataDir, List<String> javaOptions, String... arguments) {
+        this.dataDir = dataDir;
+        this.javaOptions = javaOptions;
+        this.arguments = List.of(arguments);
+    }
+
+    public static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static List<String> command(List<String> javaOptions, List<String> arguments) {
+        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(javaOptions);
+        command.addAll(List.of("-jar", System.getProperty("riffle.jar", "target/riffle.jar")));
+        command.addAll(arguments);
+        return command;
+    }
+
+    /** Returns once the server is ready. */
+    public RiffleProcess start() throws IOException, InterruptedException {
+        Files.createDirectories(dataDir);
+        List<String> command = command(javaOptions, arguments);
+        command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
+        process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile())).start();
+        Instant deadline = Instant.now().plus(START_TIMEOUT);
+        Client client = client();
+        while (!client.isReady()) {
+            if (!process.isAlive() || Instant.now().isAfter(deadline)) {
+                kill();
+                throw new IllegalStateException("the server did not start:\n" + log());
+            }
+            Thread.sleep(100);
+        }
+        return this;
+    }
+
+    public Client client() {
+        return new Client("http://127.0.0.1:" + port);
+    }
+
+    /** The embedded broker's address. */
+    public String bootstrapServers() {
+        return "127.0.0.1:" + kafkaPort;
+    }
+
+    public ProcessHandle handle() {
+        return process.toHandle();
+    }
+
+    public String log() throws IOException {
+        return Files.readString(logFile());
+    }
+
+    private Path logFile() {
+        return dataDir.resolve("server.log");
+    }
+
+    /** As {@code kill -9}. */
+    public void kill() throws InterruptedException {
+        process.destroyForcibly().waitFor();
+    }
+
+    /** Asks the server to stop, and returns whether it did so by itself. */
+    public boolean stop() throws InterruptedException {
+        process.destroy();
+        boolean stopped = process.waitFor(60, TimeUnit.SECONDS);
+        kill();
+        return stopped;
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        if (process != null) {
+            kill();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package io.riffle.bench.engine;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Runs the benchmark that its first argument names. */
+public final class Benchmarks {
+    @FunctionalInterface
+    private interface Benchmark {
+        void run(Rig rig) throws Exception;
+    }
+
+    private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.of(
+            "rollup", Aggregates::rollup,
+            "space", Aggregates::space,
+            "many-groups", Aggregates::manyGroups,
+            "freshness", Liveness::freshness,
+            "idle", Liveness::idle,
+            "distinct-on", DistinctOn::run,
+            "leader", rig -> LeaderDeletes.run()));
+
+    private Benchmarks() {}
+
+    public static void main(String[] arguments) throws Exception {
+        String name = arguments.length == 0 ? "" : arguments[0];
+        if (name.equals("jmh")) {
+            org.openjdk.jmh.Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
+            return;
+        }
+        Benchmark benchmark = ALL.get(name);
+        if (benchmark == null) {
+            System.err.println("Benchmarks: " + String.join(", ", ALL.keySet()) + ", jmh. Further arguments are options for the server's JVM.");
+            System.exit(2);
+            return;
+        }
+        try (Rig rig = new Rig(List.of(arguments).subList(1, arguments.length))) {
+            benchmark.run(rig);
+        }
+    }
+}

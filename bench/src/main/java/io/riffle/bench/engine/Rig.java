@@ -1,0 +1,109 @@
+package io.riffle.bench.engine;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import io.riffle.app.harness.Client;
+import java.util.Deque;
+import java.nio.file.Files;
+import java.io.IOException;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import io.riffle.app.harness.RiffleProcess;
+import java.util.stream.Stream;
+import io.riffle.app.harness.Topics;
+
+import org.apache.kafka.common.utils.Utils;
+
+/** The processes and files of one benchmark, which it ends and removes when closed. */
+final class Rig implements AutoCloseable {
+    private final Path directory = Files.createTempDirectory("riffle-bench");
+    private final List<String> javaOptions;
+    private final Deque<AutoCloseable> open = new ArrayDeque<>();
+    private @Nullable String broker;
+    private int servers;
+
+    Rig(List<String> javaOptions) throws IOException {
+        this.javaOptions = javaOptions;
+    }
+
+    /** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
+    String broker() throws IOException, InterruptedException {
+        if (broker == null) {
+            broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();
+        }
+        return broker;
+    }
+
+    /** A new server in a cold JVM, with a catalog of its own, on {@link #broker}. */
+    RiffleProcess server(String heap, String... properties) throws IOException, InterruptedException {
+        List<String> arguments = new ArrayList<>(List.of("serve", "--bootstrap-servers", broker(), "--riffle.prefix=_bench" + servers, "--riffle.read-timeout=10m"));
+        arguments.addAll(List.of(properties));
+        return start(options(heap), arguments.toArray(String[]::new));
+    }
+
+    RiffleProcess serverWithOwnBroker() throws IOException, InterruptedException {
+        return start(options("2g"), "serve");
+    }
+
+    private List<String> options(String heap) {
+        return Stream.concat(Stream.of("-Xmx" + heap), javaOptions.stream()).toList();
+    }
+
+    private RiffleProcess start(List<String> options, String... arguments) throws IOException, InterruptedException {
+        RiffleProcess process = new RiffleProcess(directory.resolve("server-" + servers++), options, arguments);
+        open.push(process);
+        return process.start();
+    }
+
+    Topics topics(String bootstrapServers) {
+        Topics topics = new Topics(bootstrapServers);
+        open.push(topics);
+        return topics;
+    }
+
+    /** Seconds from CREATE until the view has committed all that its input holds. */
+    static double timeView(Client client, String name, String query) {
+        long start = System.nanoTime();
+        client.sql("CREATE MATERIALIZED VIEW " + name + " AS " + query);
+        client.get("/v1/views/" + name + "/rows?_fresh=true&_limit=1");
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** A view's state once its arrangements have stopped changing. */
+    static JsonNode settled(Client client, String view) throws InterruptedException {
+        JsonNode before = null;
+        JsonNode now = client.get("/v1/views/" + view);
+        while (!now.equals(before)) {
+            Thread.sleep(8000);
+            before = now;
+            now = client.get("/v1/views/" + view);
+        }
+        return now;
+    }
+
+    static long sum(JsonNode view, String property, Predicate<JsonNode> arrangements) {
+        return view.get("arrangements").valueStream().filter(arrangements).mapToLong(each -> each.get(property).asLong()).sum();
+    }
+
+    static void check(Object found, Object expected) {
+        if (!found.toString().equals(expected.toString())) {
+            throw new IllegalStateException("expected " + expected + " but found " + found);
+        }
+    }
+
+    static void report(String format, Object... values) {
+        System.out.println(String.format(Locale.ROOT, format, values));
+    }
+
+    @Override
+    public void close() throws Exception {
+        for (AutoCloseable each : open) {
+            each.close();
+        }
+        Utils.delete(directory.toFile());
+    }
+}
