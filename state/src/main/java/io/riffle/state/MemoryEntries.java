@@ -25,7 +25,7 @@ public final class MemoryEntries implements Entries.Writable {
     public void put(byte[] key, byte[] value) {
         delete(key);
         entries.put(ByteBuffer.wrap(key), value);
-        bytes += value.length;
+        bytes += key.length + value.length;
         if (bytes > maxBytes) {
             throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                     "the query needs more than %s MB of memory; a materialized view has no such limit", maxBytes >> 20);
@@ -35,10 +35,10 @@ public final class MemoryEntries implements Entries.Writable {
     @Override
     public void delete(byte[] key) {
         byte[] old = entries.remove(ByteBuffer.wrap(key));
-        bytes -= old == null ? 0 : old.length;
+        bytes -= old == null ? 0 : key.length + old.length;
     }
 
-    /** The summed length of all values. */
+    /** The summed length of all keys and values. */
     public long bytes() {
         return bytes;
     }

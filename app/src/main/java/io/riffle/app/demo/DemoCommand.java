@@ -1,22 +1,19 @@
 package io.riffle.app.demo;
 
-import io.riffle.app.server.ServerOptions;
+import io.riffle.app.server.ServerCommand;
+
 import io.riffle.starter.engine.Engine;
 import io.riffle.topology.streams.Cluster;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 /** {@code riffle demo}. */
 @Command(name = "demo", description = "Runs the server with example tables and views, and a stream of made-up orders.")
-public final class DemoCommand implements Runnable {
-    @Mixin
-    ServerOptions options = new ServerOptions();
-
+public final class DemoCommand extends ServerCommand {
     @Override
     public void run() {
-        ConfigurableApplicationContext server = options.start(context -> {
+        ConfigurableApplicationContext server = start(context -> {
             Shop shop = new Shop(context.getBean(Cluster.class));
             context.getBean(Engine.class).initialize(Shop.definitions());
             context.addApplicationListener(event -> {
@@ -37,6 +34,6 @@ public final class DemoCommand implements Runnable {
                   curl URL/v1/sql -H 'Content-Type: application/json' -d '{"sql": "SELECT * FROM totals"}'
 
                 The API is described at URL/swagger-ui.html. Ctrl-C stops the demo.
-                """.replace("URL", ServerOptions.url(server)).formatted(ServerOptions.describe(server)));
+                """.replace("URL", url(server)).formatted(describe(server)));
     }
 }

@@ -163,7 +163,7 @@ public final class Bucket {
             outbox.add(index, new Message.Wake());
             host.commitSoon();
         }
-        outbox.flush(host);
+        outbox.flush((envelope, bucket) -> host.send(bucket, envelope));
         dataflow.save();
         progress.save(entries);
     }

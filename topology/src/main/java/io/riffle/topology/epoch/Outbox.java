@@ -1,5 +1,7 @@
 package io.riffle.topology.epoch;
 
+import java.util.function.ObjIntConsumer;
+
 import io.riffle.core.batch.Batch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,7 +20,8 @@ final class Outbox {
         byBucket.computeIfAbsent(bucket, unused -> new ArrayList<>()).add(message);
     }
 
-    void flush(Bucket.Host host) {
+    /** Gives each envelope with its destination. */
+    void flush(ObjIntConsumer<byte[]> send) {
         byBucket.forEach((bucket, messages) -> {
             List<Message> envelope = new ArrayList<>();
             long bytes = 0;
@@ -26,14 +29,14 @@ final class Outbox {
                 long size = 32
                         + (message instanceof Message.Data data ? data.batch().bytes() : 0);
                 if (!envelope.isEmpty() && bytes + size > MAX_ENVELOPE_BYTES) {
-                    host.send(bucket, Message.encode(envelope));
+                    send.accept(Message.encode(envelope), bucket);
                     envelope.clear();
                     bytes = 0;
                 }
                 envelope.add(message);
                 bytes += size;
             }
-            host.send(bucket, Message.encode(envelope));
+            send.accept(Message.encode(envelope), bucket);
         });
         byBucket.clear();
     }

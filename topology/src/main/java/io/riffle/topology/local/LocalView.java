@@ -112,11 +112,6 @@ public final class LocalView {
         return !choices.isEmpty();
     }
 
-    /** The summed length of all stored values. */
-    public long storedBytes() {
-        return stores.stream().mapToLong(MemoryEntries::bytes).sum();
-    }
-
     private void call(int index, Consumer<Bucket> action) {
         action.accept(buckets.get(index));
         state.publish(index, buckets.get(index).state(stores.get(index)));

@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Unmatched;
 
 /** The options that {@code serve} and {@code demo} share, and the starting of a server with them. */
-public final class ServerOptions {
+public abstract class ServerCommand implements Runnable {
     private static final String BOOTSTRAP_SERVERS = "spring.kafka.bootstrap-servers";
 
     @Option(names = "--port", paramLabel = "PORT", description = "The HTTP port (default: 8080).")
@@ -60,7 +60,7 @@ public final class ServerOptions {
     List<String> springArguments = new ArrayList<>();
 
     /** Starts the server, and runs the given work and then the init file before it reports that it is ready. */
-    public ConfigurableApplicationContext start(Consumer<ConfigurableApplicationContext> prepare) {
+    protected final ConfigurableApplicationContext start(Consumer<ConfigurableApplicationContext> prepare) {
         String script = readInit();
         SpringApplication application = new SpringApplication(Server.class);
         application.addInitializers((GenericApplicationContext context) -> {
@@ -82,12 +82,12 @@ public final class ServerOptions {
     }
 
     /** Where the server answers and where its Kafka is, for a person. */
-    public static String describe(ConfigurableApplicationContext context) {
+    protected static String describe(ConfigurableApplicationContext context) {
         return "Riffle is ready at " + url(context) + ", with Kafka at "
                 + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS);
     }
 
-    public static String url(ConfigurableApplicationContext context) {
+    protected static String url(ConfigurableApplicationContext context) {
         return "http://" + context.getEnvironment().getProperty("server.address") + ":"
                 + context.getEnvironment().getProperty("local.server.port");
     }

@@ -1,0 +1,62 @@
+package io.riffle.app;
+
+import io.riffle.app.harness.Client;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.net.InetAddress;
+import java.util.List;
+import java.nio.file.Path;
+import io.riffle.app.harness.RiffleProcess;
+import java.net.ServerSocket;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+@Timeout(180)
+class CommandsIT {
+    @TempDir
+    Path directory;
+
+    @Test
+    void theDemoSurvivesAKillWithItsBrokerAndInitIsSafeToRepeat() throws Exception {
+        Path init = Files.writeString(directory.resolve("init.sql"), """
+                CREATE TABLE notes (body text);
+                INSERT INTO notes VALUES ('seed');
+                CREATE VIEW note_count AS SELECT count(*) FROM notes;
+                """);
+        try (RiffleProcess demo = new RiffleProcess(directory.resolve("data"), List.of(), "demo", "--init", init.toString())) {
+            Client client = demo.start().client();
+            await().atMost(Duration.ofSeconds(60)).until(() -> client.rows("SELECT count(*) FROM revenue_by_region").equals("[[4]]"));
+            client.sql("INSERT INTO notes VALUES ('mine')");
+            long orders = client.sql("SELECT orders FROM totals").at("/rows/0/0").asLong();
+            demo.kill();
+            Files.writeString(init, Files.readString(init).replace("CREATE VIEW", "-- laid out anew\ncreate   view"));
+
+            demo.start();
+
+            assertThat(client.rows("SELECT * FROM note_count")).isEqualTo("[[2]]");
+            assertThat(client.sql("SELECT orders FROM totals").at("/rows/0/0").asLong()).isGreaterThanOrEqualTo(orders);
+            assertThat(client.get("/v1/views/top_products/rows?category=books").get("rows").get(0).get("place").asInt()).isEqualTo(1);
+            assertThat(demo.stop()).isTrue();
+            Files.writeString(init, "CREATE VIEW note_count AS SELECT count(body) FROM notes");
+            assertThatThrownBy(demo::start).hasMessageContaining("the definition differs from the one that stands");
+        }
+    }
+
+    @Test
+    void aBusyPortGivesOneClearLine() throws Exception {
+        try (ServerSocket busy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            List<String> arguments = List.of("serve", "--port", "" + busy.getLocalPort(), "--data-dir", directory.toString());
+            Process process = new ProcessBuilder(RiffleProcess.command(List.of(), arguments)).redirectErrorStream(true).start();
+
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+
+            assertThat(process.waitFor()).isEqualTo(1);
+            assertThat(output.lines()).singleElement().asString().startsWith("riffle: cannot listen on 127.0.0.1:").endsWith("choose another port with --port");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.riffle.app;
+
+import java.util.Arrays;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+
+/** What each layer may not know. */
+class LayersTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .withImportOption(location -> !location.contains("/sql/grammar/") && !location.contains("-tests.jar"))
+            .importPackages("io.riffle");
+
+    private static final Map<String, String> LIBRARIES = Map.of(
+            "Kafka", "org.apache.kafka..",
+            "Streams", "org.apache.kafka.streams..",
+            "Broker", "kafka..",
+            "Calcite", "org.apache.calcite..",
+            "Spring", "org.springframework..",
+            "Iceberg", "org.apache.iceberg..");
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            core..              | Kafka Calcite Spring sql serdes state topology starter app
+            sql..               | Kafka Spring serdes state topology starter app
+            serdes..            | Streams Calcite Spring sql state topology starter app
+            state..             | Calcite Spring sql serdes topology starter app
+            state               | Kafka
+            topology..          | Calcite Spring sql starter app
+            topology.operator.. | Kafka
+            topology.epoch..    | Kafka
+            topology.read..     | Kafka
+            topology.local..    | Kafka
+            starter..           | Broker Iceberg Calcite app
+            starter.engine..    | Spring
+            """)
+    void aLayerKnowsNothingOf(String layer, String forbidden) {
+        String[] packages = Arrays.stream(forbidden.split(" ")).map(name -> LIBRARIES.getOrDefault(name, "io.riffle." + name + "..")).toArray(String[]::new);
+
+        noClasses().that().resideInAPackage("io.riffle." + layer).should().dependOnClassesThat().resideInAnyPackage(packages).check(CLASSES);
+    }
+
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("io.riffle.(**)").should().beFreeOfCycles().check(CLASSES);
+    }
+}

@@ -1,0 +1,238 @@
+package io.riffle.app;
+
+import org.junit.jupiter.api.AfterAll;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import java.math.BigDecimal;
+import java.util.concurrent.Callable;
+import io.riffle.app.harness.Client;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.util.concurrent.Future;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.Iterator;
+import tools.jackson.databind.JsonNode;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import java.util.Random;
+import io.riffle.app.harness.RiffleProcess;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import io.riffle.app.harness.Topics;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+/** The real jar with its embedded broker, used through its routes and by outside producers. */
+@Timeout(120)
+class ServerIT {
+    private static RiffleProcess server;
+    private static Client client;
+    private static Topics topics;
+    private static Path dataDir;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) throws Exception {
+        dataDir = directory;
+        server = new RiffleProcess(directory, List.of(), "serve", "--riffle.cursor-lease=3s").start();
+        client = server.client();
+        topics = new Topics(server.bootstrapServers());
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        topics.close();
+        assertThat(server.stop()).isTrue();
+    }
+
+    private static void assertProblem(Client.Answer answer, int status, String code, String detail) {
+        assertThat(answer.status()).as(answer.body().toString()).isEqualTo(status);
+        assertThat(answer.body().get("code").asString()).isEqualTo(code);
+        assertThat(answer.body().get("detail").asString()).contains(detail);
+    }
+
+    @Test
+    void badMessagesStandAsErrorsUntilTheirKeyIsReplaced() throws Exception {
+        topics.create("people", 2);
+        topics.send("people", "1", "{\"age\": 30}").send("people", "2", "{\"age\": \"old\"}").send("people", "3", "{\"age\": 5}").flush();
+        client.sql("CREATE TABLE people (id int PRIMARY KEY, age int) WITH (topic = 'people'); CREATE VIEW ages AS SELECT sum(age) AS total FROM people");
+
+        JsonNode answer = client.sql("SELECT * FROM ages");
+        JsonNode error = client.get("/v1/views/ages/errors").get("errors").get(0);
+
+        assertThat(answer.get("rows")).hasToString("[[35]]");
+        assertThat(answer.get("error_count").asInt()).isEqualTo(1);
+        assertThat(error.get("topic").asString() + " " + error.get("code").asString()).isEqualTo("people 22P02");
+        assertThat(error.get("offset").isNumber()).isTrue();
+        assertThat(client.sql("SELECT age FROM people ORDER BY id").toString()).contains("[[30],[5]]", "\"error_count\":1");
+
+        topics.send("people", "2", "{\"age\": 70}").send("people", "1", null).flush();
+
+        assertThat(client.get("/v1/views/ages/rows?_fresh=true").toString()).contains("\"rows\":[{\"total\":75}],\"error_count\":0");
+    }
+
+    @Test
+    void abortedInputNeverShowsAndAReadDoesNotWaitForIt() throws Exception {
+        topics.create("payments", 1);
+        client.sql("CREATE TABLE payments (n int) WITH (topic = 'payments'); CREATE VIEW paid AS SELECT sum(n) FROM payments");
+        try (KafkaProducer<String, String> producer = topics.producer(Map.of("transactional.id", "payer"))) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>("payments", "{\"n\": 1}"));
+            producer.commitTransaction();
+            assertThat(client.rows("SELECT * FROM paid")).isEqualTo("[[1]]");
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>("payments", "{\"n\": 100}")).get();
+            producer.abortTransaction();
+        }
+
+        assertThat(client.rows("SELECT * FROM paid")).isEqualTo("[[1]]");
+    }
+
+    @Test
+    void concurrentStatementsLoseNoUpdate() throws Exception {
+        client.sql("CREATE TABLE counters (id int PRIMARY KEY, n int); CREATE TABLE tally (n int); INSERT INTO counters VALUES (1, 0); INSERT INTO tally VALUES (0)");
+        ExecutorService clients = Executors.newFixedThreadPool(6);
+        List<Callable<Integer>> work = IntStream.range(0, 6).<Callable<Integer>>mapToObj(each -> () -> {
+            IntStream.range(0, 15).forEach(round -> client.sql("UPDATE counters SET n = n + $1 WHERE id = 1", 1));
+            client.sql("UPDATE tally SET n = n + 1; UPDATE tally SET n = n + 1");
+            return client.trySql("INSERT INTO counters VALUES (2, 0)").status();
+        }).toList();
+
+        List<Integer> statuses = new ArrayList<>();
+        for (Future<Integer> status : clients.invokeAll(work)) {
+            statuses.add(status.get());
+        }
+        clients.shutdown();
+
+        assertThat(statuses).containsExactlyInAnyOrder(200, 409, 409, 409, 409, 409);
+        assertThat(client.rows("SELECT counters.n, tally.n FROM counters, tally ORDER BY id")).isEqualTo("[[90,12],[0,12]]");
+    }
+
+    @Test
+    void aCursorGoesOnAtItsEpochUntilItsLeaseRunsOut() throws Exception {
+        client.sql("CREATE TABLE items (n int, tag text); CREATE VIEW listed AS SELECT n, tag FROM items ORDER BY n DESC");
+        client.sql("INSERT INTO items VALUES (1, 'a'), (2, 'b'), (2, 'b'), (2, 'b'), (3, 'a/ü')");
+        JsonNode first = client.get("/v1/views/listed/rows?_fresh=true&_limit=2");
+        String next = "/v1/views/listed/rows?_limit=3&_cursor=" + first.get("next").asString();
+
+        JsonNode second = client.get(next);
+        assertThat(client.get("/v1/views/listed/rows?tag=a%2F%C3%BC").get("rows")).hasToString("[{\"n\":3,\"tag\":\"a/ü\"}]");
+        assertThat(client.get("/v1/views/listed/rows?n=2").get("rows")).hasSize(3);
+        client.sql("DELETE FROM items");
+        JsonNode again = client.get(next);
+
+        assertThat(first.findValuesAsString("n")).containsExactly("3", "2");
+        assertThat(second.findValuesAsString("n")).containsExactly("2", "2", "1");
+        assertThat(second.get("next").isNull()).isTrue();
+        assertThat(again).isEqualTo(second);
+        assertThat(client.get("/v1/views/listed/rows?_fresh=true&_min_epoch=" + (first.get("epoch").asLong() + 1)).get("rows")).isEmpty();
+        await().atMost(Duration.ofSeconds(30)).pollDelay(Duration.ofSeconds(5)).pollInterval(Duration.ofSeconds(5))
+                .untilAsserted(() -> assertProblem(client.tryGet(next), 410, "72000", "lease has run out"));
+    }
+
+    @Test
+    void aSubscriberGetsTheContentAndThenEachChangeInParts() {
+        client.sql("CREATE TABLE numbers (n int PRIMARY KEY); CREATE VIEW evens AS SELECT n FROM numbers WHERE n % 2 = 0; INSERT INTO numbers VALUES (-2), (-1); SELECT * FROM evens");
+        try (Stream<JsonNode> stream = client.subscribe("evens")) {
+            Iterator<JsonNode> events = stream.iterator();
+            assertThat(events.next().toString()).contains("\"snapshot\":true,\"complete\":true,\"changes\":[{\"diff\":1,\"row\":{\"n\":-2}}],\"error_count\":0");
+
+            client.sql("INSERT INTO numbers VALUES " + IntStream.range(0, 60_000).mapToObj(n -> "(" + n + ")").collect(Collectors.joining(",")));
+            int rows = 0;
+            while (rows < 30_000) {
+                rows += events.next().get("changes").size();
+            }
+            assertThat(rows).isEqualTo(30_000);
+        }
+        try (Stream<JsonNode> stream = client.subscribe("evens")) {
+            Iterator<JsonNode> events = stream.iterator();
+            List<JsonNode> parts = new ArrayList<>(List.of(events.next()));
+            while (!parts.get(parts.size() - 1).get("complete").asBoolean()) {
+                parts.add(events.next());
+            }
+            assertThat(parts).hasSizeGreaterThan(1).extracting(part -> part.get("epoch")).containsOnly(parts.get(0).get("epoch"));
+            assertThat(parts.stream().mapToInt(part -> part.get("changes").size()).sum()).isEqualTo(30_001);
+
+            client.sql("DROP VIEW evens");
+            assertThat(events.next().get("detail").asString()).contains("dropped");
+        }
+    }
+
+    @Test
+    void dropRemovesTopicsAndLocalStateAndARefusedCreateLeavesNothing() throws Exception {
+        topics.create("kept", 1);
+        Set<String> topicsBefore = topics.names();
+        List<String> stateBefore = stateFolders();
+        client.sql("CREATE TABLE own (n int); CREATE TABLE theirs (n int) WITH (topic = 'kept'); CREATE VIEW own_view AS SELECT count(*) FROM own; SELECT * FROM own_view, own");
+        assertThat(stateFolders()).hasSize(stateBefore.size() + 2);
+
+        Client.Answer unknown = client.trySql("CREATE VIEW bad AS\nSELECT nope FROM own");
+        assertProblem(unknown, 400, "42703", "column \"nope\" does not exist (line 2, column 8)");
+        assertThat(unknown.body().get("position").asInt()).isEqualTo(27);
+        assertProblem(client.trySql("CREATE TABLE bad (n int) WITH (topic = 'absent')"), 400, "42704", "topic \"absent\" does not exist (line 1, column 40)");
+        assertProblem(client.trySql("CREATE TABLE bad (n int) WITH (topic = '_riffle-catalog')"), 400, "22023", "internal");
+        assertProblem(client.trySql("INSERT INTO theirs VALUES (1)"), 400, "42809", "never writes");
+        assertProblem(client.trySql("DROP TABLE own"), 409, "2BP01", "own_view");
+        client.sql("DROP TABLE own, theirs CASCADE");
+
+        await().untilAsserted(() -> assertThat(topics.names()).isSubsetOf(topicsBefore.stream().toList()).contains("kept"));
+        assertThat(stateFolders()).isEqualTo(stateBefore);
+        assertProblem(client.tryGet("/v1/views/own_view"), 404, "42P01", "own_view");
+    }
+
+    private static List<String> stateFolders() throws IOException {
+        try (Stream<Path> folders = Files.list(dataDir.resolve("state"))) {
+            return folders.map(Path::toString).sorted().toList();
+        }
+    }
+
+    @Test
+    void aViewReportsItsStateAndGoesQuietWhenIdle() throws Exception {
+        client.sql("CREATE TABLE sales (region text, n int); CREATE VIEW by_region AS SELECT sum(n) AS total, region FROM sales GROUP BY region");
+        client.sql("INSERT INTO sales VALUES ('north', 1), ('north', 2), ('south', 4)");
+        assertThat(client.rows("SELECT total FROM by_region WHERE region = $1", "north")).isEqualTo("[[3]]");
+
+        await().atMost(Duration.ofSeconds(60)).until(() -> {
+            long written = topics.written();
+            Thread.sleep(3000);
+            return topics.written() == written;
+        });
+
+        JsonNode view = client.get("/v1/views/by_region");
+        assertThat(view.toString()).contains("\"state\":\"running\"", "\"key\":[\"region\"]", "\"row_count\":2,\"lag_messages\":0,\"error_count\":0");
+        assertThat(view.get("arrangements").valueStream().filter(each -> each.get("operator").asString().equals("Reduce")).map(each -> each.get("records").asInt())).containsExactly(2);
+        assertThat(client.get("/v1/views").findValuesAsString("name")).contains("by_region");
+    }
+
+    @Test
+    void aRowLargerThanAKafkaMessageByDefaultPassesThrough() {
+        String text = new Random(1).ints(17_000_000, 'a', 'z').collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append).toString();
+        client.sql("CREATE TABLE texts (id int PRIMARY KEY, body text); CREATE VIEW bodies AS SELECT body, count(*) AS n FROM texts GROUP BY body");
+
+        client.sql("INSERT INTO texts VALUES (1, $1), (2, 'short')", text);
+
+        assertThat(client.rows("SELECT length(body), n FROM bodies ORDER BY 1")).isEqualTo("[[5,1],[17000000,1]]");
+        client.sql("DROP TABLE texts CASCADE");
+    }
+
+    @Test
+    void aBadRequestGetsACodedProblem() {
+        assertProblem(client.post("/v1/sql", "application/json", "{"), 400, "08P01", "");
+        assertProblem(client.post("/v1/sql", "application/json", "{}"), 400, "08P01", "\"sql\"");
+        assertProblem(client.post("/v1/sql", "text/plain", "{\"sql\": \"SELECT 1\"}"), 415, "08P01", "text/plain");
+        assertProblem(client.tryGet("/v1/nothing"), 404, "08P01", "");
+        assertProblem(client.trySql("SELECT 1; SELECT 1 / 0"), 400, "22012", "statement 2 failed");
+        assertThat(client.rows("SELECT $1, $2 + 1, $3::date, $4", "it's", new BigDecimal("12345678901234567890.10"), "2024-02-29", null))
+                .isEqualTo("[[\"it's\",12345678901234567891.10,\"2024-02-29\",null]]");
+    }
+}

@@ -1,0 +1,140 @@
+package io.riffle.topology.operator;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.riffle.core.batch.Batch;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import io.riffle.core.type.Field;
+import java.util.HashMap;
+import io.riffle.core.batch.Hashing;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import io.riffle.core.type.Kind;
+import io.riffle.topology.read.Lease;
+import java.util.List;
+import io.riffle.topology.local.LocalView;
+import java.util.Map;
+import io.riffle.core.plan.Node;
+import java.util.Objects;
+import io.riffle.core.plan.Plan;
+import java.util.Random;
+import io.riffle.core.testing.Rows;
+import io.riffle.state.Sizes;
+import java.util.stream.Stream;
+import io.riffle.core.plan.Table;
+import java.util.TreeMap;
+import io.riffle.core.type.Type;
+import java.util.function.UnaryOperator;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Runs a plan over random histories of upserts and compares each epoch that can be read with recomputation. Messages
+ * are delivered in random order and batches, chunks and slices are tiny, and buckets restart at random.
+ *
+ * <p>The table has the integer columns id, g, v and w. Rows differ in id, so dropping that gives copies.
+ */
+final class Trial {
+    static final int BUCKETS = 3;
+
+    private static final Sizes TINY = new Sizes(3, 400, 12);
+    private static final List<Field> FIELDS = Stream.of("id", "g", "v", "w").map(name -> new Field(name, Type.INTEGER)).toList();
+
+    private final Random random;
+    private final boolean insertOnly;
+    private final List<Node> nodes = new ArrayList<>();
+    private final Map<Integer, List<Long>> table = new HashMap<>();
+    private LocalView view;
+
+    Trial(long seed, Table.Envelope envelope) {
+        random = new Random(Hashing.combine(0, seed));
+        insertOnly = envelope == Table.Envelope.APPEND;
+        List<Integer> key = insertOnly ? List.of() : List.of(0);
+        add(new Node.Source(new Table("t", FIELDS, key, key, envelope, "t", BUCKETS), List.of(1, 2, 3), List.of()));
+    }
+
+    Random random() {
+        return random;
+    }
+
+    /** Adds a node and returns its place. The source, of the columns g, v and w, is node 0. */
+    int add(Node node) {
+        nodes.add(node);
+        return nodes.size() - 1;
+    }
+
+    int exchange(int input, Node.Routing routing, Integer... key) {
+        return add(new Node.Exchange(input, routing, List.of(key)));
+    }
+
+    /** Takes the last node as the result, whose columns must all be stored as longs. */
+    void check(int width, UnaryOperator<List<List<Long>>> recompute) {
+        List<Field> fields = Collections.nCopies(width, new Field("c", Type.BIGINT));
+        add(new Node.View(nodes.size() - 1, fields, 0, List.of(), IntStream.range(0, width).boxed().toList()));
+        view = new LocalView(new Plan(Plan.VERSION, BUCKETS, nodes), TINY, Long.MAX_VALUE);
+        int groups = Rows.pick(random, 1, 3, 25);
+        int values = Rows.pick(random, 2, 6, 1000);
+        int ids = Rows.pick(random, 10, 60, 200);
+        for (int round = 0; round < 14; round++) {
+            if (!insertOnly && random.nextInt(4) == 0) {
+                deleteWhere(groups, values);
+            }
+            for (int changes = Rows.pick(random, 1, 4, 50); changes > 0; changes--) {
+                int id = insertOnly ? table.size() : random.nextInt(ids);
+                put(id, !insertOnly && random.nextInt(4) == 0 ? null : Arrays.asList(draw(groups), draw(values), draw(2)));
+                work(random.nextInt(3));
+            }
+            work(Integer.MAX_VALUE);
+            assertThat(content(width)).as("round %s of %s", round, nodes).isEqualTo(counts(recompute.apply(List.copyOf(table.values()))));
+        }
+    }
+
+    /** Clears one end of the values, as when the leaders of all groups are deleted. */
+    private void deleteWhere(int groups, int values) {
+        long cut = random.nextInt(values);
+        boolean below = random.nextBoolean();
+        Long spared = draw(groups);
+        new TreeMap<>(table).forEach((id, row) -> {
+            if (row.get(1) != null && row.get(1) < cut == below && (groups == 1 || !Objects.equals(row.get(0), spared))) {
+                put(id, null);
+            }
+        });
+    }
+
+    private Long draw(int variety) {
+        return random.nextInt(12) == 0 ? null : (long) random.nextInt(variety);
+    }
+
+    private void put(int id, List<Long> row) {
+        table.compute(id, (unused, old) -> row);
+        String value = row == null ? null : "{\"g\":%s,\"v\":%s,\"w\":%s}".formatted(row.toArray());
+        view.produce("t", id % BUCKETS, Integer.toString(id).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8));
+    }
+
+    private void work(int steps) {
+        for (int step = 0; step < steps && view.step(random::nextInt); step++) {
+            if (random.nextInt(10) == 0) {
+                view.restart(random.nextInt(BUCKETS));
+            }
+        }
+    }
+
+    private Map<List<String>, Long> content(int width) {
+        List<Batch> batches = new ArrayList<>();
+        try (Lease lease = view.state().lease(Instant.now())) {
+            assertThat(lease.errorCount()).isZero();
+            lease.scan(Lease.Part.ROWS, Batch.EMPTY, batches::add);
+        }
+        return Rows.counts(batches, Collections.nCopies(width, Kind.BIGINT));
+    }
+
+    private static Map<List<String>, Long> counts(List<List<Long>> rows) {
+        return rows.stream().collect(Collectors.groupingBy(row -> row.stream().map(value -> Objects.toString(value, null)).toList(), Collectors.counting()));
+    }
+
+    static Collection<List<List<Long>>> groups(List<List<Long>> rows, int width) {
+        return rows.stream().collect(Collectors.groupingBy(row -> row.subList(0, width))).values();
+    }
+}
