@@ -1,5 +1,7 @@
 package io.riffle.topology.streams;
 
+import org.slf4j.LoggerFactory;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
@@ -48,6 +50,7 @@ public final class Cluster implements AutoCloseable {
     private final Admin admin;
 
     public Cluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor) {
+        preferNativeLz4();
         this.clientProperties = Map.copyOf(clientProperties);
         this.replicationFactor = replicationFactor;
         this.admin = Admin.create(with(Map.of(
@@ -55,6 +58,18 @@ public final class Cluster implements AutoCloseable {
                 TIMEOUT_MILLIS,
                 AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
                 TIMEOUT_MILLIS / 2)));
+    }
+
+    /**
+     * LZ4 uses its native code by itself only if the system class loader loaded it, which is not so in a Spring Boot
+     * jar. Its Java form is several times slower. The library is Kafka's, and only there at run time.
+     */
+    private static void preferNativeLz4() {
+        try {
+            Class.forName("net.jpountz.util.Native").getMethod("load").invoke(null);
+        } catch (ReflectiveOperationException | LinkageError e) {
+            LoggerFactory.getLogger(Cluster.class).debug("LZ4 has no native code here", e);
+        }
     }
 
     public static List<TopicPartition> partitions(String topic, int count) {
