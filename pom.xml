@@ -30,6 +30,7 @@
     <module>serdes</module>
     <module>state</module>
     <module>topology</module>
+    <module>compaction</module>
     <module>starter</module>
     <module>app</module>
   </modules>
@@ -40,10 +41,14 @@
     <calcite.version>1.42.0</calcite.version>
     <checkstyle.version>12.3.1</checkstyle.version>
     <errorprone.version>2.42.0</errorprone.version>
+    <hadoop.version>3.5.0</hadoop.version>
+    <iceberg.version>1.12.0</iceberg.version>
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-format.version>2.103.0</palantir-format.version>
+    <parquet.version>1.17.1</parquet.version>
     <picocli.version>4.7.7</picocli.version>
     <springdoc.version>3.2.0</springdoc.version>
+    <zstd.version>1.5.7-3</zstd.version>
   </properties>
 
   <dependencyManagement>
@@ -71,6 +76,11 @@
       <dependency>
         <groupId>io.riffle</groupId>
         <artifactId>riffle-topology</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.riffle</groupId>
+        <artifactId>riffle-compaction</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

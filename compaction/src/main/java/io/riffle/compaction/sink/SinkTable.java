@@ -1,0 +1,198 @@
+package io.riffle.compaction.sink;
+
+import io.riffle.compaction.sort.SpillSpace;
+import io.riffle.compaction.table.EpochMark;
+import io.riffle.core.error.SqlState;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/**
+ * A sink's Iceberg table. Any number of these, in any number of processes, may write to it: an epoch is committed once.
+ *
+ * <p>Ask for {@link #committedEpoch()}. If there is none, begin with {@link #replacement}; otherwise with {@link
+ * #changesAfter} that epoch. Whenever a commit is refused, ask again.
+ */
+public final class SinkTable {
+    private static final Map<String, String> PROPERTIES = Map.of(
+            TableProperties.FORMAT_VERSION, "3",
+            TableProperties.PARQUET_COMPRESSION, "zstd",
+            // Finding a row to delete costs a page of each column.
+            TableProperties.PARQUET_PAGE_ROW_LIMIT, "4096",
+            TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true",
+            TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "20",
+            // Each commit adds a manifest or two, and each commit with deletes reads them all.
+            TableProperties.MANIFEST_MIN_MERGE_COUNT, "16");
+
+    private final Catalog catalog;
+    private final Table table;
+    private SinkDefinition definition;
+    private Layout layout;
+
+    private SinkTable(Catalog catalog, Table table, SinkDefinition definition, Layout layout) {
+        this.catalog = catalog;
+        this.table = table;
+        this.definition = definition;
+        this.layout = layout;
+    }
+
+    /**
+     * For {@code CREATE SINK}, and safe to repeat. An existing table of the same shape is taken over if it is empty or
+     * was another sink's, which can then commit no more.
+     */
+    public static SinkTable create(Catalog catalog, SinkDefinition definition) {
+        Layout layout = Layout.of(definition);
+        if (!catalog.tableExists(layout.name())) {
+            createTable(catalog, definition, layout);
+        }
+        Table table = catalog.loadTable(layout.name());
+        String owner = table.properties().get(EpochMark.SINK);
+        if (owner == null && table.currentSnapshot() != null) {
+            throw SqlState.DUPLICATE_TABLE.error(
+                    "the Iceberg table %s has data that no sink wrote, which a sink would replace", definition.table());
+        }
+        checkShape(table, definition, layout);
+        if (!definition.id().equals(owner)) {
+            table.updateProperties().set(EpochMark.SINK, definition.id()).commit();
+        }
+        return open(catalog, definition);
+    }
+
+    /** For a sink that exists. It never makes a table, so an instance with the wrong catalog cannot start a second one. */
+    public static SinkTable open(Catalog catalog, SinkDefinition definition) {
+        Layout layout = Layout.of(definition);
+        Table table;
+        try {
+            table = catalog.loadTable(layout.name());
+        } catch (NoSuchTableException missing) {
+            throw SqlState.UNDEFINED_TABLE.error(
+                    "the Iceberg catalog %s has no table %s: it was dropped, or this instance does not share its catalog with the one that created the sink",
+                    catalog.name(), definition.table());
+        }
+        checkOwner(table, definition);
+        checkShape(table, definition, layout);
+        SinkTable sink = new SinkTable(catalog, table, definition, layout);
+        sink.sortBy(definition.sortBy());
+        return sink;
+    }
+
+    /** The epoch at which the table equals the view, as the catalog has it now. */
+    public OptionalLong committedEpoch() {
+        table.refresh();
+        return epoch(SnapshotUtil.currentAncestors(table), definition);
+    }
+
+    /**
+     * Begins the diffs that follow an epoch. They are committed only if that is still the table's epoch.
+     *
+     * @param memoryBytes how much of the diffs to hold before spilling
+     */
+    public synchronized SinkTransaction changesAfter(long epoch, SpillSpace space, long memoryBytes) {
+        return begin(OptionalLong.of(epoch), space, memoryBytes);
+    }
+
+    /** Begins the view's whole content. It takes the place of the table's, if the table is at an earlier epoch or none. */
+    public synchronized SinkTransaction replacement(SpillSpace space, long memoryBytes) {
+        return begin(OptionalLong.empty(), space, memoryBytes);
+    }
+
+    /** Changes the order for the transactions begun from now on. Compaction rewrites the older files. */
+    public synchronized void sortBy(String sortBy) {
+        Layout changed = Layout.of(definition.withSortBy(sortBy));
+        table.refresh();
+        checkOwner(table, definition);
+        if (!table.sortOrder().sameOrder(changed.order(table.schema()))) {
+            changed.addOrder(table.replaceSortOrder()).commit();
+        }
+        definition = definition.withSortBy(sortBy);
+        layout = changed;
+    }
+
+    /** The file from which a reader can open the table as it is now, with no catalog. */
+    public String metadataLocation() {
+        return ((HasTableOperations) table).operations().refresh().metadataFileLocation();
+    }
+
+    public long dataFileCount() {
+        table.refresh();
+        Snapshot current = table.currentSnapshot();
+        return current == null
+                ? 0
+                : Long.parseLong(current.summary().getOrDefault(SnapshotSummary.TOTAL_DATA_FILES_PROP, "0"));
+    }
+
+    /** The table for the worker. Each call gives a new object, as Iceberg's are not made to be shared by threads. */
+    public synchronized Table load() {
+        return catalog.loadTable(layout.name());
+    }
+
+    private SinkTransaction begin(OptionalLong after, SpillSpace space, long memoryBytes) {
+        Table own = load();
+        checkShape(own, definition, layout);
+        return new SinkTransaction(own, definition, layout, after, space, memoryBytes);
+    }
+
+    static OptionalLong epoch(Iterable<Snapshot> newestFirst, SinkDefinition definition) {
+        return EpochMark.latest(newestFirst).stream()
+                .filter(mark -> mark.sinkId().equals(definition.id()))
+                .mapToLong(EpochMark::epoch)
+                .findFirst();
+    }
+
+    static void checkOwner(Table table, SinkDefinition definition) {
+        if (!definition.id().equals(table.properties().get(EpochMark.SINK))) {
+            throw SqlState.WRONG_OBJECT_TYPE.error(
+                    "the Iceberg table %s is not this sink's: another sink has taken it over, or this instance has a catalog of its own",
+                    definition.table());
+        }
+    }
+
+    private static void checkShape(Table table, SinkDefinition definition, Layout layout) {
+        checkSame("format version", "" + TableUtil.formatVersion(table), "3", definition);
+        checkSame("columns", Layout.describe(table.schema()), Layout.describe(layout.schema()), definition);
+        checkSame("partitions", Layout.describe(table.spec()), Layout.describe(layout.spec()), definition);
+    }
+
+    private static void checkSame(String what, String found, String needed, SinkDefinition definition) {
+        if (!found.equals(needed)) {
+            throw SqlState.INVALID_TABLE_DEFINITION.error(
+                    "the Iceberg table %s has the %s %s, and the sink needs %s",
+                    definition.table(), what, found, needed);
+        }
+    }
+
+    private static void createTable(Catalog catalog, SinkDefinition definition, Layout layout) {
+        Namespace namespace = layout.name().namespace();
+        if (catalog instanceof SupportsNamespaces namespaces && !namespaces.namespaceExists(namespace)) {
+            createUnlessRaced(() -> namespaces.createNamespace(namespace), () -> namespaces.namespaceExists(namespace));
+        }
+        Catalog.TableBuilder table = catalog.buildTable(layout.name(), layout.schema())
+                .withPartitionSpec(layout.spec())
+                .withSortOrder(layout.order(layout.schema()))
+                .withProperties(PROPERTIES)
+                .withProperty(EpochMark.SINK, definition.id());
+        createUnlessRaced(table::create, () -> catalog.tableExists(layout.name()));
+    }
+
+    /** Catalogs differ in what they throw at the loser of a race. */
+    private static void createUnlessRaced(Runnable create, BooleanSupplier exists) {
+        try {
+            create.run();
+        } catch (RuntimeException failure) {
+            if (!exists.getAsBoolean()) {
+                throw failure;
+            }
+        }
+    }
+}

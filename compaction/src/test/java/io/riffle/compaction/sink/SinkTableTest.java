@@ -1,0 +1,197 @@
+package io.riffle.compaction.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.riffle.compaction.OtherEngine;
+import io.riffle.compaction.catalog.Catalogs;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SinkTableTest extends SinkTest {
+    private record Mapping(Type type, String value, String icebergType, String stored) {}
+
+    @Test
+    void everyKindIsWrittenAndFoundAgain() {
+        String id = "f0000000-0000-0000-0000-000000000001";
+        List<Mapping> mappings = List.of(
+                new Mapping(Type.BOOLEAN, "t", "boolean", "true"),
+                new Mapping(Type.SMALLINT, "-32768", "int", "-32768"),
+                new Mapping(Type.INTEGER, "7", "int", "7"),
+                new Mapping(Type.BIGINT, "9223372036854775807", "long", "9223372036854775807"),
+                new Mapping(Type.numeric(5, 2), "-1.5", "decimal(5, 2)", "-1.50"),
+                new Mapping(Type.numeric(Type.ANY, 2), "1.25", "decimal(38, 2)", "1.25"),
+                new Mapping(Type.numeric(2, -3), "12345", "decimal(5, 0)", "12000"),
+                new Mapping(Type.numeric(2, 4), "0.0012", "decimal(4, 4)", "0.0012"),
+                new Mapping(Type.numeric(50, 1), "1e40", "string", "1" + "0".repeat(40) + ".0"),
+                new Mapping(Type.NUMERIC, "NaN", "string", "NaN"),
+                new Mapping(Type.REAL, "0.1", "float", "0.1"),
+                new Mapping(Type.DOUBLE, "NaN", "double", "NaN"),
+                new Mapping(Type.varchar(3), "日本語", "string", "日本語"),
+                new Mapping(Type.UNKNOWN, "x", "string", "x"),
+                new Mapping(Type.of(Kind.BYTEA), "\\x00ff", "binary", "00ff"),
+                new Mapping(Type.of(Kind.UUID), id, "uuid", id),
+                new Mapping(Type.of(Kind.DATE), "0001-01-01", "date", "0001-01-01"),
+                new Mapping(Type.of(Kind.TIME), "23:59:59.999999", "time", "23:59:59.999999"),
+                new Mapping(
+                        Type.of(Kind.TIMESTAMP),
+                        "1969-02-28 12:00:00.000042",
+                        "timestamp",
+                        "1969-02-28T12:00:00.000042"),
+                new Mapping(Type.of(Kind.TIMESTAMPTZ), "2024-02-29 12:00+02", "timestamptz", "2024-02-29T10:00Z"),
+                new Mapping(Type.of(Kind.INTERVAL), "1 day 2 hours", "string", "1 day 02:00:00"));
+        assertThat(mappings).extracting(mapping -> mapping.type.kind()).contains(Kind.values());
+        List<Field> fields = new ArrayList<>();
+        mappings.forEach(mapping -> fields.add(new Field("?column " + fields.size() + ".x", mapping.type)));
+        String row = String.join("|", mappings.stream().map(Mapping::value).toList());
+        String nulls = "null|".repeat(fields.size());
+        SinkTable sink = SinkTable.create(catalog, new SinkDefinition("s", "a.b", fields, "", "", List.of()));
+
+        commit(sink.replacement(space, MEMORY_BYTES), fields, 1, "2 " + row, "1 " + nulls);
+        compactAll(sink.load(), TINY);
+        commit(sink.changesAfter(1, space, MEMORY_BYTES), fields, 2, "-1 " + row, "-1 " + nulls);
+
+        assertThat(rows(sink.load())).hasSize(1);
+        Record stored = rows(sink.load()).get(0);
+        for (int column = 0; column < fields.size(); column++) {
+            Object value = stored.get(column);
+            assertThat(sink.load().schema().columns().get(column).type()).hasToString(mappings.get(column).icebergType);
+            assertThat(value instanceof ByteBuffer bytes ? HexFormat.of().formatHex(bytes.array()) : value)
+                    .hasToString(mappings.get(column).stored);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "NUMERIC, NaN, 'decimal(38, 0)'",
+        "NUMERIC, 100000000000000000000000000000000000000, 'decimal(38, 0)'",
+        "DATE, infinity, date",
+        "TIMESTAMP, -infinity, timestamp",
+        "TIME, 24:00:00, time"
+    })
+    void aValueThatIcebergCannotHoldStopsCommitsUntilTheViewTakesItBack(Kind kind, String value, String type) {
+        List<Field> fields = List.of(new Field("v", new Type(kind, Type.ANY, kind == Kind.NUMERIC ? 0 : Type.ANY)));
+        SinkTable sink = SinkTable.create(catalog, new SinkDefinition("s", "a.b", fields, "", "", List.of()));
+        SinkTransaction transaction = sink.replacement(space, MEMORY_BYTES);
+
+        assertRefused(
+                () -> commit(transaction, fields, 1, "1 " + value, "1 null"),
+                SqlState.DATA_EXCEPTION,
+                "column \"v\" holds " + value + ", which Iceberg's type " + type + " cannot");
+        assertThat(sink.committedEpoch()).isEmpty();
+
+        commit(transaction, fields, 2, "-1 " + value);
+        assertThat(content(sink)).containsExactly("null");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            a.b | nope            |                 | UNDEFINED_COLUMN        | invalid sort_by 'nope': column "nope" does not exist
+            a.b | "Region"        |                 | UNDEFINED_COLUMN        | column "Region" does not exist
+            a.b | region,         |                 | INVALID_PARAMETER_VALUE | expected a column at the end
+            a.b | region down     |                 | INVALID_PARAMETER_VALUE | expected a comma at "down"
+            a.b | region NULLS    |                 | INVALID_PARAMETER_VALUE | expected FIRST or LAST
+            a.b | region, REGION  |                 | DUPLICATE_COLUMN        | column "region" is named twice
+            a.b | mean            |                 | DATATYPE_MISMATCH       | would sort as text; cast it in the view
+            a.b |                 | day(region)     | INVALID_PARAMETER_VALUE | Invalid source type string for transform: day
+            a.b |                 | week(region)    | UNDEFINED_FUNCTION      | there is no transform week
+            a.b |                 | bucket(0, region) | INVALID_PARAMETER_VALUE | expected a positive number at "0"
+            a.b |                 | bucket(region)  | INVALID_PARAMETER_VALUE | expected "," at ")"
+            a.b |                 | region, region  | INVALID_PARAMETER_VALUE | Cannot use partition name more than once
+            b   |                 |                 | INVALID_PARAMETER_VALUE | is named NAMESPACE.TABLE
+            """)
+    void badOptionsSayWhatIsWrongAndMakeNoTable(
+            String name, String sortBy, String partitionBy, SqlState state, String detail) {
+        SinkDefinition definition = new SinkDefinition(
+                "s",
+                name,
+                List.of(new Field("region", Type.TEXT), new Field("mean", Type.NUMERIC)),
+                sortBy == null ? "" : sortBy,
+                partitionBy == null ? "" : partitionBy,
+                List.of());
+
+        assertRefused(() -> SinkTable.create(catalog, definition), state, detail);
+
+        assertThat(catalog.tableExists(Catalogs.tableName("a.b"))).isFalse();
+    }
+
+    @Test
+    void filesAreInTheOrderAskedForWithPostgresNullsAndThenByKey() {
+        SinkTable sink = SinkTable.create(catalog, new SinkDefinition("s", "a.b", FIELDS, "", "", List.of("total")));
+        with(sink.replacement(space, MEMORY_BYTES), "1 a|2", "1 b|1", "1 null|3", "1 b|null")
+                .commit(1);
+        assertThat(content(sink)).containsExactly("b|1", "a|2", "null|3", "b|null");
+
+        sink.sortBy("Region desc");
+        compactAll(sink.load(), TINY);
+
+        assertThat(content(sink)).containsExactly("null|3", "b|1", "b|null", "a|2");
+    }
+
+    @Test
+    void openingWritesNothingAndNeverMakesATable() {
+        assertRefused(() -> SinkTable.open(catalog, REVENUE), SqlState.UNDEFINED_TABLE, "does not share its catalog");
+        String location = createWith("1 north|1").metadataLocation();
+
+        assertThat(SinkTable.open(catalog, REVENUE).metadataLocation()).isEqualTo(location);
+        assertThat(SinkTable.create(catalog, REVENUE).metadataLocation()).isEqualTo(location);
+        assertThat(path(location)).isRegularFile();
+    }
+
+    @Test
+    void aNewSinkTakesOverAnOldOnesTableAndFencesIt() {
+        SinkTable old = createWith("1 north|1");
+
+        SinkTable next =
+                SinkTable.create(catalog, new SinkDefinition("s2", REVENUE.table(), FIELDS, "", "", List.of()));
+
+        assertThat(next.committedEpoch()).isEmpty();
+        try (SinkTransaction late = changes(old, 1, "1 south|1")) {
+            assertRefused(() -> late.commit(2), SqlState.WRONG_OBJECT_TYPE, "another sink has taken it over");
+        }
+        assertThat(with(next.replacement(space, MEMORY_BYTES), "1 west|1").commit(1))
+                .isTrue();
+        assertThat(content(next)).containsExactly("west|1");
+    }
+
+    @Test
+    void aTableOfAnotherShapeOrWithSomeoneElsesDataIsRefused() {
+        Table table = catalog.createTable(
+                Catalogs.tableName(REVENUE.table()), Layout.of(REVENUE).schema(), null, Map.of("format-version", "3"));
+        assertRefused(
+                () -> SinkTable.create(
+                        catalog, new SinkDefinition("s", REVENUE.table(), FIELDS.subList(0, 1), "", "", List.of())),
+                SqlState.INVALID_TABLE_DEFINITION,
+                "has the columns (region string, total long), and the sink needs (region string)");
+
+        new OtherEngine(table).append(List.of(OtherEngine.row(table.schema(), "north", 1L)));
+
+        assertRefused(() -> SinkTable.create(catalog, REVENUE), SqlState.DUPLICATE_TABLE, "data that no sink wrote");
+    }
+
+    private static void commit(SinkTransaction transaction, List<Field> fields, long epoch, String... diffs) {
+        transaction.add(batch(fields, List.of(diffs)));
+        assertThat(transaction.commit(epoch)).isTrue();
+    }
+
+    private static void assertRefused(ThrowingCallable action, SqlState state, String detail) {
+        assertThatThrownBy(action).isInstanceOfSatisfying(SqlException.class, refused -> {
+            assertThat(refused.detail()).contains(detail);
+            assertThat(refused.state()).isEqualTo(state);
+        });
+    }
+}
