@@ -12,6 +12,11 @@
   <artifactId>riffle-compaction</artifactId>
   <description>Sorted Parquet in Iceberg tables: the sink's writer and the compaction worker</description>
 
+  <properties>
+    <!-- The tests are many short runs through much library code, which the optimizing compiler only slows down. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dslf4j.internal.verbosity=ERROR</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>

@@ -14,6 +14,7 @@ import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.jdbc.UncheckedSQLException;
 
 /** Opens catalogs from Iceberg's own catalog properties, and fills in what can be told from the rest. */
 public final class Catalogs {
@@ -21,6 +22,7 @@ public final class Catalogs {
     public static final String DEFAULT_NAME = "riffle";
 
     private static final String TYPE = CatalogUtil.ICEBERG_CATALOG_TYPE;
+    private static final int MAX_ATTEMPTS = 3;
 
     private Catalogs() {}
 
@@ -42,7 +44,7 @@ public final class Catalogs {
      */
     public static Catalog open(String name, Map<String, String> properties, Path dataDirectory) {
         try {
-            return CatalogUtil.buildIcebergCatalog(name, complete(properties, dataDirectory), null);
+            return build(name, complete(properties, dataDirectory));
         } catch (IOException | RuntimeException failure) {
             SqlState state = failure instanceof IllegalArgumentException
                     ? SqlState.INVALID_PARAMETER_VALUE
@@ -72,6 +74,19 @@ public final class Catalogs {
                     "an Iceberg table is named NAMESPACE.TABLE, without slashes, not \"%s\"", text);
         }
         return TableIdentifier.of(parts);
+    }
+
+    /** Processes that start together race to set up a JDBC catalog's own tables. The loser finds them on its next try. */
+    private static Catalog build(String name, Map<String, String> properties) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return CatalogUtil.buildIcebergCatalog(name, properties, null);
+            } catch (UncheckedSQLException failure) {
+                if (attempt == MAX_ATTEMPTS) {
+                    throw failure;
+                }
+            }
+        }
     }
 
     private static Map<String, String> complete(Map<String, String> given, Path dataDirectory) throws IOException {

@@ -136,7 +136,7 @@ public final class CompactCommand implements Callable<Integer> {
             report.fail(String.valueOf(invalid.getMessage()));
             return ExitCode.USAGE;
         }
-        try {
+        try (StopHook ignored = new StopHook()) {
             checkDatabaseExists();
             Catalog catalog = Catalogs.open(catalogName, properties, dataDirectory);
             try {

@@ -88,7 +88,7 @@ public final class SinkTable {
     }
 
     /** The epoch at which the table equals the view, as the catalog has it now. */
-    public OptionalLong committedEpoch() {
+    public synchronized OptionalLong committedEpoch() {
         table.refresh();
         return epoch(SnapshotUtil.currentAncestors(table), definition);
     }
@@ -120,11 +120,11 @@ public final class SinkTable {
     }
 
     /** The file from which a reader can open the table as it is now, with no catalog. */
-    public String metadataLocation() {
+    public synchronized String metadataLocation() {
         return ((HasTableOperations) table).operations().refresh().metadataFileLocation();
     }
 
-    public long dataFileCount() {
+    public synchronized long dataFileCount() {
         table.refresh();
         Snapshot current = table.currentSnapshot();
         return current == null
