@@ -7,7 +7,7 @@ import io.riffle.compaction.error.Reason;
 import java.util.zip.CRC32C;
 
 /**
- * A run on disk. Compressing takes a seventh of a rewrite's time, so it begins only when the quota starts to matter.
+ * A run on disk. Compressing takes a good part of a rewrite's time, so it begins only when the quota starts to matter.
  *
  * <pre>
  * run   = block*
