@@ -15,6 +15,10 @@
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>
+      <artifactId>riffle-compaction</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.riffle</groupId>
       <artifactId>riffle-starter</artifactId>
     </dependency>
     <dependency>

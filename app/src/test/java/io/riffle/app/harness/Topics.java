@@ -1,20 +1,20 @@
 package io.riffle.app.harness;
 
-import org.apache.kafka.clients.admin.Admin;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
 import java.util.HashMap;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
-import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import java.util.Set;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
 
 /** A user's own Kafka clients. */
 public final class Topics implements AutoCloseable {
@@ -39,7 +39,9 @@ public final class Topics implements AutoCloseable {
     }
 
     public void create(String topic, int partitions) throws ExecutionException, InterruptedException {
-        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1)))
+                .all()
+                .get();
         producer.partitionsFor(topic);
     }
 
@@ -53,15 +55,24 @@ public final class Topics implements AutoCloseable {
     }
 
     public Set<String> names() throws ExecutionException, InterruptedException {
-        return admin.listTopics(new ListTopicsOptions().listInternal(true)).names().get();
+        return admin.listTopics(new ListTopicsOptions().listInternal(true))
+                .names()
+                .get();
     }
 
     /** The sum of the end offsets of all topics, Kafka's own included. It grows with any write at all. */
     public long written() throws ExecutionException, InterruptedException {
         Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
-        admin.describeTopics(names()).allTopicNames().get()
-                .forEach((topic, description) -> description.partitions().forEach(each -> partitions.put(new TopicPartition(topic, each.partition()), OffsetSpec.latest())));
-        return admin.listOffsets(partitions).all().get().values().stream().mapToLong(ListOffsetsResult.ListOffsetsResultInfo::offset).sum();
+        admin.describeTopics(names())
+                .allTopicNames()
+                .get()
+                .forEach((topic, description) -> description
+                        .partitions()
+                        .forEach(each ->
+                                partitions.put(new TopicPartition(topic, each.partition()), OffsetSpec.latest())));
+        return admin.listOffsets(partitions).all().get().values().stream()
+                .mapToLong(ListOffsetsResult.ListOffsetsResultInfo::offset)
+                .sum();
     }
 
     @Override

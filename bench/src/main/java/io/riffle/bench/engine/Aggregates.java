@@ -1,22 +1,24 @@
 package io.riffle.bench.engine;
 
-import java.math.BigInteger;
 import io.riffle.app.harness.Client;
-import java.nio.file.Files;
-import io.riffle.core.batch.Hashing;
-import tools.jackson.databind.JsonNode;
-import java.util.function.LongUnaryOperator;
-import java.nio.file.Path;
-import java.util.function.Predicate;
-import java.util.Random;
 import io.riffle.app.harness.RiffleProcess;
-import java.util.SplittableRandom;
 import io.riffle.app.harness.Topics;
+import io.riffle.core.batch.Hashing;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 
 /** Throughput and space of count(*), sum(int), sum(bigint), sum(int) and sum(double) by key. */
 final class Aggregates {
-    private static final String TABLE = "CREATE TABLE t (k bigint, a int, b bigint, c int, d double precision) WITH (topic = 'rows')";
-    private static final String QUERY = "SELECT k, count(*) AS n, sum(a) AS a, sum(b) AS b, sum(c) AS c, sum(d) AS d FROM t GROUP BY k";
+    private static final String TABLE =
+            "CREATE TABLE t (k bigint, a int, b bigint, c int, d double precision) WITH (topic = 'rows')";
+    private static final String QUERY =
+            "SELECT k, count(*) AS n, sum(a) AS a, sum(b) AS b, sum(c) AS c, sum(d) AS d FROM t GROUP BY k";
     private static final int ROUNDS = 3;
     /** A prime, so that multiplying by it shuffles any smaller range. */
     static final long SHUFFLE = 2_654_435_761L;
@@ -31,7 +33,9 @@ final class Aggregates {
             double floor = Floor.time(rig.broker(), "rows", rows);
             try (RiffleProcess server = rig.server("4g")) {
                 double riffle = run(server.client(), expected);
-                Rig.report("floor %.0f rows/s, Riffle %.0f rows/s: %.2f of the floor", rows / floor, rows / riffle, floor / riffle);
+                Rig.report(
+                        "floor %.0f rows/s, Riffle %.0f rows/s: %.2f of the floor",
+                        rows / floor, rows / riffle, floor / riffle);
                 server.stop();
             }
         }
@@ -43,9 +47,14 @@ final class Aggregates {
         Client client = rig.server("4g").client();
         double seconds = run(client, expected);
         JsonNode view = Rig.settled(client, "v");
-        Predicate<JsonNode> reduce = arrangement -> arrangement.get("operator").asString().equals("Reduce");
-        Rig.report("%.0f rows/s; the reduce holds %d records in %.1f bytes a group, and the view %.1f more",
-                groups / seconds, Rig.sum(view, "records", reduce), Rig.sum(view, "bytes", reduce) / (double) groups, Rig.sum(view, "bytes", reduce.negate()) / (double) groups);
+        Predicate<JsonNode> reduce =
+                arrangement -> arrangement.get("operator").asString().equals("Reduce");
+        Rig.report(
+                "%.0f rows/s; the reduce holds %d records in %.1f bytes a group, and the view %.1f more",
+                groups / seconds,
+                Rig.sum(view, "records", reduce),
+                Rig.sum(view, "bytes", reduce) / (double) groups,
+                Rig.sum(view, "bytes", reduce.negate()) / (double) groups);
     }
 
     static void manyGroups(Rig rig) throws Exception {
@@ -53,9 +62,17 @@ final class Aggregates {
         String expected = load(rig, groups, groups, row -> row * SHUFFLE % groups, Numbers.MODEST);
         RiffleProcess server = rig.server("1g");
         double seconds = run(server.client(), expected);
-        String peak = Files.readAllLines(Path.of("/proc", "" + server.handle().pid(), "status")).stream().filter(line -> line.startsWith("VmHWM")).findFirst().orElseThrow();
-        Rig.report("%d groups with a 1 GB heap in %.1f s, %.0f rows/s; %d MB of state; peak RSS %d MB",
-                groups, seconds, groups / seconds, server.client().get("/v1/views/v").get("state_bytes").asLong() >> 20, Long.parseLong(peak.replaceAll("\\D", "")) >> 10);
+        String peak = Files.readAllLines(Path.of("/proc", "" + server.handle().pid(), "status")).stream()
+                .filter(line -> line.startsWith("VmHWM"))
+                .findFirst()
+                .orElseThrow();
+        Rig.report(
+                "%d groups with a 1 GB heap in %.1f s, %.0f rows/s; %d MB of state; peak RSS %d MB",
+                groups,
+                seconds,
+                groups / seconds,
+                server.client().get("/v1/views/v").get("state_bytes").asLong() >> 20,
+                Long.parseLong(peak.replaceAll("\\D", "")) >> 10);
     }
 
     /** What the summed columns hold. */
@@ -79,9 +96,17 @@ final class Aggregates {
             int a = full ? random.nextInt() : random.nextInt(1_000_000);
             long b = full ? random.nextLong() : random.nextLong(1_000_000_000_000L);
             json.setLength(0);
-            json.append("{\"k\":").append(key.applyAsLong(row)).append(",\"a\":").append(a).append(",\"b\":").append(b);
-            json.append(",\"c\":").append(full ? random.nextInt() : random.nextInt(1000)).append(",\"d\":");
-            json.append(full ? random.nextGaussian() * 1e6 : random.nextInt(100_000) / 100.0).append('}');
+            json.append("{\"k\":")
+                    .append(key.applyAsLong(row))
+                    .append(",\"a\":")
+                    .append(a)
+                    .append(",\"b\":")
+                    .append(b);
+            json.append(",\"c\":")
+                    .append(full ? random.nextInt() : random.nextInt(1000))
+                    .append(",\"d\":");
+            json.append(full ? random.nextGaussian() * 1e6 : random.nextInt(100_000) / 100.0)
+                    .append('}');
             topics.send("rows", null, json.toString());
             sumOfA += a;
             sumOfB = sumOfB.add(BigInteger.valueOf(b));

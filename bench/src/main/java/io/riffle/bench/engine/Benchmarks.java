@@ -31,7 +31,8 @@ public final class Benchmarks {
         }
         Benchmark benchmark = ALL.get(name);
         if (benchmark == null) {
-            System.err.println("Benchmarks: " + String.join(", ", ALL.keySet()) + ", jmh. Further arguments are options for the server's JVM.");
+            System.err.println("Benchmarks: " + String.join(", ", ALL.keySet())
+                    + ", jmh. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;
         }

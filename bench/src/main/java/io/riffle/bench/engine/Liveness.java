@@ -1,19 +1,19 @@
 package io.riffle.bench.engine;
 
 import io.riffle.app.harness.Client;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import java.util.Iterator;
-import tools.jackson.databind.JsonNode;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.Map;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import java.util.Random;
 import io.riffle.app.harness.RiffleProcess;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
 import io.riffle.app.harness.Topics;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import tools.jackson.databind.JsonNode;
 
 /** How soon a write shows, and what a view costs when there is none. */
 final class Liveness {
@@ -46,18 +46,25 @@ final class Liveness {
             for (int write = 0; write < total; write++) {
                 Thread.sleep(random.nextInt(100));
                 sent[write] = System.nanoTime();
-                producer.send(new ProducerRecord<>("writes", "" + write, "{\"k\":" + random.nextInt(1000) + "}")).get();
+                producer.send(new ProducerRecord<>("writes", "" + write, "{\"k\":" + random.nextInt(1000) + "}"))
+                        .get();
             }
             watcher.get(1, TimeUnit.MINUTES);
         }
-        double[] millis = IntStream.range(WARM_UP_WRITES, total).mapToDouble(write -> (seen[write] - sent[write]) / 1e6).sorted().toArray();
-        Rig.report("from send to subscriber: p50 %.0f ms, p99 %.0f ms, max %.0f ms", millis[WRITES / 2], millis[WRITES * 99 / 100], millis[WRITES - 1]);
+        double[] millis = IntStream.range(WARM_UP_WRITES, total)
+                .mapToDouble(write -> (seen[write] - sent[write]) / 1e6)
+                .sorted()
+                .toArray();
+        Rig.report(
+                "from send to subscriber: p50 %.0f ms, p99 %.0f ms, max %.0f ms",
+                millis[WRITES / 2], millis[WRITES * 99 / 100], millis[WRITES - 1]);
     }
 
     private static void watch(Iterator<JsonNode> events, long[] seen) {
         for (int counted = 0; counted < seen.length; ) {
             for (JsonNode change : events.next().get("changes")) {
-                while (change.get("diff").asInt() > 0 && counted < change.get("row").get("n").asInt(0)) {
+                while (change.get("diff").asInt() > 0
+                        && counted < change.get("row").get("n").asInt(0)) {
                     seen[counted++] = System.nanoTime();
                 }
             }
@@ -81,6 +88,8 @@ final class Liveness {
         Duration before = server.handle().info().totalCpuDuration().orElseThrow();
         Thread.sleep(IDLE_SECONDS * 1000);
         Duration used = server.handle().info().totalCpuDuration().orElseThrow().minus(before);
-        Rig.report("ten idle views and the broker: %.1f%% of a core, and %d messages written", used.toMillis() / 10.0 / IDLE_SECONDS, topics.written() - written);
+        Rig.report(
+                "ten idle views and the broker: %.1f%% of a core, and %d messages written",
+                used.toMillis() / 10.0 / IDLE_SECONDS, topics.written() - written);
     }
 }

@@ -1,19 +1,20 @@
 package io.riffle.core.batch;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.core.testing.Rows;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.util.Comparator;
-import java.util.stream.IntStream;
-import io.riffle.core.type.Kind;
 import java.util.List;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
-import io.riffle.core.testing.Rows;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import io.riffle.core.type.Values;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class RowOrderTest {
     static LongStream seeds() {
@@ -21,7 +22,9 @@ class RowOrderTest {
     }
 
     private static List<Kind> kinds(Random random) {
-        return Stream.generate(() -> Rows.KINDS.get(random.nextInt(Rows.KINDS.size()))).limit(1 + random.nextInt(3)).toList();
+        return Stream.generate(() -> Rows.KINDS.get(random.nextInt(Rows.KINDS.size())))
+                .limit(1 + random.nextInt(3))
+                .toList();
     }
 
     private static Batch batch(Random random, List<Kind> kinds) {
@@ -34,20 +37,31 @@ class RowOrderTest {
         Random random = new Random(Hashing.combine(0, seed));
         List<Kind> kinds = kinds(random);
         Batch batch = BatchCodec.decode(BatchCodec.encode(batch(random, kinds)));
-        RowOrder order = new RowOrder(kinds.stream().map(kind -> Rows.pick(random, Direction.values())).toList());
+        RowOrder order = new RowOrder(kinds.stream()
+                .map(kind -> Rows.pick(random, Direction.values()))
+                .toList());
         Comparator<Integer> model = (left, right) -> 0;
         for (int column = 0; column < kinds.size(); column++) {
             int place = column;
             Direction direction = order.direction(column);
-            Comparator<Object> values = direction.descending() ? (left, right) -> Rows.compare(right, left) : Rows::compare;
-            model = model.thenComparing(row -> Values.get(batch.column(place), kinds.get(place), row), direction.nullsFirst() ? Comparator.nullsFirst(values) : Comparator.nullsLast(values));
+            Comparator<Object> values =
+                    direction.descending() ? (left, right) -> Rows.compare(right, left) : Rows::compare;
+            model = model.thenComparing(
+                    row -> Values.get(batch.column(place), kinds.get(place), row),
+                    direction.nullsFirst() ? Comparator.nullsFirst(values) : Comparator.nullsLast(values));
         }
 
         int[] sorted = order.sort(batch);
 
-        assertThat(sorted).isEqualTo(IntStream.range(0, batch.size()).boxed().sorted(model).mapToInt(row -> row).toArray());
+        assertThat(sorted)
+                .isEqualTo(IntStream.range(0, batch.size())
+                        .boxed()
+                        .sorted(model)
+                        .mapToInt(row -> row)
+                        .toArray());
         for (int i = 1; i < sorted.length; i++) {
-            assertThat(Integer.signum(order.compare(batch, sorted[i - 1], batch, sorted[i]))).isEqualTo(Integer.signum(model.compare(sorted[i - 1], sorted[i])));
+            assertThat(Integer.signum(order.compare(batch, sorted[i - 1], batch, sorted[i])))
+                    .isEqualTo(Integer.signum(model.compare(sorted[i - 1], sorted[i])));
         }
     }
 
@@ -57,11 +71,16 @@ class RowOrderTest {
         Random random = new Random(Hashing.combine(1, seed));
         List<Kind> kinds = kinds(random);
         Batch first = batch(random, kinds);
-        List<Batch> parts = List.of(first.slice(first.size() / 3, first.size()), batch(random, kinds), first.slice(0, first.size() / 2).negate());
+        List<Batch> parts = List.of(
+                first.slice(first.size() / 3, first.size()),
+                batch(random, kinds),
+                first.slice(0, first.size() / 2).negate());
 
         Batch run = RowOrder.ASCENDING.consolidate(Batch.concat(parts));
 
-        assertThat(Rows.counts(List.of(run), kinds)).isEqualTo(Rows.counts(parts, kinds)).hasSize(run.size());
+        assertThat(Rows.counts(List.of(run), kinds))
+                .isEqualTo(Rows.counts(parts, kinds))
+                .hasSize(run.size());
     }
 
     @ParameterizedTest
@@ -78,17 +97,24 @@ class RowOrderTest {
         for (List<Batch> parts : List.of(summed, Partitioner.split(batch, key, buckets))) {
             assertThat(Rows.counts(parts, kinds)).isEqualTo(Rows.counts(List.of(batch), kinds));
             for (int bucket = 0; bucket < buckets; bucket++) {
-                for (long hash : Hashing.ofRows(parts.get(bucket).columns(), parts.get(bucket).size())) {
+                for (long hash : Hashing.ofRows(
+                        parts.get(bucket).columns(), parts.get(bucket).size())) {
                     assertThat(Hashing.bucket(hash, buckets)).isEqualTo(bucket);
                 }
             }
         }
-        assertThat(summed.stream().mapToInt(Batch::size).sum()).isEqualTo(Rows.counts(List.of(batch.prefix(kinds.size())), kinds).size());
+        assertThat(summed.stream().mapToInt(Batch::size).sum())
+                .isEqualTo(
+                        Rows.counts(List.of(batch.prefix(kinds.size())), kinds).size());
     }
 
     @Test
     void equalNumbersHashAlikeWhateverTheirForm() {
-        Column numerics = Values.column(Kind.NUMERIC, Stream.of("5", "5.00", "5." + "0".repeat(30), "-0.0", "2.5", "2.5" + "0".repeat(30)).map(BigDecimal::new).toList());
+        Column numerics = Values.column(
+                Kind.NUMERIC,
+                Stream.of("5", "5.00", "5." + "0".repeat(30), "-0.0", "2.5", "2.5" + "0".repeat(30))
+                        .map(BigDecimal::new)
+                        .toList());
         long[] integers = Hashing.ofRows(List.of(LongColumn.of(5, 0)), 2);
 
         long[] hashes = Hashing.ofRows(List.of(numerics), 6);
@@ -104,7 +130,8 @@ class RowOrderTest {
         ranges.add(1, 2);
         ranges.add(2, 3);
 
-        BytesColumn selected = (BytesColumn) ranges.select(Batch.inserts(List.of(texts), 4)).column(0);
+        BytesColumn selected =
+                (BytesColumn) ranges.select(Batch.inserts(List.of(texts), 4)).column(0);
 
         assertThat(selected.data()).isSameAs(texts.data());
         assertThat(List.of(selected.text(0), selected.text(1))).containsExactly("b", "c");

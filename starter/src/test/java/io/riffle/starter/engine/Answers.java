@@ -1,15 +1,16 @@
 package io.riffle.starter.engine;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
+import io.riffle.serdes.JsonOutput;
+import io.riffle.state.Sizes;
+import java.io.StringWriter;
+import java.util.List;
 import java.util.stream.IntStream;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.json.JsonMapper;
-import io.riffle.serdes.JsonOutput;
-import java.util.List;
-import io.riffle.state.Sizes;
-import java.io.StringWriter;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Results as JSON text, in the form that the SQL route gives their rows. */
 final class Answers {
@@ -37,7 +38,10 @@ final class Answers {
 
     /** The lines of a plan, without their indent. */
     static List<String> plan(Sandbox sandbox, String query) {
-        BytesColumn lines = (BytesColumn) sandbox.execute("EXPLAIN " + query).rows().get(0).column(0);
-        return IntStream.range(0, lines.size()).mapToObj(line -> lines.text(line).strip()).toList();
+        BytesColumn lines =
+                (BytesColumn) sandbox.execute("EXPLAIN " + query).rows().get(0).column(0);
+        return IntStream.range(0, lines.size())
+                .mapToObj(line -> lines.text(line).strip())
+                .toList();
     }
 }

@@ -1,24 +1,25 @@
 package io.riffle.starter.engine;
 
-import io.riffle.core.batch.Batch;
-import java.util.stream.Collectors;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import io.riffle.topology.read.Lease;
-import io.riffle.core.batch.LongColumn;
-import java.util.Map;
-import io.riffle.core.batch.NumericColumn;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.riffle.state.Sizes;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.riffle.topology.read.ViewState;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.NumericColumn;
+import io.riffle.state.Sizes;
+import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.ViewState;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConsistencyTest {
     private static final String BALANCES = """
@@ -35,7 +36,9 @@ class ConsistencyTest {
         Random random = new Random(seed);
         Sandbox sandbox = new Sandbox(Answers.TINY, seed, Optional.empty());
         sandbox.createTopic("transfers", 4);
-        sandbox.execute("CREATE TABLE transfers (payer int, payee int, amount int) WITH (topic = 'transfers'); CREATE VIEW balances AS " + BALANCES);
+        sandbox.execute(
+                "CREATE TABLE transfers (payer int, payee int, amount int) WITH (topic = 'transfers'); CREATE VIEW balances AS "
+                        + BALANCES);
         sandbox.execute("SELECT * FROM balances");
         ViewState state = sandbox.state("balances");
         Lease follower = state.follow(Instant.now());
@@ -48,7 +51,13 @@ class ConsistencyTest {
                 long payer = random.nextInt(10);
                 long payee = random.nextInt(10);
                 long amount = 1 + random.nextInt(1000);
-                sandbox.produce("transfers", random.nextInt(4), null, "{\"payer\":%d,\"payee\":%d,\"amount\":%d}".formatted(payer, payee, amount).getBytes(UTF_8));
+                sandbox.produce(
+                        "transfers",
+                        random.nextInt(4),
+                        null,
+                        "{\"payer\":%d,\"payee\":%d,\"amount\":%d}"
+                                .formatted(payer, payee, amount)
+                                .getBytes(UTF_8));
                 expected.merge(payer, -amount, Long::sum);
                 expected.merge(payee, amount, Long::sum);
             }
@@ -80,7 +89,10 @@ class ConsistencyTest {
         lease.scan(part, Batch.EMPTY, rows -> {
             for (int row = 0; row < rows.size(); row++) {
                 long balance = ((NumericColumn) rows.column(1)).decimal(row).longValueExact();
-                balances.merge(((LongColumn) rows.column(0)).get(row), balance * rows.diffs().get(row), Long::sum);
+                balances.merge(
+                        ((LongColumn) rows.column(0)).get(row),
+                        balance * rows.diffs().get(row),
+                        Long::sum);
             }
         });
         assertThat(balances.values().stream().mapToLong(Long::longValue).sum()).isZero();
@@ -90,10 +102,13 @@ class ConsistencyTest {
     @Test
     void aJoinKeyWithAMillionMatchesIsEmittedOverManyCalls() {
         Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 1, Optional.empty());
-        sandbox.execute("CREATE TABLE hot (k int, x int); CREATE TABLE digits (d int); CREATE TABLE many (k int, y int)");
-        sandbox.execute("INSERT INTO digits VALUES " + IntStream.range(0, 1000).mapToObj(digit -> "(" + digit + ")").collect(Collectors.joining(",")));
+        sandbox.execute(
+                "CREATE TABLE hot (k int, x int); CREATE TABLE digits (d int); CREATE TABLE many (k int, y int)");
+        sandbox.execute("INSERT INTO digits VALUES "
+                + IntStream.range(0, 1000).mapToObj(digit -> "(" + digit + ")").collect(Collectors.joining(",")));
         sandbox.execute("INSERT INTO many SELECT 7, a.d * 1000 + b.d FROM digits a, digits b");
-        sandbox.execute("CREATE VIEW pairs AS SELECT count(*) AS n, sum(x + y) AS total FROM hot JOIN many USING (k); SELECT * FROM pairs");
+        sandbox.execute(
+                "CREATE VIEW pairs AS SELECT count(*) AS n, sum(x + y) AS total FROM hot JOIN many USING (k); SELECT * FROM pairs");
         ViewState state = sandbox.state("pairs");
         long epoch = state.epoch();
 
@@ -127,12 +142,17 @@ class ConsistencyTest {
     @Test
     void aStatementThatBreaksAConstraintChangesNothing() {
         Sandbox sandbox = new Sandbox(Answers.TINY, 1, Optional.empty());
-        sandbox.execute("CREATE TABLE t (v text NOT NULL, id numeric PRIMARY KEY); INSERT INTO t VALUES ('a', 1), ('b', 2)");
+        sandbox.execute(
+                "CREATE TABLE t (v text NOT NULL, id numeric PRIMARY KEY); INSERT INTO t VALUES ('a', 1), ('b', 2)");
 
-        assertThatThrownBy(() -> sandbox.execute("INSERT INTO t VALUES ('c', 3), ('d', 1.00)")).hasMessageEndingWith("(id)=(1) already exists");
-        assertThatThrownBy(() -> sandbox.execute("INSERT INTO t VALUES ('c', 3), ('c', 3)")).hasMessageEndingWith("(id)=(3) already exists");
-        assertThatThrownBy(() -> sandbox.execute("UPDATE t SET id = 2")).hasMessageEndingWith("(id)=(2) already exists");
-        assertThatThrownBy(() -> sandbox.execute("UPDATE t SET v = nullif(v, 'b')")).hasMessageContaining("null value in column \"v\"");
+        assertThatThrownBy(() -> sandbox.execute("INSERT INTO t VALUES ('c', 3), ('d', 1.00)"))
+                .hasMessageEndingWith("(id)=(1) already exists");
+        assertThatThrownBy(() -> sandbox.execute("INSERT INTO t VALUES ('c', 3), ('c', 3)"))
+                .hasMessageEndingWith("(id)=(3) already exists");
+        assertThatThrownBy(() -> sandbox.execute("UPDATE t SET id = 2"))
+                .hasMessageEndingWith("(id)=(2) already exists");
+        assertThatThrownBy(() -> sandbox.execute("UPDATE t SET v = nullif(v, 'b')"))
+                .hasMessageContaining("null value in column \"v\"");
         sandbox.execute("UPDATE t SET id = 3 - id");
 
         assertThat(Answers.rows(sandbox, "SELECT * FROM t ORDER BY id")).isEqualTo("[[\"b\",1],[\"a\",2]]");

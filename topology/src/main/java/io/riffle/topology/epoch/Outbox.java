@@ -1,13 +1,12 @@
 package io.riffle.topology.epoch;
 
-import java.util.function.ObjIntConsumer;
-
 import io.riffle.core.batch.Batch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.ObjIntConsumer;
 
 /** What a bucket sends during one call, gathered by destination into as few envelopes as their size limit allows. */
 final class Outbox {

@@ -1,7 +1,5 @@
 package io.riffle.topology.streams;
 
-import org.slf4j.LoggerFactory;
-
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
@@ -37,6 +35,7 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.slf4j.LoggerFactory;
 
 /** The Kafka cluster: how to reach it, and the few things that Riffle asks of it outside Streams. */
 public final class Cluster implements AutoCloseable {

@@ -1,14 +1,15 @@
 package io.riffle.topology.epoch;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BatchCodec;
+import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Kind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import io.riffle.core.testing.Rows;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class OutboxTest {
     @Test
@@ -22,9 +23,15 @@ class OutboxTest {
 
         outbox.flush((envelope, bucket) -> envelopes.add(envelope));
 
-        List<Message> messages = envelopes.stream().flatMap(envelope -> Message.decode(envelope, 0).stream()).toList();
-        List<Batch> received = messages.subList(0, messages.size() - 1).stream().map(message -> ((Message.Data) message).batch()).toList();
-        assertThat(envelopes).hasSizeBetween(4, 12).allSatisfy(envelope -> assertThat(envelope.length).isLessThan(1_000_000));
+        List<Message> messages = envelopes.stream()
+                .flatMap(envelope -> Message.decode(envelope, 0).stream())
+                .toList();
+        List<Batch> received = messages.subList(0, messages.size() - 1).stream()
+                .map(message -> ((Message.Data) message).batch())
+                .toList();
+        assertThat(envelopes)
+                .hasSizeBetween(4, 12)
+                .allSatisfy(envelope -> assertThat(envelope.length).isLessThan(1_000_000));
         assertThat(messages).last().isEqualTo(new Message.Seal(0, 1, 9));
         assertThat(BatchCodec.encode(Batch.concat(received))).isEqualTo(BatchCodec.encode(rows));
     }
