@@ -5,6 +5,9 @@ Statement NextStatement() :
 }
 {
     {
+        if (acceptWords("alter", "sink")) {
+            return AlterSink();
+        }
         refuse("", "alter", "begin", "commit", "copy", "grant", "merge", "rollback", "set", "truncate");
         if (acceptWord("create")) {
             statement = CreateStatement();
@@ -43,7 +46,10 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
     if (acceptWord("table" + suffix)) {
         return Statement.ObjectKind.TABLE;
     }
-    refuse("", "sink" + suffix, "index", "schema", "function", "temporary", "temp", "unique", "recursive");
+    if (acceptWord("sink" + suffix)) {
+        return Statement.ObjectKind.SINK;
+    }
+    refuse("", "index", "schema", "function", "temporary", "temp", "unique", "recursive");
     acceptWord("materialized");
     expectWord("view" + suffix);
     return Statement.ObjectKind.VIEW;
@@ -60,7 +66,11 @@ JAVACODE Statement CreateStatement() {
         return CreateView(name, ifExists);
     }
     if (replace) {
-        throw Syntax.unsupported("CREATE OR REPLACE TABLE", pos);
+        throw Syntax.unsupported("CREATE OR REPLACE " + kind, pos);
+    }
+    if (kind == Statement.ObjectKind.SINK) {
+        expectWord("from");
+        return new Statement.CreateSink(name, ifExists, CompoundIdentifier(), SinkOptions("with"));
     }
     refuse("CREATE TABLE ", "as");
     return CreateTable(name, ifExists);

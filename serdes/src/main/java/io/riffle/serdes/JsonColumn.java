@@ -84,13 +84,12 @@ final class JsonColumn {
             double value = parser.getDoubleValue();
             boolean ordinary = value != 0 && Double.isFinite(value);
             if (ordinary) {
-                ((LongColumn.Builder) builder).append(Floats.encode(value));
+                takeDouble(value);
             }
             return ordinary;
         }
-        if (kind == Kind.BOOLEAN && token.isBoolean()) {
-            ((LongColumn.Builder) builder).append(token == JsonToken.VALUE_TRUE ? 1 : 0);
-            return true;
+        if (token.isBoolean()) {
+            return takeBoolean(token == JsonToken.VALUE_TRUE);
         }
         if (kind == Kind.TEXT && token == JsonToken.VALUE_STRING) {
             return readAscii(parser.getStringCharacters(), parser.getStringOffset(), parser.getStringLength());
@@ -132,11 +131,10 @@ final class JsonColumn {
             all |= characters[from + i];
             scratch[i] = (byte) characters[from + i];
         }
-        boolean fits = all < 0x80 && (type.precision() == Type.ANY || length <= type.precision());
-        if (fits) {
-            ((BytesColumn.Builder) builder).append(scratch, 0, length);
+        if (all < 0x80) {
+            takeAscii(scratch, 0, length);
         }
-        return fits;
+        return all < 0x80;
     }
 
     private boolean readDigits(byte[] data, int from, int to) {
@@ -154,7 +152,7 @@ final class JsonColumn {
         return true;
     }
 
-    /** Takes a number with no exponent that needs no rounding and surely fits. */
+    /** Takes a number with no exponent, if {@link #takeDecimal} does. */
     private boolean readDecimal(char[] characters, int from, int length) {
         boolean negative = characters[from] == '-';
         long unscaled = 0;
@@ -170,16 +168,49 @@ final class JsonColumn {
                 return false;
             }
         }
+        return takeDecimal(negative ? -unscaled : unscaled, digits, scale);
+    }
+
+    /** Takes {@code unscaled / 10^scale}, written with so many digits, if it needs no rounding and surely fits. */
+    boolean takeDecimal(long unscaled, int digits, int scale) {
+        if (kind.isInteger() && scale == 0) {
+            ((LongColumn.Builder) builder).append(Values.checkRange(unscaled, kind));
+            return true;
+        }
         boolean declared = type.precision() != Type.ANY;
         int padding = declared ? type.scale() - scale : 0;
-        if (padding < 0
-                || digits + padding > Math.min(MAX_LONG_DIGITS, declared ? type.precision() : MAX_LONG_DIGITS)) {
+        if (kind != Kind.NUMERIC || padding < 0 || digits + padding > Math.min(MAX_LONG_DIGITS, declared ? type.precision() : MAX_LONG_DIGITS)) {
             return false;
         }
+        long padded = unscaled;
         for (int zero = 0; zero < padding; zero++) {
-            unscaled *= 10;
+            padded *= 10;
         }
-        ((NumericColumn.Builder) builder).append(negative ? -unscaled : unscaled, scale + padding);
+        ((NumericColumn.Builder) builder).append(padded, scale + padding);
         return true;
+    }
+
+    boolean isDouble() {
+        return kind == Kind.DOUBLE;
+    }
+
+    void takeDouble(double value) {
+        ((LongColumn.Builder) builder).append(Floats.encode(value));
+    }
+
+    boolean takeBoolean(boolean value) {
+        if (kind == Kind.BOOLEAN) {
+            ((LongColumn.Builder) builder).append(value ? 1 : 0);
+        }
+        return kind == Kind.BOOLEAN;
+    }
+
+    /** Takes a string of ASCII characters, which for most kinds is the value's text. */
+    void takeAscii(byte[] ascii, int from, int to) {
+        if (kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
+            ((BytesColumn.Builder) builder).append(ascii, from, to);
+        } else {
+            Values.append(builder, TextForm.parse(new String(ascii, from, to - from, UTF_8), type));
+        }
     }
 }

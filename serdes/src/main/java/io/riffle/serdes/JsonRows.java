@@ -16,17 +16,21 @@ import tools.jackson.core.sym.PropertyNameMatcher;
 /**
  * Reads JSON messages into columns.
  *
- * <p>Making a parser costs more than reading a small message, so one parser goes on from message to message. It is
+ * <p>{@link FlatJson} takes the simplest messages, and Jackson the rest. Making a parser costs more than reading a small message, so one parser goes on from message to message. It is
  * trusted only while each object ends where its message does. After any surprise that message is read again alone,
  * which gives the verdict, and so no message can affect its neighbours.
  */
 final class JsonRows implements AutoCloseable {
+    private static final int ASSUMED_ALIKE = 16;
     private static final byte[] BYTE_ORDER_MARK = {(byte) 0xEF, (byte) 0xBB, (byte) 0xBF};
 
     private final JsonFields fields;
     private final byte[] data;
     private final JsonColumn[] columns;
+    private final FlatJson flat;
     private int size;
+    /** After a message that is not flat, this many more are taken to be like it. */
+    private int notFlat;
 
     private @Nullable JsonParser shared;
     private int sharedStart;
@@ -39,11 +43,12 @@ final class JsonRows implements AutoCloseable {
         this.columns = fields.fields().stream()
                 .map(field -> new JsonColumn(field, capacity))
                 .toArray(JsonColumn[]::new);
+        this.flat = new FlatJson(fields, columns, data);
     }
 
     /** Adds the row of a JSON object, or throws and adds nothing. */
     void readObject(int from, int to) {
-        if (!readShared(from, to)) {
+        if (!readFlat(from, to) && !readShared(from, to)) {
             close();
             readAlone(from, to, this::readProperties);
         }
@@ -75,6 +80,24 @@ final class JsonRows implements AutoCloseable {
     Batch build() {
         return Batch.inserts(
                 Arrays.stream(columns).map(column -> column.builder().build()).toList(), size);
+    }
+
+    private boolean readFlat(int from, int to) {
+        if (notFlat > 0) {
+            notFlat--;
+            return false;
+        }
+        try {
+            if (flat.read(from, to, size)) {
+                fillMissing();
+                return true;
+            }
+            notFlat = ASSUMED_ALIKE;
+        } catch (SqlException e) {
+            // The verdict is Jackson's: the message may be malformed too, or repeat the property.
+        }
+        takeBackRow();
+        return false;
     }
 
     private boolean readShared(int from, int to) {

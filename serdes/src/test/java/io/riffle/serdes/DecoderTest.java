@@ -40,13 +40,16 @@ class DecoderTest {
         }
     };
 
+    static Table table(List<Field> fields, List<Integer> key) {
+        return new Table("t", fields, key, key, key.isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT, "topic", 1);
+    }
+
     private static Decoder.Decoded decode(
             List<Type> types, List<Integer> key, List<Integer> columns, List<byte[]> keys, List<byte[]> values) {
         List<Field> fields = IntStream.range(0, types.size())
                 .mapToObj(place -> new Field("c" + place, types.get(place)))
                 .toList();
-        Table table = new Table(
-                "t", fields, key, key, key.isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT, "topic", 1);
+        Table table = table(fields, key);
         List<byte[][]> messages = IntStream.range(0, values.size())
                 .mapToObj(at -> new byte[][] {keys.isEmpty() ? null : keys.get(at), values.get(at), new byte[at]})
                 .toList();

@@ -1,5 +1,8 @@
 package io.riffle.sql;
 
+import java.util.Map;
+import io.riffle.sql.syntax.Statement;
+
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
@@ -37,7 +40,12 @@ public sealed interface Command {
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
 
-    record Show(boolean views) implements Command {}
+    record CreateSink(String name, String sql, Relation view, Map<String, String> options) implements Command {}
+
+    /** Sets some options of a sink and leaves the others. */
+    record AlterSink(Relation sink, Map<String, String> options) implements Command {}
+
+    record Show(Statement.ObjectKind kind) implements Command {}
 
     /** A statement that finds its work done. */
     record Nothing(String tag) implements Command {}

@@ -1,5 +1,7 @@
 package io.riffle.sql;
 
+import io.riffle.sql.bind.SinkOptions;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
@@ -47,8 +49,7 @@ record StatementCompiler(
                     Planner.forView(QueryBinder.bind(binding, explain.query()), binding.columns(), topKForm)));
         }
         if (statement instanceof Statement.ExplainView explain) {
-            Relation view = existing(explain.name(), Statement.ObjectKind.VIEW)
-                    .orElseThrow(() -> missing(explain.name(), Statement.ObjectKind.VIEW));
+            Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
             return new Command.Explain(Explain.lines(requireNonNull(view.plan())));
         }
         if (statement instanceof Statement.CreateTable create) {
@@ -61,6 +62,13 @@ record StatementCompiler(
                     ? new Command.Nothing("CREATE MATERIALIZED VIEW")
                     : createView(create, text);
         }
+        if (statement instanceof Statement.CreateSink create) {
+            return isSkipped(create.name(), create.ifExists()) ? new Command.Nothing("CREATE SINK")
+                    : new Command.CreateSink(Syntax.objectName(create.name()), text, required(create.view(), Statement.ObjectKind.VIEW), SinkOptions.ofCreate(create));
+        }
+        if (statement instanceof Statement.AlterSink alter) {
+            return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));
+        }
         if (statement instanceof Statement.Drop drop) {
             List<Relation> relations = new ArrayList<>();
             for (SqlIdentifier name : drop.names()) {
@@ -71,11 +79,11 @@ record StatementCompiler(
                 found.ifPresent(relations::add);
             }
             return new Command.Drop(
-                    drop.kind() == Statement.ObjectKind.TABLE ? "DROP TABLE" : "DROP MATERIALIZED VIEW",
+                    (drop.kind() == Statement.ObjectKind.VIEW ? "DROP MATERIALIZED " : "DROP ") + drop.kind(),
                     relations,
                     drop.cascade());
         }
-        return new Command.Show(((Statement.Show) statement).kind() == Statement.ObjectKind.VIEW);
+        return new Command.Show(((Statement.Show) statement).kind());
     }
 
     private Command createView(Statement.CreateView create, String text) {
@@ -110,7 +118,7 @@ record StatementCompiler(
 
     private Optional<Relation> existing(SqlIdentifier name, Statement.ObjectKind kind) {
         Optional<Relation> found = schema.find(Syntax.objectName(name));
-        if (found.isPresent() && found.get().isView() != (kind == Statement.ObjectKind.VIEW)) {
+        if (found.isPresent() && found.get().kind() != kind) {
             throw PlacedException.at(
                     name,
                     SqlState.WRONG_OBJECT_TYPE,
@@ -119,6 +127,10 @@ record StatementCompiler(
                     word(kind));
         }
         return found;
+    }
+
+    private Relation required(SqlIdentifier name, Statement.ObjectKind kind) {
+        return existing(name, kind).orElseThrow(() -> missing(name, kind));
     }
 
     private static PlacedException missing(SqlIdentifier name, Statement.ObjectKind kind) {

@@ -1,5 +1,8 @@
 package io.riffle.starter;
 
+import io.riffle.starter.rest.SinkRoutes;
+import io.riffle.starter.sink.SinkTargets;
+
 import io.riffle.core.plan.Node;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.rest.ChangesRoute;
@@ -34,7 +37,7 @@ public class RiffleAutoConfiguration {
     }
 
     @Bean
-    Engine riffleEngine(RiffleProperties properties, KafkaProperties kafka, Cluster cluster) {
+    Engine riffleEngine(RiffleProperties properties, KafkaProperties kafka, Cluster cluster, Optional<SinkTargets> targets) {
         Runtime runtime = Runtime.getRuntime();
         Resources resources = new Resources(
                 cluster,
@@ -53,12 +56,12 @@ public class RiffleAutoConfiguration {
                 : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
         return new Engine(
                 resources,
-                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form));
+                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form), targets.orElse(SinkTargets.NONE));
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, Problems.class})
+    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, Problems.class})
     static class Routes {
         @Bean
         Pages rifflePages(RiffleProperties properties) {

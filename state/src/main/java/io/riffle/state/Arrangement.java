@@ -153,9 +153,7 @@ public final class Arrangement {
             return;
         }
         inputs.forEach(this::delete);
-        if (output.chunks() > 0) {
-            add(output);
-        }
+        add(output);
     }
 
     private void add(Run run) {

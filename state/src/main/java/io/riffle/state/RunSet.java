@@ -1,5 +1,7 @@
 package io.riffle.state;
 
+import io.riffle.core.error.SqlState;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
@@ -18,11 +20,15 @@ public final class RunSet {
     private record Member(RunStore store, Run run, UnaryOperator<Batch> recount) {}
 
     private final Layout layout;
+    /** Also the runs with no rows, which say that their epochs can no longer be told apart. */
+    private final List<Member> all;
+
     private final List<Member> members;
 
-    private RunSet(Layout layout, List<Member> members) {
+    private RunSet(Layout layout, List<Member> all) {
         this.layout = layout;
-        this.members = members;
+        this.all = all;
+        this.members = all.stream().filter(member -> member.run().chunks() > 0).toList();
     }
 
     static RunSet of(RunStore store, List<Run> runs) {
@@ -35,7 +41,7 @@ public final class RunSet {
 
     public RunSet plus(RunSet other) {
         return new RunSet(
-                layout, Stream.concat(members.stream(), other.members.stream()).toList());
+                layout, Stream.concat(all.stream(), other.all.stream()).toList());
     }
 
     /** The collection as of an epoch. */
@@ -45,25 +51,30 @@ public final class RunSet {
 
     /** The diffs of one epoch. */
     public RunSet at(long epoch) {
-        return upTo(epoch).select(epoch - 1, run -> run.firstEpoch() == epoch);
+        return upTo(epoch).after(epoch - 1);
+    }
+
+    /** The diffs since an epoch. */
+    public RunSet after(long epoch) {
+        return select(epoch, run -> run.firstEpoch() > epoch);
     }
 
     private RunSet select(long boundary, Predicate<Run> wanted) {
-        for (Member member : members) {
+        for (Member member : all) {
             if (member.run().firstEpoch() <= boundary && boundary < member.run().lastEpoch()) {
-                throw new IllegalStateException("epoch " + boundary + " is merged into " + member.run());
+                throw SqlState.SNAPSHOT_TOO_OLD.error("epoch %s is merged with later ones", boundary);
             }
         }
         return new RunSet(
                 layout,
-                members.stream().filter(member -> wanted.test(member.run())).toList());
+                all.stream().filter(member -> wanted.test(member.run())).toList());
     }
 
     /** The same rows with other counts, applied before they are summed. */
     public RunSet recounted(UnaryOperator<Batch> recount) {
         return new RunSet(
                 layout,
-                members.stream()
+                all.stream()
                         .map(member -> new Member(member.store(), member.run(), recount))
                         .toList());
     }
@@ -72,7 +83,7 @@ public final class RunSet {
     public RunSet readingFrom(Entries entries) {
         return new RunSet(
                 layout,
-                members.stream()
+                all.stream()
                         .map(member -> new Member(member.store().readingFrom(entries), member.run(), member.recount()))
                         .toList());
     }

@@ -120,6 +120,7 @@ class ArrangementTest {
         assertThat(full).isPositive();
         assertThat(arrangement.runs().records()).isZero();
         assertThat(entries.bytes()).isZero();
+        assertThatThrownBy(() -> arrangement.runs().after(1)).hasMessageStartingWith("epoch 1 is merged");
     }
 
     @Test

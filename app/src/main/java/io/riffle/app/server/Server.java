@@ -1,5 +1,9 @@
 package io.riffle.app.server;
 
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import io.riffle.app.lake.IcebergProperties;
+import io.riffle.app.lake.IcebergTargets;
+
 import io.riffle.starter.rest.Problems;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -9,7 +13,8 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 /** The Spring Boot application. All but this comes from auto-configuration. */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import(Server.AllProblems.class)
+@EnableConfigurationProperties(IcebergProperties.class)
+@Import({Server.AllProblems.class, IcebergTargets.class})
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */
     @RestControllerAdvice

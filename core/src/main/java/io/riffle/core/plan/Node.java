@@ -1,5 +1,7 @@
 package io.riffle.core.plan;
 
+import java.util.stream.IntStream;
+
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Direction;
@@ -133,6 +135,11 @@ public sealed interface Node {
      */
     record View(int input, List<Field> stored, int keyWidth, List<Direction> order, List<Integer> shown)
             implements Unary {
+        /** The key's columns, as far as they are shown. */
+        public List<String> keyNames() {
+            return IntStream.range(0, keyWidth).takeWhile(shown::contains).mapToObj(place -> stored.get(place).name()).toList();
+        }
+
         public List<Field> fields() {
             return shown.stream().map(stored::get).toList();
         }

@@ -1,5 +1,7 @@
 package io.riffle.sql.bind;
 
+import io.riffle.sql.syntax.Statement;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.Table;
@@ -70,7 +72,7 @@ public final class Binding {
     Relation relation(SqlIdentifier identifier) {
         String name = Syntax.objectName(identifier);
         uses.add(name);
-        return schema.find(name)
+        return schema.find(name).filter(relation -> relation.kind() != Statement.ObjectKind.SINK)
                 .orElseThrow(() -> PlacedException.at(
                         identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
     }

@@ -1,5 +1,7 @@
 package io.riffle.sql.schema;
 
+import io.riffle.sql.syntax.Statement;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
@@ -10,12 +12,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table or a view.
+ * A table, a view or a sink.
  *
  * @param id never used again, even if the name is
  * @param sql the statement that created it
- * @param table null for a view
- * @param plan what keeps its rows; null for a table over a user's topic, whose rows Riffle does not keep
+ * @param table null for a view or a sink
+ * @param plan what keeps its rows; null for a sink, and for a table over a user's topic
  */
 public record Relation(
         String id,
@@ -24,7 +26,11 @@ public record Relation(
         @Nullable Table table,
         @Nullable Plan plan) {
     public boolean isView() {
-        return table == null;
+        return kind() == Statement.ObjectKind.VIEW;
+    }
+
+    public Statement.ObjectKind kind() {
+        return table != null ? Statement.ObjectKind.TABLE : plan != null ? Statement.ObjectKind.VIEW : Statement.ObjectKind.SINK;
     }
 
     /** The kept rows, as a table for one-off queries. */

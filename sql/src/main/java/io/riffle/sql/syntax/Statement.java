@@ -10,7 +10,8 @@ public sealed interface Statement {
     /** What a name can stand for. */
     enum ObjectKind {
         TABLE,
-        VIEW
+        VIEW,
+        SINK
     }
 
     /** What CREATE does when the name is taken. */
@@ -42,6 +43,10 @@ public sealed interface Statement {
             implements Statement {}
 
     record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}
+
+    record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options) implements Statement {}
+
+    record AlterSink(SqlIdentifier name, List<Option> options) implements Statement {}
 
     record Drop(ObjectKind kind, List<SqlIdentifier> names, boolean ifExists, boolean cascade) implements Statement {}
 

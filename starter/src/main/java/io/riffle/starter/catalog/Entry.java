@@ -11,6 +11,7 @@ import java.util.TreeMap;
  *
  * @param starts for each topic that the plan reads, the offset at which it starts in each partition
  * @param uses the names of the relations that a view reads
+ * @param options those of a sink, with the name of its view under {@code from}
  * @param dropped set from DROP until the topics are gone, so that a crash in between leaves nothing behind
  */
 public record Entry(
@@ -19,16 +20,24 @@ public record Entry(
         Relation relation,
         Map<String, List<Long>> starts,
         List<String> uses,
+        Map<String, String> options,
         boolean dropped) {
     public static final int VERSION = 1;
 
     public static Entry of(Relation relation, Map<String, List<Long>> starts, Set<String> uses) {
         return new Entry(
-                VERSION, System.currentTimeMillis(), relation, new TreeMap<>(starts), List.copyOf(uses), false);
+                VERSION, System.currentTimeMillis(), relation, new TreeMap<>(starts), List.copyOf(uses), Map.of(), false);
     }
 
     public Entry asDropped() {
-        return new Entry(version, createdAtMillis, relation, starts, uses, true);
+        return new Entry(version, createdAtMillis, relation, starts, uses, options, true);
+    }
+
+    /** This entry with some options set. */
+    public Entry with(Map<String, String> changed) {
+        Map<String, String> all = new TreeMap<>(options);
+        all.putAll(changed);
+        return new Entry(version, createdAtMillis, relation, starts, uses, all, dropped);
     }
 
     public String id() {

@@ -1,5 +1,9 @@
 package io.riffle.starter.engine;
 
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.starter.sink.SinkTargets;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -20,7 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Carries out CREATE and DROP on the catalog. The caller holds it exclusively. */
-record Definitions(Catalog catalog, Cluster cluster, Names names, int tablePartitions) {
+record Definitions(Catalog catalog, Cluster cluster, Names names, int tablePartitions, SinkTargets targets) {
     Entry createTable(Command.CreateTable create) {
         Relation table = table(create, names, tablePartitions);
         return store(Entry.of(table, table.plan() == null ? Map.of() : starts(table.plan()), Set.of()), List.of());
@@ -51,6 +55,29 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
         return store(Entry.of(view, starts(create.plan()), create.uses()), replaced);
     }
 
+    /** The table is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
+    Entry createSink(Command.CreateSink create) {
+        Set<String> uses = new TreeSet<>(catalog.findById(create.view().id()).orElseThrow().uses());
+        uses.add(create.view().name());
+        Entry sink = Entry.of(new Relation(Names.newId(), create.name(), create.sql(), null, null), Map.of(), uses)
+                .with(create.options())
+                .with(Map.of(SinkSpec.VIEW, create.view().name()));
+        SinkSpec spec = SinkSpec.of(sink, create.view());
+        for (Entry other : catalog.standing()) {
+            if (spec.table().equals(other.options().get(SinkOptions.TABLE))) {
+                throw SqlState.DUPLICATE_TABLE.error("sink \"%s\" already writes the Iceberg table %s", other.name(), spec.table());
+            }
+        }
+        targets.create(spec);
+        return store(sink, List.of());
+    }
+
+    Entry alterSink(Command.AlterSink alter) {
+        Entry sink = catalog.findById(alter.sink().id()).orElseThrow().with(alter.options());
+        targets.check(SinkSpec.of(sink, catalog.find(SinkSpec.viewOf(sink)).orElseThrow().relation()));
+        return store(sink, List.of());
+    }
+
     void drop(Command.Drop drop) {
         if (!drop.relations().isEmpty()) {
             catalog.put(withDependents(drop.relations(), "drop", drop.cascade()).stream()
@@ -76,7 +103,7 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
                 .toList();
         if (!cascade && !others.isEmpty()) {
             throw SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
-                    "cannot %s %s because other views depend on it: %s; drop them first%s",
+                    "cannot %s %s because others depend on it: %s; drop them first%s",
                     verb,
                     String.join(", ", named),
                     String.join(", ", others),

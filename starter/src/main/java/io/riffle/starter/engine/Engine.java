@@ -1,5 +1,9 @@
 package io.riffle.starter.engine;
 
+import io.riffle.starter.sink.SinkRunner;
+import io.riffle.starter.sink.SinkTargets;
+import io.riffle.sql.syntax.Statement;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -36,14 +40,14 @@ public final class Engine implements AutoCloseable {
     private final Queries queries;
 
     /** Returns once the catalog is read. Views start in the background. */
-    public Engine(Resources resources, Settings settings) {
+    public Engine(Resources resources, Settings settings, SinkTargets targets) {
         Cluster cluster = resources.cluster();
         Names names = new Names(settings.prefix());
         this.settings = settings;
         this.catalog = new Catalog(cluster, names.catalogTopic());
         this.schema = new CatalogSchema(catalog, cluster, names);
-        this.supervisor = new Supervisor(catalog, names, resources, settings.readTimeout());
-        this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions());
+        this.supervisor = new Supervisor(catalog, names, resources, settings.readTimeout(), targets);
+        this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets);
         this.queries = new Queries(supervisor, cluster, settings.readTimeout());
     }
 
@@ -104,12 +108,12 @@ public final class Engine implements AutoCloseable {
         if (command instanceof Command.Explain explain) {
             return Result.explanation(explain);
         }
-        boolean views = ((Command.Show) command).views();
+        Statement.ObjectKind kind = ((Command.Show) command).kind();
         return Result.text(
                 "SHOW",
                 List.of("name", "sql"),
                 relations().stream()
-                        .filter(relation -> relation.isView() == views)
+                        .filter(relation -> relation.kind() == kind)
                         .map(relation -> List.of(relation.name(), relation.sql()))
                         .toList());
     }
@@ -127,6 +131,12 @@ public final class Engine implements AutoCloseable {
                                 && create.plan().equals(entry.relation().plan()))
                         .isPresent();
                 return new Outcome("CREATE MATERIALIZED VIEW", unchanged ? null : definitions.createView(create));
+            }
+            if (command instanceof Command.CreateSink create) {
+                return new Outcome("CREATE SINK", definitions.createSink(create));
+            }
+            if (command instanceof Command.AlterSink alter) {
+                return new Outcome("ALTER SINK", definitions.alterSink(alter));
             }
             if (command instanceof Command.Drop drop) {
                 definitions.drop(drop);
@@ -171,6 +181,16 @@ public final class Engine implements AutoCloseable {
                 .filter(entry -> entry.relation().isView())
                 .flatMap(entry -> supervisor.find(entry.id()))
                 .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("view %s does not exist", TextForm.quote(name)));
+    }
+
+    /** All sinks, by name. */
+    public List<SinkRunner> sinks() {
+        return supervisor.sinks().stream().sorted(Comparator.comparing(sink -> sink.spec().name())).toList();
+    }
+
+    public SinkRunner sink(String name) {
+        return sinks().stream().filter(sink -> sink.spec().name().equals(name)).findFirst()
+                .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("sink %s does not exist", TextForm.quote(name)));
     }
 
     /** When a read that starts now stops waiting. */

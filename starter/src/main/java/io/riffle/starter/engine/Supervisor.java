@@ -1,5 +1,12 @@
 package io.riffle.starter.engine;
 
+import java.util.HashSet;
+import java.util.Set;
+import io.riffle.starter.sink.SinkRunner;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.starter.sink.SinkTargets;
+import io.riffle.sql.syntax.Statement;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.starter.catalog.Catalog;
@@ -37,10 +44,13 @@ final class Supervisor implements AutoCloseable {
     private final Map<String, Running> running = new ConcurrentHashMap<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Supervisor::thread);
     private final ExecutorService workers = Executors.newCachedThreadPool(Supervisor::thread);
+    private final SinkTargets targets;
+    private final Map<String, SinkRunner> sinks = new HashMap<>();
     private final Object reaping = new Object();
 
-    Supervisor(Catalog catalog, Names names, Resources resources, Duration readTimeout) {
+    Supervisor(Catalog catalog, Names names, Resources resources, Duration readTimeout, SinkTargets targets) {
         this.catalog = catalog;
+        this.targets = targets;
         String instanceId = instanceId(resources.stateDir());
         this.factory = entry -> new Running(entry, names, resources, instanceId, readTimeout);
         timer.scheduleWithFixedDelay(() -> attempt(this::reconcile), 0, 1, TimeUnit.SECONDS);
@@ -77,7 +87,26 @@ final class Supervisor implements AutoCloseable {
                         () -> SqlState.UNDEFINED_TABLE.error("a table or view was dropped while the statement ran"));
     }
 
+    /** Starts, updates and stops sinks as the catalog says, and returns those that run. */
+    synchronized List<SinkRunner> sinks() {
+        Set<String> standing = new HashSet<>();
+        for (Entry entry : catalog.standing()) {
+            if (entry.relation().kind() == Statement.ObjectKind.SINK) {
+                catalog.find(SinkSpec.viewOf(entry)).flatMap(view -> find(view.id())).ifPresent(view -> {
+                    SinkSpec spec = SinkSpec.of(entry, view.relation());
+                    sinks.computeIfAbsent(entry.id(), id -> new SinkRunner(spec, view.runner().state(), targets)).update(spec);
+                    standing.add(entry.id());
+                });
+            }
+        }
+        sinks.values().stream().filter(sink -> !standing.contains(sink.spec().id())).forEach(SinkRunner::close);
+        sinks.keySet().retainAll(standing);
+        return List.copyOf(sinks.values());
+    }
+
     private void reconcile() {
+        // Sinks come first, so that no view merges away the epoch at which a sink left off.
+        sinks();
         catalog.standing().stream()
                 .filter(entry -> entry.relation().plan() != null)
                 .forEach(entry -> attempt(() -> of(entry.id()).ensureRunning()));
@@ -87,6 +116,7 @@ final class Supervisor implements AutoCloseable {
     /** Destroys what was dropped, and then lets the catalog forget it. */
     void reap() {
         synchronized (reaping) {
+            sinks();
             List<Entry> dropped =
                     catalog.entries().stream().filter(Entry::dropped).toList();
             Map<String, Running> doomed = new HashMap<>();
@@ -152,6 +182,9 @@ final class Supervisor implements AutoCloseable {
             timer.awaitTermination(10, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+        synchronized (this) {
+            sinks.values().forEach(SinkRunner::close);
         }
         inParallel(running.values(), Running::stop);
         workers.shutdown();

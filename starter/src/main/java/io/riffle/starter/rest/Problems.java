@@ -27,7 +27,7 @@ public class Problems extends ResponseEntityExceptionHandler {
     ResponseEntity<ProblemDetail> sql(SqlException error, HttpServletRequest request) {
         HttpStatus status = switch (error.state()) {
             case UNDEFINED_TABLE ->
-                HttpMethod.GET.matches(request.getMethod()) ? HttpStatus.NOT_FOUND : HttpStatus.BAD_REQUEST;
+                request.getRequestURI().endsWith("/v1/sql") ? HttpStatus.BAD_REQUEST : HttpStatus.NOT_FOUND;
             case DUPLICATE_TABLE, UNIQUE_VIOLATION, DEPENDENT_OBJECTS_STILL_EXIST -> HttpStatus.CONFLICT;
             case SNAPSHOT_TOO_OLD -> HttpStatus.GONE;
             case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE -> HttpStatus.SERVICE_UNAVAILABLE;

@@ -62,10 +62,7 @@ record ViewStatus(
                 view.fields().stream()
                         .map(field -> new Shown(field.name(), field.type().toString()))
                         .toList(),
-                IntStream.range(0, view.keyWidth())
-                        .takeWhile(view.shown()::contains)
-                        .mapToObj(place -> view.stored().get(place).name())
-                        .toList(),
+                view.keyNames(),
                 epoch,
                 buckets.stream()
                         .mapToLong(bucket -> bucket.rows().upTo(epoch).copies())

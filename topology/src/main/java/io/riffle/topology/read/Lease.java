@@ -64,9 +64,23 @@ public final class Lease implements AutoCloseable {
 
     /** All rows that start with a key, in order, in batches that are not empty. */
     public void scan(Part part, Batch key, Consumer<Batch> sink) {
+        drain(after -> slice(part, key, after, Sizes.DEFAULT.sliceRows()), sink);
+    }
+
+    /** Whether any diffs lie between an earlier lease's epoch and this one. They may still sum to nothing. */
+    public boolean hasChangesSince(Lease earlier) {
+        return !rows(runs -> runs.after(earlier.epoch).isEmpty());
+    }
+
+    /** The summed diffs between an earlier lease's epoch and this one. */
+    public void scanChangesSince(Lease earlier, Consumer<Batch> sink) {
+        drain(after -> rows(runs -> runs.after(earlier.epoch).scan(after, Sizes.DEFAULT.sliceRows())), sink);
+    }
+
+    private static void drain(Function<@Nullable Batch, Slice> read, Consumer<Batch> sink) {
         Batch after = null;
         do {
-            Slice slice = slice(part, key, after, Sizes.DEFAULT.sliceRows());
+            Slice slice = read.apply(after);
             if (!slice.rows().isEmpty()) {
                 sink.accept(slice.rows());
             }

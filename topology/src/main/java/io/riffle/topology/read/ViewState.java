@@ -46,7 +46,7 @@ public final class ViewState {
         buckets[bucket] = state;
         epochs[bucket] = state.epoch();
         long epoch = epoch();
-        leases.removeIf(lease -> lease.follows() && epoch - lease.epoch() > MAX_EPOCHS_BEHIND);
+        leases.removeIf(lease -> lease.follows() && lease.epoch() > 0 && epoch - lease.epoch() > MAX_EPOCHS_BEHIND);
         notifyAll();
     }
 
@@ -130,6 +130,16 @@ public final class ViewState {
     /** Leases the view's epoch. */
     public Lease lease(Instant deadline) {
         return lease(deadline, false);
+    }
+
+    /** Leases an epoch that an earlier process held. Reading it fails if it has been merged away since. */
+    public Lease leaseAgain(long epoch) {
+        return add(new Lease(this, epoch, false));
+    }
+
+    /** Keeps all epochs apart for a short time, while a reader finds out which one it needs. */
+    public Lease holdAll() {
+        return add(new Lease(this, 0, true));
     }
 
     /** Leases the view's epoch and all after it. */

@@ -1,0 +1,181 @@
+package io.riffle.app.lake;
+
+import io.riffle.core.batch.Batch;
+import java.util.concurrent.CancellationException;
+import io.riffle.compaction.catalog.Catalogs;
+import io.riffle.compaction.CompactionOptions;
+import io.riffle.compaction.Compactor;
+import java.util.function.Consumer;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.time.Instant;
+import io.riffle.compaction.error.LakeException;
+import java.util.List;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.OptionalLong;
+import java.nio.file.Path;
+import io.riffle.starter.RiffleProperties;
+import java.util.concurrent.ScheduledExecutorService;
+import io.riffle.compaction.sink.SinkDefinition;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.compaction.sink.SinkTable;
+import io.riffle.starter.sink.SinkTargets;
+import io.riffle.compaction.sink.SinkTransaction;
+import io.riffle.compaction.sort.SpillSpace;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import java.util.concurrent.TimeUnit;
+
+import io.riffle.compaction.Outcome;
+import io.riffle.compaction.Scope;
+import org.apache.iceberg.catalog.Catalog;
+
+/** Sinks' tables in one Iceberg catalog, which is opened when the first sink needs it. */
+public final class IcebergTargets implements SinkTargets, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(IcebergTargets.class);
+    private static final long UPKEEP_SECONDS = 10;
+    /** An idle table is looked at this rarely, for its snapshots to expire and its failed groups to be tried again. */
+    private static final Duration IDLE_UPKEEP = Duration.ofMinutes(1);
+
+    private record Lake(Catalog catalog, SpillSpace space, Compactor compactor) {}
+
+    private final IcebergProperties properties;
+    private final Path dataDir;
+    private final ScheduledExecutorService upkeep = Executors.newSingleThreadScheduledExecutor(work -> {
+        Thread thread = new Thread(work, "riffle-compaction");
+        thread.setDaemon(true);
+        return thread;
+    });
+    private @Nullable Lake lake;
+
+    IcebergTargets(IcebergProperties properties, RiffleProperties riffle) {
+        this.properties = properties;
+        this.dataDir = Path.of(riffle.dataDir());
+    }
+
+    private synchronized Lake lake() {
+        if (lake == null) {
+            Path spills = properties.spillDir() == null ? dataDir.resolve("spill") : Path.of(properties.spillDir());
+            SpillSpace space = SpillSpace.open(spills, properties.spillQuota().toBytes());
+            lake = new Lake(Catalogs.open(properties.catalogName(), properties.catalog(), dataDir), space, new Compactor(CompactionOptions.defaults(), space));
+        }
+        return lake;
+    }
+
+    private static SinkDefinition definition(SinkSpec spec) {
+        return new SinkDefinition(spec.id(), spec.table(), spec.view().fields(), spec.sortBy(), spec.partitionBy(), spec.view().keyNames());
+    }
+
+    @Override
+    public void check(SinkSpec spec) {
+        definition(spec).check();
+    }
+
+    @Override
+    public void create(SinkSpec spec) {
+        check(spec);
+        explained(() -> SinkTable.create(lake().catalog(), definition(spec)));
+    }
+
+    @Override
+    public Target open(SinkSpec spec) {
+        return explained(() -> new Table(spec, lake()));
+    }
+
+    /** Gives whatever Iceberg throws one line and a SQLSTATE. */
+    private static <T> T explained(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (SqlException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw SqlState.CONNECTION_FAILURE.error("Iceberg: %s", LakeException.of(e).detail()).causedBy(e);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        upkeep.shutdownNow();
+        if (lake != null) {
+            Catalogs.close(lake.catalog());
+        }
+    }
+
+    private final class Table implements Target {
+        private final String name;
+        private final Lake lake;
+        private final SinkTable table;
+        private final Future<?> schedule;
+        private volatile Instant upkeepDue = Instant.EPOCH;
+
+        Table(SinkSpec spec, Lake lake) {
+            this.name = spec.table();
+            this.lake = lake;
+            this.table = SinkTable.open(lake.catalog(), definition(spec));
+            this.schedule = upkeep.scheduleWithFixedDelay(this::keepUp, UPKEEP_SECONDS, UPKEEP_SECONDS, TimeUnit.SECONDS);
+        }
+
+        @Override
+        public OptionalLong committedEpoch() {
+            return explained(table::committedEpoch);
+        }
+
+        @Override
+        public boolean commit(OptionalLong after, long epoch, Consumer<Consumer<Batch>> diffs) {
+            long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
+            return explained(() -> {
+                try (SinkTransaction transaction = after.isPresent() ? table.changesAfter(after.getAsLong(), lake.space(), memory) : table.replacement(lake.space(), memory)) {
+                    diffs.accept(transaction::add);
+                    boolean committed = (after.isEmpty() || !transaction.isEmpty()) && transaction.commit(epoch);
+                    upkeepDue = Instant.EPOCH;
+                    return committed;
+                }
+            });
+        }
+
+        @Override
+        public void compact() {
+            List<String> failures = explained(() -> compact(Scope.EVERYTHING));
+            if (!failures.isEmpty()) {
+                throw SqlState.CANNOT_CONNECT_NOW.error("cannot compact %s: %s", name, String.join("; ", failures));
+            }
+        }
+
+        private List<String> compact(Scope scope) {
+            return lake.compactor().compact(table.load(), scope).stream()
+                    .flatMap(outcome -> outcome instanceof Outcome.Failed failed ? Stream.of(failed.reason().name().toLowerCase(Locale.ROOT) + ": " + failed.detail()) : Stream.empty())
+                    .toList();
+        }
+
+        private void keepUp() {
+            if (Instant.now().isBefore(upkeepDue)) {
+                return;
+            }
+            upkeepDue = Instant.now().plus(IDLE_UPKEEP);
+            try {
+                compact(Scope.NEEDED).forEach(failure -> LOG.warn("Cannot compact a group of {}: {}", name, failure));
+                lake.compactor().expireSnapshots(table.load(), properties.snapshotAge());
+            } catch (CancellationException e) {
+                LOG.debug("The compaction of {} was cancelled", name, e);
+            } catch (RuntimeException e) {
+                LOG.warn("Cannot look after {}: {}", name, LakeException.of(e).detail());
+            }
+        }
+
+        @Override
+        public SinkTargets.Files files() {
+            return explained(() -> new SinkTargets.Files(table.metadataLocation(), table.dataFileCount()));
+        }
+
+        @Override
+        public void close() {
+            schedule.cancel(true);
+        }
+    }
+}
