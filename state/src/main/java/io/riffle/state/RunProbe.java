@@ -1,5 +1,7 @@
 package io.riffle.state;
 
+import io.riffle.core.batch.Seeker;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
@@ -63,19 +65,21 @@ final class RunProbe {
 
     private void collectFrom(int index, int fromKey, int toKey, @Nullable Batch after, int maxRowsPerKey) {
         LongColumn filter = fromKey < toKey ? filter(index) : null;
-        Batch chunk = null;
+        Batch chunk = Batch.EMPTY;
+        Seeker seeker = null;
         RowRanges ranges = new RowRanges();
         int position = 0;
         for (int key = fromKey; key < toKey; key++) {
             if (filter != null && hashes != null && !KeyFilter.mayContain(filter, hashes[key])) {
                 continue;
             }
-            if (chunk == null) {
+            if (seeker == null) {
                 chunk = store.chunk(run, index);
+                seeker = new Seeker(order, chunk, keys);
                 position = after == null ? 0 : order.upperBound(chunk, 0, after, 0);
             }
-            int start = order.lowerBound(chunk, position, keys, key);
-            position = order.upperBound(chunk, start, keys, key);
+            int start = seeker.lowerBound(position, key);
+            position = seeker.upperBound(start, key);
             if (key != currentKey) {
                 currentKey = key;
                 rowsOfKey = 0;
@@ -88,7 +92,7 @@ final class RunProbe {
                 cuts.add(rows - 1);
             }
         }
-        if (chunk != null && ranges.rows() > 0) {
+        if (ranges.rows() > 0) {
             found.add(ranges.select(chunk));
         }
     }

@@ -110,12 +110,16 @@ public record Batch(List<Column> columns, List<Column> counts) {
     /** The rows with any count that is not zero. */
     public Batch withoutZeros() {
         LongColumn diffs = diffs();
-        return filter(row -> diffs.get(row) != 0 || hasAccumulated(row));
+        if (diffs.isConstant() && diffs.get(0) != 0) {
+            return this;
+        }
+        Summable[] others = counts.stream().skip(1).map(Summable.class::cast).toArray(Summable[]::new);
+        return filter(row -> diffs.get(row) != 0 || anyNotZero(others, row));
     }
 
-    private boolean hasAccumulated(int row) {
-        for (int index = 1; index < counts.size(); index++) {
-            if (!((Summable) counts.get(index)).isZero(row)) {
+    private static boolean anyNotZero(Summable[] counts, int row) {
+        for (Summable count : counts) {
+            if (!count.isZero(row)) {
                 return true;
             }
         }

@@ -26,35 +26,14 @@ public record RowOrder(List<Direction> directions) {
         return 0;
     }
 
-    /** The first row of {@code sorted}, from {@code from} on, that is not before the target. */
+    /** The first row of {@code sorted}, from {@code from} on, that is not before the target. In a loop, use a {@link Seeker}. */
     public int lowerBound(Batch sorted, int from, Batch target, int targetRow) {
-        return gallop(sorted, from, target, targetRow, 0);
+        return new Seeker(this, sorted, target).lowerBound(from, targetRow);
     }
 
     /** The first row of {@code sorted}, from {@code from} on, that is after the target. */
     public int upperBound(Batch sorted, int from, Batch target, int targetRow) {
-        return gallop(sorted, from, target, targetRow, 1);
-    }
-
-    /** Costs the logarithm of the distance moved, so a pass with sorted targets is never worse than a merge. */
-    private int gallop(Batch sorted, int from, Batch target, int targetRow, int stopAt) {
-        int size = sorted.size();
-        int low = from;
-        int high = from;
-        for (int step = 1; high < size && compare(sorted, high, target, targetRow) < stopAt; step *= 2) {
-            low = high + 1;
-            high += step;
-        }
-        high = Math.min(high, size);
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (compare(sorted, middle, target, targetRow) < stopAt) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
+        return new Seeker(this, sorted, target).upperBound(from, targetRow);
     }
 
     /** The row numbers in order. Equal rows keep their order. */

@@ -1,5 +1,7 @@
 package io.riffle.core.expr;
 
+import io.riffle.core.batch.Seeker;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
@@ -77,10 +79,10 @@ final class Comparisons {
         Batch sorted = RowOrder.ASCENDING.consolidate(Batch.inserts(List.of(listed), values.size()));
         return (columns, size, errors) -> {
             Batch probes = Batch.inserts(List.of(canonical.apply(columns, size, errors)), size);
+            Seeker seeker = new Seeker(RowOrder.ASCENDING, sorted, probes);
             LongColumn.Builder result = new LongColumn.Builder(size);
             for (int row = 0; row < size; row++) {
-                int at = RowOrder.ASCENDING.lowerBound(sorted, 0, probes, row);
-                boolean found = at < sorted.size() && RowOrder.ASCENDING.compare(sorted, at, probes, row) == 0;
+                boolean found = seeker.contains(row);
                 if (probes.column(0).isNull(row) || (hasNull && !found)) {
                     result.appendNull();
                 } else {

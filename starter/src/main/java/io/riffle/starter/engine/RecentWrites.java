@@ -1,5 +1,7 @@
 package io.riffle.starter.engine;
 
+import io.riffle.core.batch.Seeker;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
@@ -26,11 +28,8 @@ record RecentWrites(String tableId, int keyWidth, Batch latest) {
         if (latest.isEmpty() || stored.isEmpty()) {
             return stored;
         }
-        Batch keys = latest.prefix(keyWidth);
-        return stored.filter(row -> {
-            int at = RowOrder.ASCENDING.lowerBound(keys, 0, stored, row);
-            return at == keys.size() || RowOrder.ASCENDING.compare(keys, at, stored, row) != 0;
-        });
+        Seeker seeker = new Seeker(RowOrder.ASCENDING, latest.prefix(keyWidth), stored);
+        return stored.filter(row -> !seeker.contains(row));
     }
 
     Batch rows() {

@@ -1,5 +1,7 @@
 package io.riffle.topology.operator;
 
+import io.riffle.core.batch.Seeker;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
@@ -119,7 +121,7 @@ final class Join implements Operator {
         int budget = 4 * wiring.sizes().sliceRows();
         int[] changeRows = new int[Math.min(budget, matches.size())];
         int[] matchRows = new int[changeRows.length];
-        Batch keys = matches.prefix(keyWidth);
+        Seeker seeker = new Seeker(ORDER, changes, matches.prefix(keyWidth));
         boolean[] continues = RowOrder.continuesKey(matches, keyWidth);
         int pairs = 0;
         int from = 0;
@@ -127,8 +129,8 @@ final class Join implements Operator {
         int match = 0;
         for (; match < matches.size() && pairs < budget; match++) {
             if (!continues[match]) {
-                from = ORDER.lowerBound(changes, to, keys, match);
-                to = ORDER.upperBound(changes, from, keys, match);
+                from = seeker.lowerBound(to, match);
+                to = seeker.upperBound(from, match);
             }
             if (pairs + to - from > changeRows.length) {
                 changeRows = Arrays.copyOf(changeRows, 2 * (pairs + to - from));

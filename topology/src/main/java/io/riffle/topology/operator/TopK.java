@@ -1,5 +1,7 @@
 package io.riffle.topology.operator;
 
+import io.riffle.core.batch.Seeker;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
@@ -260,13 +262,14 @@ final class TopK implements Operator {
     /** Visits each group of sorted rows, all of whose keys are among the given ones. */
     private void forEachGroup(Batch rows, Batch keys, GroupVisitor visitor) {
         boolean[] continues = RowOrder.continuesKey(rows, rows.isEmpty() ? 0 : groupWidth);
+        Seeker seeker = new Seeker(order, keys, rows);
         int key = 0;
         for (int from = 0; from < continues.length; key++) {
             int to = from + 1;
             while (to < continues.length && continues[to]) {
                 to++;
             }
-            key = order.lowerBound(keys, key, rows, from);
+            key = seeker.lowerBound(key, from);
             visitor.visit(key, from, to);
             from = to;
         }
