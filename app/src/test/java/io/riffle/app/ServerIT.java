@@ -44,7 +44,7 @@ class ServerIT {
     @BeforeAll
     static void start(@TempDir Path directory) throws Exception {
         dataDir = directory;
-        server = new RiffleProcess(directory, List.of(), "serve", "--riffle.cursor-lease=3s").start();
+        server = new RiffleProcess(directory, RiffleProcess.QUICK_START, "serve", "--riffle.cursor-lease=3s").start();
         client = server.client();
         topics = new Topics(server.bootstrapServers());
     }

@@ -24,7 +24,7 @@ import org.apache.iceberg.catalog.Catalog;
 class SinkIT {
     @Test
     void aSinkFollowsItsViewThroughACrashWithoutWritingItAgain(@TempDir Path directory) throws Exception {
-        try (RiffleProcess server = new RiffleProcess(directory, List.of(), "serve")) {
+        try (RiffleProcess server = new RiffleProcess(directory, RiffleProcess.QUICK_START, "serve")) {
             Client client = server.start().client();
             client.sql("CREATE TABLE t (id int PRIMARY KEY, g text, v numeric(9,2)); CREATE VIEW totals AS SELECT g, sum(v) AS total FROM t GROUP BY g");
             client.sql("INSERT INTO t VALUES " + IntStream.range(0, 100).mapToObj(id -> "(%d, 'g%d', 1.5)".formatted(id, id % 50)).collect(Collectors.joining(",")));

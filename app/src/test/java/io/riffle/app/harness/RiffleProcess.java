@@ -14,6 +14,9 @@ import java.util.concurrent.TimeUnit;
 
 /** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
 public final class RiffleProcess implements AutoCloseable {
+    /** JVM options for a short life, in which the optimizing compiler would only take a core away. */
+    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1");
+
     private static final Duration START_TIMEOUT = Duration.ofSeconds(120);
 
     private final int port = freePort();

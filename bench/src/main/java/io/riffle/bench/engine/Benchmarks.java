@@ -19,6 +19,7 @@ public final class Benchmarks {
             "freshness", Liveness::freshness,
             "idle", Liveness::idle,
             "distinct-on", DistinctOn::run,
+"pre-hashed", Exchanges::preHashed, "rows-per-message", Exchanges::rowsPerMessage,
             "leader", rig -> LeaderDeletes.run()));
 
     private Benchmarks() {}
