@@ -19,16 +19,19 @@ final class AppendDecoder implements Decoder {
         try (JsonRows rows = new JsonRows(fields, messages.data(), messages.size())) {
             for (int message = 0; message < messages.size(); message++) {
                 try {
-                    if (messages.valueEnd(message) < 0) {
-                        throw SqlState.DATA_EXCEPTION.error(
-                                "the message has no value; only an upsert table takes tombstones");
-                    }
-                    rows.readObject(messages.valueStart(message), messages.valueEnd(message));
+                    readValue(messages, message, rows);
                 } catch (SqlException e) {
                     errors.addMessage(e, messages.topic(), messages.partition(), messages.offset(message));
                 }
             }
             return new Decoded(rows.build(), errors.build());
         }
+    }
+
+    static void readValue(Messages messages, int message, JsonRows rows) {
+        if (messages.valueEnd(message) < 0) {
+            throw SqlState.DATA_EXCEPTION.error("the message has no value; only an upsert table takes tombstones");
+        }
+        rows.readObject(messages.valueStart(message), messages.valueEnd(message));
     }
 }

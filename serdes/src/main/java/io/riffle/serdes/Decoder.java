@@ -20,7 +20,8 @@ public interface Decoder {
 
     static Decoder of(Node.Source source) {
         return switch (source.table().envelope()) {
-            case APPEND -> new AppendDecoder(source);
+            case APPEND ->
+                source.table().placement().key().isEmpty() ? new AppendDecoder(source) : new KeyedAppendDecoder(source);
             case UPSERT -> new UpsertDecoder(source);
             case BATCHES -> new BatchDecoder(source);
             case STORED -> throw new IllegalArgumentException(source.table().name() + " has no messages");

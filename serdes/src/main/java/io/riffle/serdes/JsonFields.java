@@ -28,10 +28,14 @@ final class JsonFields {
     private final int[] placeOfColumn;
 
     JsonFields(Table table, List<Integer> columns) {
+        this(table, columns, table.required());
+    }
+
+    JsonFields(Table table, List<Integer> columns, List<Integer> requiredColumns) {
         fields = columns.stream().map(table.fields()::get).toList();
         required = new boolean[columns.size()];
         for (int place = 0; place < required.length; place++) {
-            required[place] = table.required().contains(columns.get(place));
+            required[place] = requiredColumns.contains(columns.get(place));
         }
         List<Named> names = table.fields().stream()
                 .map(field -> Named.fromString(field.name()))

@@ -19,6 +19,7 @@ import java.util.List;
 final class UpsertDecoder implements Decoder {
     private static final byte[] NO_ERROR = new byte[0];
 
+    private final Placements placements;
     private final JsonFields keyFields;
     private final JsonFields valueFields;
     private final List<Evaluator> canonicalKey = new ArrayList<>();
@@ -26,6 +27,7 @@ final class UpsertDecoder implements Decoder {
     UpsertDecoder(Node.Source source) {
         Table table = source.table();
         List<Integer> columns = Decoder.upsertColumns(source);
+        placements = new Placements(table);
         keyFields = new JsonFields(table, table.key());
         valueFields = new JsonFields(table, columns.subList(table.key().size(), columns.size()));
         for (int column : table.key()) {
@@ -38,6 +40,7 @@ final class UpsertDecoder implements Decoder {
     public Decoded decode(Messages messages) {
         int size = messages.size();
         ErrorRows keyErrors = new ErrorRows();
+        int[] messageOfRow = new int[size];
         BytesColumn.Builder valueErrors = new BytesColumn.Builder(size);
         LongColumn.Builder diffs = new LongColumn.Builder(size);
         try (JsonRows keys = new JsonRows(keyFields, messages.data(), size);
@@ -50,6 +53,7 @@ final class UpsertDecoder implements Decoder {
                             e.within("bad key"), messages.topic(), messages.partition(), messages.offset(message));
                     continue;
                 }
+                messageOfRow[diffs.size()] = message;
                 valueErrors.append(readValue(messages, message, values));
                 diffs.append(messages.valueEnd(message) < 0 ? 0 : 1);
             }
@@ -58,7 +62,9 @@ final class UpsertDecoder implements Decoder {
             canonicalKey.forEach(key -> columns.add(key.evaluate(keyRows, new RowErrors(keyRows.size()))));
             columns.addAll(values.build().columns());
             columns.add(valueErrors.build());
-            return new Decoded(Batch.of(columns, diffs.build()), keyErrors.build());
+            Batch rows = Batch.of(columns, diffs.build())
+                    .filter(row -> placements.holds(messages, messageOfRow[row], keyRows, row, keyErrors));
+            return new Decoded(rows, keyErrors.build());
         }
     }
 

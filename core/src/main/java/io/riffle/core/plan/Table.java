@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
  * @param key the primary key's columns, or none
  * @param required the columns that may not be null
  * @param topic where the rows are; for {@link Envelope#STORED}, the id of the view that holds them
+ * @param placement what the user says of how their producers place messages
  */
 public record Table(
         String name,
@@ -18,7 +19,53 @@ public record Table(
         List<Integer> required,
         Envelope envelope,
         String topic,
-        int partitions) {
+        int partitions,
+        Placement placement) {
+
+    public Table(
+            String name,
+            List<Field> fields,
+            List<Integer> key,
+            List<Integer> required,
+            Envelope envelope,
+            String topic,
+            int partitions) {
+        this(
+                name,
+                fields,
+                key,
+                required,
+                envelope,
+                topic,
+                partitions,
+                new Placement(key, Partitioner.UNKNOWN, KeyLayout.ANY));
+    }
+
+    /**
+     * How a message of a user's topic gets its partition.
+     *
+     * @param key the columns that the message key holds, or none
+     */
+    public record Placement(List<Integer> key, Partitioner partitioner, KeyLayout layout) {}
+
+    /** The function from a key's bytes to its partition. */
+    public enum Partitioner {
+        UNKNOWN,
+        /** That of Kafka's Java client. */
+        MURMUR2,
+        /** That of librdkafka. */
+        CRC32
+    }
+
+    /** How a key is written. Two topics place equal values alike only if they write them alike, byte for byte. */
+    public enum KeyLayout {
+        /** In any way that can be read. */
+        ANY,
+        /** The text of the one value, with no quotes. */
+        BARE,
+        /** A JSON object with the columns in their order, and no spaces. */
+        OBJECT
+    }
 
     /** What a message means. */
     public enum Envelope {
@@ -33,11 +80,17 @@ public record Table(
     }
 
     public Table withPartitions(int count) {
-        return new Table(name, fields, key, required, envelope, topic, count);
+        return new Table(name, fields, key, required, envelope, topic, count, placement);
     }
 
-    /** The columns that place a row of Riffle's own table in a partition. */
+    public Table withPlacement(Placement newPlacement) {
+        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement);
+    }
+
+    /** The columns that decide a row's partition, or none if that is not known. */
     public List<Integer> partitionKey() {
-        return key.isEmpty() ? IntStream.range(0, fields.size()).boxed().toList() : key;
+        return envelope == Envelope.BATCHES && key.isEmpty()
+                ? IntStream.range(0, fields.size()).boxed().toList()
+                : placement.key();
     }
 }

@@ -17,13 +17,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 
 /** Checks CREATE TABLE and its options. */
 public final class TableBinder {
     private static final int MAX_PARTITIONS = 1024;
-    private static final List<String> OPTIONS = List.of("topic", "format", "key_format", "envelope", "partitions");
+    private static final List<String> OPTIONS =
+            List.of("topic", "format", "key_format", "envelope", "key", "partitioner", "key_layout", "partitions");
 
     private final Map<String, SqlNode> options = new HashMap<>();
 
@@ -77,7 +79,9 @@ public final class TableBinder {
         TableBinder binder = new TableBinder(create.options());
         SqlNode topic = binder.options.get("topic");
         if (topic == null) {
-            binder.refuse(List.of("format", "key_format", "envelope"), "needs the option topic");
+            binder.refuse(
+                    List.of("format", "key_format", "envelope", "key", "partitioner", "key_layout"),
+                    "needs the option topic");
             return new Table(name, fields, key, required, Table.Envelope.BATCHES, "", binder.partitions());
         }
         binder.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
@@ -85,7 +89,49 @@ public final class TableBinder {
         binder.choice("key_format", List.of("json"));
         Table.Envelope envelope = binder.envelope(!key.isEmpty());
         int partitions = PlacedException.placing(topic, () -> partitionsOf(Syntax.text(topic), schema));
-        return new Table(name, fields, key, required, envelope, Syntax.text(topic), partitions);
+        return new Table(
+                name, fields, key, required, envelope, Syntax.text(topic), partitions, binder.placement(fields, key));
+    }
+
+    private Table.Placement placement(List<Field> fields, List<Integer> primaryKey) {
+        if (!primaryKey.isEmpty()) {
+            refuse(List.of("key"), "is for a table with no primary key");
+        }
+        SqlNode named = options.get("key");
+        List<Integer> key = named == null ? primaryKey : places(columnNames(named), fields);
+        if (key.isEmpty()) {
+            refuse(List.of("partitioner"), "needs a primary key or the option key");
+        }
+        for (int place : key) {
+            Field field = fields.get(place);
+            if (field.type().hasEqualForms()) {
+                refuse(
+                        List.of("key", "partitioner"),
+                        "cannot take column \"%s\": equal values of type %s can be written differently"
+                                .formatted(field.name(), field.type()));
+            }
+        }
+        Optional<String> partitioner = choice("partitioner", List.of("murmur2", "crc32"));
+        if (partitioner.isEmpty()) {
+            refuse(List.of("key_layout"), "needs the option partitioner");
+            return new Table.Placement(key, Table.Partitioner.UNKNOWN, Table.KeyLayout.ANY);
+        }
+        List<String> layouts = key.size() == 1 ? List.of("bare", "object") : List.of("object");
+        return new Table.Placement(
+                key,
+                Table.Partitioner.valueOf(partitioner.get().toUpperCase(Locale.ROOT)),
+                Table.KeyLayout.valueOf(
+                        choice("key_layout", layouts).orElse(layouts.get(0)).toUpperCase(Locale.ROOT)));
+    }
+
+    /** The names in a list like {@code 'a, "B"'}. */
+    private static List<SqlNode> columnNames(SqlNode list) {
+        return Stream.of(Syntax.text(list).split(",", -1))
+                .map(String::strip)
+                .map(name ->
+                        name.matches("\".+\"") ? name.substring(1, name.length() - 1) : name.toLowerCase(Locale.ROOT))
+                .<SqlNode>map(name -> new SqlIdentifier(name, list.getParserPosition()))
+                .toList();
     }
 
     static int partitionsOf(String topic, Schema schema) {

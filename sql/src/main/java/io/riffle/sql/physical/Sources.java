@@ -7,6 +7,8 @@ import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
 import io.riffle.sql.logical.Rel;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,22 +55,55 @@ final class Sources {
                                 .toList())
                         : Optional.empty();
         boolean stored = table.envelope() == Table.Envelope.STORED;
-        boolean ours = table.envelope() == Table.Envelope.BATCHES;
+
         List<Spread> spreads = new ArrayList<>();
         if (table.partitions() == 1 || plan.buckets() == 1) {
             spreads.add(Spread.SINGLE);
         } else {
-            // Nothing says how a user's producers hash, so their topic agrees with nothing but itself.
-            String scheme = ours && table.partitions() == plan.buckets() ? Spread.RIFFLE_HASH : table.topic();
             columnsAt
-                    .apply(ours ? table.partitionKey() : table.key())
-                    .ifPresent(key -> spreads.add(new Spread(scheme, key)));
+                    .apply(table.partitionKey())
+                    .ifPresent(key -> spreads.add(new Spread(scheme(table, plan.buckets()), key)));
         }
-        int node = plan.add(new Node.Source(table, places, stored ? keyValues(scan, conditions) : List.of()));
+        int node = plan.add(new Node.Source(
+                checked(table, plan.buckets()), places, stored ? keyValues(scan, conditions) : List.of()));
         Optional<List<Ref>> key = stored ? Optional.empty() : columnsAt.apply(table.key());
         return plan.keep(
                 new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND),
                 scan.columns());
+    }
+
+    /** Names the function from a table's key to its partition. Partition n is read by bucket n. */
+    private static String scheme(Table table, int buckets) {
+        if (table.envelope() == Table.Envelope.BATCHES) {
+            return table.partitions() == buckets ? Spread.RIFFLE_HASH : "riffle " + table.partitions();
+        }
+        Table.Placement placement = table.placement();
+        List<Field> key = placement.key().stream().map(table.fields()::get).toList();
+        if (placement.partitioner() == Table.Partitioner.UNKNOWN) {
+            // Nothing says how its producers hash, so the topic agrees with nothing but itself.
+            return "topic " + table.topic() + " " + key;
+        }
+        List<String> spelling = key.stream()
+                .map(field -> (placement.layout() == Table.KeyLayout.OBJECT ? field.name() + " " : "")
+                        + (field.type().kind().isInteger()
+                                ? Kind.BIGINT
+                                : field.type().kind()) + " " + field.type().scale())
+                .toList();
+        return placement.partitioner() + " " + table.partitions() + " " + placement.layout() + " " + spelling;
+    }
+
+    /** The table with the claims that its messages must meet. How keys are written matters only between tables. */
+    private Table checked(Table table, int buckets) {
+        Table.Placement placement = table.placement();
+        boolean paired = buckets > 1
+                && table.partitions() > 1
+                && used.keySet().stream()
+                        .anyMatch(other ->
+                                !other.equals(table) && scheme(other, buckets).equals(scheme(table, buckets)));
+        return paired
+                ? table
+                : table.withPlacement(
+                        new Table.Placement(placement.key(), placement.partitioner(), Table.KeyLayout.ANY));
     }
 
     private static List<Expr.Literal> keyValues(Rel.Scan scan, List<Expr> conditions) {
