@@ -30,7 +30,7 @@ SqlNode ${level[0]}() :
     SqlNode e;
 }
 {
-    e = ${level[1]}() { list.add(e); } ( <${level[2]}> e = ${level[1]}() { list.add(e); } )*
+    e = ${level[1]}() { list.add(e); } ( LOOKAHEAD(1) <${level[2]}> e = ${level[1]}() { list.add(e); } )*
     { return list.size() == 1 ? e : Syntax.form("${level[2]?lower_case}", list.get(0).getParserPosition(), list); }
 }
 </#list>
@@ -43,7 +43,12 @@ SqlNode Negation() :
 {
     <NOT> { pos = getPos(); } e = Negation() { return Syntax.form("not", pos, e); }
 |
-    e = Comparison() ( e = IsTest(e) )* { return e; }
+    e = Comparison() ( LOOKAHEAD(1) e = IsTest(e) )*
+    {
+        return acceptWord("isnull", "notnull")
+                ? Syntax.form(Syntax.isOneOf(token.image, "isnull") ? "is null" : "is not null", getPos(), e)
+                : e;
+    }
 }
 
 SqlNode IsTest(SqlNode left) :
@@ -57,7 +62,13 @@ SqlNode IsTest(SqlNode left) :
     <IS> { pos = getPos(); } [ <NOT> { negated = true; } ]
     (
         ( <NULL> | <TRUE> | <FALSE> | <UNKNOWN> )
-        { test = Syntax.form("is " + token.image.toLowerCase(Locale.ROOT), pos, left); }
+        {
+            // Of a row, this says that no value is null, which is more than that not all are.
+            if (negated && token.kind == NULL) {
+                return Syntax.form("is not null", pos, left);
+            }
+            test = Syntax.form("is " + token.image.toLowerCase(Locale.ROOT), pos, left);
+        }
     |
         <DISTINCT> <FROM> right = Comparison()
         { test = Syntax.form("is not distinct from", pos, left, right); negated = !negated; }
@@ -76,7 +87,7 @@ SqlNode Comparison() :
 {
     left = Membership()
     [
-        ( <EQ> | <NE> | <NE2> | <LT> | <LE> | <GT> | <GE> )
+        LOOKAHEAD(1) ( <EQ> | <NE> | <NE2> | <LT> | <LE> | <GT> | <GE> )
         { operator = token.kind == NE2 ? "<>" : token.image; pos = getPos(); }
         (
             ( <ANY> | <SOME> | <ALL> ) { quantifier = token.kind == ALL ? "all" : "any"; }
@@ -92,15 +103,15 @@ SqlNode Comparison() :
 SqlNode Membership() :
 {
     SqlNode left;
+    boolean negated = false;
 }
 {
     left = Concatenation() { refuse("", "similar", "collate"); }
     [
-        LOOKAHEAD(2) <NOT> left = MembershipTest(left) { left = Syntax.form("not", left.getParserPosition(), left); }
-    |
-        left = MembershipTest(left)
+        LOOKAHEAD([ <NOT> ] ( <BETWEEN> | <IN> | <LIKE> | <ILIKE> ))
+        [ <NOT> { negated = true; } ] left = MembershipTest(left)
     ]
-    { return left; }
+    { return negated ? Syntax.form("not", left.getParserPosition(), left) : left; }
 }
 
 SqlNode MembershipTest(SqlNode left) :
@@ -120,7 +131,10 @@ SqlNode MembershipTest(SqlNode left) :
     [ <COMMA> Expressions(list) ] <RPAREN>
     { return Syntax.form("in", pos, list); }
 |
-    ( <LIKE> | <ILIKE> ) { name = token.image.toLowerCase(Locale.ROOT); }
+    ( <LIKE> | <ILIKE> ) {
+        name = token.image.toLowerCase(Locale.ROOT);
+        refuse(name.toUpperCase(Locale.ROOT) + " ", "any", "some", "all");
+    }
     first = Concatenation()
     {
         second = acceptWord("escape") ? Concatenation() : Syntax.literal("string", String.valueOf(BACKSLASH), pos);
@@ -129,7 +143,7 @@ SqlNode MembershipTest(SqlNode left) :
 }
 
 <#list [
-    ["Concatenation", "Sum", "<CONCAT> | <LAMBDA> | <AMPERSAND> | <VERTICAL_BAR> | <LEFTSHIFT>"],
+    ["Concatenation", "Sum", "<CONCAT> | <LAMBDA> | <AMPERSAND> | <VERTICAL_BAR> | <LEFTSHIFT> | <OTHER_OPERATOR>"],
     ["Sum", "Product", "<PLUS> | <MINUS>"],
     ["Product", "Exponentiation", "<STAR> | <SLASH> | <PERCENT_REMAINDER>"],
     ["Exponentiation", "Signed", "<CARET>"]
@@ -144,7 +158,7 @@ SqlNode ${level[0]}() :
 {
     left = ${level[1]}()
     (
-        ( ${level[2]} ) { operator = token.image; pos = getPos(); }
+        LOOKAHEAD(1) ( ${level[2]} ) { operator = token.image; pos = getPos(); }
         right = ${level[1]}() { left = Syntax.function(operator, pos, left, right); }
     )*
     { return left; }
@@ -195,6 +209,9 @@ SqlNode Primary() :
     type = PostgresType() e = PlainLiteral()
     {
         boolean hasUnit = Syntax.isInterval(type) && acceptWord("year", "month", "day", "hour", "minute", "second");
+        if (hasUnit && isWord(1, "to")) {
+            throw Syntax.unsupported("an interval with a range of units", nextPos());
+        }
         return Syntax.form("cast", pos, hasUnit ? Syntax.withUnit(e, token.image) : e, type);
     }
 |
@@ -268,7 +285,7 @@ SqlNode FunctionRest(SqlIdentifier name) :
     <RPAREN>
     {
         refuse("", "within");
-        call = Syntax.function(function, pos, arguments.toArray(new SqlNode[0]));
+        call = Syntax.call(name, function, arguments);
         call = distinct ? Syntax.form("distinct", pos, call) : call;
     }
     [ <FILTER> <LPAREN> <WHERE> e = Disjunction() <RPAREN> { call = Syntax.form("filter", pos, call, e); } ]
@@ -287,7 +304,6 @@ JAVACODE String SpecialArguments(String name, List<SqlNode> arguments) {
         expectWord("in");
         arguments.add(Concatenation());
         arguments.add(part);
-        return "strpos";
     } else if (name.equals("substring")) {
         arguments.add(Disjunction());
         if (!acceptWord(",")) {

@@ -22,7 +22,7 @@ SqlSelect SqlSelect() :
         <DISTINCT> [ <ON> <LPAREN> Expressions(on) <RPAREN> ]
         { keywords.add(Syntax.form("distinct", pos, on)); }
     ]
-    AddSelectItem(items) ( <COMMA> AddSelectItem(items) )*
+    AddSelectItem(items) ( LOOKAHEAD(1) <COMMA> AddSelectItem(items) )*
     [ <FROM> from = FromClause() ]
     [ where = Where() ]
     [ groupBy = GroupBy() ]
@@ -35,6 +35,16 @@ SqlSelect SqlSelect() :
     }
 }
 
+/** What stands in parentheses in FROM. Adds ORDER BY and LIMIT after a query that itself starts with a parenthesis. */
+SqlNode ExprOrJoinOrOrderedQuery(ExprContext exprContext) :
+{
+    SqlNode e;
+}
+{
+    e = ExprOrJoinOrOrderedQueryOfCalcite(exprContext)
+    { return e.isA(SqlKind.QUERY) ? OrderByLimitOpt(e) : e; }
+}
+
 /** Takes expressions as counts, in either order. A count with WITH TIES is wrapped in a form of that name. */
 SqlNode OrderByLimitOpt(SqlNode query) :
 {
@@ -43,7 +53,7 @@ SqlNode OrderByLimitOpt(SqlNode query) :
     SqlNode limit = null;
 }
 {
-    [ order = OrderBy(query.isA(SqlKind.QUERY)) ]
+    [ LOOKAHEAD(1) order = OrderBy(query.isA(SqlKind.QUERY)) ]
     [
         limit = RowLimit() [ offset = RowOffset() ]
     |

@@ -34,7 +34,14 @@ Statement QueryOrChange() :
     SqlNode node;
 }
 {
-    ( node = SqlInsert() | node = SqlUpdate() | node = SqlDelete() ) { return new Statement.Change(node); }
+    (
+        node = SqlInsert()
+    |
+        node = SqlUpdate() { refuse("UPDATE with ", "from"); }
+    |
+        node = SqlDelete() { refuse("DELETE with ", "using"); }
+    )
+    { return new Statement.Change(node); }
 |
     node = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY) { return new Statement.Query(node); }
 }

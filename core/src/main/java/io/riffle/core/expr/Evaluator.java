@@ -20,7 +20,11 @@ public interface Evaluator {
             return (input, errors) -> value.repeat(0, input.size());
         }
         Expr.Call call = (Expr.Call) expr;
-        List<Evaluator> arguments = call.arguments().stream().map(Evaluator::of).toList();
+        // The list of an IN is part of its kernel.
+        List<Evaluator> arguments = call.arguments().stream()
+                .limit(call.function().equals(Forms.IN) ? 1 : Long.MAX_VALUE)
+                .map(Evaluator::of)
+                .toList();
         return switch (call.function()) {
             case Forms.AND -> Branches.decidedBy(0, arguments);
             case Forms.OR -> Branches.decidedBy(1, arguments);

@@ -31,6 +31,12 @@ final class NumberFunctions {
             defineFloats(all, kind);
         }
         defineNumerics(all);
+        all.define("sign", DOUBLE, DOUBLE).onFloat(x -> x > 0 ? 1 : x < 0 ? -1 : 0);
+        all.define("sign", NUMERIC, NUMERIC)
+                .typed(arguments -> withScale(0))
+                .onValues(values -> Numerics.signum(values.numeric(0)));
+        all.define("sqrt", DOUBLE, DOUBLE).onFloat(Numerics::squareRoot);
+        all.define("sqrt", NUMERIC, NUMERIC).onValues(values -> Numerics.squareRoot(values.numeric(0)));
         defineRounding(all, "round", RoundingMode.HALF_UP, Math::rint);
         defineRounding(all, "trunc", RoundingMode.DOWN, value -> value < 0 ? Math.ceil(value) : Math.floor(value));
         defineRounding(all, "floor", RoundingMode.FLOOR, Math::floor);

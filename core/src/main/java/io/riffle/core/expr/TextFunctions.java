@@ -4,17 +4,26 @@ import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.BYTEA;
 import static io.riffle.core.type.Kind.INTEGER;
 import static io.riffle.core.type.Kind.TEXT;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /** Functions on text. Places count code points, and only ASCII letters have a case, as under the "C" collation. */
 final class TextFunctions {
+    /** A whole batch of results is in memory at once, so a small argument may not ask for a huge one. */
+    private static final int MAX_MADE_LENGTH = 10_000;
+
     private TextFunctions() {}
 
     static void defineIn(Functions all) {
+        defineParts(all);
         all.define("||", TEXT, TEXT, TEXT).onValues(values -> values.text(0) + values.text(1));
         all.define("||", BYTEA, BYTEA, BYTEA)
                 .onValues(values -> concat((byte[]) values.get(0), (byte[]) values.get(1)));
@@ -32,7 +41,9 @@ final class TextFunctions {
             all.define(name, TEXT, TEXT, INTEGER, INTEGER)
                     .onValues(values -> substring(values.text(0), values.integer(1), values.integer(2)));
         }
-        all.define("strpos", INTEGER, TEXT, TEXT).onValues(values -> position(values.text(0), values.text(1)));
+        for (String name : List.of("strpos", "position")) {
+            all.define(name, INTEGER, TEXT, TEXT).onValues(values -> position(values.text(0), values.text(1)));
+        }
         all.define("replace", TEXT, TEXT, TEXT, TEXT)
                 .onValues(values -> values.text(1).isEmpty()
                         ? values.text(0)
@@ -40,6 +51,74 @@ final class TextFunctions {
         for (String name : List.of("btrim", "ltrim", "rtrim")) {
             all.define(name, TEXT, TEXT).onValues(values -> trim(name, values.text(0), " "));
             all.define(name, TEXT, TEXT, TEXT).onValues(values -> trim(name, values.text(0), values.text(1)));
+        }
+    }
+
+    private static void defineParts(Functions all) {
+        all.define("left", TEXT, TEXT, INTEGER)
+                .onValues(values -> substring(values.text(0), 1, taken(values.text(0), values.integer(1))));
+        all.define("right", TEXT, TEXT, INTEGER)
+                .onValues(values -> substring(
+                        values.text(0),
+                        1 + length(values.text(0)) - taken(values.text(0), values.integer(1)),
+                        1L << 32));
+        all.define("split_part", TEXT, TEXT, TEXT, INTEGER)
+                .onValues(values -> part(values.text(0), values.text(1), values.integer(2)));
+        all.define("starts_with", BOOLEAN, TEXT, TEXT)
+                .onValues(values -> values.text(0).startsWith(values.text(1)));
+        all.define("ascii", INTEGER, TEXT).onValues(values ->
+                (long) values.text(0).codePoints().findFirst().orElse(0));
+        all.define("octet_length", INTEGER, TEXT)
+                .onValues(values -> (long) values.text(0).getBytes(UTF_8).length);
+        all.define("reverse", TEXT, TEXT)
+                .onValues(values -> new StringBuilder(values.text(0)).reverse().toString());
+        all.define("md5", TEXT, TEXT).onValues(values -> md5(values.text(0)));
+        all.define("repeat", TEXT, TEXT, INTEGER).onValues(values -> repeat(values.text(0), values.integer(1)));
+        for (String name : List.of("lpad", "rpad")) {
+            all.define(name, TEXT, TEXT, INTEGER).onValues(values -> pad(name, values.text(0), values.integer(1), " "));
+            all.define(name, TEXT, TEXT, INTEGER, TEXT)
+                    .onValues(values -> pad(name, values.text(0), values.integer(1), values.text(2)));
+        }
+    }
+
+    /** A negative count means all but that many. */
+    private static long taken(String text, long count) {
+        return count < 0 ? Math.max(0, length(text) + count) : Math.min(count, length(text));
+    }
+
+    /** A negative number counts from the end. */
+    private static String part(String text, String delimiter, long number) {
+        if (number == 0) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("field position must not be zero");
+        }
+        String[] parts = delimiter.isEmpty() ? new String[] {text} : text.split(Pattern.quote(delimiter), -1);
+        long place = number > 0 ? number - 1 : parts.length + number;
+        return place >= 0 && place < parts.length ? parts[(int) place] : "";
+    }
+
+    private static String repeat(String text, long times) {
+        if (times * text.length() > MAX_MADE_LENGTH) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error("requested length too large: the most is %s", MAX_MADE_LENGTH);
+        }
+        return text.repeat((int) Math.max(0, times));
+    }
+
+    private static String pad(String function, String text, long length, String fill) {
+        long missing = length - length(text);
+        if (missing <= 0 || fill.isEmpty()) {
+            return substring(text, 1, Math.max(0, length));
+        }
+        String padding = substring(repeat(fill, (missing - 1) / length(fill) + 1), 1, missing);
+        return function.equals("lpad") ? padding + text : text + padding;
+    }
+
+    private static String md5(String text) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(text.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw SqlState.FEATURE_NOT_SUPPORTED
+                    .error("this Java runtime has no MD5")
+                    .causedBy(e);
         }
     }
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The named parts of points and spans of time, for {@code extract} and {@code date_trunc}. */
 final class TimeFields {
-    private static final Set<String> GROWING = Set.of("epoch", "year", "isoyear", "decade");
+    private static final Set<String> GROWING = Set.of("epoch", "year", "isoyear", "decade", "century", "millennium");
 
     private TimeFields() {}
 
@@ -60,6 +60,9 @@ final class TimeFields {
             case "quarter" ->
                 Times.startOf(date.with(IsoFields.DAY_OF_QUARTER, 1).toEpochDay());
             case "year" -> Times.startOf(date.withDayOfYear(1).toEpochDay());
+            case "decade" -> startOfYear(Math.floorDiv(date.getYear(), 10) * 10);
+            case "century" -> startOfYear(Math.floorDiv(date.getYear() - 1, 100) * 100 + 1);
+            case "millennium" -> startOfYear(Math.floorDiv(date.getYear() - 1, 1000) * 1000 + 1);
             default -> throw unsupported(name, Kind.TIMESTAMP);
         };
     }
@@ -69,6 +72,8 @@ final class TimeFields {
             case "year" -> withoutYearZero(date.getYear());
             case "isoyear" -> withoutYearZero(date.get(IsoFields.WEEK_BASED_YEAR));
             case "decade" -> Math.floorDiv(date.getYear(), 10);
+            case "century" -> withoutYearZero(Math.floorDiv(date.getYear() + 99, 100));
+            case "millennium" -> withoutYearZero(Math.floorDiv(date.getYear() + 999, 1000));
             case "quarter" -> date.get(IsoFields.QUARTER_OF_YEAR);
             case "month" -> date.getMonthValue();
             case "week" -> date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR);
@@ -96,6 +101,9 @@ final class TimeFields {
         long months = interval.months() % 12;
         Number part = switch (field) {
             case "year" -> BigDecimal.valueOf(years);
+            case "decade" -> BigDecimal.valueOf(years / 10);
+            case "century" -> BigDecimal.valueOf(years / 100);
+            case "millennium" -> BigDecimal.valueOf(years / 1000);
             case "month" -> BigDecimal.valueOf(months);
             case "day" -> BigDecimal.valueOf(interval.days());
             case "epoch" ->
@@ -107,6 +115,10 @@ final class TimeFields {
             throw unsupported(field, Kind.INTERVAL);
         }
         return part;
+    }
+
+    private static long startOfYear(int year) {
+        return Times.startOf(LocalDate.ofYearDay(year, 1).toEpochDay());
     }
 
     private static long withoutYearZero(int year) {

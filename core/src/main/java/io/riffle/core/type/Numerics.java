@@ -2,6 +2,7 @@ package io.riffle.core.type;
 
 import io.riffle.core.error.SqlState;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
 
 /** Arithmetic on boxed numerics, with PostgreSQL's scales and its rules for NaN and the infinities. */
@@ -50,6 +51,28 @@ public final class Numerics {
             return x.remainder(y).setScale(Math.max(x.scale(), y.scale()), RoundingMode.UNNECESSARY);
         }
         return left instanceof BigDecimal && !Double.isNaN(sign(right)) ? left : (Number) Double.NaN;
+    }
+
+    public static Number signum(Number value) {
+        return Double.isNaN(sign(value)) ? value : BigDecimal.valueOf((long) Math.signum(sign(value)));
+    }
+
+    public static double squareRoot(double value) {
+        if (value < 0) {
+            throw SqlState.INVALID_ARGUMENT_FOR_POWER_FUNCTION.error("cannot take square root of a negative number");
+        }
+        return Math.sqrt(value);
+    }
+
+    public static Number squareRoot(Number value) {
+        if (!(value instanceof BigDecimal finite) || finite.signum() < 0) {
+            return squareRoot(sign(value));
+        }
+        int wholeDigits = (leadingGroupPlace(finite) + 1) * DIGITS_PER_GROUP / 2 - 1;
+        int scale = Math.min(Math.max(QUOTIENT_DIGITS - wholeDigits, finite.scale()), MAX_QUOTIENT_SCALE);
+        BigInteger oneDigitMore =
+                finite.movePointRight(2 * (scale + 1)).toBigInteger().sqrt();
+        return new BigDecimal(oneDigitMore, scale + 1).setScale(scale, RoundingMode.HALF_UP);
     }
 
     public static Number round(Number value, long digits, RoundingMode mode) {

@@ -157,6 +157,13 @@ final class Coercions {
         boolean isOperator = !Character.isLetter(name.charAt(0)) && name.charAt(0) != '_';
         List<Kind> given =
                 arguments.stream().map(argument -> argument.type().kind()).toList();
+        if (isOperator
+                && !name.equals("||")
+                && given.stream().allMatch(Kind.UNKNOWN::equals)
+                && !Functions.overloads(name).isEmpty()) {
+            throw SqlState.AMBIGUOUS_FUNCTION.error(
+                    "operator %s is not unique for operands of unknown type; add a cast", name);
+        }
         List<Kind> assumed = isOperator && given.size() == 2 ? operandKinds(arguments.get(0), arguments.get(1)) : given;
         Optional<Definition> best = Functions.overloads(name).stream()
                 .filter(definition -> definition.parameters().size() == given.size()
@@ -199,6 +206,6 @@ final class Coercions {
                     "function %s(%s) does not exist or is not supported", name, String.join(", ", names));
         }
         String written = names.size() == 1 ? name + " " + names.get(0) : String.join(" " + name + " ", names);
-        return SqlState.UNDEFINED_FUNCTION.error("operator does not exist: %s", written);
+        return SqlState.UNDEFINED_FUNCTION.error("operator does not exist or is not supported: %s", written);
     }
 }

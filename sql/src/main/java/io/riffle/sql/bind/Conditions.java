@@ -22,6 +22,10 @@ final class Conditions {
         return test(Forms.NOT, condition);
     }
 
+    static Expr isNull(Expr value) {
+        return test(Forms.IS_NULL, Coercions.typed(value));
+    }
+
     static String opposite(String comparison) {
         return requireNonNull(Map.of("=", "<>", "<>", "=", "<", ">=", "<=", ">", ">", "<=", ">=", "<")
                 .get(comparison));

@@ -6,6 +6,7 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -110,7 +111,9 @@ final class ExprBinder {
 
     private Expr name(SqlIdentifier identifier) {
         if (identifier.isStar()) {
-            throw Syntax.unexpected("*", identifier.getParserPosition());
+            throw identifier.names.size() > 1
+                    ? PlacedException.unsupported(identifier, "a row as a value")
+                    : Syntax.unexpected("*", identifier.getParserPosition());
         }
         String name = identifier.toString();
         if (PARAMETER.matcher(name).matches() && !identifier.isComponentQuoted(0)) {
@@ -130,7 +133,12 @@ final class ExprBinder {
         String name = Syntax.formName(node);
         List<SqlNode> operands = name.isEmpty() ? List.of() : Syntax.operands(node);
         if (Forms.COMPARISONS.contains(name) || name.equals(Forms.SAME)) {
-            return Conditions.compareRows(name, row(operands.get(0)), row(operands.get(1)));
+            List<Expr> left = row(operands.get(0));
+            SqlNode right = operands.get(1);
+            if (left.size() > 1 && right.isA(SqlKind.QUERY)) {
+                throw PlacedException.unsupported(right, "comparing a row with a subquery without IN, ANY or ALL");
+            }
+            return Conditions.compareRows(name, left, row(right));
         }
         return switch (name) {
             case "null" -> new Expr.Literal(null, Type.UNKNOWN);
@@ -141,7 +149,13 @@ final class ExprBinder {
                                 .map(operand -> condition(operand, name.toUpperCase(Locale.ROOT)))
                                 .toList(),
                         Type.BOOLEAN);
-            case Forms.IS_NULL -> Conditions.test(Forms.IS_NULL, Coercions.typed(bind(operands.get(0))));
+            case Forms.IS_NULL ->
+                Expr.and(row(operands.get(0)).stream().map(Conditions::isNull).toList());
+            case "is not null" ->
+                Expr.and(row(operands.get(0)).stream()
+                        .map(Conditions::isNull)
+                        .map(Conditions::not)
+                        .toList());
             case "is unknown" -> Conditions.test(Forms.IS_NULL, condition(operands.get(0), "IS UNKNOWN"));
             case Forms.IS_TRUE -> Conditions.test(Forms.IS_TRUE, condition(operands.get(0), "IS TRUE"));
             case "is false" -> Conditions.test(Forms.IS_TRUE, Conditions.not(condition(operands.get(0), "IS FALSE")));
@@ -181,17 +195,33 @@ final class ExprBinder {
     private Expr conditional(List<SqlNode> operands) {
         List<Expr> conditions = new ArrayList<>();
         List<Expr> results = new ArrayList<>();
+        List<Expr> reached = new ArrayList<>();
         for (int place = 0; place + 1 < operands.size(); place += 2) {
-            conditions.add(condition(operands.get(place), "CASE/WHEN"));
-            results.add(bind(operands.get(place + 1)));
+            SqlNode when = operands.get(place);
+            Expr condition = subqueries.onlyIf(Expr.and(reached), () -> condition(when, "CASE/WHEN"));
+            conditions.add(condition);
+            results.add(bindIf(Columns.concat(reached, List.of(condition)), operands.get(place + 1)));
+            reached.add(Conditions.not(Conditions.test(Forms.IS_TRUE, condition)));
         }
-        results.add(bind(operands.get(operands.size() - 1)));
+        results.add(bindIf(reached, operands.get(operands.size() - 1)));
         List<Expr> arguments = new ArrayList<>(Coercions.unify(results, "CASE"));
         Type type = arguments.get(0).type();
         for (int branch = 0; branch < conditions.size(); branch++) {
             arguments.add(2 * branch, conditions.get(branch));
         }
         return Coercions.fold(Forms.CASE, arguments, type);
+    }
+
+    private Expr bindIf(List<Expr> conditions, SqlNode node) {
+        return subqueries.onlyIf(Expr.and(conditions), () -> bind(node));
+    }
+
+    /** Each counts only if those before it are null. */
+    private List<Expr> alternatives(List<SqlNode> nodes) {
+        List<Expr> bound = new ArrayList<>();
+        nodes.forEach(
+                node -> bound.add(bindIf(bound.stream().map(Conditions::isNull).toList(), node)));
+        return bound;
     }
 
     private Expr function(SqlNode node) {
@@ -202,7 +232,14 @@ final class ExprBinder {
         if (Windows.rank(name).isPresent()) {
             throw SqlState.WRONG_OBJECT_TYPE.error("window function %s requires an OVER clause", name);
         }
-        List<Expr> arguments = all(Syntax.operands(node));
+        List<Expr> arguments =
+                name.equals(Forms.COALESCE) ? alternatives(Syntax.operands(node)) : all(Syntax.operands(node));
+        if (name.equals("substring")
+                && arguments.size() > 1
+                && arguments.stream()
+                        .allMatch(argument -> argument.type().kind().widensTo(Kind.TEXT))) {
+            throw PlacedException.unsupported(node, "substring with a pattern");
+        }
         if (name.equals("now") && arguments.isEmpty()) {
             return binding.now("now()");
         }
@@ -225,17 +262,11 @@ final class ExprBinder {
                     Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
         }
         if (name.equals("concat") && !arguments.isEmpty()) {
-            return arguments.stream()
-                    .map(ExprBinder::textOrEmpty)
-                    .reduce((left, right) -> Coercions.call("||", List.of(left, right)))
-                    .orElseThrow();
+            return Concatenation.of(arguments);
+        }
+        if (name.equals("concat_ws") && arguments.size() > 1) {
+            return Concatenation.separated(arguments.get(0), arguments.subList(1, arguments.size()));
         }
         return Coercions.call(name, arguments);
-    }
-
-    /** A value as {@code concat} writes it, which for a boolean is one letter. */
-    private static Expr textOrEmpty(Expr value) {
-        Expr text = Coercions.cast(value, value.type().kind() == Kind.BOOLEAN ? Type.varchar(1) : Type.TEXT);
-        return Coercions.fold(Forms.COALESCE, List.of(text, new Expr.Literal("", text.type())), Type.TEXT);
     }
 }

@@ -230,11 +230,35 @@ public final class FromBinder {
         Set<Integer> read = Columns.ids(Columns.used(binder.subqueries().reads()));
         boolean readsRight = !Collections.disjoint(read, Columns.ids(right.rel().columns()));
         if (readsRight && !Collections.disjoint(read, Columns.ids(left.rel().columns()))) {
-            throw PlacedException.unsupported(condition, "a subquery that reads both sides of an outer join");
+            return new Bound(onSubqueryOfPairs(join, left.rel(), right.rel(), scope, condition), names, List.of());
         }
         Rel first = readsRight ? left.rel() : binder.subqueries().join(left.rel(), UnaryOperator.identity());
         Rel second = readsRight ? binder.subqueries().join(right.rel(), UnaryOperator.identity()) : right.rel();
         return new Bound(join(join, first, second, on), names, List.of());
+    }
+
+    /** A subquery that reads both sides has a value only for a pair, so one side is filtered for each row of the other. */
+    private Rel onSubqueryOfPairs(SqlJoin join, Rel left, Rel right, Scope scope, SqlNode condition) {
+        if (join.getJoinType() != JoinType.LEFT) {
+            refuseLateral(left, right, join);
+        }
+        UnaryOperator<Rel> matching = side -> Subqueries.where(binding, scope, side, condition, "JOIN/ON");
+        if (join.getJoinType() == JoinType.RIGHT) {
+            return join(JoinKind.LEFT, right, matching.apply(left), Expr.TRUE, join);
+        }
+        List<Ref> columns = Columns.concat(left.columns(), right.columns());
+        Rel pairs = join(JoinKind.LEFT, left, matching.apply(right), Expr.TRUE, join)
+                .keep(columns);
+        if (join.getJoinType() == JoinType.LEFT) {
+            return pairs;
+        }
+        Rel unmatched = join(JoinKind.ANTI, right, matching.apply(left), Expr.TRUE, join)
+                .extend(
+                        left.columns(),
+                        left.columns().stream()
+                                .map(column -> new Expr.Literal(null, column.type()))
+                                .toList());
+        return new Rel.Union(columns, List.of(pairs, unmatched.keep(columns)));
     }
 
     /** Each pair of USING columns becomes one, which comes first. */

@@ -12,7 +12,6 @@ import io.riffle.sql.logical.Rel;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -132,6 +131,9 @@ final class Grouping {
         SqlNode call = distinct ? Syntax.operands(unfiltered).get(0) : unfiltered;
         String name = Syntax.functionName(call).replace("every", "bool_and");
         List<SqlNode> operands = Syntax.operands(call);
+        if (!FUNCTIONS.contains(name)) {
+            throw SqlState.UNDEFINED_FUNCTION.error("aggregate function %s does not exist or is not supported", name);
+        }
         if (name.equals("grouping")) {
             List<Expr> asked = operands.stream().map(binder::bind).toList();
             if (!keys.keySet().containsAll(asked)) {
@@ -147,22 +149,22 @@ final class Grouping {
         if (countsRows && !filtered) {
             return calls.computeIfAbsent(new Call("count_rows", null, false), added -> columns.fresh(Type.BIGINT));
         }
+        Expr filter = filtered ? binder.condition(Syntax.operands(node).get(1), "FILTER") : Expr.TRUE;
         Expr argument = countsRows
                 ? Expr.TRUE
-                : argument(name, operands.stream().map(binder::bind).toList());
-        if (!argument.columns().isEmpty()
-                && binder.subqueries().isEmpty()
-                && Collections.disjoint(argument.columns(), inputIds)) {
+                : binder.subqueries()
+                        .onlyIf(
+                                filter,
+                                () -> argument(
+                                        name,
+                                        operands.stream().map(binder::bind).toList()));
+        Set<Integer> read = Columns.ids(Columns.used(List.of(argument, filter)));
+        if (!read.isEmpty() && read.stream().allMatch(scope::isOuter)) {
             throw PlacedException.unsupported(call, "an aggregate of an outer query's columns alone");
         }
         Type type = argument.type();
         if (filtered) {
-            argument = Expr.call(
-                    Forms.CASE,
-                    type,
-                    binder.condition(Syntax.operands(node).get(1), "FILTER"),
-                    argument,
-                    new Expr.Literal(null, type));
+            argument = Expr.call(Forms.CASE, type, filter, argument, new Expr.Literal(null, type));
         }
         boolean isExtreme = name.equals("min") || name.equals("max");
         Type result = isExtreme
@@ -247,12 +249,11 @@ final class Grouping {
             return key;
         }
         if (expr instanceof Expr.Call call) {
-            List<Expr> arguments = new ArrayList<>(call.arguments());
-            // The list of an IN must stay literals.
-            arguments
-                    .subList(0, call.function().equals(Forms.IN) ? 1 : arguments.size())
-                    .replaceAll(this::rewrite);
-            return new Expr.Call(call.function(), List.copyOf(arguments), call.type());
+            // A constant that is a key stands for that key only where it is a whole column.
+            List<Expr> arguments = call.arguments().stream()
+                    .map(argument -> argument instanceof Expr.Literal ? argument : rewrite(argument))
+                    .toList();
+            return new Expr.Call(call.function(), arguments, call.type());
         }
         if (expr instanceof Ref ref && inputIds.contains(ref.column())) {
             String name = scope.names().stream()

@@ -87,6 +87,10 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             }
             return OptionalInt.of(ordinal.intValue() - 1);
         }
+        if (Syntax.isLiteral(node, "number") || Syntax.isLiteral(node, "string")) {
+            throw PlacedException.at(
+                    node, SqlState.SYNTAX_ERROR, "a constant here must be a position in the select list");
+        }
         if (!(node instanceof SqlIdentifier identifier) || !identifier.isSimple()) {
             return OptionalInt.empty();
         }

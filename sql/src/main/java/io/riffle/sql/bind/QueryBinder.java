@@ -12,7 +12,9 @@ import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlCall;
@@ -98,9 +100,17 @@ public final class QueryBinder {
         }
         if (node instanceof SqlWith with) {
             Scope inner = scope;
+            Set<String> defined = new HashSet<>();
             for (SqlNode item : with.withList) {
                 if (((SqlWithItem) item).recursive.booleanValue()) {
                     throw PlacedException.unsupported(item, "WITH RECURSIVE");
+                }
+                if (!defined.add(((SqlWithItem) item).name.getSimple())) {
+                    throw PlacedException.at(
+                            item,
+                            SqlState.DUPLICATE_ALIAS,
+                            "WITH query name \"%s\" specified more than once",
+                            ((SqlWithItem) item).name);
                 }
                 inner = inner.defining((SqlWithItem) item);
             }
@@ -113,6 +123,8 @@ public final class QueryBinder {
                 switch (node.getKind()) {
                     case UNION, INTERSECT, EXCEPT -> setOperation((SqlCall) node, scope);
                     case VALUES -> values(node, scope);
+                    case EXPLICIT_TABLE ->
+                        throw PlacedException.unsupported(Syntax.operands(node).get(0), "TABLE as a query");
                     default -> throw PlacedException.unsupported(node, node.getKind() + " as a query");
                 },
                 columns);

@@ -53,6 +53,12 @@ record Scope(@Nullable Scope outer, List<Scope.Name> names, Map<String, Scope.De
         return found.stream().map(Name::column).findFirst();
     }
 
+    /** Whether a column is one of a query around this one. */
+    boolean isOuter(int column) {
+        return outer != null
+                && (outer.names.stream().anyMatch(name -> name.column().column() == column) || outer.isOuter(column));
+    }
+
     Optional<Ref> find(SqlIdentifier identifier) {
         Optional<Ref> here = findHere(identifier);
         boolean tableIsHere =

@@ -3,7 +3,6 @@ package io.riffle.sql.bind;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
 import io.riffle.core.type.Kind;
 import io.riffle.sql.logical.Columns;
@@ -205,33 +204,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
             return scope.expand(star).stream().map(name -> new Item(node, name.name(), name.column()));
         }
         return Stream.of(new Item(
-                node.getKind() == SqlKind.AS ? Syntax.operands(node).get(0) : node,
-                name(node).orElse("?column?"),
-                null));
-    }
-
-    /** The name that PostgreSQL gives a column. */
-    private static Optional<String> name(SqlNode node) {
-        if (node instanceof SqlIdentifier identifier) {
-            return Optional.of(identifier.names.get(identifier.names.size() - 1))
-                    .filter(name -> !name.startsWith("$"));
-        }
-        if (node.getKind() == SqlKind.AS) {
-            return Optional.of(((SqlIdentifier) Syntax.operands(node).get(1)).getSimple());
-        }
-        if (node instanceof SqlSelect subquery) {
-            return name(subquery.getSelectList().get(0));
-        }
-        return switch (Syntax.formName(node)) {
-            case "distinct", "filter", "over" -> name(Syntax.operands(node).get(0));
-            case Forms.CAST ->
-                name(Syntax.operands(node).get(0))
-                        .or(() -> Optional.of(
-                                Types.shortName(Syntax.operands(node).get(1))));
-            case Forms.CASE, "exists" -> Optional.of(Syntax.formName(node));
-            default ->
-                Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
-        };
+                node.getKind() == SqlKind.AS ? Syntax.operands(node).get(0) : node, ColumnNames.of(node), null));
     }
 
     private static long groupSize(SqlSelect select) {

@@ -7,6 +7,7 @@ import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
+import io.riffle.sql.logical.Failures;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Rel.JoinKind;
@@ -14,7 +15,9 @@ import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BinaryOperator;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
@@ -26,13 +29,15 @@ final class Subqueries {
      * A relation of at most one row for each outer row.
      *
      * @param operands outer expressions that it reads through the columns {@code inputs}
+     * @param guards what holds for the outer rows that need its value
      */
-    private record Pending(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands) {}
+    private record Pending(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands, List<Expr> guards) {}
 
     private final Binding binding;
     private final Columns columns;
     private final Scope scope;
     private final List<Pending> pending = new ArrayList<>();
+    private final List<Expr> guards = new ArrayList<>();
 
     Subqueries(Binding binding, Scope scope) {
         this.binding = binding;
@@ -88,8 +93,18 @@ final class Subqueries {
                 : List.of(node);
     }
 
-    boolean isEmpty() {
-        return pending.isEmpty();
+    /** Binds an expression that counts only where a condition holds, so that its subqueries fail nowhere else. */
+    Expr onlyIf(Expr condition, Supplier<Expr> expression) {
+        guards.add(condition);
+        Expr bound = expression.get();
+        guards.remove(guards.size() - 1);
+        return bound;
+    }
+
+    private void add(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands) {
+        boolean mayFail = Failures.isPossibleIn(rel) || operands.stream().anyMatch(Failures::isPossibleIn);
+        pending.add(new Pending(
+                kind, rel, inputs, operands, mayFail ? Expr.and(guards).conjuncts() : List.of()));
     }
 
     /** What the subqueries read of the queries around them. */
@@ -110,14 +125,30 @@ final class Subqueries {
         for (Pending each : pending) {
             // The rewrite refuses an ungrouped column, and leaves a grouped one as it is.
             new ArrayList<Expr>(Columns.free(each.rel())).replaceAll(rewrite);
-            List<Expr> operands = each.operands().stream().map(rewrite).toList();
-            boolean fromSource = Columns.ids(source.columns()).containsAll(Columns.ids(Columns.used(operands)));
-            rel = rel.extend(each.inputs(), operands);
+            // A guard that reads a rank or an outer query cannot be known here.
+            Set<Integer> known = Columns.ids(rel.columns());
+            List<Expr> needed = each.guards().stream()
+                    .map(rewrite)
+                    .filter(guard -> known.containsAll(guard.columns()))
+                    .toList();
+            List<Expr> operands = each.operands().stream()
+                    .map(rewrite)
+                    .map(operand -> needed.isEmpty()
+                            ? operand
+                            : Expr.call(
+                                    Forms.CASE,
+                                    operand.type(),
+                                    Expr.and(needed),
+                                    operand,
+                                    new Expr.Literal(null, operand.type())))
+                    .toList();
+            boolean fromSource = Columns.ids(source.columns())
+                    .containsAll(Columns.ids(Columns.used(Columns.concat(operands, needed))));
             rel = Decorrelator.join(
                     columns,
-                    each.kind(),
-                    rel,
-                    fromSource ? source.extend(each.inputs(), operands) : rel,
+                    needed.isEmpty() ? each.kind() : JoinKind.LEFT,
+                    rel.extend(each.inputs(), operands),
+                    (fromSource ? source : rel).where(needed).extend(each.inputs(), operands),
                     each.rel(),
                     Expr.TRUE);
         }
@@ -126,7 +157,7 @@ final class Subqueries {
 
     private Query bind(SqlNode query) {
         if (!query.isA(SqlKind.QUERY)) {
-            throw PlacedException.unsupported(query, "anything but a subquery here");
+            throw PlacedException.unsupported(query, "an array, or anything else but a subquery,");
         }
         return QueryBinder.bind(binding, query, scope);
     }
@@ -139,13 +170,12 @@ final class Subqueries {
         Ref value = query.shown().get(0);
         Rel rel = query.rel().keep(List.of(value));
         if (Columns.isSingleRow(rel)) {
-            pending.add(new Pending(alwaysHasRow(rel) ? JoinKind.INNER : JoinKind.LEFT, rel, List.of(), List.of()));
+            add(alwaysHasRow(rel) ? JoinKind.INNER : JoinKind.LEFT, rel, List.of(), List.of());
             return value;
         }
         Rel.Call count = count(null);
         Rel.Call only = new Rel.Call(columns.fresh(value.type()), "min", value, false);
-        pending.add(new Pending(
-                JoinKind.LEFT, new Rel.Group(rel, List.of(), List.of(count, only), false, 0), List.of(), List.of()));
+        add(JoinKind.LEFT, new Rel.Group(rel, List.of(), List.of(count, only), false, 0), List.of(), List.of());
         Expr failure = Expr.call(
                 Forms.FAIL,
                 value.type(),
@@ -189,13 +219,13 @@ final class Subqueries {
             // Two counts say whether any comparison is null, without making them all.
             Rel.Call rows = count(null);
             Rel.Call values = count(query.shown().get(0));
-            pending.add(new Pending(
+            add(
                     JoinKind.INNER,
                     new Rel.Group(query.rel(), List.of(), List.of(rows, values), true, 0),
                     List.of(),
-                    List.of()));
+                    List.of());
             Expr anyRows = Expr.test(">", rows.result(), Expr.Literal.of(0L, Type.BIGINT));
-            Expr subjectIsNull = Conditions.test(Forms.IS_NULL, Coercions.typed(subject.get(0)));
+            Expr subjectIsNull = Conditions.isNull(subject.get(0));
             unknown = Expr.test(
                     Forms.OR,
                     Expr.test(">", rows.result(), values.result()),
@@ -212,11 +242,11 @@ final class Subqueries {
 
     private Expr hasRows(Rel rel, List<Ref> inputs, List<Expr> operands) {
         Ref mark = columns.fresh(Type.BOOLEAN);
-        pending.add(new Pending(
+        add(
                 JoinKind.LEFT,
                 Rel.Group.distinct(rel.keep(List.of())).extend(List.of(mark), List.of(Expr.TRUE)),
                 inputs,
-                operands));
+                operands);
         return Expr.test(Forms.IS_TRUE, mark);
     }
 

@@ -54,18 +54,16 @@ public final class Columns {
 
     /** The columns of outer queries that a relation reads. */
     public static List<Ref> free(Rel rel) {
-        List<Expr> own = rel instanceof Rel.Project project
-                ? project.values()
-                : rel instanceof Rel.Filter filter
-                        ? List.of(filter.condition())
-                        : rel instanceof Rel.Join join ? List.of(join.condition()) : List.of();
+
         Set<Integer> bound = new HashSet<>();
         List<Ref> free = new ArrayList<>();
         for (Rel input : rel.inputs()) {
             bound.addAll(ids(input.columns()));
             free.addAll(free(input));
         }
-        used(own).stream().filter(ref -> !bound.contains(ref.column())).forEach(free::add);
+        used(rel.expressions()).stream()
+                .filter(ref -> !bound.contains(ref.column()))
+                .forEach(free::add);
         return used(free);
     }
 

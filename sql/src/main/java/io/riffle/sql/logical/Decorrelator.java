@@ -25,8 +25,11 @@ public final class Decorrelator {
     private final Columns columns;
     private final Rel outer;
     private final List<Ref> read;
+    /** Whether the subquery may be computed for more values than the domain has. It may not if it could fail on them. */
+    private final boolean mayExceedDomain;
 
-    private Decorrelator(Columns columns, Rel outer, List<Ref> read) {
+    private Decorrelator(Columns columns, Rel outer, List<Ref> read, boolean mayExceedDomain) {
+        this.mayExceedDomain = mayExceedDomain;
         this.columns = columns;
         this.outer = outer;
         this.read = read;
@@ -46,7 +49,10 @@ public final class Decorrelator {
             return new Rel.Join(kind, outer, inner, condition);
         }
         Decorrelator decorrelator = new Decorrelator(
-                columns, Columns.ids(source.columns()).containsAll(Columns.ids(read)) ? source : outer, read);
+                columns,
+                Columns.ids(source.columns()).containsAll(Columns.ids(read)) ? source : outer,
+                read,
+                !Failures.isPossibleIn(inner));
         if (kind == JoinKind.SEMI || kind == JoinKind.ANTI) {
             // Only the condition reads the inner side, so what is correlated at its top can move there.
             if (inner instanceof Rel.Project project) {
@@ -163,7 +169,7 @@ public final class Decorrelator {
                 }
             }
         }
-        if (!equals.keySet().containsAll(read) || isCorrelated(filter.input())) {
+        if (!mayExceedDomain || !equals.keySet().containsAll(read) || isCorrelated(filter.input())) {
             return Optional.empty();
         }
         List<Ref> domain = columns.fresh(read);

@@ -139,6 +139,15 @@ public sealed interface Rel {
         }
     }
 
+    /** What this relation itself evaluates. */
+    default List<Expr> expressions() {
+        return this instanceof Project project
+                ? project.values()
+                : this instanceof Filter filter
+                        ? List.of(filter.condition())
+                        : this instanceof Join join ? List.of(join.condition()) : List.of();
+    }
+
     default Rel where(List<Expr> conditions) {
         return conditions.isEmpty() ? this : new Filter(this, Expr.and(conditions));
     }

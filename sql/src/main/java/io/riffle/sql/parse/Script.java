@@ -8,7 +8,6 @@ import io.riffle.sql.grammar.Token;
 import io.riffle.sql.grammar.TokenMgrError;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -58,9 +57,7 @@ public final class Script {
                 return parts(parser);
             } catch (ParseException e) {
                 Token found = parser.getToken(1);
-                throw Syntax.unexpected(
-                        found.kind == GrammarConstants.EOF ? "" : found.image,
-                        new SqlParserPos(found.beginLine, found.beginColumn));
+                throw UnsupportedSyntax.refuse(parser.getToken(0), found);
             } catch (TokenMgrError e) {
                 throw SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(e.getMessage()));
             } catch (CalciteContextException e) {

@@ -13,6 +13,7 @@ import org.apache.calcite.sql.SqlSpecialOperator;
 import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.parser.SqlParserUtil;
+import org.apache.calcite.util.Util;
 
 /**
  * Makes and recognizes the nodes of expressions. A <em>function</em> is a call or an operator that is looked up by name
@@ -66,7 +67,26 @@ public final class Syntax {
         return function(sign, pos, operand);
     }
 
+    /** A call as it was written. ROW and the names of types only look like functions. */
+    public static SqlNode call(SqlIdentifier written, String name, List<SqlNode> arguments) {
+        SqlParserPos pos = written.getParserPosition();
+        if (!written.isSimple() && !written.names.equals(List.of("pg_catalog", Util.last(written.names)))) {
+            throw PlacedException.at(written, SqlState.UNDEFINED_FUNCTION, "function %s does not exist", written);
+        }
+        if (name.equals("row") && !arguments.isEmpty()) {
+            return form(name, pos, arguments);
+        }
+        return arguments.size() == 1
+                        && isOneOf(name, "date", "text", "bool", "int2", "int4", "int8", "float4", "float8")
+                ? form("cast", pos, arguments.get(0), form("type", pos, literal("string", name, pos)))
+                : function(name, pos, arguments.toArray(SqlNode[]::new));
+    }
+
+    /** The amount of {@code interval '3' day}. PostgreSQL drops a fraction of anything but seconds there. */
     public static SqlNode withUnit(SqlNode amount, String unit) {
+        if (!text(amount).matches(isOneOf(unit, "second") ? " *[+-]?[0-9.]+ *" : " *[+-]?[0-9]+ *")) {
+            throw PlacedException.unsupported(amount, "a unit after an interval that is not a whole number");
+        }
         return literal("string", text(amount) + " " + unit, amount.getParserPosition());
     }
 
