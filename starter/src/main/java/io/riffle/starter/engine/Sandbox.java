@@ -8,6 +8,8 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.core.plan.Table;
+import io.riffle.serdes.Decoder;
+import io.riffle.serdes.Messages;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
@@ -26,8 +28,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,7 +79,7 @@ public final class Sandbox implements Schema {
         relations.values().forEach(relation -> deliver(sent, relation));
     }
 
-    /** Runs statements and returns the result of the last. A one-off query can read views and Riffle's own tables. */
+    /** Runs statements and returns the result of the last. */
     public Result execute(String sql) {
         Result last = Result.done("", 0);
         for (SqlStatement statement : SqlStatement.parse(sql)) {
@@ -157,7 +161,8 @@ public final class Sandbox implements Schema {
         Map<String, Long> errors = new HashMap<>();
         Result result = OneRun.answer(plan, (source, sink) -> {
             if (source.table().envelope() != Table.Envelope.STORED) {
-                throw SqlState.FEATURE_NOT_SUPPORTED.error("without a server, a topic can only be read through a view");
+                readTopic(source, sink);
+                return;
             }
             errors.put(
                     source.table().name(),
@@ -168,6 +173,36 @@ public final class Sandbox implements Schema {
         });
         return result.withMoreErrors(
                 errors.values().stream().mapToLong(Long::longValue).sum());
+    }
+
+    private void readTopic(Node.Source source, Consumer<Decoder.Decoded> sink) {
+        String topic = source.table().topic();
+        Decoder decoder = Decoder.of(source);
+        log.stream()
+                .filter(sent -> sent.topic().equals(topic))
+                .collect(Collectors.groupingBy(Sent::partition))
+                .forEach((partition, sent) -> sink.accept(decoder.decode(new Messages(topic, partition, fold(sent)))));
+    }
+
+    /** Takes all messages of a partition, so that a message's place is its offset. */
+    private static byte[] fold(List<Sent> sent) {
+        Messages.Parts<Integer> parts = new Messages.Parts<>() {
+            @Override
+            public long offset(Integer place) {
+                return place;
+            }
+
+            @Override
+            public byte @Nullable [] key(Integer place) {
+                return sent.get(place).key();
+            }
+
+            @Override
+            public byte @Nullable [] value(Integer place) {
+                return sent.get(place).value();
+            }
+        };
+        return Messages.fold(IntStream.range(0, sent.size()).boxed().toList(), parts, sent.size());
     }
 
     private <T> T read(Relation relation, Function<Lease, T> reader) {

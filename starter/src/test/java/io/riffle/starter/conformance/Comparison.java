@@ -1,0 +1,171 @@
+package io.riffle.starter.conformance;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.Node;
+import io.riffle.starter.engine.Sandbox;
+import io.riffle.state.Sizes;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * Compares random queries with PostgreSQL, each as a view and as a one-off SELECT, after each step of a random history.
+ * A round is a seed, and has new tables and a few queries.
+ */
+public final class Comparison {
+    public static final int QUERIES_PER_ROUND = 10;
+    private static final int STEPS = 4;
+
+    private final Postgres postgres;
+    private final List<String> differences = new ArrayList<>();
+    private int queries;
+    private int answers;
+    private int answersWithRows;
+
+    public Comparison(Postgres postgres) {
+        this.postgres = postgres;
+    }
+
+    public List<String> differences() {
+        return differences;
+    }
+
+    public int queries() {
+        return queries;
+    }
+
+    @Override
+    public String toString() {
+        return "%s queries, %s answers of PostgreSQL (%s with rows), %s differences"
+                .formatted(queries, answers, answersWithRows, differences.size());
+    }
+
+    public void round(long seed) throws SQLException {
+        Dice dice = new Dice(seed);
+        Sandbox sandbox = new Sandbox(
+                dice.oneIn(2) ? new Sizes(4, 256, 8) : Sizes.DEFAULT,
+                seed,
+                dice.oneIn(3)
+                        ? Optional.of(dice.pick(List.of(Node.TopK.Form.KEPT, Node.TopK.Form.DROPPED)))
+                        : Optional.empty());
+        History history = new History(dice, postgres, sandbox);
+        history.createTables();
+        boolean startsEmpty = dice.oneIn(3);
+        if (!startsEmpty) {
+            history.fill();
+        }
+        Map<String, Generated> views = new LinkedHashMap<>();
+        for (int view = 0; view < QUERIES_PER_ROUND; view++) {
+            Generated query = validQuery(dice);
+            queries++;
+            try {
+                sandbox.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.sql());
+                views.put("v" + view, query);
+            } catch (RuntimeException e) {
+                report(seed, "CREATE", query, describe(e));
+            }
+        }
+        for (int step = 0; step < STEPS; step++) {
+            if (step == 1 && startsEmpty) {
+                history.fill();
+            } else if (step > 0) {
+                history.change();
+            }
+            for (String view : List.copyOf(views.keySet())) {
+                if (!agrees(seed, sandbox, view, views.get(view))) {
+                    views.remove(view);
+                }
+            }
+        }
+    }
+
+    /** Passes over what PostgreSQL cannot plan, such as a full join with no equality or a constant that fails. */
+    private Generated validQuery(Dice dice) {
+        for (int attempt = 0; ; attempt++) {
+            Generated query = Generated.any(dice);
+            try {
+                postgres.execute("EXPLAIN " + query.sql());
+                return query;
+            } catch (SQLException e) {
+                if (attempt > 100) {
+                    throw new IllegalStateException("PostgreSQL refuses every query", e);
+                }
+            }
+        }
+    }
+
+    private boolean agrees(long seed, Sandbox sandbox, String view, Generated query) {
+        Answer expected;
+        try {
+            expected = query.comparable(expected(query));
+        } catch (SQLException e) {
+            report(seed, "PostgreSQL", query, e.getMessage());
+            return false;
+        }
+        answers++;
+        answersWithRows += expected.rows().isEmpty() ? 0 : 1;
+        Optional<String> ofView =
+                difference(expected, () -> query.comparable(Answer.of(sandbox.execute("SELECT * FROM " + view))));
+        ofView.ifPresent(difference -> report(seed, "view", query, difference));
+        if (ofView.isPresent()) {
+            return false;
+        }
+        Optional<String> once = expected.errors() > 0
+                ? unlessItFails(sandbox, query)
+                : difference(expected, () -> query.comparable(Answer.of(sandbox.execute(query.sql()))));
+        once.ifPresent(difference -> report(seed, "SELECT", query, difference));
+        return once.isEmpty();
+    }
+
+    /** A view goes on without a row that fails, so then PostgreSQL is asked about each row alone. */
+    private Answer expected(Generated query) throws SQLException {
+        try {
+            return postgres.query(query.sql());
+        } catch (SQLException e) {
+            if (query.check() != Generated.Check.ROW_BY_ROW) {
+                throw e;
+            }
+        }
+        List<List<String>> rows = new ArrayList<>();
+        long errors = 0;
+        for (List<String> id : postgres.query("SELECT id FROM wild").rows()) {
+            try {
+                rows.addAll(
+                        postgres.query(query.sql() + " WHERE id = " + id.get(0)).rows());
+            } catch (SQLException e) {
+                errors++;
+            }
+        }
+        return new Answer(postgres.query(query.sql() + " WHERE false").kinds(), rows, errors);
+    }
+
+    private static Optional<String> difference(Answer expected, Supplier<Answer> actual) {
+        try {
+            return actual.get().differenceFrom(expected);
+        } catch (RuntimeException e) {
+            return Optional.of(describe(e));
+        }
+    }
+
+    private static Optional<String> unlessItFails(Sandbox sandbox, Generated query) {
+        try {
+            sandbox.execute(query.sql());
+            return Optional.of("an answer where PostgreSQL fails");
+        } catch (SqlException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static String describe(RuntimeException failure) {
+        List<StackTraceElement> frames = List.of(failure.getStackTrace());
+        return failure + " " + frames.subList(0, Math.min(6, frames.size()));
+    }
+
+    private void report(long seed, String stage, Generated query, String difference) {
+        differences.add("seed " + seed + ", " + stage + ": " + query.sql() + "\n    " + difference);
+    }
+}
