@@ -213,6 +213,7 @@
       <id>bench</id>
       <modules>
         <module>bench</module>
+        <module>bench/suites</module>
       </modules>
     </profile>
   </profiles>

@@ -59,6 +59,9 @@ public final class Casts {
             }
         }
         return Kernels.boxed(List.of(from), to, values -> {
+ if (source.isTimestamp() && target == Kind.TIME && Times.isInfinite(values.integer(0))) {
+ return null;
+ }
             Object value = convert(values.get(0), source, target);
             boolean cut = cutsText && target == Kind.TEXT && to.precision() != Type.ANY;
             return cut ? Values.truncate((String) value, to.precision()) : Values.fit(value, to);
@@ -94,18 +97,13 @@ public final class Casts {
             case NUMERIC -> toNumeric((Number) value, from);
             case REAL, DOUBLE -> toFloat((Number) value, to);
             case TIMESTAMP, TIMESTAMPTZ -> Times.startOf((Long) value);
-            case TIME -> timeOfDay(value instanceof Interval interval ? interval.micros() : (Long) value);
+            case TIME -> Times.timeOfDay(value instanceof Interval interval ? interval.micros() : (Long) value);
             case INTERVAL -> Interval.ofMicros((Long) value);
             default -> throw new IllegalArgumentException("no cast from " + from + " to " + to);
         };
     }
 
-    private static long timeOfDay(long micros) {
-        if (Times.isInfinite(micros)) {
-            throw SqlState.DATETIME_FIELD_OVERFLOW.error("an infinite timestamp has no time of day");
-        }
-        return Times.timeOfDay(micros);
-    }
+    
 
     /** A float rounds halves to even. */
     private static long round(double value, Kind to) {

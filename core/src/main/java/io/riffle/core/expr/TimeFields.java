@@ -43,6 +43,26 @@ final class TimeFields {
                 ofDate(field, LocalDate.ofEpochDay(kind == Kind.DATE ? point : Times.dayOf(point)), kind));
     }
 
+    /** As {@link #extract}, by the same steps in floats as PostgreSQL takes, since those show in the last digit. */
+    static @Nullable Double extractFloat(String name, Object value, Kind kind) {
+        Number part = extract(name, value, kind);
+        if (!(part instanceof BigDecimal exact) || exact.scale() == 0) {
+            return part == null ? null : part.doubleValue();
+        }
+        if (singular(name).equals("epoch")) {
+            return value instanceof Interval span
+                    ? span.micros() / 1e6
+                            + 31_557_600.0 * (span.months() / 12)
+                            + 2_592_000.0 * (span.months() % 12)
+                            + 86_400.0 * span.days()
+                    : (Long) value / 1e6;
+        }
+        long micros = exact.unscaledValue().longValue();
+        long seconds = micros / Times.MICROS_PER_SECOND;
+        long fraction = micros % Times.MICROS_PER_SECOND;
+        return singular(name).equals("second") ? seconds + fraction / 1e6 : seconds * 1e3 + fraction / 1e3;
+    }
+
     static long truncate(String name, long timestamp) {
         if (Times.isInfinite(timestamp)) {
             return timestamp;

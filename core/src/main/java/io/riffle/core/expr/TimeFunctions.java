@@ -46,10 +46,8 @@ final class TimeFunctions {
                     .onValues(values -> TimeFields.extract(values.text(0), values.get(1), kind));
         }
         for (Kind kind : List.of(TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL)) {
-            all.define("date_part", DOUBLE, TEXT, kind).onValues(values -> {
-                Number part = TimeFields.extract(values.text(0), values.get(1), kind);
-                return part == null ? null : part.doubleValue();
-            });
+            all.define("date_part", DOUBLE, TEXT, kind)
+                    .onValues(values -> TimeFields.extractFloat(values.text(0), values.get(1), kind));
         }
         all.define("+", INTERVAL, INTERVAL, INTERVAL)
                 .onValues(values -> values.interval(0).plus(values.interval(1)));

@@ -212,6 +212,18 @@ final class ExprBinder {
         return Coercions.fold(Forms.CASE, arguments, type);
     }
 
+    /** PostgreSQL takes such an aggregate for the outer query's, and so allows it even in WHERE. */
+    private void refuseIfOuter(SqlNode call) {
+        if (Syntax.operands(call).size() == 1
+                && Syntax.operands(call).get(0) instanceof SqlIdentifier column
+                && !column.isStar()
+                && scope.find(column)
+                        .filter(found -> scope.isOuter(found.column()))
+                        .isPresent()) {
+            throw PlacedException.unsupported(call, Grouping.OUTER_AGGREGATE);
+        }
+    }
+
     private Expr bindIf(List<Expr> conditions, SqlNode node) {
         return subqueries.onlyIf(Expr.and(conditions), () -> bind(node));
     }
@@ -227,6 +239,7 @@ final class ExprBinder {
     private Expr function(SqlNode node) {
         String name = Syntax.functionName(node);
         if (Grouping.FUNCTIONS.contains(name)) {
+            refuseIfOuter(node);
             return setFunctions.aggregate(node);
         }
         if (Windows.rank(name).isPresent()) {

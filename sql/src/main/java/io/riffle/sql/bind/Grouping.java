@@ -34,6 +34,7 @@ final class Grouping {
     static final Set<String> FUNCTIONS =
             Set.of("count", "sum", "avg", "bool_and", "every", "bool_or", "min", "max", "grouping");
 
+    static final String OUTER_AGGREGATE = "an aggregate of an outer query's columns alone";
     private static final int MAX_SETS = 4096;
 
     private record Call(String name, @Nullable Expr argument, boolean distinct) {}
@@ -160,7 +161,7 @@ final class Grouping {
                                         operands.stream().map(binder::bind).toList()));
         Set<Integer> read = Columns.ids(Columns.used(List.of(argument, filter)));
         if (!read.isEmpty() && read.stream().allMatch(scope::isOuter)) {
-            throw PlacedException.unsupported(call, "an aggregate of an outer query's columns alone");
+            throw PlacedException.unsupported(call, OUTER_AGGREGATE);
         }
         Type type = argument.type();
         if (filtered) {

@@ -49,10 +49,7 @@ public final class Decorrelator {
             return new Rel.Join(kind, outer, inner, condition);
         }
         Decorrelator decorrelator = new Decorrelator(
-                columns,
-                Columns.ids(source.columns()).containsAll(Columns.ids(read)) ? source : outer,
-                read,
-                !Failures.isPossibleIn(inner));
+                columns, factorWith(read, has(source, read) ? source : outer), read, !Failures.isPossibleIn(inner));
         if (kind == JoinKind.SEMI || kind == JoinKind.ANTI) {
             // Only the condition reads the inner side, so what is correlated at its top can move there.
             if (inner instanceof Rel.Project project) {
@@ -75,6 +72,24 @@ public final class Decorrelator {
                 outer,
                 carried.rel(),
                 Expr.and(Columns.concat(identical(read, carried.domain()), condition.conjuncts())));
+    }
+
+    private static boolean has(Rel rel, List<Ref> columns) {
+        return Columns.ids(rel.columns()).containsAll(Columns.ids(columns));
+    }
+
+    /** What connects the tables before a LATERAL is not known yet, so their product is avoided where one will do. */
+    private static Rel factorWith(List<Ref> columns, Rel rel) {
+        if (rel instanceof Rel.Join join
+                && join.kind() == JoinKind.INNER
+                && join.condition().equals(Expr.TRUE)) {
+            for (Rel side : join.inputs()) {
+                if (has(side, columns)) {
+                    return factorWith(columns, side);
+                }
+            }
+        }
+        return rel;
     }
 
     private static List<Expr> identical(List<Ref> left, List<Ref> right) {

@@ -49,9 +49,20 @@ final class JoinOrder {
         } else if (rel instanceof Rel.Filter filter) {
             flatten(filter.input(), inputs, conditions);
             conditions.addAll(FilterPushdown.split(filter.condition()));
+        } else if (rel instanceof Rel.Project project
+                && project.values().equals(project.columns())
+                && isInnerJoin(project.input())) {
+            // A subquery in FROM that only picks columns may hold tables that are connected from outside it.
+            flatten(project.input(), inputs, conditions);
         } else {
             inputs.add(rel);
         }
+    }
+
+    private static boolean isInnerJoin(Rel rel) {
+        return rel instanceof Rel.Filter filter
+                ? isInnerJoin(filter.input())
+                : rel instanceof Rel.Join join && join.kind() == JoinKind.INNER;
     }
 
     private static int promise(Set<Integer> known, Rel input, List<Expr> conditions) {

@@ -73,7 +73,9 @@ record JoinPlanner(PlanBuilder plan) {
         Condition condition = split(left, right, conditions);
         Side first = keyed(withoutNullKeys(left, condition.keys(), JoinKey::left), condition.keys(), JoinKey::left);
         Side second = keyed(withoutNullKeys(right, condition.keys(), JoinKey::right), condition.keys(), JoinKey::right);
-        boolean spreadsLeft = condition.keys().isEmpty() && left.key().equals(Optional.of(List.of()));
+        // With no key one side goes to every bucket: the left, if it has one row or lies in one bucket.
+        boolean spreadsLeft = condition.keys().isEmpty()
+                && (left.key().equals(Optional.of(List.of())) || left.spreads().contains(Spread.SINGLE));
         Sides sides = spreadsLeft ? swap(colocate(second, first)) : colocate(first, second);
         return plan.filter(join(sides), condition.rest());
     }

@@ -1,0 +1,63 @@
+package io.riffle.bench.suites;
+
+import io.riffle.starter.conformance.Comparison;
+import io.riffle.starter.conformance.Postgres;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** The command line. It exits with 1 if a suite finds a wrong answer, and with 2 if it cannot run. */
+public final class Suites {
+    private static final String USAGE = """
+            usage: generated QUERIES [FIRST_SEED]   random queries; a seed stands for ten
+                   logic EVERY[+SKIP] NAME...       every n-th query of sqllogictest's files that start with a name,
+                                                    such as select1 or index/; of a directory, the first file only
+                   tpch SCALE_FACTOR [QUERY...]     TPC-H under inserts and deletes""";
+
+    private Suites() {}
+
+    public static void main(String[] arguments) throws IOException, SQLException {
+        String line = String.join(" ", arguments);
+        if (!line.matches(
+                "generated \\d{1,9}( \\d{1,9})?|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
+            System.err.println(USAGE);
+            System.exit(2);
+        }
+        Optional<Path> programs = Postgres.installed();
+        if (programs.isEmpty()) {
+            System.err.println(
+                    "The suites need PostgreSQL's server: initdb is neither on the path nor in /usr/lib/postgresql.");
+            System.exit(2);
+        }
+        List<String> rest = List.of(arguments).subList(2, arguments.length);
+        boolean passed;
+        try (Postgres postgres = new Postgres(programs.orElseThrow())) {
+            passed = switch (arguments[0]) {
+                case "generated" ->
+                    generated(
+                            postgres, Integer.parseInt(arguments[1]), rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
+                case "logic" -> {
+                    String[] sample = (arguments[1] + "+0").split("\\+");
+                    yield new LogicTests(postgres, Integer.parseInt(sample[0]), Integer.parseInt(sample[1])).run(rest);
+                }
+                default ->
+                    new Tpch(postgres, Double.parseDouble(arguments[1]))
+                            .run(rest.stream().map(Integer::valueOf).toList());
+            };
+        }
+        System.exit(passed ? 0 : 1);
+    }
+
+    private static boolean generated(Postgres postgres, int queries, long firstSeed) throws SQLException {
+        Comparison comparison = new Comparison(postgres);
+        for (long seed = firstSeed; comparison.queries() < queries; seed++) {
+            int known = comparison.differences().size();
+            comparison.round(seed);
+            comparison.differences().stream().skip(known).forEach(System.out::println);
+        }
+        System.out.println(comparison);
+        return comparison.differences().isEmpty();
+    }
+}

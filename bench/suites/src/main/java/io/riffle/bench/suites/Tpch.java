@@ -1,0 +1,141 @@
+package io.riffle.bench.suites;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.starter.conformance.Answer;
+import io.riffle.starter.conformance.Postgres;
+import io.riffle.starter.engine.Sandbox;
+import io.riffle.state.Sizes;
+import io.trino.tpch.TpchColumn;
+import io.trino.tpch.TpchEntity;
+import io.trino.tpch.TpchTable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Keeps TPC-H's queries as views while rows come and go, and compares them with PostgreSQL after each change. */
+final class Tpch {
+    private static final int ROWS_PER_INSERT = 2000;
+
+    private final Postgres postgres;
+    private final double scale;
+    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+    private final TreeSet<Integer> wrong = new TreeSet<>();
+
+    Tpch(Postgres postgres, double scale) {
+        this.postgres = postgres;
+        this.scale = scale;
+    }
+
+    /** With no numbers, it runs all queries. */
+    boolean run(List<Integer> chosen) throws IOException, SQLException {
+        List<Integer> queries =
+                chosen.isEmpty() ? IntStream.rangeClosed(1, 22).boxed().toList() : chosen;
+        for (TpchTable<?> table : TpchTable.getTables()) {
+            create(table);
+        }
+        for (int query : queries) {
+            List<String> statements = statements(query);
+            for (String view : statements.subList(0, statements.size() - 1)) {
+                both(view);
+            }
+            both("CREATE VIEW q" + query + " AS " + statements.get(statements.size() - 1));
+        }
+        insert(key -> key % 3 != 0);
+        compare("two thirds inserted", queries);
+        insert(key -> key % 3 == 0);
+        compare("all inserted", queries);
+        for (TpchTable<?> table : TpchTable.getTables()) {
+            both("DELETE FROM " + table.getTableName() + " WHERE "
+                    + table.getColumns().get(0).getColumnName() + " % 7 = 5");
+        }
+        both("DELETE FROM lineitem WHERE l_linenumber = 2 AND l_orderkey % 7 = 1");
+        compare("a seventh deleted", queries);
+        insert(key -> key % 14 == 5);
+        compare("half of those inserted again", queries);
+        System.out.println(
+                (queries.size() - wrong.size()) + " of " + queries.size() + " queries equal PostgreSQL at every step");
+        return wrong.isEmpty();
+    }
+
+    private static List<String> statements(int query) throws IOException {
+        try (InputStream text = requireNonNull(TpchTable.class.getResourceAsStream("queries/q" + query + ".sql"))) {
+            return List.of(new String(text.readAllBytes(), UTF_8)
+                    .replaceAll("--.*", "")
+                    .strip()
+                    .split(";"));
+        }
+    }
+
+    private void create(TpchTable<?> table) throws SQLException {
+        String name = table.getTableName();
+        String key = switch (name) {
+            case "lineitem" -> "l_orderkey, l_linenumber";
+            case "partsupp" -> "ps_partkey, ps_suppkey";
+            default -> table.getColumns().get(0).getColumnName();
+        };
+        both(table.getColumns().stream()
+                .map(column -> column.getColumnName() + " " + type(column))
+                .collect(Collectors.joining(", ", "CREATE TABLE " + name + " (", ", PRIMARY KEY (" + key + "))")));
+        if (name.equals("lineitem")) {
+            // Without it, PostgreSQL scans the table for each row of a correlated subquery.
+            postgres.execute("CREATE INDEX ON lineitem (l_partkey)");
+        }
+    }
+
+    private static String type(TpchColumn<?> column) {
+        return switch (column.getType().getBase()) {
+            case IDENTIFIER -> "bigint";
+            case INTEGER -> "integer";
+            case DATE -> "date";
+            case DOUBLE -> "numeric(15,2)";
+            case VARCHAR -> "text";
+        };
+    }
+
+    /** Inserts the rows of all tables whose first column is chosen. */
+    private void insert(LongPredicate chosen) throws SQLException {
+        for (TpchTable<?> table : TpchTable.getTables()) {
+            List<String> rows = new ArrayList<>();
+            for (TpchEntity entity : table.createGenerator(scale, 1, 1)) {
+                String[] values = entity.toLine().split("\\|");
+                if (chosen.test(Long.parseLong(values[0]))) {
+                    rows.add("('" + String.join("', '", values) + "')");
+                }
+            }
+            for (int from = 0; from < rows.size(); from += ROWS_PER_INSERT) {
+                both("INSERT INTO " + table.getTableName() + " VALUES "
+                        + String.join(", ", rows.subList(from, Math.min(rows.size(), from + ROWS_PER_INSERT))));
+            }
+        }
+    }
+
+    private void compare(String step, List<Integer> queries) throws SQLException {
+        postgres.execute("ANALYZE");
+        List<Integer> counts = new ArrayList<>();
+        for (int query : queries) {
+            Answer expected = postgres.query("SELECT * FROM q" + query);
+            counts.add(expected.rows().size());
+            Answer.of(sandbox.execute("SELECT * FROM q" + query))
+                    .differenceFrom(expected)
+                    .ifPresent(difference -> {
+                        wrong.add(query);
+                        System.out.println("q" + query + ": " + difference);
+                    });
+        }
+        System.out.println(step + "; rows of each query: " + counts);
+    }
+
+    private void both(String sql) throws SQLException {
+        postgres.execute(sql);
+        sandbox.execute(sql);
+    }
+}
