@@ -3,22 +3,21 @@ package io.riffle.app;
 import io.riffle.app.demo.DemoCommand;
 import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;
+import io.riffle.compaction.cli.CompactCommand;
 import io.riffle.core.error.SqlException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ScopeType;
 
 /** The {@code riffle} command. */
 @Command(
         name = "riffle",
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
-        subcommands = {DemoCommand.class, ServeCommand.class})
+        subcommands = {DemoCommand.class, ServeCommand.class, CompactCommand.class})
 public final class Riffle {
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
-            scope = ScopeType.INHERIT,
             description = "Shows this help.")
     boolean help;
 

@@ -1,17 +1,16 @@
 package io.riffle.app;
 
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Arrays;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What each layer may not know. */
 class LayersTest {
@@ -40,13 +39,22 @@ class LayersTest {
             topology.epoch..    | Kafka
             topology.read..     | Kafka
             topology.local..    | Kafka
+            compaction..        | Kafka Calcite Spring sql serdes state topology starter app
             starter..           | Broker Iceberg Calcite app
             starter.engine..    | Spring
             """)
     void aLayerKnowsNothingOf(String layer, String forbidden) {
-        String[] packages = Arrays.stream(forbidden.split(" ")).map(name -> LIBRARIES.getOrDefault(name, "io.riffle." + name + "..")).toArray(String[]::new);
+        String[] packages = Arrays.stream(forbidden.split(" "))
+                .map(name -> LIBRARIES.getOrDefault(name, "io.riffle." + name + ".."))
+                .toArray(String[]::new);
 
-        noClasses().that().resideInAPackage("io.riffle." + layer).should().dependOnClassesThat().resideInAnyPackage(packages).check(CLASSES);
+        noClasses()
+                .that()
+                .resideInAPackage("io.riffle." + layer)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(packages)
+                .check(CLASSES);
     }
 
     @Test

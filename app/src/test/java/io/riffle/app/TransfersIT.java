@@ -1,24 +1,25 @@
 package io.riffle.app;
 
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.riffle.app.harness.Client;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.Random;
 import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import io.riffle.app.harness.Topics;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 /** Money moves among ten accounts, so any total but zero is a state that never existed. */
 @Timeout(240)
@@ -38,9 +39,16 @@ class TransfersIT {
 
     @Test
     void everyTotalIsZeroAndBalancesAreExactAfterCrashes(@TempDir Path directory) throws Exception {
-        try (RiffleProcess broker = new RiffleProcess(directory.resolve("broker"), List.of(), "serve", "--riffle.prefix=_unused").start();
+        try (RiffleProcess broker = new RiffleProcess(
+                                directory.resolve("broker"), List.of(), "serve", "--riffle.prefix=_unused")
+                        .start();
                 Topics topics = new Topics(broker.bootstrapServers());
-                RiffleProcess server = new RiffleProcess(directory.resolve("server"), List.of(), "serve", "--bootstrap-servers", broker.bootstrapServers())) {
+                RiffleProcess server = new RiffleProcess(
+                        directory.resolve("server"),
+                        List.of(),
+                        "serve",
+                        "--bootstrap-servers",
+                        broker.bootstrapServers())) {
             topics.create("transfers", 4);
             Client client = server.start().client();
             client.sql(DEFINITIONS);
@@ -63,7 +71,9 @@ class TransfersIT {
                 }
                 server.start();
                 assertThat(client.rows("SELECT balance FROM balances ORDER BY account"))
-                        .isEqualTo(Arrays.stream(balances).mapToObj(balance -> "[" + balance + "]").collect(Collectors.joining(",", "[", "]")));
+                        .isEqualTo(Arrays.stream(balances)
+                                .mapToObj(balance -> "[" + balance + "]")
+                                .collect(Collectors.joining(",", "[", "]")));
                 assertThat(client.rows("SELECT * FROM total")).isEqualTo("[[0]]");
             }
         }
@@ -72,7 +82,9 @@ class TransfersIT {
     /** The state then has to come back from the changelog topics. */
     private static void wipeStores(Path state) throws IOException {
         try (Stream<Path> paths = Files.walk(state)) {
-            for (Path path : paths.filter(path -> path.toString().contains("rocksdb")).sorted(Comparator.reverseOrder()).toList()) {
+            for (Path path : paths.filter(path -> path.toString().contains("rocksdb"))
+                    .sorted(Comparator.reverseOrder())
+                    .toList()) {
                 Files.delete(path);
             }
         }
@@ -85,14 +97,20 @@ class TransfersIT {
             long amount = random.nextInt(1_000_000);
             balances[payer] -= amount;
             balances[payee] += amount;
-            topics.send("transfers", "" + random.nextInt(), "{\"payer\":%d,\"payee\":%d,\"amount\":%d}".formatted(payer, payee, amount));
+            topics.send(
+                    "transfers",
+                    "" + random.nextInt(),
+                    "{\"payer\":%d,\"payee\":%d,\"amount\":%d}".formatted(payer, payee, amount));
         }
         topics.flush();
     }
 
     private void read(Client client) {
         JsonNode page = client.get("/v1/views/balances/rows");
-        assertThat(page.findValues("balance").stream().mapToLong(JsonNode::asLong).sum()).isZero();
+        assertThat(page.findValues("balance").stream()
+                        .mapToLong(JsonNode::asLong)
+                        .sum())
+                .isZero();
         assertThat(page.get("epoch").asLong()).isGreaterThanOrEqualTo(lastEpoch);
         lastEpoch = page.get("epoch").asLong();
         assertThat(client.get("/v1/views/total/rows").get("rows")).hasToString("[{\"total\":0}]");
@@ -101,21 +119,27 @@ class TransfersIT {
     /** Checks that a column sums to zero at each epoch until the server dies, and then says how many it saw. */
     private static CompletableFuture<Long> watch(Client client, String view, String column) {
         Stream<JsonNode> events = client.subscribe(view);
-        return CompletableFuture.supplyAsync(() -> {
-            long epochs = 0;
-            long sum = 0;
-            try (events) {
-                for (JsonNode event : (Iterable<JsonNode>) events::iterator) {
-                    sum += event.get("changes").valueStream().mapToLong(change -> change.get("diff").asLong() * change.get("row").get(column).asLong()).sum();
-                    if (event.get("complete").asBoolean()) {
-                        assertThat(sum).as(event.toString()).isZero();
-                        epochs++;
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    long epochs = 0;
+                    long sum = 0;
+                    try (events) {
+                        for (JsonNode event : (Iterable<JsonNode>) events::iterator) {
+                            sum += event.get("changes")
+                                    .valueStream()
+                                    .mapToLong(change -> change.get("diff").asLong()
+                                            * change.get("row").get(column).asLong())
+                                    .sum();
+                            if (event.get("complete").asBoolean()) {
+                                assertThat(sum).as(event.toString()).isZero();
+                                epochs++;
+                            }
+                        }
+                    } catch (UncheckedIOException e) {
+                        return epochs;
                     }
-                }
-            } catch (UncheckedIOException e) {
-                return epochs;
-            }
-            throw new AssertionError("the subscription ended while the server lived");
-        }, work -> new Thread(work).start());
+                    throw new AssertionError("the subscription ended while the server lived");
+                },
+                work -> new Thread(work).start());
     }
 }

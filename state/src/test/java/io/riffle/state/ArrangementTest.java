@@ -1,30 +1,32 @@
 package io.riffle.state;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.Direction;
-import java.util.function.Function;
-import io.riffle.core.batch.Hashing;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
-import java.util.stream.LongStream;
-import java.util.function.LongUnaryOperator;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.riffle.core.batch.RowOrder;
-import io.riffle.core.testing.Rows;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Direction;
+import io.riffle.core.batch.Hashing;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.testing.Rows;
+import io.riffle.core.type.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 class ArrangementTest {
     private static final List<Kind> KINDS = List.of(Kind.INTEGER, Kind.TEXT, Kind.NUMERIC);
-    private static final Layout LAYOUT = new Layout(new RowOrder(List.of(Direction.ASC_NULLS_LAST, Direction.DESC_NULLS_FIRST)), 1);
+    private static final Layout LAYOUT =
+            new Layout(new RowOrder(List.of(Direction.ASC_NULLS_LAST, Direction.DESC_NULLS_FIRST)), 1);
     private static final Sizes TINY = new Sizes(4, 600, 8);
 
     private final MemoryEntries entries = new MemoryEntries(Long.MAX_VALUE);
@@ -51,12 +53,17 @@ class ArrangementTest {
             int before = appended.size();
             for (int batches = random.nextInt(3); batches > 0; batches--) {
                 boolean retracts = !appended.isEmpty() && random.nextInt(3) == 0;
-                appended.add(retracts ? appended.get(random.nextInt(appended.size())).negate() : Rows.random(random, KINDS, random.nextInt(40), variety));
+                appended.add(
+                        retracts
+                                ? appended.get(random.nextInt(appended.size())).negate()
+                                : Rows.random(random, KINDS, random.nextInt(40), variety));
                 arrangement.append(epoch, appended.get(appended.size() - 1));
             }
             long newest = epoch;
             atPinned = epoch == pinned ? List.copyOf(appended) : atPinned;
-            arrangement.planMerges((first, last) -> (last < newest || first == last) && (last <= pinned || first > pinned), random.nextInt(5) == 0);
+            arrangement.planMerges(
+                    (first, last) -> (last < newest || first == last) && (last <= pinned || first > pinned),
+                    random.nextInt(5) == 0);
             for (int slices = random.nextInt(6); slices > 0 && arrangement.isMerging(); slices--) {
                 arrangement.mergeSlice();
             }
@@ -66,15 +73,22 @@ class ArrangementTest {
             }
             RunSet runs = arrangement.runs();
             assertHolds(after -> runs.scan(after, 8), Rows.counts(appended, KINDS));
-            assertHolds(after -> runs.at(newest).scan(after, 8), Rows.counts(appended.subList(before, appended.size()), KINDS));
-            assertLookups(runs, RowOrder.ASCENDING.consolidate(Rows.random(random, KINDS, 6, variety).prefix(1)), Rows.counts(appended, KINDS));
+            assertHolds(
+                    after -> runs.at(newest).scan(after, 8),
+                    Rows.counts(appended.subList(before, appended.size()), KINDS));
+            assertLookups(
+                    runs,
+                    RowOrder.ASCENDING.consolidate(
+                            Rows.random(random, KINDS, 6, variety).prefix(1)),
+                    Rows.counts(appended, KINDS));
         }
         RunSet old = arrangement.runs().upTo(pinned);
         assertHolds(after -> old.scan(after, 8), Rows.counts(atPinned, KINDS));
     }
 
     private static void assertLookups(RunSet runs, Batch keys, Map<List<String>, Long> all) {
-        Set<List<String>> wanted = Rows.counts(List.of(keys), KINDS.subList(0, 1)).keySet();
+        Set<List<String>> wanted =
+                Rows.counts(List.of(keys), KINDS.subList(0, 1)).keySet();
         all.keySet().removeIf(row -> !wanted.contains(row.subList(0, 1)));
         assertHolds(after -> new Slice(runs.lookup(keys), null), all);
         assertHolds(after -> runs.lookup(keys, after, 3), all);
@@ -112,7 +126,9 @@ class ArrangementTest {
     void reportedBytesAreWhatTheStoreHolds() {
         Arrangement arrangement = open(Sizes.DEFAULT);
         for (int epoch = 1; epoch <= 20; epoch++) {
-            arrangement.append(epoch, numbers(LongStream.range(0, 5000).map(row -> row * 20).map(plus(epoch))));
+            arrangement.append(
+                    epoch,
+                    numbers(LongStream.range(0, 5000).map(row -> row * 20).map(plus(epoch))));
             mergeAll(arrangement, epoch == 20);
         }
 
@@ -123,7 +139,8 @@ class ArrangementTest {
     @Test
     void aChangeCostsReadsOfItsOwnChunksOnly() {
         AtomicInteger reads = new AtomicInteger();
-        Arrangement arrangement = new Arrangement(7, Layout.ascending(1), Sizes.DEFAULT, entries, new ChunkCache(1 << 20));
+        Arrangement arrangement =
+                new Arrangement(7, Layout.ascending(1), Sizes.DEFAULT, entries, new ChunkCache(1 << 20));
         arrangement.append(1, numbers(LongStream.range(0, 400_000).map(row -> row * 2)));
         RunSet counted = arrangement.runs().readingFrom(key -> {
             reads.addAndGet(key[12] == EntryKey.Part.CHUNK.ordinal() ? 1 : 0);
@@ -132,7 +149,9 @@ class ArrangementTest {
 
         assertThat(counted.lookup(numbers(LongStream.of(10, 700_000))).size()).isEqualTo(2);
         assertThat(reads).hasValue(2);
-        assertThat(counted.lookup(numbers(LongStream.range(0, 200).map(row -> row * 4000 + 1))).size()).isZero();
+        assertThat(counted.lookup(numbers(LongStream.range(0, 200).map(row -> row * 4000 + 1)))
+                        .size())
+                .isZero();
         assertThat(reads).as("the filters turn away absent keys").hasValueLessThan(8);
     }
 
@@ -156,7 +175,9 @@ class ArrangementTest {
     }
 
     private static void mergeAll(Arrangement arrangement, boolean atRest) {
-        for (arrangement.planMerges(Horizon.ALL, atRest); arrangement.isMerging(); arrangement.planMerges(Horizon.ALL, atRest)) {
+        for (arrangement.planMerges(Horizon.ALL, atRest);
+                arrangement.isMerging();
+                arrangement.planMerges(Horizon.ALL, atRest)) {
             arrangement.mergeSlice();
         }
     }

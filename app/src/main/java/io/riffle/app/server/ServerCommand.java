@@ -56,6 +56,12 @@ public abstract class ServerCommand implements Runnable {
     @Option(names = "--kafka-port", paramLabel = "PORT", description = "The embedded broker's port (default: 9092).")
     int kafkaPort = 9092;
 
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    boolean help;
+
     @Unmatched
     List<String> springArguments = new ArrayList<>();
 

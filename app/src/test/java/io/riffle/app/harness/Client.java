@@ -1,18 +1,18 @@
 package io.riffle.app.harness;
-import tools.jackson.databind.cfg.JsonNodeFeature;
 
-import tools.jackson.databind.DeserializationFeature;
-import java.time.Duration;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.io.IOException;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
+import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
-import java.net.URI;
-import java.io.UncheckedIOException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.cfg.JsonNodeFeature;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Riffle's routes, as a user's program would call them. */
 public final class Client {
@@ -31,7 +31,8 @@ public final class Client {
         }
     }
 
-    private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final HttpClient http =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final String url;
 
     public Client(String url) {
@@ -50,11 +51,13 @@ public final class Client {
     }
 
     public Answer trySql(String sql, Object... parameters) {
-        return post("/v1/sql", "application/json", JSON.writeValueAsString(Map.of("sql", sql, "parameters", parameters)));
+        return post(
+                "/v1/sql", "application/json", JSON.writeValueAsString(Map.of("sql", sql, "parameters", parameters)));
     }
 
     public Answer post(String path, String contentType, String body) {
-        return answer(request(path).header("Content-Type", contentType).POST(HttpRequest.BodyPublishers.ofString(body)));
+        return answer(
+                request(path).header("Content-Type", contentType).POST(HttpRequest.BodyPublishers.ofString(body)));
     }
 
     public JsonNode get(String path) {
@@ -67,11 +70,15 @@ public final class Client {
 
     /** A view's events, until the stream is closed. */
     public Stream<JsonNode> subscribe(String view) {
-        HttpResponse<Stream<String>> response = send(request("/v1/views/" + view + "/changes"), HttpResponse.BodyHandlers.ofLines());
+        HttpResponse<Stream<String>> response =
+                send(request("/v1/views/" + view + "/changes"), HttpResponse.BodyHandlers.ofLines());
         if (response.statusCode() != 200) {
-            throw new IllegalStateException("HTTP " + response.statusCode() + ": " + response.body().toList());
+            throw new IllegalStateException(
+                    "HTTP " + response.statusCode() + ": " + response.body().toList());
         }
-        return response.body().filter(line -> line.startsWith("data:")).map(line -> JSON.readTree(line.substring("data:".length())));
+        return response.body()
+                .filter(line -> line.startsWith("data:"))
+                .map(line -> JSON.readTree(line.substring("data:".length())));
     }
 
     boolean isReady() {

@@ -1,16 +1,16 @@
 package io.riffle.app.harness;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.time.Instant;
-import java.util.List;
-import java.nio.file.Path;
-import java.net.ServerSocket;
-import java.util.concurrent.TimeUnit;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
 public final class RiffleProcess implements AutoCloseable {
@@ -39,7 +39,8 @@ public final class RiffleProcess implements AutoCloseable {
     }
 
     public static List<String> command(List<String> javaOptions, List<String> arguments) {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(javaOptions);
         command.addAll(List.of("-jar", System.getProperty("riffle.jar", "target/riffle.jar")));
         command.addAll(arguments);
@@ -51,7 +52,10 @@ public final class RiffleProcess implements AutoCloseable {
         Files.createDirectories(dataDir);
         List<String> command = command(javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
-        process = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile())).start();
+        process = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile()))
+                .start();
         Instant deadline = Instant.now().plus(START_TIMEOUT);
         Client client = client();
         while (!client.isReady()) {

@@ -1,5 +1,22 @@
 package io.riffle.bench.engine;
 
+import io.riffle.core.aggregate.Accumulators;
+import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BatchCodec;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Floats;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.type.Type;
+import io.riffle.state.Sizes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -7,29 +24,10 @@ import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
-
-import io.riffle.core.aggregate.Accumulators;
-import io.riffle.core.aggregate.Aggregate;
-import java.util.ArrayList;
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.BatchCodec;
-import io.riffle.core.batch.Column;
-import io.riffle.core.batch.Floats;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
-import java.util.stream.LongStream;
-import java.util.Random;
-import io.riffle.core.batch.RowOrder;
-import io.riffle.state.Sizes;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import java.util.function.ToLongFunction;
-import io.riffle.core.type.Type;
-
-import org.openjdk.jmh.annotations.Scope;
 
 /**
  * Nanoseconds for each input row to merge four runs of accumulators that hold the same keys. The comparison is the
@@ -66,9 +64,14 @@ public class MergeAccumulators {
                 new Aggregate(Aggregate.Function.SUM, 4, Type.DOUBLE)));
         Random random = new Random(5);
         for (int run = 0; run < RUNS; run++) {
-            List<Row> rows = LongStream.range(0, GROUPS).mapToObj(key -> new Row(key * 7, 1, random.nextInt(), random.nextLong(), random.nextInt(), random.nextGaussian())).toList();
-            List<Column> columns = Stream.<ToLongFunction<Row>>of(Row::key, Row::a, Row::b, Row::c, row -> Floats.encode(row.d()))
-                    .<Column>map(value -> LongColumn.of(rows.stream().mapToLong(value).toArray()))
+            List<Row> rows = LongStream.range(0, GROUPS)
+                    .mapToObj(key -> new Row(
+                            key * 7, 1, random.nextInt(), random.nextLong(), random.nextInt(), random.nextGaussian()))
+                    .toList();
+            List<Column> columns = Stream.<ToLongFunction<Row>>of(
+                            Row::key, Row::a, Row::b, Row::c, row -> Floats.encode(row.d()))
+                    .<Column>map(value ->
+                            LongColumn.of(rows.stream().mapToLong(value).toArray()))
                     .toList();
             rowRuns.add(rows);
             runs.add(accumulators.accumulate(Batch.inserts(columns, GROUPS), 1));
@@ -77,7 +80,9 @@ public class MergeAccumulators {
     }
 
     private static List<byte[]> encode(Batch run) {
-        return run.split(Sizes.DEFAULT.chunkRows(), Sizes.DEFAULT.chunkBytes()).stream().map(BatchCodec::encode).toList();
+        return run.split(Sizes.DEFAULT.chunkRows(), Sizes.DEFAULT.chunkBytes()).stream()
+                .map(BatchCodec::encode)
+                .toList();
     }
 
     @Benchmark
@@ -87,12 +92,14 @@ public class MergeAccumulators {
 
     @Benchmark
     public List<byte[]> columnsFromAndToBytes() {
-        return encode(RowOrder.ASCENDING.merge(chunks.stream().flatMap(List::stream).map(BatchCodec::decode).toList()));
+        return encode(RowOrder.ASCENDING.merge(
+                chunks.stream().flatMap(List::stream).map(BatchCodec::decode).toList()));
     }
 
     @Benchmark
     public int inexactRows() {
-        return merge(merge(rowRuns.get(0), rowRuns.get(1)), merge(rowRuns.get(2), rowRuns.get(3))).size();
+        return merge(merge(rowRuns.get(0), rowRuns.get(1)), merge(rowRuns.get(2), rowRuns.get(3)))
+                .size();
     }
 
     private static List<Row> merge(List<Row> left, List<Row> right) {

@@ -1,5 +1,26 @@
 package io.riffle.bench.engine;
 
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BatchCodec;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Direction;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Node.TopK.Rank;
+import io.riffle.core.type.Type;
+import io.riffle.topology.operator.BatchTopK;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -8,33 +29,10 @@ import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
-
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.BatchCodec;
-import io.riffle.topology.operator.BatchTopK;
-import io.riffle.core.batch.Column;
-import io.riffle.core.batch.Direction;
-import io.riffle.core.expr.Evaluator;
-import io.riffle.core.expr.Expr;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
-import java.util.stream.LongStream;
-import java.util.function.LongUnaryOperator;
-import io.riffle.core.plan.Node;
-import java.util.Random;
-import io.riffle.core.expr.RowErrors;
-import io.riffle.core.batch.RowOrder;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import io.riffle.core.type.Type;
-
-import io.riffle.core.plan.Node.TopK.Rank;
-import org.openjdk.jmh.annotations.Scope;
 
 /** Nanoseconds for each sorted row to keep the ranks up to 10: by ranges of rows, and by a rank column and a filter. */
 @State(Scope.Benchmark)
@@ -54,14 +52,17 @@ public class RankRanges {
     @Param({"32", "4096"})
     public int groupRows;
 
-    private final Evaluator withinLimit = Evaluator.of(Expr.test("<=", new Expr.Ref(3, Type.BIGINT), Expr.Literal.of(LIMIT, Type.BIGINT)));
+    private final Evaluator withinLimit =
+            Evaluator.of(Expr.test("<=", new Expr.Ref(3, Type.BIGINT), Expr.Literal.of(LIMIT, Type.BIGINT)));
     private Batch sorted = Batch.EMPTY;
 
     @Setup
     public void makeRows() {
         Random random = new Random(6);
-        List<Column> columns = Stream.<LongUnaryOperator>of(row -> row / groupRows, row -> random.nextInt(groupRows), row -> row)
-                .<Column>map(value -> LongColumn.of(LongStream.range(0, ROWS).map(value).toArray()))
+        List<Column> columns = Stream.<LongUnaryOperator>of(
+                        row -> row / groupRows, row -> random.nextInt(groupRows), row -> row)
+                .<Column>map(value ->
+                        LongColumn.of(LongStream.range(0, ROWS).map(value).toArray()))
                 .toList();
         sorted = RowOrder.ASCENDING.consolidate(Batch.inserts(columns, ROWS));
         Rig.check(Arrays.equals(BatchCodec.encode(ranges()), BatchCodec.encode(rankColumnAndFilter())), true);
@@ -70,7 +71,17 @@ public class RankRanges {
     @Benchmark
     public Batch ranges() {
         Node.TopK.Bounds bounds = new Node.TopK.Bounds(rank, 0, LIMIT);
-        return BatchTopK.topOfSorted(new Node.TopK(0, 1, List.of(Direction.ASC_NULLS_LAST), bounds, List.of(), Node.TopK.Form.MONOTONIC, Node.TopK.Stage.BUCKET, 0), sorted);
+        return BatchTopK.topOfSorted(
+                new Node.TopK(
+                        0,
+                        1,
+                        List.of(Direction.ASC_NULLS_LAST),
+                        bounds,
+                        List.of(),
+                        Node.TopK.Form.MONOTONIC,
+                        Node.TopK.Stage.BUCKET,
+                        0),
+                sorted);
     }
 
     @Benchmark
@@ -80,7 +91,9 @@ public class RankRanges {
         long[] ranks = new long[ROWS];
         for (int row = 0, start = 0; row < ROWS; row++) {
             start = sameGroup[row] ? start : row;
-            ranks[row] = row == start ? 1 : tied[row] ? ranks[row - 1] : rank == Rank.DENSE_RANK ? ranks[row - 1] + 1 : row - start + 1;
+            ranks[row] = row == start
+                    ? 1
+                    : tied[row] ? ranks[row - 1] : rank == Rank.DENSE_RANK ? ranks[row - 1] + 1 : row - start + 1;
         }
         List<Column> columns = new ArrayList<>(sorted.columns());
         columns.add(LongColumn.of(ranks));

@@ -1,22 +1,21 @@
 package io.riffle.bench.engine;
 
+import io.riffle.app.harness.Client;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import io.riffle.app.harness.Client;
 import java.util.Deque;
-import java.nio.file.Files;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.function.Predicate;
-import io.riffle.app.harness.RiffleProcess;
 import java.util.stream.Stream;
-import io.riffle.app.harness.Topics;
-
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The processes and files of one benchmark, which it ends and removes when closed. */
 final class Rig implements AutoCloseable {
@@ -40,7 +39,12 @@ final class Rig implements AutoCloseable {
 
     /** A new server in a cold JVM, with a catalog of its own, on {@link #broker}. */
     RiffleProcess server(String heap, String... properties) throws IOException, InterruptedException {
-        List<String> arguments = new ArrayList<>(List.of("serve", "--bootstrap-servers", broker(), "--riffle.prefix=_bench" + servers, "--riffle.read-timeout=10m"));
+        List<String> arguments = new ArrayList<>(List.of(
+                "serve",
+                "--bootstrap-servers",
+                broker(),
+                "--riffle.prefix=_bench" + servers,
+                "--riffle.read-timeout=10m"));
         arguments.addAll(List.of(properties));
         return start(options(heap), arguments.toArray(String[]::new));
     }
@@ -86,7 +90,11 @@ final class Rig implements AutoCloseable {
     }
 
     static long sum(JsonNode view, String property, Predicate<JsonNode> arrangements) {
-        return view.get("arrangements").valueStream().filter(arrangements).mapToLong(each -> each.get(property).asLong()).sum();
+        return view.get("arrangements")
+                .valueStream()
+                .filter(arrangements)
+                .mapToLong(each -> each.get(property).asLong())
+                .sum();
     }
 
     static void check(Object found, Object expected) {

@@ -1,16 +1,17 @@
 package io.riffle.core.batch;
 
-import java.util.Arrays;
-import java.util.HexFormat;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.riffle.core.testing.Rows;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.riffle.core.testing.Rows;
+import io.riffle.core.type.Kind;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchCodecTest {
     @ParameterizedTest
@@ -30,7 +31,10 @@ class BatchCodecTest {
 
     @Test
     void theBytesAreThoseThatTheFormatDescribes() {
-        Batch batch = Rows.batch(List.of(Kind.BIGINT, Kind.TEXT), List.of(List.of(1000L, "ab"), Arrays.asList(1003L, null)), new long[] {1, 1});
+        Batch batch = Rows.batch(
+                List.of(Kind.BIGINT, Kind.TEXT),
+                List.of(List.of(1000L, "ab"), Arrays.asList(1003L, null)),
+                new long[] {1, 1});
 
         assertThat(HexFormat.of().formatHex(BatchCodec.encode(batch)))
                 .isEqualTo("0104" + "04" + "0000d00f010003" + "010102000102006162" + "02" + "00000200");
@@ -38,6 +42,7 @@ class BatchCodecTest {
 
     @Test
     void aLaterVersionIsRefused() {
-        assertThatThrownBy(() -> BatchCodec.decode(new byte[] {2, 0})).hasMessage("cannot read a batch of format version 2: this Riffle knows version 1");
+        assertThatThrownBy(() -> BatchCodec.decode(new byte[] {2, 0}))
+                .hasMessage("cannot read a batch of format version 2: this Riffle knows version 1");
     }
 }

@@ -1,43 +1,50 @@
 package io.riffle.core.testing;
 
-import java.util.Arrays;
 import io.riffle.core.batch.Batch;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.util.stream.Collectors;
 import io.riffle.core.batch.Column;
-import java.util.Comparator;
-import java.util.HashMap;
 import io.riffle.core.batch.Hashing;
-import java.util.stream.IntStream;
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Times;
+import io.riffle.core.type.Values;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import io.riffle.core.batch.LongColumn;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.stream.Stream;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Times;
 import java.util.UUID;
-import io.riffle.core.type.Values;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Batches as lists of boxed values, and random ones, for comparing with naive models. */
 public final class Rows {
-    public static final List<Kind> KINDS = Arrays.stream(Kind.values()).filter(kind -> kind != Kind.UNKNOWN).toList();
+    public static final List<Kind> KINDS =
+            Arrays.stream(Kind.values()).filter(kind -> kind != Kind.UNKNOWN).toList();
 
     private Rows() {}
 
     public static Batch batch(List<Kind> kinds, List<List<Object>> rows, long[] diffs) {
         List<Column> columns = IntStream.range(0, kinds.size())
-                .mapToObj(column -> Values.column(kinds.get(column), rows.stream().map(row -> row.get(column)).toList()))
+                .mapToObj(column -> Values.column(
+                        kinds.get(column),
+                        rows.stream().map(row -> row.get(column)).toList()))
                 .toList();
         return Batch.of(columns, LongColumn.of(diffs));
     }
 
     public static Batch random(Random random, List<Kind> kinds, int size, int variety) {
-        List<List<Object>> rows = Stream.generate(() -> kinds.stream().map(kind -> valueOrNull(random, kind, variety)).toList()).limit(size).toList();
+        List<List<Object>> rows = Stream.generate(() -> kinds.stream()
+                        .map(kind -> valueOrNull(random, kind, variety))
+                        .toList())
+                .limit(size)
+                .toList();
         return batch(kinds, rows, random.longs(size, -2, 3).toArray());
     }
 
@@ -75,27 +82,52 @@ public final class Rows {
             case BIGINT -> anyLong(random);
             case REAL -> (double) (float) anyDouble(random);
             case DOUBLE -> anyDouble(random);
-            case NUMERIC -> random.nextInt(10) == 0
-                    ? (Object) pick(random, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY)
-                    : new BigDecimal(new BigInteger(pick(random, 3, 20, 63, 64, 126), random).multiply(BigInteger.valueOf(pick(random, -10, -1, 1, 100))), random.nextInt(5));
-            case TEXT, UNKNOWN -> pick(random, "", "a long prefix that many share ", "x".repeat(130))
-                    + Stream.generate(() -> pick(random, "a", "b", "\0", "é", "\uFFFD", "😀")).limit(random.nextInt(10)).collect(Collectors.joining());
+            case NUMERIC ->
+                random.nextInt(10) == 0
+                        ? (Object) pick(random, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY)
+                        : new BigDecimal(
+                                new BigInteger(pick(random, 3, 20, 63, 64, 126), random)
+                                        .multiply(BigInteger.valueOf(pick(random, -10, -1, 1, 100))),
+                                random.nextInt(5));
+            case TEXT, UNKNOWN ->
+                pick(random, "", "a long prefix that many share ", "x".repeat(130))
+                        + Stream.generate(() -> pick(random, "a", "b", "\0", "é", "\uFFFD", "😀"))
+                                .limit(random.nextInt(10))
+                                .collect(Collectors.joining());
             case BYTEA -> BigInteger.valueOf(anyLong(random)).toByteArray();
             case UUID -> new UUID(anyLong(random), anyLong(random));
-            case DATE -> random.nextInt(10) == 0 ? pick(random, Long.MIN_VALUE, Long.MAX_VALUE) : random.nextLong(-1_000_000, 1_000_000);
+            case DATE ->
+                random.nextInt(10) == 0
+                        ? pick(random, Long.MIN_VALUE, Long.MAX_VALUE)
+                        : random.nextLong(-1_000_000, 1_000_000);
             case TIMESTAMP, TIMESTAMPTZ -> random.nextLong(-100_000_000_000_000_000L, 100_000_000_000_000_000L);
             case TIME -> random.nextLong(Times.MICROS_PER_DAY + 1);
-            case INTERVAL -> new Interval(random.nextInt(-3, 4), random.nextInt(-3, 4) * 15, pick(random, 0L, -Times.MICROS_PER_DAY, anyLong(random) >> 12));
+            case INTERVAL ->
+                new Interval(
+                        random.nextInt(-3, 4),
+                        random.nextInt(-3, 4) * 15,
+                        pick(random, 0L, -Times.MICROS_PER_DAY, anyLong(random) >> 12));
         };
     }
 
     private static long anyLong(Random random) {
-        return random.nextInt(6) == 0 ? pick(random, Long.MIN_VALUE, Long.MAX_VALUE, 0L, -1L) : random.nextLong() >> random.nextInt(64);
+        return random.nextInt(6) == 0
+                ? pick(random, Long.MIN_VALUE, Long.MAX_VALUE, 0L, -1L)
+                : random.nextLong() >> random.nextInt(64);
     }
 
     private static double anyDouble(Random random) {
         return switch (random.nextInt(8)) {
-            case 0 -> pick(random, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 0.0, -0.0, Double.MIN_VALUE, -Double.MAX_VALUE);
+            case 0 ->
+                pick(
+                        random,
+                        Double.NaN,
+                        Double.POSITIVE_INFINITY,
+                        Double.NEGATIVE_INFINITY,
+                        0.0,
+                        -0.0,
+                        Double.MIN_VALUE,
+                        -Double.MAX_VALUE);
             case 1, 2 -> Double.longBitsToDouble(random.nextLong());
             case 3, 4 -> Math.scalb(random.nextGaussian(), random.nextInt(-40, 40));
             default -> random.nextInt(-100_000, 100_000) / 100.0;
@@ -118,13 +150,15 @@ public final class Rows {
         } else if (left instanceof Boolean x) {
             return x.compareTo((Boolean) right);
         } else if (left instanceof String x) {
-            return Arrays.compare(x.codePoints().toArray(), ((String) right).codePoints().toArray());
+            return Arrays.compare(
+                    x.codePoints().toArray(), ((String) right).codePoints().toArray());
         } else if (left instanceof byte[] x) {
             return Arrays.compareUnsigned(x, (byte[]) right);
         } else if (left instanceof Interval x) {
-            return Comparator.<Interval, BigInteger>comparing(each -> BigInteger.valueOf(each.months() * 30L + each.days())
-                            .multiply(BigInteger.valueOf(Times.MICROS_PER_DAY))
-                            .add(BigInteger.valueOf(each.micros())))
+            return Comparator.<Interval, BigInteger>comparing(
+                            each -> BigInteger.valueOf(each.months() * 30L + each.days())
+                                    .multiply(BigInteger.valueOf(Times.MICROS_PER_DAY))
+                                    .add(BigInteger.valueOf(each.micros())))
                     .thenComparing(Interval::months, Integer::compareUnsigned)
                     .thenComparing(Interval::days, Integer::compareUnsigned)
                     .compare(x, (Interval) right);

@@ -1,23 +1,23 @@
 package io.riffle.starter.engine;
-import tools.jackson.databind.cfg.JsonNodeFeature;
 
-import org.junit.jupiter.params.provider.Arguments;
-import tools.jackson.databind.DeserializationFeature;
-import java.nio.file.Files;
-import java.io.IOException;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.plan.Node.TopK.Form;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.cfg.JsonNodeFeature;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Runs the files under {@code cases}. A file has a statement a line, and a line {@code -- NAME => [[...]]} gives the
@@ -33,7 +33,8 @@ class CasesTest {
     static Stream<Arguments> cases() throws IOException {
         try (Stream<Path> files = Files.walk(Path.of("src/test/resources/cases"))) {
             return files.filter(Files::isRegularFile).sorted().toList().stream()
-                    .flatMap(file -> Stream.of(Optional.empty(), Optional.of(Form.KEPT), Optional.of(Form.DROPPED)).map(form -> Arguments.of(file, form)));
+                    .flatMap(file -> Stream.of(Optional.empty(), Optional.of(Form.KEPT), Optional.of(Form.DROPPED))
+                            .map(form -> Arguments.of(file, form)));
         }
     }
 
@@ -58,6 +59,10 @@ class CasesTest {
 
     /** Numbers must agree in all their digits, and in their scale. */
     private static List<String> sorted(String rows) {
-        return JSON.readTree(rows).valueStream().map(JsonNode::toString).sorted().toList();
+        return JSON.readTree(rows)
+                .valueStream()
+                .map(JsonNode::toString)
+                .sorted()
+                .toList();
     }
 }

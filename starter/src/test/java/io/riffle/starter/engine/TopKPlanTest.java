@@ -1,20 +1,20 @@
 package io.riffle.starter.engine;
 
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.core.plan.Node.TopK.Form;
+import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
-import org.junit.jupiter.params.provider.EnumSource;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.riffle.state.Sizes;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.riffle.core.plan.Node.TopK.Form;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class TopKPlanTest {
     private Sandbox sandbox = sandbox(Optional.empty());
@@ -22,7 +22,8 @@ class TopKPlanTest {
     private static Sandbox sandbox(Optional<Form> form) {
         Sandbox sandbox = new Sandbox(Answers.TINY, 1, form);
         sandbox.createTopic("log", 4);
-        sandbox.execute("CREATE TABLE t (id int PRIMARY KEY, g int, v int); CREATE TABLE log (id int, g int, v int) WITH (topic = 'log')");
+        sandbox.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, g int, v int); CREATE TABLE log (id int, g int, v int) WITH (topic = 'log')");
         return sandbox;
     }
 
@@ -59,24 +60,34 @@ class TopKPlanTest {
     void aSettingForcesTheForm(Form form) {
         sandbox = sandbox(Optional.of(form));
 
-        assertThat(stages("SELECT v FROM log ORDER BY v LIMIT 1")).isEqualTo("final X < Exchange < bucket X".replace("X", form.name().toLowerCase(Locale.ROOT)));
+        assertThat(stages("SELECT v FROM log ORDER BY v LIMIT 1"))
+                .isEqualTo(
+                        "final X < Exchange < bucket X".replace("X", form.name().toLowerCase(Locale.ROOT)));
     }
 
     @Test
     void aRankIsComputedOnlyInTheFinalStageAndOnlyIfShown() {
-        String ranked = "(SELECT g, v, row_number() OVER (PARTITION BY g ORDER BY v) AS n FROM t) x WHERE n BETWEEN 2 AND 4";
+        String ranked =
+                "(SELECT g, v, row_number() OVER (PARTITION BY g ORDER BY v) AS n FROM t) x WHERE n BETWEEN 2 AND 4";
 
-        assertThat(Answers.plan(sandbox, "SELECT g, v FROM " + ranked)).noneMatch(line -> line.contains("ranks=") || line.startsWith("Filter"));
-        assertThat(Answers.plan(sandbox, "SELECT * FROM " + ranked)).filteredOn(line -> line.contains("ranks=")).singleElement().asString()
+        assertThat(Answers.plan(sandbox, "SELECT g, v FROM " + ranked))
+                .noneMatch(line -> line.contains("ranks=") || line.startsWith("Filter"));
+        assertThat(Answers.plan(sandbox, "SELECT * FROM " + ranked))
+                .filteredOn(line -> line.contains("ranks="))
+                .singleElement()
+                .asString()
                 .contains("final", "limit=3 offset=1");
     }
 
     @Test
     void rowsAreKeyedOnceAndTheHintIsInThePlan() {
-        List<String> plan = Answers.plan(sandbox, "SELECT /*+ GROUP_SIZE(1000) */ DISTINCT ON (g) g, v FROM t ORDER BY g, v");
+        List<String> plan =
+                Answers.plan(sandbox, "SELECT /*+ GROUP_SIZE(1000) */ DISTINCT ON (g) g, v FROM t ORDER BY g, v");
 
-        assertThat(plan.stream().map(line -> line.split(" ")[0])).containsSubsequence("TopK", "Exchange", "TopK", "Source");
-        assertThat(plan.stream().dropWhile(line -> !line.startsWith("TopK")).limit(3)).noneMatch(line -> line.startsWith("Project"));
+        assertThat(plan.stream().map(line -> line.split(" ")[0]))
+                .containsSubsequence("TopK", "Exchange", "TopK", "Source");
+        assertThat(plan.stream().dropWhile(line -> !line.startsWith("TopK")).limit(3))
+                .noneMatch(line -> line.startsWith("Project"));
         assertThat(plan).filteredOn(line -> line.startsWith("TopK")).allMatch(line -> line.contains("group_size=1000"));
     }
 
@@ -90,17 +101,26 @@ class TopKPlanTest {
     void aStageStoresNoMoreThanItsFormAllows(int hint, int limit, String table, long input, long kept) {
         sandbox = new Sandbox(new Sizes(64, 10_000, 256), 1, Optional.empty());
         sandbox.createTopic("rows", 4);
-        sandbox.execute("CREATE TABLE " + table + " (id int " + (table.equals("t") ? "PRIMARY KEY" : "") + ", g int, v int) WITH (topic = 'rows')");
-        sandbox.execute("CREATE VIEW best AS SELECT /*+ GROUP_SIZE(%d) */ g, v FROM %s QUALIFY row_number() OVER (PARTITION BY g ORDER BY v) <= %d".formatted(hint, table, limit));
+        sandbox.execute("CREATE TABLE " + table + " (id int " + (table.equals("t") ? "PRIMARY KEY" : "")
+                + ", g int, v int) WITH (topic = 'rows')");
+        sandbox.execute(
+                "CREATE VIEW best AS SELECT /*+ GROUP_SIZE(%d) */ g, v FROM %s QUALIFY row_number() OVER (PARTITION BY g ORDER BY v) <= %d"
+                        .formatted(hint, table, limit));
         for (int id = 0; id < 160; id++) {
-            sandbox.produce("rows", id % 4, ("" + id).getBytes(UTF_8), "{\"g\":%d,\"v\":%d}".formatted(id % 20, -id).getBytes(UTF_8));
+            sandbox.produce(
+                    "rows",
+                    id % 4,
+                    ("" + id).getBytes(UTF_8),
+                    "{\"g\":%d,\"v\":%d}".formatted(id % 20, -id).getBytes(UTF_8));
             sandbox.step("best");
         }
 
         assertThat(sandbox.execute("SELECT * FROM best").rowCount()).isEqualTo(20L * limit);
-        Map<String, Long> records = sandbox.state("best").buckets().orElseThrow().stream().flatMap(bucket -> bucket.usage().stream())
+        Map<String, Long> records = sandbox.state("best").buckets().orElseThrow().stream()
+                .flatMap(bucket -> bucket.usage().stream())
                 .filter(usage -> usage.operator().equals("TopK"))
-                .collect(Collectors.groupingBy(usage -> usage.name().split(" ")[0], Collectors.summingLong(Dataflow.Usage::records)));
+                .collect(Collectors.groupingBy(
+                        usage -> usage.name().split(" ")[0], Collectors.summingLong(Dataflow.Usage::records)));
         assertThat(records).isEqualTo(Map.of("input", input, "kept", kept));
     }
 
@@ -111,7 +131,8 @@ class TopKPlanTest {
                 INSERT INTO t VALUES (1, 0, 5), (2, 0, NULL), (3, 1, 9), (4, 0, 9), (5, 0, -1)""");
 
         assertThat(Answers.rows(sandbox, "SELECT * FROM board")).isEqualTo("[[4],[3],[1],[5],[2]]");
-        assertThat(Answers.rows(sandbox, "SELECT id FROM board WHERE id <> 4 LIMIT 2")).isEqualTo("[[3],[1]]");
+        assertThat(Answers.rows(sandbox, "SELECT id FROM board WHERE id <> 4 LIMIT 2"))
+                .isEqualTo("[[3],[1]]");
     }
 
     @Test

@@ -91,7 +91,9 @@ final class ViewApplication {
         config.put(mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
         config.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 20_000);
         config.put(producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 20_000);
-        config.put(producerPrefix(ProducerConfig.LINGER_MS_CONFIG), 0);
+        // Nobody sees a message before its commit, which flushes; so lingering saves requests and delays nothing.
+        config.put(producerPrefix(ProducerConfig.LINGER_MS_CONFIG), 500);
+        config.put(producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 256 << 10);
         config.put(producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), Cluster.MAX_MESSAGE_BYTES);
         config.put(producerPrefix(ProducerConfig.BUFFER_MEMORY_CONFIG), (long) Cluster.MAX_MESSAGE_BYTES);
 

@@ -1,20 +1,20 @@
 package io.riffle.topology.operator;
 
 import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.Forms;
 import java.util.List;
-import java.util.stream.LongStream;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.riffle.core.plan.Node;
 import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import io.riffle.core.plan.Table;
-import io.riffle.core.type.Type;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class OperatorsTest {
     private static final Expr.Ref G = new Expr.Ref(0, Type.INTEGER);
@@ -32,13 +32,20 @@ class OperatorsTest {
         int smaller = trial.add(new Node.Filter(0, Expr.test("<", G, V)));
         int others = trial.add(new Node.Union(List.of(0, trial.add(new Node.Negate(smaller)))));
         Expr copies = Expr.call(Forms.COALESCE, Type.INTEGER, W, Expr.Literal.of(3L, Type.INTEGER));
-        trial.add(new Node.Repeat(trial.add(new Node.Project(others, List.of(Expr.call("-", Type.INTEGER, G, V), copies)))));
+        trial.add(new Node.Repeat(trial.add(
+                new Node.Project(others, List.of(Expr.call("-", Type.INTEGER, G, V), copies)))));
 
-        trial.check(1, rows -> rows.stream().flatMap(row -> {
-            Long difference = row.get(0) == null || row.get(1) == null ? null : row.get(0) - row.get(1);
-            int times = difference != null && difference < 0 ? 0 : Objects.requireNonNullElse(row.get(2), 3L).intValue();
-            return Collections.nCopies(times, Collections.singletonList(difference)).stream();
-        }).toList());
+        trial.check(
+                1,
+                rows -> rows.stream()
+                        .flatMap(row -> {
+                            Long difference = row.get(0) == null || row.get(1) == null ? null : row.get(0) - row.get(1);
+                            int times = difference != null && difference < 0
+                                    ? 0
+                                    : Objects.requireNonNullElse(row.get(2), 3L).intValue();
+                            return Collections.nCopies(times, Collections.singletonList(difference)).stream();
+                        })
+                        .toList());
     }
 
     @ParameterizedTest
@@ -54,18 +61,29 @@ class OperatorsTest {
                 new Aggregate(Aggregate.Function.BOOL_OR, 2, Type.BOOLEAN));
         int counts = trial.add(new Node.Accumulate(0, keyWidth, aggregates));
         Node.Routing routing = seed % 3 == 0 ? Node.Routing.HASH : Node.Routing.SUM_AND_HASH;
-        trial.add(new Node.Reduce(keyWidth == 0 ? trial.exchange(counts, routing) : trial.exchange(counts, routing, 0), keyWidth, aggregates));
+        trial.add(new Node.Reduce(
+                keyWidth == 0 ? trial.exchange(counts, routing) : trial.exchange(counts, routing, 0),
+                keyWidth,
+                aggregates));
 
-        trial.check(keyWidth + aggregates.size(), rows -> (keyWidth == 0 ? List.of(rows) : Trial.groups(rows, 1)).stream().map(group -> {
-            List<Long> result = new ArrayList<>(keyWidth == 0 ? List.of() : group.get(0).subList(0, 1));
-            result.addAll(Arrays.asList(
-                    (long) group.size(),
-                    values(group, 1).count(),
-                    values(group, 1).reduce(Long::sum).orElse(null),
-                    values(group, 2).reduce(Math::min).orElse(null),
-                    values(group, 2).reduce(Math::max).orElse(null)));
-            return result;
-        }).toList());
+        trial.check(
+                keyWidth + aggregates.size(),
+                rows -> (keyWidth == 0 ? List.of(rows) : Trial.groups(rows, 1))
+                        .stream()
+                                .map(group -> {
+                                    List<Long> result = new ArrayList<>(
+                                            keyWidth == 0
+                                                    ? List.of()
+                                                    : group.get(0).subList(0, 1));
+                                    result.addAll(Arrays.asList(
+                                            (long) group.size(),
+                                            values(group, 1).count(),
+                                            values(group, 1).reduce(Long::sum).orElse(null),
+                                            values(group, 2).reduce(Math::min).orElse(null),
+                                            values(group, 2).reduce(Math::max).orElse(null)));
+                                    return result;
+                                })
+                                .toList());
     }
 
     private static Stream<Long> values(List<List<Long>> rows, int column) {
@@ -88,13 +106,21 @@ class OperatorsTest {
         Trial trial = new Trial(seed, Table.Envelope.UPSERT);
         int keyWidth = seed % 4 == 0 ? 0 : 1;
         int right = trial.add(new Node.Project(0, List.of(W, G)));
-        trial.add(keyWidth == 0
-                ? new Node.Join(0, trial.exchange(right, Node.Routing.BROADCAST), 0)
-                : new Node.Join(trial.exchange(0, Node.Routing.HASH, 0), trial.exchange(right, Node.Routing.HASH, 0), 1));
+        trial.add(
+                keyWidth == 0
+                        ? new Node.Join(0, trial.exchange(right, Node.Routing.BROADCAST), 0)
+                        : new Node.Join(
+                                trial.exchange(0, Node.Routing.HASH, 0),
+                                trial.exchange(right, Node.Routing.HASH, 0),
+                                1));
 
-        trial.check(5, rows -> rows.stream().flatMap(left -> rows.stream()
-                        .filter(other -> keyWidth == 0 || Objects.equals(left.get(0), other.get(2)))
-                        .map(other -> Arrays.asList(left.get(0), left.get(1), left.get(2), other.get(2), other.get(0))))
-                .toList());
+        trial.check(
+                5,
+                rows -> rows.stream()
+                        .flatMap(left -> rows.stream()
+                                .filter(other -> keyWidth == 0 || Objects.equals(left.get(0), other.get(2)))
+                                .map(other -> Arrays.asList(
+                                        left.get(0), left.get(1), left.get(2), other.get(2), other.get(0))))
+                        .toList());
     }
 }

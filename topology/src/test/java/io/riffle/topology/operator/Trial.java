@@ -1,34 +1,35 @@
 package io.riffle.topology.operator;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Hashing;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
+import io.riffle.core.testing.Rows;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.state.Sizes;
+import io.riffle.topology.local.LocalView;
+import io.riffle.topology.read.Lease;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import io.riffle.core.batch.Batch;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.stream.Collectors;
-import io.riffle.core.type.Field;
 import java.util.HashMap;
-import io.riffle.core.batch.Hashing;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import io.riffle.core.type.Kind;
-import io.riffle.topology.read.Lease;
 import java.util.List;
-import io.riffle.topology.local.LocalView;
 import java.util.Map;
-import io.riffle.core.plan.Node;
 import java.util.Objects;
-import io.riffle.core.plan.Plan;
 import java.util.Random;
-import io.riffle.core.testing.Rows;
-import io.riffle.state.Sizes;
-import java.util.stream.Stream;
-import io.riffle.core.plan.Table;
 import java.util.TreeMap;
-import io.riffle.core.type.Type;
 import java.util.function.UnaryOperator;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Runs a plan over random histories of upserts and compares each epoch that can be read with recomputation. Messages
@@ -40,7 +41,9 @@ final class Trial {
     static final int BUCKETS = 3;
 
     private static final Sizes TINY = new Sizes(3, 400, 12);
-    private static final List<Field> FIELDS = Stream.of("id", "g", "v", "w").map(name -> new Field(name, Type.INTEGER)).toList();
+    private static final List<Field> FIELDS = Stream.of("id", "g", "v", "w")
+            .map(name -> new Field(name, Type.INTEGER))
+            .toList();
 
     private final Random random;
     private final boolean insertOnly;
@@ -72,7 +75,12 @@ final class Trial {
     /** Takes the last node as the result, whose columns must all be stored as longs. */
     void check(int width, UnaryOperator<List<List<Long>>> recompute) {
         List<Field> fields = Collections.nCopies(width, new Field("c", Type.BIGINT));
-        add(new Node.View(nodes.size() - 1, fields, 0, List.of(), IntStream.range(0, width).boxed().toList()));
+        add(new Node.View(
+                nodes.size() - 1,
+                fields,
+                0,
+                List.of(),
+                IntStream.range(0, width).boxed().toList()));
         view = new LocalView(new Plan(Plan.VERSION, BUCKETS, nodes), TINY, Long.MAX_VALUE);
         int groups = Rows.pick(random, 1, 3, 25);
         int values = Rows.pick(random, 2, 6, 1000);
@@ -83,11 +91,17 @@ final class Trial {
             }
             for (int changes = Rows.pick(random, 1, 4, 50); changes > 0; changes--) {
                 int id = insertOnly ? table.size() : random.nextInt(ids);
-                put(id, !insertOnly && random.nextInt(4) == 0 ? null : Arrays.asList(draw(groups), draw(values), draw(2)));
+                put(
+                        id,
+                        !insertOnly && random.nextInt(4) == 0
+                                ? null
+                                : Arrays.asList(draw(groups), draw(values), draw(2)));
                 work(random.nextInt(3));
             }
             work(Integer.MAX_VALUE);
-            assertThat(content(width)).as("round %s of %s", round, nodes).isEqualTo(counts(recompute.apply(List.copyOf(table.values()))));
+            assertThat(content(width))
+                    .as("round %s of %s", round, nodes)
+                    .isEqualTo(counts(recompute.apply(List.copyOf(table.values()))));
         }
     }
 
@@ -97,7 +111,9 @@ final class Trial {
         boolean below = random.nextBoolean();
         Long spared = draw(groups);
         new TreeMap<>(table).forEach((id, row) -> {
-            if (row.get(1) != null && row.get(1) < cut == below && (groups == 1 || !Objects.equals(row.get(0), spared))) {
+            if (row.get(1) != null
+                    && row.get(1) < cut == below
+                    && (groups == 1 || !Objects.equals(row.get(0), spared))) {
                 put(id, null);
             }
         });
@@ -110,7 +126,8 @@ final class Trial {
     private void put(int id, List<Long> row) {
         table.compute(id, (unused, old) -> row);
         String value = row == null ? null : "{\"g\":%s,\"v\":%s,\"w\":%s}".formatted(row.toArray());
-        view.produce("t", id % BUCKETS, Integer.toString(id).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8));
+        view.produce(
+                "t", id % BUCKETS, Integer.toString(id).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8));
     }
 
     private void work(int steps) {
@@ -131,10 +148,17 @@ final class Trial {
     }
 
     private static Map<List<String>, Long> counts(List<List<Long>> rows) {
-        return rows.stream().collect(Collectors.groupingBy(row -> row.stream().map(value -> Objects.toString(value, null)).toList(), Collectors.counting()));
+        return rows.stream()
+                .collect(Collectors.groupingBy(
+                        row -> row.stream()
+                                .map(value -> Objects.toString(value, null))
+                                .toList(),
+                        Collectors.counting()));
     }
 
     static Collection<List<List<Long>>> groups(List<List<Long>> rows, int width) {
-        return rows.stream().collect(Collectors.groupingBy(row -> row.subList(0, width))).values();
+        return rows.stream()
+                .collect(Collectors.groupingBy(row -> row.subList(0, width)))
+                .values();
     }
 }
