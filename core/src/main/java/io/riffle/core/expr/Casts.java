@@ -59,9 +59,9 @@ public final class Casts {
             }
         }
         return Kernels.boxed(List.of(from), to, values -> {
- if (source.isTimestamp() && target == Kind.TIME && Times.isInfinite(values.integer(0))) {
- return null;
- }
+            if (source.isTimestamp() && target == Kind.TIME && Times.isInfinite(values.integer(0))) {
+                return null;
+            }
             Object value = convert(values.get(0), source, target);
             boolean cut = cutsText && target == Kind.TEXT && to.precision() != Type.ANY;
             return cut ? Values.truncate((String) value, to.precision()) : Values.fit(value, to);
@@ -102,8 +102,6 @@ public final class Casts {
             default -> throw new IllegalArgumentException("no cast from " + from + " to " + to);
         };
     }
-
-    
 
     /** A float rounds halves to even. */
     private static long round(double value, Kind to) {

@@ -71,8 +71,11 @@ final class TimeFunctions {
         all.define("+", result, point, INTERVAL).onValues(values -> plus.apply(values.integer(0), values.interval(1)));
         all.define("+", result, INTERVAL, point).onValues(values -> plus.apply(values.integer(1), values.interval(0)));
         all.define("-", result, point, INTERVAL)
-                .onValues(values ->
-                        plus.apply(values.integer(0), values.interval(1).negate()));
+                .onValues(values -> plus.apply(
+                        values.integer(0),
+                        Times.isInfinite(values.integer(0))
+                                ? values.interval(1)
+                                : values.interval(1).negate()));
     }
 
     private static long plusDays(long date, long days) {

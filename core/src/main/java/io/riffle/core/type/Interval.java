@@ -46,7 +46,8 @@ public record Interval(int months, int days, long micros) {
     public Interval scale(DoubleUnaryOperator scaling) {
         double scaledMonths = scaling.applyAsDouble(months);
         double scaledDays = scaling.applyAsDouble(days);
-        if (!(Math.abs(scaledMonths) <= Integer.MAX_VALUE && Math.abs(scaledDays) <= Integer.MAX_VALUE)) {
+        if (!(Math.min(scaledMonths, scaledDays) >= Integer.MIN_VALUE
+                && Math.max(scaledMonths, scaledDays) <= Integer.MAX_VALUE)) {
             throw outOfRange();
         }
         double spiltDays = roundToMillionths((scaledMonths - (int) scaledMonths) * DAYS_PER_MONTH);

@@ -7,6 +7,7 @@ import io.riffle.core.error.SqlState;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;
@@ -143,12 +144,26 @@ public final class TextForm {
             BigDecimal oneDigit = decimal.round(new MathContext(1));
             decimal = (isReal ? oneDigit.floatValue() : oneDigit.doubleValue()) == value ? oneDigit : decimal;
         }
+        for (int digits = decimal.precision() + 1; isHalfway(decimal, value, isReal); digits++) {
+            decimal = new BigDecimal(value, new MathContext(digits, RoundingMode.HALF_EVEN)).stripTrailingZeros();
+        }
         int exponent = decimal.precision() - decimal.scale() - 1;
         if (exponent >= -4 && exponent < (isReal ? 6 : 15)) {
             return decimal.toPlainString();
         }
         String mantissa = decimal.scaleByPowerOfTen(-exponent).toPlainString();
         return mantissa + (exponent < 0 ? "e-" : "e+") + (Math.abs(exponent) < 10 ? "0" : "") + Math.abs(exponent);
+    }
+
+    /** PostgreSQL never prints a number that lies exactly between two floats, though it would read back rightly. */
+    private static boolean isHalfway(BigDecimal decimal, double value, boolean isReal) {
+        if (Math.abs(value) < (isReal ? 0x1p24 : 0x1p53)) {
+            return false;
+        }
+        BigDecimal off = decimal.subtract(new BigDecimal(value));
+        double direction = off.signum() * Double.MAX_VALUE;
+        double gap = (isReal ? Math.nextAfter((float) value, direction) : Math.nextAfter(value, direction)) - value;
+        return Double.isFinite(gap) && off.add(off).compareTo(new BigDecimal(gap)) == 0;
     }
 
     private static byte[] parseBytes(String text) {

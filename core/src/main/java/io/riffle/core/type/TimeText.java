@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Dates, times and timestamps as ISO 8601 text, with the liberties that PostgreSQL allows there. */
 final class TimeText {
-    private static final String DATE = "(?<year>\\d{4,7})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)";
+    private static final String DATE = "(?<year>\\d{3,7})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)";
     private static final String TIME =
             "(?<hour>\\d\\d?):(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*+))?)?"
                     + "(?: *+(?<half>[AP]M))?";

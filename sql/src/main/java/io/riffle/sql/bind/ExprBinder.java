@@ -261,18 +261,7 @@ final class ExprBinder {
             return Coercions.fold(name, unified, unified.get(0).type());
         }
         if (name.equals("nullif") && arguments.size() == 2) {
-            Expr first = arguments.get(0);
-            boolean keepsType = first.type().kind().isFloat()
-                    || (first.type().kind().isInteger()
-                            && arguments.get(1).type().kind().isInteger());
-            Expr value = keepsType
-                    ? first
-                    : Coercions.widen(
-                            first,
-                            Coercions.unify(arguments, "NULLIF").get(0).type().kind());
-            Expr equal = Coercions.compare(Forms.EQUALS, first, arguments.get(1));
-            return Coercions.fold(
-                    Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
+            return nullIf(arguments.get(0), arguments.get(1));
         }
         if (name.equals("concat") && !arguments.isEmpty()) {
             return Concatenation.of(arguments);
@@ -281,5 +270,24 @@ final class ExprBinder {
             return Concatenation.separated(arguments.get(0), arguments.subList(1, arguments.size()));
         }
         return Coercions.call(name, arguments);
+    }
+
+    /** The result has the type in which {@code =} takes its left operand, and within a family that is its own. */
+    private static Expr nullIf(Expr first, Expr second) {
+        Expr equal = Coercions.compare(Forms.EQUALS, first, second);
+        Kind left = first.type().kind();
+        Kind right = second.type().kind();
+        boolean keepsType =
+                left.isFloat() || (left.isInteger() && right.isInteger()) || left == Kind.DATE || left.isTimestamp();
+        Kind kind = keepsType
+                ? left
+                : left.isNumber() && right.isFloat()
+                        ? Kind.DOUBLE
+                        : Coercions.unify(List.of(first, second), "NULLIF")
+                                .get(0)
+                                .type()
+                                .kind();
+        Expr value = Coercions.widen(first, kind);
+        return Coercions.fold(Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
     }
 }

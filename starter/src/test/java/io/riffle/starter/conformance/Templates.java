@@ -45,6 +45,7 @@ final class Templates {
             NUM: ({NUM} / {NUM}); ({NUM} / {INT}); ({INT} / {NUM}); ({NUM} % {NUM}); ceil({NUM}); trunc({NUM}); (- {NUM})
             NUM: round({NUM}, 2); round({NUM}, -1); trunc({NUM}, 1); abs({NUM}); {N}::numeric; {N}::numeric(5,2)
             NUM: {TEXT}::numeric; round({INT}, 1); sign({NUM}); sqrt({NUM}); nullif({INT}, {NUM})
+            DATE: nullif({DATE}, {STAMP})
             NUM: extract({POINT_UNIT} FROM {STAMP}); extract({DATE_UNIT} FROM {DATE}); extract({CLOCK_UNIT} FROM {TIME})
             NUM: extract({SPAN_UNIT} FROM {SPAN})
             FLOAT: ({FLOAT} / {N}); ({N} - {FLOAT}); ({FLOAT} * {FLOAT}); {N}::real; {TEXT}::float8; round({FLOAT})
