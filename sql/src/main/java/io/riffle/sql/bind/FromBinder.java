@@ -2,34 +2,24 @@ package io.riffle.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.sql.logical.Columns;
-import io.riffle.sql.logical.Decorrelator;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
-import io.riffle.sql.logical.Rel.JoinKind;
 import io.riffle.sql.parse.Script;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.calcite.sql.JoinType;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlJoin;
@@ -70,12 +60,7 @@ public final class FromBinder {
         Bound all = null;
         for (SqlNode item : commaItems(from)) {
             Bound next = binder.item(item, all == null ? List.of() : all.names());
-            all = all == null
-                    ? next
-                    : new Bound(
-                            binder.join(JoinKind.INNER, all.rel(), next.rel(), Expr.TRUE, item),
-                            names(all, next, item),
-                            List.of());
+            all = all == null ? next : new JoinBinder(binding, outer).product(all, next, item);
         }
         return requireNonNull(all);
     }
@@ -103,7 +88,9 @@ public final class FromBinder {
     /** Takes the names to its left, which it can read if it is LATERAL. */
     private Bound item(SqlNode node, List<Scope.Name> before) {
         if (node instanceof SqlJoin join) {
-            return join(join, before);
+            Bound left = item(join.getLeft(), before);
+            return new JoinBinder(binding, outer)
+                    .bind(join, left, item(join.getRight(), Columns.concat(before, left.names())));
         }
         if (node instanceof SqlIdentifier name) {
             return named(name);
@@ -193,149 +180,5 @@ public final class FromBinder {
                                 visible.get(place).tableKey()))
                         .toList(),
                 bound.order());
-    }
-
-    private static List<Scope.Name> names(Bound left, Bound right, SqlNode node) {
-        Set<String> tables = left.names().stream().map(Scope.Name::table).collect(Collectors.toSet());
-        for (Scope.Name name : right.names()) {
-            if (!name.table().isEmpty() && tables.contains(name.table())) {
-                throw PlacedException.at(
-                        node, SqlState.DUPLICATE_ALIAS, "table name \"%s\" specified more than once", name.table());
-            }
-        }
-        return Columns.concat(left.names(), right.names());
-    }
-
-    private Bound join(SqlJoin join, List<Scope.Name> before) {
-        Bound left = item(join.getLeft(), before);
-        Bound right = item(join.getRight(), Columns.concat(before, left.names()));
-        List<Scope.Name> names = names(left, right, join.getRight());
-        SqlNode condition = join.getCondition();
-        if (join.isNatural() || condition instanceof SqlNodeList) {
-            return using(join, left, right);
-        }
-        if ((condition == null) != (join.getJoinType() == JoinType.CROSS)) {
-            throw PlacedException.at(join, SqlState.SYNTAX_ERROR, "every JOIN but CROSS JOIN needs ON or USING");
-        }
-        Scope scope = outer.inner(names);
-        if (condition == null || join.getJoinType() == JoinType.INNER) {
-            Rel pairs = join(JoinKind.INNER, left.rel(), right.rel(), Expr.TRUE, join);
-            return new Bound(
-                    condition == null ? pairs : Subqueries.where(binding, scope, pairs, condition, "JOIN/ON"),
-                    names,
-                    List.of());
-        }
-        ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
-        Expr on = binder.condition(condition, "JOIN/ON");
-        Set<Integer> read = Columns.ids(Columns.used(binder.subqueries().reads()));
-        boolean readsRight = !Collections.disjoint(read, Columns.ids(right.rel().columns()));
-        if (readsRight && !Collections.disjoint(read, Columns.ids(left.rel().columns()))) {
-            return new Bound(onSubqueryOfPairs(join, left.rel(), right.rel(), scope, condition), names, List.of());
-        }
-        Rel first = readsRight ? left.rel() : binder.subqueries().join(left.rel(), UnaryOperator.identity());
-        Rel second = readsRight ? binder.subqueries().join(right.rel(), UnaryOperator.identity()) : right.rel();
-        return new Bound(join(join, first, second, on), names, List.of());
-    }
-
-    /** A subquery that reads both sides has a value only for a pair, so one side is filtered for each row of the other. */
-    private Rel onSubqueryOfPairs(SqlJoin join, Rel left, Rel right, Scope scope, SqlNode condition) {
-        if (join.getJoinType() != JoinType.LEFT) {
-            refuseLateral(left, right, join);
-        }
-        UnaryOperator<Rel> matching = side -> Subqueries.where(binding, scope, side, condition, "JOIN/ON");
-        if (join.getJoinType() == JoinType.RIGHT) {
-            return join(JoinKind.LEFT, right, matching.apply(left), Expr.TRUE, join);
-        }
-        List<Ref> columns = Columns.concat(left.columns(), right.columns());
-        Rel pairs = join(JoinKind.LEFT, left, matching.apply(right), Expr.TRUE, join)
-                .keep(columns);
-        if (join.getJoinType() == JoinType.LEFT) {
-            return pairs;
-        }
-        Rel unmatched = join(JoinKind.ANTI, right, matching.apply(left), Expr.TRUE, join)
-                .extend(
-                        left.columns(),
-                        left.columns().stream()
-                                .map(column -> new Expr.Literal(null, column.type()))
-                                .toList());
-        return new Rel.Union(columns, List.of(pairs, unmatched.keep(columns)));
-    }
-
-    /** Each pair of USING columns becomes one, which comes first. */
-    private Bound using(SqlJoin join, Bound left, Bound right) {
-        List<SqlNode> shared = join.getCondition() instanceof SqlNodeList list
-                ? list
-                : left.names().stream()
-                        .filter(name -> !name.needsTable()
-                                && right.names().stream()
-                                        .anyMatch(other -> !other.needsTable()
-                                                && other.name().equals(name.name())))
-                        .<SqlNode>map(name -> new SqlIdentifier(name.name(), join.getParserPosition()))
-                        .toList();
-        List<Expr> equalities = new ArrayList<>();
-        List<Expr> merged = new ArrayList<>();
-        List<String> mergedNames =
-                shared.stream().map(node -> ((SqlIdentifier) node).getSimple()).toList();
-        for (SqlNode node : shared) {
-            List<Expr> pair = Stream.of(left, right)
-                    .<Expr>map(side -> Scope.EMPTY
-                            .inner(side.names())
-                            .findHere((SqlIdentifier) node)
-                            .orElseThrow(() -> PlacedException.at(
-                                    node,
-                                    SqlState.UNDEFINED_COLUMN,
-                                    "column \"%s\" of USING is not on both sides",
-                                    node)))
-                    .toList();
-            List<Expr> unified = PlacedException.placing(node, () -> Coercions.unify(pair, "JOIN/USING"));
-            equalities.add(Coercions.compare(Forms.EQUALS, pair.get(0), pair.get(1)));
-            merged.add(
-                    join.getJoinType() == JoinType.FULL
-                            ? new Expr.Call(
-                                    Forms.COALESCE, unified, unified.get(0).type())
-                            : unified.get(join.getJoinType() == JoinType.RIGHT ? 1 : 0));
-        }
-        Rel joined = join(join, left.rel(), right.rel(), Expr.and(equalities));
-        Computed computed = new Computed(binding.columns(), joined);
-        joined.columns().forEach(computed::column);
-        List<Scope.Name> names = new ArrayList<>();
-        merged.forEach(value ->
-                names.add(new Scope.Name("", mergedNames.get(names.size()), computed.column(value), false, List.of())));
-        for (Scope.Name name : Columns.concat(left.names(), right.names())) {
-            names.add(new Scope.Name(
-                    name.table(),
-                    name.name(),
-                    name.column(),
-                    name.needsTable() || mergedNames.contains(name.name()),
-                    name.tableKey()));
-        }
-        return new Bound(computed.rel(), names, List.of());
-    }
-
-    private Rel join(SqlJoin join, Rel left, Rel right, Expr condition) {
-        return switch (join.getJoinType()) {
-            case INNER -> join(JoinKind.INNER, left, right, condition, join);
-            case LEFT -> join(JoinKind.LEFT, left, right, condition, join);
-            case FULL -> join(JoinKind.FULL, left, right, condition, join);
-            case RIGHT -> {
-                refuseLateral(left, right, join);
-                yield new Rel.Join(JoinKind.LEFT, right, left, condition);
-            }
-            default -> throw PlacedException.unsupported(join, join.getJoinType() + " JOIN");
-        };
-    }
-
-    private Rel join(JoinKind kind, Rel left, Rel right, Expr condition, SqlNode node) {
-        if (kind == JoinKind.FULL) {
-            refuseLateral(left, right, node);
-        }
-        return Decorrelator.join(binding.columns(), kind, left, left, right, condition);
-    }
-
-    private static void refuseLateral(Rel left, Rel right, SqlNode node) {
-        if (!Collections.disjoint(Columns.ids(Columns.free(right)), Columns.ids(left.columns()))) {
-            throw PlacedException.at(
-                    node, SqlState.INVALID_COLUMN_REFERENCE, "the join must be INNER or LEFT for a LATERAL reference");
-        }
     }
 }

@@ -2,6 +2,7 @@ package io.riffle.starter.conformance;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
@@ -28,6 +29,8 @@ public final class Postgres implements AutoCloseable {
     private final Path programs;
     private final Path directory;
     private final Connection connection;
+    /** The server would outlive a JVM that is interrupted. */
+    private final Thread stopOnExit = new Thread(this::stop);
 
     /** The directory of the server's programs: on the path, or where Debian puts them. */
     public static Optional<Path> installed() {
@@ -57,14 +60,10 @@ public final class Postgres implements AutoCloseable {
         run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync");
         String settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off";
         run("pg_ctl", "-w", "-l", "log", "-o", "-p " + port + " " + settings, "start");
-        try {
-            connection = DriverManager.getConnection(
-                    "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
-            execute("SET TIME ZONE 'UTC'");
-        } catch (SQLException e) {
-            run("pg_ctl", "-w", "-m", "immediate", "stop");
-            throw e;
-        }
+        Runtime.getRuntime().addShutdownHook(stopOnExit);
+        connection = DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
+        execute("SET TIME ZONE 'UTC'");
     }
 
     /** Drops all tables and views. */
@@ -115,17 +114,23 @@ public final class Postgres implements AutoCloseable {
         }
     }
 
-    @Override
-    public void close() throws IOException, SQLException {
+    private void stop() {
         try {
-            connection.close();
-        } finally {
             run("pg_ctl", "-w", "-m", "immediate", "stop");
-        }
-        try (Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(file);
+            try (Stream<Path> files = Files.walk(directory)) {
+                for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(file);
+                }
             }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+        Runtime.getRuntime().removeShutdownHook(stopOnExit);
+        stop();
     }
 }

@@ -1,7 +1,6 @@
 package io.riffle.starter.conformance;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,6 +19,7 @@ final class RandomQuery {
 
     private final Dice dice;
     private final Expressions expressions;
+    private final Clauses clauses;
     private final List<Named> named = new ArrayList<>();
     /** How many more joins and nested queries there may be. */
     private int budget;
@@ -29,6 +29,7 @@ final class RandomQuery {
     RandomQuery(Dice dice) {
         this.dice = dice;
         this.expressions = new Expressions(dice);
+        this.clauses = new Clauses(dice);
         this.budget = 1 + dice.below(6);
     }
 
@@ -43,7 +44,7 @@ final class RandomQuery {
         String query = query(families, List.of());
         return dice.oneIn(4)
                 ? new Generated(
-                        with + "SELECT * FROM (" + query + ") o ORDER BY " + order(0, families.size()),
+                        with + "SELECT * FROM (" + query + ") o ORDER BY " + clauses.order(0, families.size()),
                         Generated.Check.IN_ORDER)
                 : new Generated(with + (with.isEmpty() ? query : "(" + query + ")"), Generated.Check.BY_VALUE);
     }
@@ -69,40 +70,12 @@ final class RandomQuery {
                             dice.pick("", " ALL"),
                             query(families, outer));
         } else if (dice.oneIn(15)) {
-            return select("DISTINCT ON (c0) ", families, outer) + " ORDER BY c0" + direction()
-                    + (families.size() > 1 ? ", " + order(1, families.size()) : "");
+            return select("DISTINCT ON (c0) ", families, outer) + " ORDER BY c0" + clauses.direction()
+                    + (families.size() > 1 ? ", " + clauses.order(1, families.size()) : "");
         } else {
-            body = select(dice.oneIn(8) ? "DISTINCT " : dice.oneIn(10) ? hint() : "", families, outer);
+            body = select(dice.oneIn(8) ? "DISTINCT " : dice.oneIn(10) ? clauses.hint() : "", families, outer);
         }
-        return dice.oneIn(6) ? body + " ORDER BY " + order(0, families.size()) + limit() : body;
-    }
-
-    private String hint() {
-        return "/*+ GROUP_SIZE(" + dice.pick("1", "8", "1000") + ") */ ";
-    }
-
-    private String limit() {
-        return dice.pick(
-                " LIMIT 1",
-                " LIMIT 2",
-                " LIMIT 5",
-                " LIMIT 2 OFFSET 1",
-                " OFFSET 2",
-                " LIMIT 1 OFFSET 2",
-                " FETCH FIRST 2 ROWS WITH TIES",
-                dice.pick(" LIMIT 0", " LIMIT ALL", " LIMIT 3"));
-    }
-
-    private String order(int from, int to) {
-        List<String> keys = IntStream.range(from, to)
-                .mapToObj(column -> "c" + column + direction())
-                .collect(Collectors.toList());
-        Collections.rotate(keys, dice.below(keys.size()));
-        return String.join(", ", keys);
-    }
-
-    private String direction() {
-        return dice.pick("", "", " DESC", " NULLS FIRST", " DESC NULLS LAST");
+        return dice.oneIn(6) ? body + " ORDER BY " + clauses.order(0, families.size()) + clauses.limit() : body;
     }
 
     private String select(String modifier, List<Family> families, List<Term> outer) {
@@ -132,9 +105,10 @@ final class RandomQuery {
             visible = concat(
                     keys, families.stream().map(each -> aggregate(each, own)).toList());
             if (!keys.isEmpty()) {
-                rest += " GROUP BY " + groupBy(keys);
+                rest += " GROUP BY " + clauses.groupBy(keys);
                 if (dice.oneIn(5)) {
-                    visible = concat(visible, List.of(new Term("grouping(" + list(keys) + ")", Family.INT, false)));
+                    visible = concat(
+                            visible, List.of(new Term("grouping(" + Clauses.list(keys) + ")", Family.INT, false)));
                 }
             }
             rest += dice.oneIn(4) ? " HAVING " + expression(Family.BOOL, concat(visible, outer)) : "";
@@ -152,18 +126,6 @@ final class RandomQuery {
                 ? new Term(
                         "coalesce(%s, %s)".formatted(column.sql(), plain(column.family(), own)), column.family(), false)
                 : column;
-    }
-
-    private String groupBy(List<Term> keys) {
-        String all = list(keys);
-        String first = keys.get(0).sql();
-        return dice.oneIn(4)
-                ? dice.pick(
-                        "ROLLUP (" + all + ")",
-                        "CUBE (" + all + ")",
-                        "GROUPING SETS ((" + all + "), (" + first + "), ())",
-                        first + ", ROLLUP (" + all + ")")
-                : all;
     }
 
     /** An average is rounded, since its scale depends on how the values are spelled. */
@@ -266,24 +228,10 @@ final class RandomQuery {
         boolean lateral = !before.isEmpty() && dice.oneIn(2);
         String query = query(families, lateral ? concat(before, outer) : outer);
         if (dice.oneIn(3)) {
-            query = ranked(query, families.size());
+            query = clauses.ranked(query, families.size());
             return derived((lateral ? "LATERAL (" : "(") + query + ")", alias, concat(families, List.of(Family.INT)));
         }
         return derived((lateral ? "LATERAL (" : "(") + query + ")", alias, families);
-    }
-
-    private String ranked(String query, int width) {
-        String function = dice.pick("row_number", "rank", "dense_rank");
-        String order = order(0, function.equals("row_number") ? width : 1 + dice.below(width));
-        return "SELECT * FROM (SELECT %s*, %s() OVER (%sORDER BY %s) AS r FROM (%s) q) q WHERE %s"
-                .formatted(
-                        dice.oneIn(3) ? hint() : "",
-                        function,
-                        dice.oneIn(3) ? "" : "PARTITION BY c" + dice.below(width) + " ",
-                        order,
-                        query,
-                        dice.pick(
-                                "r = 1", "r <= 2", "r < 4", "r BETWEEN 2 AND 3", "2 >= r", "r = 2", "r > 1", "r <> 2"));
     }
 
     private static From derived(String sql, String alias, List<Family> families) {
@@ -326,15 +274,11 @@ final class RandomQuery {
                     .formatted(dice.pick(divisors).sql(), dice.pick("=", ">"));
         }
         if (dice.oneIn(3)) {
-            return "(" + select("", List.of(family), outer) + " ORDER BY 1" + direction() + " LIMIT 1)";
+            return "(" + select("", List.of(family), outer) + " ORDER BY 1" + clauses.direction() + " LIMIT 1)";
         }
         From from = joined(outer);
         String where = outer.isEmpty() ? "" : " WHERE " + link(from.terms(), outer);
         return "(SELECT " + aggregate(family, from.terms()).sql() + " FROM " + from.sql() + where + ")";
-    }
-
-    private static String list(List<Term> terms) {
-        return terms.stream().map(Term::sql).collect(Collectors.joining(", "));
     }
 
     private static <T> List<T> concat(List<T> first, List<T> second) {
