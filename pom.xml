@@ -223,6 +223,7 @@
       <id>bench</id>
       <modules>
         <module>bench</module>
+        <module>bench/suites</module>
       </modules>
     </profile>
   </profiles>

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The named parts of points and spans of time, for {@code extract} and {@code date_trunc}. */
 final class TimeFields {
-    private static final Set<String> GROWING = Set.of("epoch", "year", "isoyear", "decade");
+    private static final Set<String> GROWING = Set.of("epoch", "year", "isoyear", "decade", "century", "millennium");
 
     private TimeFields() {}
 
@@ -43,6 +43,26 @@ final class TimeFields {
                 ofDate(field, LocalDate.ofEpochDay(kind == Kind.DATE ? point : Times.dayOf(point)), kind));
     }
 
+    /** As {@link #extract}, by the same steps in floats as PostgreSQL takes, since those show in the last digit. */
+    static @Nullable Double extractFloat(String name, Object value, Kind kind) {
+        Number part = extract(name, value, kind);
+        if (!(part instanceof BigDecimal exact) || exact.scale() == 0) {
+            return part == null ? null : part.doubleValue();
+        }
+        if (singular(name).equals("epoch")) {
+            return value instanceof Interval span
+                    ? span.micros() / 1e6
+                            + 31_557_600.0 * (span.months() / 12)
+                            + 2_592_000.0 * (span.months() % 12)
+                            + 86_400.0 * span.days()
+                    : (Long) value / 1e6;
+        }
+        long micros = exact.unscaledValue().longValue();
+        long seconds = micros / Times.MICROS_PER_SECOND;
+        long fraction = micros % Times.MICROS_PER_SECOND;
+        return singular(name).equals("second") ? seconds + fraction / 1e6 : seconds * 1e3 + fraction / 1e3;
+    }
+
     static long truncate(String name, long timestamp) {
         if (Times.isInfinite(timestamp)) {
             return timestamp;
@@ -60,6 +80,9 @@ final class TimeFields {
             case "quarter" ->
                 Times.startOf(date.with(IsoFields.DAY_OF_QUARTER, 1).toEpochDay());
             case "year" -> Times.startOf(date.withDayOfYear(1).toEpochDay());
+            case "decade" -> startOfYear(Math.floorDiv(date.getYear(), 10) * 10);
+            case "century" -> startOfYear(Math.floorDiv(date.getYear() - 1, 100) * 100 + 1);
+            case "millennium" -> startOfYear(Math.floorDiv(date.getYear() - 1, 1000) * 1000 + 1);
             default -> throw unsupported(name, Kind.TIMESTAMP);
         };
     }
@@ -69,6 +92,8 @@ final class TimeFields {
             case "year" -> withoutYearZero(date.getYear());
             case "isoyear" -> withoutYearZero(date.get(IsoFields.WEEK_BASED_YEAR));
             case "decade" -> Math.floorDiv(date.getYear(), 10);
+            case "century" -> withoutYearZero(Math.floorDiv(date.getYear() + 99, 100));
+            case "millennium" -> withoutYearZero(Math.floorDiv(date.getYear() + 999, 1000));
             case "quarter" -> date.get(IsoFields.QUARTER_OF_YEAR);
             case "month" -> date.getMonthValue();
             case "week" -> date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR);
@@ -96,6 +121,9 @@ final class TimeFields {
         long months = interval.months() % 12;
         Number part = switch (field) {
             case "year" -> BigDecimal.valueOf(years);
+            case "decade" -> BigDecimal.valueOf(years / 10);
+            case "century" -> BigDecimal.valueOf(years / 100);
+            case "millennium" -> BigDecimal.valueOf(years / 1000);
             case "month" -> BigDecimal.valueOf(months);
             case "day" -> BigDecimal.valueOf(interval.days());
             case "epoch" ->
@@ -107,6 +135,10 @@ final class TimeFields {
             throw unsupported(field, Kind.INTERVAL);
         }
         return part;
+    }
+
+    private static long startOfYear(int year) {
+        return Times.startOf(LocalDate.ofYearDay(year, 1).toEpochDay());
     }
 
     private static long withoutYearZero(int year) {

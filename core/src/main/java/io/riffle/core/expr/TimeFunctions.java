@@ -45,6 +45,10 @@ final class TimeFunctions {
             all.define("extract", NUMERIC, TEXT, kind)
                     .onValues(values -> TimeFields.extract(values.text(0), values.get(1), kind));
         }
+        for (Kind kind : List.of(TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL)) {
+            all.define("date_part", DOUBLE, TEXT, kind)
+                    .onValues(values -> TimeFields.extractFloat(values.text(0), values.get(1), kind));
+        }
         all.define("+", INTERVAL, INTERVAL, INTERVAL)
                 .onValues(values -> values.interval(0).plus(values.interval(1)));
         all.define("-", INTERVAL, INTERVAL, INTERVAL)
@@ -67,8 +71,11 @@ final class TimeFunctions {
         all.define("+", result, point, INTERVAL).onValues(values -> plus.apply(values.integer(0), values.interval(1)));
         all.define("+", result, INTERVAL, point).onValues(values -> plus.apply(values.integer(1), values.interval(0)));
         all.define("-", result, point, INTERVAL)
-                .onValues(values ->
-                        plus.apply(values.integer(0), values.interval(1).negate()));
+                .onValues(values -> plus.apply(
+                        values.integer(0),
+                        Times.isInfinite(values.integer(0))
+                                ? values.interval(1)
+                                : values.interval(1).negate()));
     }
 
     private static long plusDays(long date, long days) {
