@@ -40,12 +40,12 @@ class TransfersIT {
     @Test
     void everyTotalIsZeroAndBalancesAreExactAfterCrashes(@TempDir Path directory) throws Exception {
         try (RiffleProcess broker = new RiffleProcess(
-                                directory.resolve("broker"), List.of(), "serve", "--riffle.prefix=_unused")
+                                directory.resolve("broker"), RiffleProcess.QUICK_START, "serve", "--riffle.prefix=_unused")
                         .start();
                 Topics topics = new Topics(broker.bootstrapServers());
                 RiffleProcess server = new RiffleProcess(
                         directory.resolve("server"),
-                        List.of(),
+                        RiffleProcess.QUICK_START,
                         "serve",
                         "--bootstrap-servers",
                         broker.bootstrapServers())) {

@@ -18,3 +18,5 @@ CREATE MATERIALIZED VIEW top_products AS
   GROUP BY category, product
   QUALIFY place <= 3
   ORDER BY category, place;
+
+CREATE SINK lake FROM revenue_by_region WITH (iceberg_table = 'shop.revenue', sort_by = 'revenue DESC');

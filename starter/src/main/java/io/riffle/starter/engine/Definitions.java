@@ -26,8 +26,7 @@ import java.util.stream.Stream;
 /** Carries out CREATE and DROP on the catalog. The caller holds it exclusively. */
 record Definitions(Catalog catalog, Cluster cluster, Names names, int tablePartitions, SinkTargets targets) {
     Entry createTable(Command.CreateTable create) {
-        Relation table = table(create, names, tablePartitions);
-        return store(Entry.of(table, table.plan() == null ? Map.of() : starts(table.plan()), Set.of()), List.of());
+        return store(Entry.of(table(create, names, tablePartitions), Set.of()), List.of());
     }
 
     /** A new table. One of Riffle's own gets a topic, and a plan that keeps its rows. */
@@ -52,14 +51,14 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
     Entry createView(Command.CreateView create) {
         List<Entry> replaced = withDependents(create.replaces().stream().toList(), "replace", false);
         Relation view = new Relation(Names.newId(), create.name(), create.sql(), null, create.plan());
-        return store(Entry.of(view, starts(create.plan()), create.uses()), replaced);
+        return store(Entry.of(view, create.uses()), replaced);
     }
 
     /** The table is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
     Entry createSink(Command.CreateSink create) {
         Set<String> uses = new TreeSet<>(catalog.findById(create.view().id()).orElseThrow().uses());
         uses.add(create.view().name());
-        Entry sink = Entry.of(new Relation(Names.newId(), create.name(), create.sql(), null, null), Map.of(), uses)
+        Entry sink = Entry.of(new Relation(Names.newId(), create.name(), create.sql(), null, null), uses)
                 .with(create.options())
                 .with(Map.of(SinkSpec.VIEW, create.view().name()));
         SinkSpec spec = SinkSpec.of(sink, create.view());
@@ -86,7 +85,9 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
         }
     }
 
-    private Entry store(Entry entry, List<Entry> replaced) {
+    private Entry store(Entry draft, List<Entry> replaced) {
+        Plan plan = draft.relation().plan();
+        Entry entry = plan == null ? draft : withStarts(draft, plan);
         catalog.put(Stream.concat(replaced.stream().map(Entry::asDropped), Stream.of(entry))
                 .toList());
         return entry;
@@ -112,16 +113,18 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
         return all;
     }
 
-    private Map<String, List<Long>> starts(Plan plan) {
+    private Entry withStarts(Entry entry, Plan plan) {
         Map<String, List<Long>> starts = new HashMap<>();
+        Map<String, String> ids = new HashMap<>();
         for (Node.Source source : plan.sources()) {
             Table table = source.table();
-            starts.put(
-                    table.topic(),
-                    table.envelope() == Table.Envelope.BATCHES
-                            ? Collections.nCopies(table.partitions(), 0L)
-                            : cluster.startOffsets(table.topic(), table.partitions()));
+            if (table.envelope() == Table.Envelope.BATCHES) {
+                starts.put(table.topic(), Collections.nCopies(table.partitions(), 0L));
+            } else {
+                starts.put(table.topic(), cluster.startOffsets(table.topic(), table.partitions()));
+                cluster.describe(table.topic()).ifPresent(found -> ids.put(table.topic(), found.topicId().toString()));
+            }
         }
-        return starts;
+        return entry.reading(starts, ids);
     }
 }

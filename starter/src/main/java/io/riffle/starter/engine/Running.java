@@ -28,7 +28,7 @@ public final class Running {
         this.cluster = resources.cluster();
         Plan plan = requireNonNull(entry.relation().plan());
         this.runner = new ViewRunner(
-                new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts()),
+                new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts(), entry.topicIds()),
                 resources,
                 instanceId);
         Table table = entry.relation().table();

@@ -55,7 +55,10 @@ final class Supervisor implements AutoCloseable {
         this.factory = entry -> new Running(entry, names, resources, instanceId, readTimeout);
         timer.scheduleWithFixedDelay(() -> attempt(this::reconcile), 0, 1, TimeUnit.SECONDS);
         timer.scheduleWithFixedDelay(
-                () -> running.values().forEach(each -> attempt(each.runner()::purge)),
+                () -> running.values().forEach(each -> attempt(() -> {
+ each.runner().checkInputs();
+ each.runner().purge();
+ })),
                 PURGE_SECONDS,
                 PURGE_SECONDS,
                 TimeUnit.SECONDS);

@@ -1,5 +1,6 @@
 package io.riffle.state.streams;
 
+import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import io.riffle.state.Entries;
 import java.util.Map;
 import org.apache.kafka.common.IsolationLevel;
@@ -41,7 +42,14 @@ public final class EntryStore implements StateStore, Entries.Writable {
 
     public Entries committed() {
         ReadOnlyKeyValueStore<Bytes, byte[]> committed = inner.readOnly(IsolationLevel.READ_COMMITTED);
-        return key -> isOpen() ? committed.get(Bytes.wrap(key)) : null;
+        return key -> {
+            try {
+                return committed.get(Bytes.wrap(key));
+            } catch (InvalidStateStoreException e) {
+                // To a reader, the runs of a store that has closed are gone.
+                return null;
+            }
+        };
     }
 
     @Override

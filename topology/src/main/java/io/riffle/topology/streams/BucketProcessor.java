@@ -181,7 +181,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         }
     }
 
-    private static SqlException gainedPartitions(String topic) {
+    static SqlException gainedPartitions(String topic) {
         return SqlState.FEATURE_NOT_SUPPORTED.error(
                 "%s has gained partitions since the view was created; create the view again", topic);
     }

@@ -139,11 +139,13 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
+    public Optional<TopicDescription> describe(String topic) {
+        KafkaFuture<TopicDescription> description = requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
+        return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class);
+    }
+
     public Optional<Integer> partitionCount(String topic) {
-        KafkaFuture<TopicDescription> description = requireNonNull(
-                admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
-        return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class)
-                .map(found -> found.partitions().size());
+        return describe(topic).map(found -> found.partitions().size());
     }
 
     /** Creates a topic whose messages never expire, unless it is there. */

@@ -1,5 +1,8 @@
 package io.riffle.topology.streams;
 
+import java.util.Optional;
+import org.apache.kafka.clients.admin.TopicDescription;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.epoch.BucketState;
@@ -78,11 +81,36 @@ public final class ViewRunner {
         }
     }
 
-    private void start() {
-        for (String topic : spec.starts().keySet()) {
-            if (cluster.partitionCount(topic).isEmpty()) {
-                throw missingTopic(topic);
+    /** Why the view's state no longer fits one of its input topics, if it does not. */
+    private Optional<SqlException> misfit() {
+        for (Map.Entry<String, List<Long>> input : spec.starts().entrySet()) {
+            String topic = input.getKey();
+            TopicDescription found = cluster.describe(topic).orElse(null);
+            if (found == null) {
+                return Optional.of(SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic));
             }
+            String id = found.topicId().toString();
+            if (!id.equals(spec.topicIds().getOrDefault(topic, id))) {
+                return Optional.of(SqlState.DATA_EXCEPTION.error("topic \"%s\" was deleted and made again; create the view again", topic));
+            }
+            if (found.partitions().size() > input.getValue().size()) {
+                return Optional.of(BucketProcessor.gainedPartitions("topic \"" + topic + "\""));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Streams notices a changed topic late or not at all, and the view would be silently wrong. */
+    public synchronized void checkInputs() {
+        if (streams != null && !failed) {
+            misfit().ifPresent(this::fail);
+        }
+    }
+
+    private void start() {
+        Optional<SqlException> misfit = misfit();
+        if (misfit.isPresent()) {
+            throw misfit.get();
         }
         endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
@@ -165,10 +193,6 @@ public final class ViewRunner {
         return SqlState.DATA_EXCEPTION.error(
                 "partition %s of topic \"%s\" has lost messages that the view had not read; create the view again",
                 partition.partition(), partition.topic());
-    }
-
-    private static SqlException missingTopic(String topic) {
-        return SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic);
     }
 
     /** For each input topic, the high watermark of each partition. */

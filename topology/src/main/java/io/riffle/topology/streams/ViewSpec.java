@@ -10,8 +10,9 @@ import org.apache.kafka.common.TopicPartition;
  *
  * @param applicationId names its consumer group, topics and local state
  * @param starts for each input topic, the offset at which the view starts in each partition
+ * @param topicIds the id that each of users' topics had then, which a topic that is made again does not have
  */
-public record ViewSpec(String applicationId, String name, Plan plan, Map<String, List<Long>> starts) {
+public record ViewSpec(String applicationId, String name, Plan plan, Map<String, List<Long>> starts, Map<String, String> topicIds) {
     static final String STORE = "state";
 
     public String exchangeTopic() {
@@ -20,12 +21,5 @@ public record ViewSpec(String applicationId, String name, Plan plan, Map<String,
 
     public String changelogTopic() {
         return applicationId + "-" + STORE + "-changelog";
-    }
-
-    List<TopicPartition> inputPartitions() {
-        return starts.entrySet().stream()
-                .flatMap(topic ->
-                        Cluster.partitions(topic.getKey(), topic.getValue().size()).stream())
-                .toList();
     }
 }
