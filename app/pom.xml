@@ -10,7 +10,13 @@
   </parent>
 
   <artifactId>riffle-app</artifactId>
-  <description>The executable: command line and embedded broker</description>
+  <description>The executable: command line, shell, console and embedded broker</description>
+
+  <properties>
+    <codemirror.version>5.65.19</codemirror.version>
+    <jline.version>4.6.0</jline.version>
+    <uplot.version>1.6.30</uplot.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -62,6 +68,36 @@
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
       <version>${springdoc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-reader</artifactId>
+      <version>${jline.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal-jni</artifactId>
+      <version>${jline.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>codemirror</artifactId>
+      <version>${codemirror.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>${uplot.version}</version>
+    </dependency>
+    <!-- Lets the console name its libraries without their versions. -->
+    <dependency>
+      <groupId>org.webjars</groupId>
+      <artifactId>webjars-locator-lite</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -3,6 +3,7 @@ package io.riffle.app;
 import io.riffle.app.demo.DemoCommand;
 import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;
+import io.riffle.app.shell.SqlCommand;
 import io.riffle.compaction.cli.CompactCommand;
 import io.riffle.core.error.SqlException;
 import picocli.CommandLine;
@@ -13,7 +14,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "riffle",
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
-        subcommands = {DemoCommand.class, ServeCommand.class, CompactCommand.class})
+        subcommands = {DemoCommand.class, ServeCommand.class, SqlCommand.class, CompactCommand.class})
 public final class Riffle {
     @Option(
             names = {"-h", "--help"},

@@ -1,0 +1,154 @@
+package io.riffle.app.shell;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.util.UriUtils;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The routes that the shell uses. */
+final class Api {
+    /** A numeric may have far more digits than Jackson allows by default. */
+    static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNumberLength(Integer.MAX_VALUE)
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .build())
+                    .build())
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .build();
+
+    record Column(String name, String type) {}
+
+    record Result(String command, List<Column> columns, List<List<Value>> rows, long rowCount, long errorCount) {}
+
+    record View(
+            String name,
+            String state,
+            @Nullable String failure,
+            List<Column> columns,
+            long rowCount,
+            @Nullable Long lagMessages) {}
+
+    record Problem(
+            @Nullable String code,
+            @Nullable String detail,
+            @Nullable Integer position) {
+        ShellException failure() {
+            return ShellException.refused(
+                    String.valueOf(code), String.valueOf(detail), Objects.requireNonNullElse(position, 0));
+        }
+    }
+
+    private record Results(@Nullable List<Result> results) {}
+
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(10))
+            .build();
+    private final String url;
+
+    Api(String url) {
+        this.url = url.replaceFirst("/+$", "");
+        try {
+            if (HttpRequest.newBuilder(URI.create(this.url)).build().uri().getPort() > 0xffff) {
+                throw new IllegalArgumentException("no such port");
+            }
+        } catch (IllegalArgumentException e) {
+            throw new ShellException(
+                    ShellException.BAD_USAGE, "--url must look like http://HOST:PORT, but is \"" + url + "\"");
+        }
+    }
+
+    String url() {
+        return url;
+    }
+
+    List<Result> execute(String sql) throws InterruptedException {
+        HttpRequest.Builder request = request("/v1/sql")
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(Map.of("sql", sql))));
+        List<Result> results = read(open(request), Results.class).results();
+        if (results == null) {
+            throw foreign("its answer has no results");
+        }
+        return results;
+    }
+
+    List<View> views() throws InterruptedException {
+        return List.of(read(open(request("/v1/views")), View[].class));
+    }
+
+    View view(String name) throws InterruptedException {
+        return read(open(request(path(name))), View.class);
+    }
+
+    Subscription subscribe(String view) throws InterruptedException {
+        return new Subscription(view(view).columns(), open(request(path(view) + "/changes")));
+    }
+
+    private static String path(String view) {
+        return "/v1/views/" + UriUtils.encode(view, StandardCharsets.UTF_8);
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return HttpRequest.newBuilder(URI.create(url + path));
+    }
+
+    private InputStream open(HttpRequest.Builder request) throws InterruptedException {
+        HttpResponse<InputStream> response;
+        try {
+            response = http.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+        } catch (ConnectException | HttpConnectTimeoutException e) {
+            throw new ShellException(
+                    ShellException.UNREACHABLE,
+                    "cannot connect to " + url + "; start a server with riffle serve, or name one with --url");
+        } catch (IOException e) {
+            throw lost(e);
+        }
+        if (response.statusCode() == 200) {
+            return response.body();
+        }
+        boolean coded = response.headers().firstValue("Content-Type").orElse("").contains("problem+json");
+        try (InputStream body = response.body()) {
+            throw coded ? read(body, Problem.class).failure() : foreign("HTTP " + response.statusCode());
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    private <T> T read(InputStream body, Class<T> type) {
+        try (body) {
+            return JSON.readValue(body.readAllBytes(), type);
+        } catch (IOException e) {
+            throw lost(e);
+        } catch (JacksonException e) {
+            throw foreign("its answer is not the expected JSON");
+        }
+    }
+
+    private ShellException lost(IOException cause) {
+        return new ShellException(
+                ShellException.UNREACHABLE,
+                "lost the connection to " + url + " (" + cause.getMessage() + "); a change may have taken effect");
+    }
+
+    private ShellException foreign(String why) {
+        return new ShellException(ShellException.UNREACHABLE, url + " does not answer as Riffle does: " + why);
+    }
+}

@@ -1,0 +1,64 @@
+package io.riffle.app.shell;
+
+import java.math.BigDecimal;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.io.JsonStringEncoder;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.annotation.JsonDeserialize;
+
+/** A cell, in the very characters that the server wrote, so that a number keeps all its digits. */
+@JsonDeserialize(using = Value.Reader.class)
+record Value(Kind kind, String text) implements Comparable<Value> {
+    static final Value NULL = new Value(Kind.NULL, "null");
+
+    /** In the order in which they sort. */
+    enum Kind {
+        NUMBER,
+        BOOLEAN,
+        STRING,
+        NULL
+    }
+
+    static Value of(long number) {
+        return new Value(Kind.NUMBER, Long.toString(number));
+    }
+
+    static Value of(String text) {
+        return new Value(Kind.STRING, text);
+    }
+
+    String json() {
+        if (kind != Kind.STRING) {
+            return text;
+        }
+        StringBuilder json = new StringBuilder("\"");
+        JsonStringEncoder.getInstance().quoteAsString(text, json);
+        return Printable.of(json.append('"').toString());
+    }
+
+    /** Only equal values tie: 1.0 and 1.00 are different rows of a view. */
+    @Override
+    public int compareTo(Value other) {
+        int order = kind.compareTo(other.kind);
+        if (order == 0 && kind == Kind.NUMBER) {
+            order = new BigDecimal(text).compareTo(new BigDecimal(other.text));
+        }
+        return order != 0 ? order : text.compareTo(other.text);
+    }
+
+    static final class Reader extends ValueDeserializer<Value> {
+        @Override
+        public Value deserialize(JsonParser parser, DeserializationContext context) {
+            Kind kind = parser.currentToken().isNumeric()
+                    ? Kind.NUMBER
+                    : parser.currentToken().isBoolean() ? Kind.BOOLEAN : Kind.STRING;
+            return new Value(kind, parser.getString());
+        }
+
+        @Override
+        public Value getNullValue(DeserializationContext context) {
+            return NULL;
+        }
+    }
+}
