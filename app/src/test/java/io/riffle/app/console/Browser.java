@@ -1,0 +1,109 @@
+package io.riffle.app.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.logging.Level;
+import org.assertj.core.api.ListAssert;
+import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogEntry;
+import org.openqa.selenium.logging.LogType;
+
+/** Headless Chromium. Without it and its driver on the PATH, the test that asks for it is skipped. */
+final class Browser implements AutoCloseable {
+    private final ChromeDriver driver;
+
+    Browser() {
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(onPath("chromium"))
+                .addArguments(
+                        "--headless",
+                        "--disable-gpu",
+                        "--disable-quic",
+                        "--no-first-run",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-sync",
+                        "--disable-dev-shm-usage",
+                        "--window-size=1440,1230");
+        if (System.getProperty("user.name").equals("root")) {
+            options.addArguments("--no-sandbox");
+        }
+        options.setCapability("goog:loggingPrefs", Map.of(LogType.BROWSER, Level.WARNING.getName()));
+        driver = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(onPath("chromedriver"))
+                        .build(),
+                options);
+    }
+
+    private static File onPath(String program) {
+        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
+                .map(directory -> new File(directory, program))
+                .filter(File::canExecute)
+                .findFirst()
+                .orElseGet(() -> abort("the console's tests need " + program + " on the PATH"));
+    }
+
+    void open(String url) {
+        driver.get(url);
+    }
+
+    void click(String selector) {
+        awaitTexts(selector, texts -> texts.isNotEmpty());
+        driver.findElement(By.cssSelector(selector)).click();
+    }
+
+    /** Through the editor's API, as the driver cannot type characters beyond the basic plane. */
+    void run(String sql) {
+        script("document.querySelector('.CodeMirror').CodeMirror.setValue(arguments[0])", sql);
+        click("#run:enabled");
+    }
+
+    Object script(String code, Object... arguments) {
+        return driver.executeScript(code, arguments);
+    }
+
+    /** Read in one step, as the page may replace the elements at any time. */
+    List<String> texts(String selector) {
+        return ((List<?>)
+                        script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector))
+                .stream().map(String::valueOf).toList();
+    }
+
+    void awaitTexts(String selector, Consumer<ListAssert<String>> check) {
+        await().atMost(Duration.ofSeconds(20))
+                .untilAsserted(() -> check.accept(assertThat(texts(selector)).as(selector)));
+    }
+
+    /** Script errors, policy violations and failed loads since the last call. */
+    List<String> complaints() {
+        return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
+                .map(LogEntry::getMessage)
+                .toList();
+    }
+
+    void screenshot(String name) throws IOException {
+        Path directory = Files.createDirectories(Path.of("target", "screenshots"));
+        Files.write(directory.resolve(name + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+    }
+
+    @Override
+    public void close() {
+        driver.quit();
+    }
+}
