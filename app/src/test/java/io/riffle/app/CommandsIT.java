@@ -29,8 +29,8 @@ class CommandsIT {
                 INSERT INTO notes VALUES ('seed');
                 CREATE VIEW note_count AS SELECT count(*) FROM notes;
                 """);
-        try (RiffleProcess demo =
-                new RiffleProcess(directory.resolve("data"), RiffleProcess.QUICK_START, "demo", "--init", init.toString())) {
+        try (RiffleProcess demo = new RiffleProcess(
+                directory.resolve("data"), RiffleProcess.QUICK_START, "demo", "--init", init.toString())) {
             Client client = demo.start().client();
             await().atMost(Duration.ofSeconds(60))
                     .until(() -> client.rows("SELECT count(*) FROM revenue_by_region")

@@ -1,8 +1,5 @@
 package io.riffle.app;
 
-import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.NewTopic;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -27,6 +24,8 @@ import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
@@ -287,17 +286,33 @@ class ServerIT {
         for (String name : List.of("remade", "widened")) {
             topics.create(name, 1);
             topics.send(name, null, "{}").flush();
-            client.sql("CREATE TABLE X (n int) WITH (topic = 'X'); CREATE VIEW X_count AS SELECT count(*) FROM X; SELECT * FROM X_count".replace("X", name));
+            client.sql(
+                    "CREATE TABLE X (n int) WITH (topic = 'X'); CREATE VIEW X_count AS SELECT count(*) FROM X; SELECT * FROM X_count"
+                            .replace("X", name));
         }
 
-        topics.admin().createPartitions(Map.of("widened", NewPartitions.increaseTo(2))).all().get();
+        topics.admin()
+                .createPartitions(Map.of("widened", NewPartitions.increaseTo(2)))
+                .all()
+                .get();
         topics.admin().deleteTopics(List.of("remade")).all().get();
-        topics.admin().createTopics(List.of(new NewTopic("remade", 1, (short) 1))).all().get();
+        topics.admin()
+                .createTopics(List.of(new NewTopic("remade", 1, (short) 1)))
+                .all()
+                .get();
 
         await().atMost(Duration.ofSeconds(90)).untilAsserted(() -> {
             assertThat(client.get("/v1/views").findValuesAsString("failure")).hasSize(2);
-            assertProblem(client.trySql("SELECT * FROM remade_count"), 503, "57P03", "topic \"remade\" was deleted and made again");
-            assertProblem(client.trySql("SELECT * FROM widened_count"), 503, "57P03", "topic \"widened\" has gained partitions");
+            assertProblem(
+                    client.trySql("SELECT * FROM remade_count"),
+                    503,
+                    "57P03",
+                    "topic \"remade\" was deleted and made again");
+            assertProblem(
+                    client.trySql("SELECT * FROM widened_count"),
+                    503,
+                    "57P03",
+                    "topic \"widened\" has gained partitions");
         });
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
         client.sql("DROP TABLE remade, widened CASCADE");

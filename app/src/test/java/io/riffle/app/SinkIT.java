@@ -1,24 +1,23 @@
 package io.riffle.app;
 
-import io.riffle.compaction.catalog.Catalogs;
-import io.riffle.app.harness.Client;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import io.riffle.app.harness.RiffleProcess;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.riffle.app.harness.Client;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.compaction.catalog.Catalogs;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 @Timeout(180)
 class SinkIT {
@@ -26,18 +25,31 @@ class SinkIT {
     void aSinkFollowsItsViewThroughACrashWithoutWritingItAgain(@TempDir Path directory) throws Exception {
         try (RiffleProcess server = new RiffleProcess(directory, RiffleProcess.QUICK_START, "serve")) {
             Client client = server.start().client();
-            client.sql("CREATE TABLE t (id int PRIMARY KEY, g text, v numeric(9,2)); CREATE VIEW totals AS SELECT g, sum(v) AS total FROM t GROUP BY g");
-            client.sql("INSERT INTO t VALUES " + IntStream.range(0, 100).mapToObj(id -> "(%d, 'g%d', 1.5)".formatted(id, id % 50)).collect(Collectors.joining(",")));
+            client.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, g text, v numeric(9,2)); CREATE VIEW totals AS SELECT g, sum(v) AS total FROM t GROUP BY g");
+            client.sql("INSERT INTO t VALUES "
+                    + IntStream.range(0, 100)
+                            .mapToObj(id -> "(%d, 'g%d', 1.5)".formatted(id, id % 50))
+                            .collect(Collectors.joining(",")));
             client.sql("SELECT * FROM totals");
-            assertThat(client.trySql("CREATE SINK lake FROM totals WITH (iceberg_table = 'shop.totals', sort_by = 'nope')").body().toString()).contains("nope");
-            client.sql("CREATE SINK lake FROM totals WITH (iceberg_table = 'shop.totals', sort_by = 'total DESC', commit_interval = '1h')");
-            assertThat(client.trySql("CREATE SINK twin FROM totals WITH (iceberg_table = 'shop.totals')").status()).isEqualTo(409);
+            assertThat(client.trySql(
+                                    "CREATE SINK lake FROM totals WITH (iceberg_table = 'shop.totals', sort_by = 'nope')")
+                            .body()
+                            .toString())
+                    .contains("nope");
+            client.sql(
+                    "CREATE SINK lake FROM totals WITH (iceberg_table = 'shop.totals', sort_by = 'total DESC', commit_interval = '1h')");
+            assertThat(client.trySql("CREATE SINK twin FROM totals WITH (iceberg_table = 'shop.totals')")
+                            .status())
+                    .isEqualTo(409);
             assertThat(client.trySql("DROP VIEW totals").body().toString()).contains("lake");
             awaitSink(client);
 
             // These are in the view, and merged there, but not yet in the table when the server dies.
             for (int id = 0; id < 6; id++) {
-                client.sql("DELETE FROM t WHERE id % 50 = $1; UPDATE t SET v = v + 1 WHERE id = 49; SELECT * FROM totals", id);
+                client.sql(
+                        "DELETE FROM t WHERE id % 50 = $1; UPDATE t SET v = v + 1 WHERE id = 49; SELECT * FROM totals",
+                        id);
             }
             Thread.sleep(2000);
             server.kill();
@@ -48,16 +60,24 @@ class SinkIT {
             Table table = catalog.loadTable(Catalogs.tableName("shop.totals"));
             Snapshot change = table.currentSnapshot();
             assertThat(table.snapshots()).hasSize(2);
-            assertThat(change.summary()).containsEntry("added-records", "1").containsEntry("added-position-deletes", "7");
+            assertThat(change.summary())
+                    .containsEntry("added-records", "1")
+                    .containsEntry("added-position-deletes", "7");
 
             client.sql("ALTER SINK lake SET (sort_by = 'g'); UPDATE t SET v = 0 WHERE id = 10");
-            JsonNode compacted = client.post("/v1/sinks/lake/compact", "application/json", "").ok();
+            JsonNode compacted = client.post("/v1/sinks/lake/compact", "application/json", "")
+                    .ok();
 
             table.refresh();
             assertThat(compacted.get("data_file_count").asInt()).isEqualTo(1);
-            assertThat(compacted.get("epoch")).isEqualTo(client.get("/v1/views/totals").get("epoch"));
-            assertThat(table.currentSnapshot().summary()).containsEntry("total-records", "44").containsEntry("total-delete-files", "0");
-            assertThat(table.schema().findColumnName(table.sortOrder().fields().get(0).sourceId())).isEqualTo("g");
+            assertThat(compacted.get("epoch"))
+                    .isEqualTo(client.get("/v1/views/totals").get("epoch"));
+            assertThat(table.currentSnapshot().summary())
+                    .containsEntry("total-records", "44")
+                    .containsEntry("total-delete-files", "0");
+            assertThat(table.schema()
+                            .findColumnName(table.sortOrder().fields().get(0).sourceId()))
+                    .isEqualTo("g");
             client.sql("DROP TABLE t CASCADE");
             assertThat(client.get("/v1/sinks")).isEmpty();
             assertThat(catalog.tableExists(Catalogs.tableName("shop.totals"))).isTrue();
@@ -66,7 +86,11 @@ class SinkIT {
     }
 
     private static void awaitSink(Client client) {
-        long epoch = client.get("/v1/views/totals/rows?_fresh=true").get("epoch").asLong();
-        await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> assertThat(client.get("/v1/sinks/lake").get("epoch").asLong()).isGreaterThanOrEqualTo(epoch));
+        long epoch =
+                client.get("/v1/views/totals/rows?_fresh=true").get("epoch").asLong();
+        await().atMost(Duration.ofSeconds(60))
+                .untilAsserted(() -> assertThat(
+                                client.get("/v1/sinks/lake").get("epoch").asLong())
+                        .isGreaterThanOrEqualTo(epoch));
     }
 }

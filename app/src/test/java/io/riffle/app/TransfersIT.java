@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -40,7 +39,10 @@ class TransfersIT {
     @Test
     void everyTotalIsZeroAndBalancesAreExactAfterCrashes(@TempDir Path directory) throws Exception {
         try (RiffleProcess broker = new RiffleProcess(
-                                directory.resolve("broker"), RiffleProcess.QUICK_START, "serve", "--riffle.prefix=_unused")
+                                directory.resolve("broker"),
+                                RiffleProcess.QUICK_START,
+                                "serve",
+                                "--riffle.prefix=_unused")
                         .start();
                 Topics topics = new Topics(broker.bootstrapServers());
                 RiffleProcess server = new RiffleProcess(

@@ -1,10 +1,10 @@
 package io.riffle.serdes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Arrays;
 import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import tools.jackson.core.io.NumberInput;
 
 /**
@@ -18,7 +18,8 @@ final class FlatJson {
     /** A whole number of this many digits is exact as a double, and so is the power of ten that divides it. */
     private static final int EXACT_DIGITS = 15;
 
-    private static final double[] POWERS_OF_TEN = DoubleStream.iterate(1, power -> power * 10).limit(EXACT_DIGITS + 1).toArray();
+    private static final double[] POWERS_OF_TEN =
+            DoubleStream.iterate(1, power -> power * 10).limit(EXACT_DIGITS + 1).toArray();
     private static final int MAX_PROPERTIES = 256;
     private static final byte[] TRUE = "true".getBytes(UTF_8);
     private static final byte[] FALSE = "false".getBytes(UTF_8);
@@ -92,7 +93,8 @@ final class FlatJson {
             return readNumber(from, column);
         }
         byte[] word = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
-        boolean taken = startsWith(from, to, word) && (column == null || word == NULL || column.takeBoolean(word == TRUE));
+        boolean taken =
+                startsWith(from, to, word) && (column == null || word == NULL || column.takeBoolean(word == TRUE));
         return taken ? from + word.length : DECLINED;
     }
 
@@ -127,7 +129,9 @@ final class FlatJson {
             column.takeDouble(start == from ? magnitude : -magnitude);
             return at;
         }
-        return whole + scale <= MAX_DIGITS && column.takeDecimal(start == from ? digits : -digits, whole + scale, scale) ? at : DECLINED;
+        return whole + scale <= MAX_DIGITS && column.takeDecimal(start == from ? digits : -digits, whole + scale, scale)
+                ? at
+                : DECLINED;
     }
 
     /** Where the closing quote is. Bytes beyond ASCII are negative, and so are declined with the control characters. */

@@ -179,7 +179,9 @@ final class JsonColumn {
         }
         boolean declared = type.precision() != Type.ANY;
         int padding = declared ? type.scale() - scale : 0;
-        if (kind != Kind.NUMERIC || padding < 0 || digits + padding > Math.min(MAX_LONG_DIGITS, declared ? type.precision() : MAX_LONG_DIGITS)) {
+        if (kind != Kind.NUMERIC
+                || padding < 0
+                || digits + padding > Math.min(MAX_LONG_DIGITS, declared ? type.precision() : MAX_LONG_DIGITS)) {
             return false;
         }
         long padded = unscaled;

@@ -41,7 +41,8 @@ class DecoderTest {
     };
 
     static Table table(List<Field> fields, List<Integer> key) {
-        return new Table("t", fields, key, key, key.isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT, "topic", 1);
+        return new Table(
+                "t", fields, key, key, key.isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT, "topic", 1);
     }
 
     private static Decoder.Decoded decode(

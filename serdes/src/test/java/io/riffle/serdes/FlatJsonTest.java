@@ -1,23 +1,33 @@
 package io.riffle.serdes;
 
-import java.math.BigDecimal;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.Table;
+import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Random;
-import io.riffle.core.testing.Rows;
-import io.riffle.core.error.SqlException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import io.riffle.core.plan.Table;
 import org.junit.jupiter.api.Test;
-import io.riffle.core.type.Type;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 class FlatJsonTest {
     private static final List<Type> TYPES = List.of(
-            Type.SMALLINT, Type.BIGINT, Type.DOUBLE, Type.REAL, Type.NUMERIC, Type.numeric(6, 2), Type.TEXT, Type.varchar(3), Type.BOOLEAN, Type.of(Kind.DATE));
+            Type.SMALLINT,
+            Type.BIGINT,
+            Type.DOUBLE,
+            Type.REAL,
+            Type.NUMERIC,
+            Type.numeric(6, 2),
+            Type.TEXT,
+            Type.varchar(3),
+            Type.BOOLEAN,
+            Type.of(Kind.DATE));
 
     /** A leading tab means nothing in JSON, but only Jackson takes it. */
     @Test
@@ -25,32 +35,55 @@ class FlatJsonTest {
         Random random = new Random(1);
         int rows = 0;
         for (Type type : TYPES) {
-            List<String> messages = Stream.generate(() -> message(random)).limit(3000).toList();
+            List<String> messages =
+                    Stream.generate(() -> message(random)).limit(3000).toList();
 
             List<Object> flat = read(type, messages);
 
-            assertThat(flat).isEqualTo(read(type, messages.stream().map(message -> "\t" + message).toList()));
+            assertThat(flat)
+                    .isEqualTo(read(
+                            type,
+                            messages.stream().map(message -> "\t" + message).toList()));
             rows += flat.stream().filter(List.class::isInstance).count();
         }
         assertThat(rows).isGreaterThan(10_000);
     }
 
     private static String message(Random random) {
-        StringBuilder json = new StringBuilder(Stream.generate(() -> Rows.pick(random, "\"v\":", "\"V\" : ", "\"other\":", "\"vv\":") + value(random))
+        StringBuilder json = new StringBuilder(Stream.generate(
+                        () -> Rows.pick(random, "\"v\":", "\"V\" : ", "\"other\":", "\"vv\":") + value(random))
                 .limit(1 + random.nextInt(2))
                 .collect(Collectors.joining(Rows.pick(random, ",", " , "), "{", Rows.pick(random, "}", " } "))));
         if (random.nextInt(5) == 0) {
             int at = random.nextInt(json.length());
-            json.replace(at, at + random.nextInt(2), Rows.pick(random, "", "0", ".", "-", "e", "\"", ",", "}", "\n", "\\", "é"));
+            json.replace(
+                    at,
+                    at + random.nextInt(2),
+                    Rows.pick(random, "", "0", ".", "-", "e", "\"", ",", "}", "\n", "\\", "é"));
         }
         return json.toString();
     }
 
     private static String value(Random random) {
         return switch (random.nextInt(4)) {
-            case 0 -> Rows.pick(random, "true", "false", "null", "-0", "0.0", "-0.0", "\"\"", "\"abc\"", "\"abcd\"", "\"12\"", "\"2024-02-29\"");
+            case 0 ->
+                Rows.pick(
+                        random,
+                        "true",
+                        "false",
+                        "null",
+                        "-0",
+                        "0.0",
+                        "-0.0",
+                        "\"\"",
+                        "\"abc\"",
+                        "\"abcd\"",
+                        "\"12\"",
+                        "\"2024-02-29\"");
             case 1 -> Long.toString(random.nextLong() >> random.nextInt(64));
-            default -> BigDecimal.valueOf(random.nextLong() >> random.nextInt(64), random.nextInt(Rows.pick(random, 3, 22))).toPlainString();
+            default ->
+                BigDecimal.valueOf(random.nextLong() >> random.nextInt(64), random.nextInt(Rows.pick(random, 3, 22)))
+                        .toPlainString();
         };
     }
 
@@ -58,14 +91,16 @@ class FlatJsonTest {
     private static List<Object> read(Type type, List<String> messages) {
         Table table = DecoderTest.table(List.of(new Field("v", type)), List.of());
         JsonFields fields = new JsonFields(table, List.of(0));
-        return messages.stream().map(message -> {
-            byte[] data = (message + "\n").getBytes(UTF_8);
-            try (JsonRows rows = new JsonRows(fields, data, 1)) {
-                rows.readObject(0, data.length - 1);
-                return Rows.text(rows.build(), List.of(type.kind()), 0);
-            } catch (SqlException e) {
-                return (Object) e.state();
-            }
-        }).toList();
+        return messages.stream()
+                .map(message -> {
+                    byte[] data = (message + "\n").getBytes(UTF_8);
+                    try (JsonRows rows = new JsonRows(fields, data, 1)) {
+                        rows.readObject(0, data.length - 1);
+                        return Rows.text(rows.build(), List.of(type.kind()), 0);
+                    } catch (SqlException e) {
+                        return (Object) e.state();
+                    }
+                })
+                .toList();
     }
 }

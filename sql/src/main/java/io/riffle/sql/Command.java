@@ -1,12 +1,11 @@
 package io.riffle.sql;
 
-import java.util.Map;
-import io.riffle.sql.syntax.Statement;
-
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 

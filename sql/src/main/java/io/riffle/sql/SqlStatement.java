@@ -56,14 +56,18 @@ public final class SqlStatement {
 
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
-        return created().isPresent() || part.statement() instanceof Statement.Drop || part.statement() instanceof Statement.AlterSink;
+        return created().isPresent()
+                || part.statement() instanceof Statement.Drop
+                || part.statement() instanceof Statement.AlterSink;
     }
 
     /** The name that a CREATE statement defines. */
     public Optional<String> created() {
         SqlIdentifier name = part.statement() instanceof Statement.CreateTable table
                 ? table.name()
-                : part.statement() instanceof Statement.CreateView view ? view.name() : part.statement() instanceof Statement.CreateSink sink ? sink.name() : null;
+                : part.statement() instanceof Statement.CreateView view
+                        ? view.name()
+                        : part.statement() instanceof Statement.CreateSink sink ? sink.name() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
     }
 

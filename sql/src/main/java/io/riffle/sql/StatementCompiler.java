@@ -1,7 +1,5 @@
 package io.riffle.sql;
 
-import io.riffle.sql.bind.SinkOptions;
-
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
@@ -10,6 +8,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
 import io.riffle.sql.bind.QueryBinder;
+import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.bind.TableBinder;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.physical.Planner;
@@ -63,8 +62,13 @@ record StatementCompiler(
                     : createView(create, text);
         }
         if (statement instanceof Statement.CreateSink create) {
-            return isSkipped(create.name(), create.ifExists()) ? new Command.Nothing("CREATE SINK")
-                    : new Command.CreateSink(Syntax.objectName(create.name()), text, required(create.view(), Statement.ObjectKind.VIEW), SinkOptions.ofCreate(create));
+            return isSkipped(create.name(), create.ifExists())
+                    ? new Command.Nothing("CREATE SINK")
+                    : new Command.CreateSink(
+                            Syntax.objectName(create.name()),
+                            text,
+                            required(create.view(), Statement.ObjectKind.VIEW),
+                            SinkOptions.ofCreate(create));
         }
         if (statement instanceof Statement.AlterSink alter) {
             return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));

@@ -1,15 +1,14 @@
 package io.riffle.starter;
 
-import io.riffle.starter.rest.SinkRoutes;
-import io.riffle.starter.sink.SinkTargets;
-
 import io.riffle.core.plan.Node;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.Problems;
+import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
 import io.riffle.starter.rest.ViewRoutes;
+import io.riffle.starter.sink.SinkTargets;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
@@ -37,7 +36,8 @@ public class RiffleAutoConfiguration {
     }
 
     @Bean
-    Engine riffleEngine(RiffleProperties properties, KafkaProperties kafka, Cluster cluster, Optional<SinkTargets> targets) {
+    Engine riffleEngine(
+            RiffleProperties properties, KafkaProperties kafka, Cluster cluster, Optional<SinkTargets> targets) {
         Runtime runtime = Runtime.getRuntime();
         Resources resources = new Resources(
                 cluster,
@@ -56,7 +56,8 @@ public class RiffleAutoConfiguration {
                 : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
         return new Engine(
                 resources,
-                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form), targets.orElse(SinkTargets.NONE));
+                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form),
+                targets.orElse(SinkTargets.NONE));
     }
 
     @Configuration(proxyBeanMethods = false)

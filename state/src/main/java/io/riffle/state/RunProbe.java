@@ -1,11 +1,10 @@
 package io.riffle.state;
 
-import io.riffle.core.batch.Seeker;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.RowRanges;
+import io.riffle.core.batch.Seeker;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

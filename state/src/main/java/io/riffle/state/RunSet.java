@@ -1,10 +1,9 @@
 package io.riffle.state;
 
-import io.riffle.core.error.SqlState;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -66,8 +65,7 @@ public final class RunSet {
             }
         }
         return new RunSet(
-                layout,
-                all.stream().filter(member -> wanted.test(member.run())).toList());
+                layout, all.stream().filter(member -> wanted.test(member.run())).toList());
     }
 
     /** The same rows with other counts, applied before they are summed. */

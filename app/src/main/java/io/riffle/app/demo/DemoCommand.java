@@ -25,8 +25,9 @@ public final class DemoCommand extends ServerCommand {
         System.out.print("""
 
                 %s
-                Made-up orders are streaming in. Have a look:
+                Made-up orders are streaming in. Open the console at URL, or try:
 
+                  ./riffle sql --url URL
                   curl URL/v1/views/revenue_by_region/rows
                   curl 'URL/v1/views/top_products/rows?category=books'
                   curl -N URL/v1/views/totals/changes

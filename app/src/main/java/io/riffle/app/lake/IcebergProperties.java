@@ -1,12 +1,11 @@
 package io.riffle.app.lake;
 
 import io.riffle.compaction.catalog.Catalogs;
-import org.springframework.boot.context.properties.ConfigurationProperties;
-import org.springframework.boot.context.properties.bind.DefaultValue;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
 /**

@@ -1,40 +1,39 @@
 package io.riffle.app.lake;
 
-import io.riffle.core.batch.Batch;
-import java.util.concurrent.CancellationException;
-import io.riffle.compaction.catalog.Catalogs;
 import io.riffle.compaction.CompactionOptions;
 import io.riffle.compaction.Compactor;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.time.Instant;
-import io.riffle.compaction.error.LakeException;
-import java.util.List;
-import java.util.Locale;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import java.nio.file.Path;
-import io.riffle.starter.RiffleProperties;
-import java.util.concurrent.ScheduledExecutorService;
-import io.riffle.compaction.sink.SinkDefinition;
-import io.riffle.starter.sink.SinkSpec;
-import io.riffle.compaction.sink.SinkTable;
-import io.riffle.starter.sink.SinkTargets;
-import io.riffle.compaction.sink.SinkTransaction;
-import io.riffle.compaction.sort.SpillSpace;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
-
 import io.riffle.compaction.Outcome;
 import io.riffle.compaction.Scope;
+import io.riffle.compaction.catalog.Catalogs;
+import io.riffle.compaction.error.LakeException;
+import io.riffle.compaction.sink.SinkDefinition;
+import io.riffle.compaction.sink.SinkTable;
+import io.riffle.compaction.sink.SinkTransaction;
+import io.riffle.compaction.sort.SpillSpace;
+import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.starter.RiffleProperties;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.starter.sink.SinkTargets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Sinks' tables in one Iceberg catalog, which is opened when the first sink needs it. */
 public final class IcebergTargets implements SinkTargets, AutoCloseable {
@@ -63,13 +62,22 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         if (lake == null) {
             Path spills = properties.spillDir() == null ? dataDir.resolve("spill") : Path.of(properties.spillDir());
             SpillSpace space = SpillSpace.open(spills, properties.spillQuota().toBytes());
-            lake = new Lake(Catalogs.open(properties.catalogName(), properties.catalog(), dataDir), space, new Compactor(CompactionOptions.defaults(), space));
+            lake = new Lake(
+                    Catalogs.open(properties.catalogName(), properties.catalog(), dataDir),
+                    space,
+                    new Compactor(CompactionOptions.defaults(), space));
         }
         return lake;
     }
 
     private static SinkDefinition definition(SinkSpec spec) {
-        return new SinkDefinition(spec.id(), spec.table(), spec.view().fields(), spec.sortBy(), spec.partitionBy(), spec.view().keyNames());
+        return new SinkDefinition(
+                spec.id(),
+                spec.table(),
+                spec.view().fields(),
+                spec.sortBy(),
+                spec.partitionBy(),
+                spec.view().keyNames());
     }
 
     @Override
@@ -95,7 +103,9 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         } catch (SqlException e) {
             throw e;
         } catch (RuntimeException e) {
-            throw SqlState.CONNECTION_FAILURE.error("Iceberg: %s", LakeException.of(e).detail()).causedBy(e);
+            throw SqlState.CONNECTION_FAILURE
+                    .error("Iceberg: %s", LakeException.of(e).detail())
+                    .causedBy(e);
         }
     }
 
@@ -118,7 +128,8 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
             this.name = spec.table();
             this.lake = lake;
             this.table = SinkTable.open(lake.catalog(), definition(spec));
-            this.schedule = upkeep.scheduleWithFixedDelay(this::keepUp, UPKEEP_SECONDS, UPKEEP_SECONDS, TimeUnit.SECONDS);
+            this.schedule =
+                    upkeep.scheduleWithFixedDelay(this::keepUp, UPKEEP_SECONDS, UPKEEP_SECONDS, TimeUnit.SECONDS);
         }
 
         @Override
@@ -130,7 +141,9 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         public boolean commit(OptionalLong after, long epoch, Consumer<Consumer<Batch>> diffs) {
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {
-                try (SinkTransaction transaction = after.isPresent() ? table.changesAfter(after.getAsLong(), lake.space(), memory) : table.replacement(lake.space(), memory)) {
+                try (SinkTransaction transaction = after.isPresent()
+                        ? table.changesAfter(after.getAsLong(), lake.space(), memory)
+                        : table.replacement(lake.space(), memory)) {
                     diffs.accept(transaction::add);
                     boolean committed = (after.isEmpty() || !transaction.isEmpty()) && transaction.commit(epoch);
                     upkeepDue = Instant.EPOCH;
@@ -149,7 +162,9 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
 
         private List<String> compact(Scope scope) {
             return lake.compactor().compact(table.load(), scope).stream()
-                    .flatMap(outcome -> outcome instanceof Outcome.Failed failed ? Stream.of(failed.reason().name().toLowerCase(Locale.ROOT) + ": " + failed.detail()) : Stream.empty())
+                    .flatMap(outcome -> outcome instanceof Outcome.Failed failed
+                            ? Stream.of(failed.reason().name().toLowerCase(Locale.ROOT) + ": " + failed.detail())
+                            : Stream.empty())
                     .toList();
         }
 

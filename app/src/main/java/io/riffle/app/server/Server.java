@@ -1,12 +1,11 @@
 package io.riffle.app.server;
 
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import io.riffle.app.lake.IcebergProperties;
 import io.riffle.app.lake.IcebergTargets;
-
 import io.riffle.starter.rest.Problems;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Import;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 

@@ -13,14 +13,24 @@ public final class Benchmarks {
     }
 
     private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.of(
-            "rollup", Aggregates::rollup,
-            "space", Aggregates::space,
-            "many-groups", Aggregates::manyGroups,
-            "freshness", Liveness::freshness,
-            "idle", Liveness::idle,
-            "distinct-on", DistinctOn::run,
-"pre-hashed", Exchanges::preHashed, "rows-per-message", Exchanges::rowsPerMessage,
-            "leader", rig -> LeaderDeletes.run()));
+            "rollup",
+            Aggregates::rollup,
+            "space",
+            Aggregates::space,
+            "many-groups",
+            Aggregates::manyGroups,
+            "freshness",
+            Liveness::freshness,
+            "idle",
+            Liveness::idle,
+            "distinct-on",
+            DistinctOn::run,
+            "pre-hashed",
+            Exchanges::preHashed,
+            "rows-per-message",
+            Exchanges::rowsPerMessage,
+            "leader",
+            rig -> LeaderDeletes.run()));
 
     private Benchmarks() {}
 

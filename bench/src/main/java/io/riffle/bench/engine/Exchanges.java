@@ -1,29 +1,31 @@
 package io.riffle.bench.engine;
 
 import io.riffle.app.harness.Client;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
+import io.riffle.topology.epoch.Message;
 import io.riffle.topology.streams.Cluster;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import java.time.Duration;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import java.util.List;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
-import io.riffle.topology.epoch.Message;
 import java.util.Optional;
-import io.riffle.app.harness.RiffleProcess;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import io.riffle.app.harness.Topics;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 
 /** What an exchange costs against topics that are already hashed by the key, and how full its messages are. */
 final class Exchanges {
     private static final int ORDERS = 4_000_000;
     private static final int CUSTOMERS = 200_000;
-    private static final String AGGREGATE = "SELECT customer, count(*) AS n, sum(amount) AS total FROM orders GROUP BY customer";
-    private static final String JOIN = "SELECT c.id, c.region, o.amount FROM orders o JOIN customers c ON c.id = o.customer";
+    private static final String AGGREGATE =
+            "SELECT customer, count(*) AS n, sum(amount) AS total FROM orders GROUP BY customer";
+    private static final String JOIN =
+            "SELECT c.id, c.region, o.amount FROM orders o JOIN customers c ON c.id = o.customer";
 
     private Exchanges() {}
 
@@ -59,8 +61,12 @@ final class Exchanges {
                 Client client = server.client();
                 define(client, "-" + buckets, false);
                 client.sql("CREATE MATERIALIZED VIEW v AS " + JOIN);
-                CompletableFuture<String> sum = CompletableFuture.supplyAsync(() -> client.rows("SELECT sum(amount) FROM v"));
-                String topic = consumer.listTopics().keySet().stream().filter(name -> name.endsWith("-exchange")).findFirst().orElseThrow();
+                CompletableFuture<String> sum =
+                        CompletableFuture.supplyAsync(() -> client.rows("SELECT sum(amount) FROM v"));
+                String topic = consumer.listTopics().keySet().stream()
+                        .filter(name -> name.endsWith("-exchange"))
+                        .findFirst()
+                        .orElseThrow();
                 consumer.assign(Cluster.partitions(topic, buckets));
                 LongSummaryStatistics rows = new LongSummaryStatistics();
                 int largest = 0;
@@ -70,13 +76,17 @@ final class Exchanges {
                     for (ConsumerRecord<byte[], byte[]> record : records) {
                         largest = Math.max(largest, record.value().length);
                         Message.decode(record.value(), 0).stream()
-                                .flatMap(message -> message instanceof Message.Data data ? Stream.of(data.batch().size()) : Stream.empty())
+                                .flatMap(message -> message instanceof Message.Data data
+                                        ? Stream.of(data.batch().size())
+                                        : Stream.empty())
                                 .reduce(Integer::sum)
                                 .ifPresent(rows::accept);
                     }
                 }
                 Rig.check(sum.get(), "[[" + total + "]]");
-                Rig.report("%d buckets: %d rows in %d messages, %.0f rows each; the largest has %d bytes", buckets, rows.getSum(), rows.getCount(), rows.getAverage(), largest);
+                Rig.report(
+                        "%d buckets: %d rows in %d messages, %.0f rows each; the largest has %d bytes",
+                        buckets, rows.getSum(), rows.getCount(), rows.getAverage(), largest);
                 client.sql("DROP TABLE orders, customers CASCADE");
             }
         }
@@ -84,8 +94,10 @@ final class Exchanges {
 
     private static void define(Client client, String suffix, boolean declared) {
         String partitioner = declared ? ", partitioner = 'murmur2'" : "";
-        client.sql("CREATE TABLE orders (customer bigint, amount int) WITH (topic = 'orders" + suffix + "'" + (declared ? ", key = 'customer'" : "") + partitioner + ")");
-        client.sql("CREATE TABLE customers (id bigint PRIMARY KEY, region text) WITH (topic = 'customers" + suffix + "'" + partitioner + ")");
+        client.sql("CREATE TABLE orders (customer bigint, amount int) WITH (topic = 'orders" + suffix + "'"
+                + (declared ? ", key = 'customer'" : "") + partitioner + ")");
+        client.sql("CREATE TABLE customers (id bigint PRIMARY KEY, region text) WITH (topic = 'customers" + suffix + "'"
+                + partitioner + ")");
     }
 
     /** Returns the sum of all amounts. */
@@ -95,13 +107,19 @@ final class Exchanges {
         topics.create("customers" + suffix, partitions);
         SplittableRandom random = new SplittableRandom(8);
         for (int id = 0; id < CUSTOMERS; id++) {
-            topics.send("customers" + suffix, Integer.toString(id), "{\"id\":" + id + ",\"region\":\"region " + random.nextInt(20) + "\"}");
+            topics.send(
+                    "customers" + suffix,
+                    Integer.toString(id),
+                    "{\"id\":" + id + ",\"region\":\"region " + random.nextInt(20) + "\"}");
         }
         long total = 0;
         for (int order = 0; order < orders; order++) {
             int customer = random.nextInt(CUSTOMERS);
             int amount = random.nextInt(100_000);
-            topics.send("orders" + suffix, Integer.toString(customer), "{\"customer\":" + customer + ",\"amount\":" + amount + "}");
+            topics.send(
+                    "orders" + suffix,
+                    Integer.toString(customer),
+                    "{\"customer\":" + customer + ",\"amount\":" + amount + "}");
             total += amount;
         }
         topics.flush();

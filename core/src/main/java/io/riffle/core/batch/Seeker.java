@@ -26,8 +26,11 @@ public final class Seeker {
             directions[column] = order.direction(column);
         }
         this.size = sorted.size();
-        boolean plain = width > 0 && this.sorted[0] instanceof LongColumn && !directions[0].descending()
-                && !this.sorted[0].mayHaveNulls() && !this.targets[0].mayHaveNulls();
+        boolean plain = width > 0
+                && this.sorted[0] instanceof LongColumn
+                && !directions[0].descending()
+                && !this.sorted[0].mayHaveNulls()
+                && !this.targets[0].mayHaveNulls();
         this.sortedLongs = plain ? (LongColumn) this.sorted[0] : null;
         this.targetLongs = plain ? (LongColumn) this.targets[0] : null;
     }

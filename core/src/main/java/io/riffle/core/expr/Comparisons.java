@@ -1,13 +1,12 @@
 package io.riffle.core.expr;
 
-import io.riffle.core.batch.Seeker;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.batch.Seeker;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;

@@ -1,7 +1,5 @@
 package io.riffle.core.plan;
 
-import java.util.stream.IntStream;
-
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Direction;
@@ -9,6 +7,7 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** An operator of a plan. It names its inputs by their place in the plan, and columns by their place in the input. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "is")
@@ -137,7 +136,10 @@ public sealed interface Node {
             implements Unary {
         /** The key's columns, as far as they are shown. */
         public List<String> keyNames() {
-            return IntStream.range(0, keyWidth).takeWhile(shown::contains).mapToObj(place -> stored.get(place).name()).toList();
+            return IntStream.range(0, keyWidth)
+                    .takeWhile(shown::contains)
+                    .mapToObj(place -> stored.get(place).name())
+                    .toList();
         }
 
         public List<Field> fields() {

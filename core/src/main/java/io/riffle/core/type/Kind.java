@@ -1,7 +1,5 @@
 package io.riffle.core.type;
 
-import java.util.UUID;
-
 import io.riffle.core.batch.Storage;
 
 /** A type without its modifiers. The numbers stand in the order in which they widen. */

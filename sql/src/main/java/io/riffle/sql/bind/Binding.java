@@ -1,7 +1,5 @@
 package io.riffle.sql.bind;
 
-import io.riffle.sql.syntax.Statement;
-
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.Table;
@@ -11,6 +9,7 @@ import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -72,7 +71,8 @@ public final class Binding {
     Relation relation(SqlIdentifier identifier) {
         String name = Syntax.objectName(identifier);
         uses.add(name);
-        return schema.find(name).filter(relation -> relation.kind() != Statement.ObjectKind.SINK)
+        return schema.find(name)
+                .filter(relation -> relation.kind() != Statement.ObjectKind.SINK)
                 .orElseThrow(() -> PlacedException.at(
                         identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
     }

@@ -1,18 +1,18 @@
 package io.riffle.sql.bind;
 
-import java.time.temporal.ChronoUnit;
-import java.time.Duration;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
-import java.util.List;
-import java.util.Map;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
 import io.riffle.sql.syntax.PlacedException;
-import io.riffle.core.error.SqlState;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.type.TextForm;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import io.riffle.core.type.Type;
 
 /** Checks the options of a sink, as far as that needs no knowledge of Iceberg. */
 public final class SinkOptions {
@@ -29,9 +29,11 @@ public final class SinkOptions {
                 throw PlacedException.unsupported(option.name(), "a sink to a Kafka topic");
             }
         }
-        Map<String, String> options = check(create.options(), List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL), "a sink");
+        Map<String, String> options =
+                check(create.options(), List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL), "a sink");
         if (!options.containsKey(TABLE)) {
-            throw PlacedException.at(create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s", TABLE);
+            throw PlacedException.at(
+                    create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s", TABLE);
         }
         return options;
     }
@@ -55,10 +57,20 @@ public final class SinkOptions {
         for (Statement.Option option : written) {
             String name = option.name().getSimple();
             if (!known.contains(name)) {
-                throw PlacedException.at(option.name(), SqlState.INVALID_PARAMETER_VALUE, "unrecognized option \"%s\"; %s takes %s", name, taker, String.join(", ", known));
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "unrecognized option \"%s\"; %s takes %s",
+                        name,
+                        taker,
+                        String.join(", ", known));
             }
             if (options.put(name, Syntax.text(option.value())) != null) {
-                throw PlacedException.at(option.name(), SqlState.INVALID_PARAMETER_VALUE, "option \"%s\" specified more than once", name);
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "option \"%s\" specified more than once",
+                        name);
             }
             if (name.equals(COMMIT_INTERVAL)) {
                 PlacedException.placing(option.value(), () -> duration(Syntax.text(option.value())));

@@ -1,12 +1,11 @@
 package io.riffle.sql.schema;
 
-import io.riffle.sql.syntax.Statement;
-
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +29,9 @@ public record Relation(
     }
 
     public Statement.ObjectKind kind() {
-        return table != null ? Statement.ObjectKind.TABLE : plan != null ? Statement.ObjectKind.VIEW : Statement.ObjectKind.SINK;
+        return table != null
+                ? Statement.ObjectKind.TABLE
+                : plan != null ? Statement.ObjectKind.VIEW : Statement.ObjectKind.SINK;
     }
 
     /** The kept rows, as a table for one-off queries. */

@@ -44,7 +44,8 @@ public sealed interface Statement {
 
     record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}
 
-    record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options) implements Statement {}
+    record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)
+            implements Statement {}
 
     record AlterSink(SqlIdentifier name, List<Option> options) implements Statement {}
 

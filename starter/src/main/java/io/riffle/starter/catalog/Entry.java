@@ -27,12 +27,14 @@ public record Entry(
     public static final int VERSION = 1;
 
     public static Entry of(Relation relation, Set<String> uses) {
-        return new Entry(VERSION, System.currentTimeMillis(), relation, Map.of(), Map.of(), List.copyOf(uses), Map.of(), false);
+        return new Entry(
+                VERSION, System.currentTimeMillis(), relation, Map.of(), Map.of(), List.copyOf(uses), Map.of(), false);
     }
 
     /** This entry with where its plan starts to read. */
     public Entry reading(Map<String, List<Long>> offsets, Map<String, String> ids) {
-        return new Entry(version, createdAtMillis, relation, new TreeMap<>(offsets), new TreeMap<>(ids), uses, options, dropped);
+        return new Entry(
+                version, createdAtMillis, relation, new TreeMap<>(offsets), new TreeMap<>(ids), uses, options, dropped);
     }
 
     public Entry asDropped() {

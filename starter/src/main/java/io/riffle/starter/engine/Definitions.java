@@ -1,18 +1,17 @@
 package io.riffle.starter.engine;
 
-import io.riffle.sql.bind.SinkOptions;
-import io.riffle.starter.sink.SinkSpec;
-import io.riffle.starter.sink.SinkTargets;
-
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
+import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.schema.Relation;
 import io.riffle.starter.catalog.Catalog;
 import io.riffle.starter.catalog.Entry;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.starter.sink.SinkTargets;
 import io.riffle.topology.streams.Cluster;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,7 +55,8 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
 
     /** The table is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
     Entry createSink(Command.CreateSink create) {
-        Set<String> uses = new TreeSet<>(catalog.findById(create.view().id()).orElseThrow().uses());
+        Set<String> uses =
+                new TreeSet<>(catalog.findById(create.view().id()).orElseThrow().uses());
         uses.add(create.view().name());
         Entry sink = Entry.of(new Relation(Names.newId(), create.name(), create.sql(), null, null), uses)
                 .with(create.options())
@@ -64,7 +64,8 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
         SinkSpec spec = SinkSpec.of(sink, create.view());
         for (Entry other : catalog.standing()) {
             if (spec.table().equals(other.options().get(SinkOptions.TABLE))) {
-                throw SqlState.DUPLICATE_TABLE.error("sink \"%s\" already writes the Iceberg table %s", other.name(), spec.table());
+                throw SqlState.DUPLICATE_TABLE.error(
+                        "sink \"%s\" already writes the Iceberg table %s", other.name(), spec.table());
             }
         }
         targets.create(spec);
@@ -73,7 +74,8 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
 
     Entry alterSink(Command.AlterSink alter) {
         Entry sink = catalog.findById(alter.sink().id()).orElseThrow().with(alter.options());
-        targets.check(SinkSpec.of(sink, catalog.find(SinkSpec.viewOf(sink)).orElseThrow().relation()));
+        targets.check(SinkSpec.of(
+                sink, catalog.find(SinkSpec.viewOf(sink)).orElseThrow().relation()));
         return store(sink, List.of());
     }
 
@@ -122,7 +124,9 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
                 starts.put(table.topic(), Collections.nCopies(table.partitions(), 0L));
             } else {
                 starts.put(table.topic(), cluster.startOffsets(table.topic(), table.partitions()));
-                cluster.describe(table.topic()).ifPresent(found -> ids.put(table.topic(), found.topicId().toString()));
+                cluster.describe(table.topic())
+                        .ifPresent(
+                                found -> ids.put(table.topic(), found.topicId().toString()));
             }
         }
         return entry.reading(starts, ids);

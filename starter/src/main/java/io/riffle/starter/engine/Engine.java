@@ -1,9 +1,5 @@
 package io.riffle.starter.engine;
 
-import io.riffle.starter.sink.SinkRunner;
-import io.riffle.starter.sink.SinkTargets;
-import io.riffle.sql.syntax.Statement;
-
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -12,8 +8,11 @@ import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.Statement;
 import io.riffle.starter.catalog.Catalog;
 import io.riffle.starter.catalog.Entry;
+import io.riffle.starter.sink.SinkRunner;
+import io.riffle.starter.sink.SinkTargets;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
 import java.time.Duration;
@@ -185,11 +184,15 @@ public final class Engine implements AutoCloseable {
 
     /** All sinks, by name. */
     public List<SinkRunner> sinks() {
-        return supervisor.sinks().stream().sorted(Comparator.comparing(sink -> sink.spec().name())).toList();
+        return supervisor.sinks().stream()
+                .sorted(Comparator.comparing(sink -> sink.spec().name()))
+                .toList();
     }
 
     public SinkRunner sink(String name) {
-        return sinks().stream().filter(sink -> sink.spec().name().equals(name)).findFirst()
+        return sinks().stream()
+                .filter(sink -> sink.spec().name().equals(name))
+                .findFirst()
                 .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("sink %s does not exist", TextForm.quote(name)));
     }
 

@@ -1,10 +1,9 @@
 package io.riffle.starter.engine;
 
-import io.riffle.core.batch.Seeker;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.batch.Seeker;
 import java.util.List;
 
 /**

@@ -1,16 +1,13 @@
 package io.riffle.starter.engine;
 
-import java.util.HashSet;
-import java.util.Set;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.starter.catalog.Catalog;
+import io.riffle.starter.catalog.Entry;
 import io.riffle.starter.sink.SinkRunner;
 import io.riffle.starter.sink.SinkSpec;
 import io.riffle.starter.sink.SinkTargets;
-import io.riffle.sql.syntax.Statement;
-
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.starter.catalog.Catalog;
-import io.riffle.starter.catalog.Entry;
 import io.riffle.topology.streams.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,9 +16,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,10 +54,11 @@ final class Supervisor implements AutoCloseable {
         this.factory = entry -> new Running(entry, names, resources, instanceId, readTimeout);
         timer.scheduleWithFixedDelay(() -> attempt(this::reconcile), 0, 1, TimeUnit.SECONDS);
         timer.scheduleWithFixedDelay(
-                () -> running.values().forEach(each -> attempt(() -> {
- each.runner().checkInputs();
- each.runner().purge();
- })),
+                () -> running.values()
+                        .forEach(each -> attempt(() -> {
+                            each.runner().checkInputs();
+                            each.runner().purge();
+                        })),
                 PURGE_SECONDS,
                 PURGE_SECONDS,
                 TimeUnit.SECONDS);
@@ -95,14 +95,22 @@ final class Supervisor implements AutoCloseable {
         Set<String> standing = new HashSet<>();
         for (Entry entry : catalog.standing()) {
             if (entry.relation().kind() == Statement.ObjectKind.SINK) {
-                catalog.find(SinkSpec.viewOf(entry)).flatMap(view -> find(view.id())).ifPresent(view -> {
-                    SinkSpec spec = SinkSpec.of(entry, view.relation());
-                    sinks.computeIfAbsent(entry.id(), id -> new SinkRunner(spec, view.runner().state(), targets)).update(spec);
-                    standing.add(entry.id());
-                });
+                catalog.find(SinkSpec.viewOf(entry))
+                        .flatMap(view -> find(view.id()))
+                        .ifPresent(view -> {
+                            SinkSpec spec = SinkSpec.of(entry, view.relation());
+                            sinks.computeIfAbsent(
+                                            entry.id(),
+                                            id -> new SinkRunner(
+                                                    spec, view.runner().state(), targets))
+                                    .update(spec);
+                            standing.add(entry.id());
+                        });
             }
         }
-        sinks.values().stream().filter(sink -> !standing.contains(sink.spec().id())).forEach(SinkRunner::close);
+        sinks.values().stream()
+                .filter(sink -> !standing.contains(sink.spec().id()))
+                .forEach(SinkRunner::close);
         sinks.keySet().retainAll(standing);
         return List.copyOf(sinks.values());
     }

@@ -1,27 +1,27 @@
 package io.riffle.starter.rest;
 
-import io.riffle.starter.engine.Engine;
-import org.springframework.web.bind.annotation.GetMapping;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
-import tools.jackson.databind.annotation.JsonNaming;
+import io.riffle.core.error.SqlException;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.sink.SinkRunner;
+import io.riffle.starter.sink.SinkSpec;
+import io.riffle.starter.sink.SinkTargets;
+import io.riffle.topology.streams.ViewRunner;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
-import io.riffle.starter.sink.SinkRunner;
-import io.riffle.starter.sink.SinkSpec;
-import io.riffle.starter.sink.SinkTargets;
-import io.riffle.core.error.SqlException;
-import java.util.TreeMap;
-import io.riffle.topology.streams.ViewRunner;
-import static java.util.Objects.requireNonNull;
-
 import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.annotation.JsonNaming;
 
 /** The state of sinks, and compaction on request. */
 @RestController
@@ -35,7 +35,10 @@ public class SinkRoutes {
             String view,
             Map<String, String> options,
             String state,
-            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String failure,
+
             long epoch,
             @Nullable String metadataLocation,
             @Nullable Long dataFileCount) {}
@@ -59,7 +62,8 @@ public class SinkRoutes {
     @PostMapping("/{name}/compact")
     SinkStatus compact(@PathVariable String name) {
         SinkRunner sink = engine.sink(name);
-        ViewRunner view = engine.view(requireNonNull(sink.spec().options().get(SinkSpec.VIEW))).runner();
+        ViewRunner view = engine.view(requireNonNull(sink.spec().options().get(SinkSpec.VIEW)))
+                .runner();
         view.state().awaitOffsets(view.endOffsets(), engine.deadline());
         sink.compact();
         return status(sink);
@@ -79,7 +83,14 @@ public class SinkRoutes {
         Map<String, String> options = new TreeMap<>(spec.options());
         String view = requireNonNull(options.remove(SinkSpec.VIEW));
         return new SinkStatus(
-                spec.name(), spec.sql(), view, options, failure != null ? "failing" : epoch == 0 ? "starting" : "running", failure, epoch,
-                files.map(SinkTargets.Files::metadataLocation).orElse(null), files.map(SinkTargets.Files::dataFileCount).orElse(null));
+                spec.name(),
+                spec.sql(),
+                view,
+                options,
+                failure != null ? "failing" : epoch == 0 ? "starting" : "running",
+                failure,
+                epoch,
+                files.map(SinkTargets.Files::metadataLocation).orElse(null),
+                files.map(SinkTargets.Files::dataFileCount).orElse(null));
     }
 }

@@ -1,23 +1,23 @@
 package io.riffle.starter.sink;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import io.riffle.core.batch.Batch;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.time.Instant;
-import io.riffle.topology.read.Lease;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.concurrent.ScheduledExecutorService;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import java.util.concurrent.TimeUnit;
+import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps one sink's table equal to its view.
@@ -170,7 +170,9 @@ public final class SinkRunner implements AutoCloseable {
             if (e.state() != SqlState.SNAPSHOT_TOO_OLD) {
                 throw e;
             }
-            LOG.warn("Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch", spec.name());
+            LOG.warn(
+                    "Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch",
+                    spec.name());
             hold(null);
             return null;
         }
@@ -179,17 +181,18 @@ public final class SinkRunner implements AutoCloseable {
     private void commit(SinkTargets.Target table, @Nullable Lease base, Lease now) {
         List<Integer> shown = spec.view().shown();
         AtomicBoolean any = new AtomicBoolean();
-        boolean done = table.commit(base == null ? OptionalLong.empty() : OptionalLong.of(base.epoch()), now.epoch(), sink -> {
-            Consumer<Batch> rows = batch -> {
-                any.set(true);
-                sink.accept(batch.project(shown));
-            };
-            if (base == null) {
-                now.scan(Lease.Part.ROWS, Batch.EMPTY, rows);
-            } else {
-                now.scanChangesSince(base, rows);
-            }
-        });
+        boolean done =
+                table.commit(base == null ? OptionalLong.empty() : OptionalLong.of(base.epoch()), now.epoch(), sink -> {
+                    Consumer<Batch> rows = batch -> {
+                        any.set(true);
+                        sink.accept(batch.project(shown));
+                    };
+                    if (base == null) {
+                        now.scan(Lease.Part.ROWS, Batch.EMPTY, rows);
+                    } else {
+                        now.scanChangesSince(base, rows);
+                    }
+                });
         committedAt = Instant.now();
         if (done) {
             hold(now.copy());

@@ -1,12 +1,13 @@
 package io.riffle.starter.sink;
 
-import java.time.Duration;
-import io.riffle.starter.catalog.Entry;
-import java.util.Map;
-import io.riffle.core.plan.Node;
-import io.riffle.sql.schema.Relation;
-import io.riffle.sql.bind.SinkOptions;
 import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.plan.Node;
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.sql.schema.Relation;
+import io.riffle.starter.catalog.Entry;
+import java.time.Duration;
+import java.util.Map;
 
 /** A sink as the catalog has it, with the columns of its view. */
 public record SinkSpec(String id, String name, String sql, Map<String, String> options, Node.View view) {
@@ -14,7 +15,12 @@ public record SinkSpec(String id, String name, String sql, Map<String, String> o
     public static final String VIEW = "from";
 
     public static SinkSpec of(Entry sink, Relation view) {
-        return new SinkSpec(sink.id(), sink.name(), sink.relation().sql(), sink.options(), requireNonNull(view.plan()).view());
+        return new SinkSpec(
+                sink.id(),
+                sink.name(),
+                sink.relation().sql(),
+                sink.options(),
+                requireNonNull(view.plan()).view());
     }
 
     public static String viewOf(Entry sink) {

@@ -1,10 +1,10 @@
 package io.riffle.starter.sink;
 
 import io.riffle.core.batch.Batch;
-import java.util.function.Consumer;
-import java.util.OptionalLong;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
 
 /** Makes and opens the tables that sinks write. Failures are {@link SqlException}s. */
 public interface SinkTargets {

@@ -1,12 +1,11 @@
 package io.riffle.topology.operator;
 
-import io.riffle.core.batch.Seeker;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.batch.Seeker;
 import io.riffle.core.plan.Node;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;

@@ -1,13 +1,12 @@
 package io.riffle.topology.operator;
 
-import io.riffle.core.batch.Seeker;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.RowRanges;
+import io.riffle.core.batch.Seeker;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Node.TopK.Form;
 import io.riffle.state.Arrangement;

@@ -140,7 +140,8 @@ public final class Cluster implements AutoCloseable {
     }
 
     public Optional<TopicDescription> describe(String topic) {
-        KafkaFuture<TopicDescription> description = requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
+        KafkaFuture<TopicDescription> description = requireNonNull(
+                admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
         return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class);
     }
 

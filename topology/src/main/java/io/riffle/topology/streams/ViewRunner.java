@@ -1,8 +1,5 @@
 package io.riffle.topology.streams;
 
-import java.util.Optional;
-import org.apache.kafka.clients.admin.TopicDescription;
-
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.epoch.BucketState;
@@ -15,9 +12,11 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -91,7 +90,8 @@ public final class ViewRunner {
             }
             String id = found.topicId().toString();
             if (!id.equals(spec.topicIds().getOrDefault(topic, id))) {
-                return Optional.of(SqlState.DATA_EXCEPTION.error("topic \"%s\" was deleted and made again; create the view again", topic));
+                return Optional.of(SqlState.DATA_EXCEPTION.error(
+                        "topic \"%s\" was deleted and made again; create the view again", topic));
             }
             if (found.partitions().size() > input.getValue().size()) {
                 return Optional.of(BucketProcessor.gainedPartitions("topic \"" + topic + "\""));

@@ -3,7 +3,6 @@ package io.riffle.topology.streams;
 import io.riffle.core.plan.Plan;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * What it takes to run a view.
@@ -12,7 +11,8 @@ import org.apache.kafka.common.TopicPartition;
  * @param starts for each input topic, the offset at which the view starts in each partition
  * @param topicIds the id that each of users' topics had then, which a topic that is made again does not have
  */
-public record ViewSpec(String applicationId, String name, Plan plan, Map<String, List<Long>> starts, Map<String, String> topicIds) {
+public record ViewSpec(
+        String applicationId, String name, Plan plan, Map<String, List<Long>> starts, Map<String, String> topicIds) {
     static final String STORE = "state";
 
     public String exchangeTopic() {
