@@ -8,6 +8,9 @@ Statement NextStatement() :
         if (acceptWords("alter", "sink")) {
             return AlterSink();
         }
+        if (acceptWords("alter", "table")) {
+            return AlterTable();
+        }
         refuse("", "alter", "begin", "commit", "copy", "grant", "merge", "rollback", "set", "truncate");
         if (acceptWord("create")) {
             statement = CreateStatement();
@@ -104,7 +107,7 @@ Statement CreateTable(SqlIdentifier name, Statement.IfExists ifExists) :
     final List<Statement.Option> settings = new ArrayList<Statement.Option>();
 }
 {
-    <LPAREN> TableElement(columns, keys) ( <COMMA> TableElement(columns, keys) )* <RPAREN>
+    [ <LPAREN> TableElement(columns, keys) ( <COMMA> TableElement(columns, keys) )* <RPAREN> ]
     [ <WITH> <LPAREN> TableOption(settings) ( <COMMA> TableOption(settings) )* <RPAREN> ]
     { return new Statement.CreateTable(name, ifExists, columns, keys, settings); }
 }
@@ -118,8 +121,13 @@ JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNod
         keys.add(ParenthesizedSimpleIdentifierList());
         return;
     }
+    columns.add(ColumnDefinition(keys));
+}
+
+JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     SqlIdentifier name = SimpleIdentifier();
     SqlNode type = PostgresType();
+    SqlNode metadata = null;
     boolean required = false;
     while (true) {
         refuse("", "unique", "check", "references", "default", "generated", "collate");
@@ -127,11 +135,41 @@ JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNod
             keys.add(SqlNodeList.of(name));
         } else if (acceptWords("not", "null")) {
             required = true;
+        } else if (acceptWord("metadata")) {
+            metadata = acceptWord("from") ? PlainLiteral()
+                : Syntax.literal("string", name.getSimple(), name.getParserPosition());
         } else if (!acceptWord("null")) {
             break;
         }
     }
-    columns.add(new Statement.ColumnDefinition(name, type, required));
+    return new Statement.ColumnDefinition(name, type, required, metadata);
+}
+
+Statement AlterTable() :
+{
+    final SqlIdentifier name;
+    final Statement statement;
+}
+{
+    name = CompoundIdentifier() statement = TableAction(name) ( <SEMICOLON> | <EOF> )
+    { return statement; }
+}
+
+JAVACODE Statement TableAction(SqlIdentifier table) {
+    if (isWord(1, "set")) {
+        return new Statement.SetTableOptions(table, SinkOptions("set"));
+    }
+    refuse("ALTER TABLE ... ", "alter", "drop", "rename", "owner");
+    expectWord("add");
+    refuse("ALTER TABLE ... ADD ", "constraint", "primary", "unique", "check", "foreign");
+    acceptWord("column");
+    Statement.IfExists ifExists = acceptWords("if", "not", "exists") ? Statement.IfExists.SKIP : Statement.IfExists.FAIL;
+    List<SqlNodeList> keys = new ArrayList<SqlNodeList>();
+    Statement.ColumnDefinition column = ColumnDefinition(keys);
+    if (column.required() || !keys.isEmpty()) {
+        throw Syntax.unsupported("adding a column that may not be null", column.name().getParserPosition());
+    }
+    return new Statement.AddColumn(table, ifExists, column);
 }
 
 void TableOption(List<Statement.Option> settings) :

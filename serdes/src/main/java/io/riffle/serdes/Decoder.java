@@ -1,7 +1,10 @@
 package io.riffle.serdes;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Reading;
+import io.riffle.serdes.registry.Registry;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -18,7 +21,14 @@ public interface Decoder {
 
     Decoded decode(Messages messages);
 
-    static Decoder of(Node.Source source) {
+    /** A registry that cannot answer makes {@link #decode} throw, so that no message is judged without it. */
+    static Decoder of(Node.Source source, Registry registry) {
+        Decoder decoder = ofEnvelope(source);
+        Reading.Start start = source.table().reading().start();
+        return messages -> decoder.decode(messages.from(start.offset(messages.partition())));
+    }
+
+    private static Decoder ofEnvelope(Node.Source source) {
         return switch (source.table().envelope()) {
             case APPEND ->
                 source.table().placement().key().isEmpty() ? new AppendDecoder(source) : new KeyedAppendDecoder(source);

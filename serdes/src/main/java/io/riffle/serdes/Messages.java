@@ -12,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  * <p>The values lie side by side, each followed by a line feed, and so do the keys. One parser can then read them all.
  */
 public final class Messages {
+    public static final long NO_TIMESTAMP = -1;
+
     private static final int HEADER_BYTES = 12;
-    private static final int MESSAGE_BYTES = 24;
+    private static final int MESSAGE_BYTES = 32;
 
     private final String topic;
     private final int partition;
@@ -39,6 +41,10 @@ public final class Messages {
         byte @Nullable [] key(M message);
 
         byte @Nullable [] value(M message);
+
+        default long timestampMillis(M message) {
+            return NO_TIMESTAMP;
+        }
     }
 
     /** Folds messages, of which there may be none, together with the offset from which reading goes on. */
@@ -57,6 +63,7 @@ public final class Messages {
             out.putLong(parts.offset(message));
             keyAt = place(parts.key(message), keyAt, out);
             valueAt = place(parts.value(message), valueAt, out);
+            out.putLong(parts.timestampMillis(message));
         }
         return out.array();
     }
@@ -124,6 +131,10 @@ public final class Messages {
     /** Negative if the message has no value. */
     public int valueEnd(int message) {
         return bytes.getInt(entry(message) + 20);
+    }
+
+    public long timestampMillis(int message) {
+        return bytes.getLong(entry(message) + 24);
     }
 
     private int entry(int message) {

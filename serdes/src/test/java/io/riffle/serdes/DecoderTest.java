@@ -12,6 +12,7 @@ import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.serdes.registry.Registry;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -54,7 +55,7 @@ class DecoderTest {
         List<byte[][]> messages = IntStream.range(0, values.size())
                 .mapToObj(at -> new byte[][] {keys.isEmpty() ? null : keys.get(at), values.get(at), new byte[at]})
                 .toList();
-        return Decoder.of(new Node.Source(table, columns, List.of()))
+        return Decoder.of(new Node.Source(table, columns, List.of()), Registry.NONE)
                 .decode(new Messages("topic", 3, Messages.fold(messages, PARTS, values.size())));
     }
 

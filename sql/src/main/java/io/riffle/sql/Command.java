@@ -37,6 +37,9 @@ public sealed interface Command {
     record CreateView(String name, String sql, Plan plan, Set<String> uses, Optional<Relation> replaces)
             implements Command {}
 
+    /** A table over a user's topic as it is to be. The views that stand keep reading it as it was. */
+    record AlterTable(Relation altered) implements Command {}
+
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
 
     record CreateSink(String name, String sql, Relation view, Map<String, String> options) implements Command {}

@@ -13,6 +13,7 @@ import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import org.apache.calcite.sql.SqlIdentifier;
@@ -57,6 +58,7 @@ public final class SqlStatement {
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
         return created().isPresent()
+                || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.AlterSink;
     }
@@ -71,7 +73,14 @@ public final class SqlStatement {
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
     }
 
-    /** Whether two CREATE statements define the same thing in the same words, however they are laid out. */
+    /** The name in an ALTER TABLE. */
+    public Optional<String> alteredTable() {
+        return part.statement() instanceof Statement.AlterTable alter
+                ? Optional.of(script.placingFailures(() -> Syntax.objectName(alter.name())))
+                : Optional.empty();
+    }
+
+    /** Whether two CREATE or ALTER statements define the same thing in the same words, however they are laid out. */
     public boolean definesSameAs(SqlStatement other) {
         return part.meaning().equals(other.part.meaning());
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
 import io.riffle.sql.bind.QueryBinder;
@@ -56,6 +57,9 @@ record StatementCompiler(
                     ? new Command.Nothing("CREATE TABLE")
                     : new Command.CreateTable(text, TableBinder.bind(create, schema));
         }
+        if (statement instanceof Statement.AlterTable alter) {
+            return alterTable(alter, text);
+        }
         if (statement instanceof Statement.CreateView create) {
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing("CREATE MATERIALIZED VIEW")
@@ -88,6 +92,16 @@ record StatementCompiler(
                     drop.cascade());
         }
         return new Command.Show(((Statement.Show) statement).kind());
+    }
+
+    /** A table's text is all the statements that made it what it is. */
+    private Command alterTable(Statement.AlterTable alter, String text) {
+        Relation before = required(alter.name(), Statement.ObjectKind.TABLE);
+        Table table = TableBinder.alter(requireNonNull(before.table()), alter);
+        return table.equals(before.table())
+                ? new Command.Nothing("ALTER TABLE")
+                : new Command.AlterTable(
+                        new Relation(before.id(), before.name(), before.sql() + ";\n" + text, table, null));
     }
 
     private Command createView(Statement.CreateView create, String text) {

@@ -1,6 +1,7 @@
 package io.riffle.starter;
 
 import io.riffle.core.plan.Node;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.Pages;
@@ -37,10 +38,15 @@ public class RiffleAutoConfiguration {
 
     @Bean
     Engine riffleEngine(
-            RiffleProperties properties, KafkaProperties kafka, Cluster cluster, Optional<SinkTargets> targets) {
+            RiffleProperties properties,
+            KafkaProperties kafka,
+            Cluster cluster,
+            Optional<Registry> registry,
+            Optional<SinkTargets> targets) {
         Runtime runtime = Runtime.getRuntime();
         Resources resources = new Resources(
                 cluster,
+                registry.orElse(Registry.NONE),
                 kafka.getStreams().getProperties(),
                 Path.of(properties.dataDir(), "state").toAbsolutePath(),
                 new ChunkCache(

@@ -3,6 +3,7 @@ package io.riffle.core.plan;
 import io.riffle.core.type.Field;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Something that a plan reads.
@@ -20,7 +21,8 @@ public record Table(
         Envelope envelope,
         String topic,
         int partitions,
-        Placement placement) {
+        Placement placement,
+        Reading reading) {
 
     public Table(
             String name,
@@ -38,7 +40,8 @@ public record Table(
                 envelope,
                 topic,
                 partitions,
-                new Placement(key, Partitioner.UNKNOWN, KeyLayout.ANY));
+                new Placement(key, Partitioner.UNKNOWN, KeyLayout.ANY),
+                Reading.JSON);
     }
 
     /**
@@ -80,11 +83,21 @@ public record Table(
     }
 
     public Table withPartitions(int count) {
-        return new Table(name, fields, key, required, envelope, topic, count, placement);
+        return new Table(name, fields, key, required, envelope, topic, count, placement, reading);
     }
 
     public Table withPlacement(Placement newPlacement) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement);
+        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement, reading);
+    }
+
+    public Table withReading(Reading newReading) {
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, newReading);
+    }
+
+    /** This table with one more column, which may be null. */
+    public Table withColumn(Field column) {
+        List<Field> all = Stream.concat(fields.stream(), Stream.of(column)).toList();
+        return new Table(name, all, key, required, envelope, topic, partitions, placement, reading);
     }
 
     /** The columns that decide a row's partition, or none if that is not known. */

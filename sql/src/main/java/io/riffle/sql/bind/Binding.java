@@ -2,6 +2,8 @@ package io.riffle.sql.bind;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
@@ -18,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +38,9 @@ public final class Binding {
     private final Map<Expr.Ref, Expr> untyped = new HashMap<>();
 
     private final Map<String, Table> tables = new HashMap<>();
+
+    /** The plan of the view whose definition is being taken in. */
+    private @Nullable Plan enclosing;
 
     private Binding(Schema schema, List<? extends @Nullable Object> parameters, @Nullable Instant now) {
         this.schema = schema;
@@ -84,6 +91,29 @@ public final class Binding {
         }
         return tables.computeIfAbsent(
                 table.name(), name -> table.withPartitions(TableBinder.partitionsOf(table.topic(), schema)));
+    }
+
+    /** Binds the definition of a view that stands, in which tables have only the columns that they had then. */
+    <T> T asDefined(Plan view, Supplier<T> binder) {
+        Plan outer = enclosing;
+        enclosing = view;
+        try {
+            return binder.get();
+        } finally {
+            enclosing = outer;
+        }
+    }
+
+    /** How many of a table's columns can be named here. */
+    int visibleColumns(Table table) {
+        return Stream.ofNullable(enclosing)
+                .flatMap(plan -> plan.sources().stream())
+                .map(Node.Source::table)
+                .filter(then -> then.name().equals(table.name()))
+                .findFirst()
+                .orElse(table)
+                .fields()
+                .size();
     }
 
     Expr now(String function) {

@@ -142,14 +142,21 @@ public final class FromBinder {
         }
         if (table == null) {
             return of(
-                    QueryBinder.bindView(binding, (Statement.CreateView)
-                            new Script(relation.sql()).parse().get(0).statement()),
+                    binding.asDefined(
+                            requireNonNull(plan),
+                            () -> QueryBinder.bindView(binding, (Statement.CreateView)
+                                    new Script(relation.sql()).parse().get(0).statement())),
                     name,
                     key);
         }
         Rel.Scan scan = scan(PlacedException.placing(identifier, () -> binding.current(table)), binding.columns());
+        int width = binding.visibleColumns(table);
         return of(
-                new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
+                new Query(
+                        scan,
+                        table.fields().stream().limit(width).map(Field::name).toList(),
+                        scan.columns().subList(0, width),
+                        List.of()),
                 name,
                 key);
     }

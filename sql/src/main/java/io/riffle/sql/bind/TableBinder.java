@@ -1,66 +1,142 @@
 package io.riffle.sql.bind;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Conventions;
+import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 
-/** Checks CREATE TABLE and its options. */
+/** Checks CREATE TABLE and ALTER TABLE. */
 public final class TableBinder {
     private static final int MAX_PARTITIONS = 1024;
-    private static final List<String> OPTIONS =
-            List.of("topic", "format", "key_format", "envelope", "key", "partitioner", "key_layout", "partitions");
+    private static final List<String> TOPIC_OPTIONS = Columns.concat(
+            List.of("topic", "format", "key_format", "envelope", "start", "key", "partitioner", "key_layout"),
+            ReadingBinder.ALTERABLE);
 
-    private final Map<String, SqlNode> options = new HashMap<>();
+    private final Statement.CreateTable create;
+    private final Schema schema;
+    private final TableOptions options;
+    private final String name;
 
-    private TableBinder(List<Statement.Option> written) {
-        for (Statement.Option option : written) {
-            String name = option.name().getSimple();
-            if (!OPTIONS.contains(name)) {
-                throw PlacedException.at(
-                        option.name(),
-                        SqlState.INVALID_PARAMETER_VALUE,
-                        "unrecognized option \"%s\"; a table takes %s",
-                        name,
-                        String.join(", ", OPTIONS));
-            }
-            if (options.put(name, option.value()) != null) {
-                throw PlacedException.at(
-                        option.name(),
-                        SqlState.INVALID_PARAMETER_VALUE,
-                        "option \"%s\" specified more than once",
-                        name);
-            }
-        }
+    private TableBinder(Statement.CreateTable create, Schema schema) {
+        this.create = create;
+        this.schema = schema;
+        this.options =
+                new TableOptions(create.options(), Columns.concat(TOPIC_OPTIONS, List.of("partitions")), "a table");
+        this.name = Syntax.objectName(create.name());
     }
 
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
     public static Table bind(Statement.CreateTable create, Schema schema) {
-        List<Field> fields = create.columns().stream()
-                .map(column -> new Field(column.name().getSimple(), Types.of(column.type())))
-                .toList();
-        places(
-                create.columns().stream()
-                        .<SqlNode>map(Statement.ColumnDefinition::name)
-                        .toList(),
-                fields);
-        String name = Syntax.objectName(create.name());
+        TableBinder binder = new TableBinder(create, schema);
+        return binder.options.find("topic").map(binder::overTopic).orElseGet(binder::own);
+    }
+
+    public static Table alter(Table table, Statement.AlterTable alter) {
+        if (table.envelope() == Table.Envelope.BATCHES) {
+            throw PlacedException.unsupported(alter.name(), "ALTER TABLE on one of Riffle's own tables");
+        }
+        if (alter instanceof Statement.SetTableOptions set) {
+            TableOptions options = new TableOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
+            return table.withReading(new ReadingBinder(options, table).apply(table.reading(), List.of()));
+        }
+        Statement.AddColumn add = (Statement.AddColumn) alter;
+        Field column = field(add.column());
+        if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
+            Table wider = table.withColumn(column);
+            TableOptions none = new TableOptions(List.of(), List.of(), "ALTER TABLE");
+            return wider.withReading(new ReadingBinder(none, wider).apply(table.reading(), List.of(add.column())));
+        }
+        if (add.ifExists() == Statement.IfExists.FAIL) {
+            throw PlacedException.at(
+                    add.column().name(),
+                    SqlState.DUPLICATE_COLUMN,
+                    "column \"%s\" of relation \"%s\" already exists",
+                    column.name(),
+                    table.name());
+        }
+        return table;
+    }
+
+    private Table own() {
+        options.refuse(TOPIC_OPTIONS, "needs the option topic");
+        for (Statement.ColumnDefinition column : create.columns()) {
+            if (column.metadata() != null) {
+                throw PlacedException.at(
+                        column.name(), SqlState.INVALID_TABLE_DEFINITION, "METADATA needs the option topic");
+            }
+        }
+        List<Field> fields = fields(List.of());
+        List<Integer> key = primaryKey(fields);
+        return new Table(name, fields, key, required(fields, key), Table.Envelope.BATCHES, "", partitions());
+    }
+
+    private Table overTopic(SqlNode written) {
+        options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
+        String topic = Syntax.text(written);
+        Reading.Format format =
+                options.constant("format", List.of(Reading.Format.JSON)).orElse(Reading.Format.JSON);
+        Reading.Format keyFormat =
+                options.constant("key_format", List.of(Reading.Format.JSON)).orElse(format);
+        Optional<Table.Envelope> stated =
+                options.constant("envelope", List.of(Table.Envelope.APPEND, Table.Envelope.UPSERT));
+        List<Field> fields = fields(List.of());
+        List<Integer> key = primaryKey(fields);
+        Table.Envelope envelope = envelope(stated, !key.isEmpty());
+        int partitions = PlacedException.placing(written, () -> partitionsOf(topic, schema));
+        boolean latest = options.choice("start", List.of("earliest", "latest")).equals(Optional.of("latest"));
+        Reading reading = new Reading(
+                format,
+                keyFormat,
+                Conventions.NONE,
+                Map.of(),
+                Reading.LatestBy.OFFSET,
+                latest ? schema.endOf(topic, partitions) : Reading.Start.EARLIEST,
+                false);
+        Table table = new Table(
+                name, fields, key, required(fields, key), envelope, topic, partitions, placement(fields, key), reading);
+        return table.withReading(new ReadingBinder(options, table).apply(reading, create.columns()));
+    }
+
+    /** The columns that a registry gave, and then those that are written. */
+    private List<Field> fields(List<Field> registered) {
+        List<Field> fields = new ArrayList<>(registered);
+        for (Statement.ColumnDefinition column : create.columns()) {
+            Field field = field(column);
+            if (fields.stream().anyMatch(other -> other.name().equals(field.name()))) {
+                throw PlacedException.at(
+                        column.name(),
+                        SqlState.DUPLICATE_COLUMN,
+                        "column \"%s\" specified more than once",
+                        field.name());
+            }
+            fields.add(field);
+        }
+        if (fields.isEmpty()) {
+            throw PlacedException.at(
+                    create.name(), SqlState.INVALID_TABLE_DEFINITION, "table \"%s\" needs columns", name);
+        }
+        return List.copyOf(fields);
+    }
+
+    private static Field field(Statement.ColumnDefinition column) {
+        return new Field(column.name().getSimple(), Types.of(column.type()));
+    }
+
+    private List<Integer> primaryKey(List<Field> fields) {
         if (create.primaryKeys().size() > 1) {
             throw PlacedException.at(
                     create.primaryKeys().get(1).get(0),
@@ -68,70 +144,55 @@ public final class TableBinder {
                     "multiple primary keys for table \"%s\" are not allowed",
                     name);
         }
-        List<Integer> key = create.primaryKeys().isEmpty()
+        return create.primaryKeys().isEmpty()
                 ? List.of()
                 : places(create.primaryKeys().get(0), fields);
-        List<Integer> required = IntStream.range(0, fields.size())
-                .filter(place ->
-                        key.contains(place) || create.columns().get(place).required())
+    }
+
+    private List<Integer> required(List<Field> fields, List<Integer> key) {
+        int firstWritten = fields.size() - create.columns().size();
+        return IntStream.range(0, fields.size())
+                .filter(place -> key.contains(place)
+                        || (place >= firstWritten
+                                && create.columns().get(place - firstWritten).required()))
                 .boxed()
                 .toList();
-        TableBinder binder = new TableBinder(create.options());
-        SqlNode topic = binder.options.get("topic");
-        if (topic == null) {
-            binder.refuse(
-                    List.of("format", "key_format", "envelope", "key", "partitioner", "key_layout"),
-                    "needs the option topic");
-            return new Table(name, fields, key, required, Table.Envelope.BATCHES, "", binder.partitions());
-        }
-        binder.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
-        binder.choice("format", List.of("json"));
-        binder.choice("key_format", List.of("json"));
-        Table.Envelope envelope = binder.envelope(!key.isEmpty());
-        int partitions = PlacedException.placing(topic, () -> partitionsOf(Syntax.text(topic), schema));
-        return new Table(
-                name, fields, key, required, envelope, Syntax.text(topic), partitions, binder.placement(fields, key));
     }
 
     private Table.Placement placement(List<Field> fields, List<Integer> primaryKey) {
         if (!primaryKey.isEmpty()) {
-            refuse(List.of("key"), "is for a table with no primary key");
+            options.refuse(List.of("key"), "is for a table with no primary key");
         }
-        SqlNode named = options.get("key");
-        List<Integer> key = named == null ? primaryKey : places(columnNames(named), fields);
+        List<Integer> key = options.find("key")
+                .map(list -> places(
+                        TableOptions.items(list).stream()
+                                .map(item -> TableOptions.columnName(item, list))
+                                .toList(),
+                        fields))
+                .orElse(primaryKey);
         if (key.isEmpty()) {
-            refuse(List.of("partitioner"), "needs a primary key or the option key");
+            options.refuse(List.of("partitioner"), "needs a primary key or the option key");
         }
         for (int place : key) {
             Field field = fields.get(place);
             if (field.type().hasEqualForms()) {
-                refuse(
+                options.refuse(
                         List.of("key", "partitioner"),
                         "cannot take column \"%s\": equal values of type %s can be written differently"
                                 .formatted(field.name(), field.type()));
             }
         }
-        Optional<String> partitioner = choice("partitioner", List.of("murmur2", "crc32"));
+        Optional<Table.Partitioner> partitioner =
+                options.constant("partitioner", List.of(Table.Partitioner.MURMUR2, Table.Partitioner.CRC32));
         if (partitioner.isEmpty()) {
-            refuse(List.of("key_layout"), "needs the option partitioner");
+            options.refuse(List.of("key_layout"), "needs the option partitioner");
             return new Table.Placement(key, Table.Partitioner.UNKNOWN, Table.KeyLayout.ANY);
         }
-        List<String> layouts = key.size() == 1 ? List.of("bare", "object") : List.of("object");
+        List<Table.KeyLayout> layouts = key.size() == 1
+                ? List.of(Table.KeyLayout.BARE, Table.KeyLayout.OBJECT)
+                : List.of(Table.KeyLayout.OBJECT);
         return new Table.Placement(
-                key,
-                Table.Partitioner.valueOf(partitioner.get().toUpperCase(Locale.ROOT)),
-                Table.KeyLayout.valueOf(
-                        choice("key_layout", layouts).orElse(layouts.get(0)).toUpperCase(Locale.ROOT)));
-    }
-
-    /** The names in a list like {@code 'a, "B"'}. */
-    private static List<SqlNode> columnNames(SqlNode list) {
-        return Stream.of(Syntax.text(list).split(",", -1))
-                .map(String::strip)
-                .map(name ->
-                        name.matches("\".+\"") ? name.substring(1, name.length() - 1) : name.toLowerCase(Locale.ROOT))
-                .<SqlNode>map(name -> new SqlIdentifier(name, list.getParserPosition()))
-                .toList();
+                key, partitioner.get(), options.constant("key_layout", layouts).orElse(layouts.get(0)));
     }
 
     static int partitionsOf(String topic, Schema schema) {
@@ -157,20 +218,21 @@ public final class TableBinder {
         return List.copyOf(places);
     }
 
-    private Table.Envelope envelope(boolean hasKey) {
-        String natural = hasKey ? "upsert" : "append";
-        if (!choice("envelope", List.of("append", "upsert")).orElse(natural).equals(natural)) {
-            String why = hasKey
-                    ? "envelope 'append' cannot keep a primary key unique"
-                    : "envelope 'upsert' needs a primary key";
+    private Table.Envelope envelope(Optional<Table.Envelope> stated, boolean hasKey) {
+        Table.Envelope envelope = stated.orElse(hasKey ? Table.Envelope.UPSERT : Table.Envelope.APPEND);
+        if ((envelope == Table.Envelope.UPSERT) != hasKey) {
             throw PlacedException.at(
-                    requireNonNull(options.get("envelope")), SqlState.INVALID_TABLE_DEFINITION, "%s", why);
+                    options.find("envelope").orElseThrow(),
+                    SqlState.INVALID_TABLE_DEFINITION,
+                    "envelope '%s' %s",
+                    TableOptions.word(envelope),
+                    hasKey ? "cannot keep a primary key unique" : "needs a primary key");
         }
-        return hasKey ? Table.Envelope.UPSERT : Table.Envelope.APPEND;
+        return envelope;
     }
 
     private int partitions() {
-        SqlNode value = options.get("partitions");
+        SqlNode value = options.find("partitions").orElse(null);
         if (value == null) {
             return 0;
         }
@@ -180,30 +242,5 @@ public final class TableBinder {
                     value, SqlState.INVALID_PARAMETER_VALUE, "partitions must be between 1 and %s", MAX_PARTITIONS);
         }
         return partitions;
-    }
-
-    private Optional<String> choice(String option, List<String> supported) {
-        SqlNode value = options.get(option);
-        Optional<String> chosen =
-                Optional.ofNullable(value).map(node -> Syntax.text(node).toLowerCase(Locale.ROOT));
-        if (value != null && !supported.contains(chosen.orElseThrow())) {
-            throw PlacedException.at(
-                    value,
-                    SqlState.FEATURE_NOT_SUPPORTED,
-                    "%s %s is not supported; use %s",
-                    option,
-                    TextForm.quote(Syntax.text(value)),
-                    String.join(" or ", supported));
-        }
-        return chosen;
-    }
-
-    private void refuse(List<String> names, String why) {
-        for (String name : names) {
-            SqlNode value = options.get(name);
-            if (value != null) {
-                throw PlacedException.at(value, SqlState.INVALID_PARAMETER_VALUE, "option %s %s", name, why);
-            }
-        }
     }
 }

@@ -77,13 +77,13 @@ public final class Script {
                 continue;
             }
             Statement statement = parser.NextStatement();
-            boolean creates = first.kind == GrammarConstants.CREATE;
+            boolean defines = first.kind == GrammarConstants.CREATE || statement instanceof Statement.AlterTable;
             StringJoiner words = new StringJoiner(" ");
             Token last = first;
             for (Token token = first;
                     token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF;
                     token = token.next) {
-                if (creates) {
+                if (defines) {
                     words.add(
                             token.image.contains("'") || token.image.contains("\"")
                                     ? token.image

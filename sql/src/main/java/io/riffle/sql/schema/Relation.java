@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A table, a view or a sink.
  *
  * @param id never used again, even if the name is
- * @param sql the statement that created it
+ * @param sql the statement that created it, and for a table those that altered it
  * @param table null for a view or a sink
  * @param plan what keeps its rows; null for a sink, and for a table over a user's topic
  */

@@ -1,5 +1,6 @@
 package io.riffle.sql.schema;
 
+import io.riffle.core.plan.Reading;
 import java.util.Optional;
 
 /** The tables and views that statements can name. */
@@ -12,4 +13,7 @@ public interface Schema {
      * @throws SqlException if the topic is one that users may not read
      */
     Optional<Integer> partitionsOf(String topic);
+
+    /** The start of a table that takes only what comes to a user's topic from now on. */
+    Reading.Start endOf(String topic, int partitions);
 }

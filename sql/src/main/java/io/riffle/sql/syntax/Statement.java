@@ -4,6 +4,7 @@ import java.util.List;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
+import org.jspecify.annotations.Nullable;
 
 /** A statement as it was written. */
 public sealed interface Statement {
@@ -21,7 +22,12 @@ public sealed interface Statement {
         REPLACE
     }
 
-    record ColumnDefinition(SqlIdentifier name, SqlNode type, boolean required) {}
+    /** A column. One that comes from the message itself has the name of that part as its {@code metadata}. */
+    record ColumnDefinition(
+            SqlIdentifier name,
+            SqlNode type,
+            boolean required,
+            @Nullable SqlNode metadata) {}
 
     record Option(SqlIdentifier name, SqlNode value) {}
 
@@ -41,6 +47,15 @@ public sealed interface Statement {
             List<SqlNodeList> primaryKeys,
             List<Option> options)
             implements Statement {}
+
+    /** An ALTER TABLE. */
+    sealed interface AlterTable extends Statement {
+        SqlIdentifier name();
+    }
+
+    record AddColumn(SqlIdentifier name, IfExists ifExists, ColumnDefinition column) implements AlterTable {}
+
+    record SetTableOptions(SqlIdentifier name, List<Option> options) implements AlterTable {}
 
     record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}
 

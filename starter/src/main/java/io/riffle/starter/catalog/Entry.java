@@ -37,6 +37,10 @@ public record Entry(
                 version, createdAtMillis, relation, new TreeMap<>(offsets), new TreeMap<>(ids), uses, options, dropped);
     }
 
+    public Entry withRelation(Relation altered) {
+        return new Entry(version, createdAtMillis, altered, starts, topicIds, uses, options, dropped);
+    }
+
     public Entry asDropped() {
         return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, options, true);
     }

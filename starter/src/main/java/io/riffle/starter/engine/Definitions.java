@@ -1,7 +1,6 @@
 package io.riffle.starter.engine;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.Command;
@@ -14,7 +13,6 @@ import io.riffle.starter.sink.SinkSpec;
 import io.riffle.starter.sink.SinkTargets;
 import io.riffle.topology.streams.Cluster;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +43,10 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
                 names.tableTopic(id),
                 partitions);
         return new Relation(id, own.name(), create.sql(), own, SqlStatement.planOfTable(own));
+    }
+
+    Entry alterTable(Command.AlterTable alter) {
+        return store(catalog.findById(alter.altered().id()).orElseThrow().withRelation(alter.altered()), List.of());
     }
 
     Entry createView(Command.CreateView create) {
@@ -89,7 +91,7 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
 
     private Entry store(Entry draft, List<Entry> replaced) {
         Plan plan = draft.relation().plan();
-        Entry entry = plan == null ? draft : withStarts(draft, plan);
+        Entry entry = plan == null ? draft : new Starts(cluster).fix(draft, plan);
         catalog.put(Stream.concat(replaced.stream().map(Entry::asDropped), Stream.of(entry))
                 .toList());
         return entry;
@@ -113,22 +115,5 @@ record Definitions(Catalog catalog, Cluster cluster, Names names, int tableParti
                     verb.equals("drop") ? ", or use CASCADE" : "");
         }
         return all;
-    }
-
-    private Entry withStarts(Entry entry, Plan plan) {
-        Map<String, List<Long>> starts = new HashMap<>();
-        Map<String, String> ids = new HashMap<>();
-        for (Node.Source source : plan.sources()) {
-            Table table = source.table();
-            if (table.envelope() == Table.Envelope.BATCHES) {
-                starts.put(table.topic(), Collections.nCopies(table.partitions(), 0L));
-            } else {
-                starts.put(table.topic(), cluster.startOffsets(table.topic(), table.partitions()));
-                cluster.describe(table.topic())
-                        .ifPresent(
-                                found -> ids.put(table.topic(), found.topicId().toString()));
-            }
-        }
-        return entry.reading(starts, ids);
     }
 }

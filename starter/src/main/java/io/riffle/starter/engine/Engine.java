@@ -44,10 +44,10 @@ public final class Engine implements AutoCloseable {
         Names names = new Names(settings.prefix());
         this.settings = settings;
         this.catalog = new Catalog(cluster, names.catalogTopic());
-        this.schema = new CatalogSchema(catalog, cluster, names);
+        this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names);
         this.supervisor = new Supervisor(catalog, names, resources, settings.readTimeout(), targets);
         this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets);
-        this.queries = new Queries(supervisor, cluster, settings.readTimeout());
+        this.queries = new Queries(supervisor, cluster, resources.registry(), settings.readTimeout());
     }
 
     /** Runs statements in turn. Each takes effect alone, and the first that fails ends the text. */
@@ -73,7 +73,8 @@ public final class Engine implements AutoCloseable {
     public void initialize(String sql) {
         Set<String> stoodBefore = catalog.standing().stream().map(Entry::id).collect(Collectors.toSet());
         for (SqlStatement statement : SqlStatement.parse(sql)) {
-            Optional<Entry> existing = statement.created().flatMap(catalog::find);
+            Optional<Entry> existing =
+                    statement.created().or(statement::alteredTable).flatMap(catalog::find);
             boolean done = existing.isPresent()
                     ? standsAsWritten(existing.get(), statement)
                     : !statement.changesSchema()
@@ -124,6 +125,9 @@ public final class Engine implements AutoCloseable {
             if (command instanceof Command.CreateTable create) {
                 return new Outcome("CREATE TABLE", definitions.createTable(create));
             }
+            if (command instanceof Command.AlterTable alter) {
+                return new Outcome("ALTER TABLE", definitions.alterTable(alter));
+            }
             if (command instanceof Command.CreateView create) {
                 boolean unchanged = catalog.find(create.name())
                         .filter(entry -> standsAsWritten(entry, statement)
@@ -153,7 +157,7 @@ public final class Engine implements AutoCloseable {
     }
 
     private static boolean standsAsWritten(Entry entry, SqlStatement statement) {
-        return SqlStatement.parse(entry.relation().sql()).get(0).definesSameAs(statement);
+        return SqlStatement.parse(entry.relation().sql()).stream().anyMatch(statement::definesSameAs);
     }
 
     private Command compile(SqlStatement statement, List<? extends @Nullable Object> parameters) {
@@ -205,20 +209,5 @@ public final class Engine implements AutoCloseable {
     public void close() {
         supervisor.close();
         catalog.close();
-    }
-
-    private record CatalogSchema(Catalog catalog, Cluster cluster, Names names) implements Schema {
-        @Override
-        public Optional<Relation> find(String name) {
-            return catalog.find(name).map(Entry::relation);
-        }
-
-        @Override
-        public Optional<Integer> partitionsOf(String topic) {
-            if (names.isInternal(topic)) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("topic %s is internal", TextForm.quote(topic));
-            }
-            return cluster.partitionCount(topic);
-        }
     }
 }

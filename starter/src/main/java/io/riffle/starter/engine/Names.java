@@ -23,6 +23,7 @@ record Names(String prefix) {
 
     boolean isInternal(String topic) {
         return topic.equals(catalogTopic())
+                || topic.equals(prefix + "-schemas")
                 || topic.startsWith(tableTopic(""))
                 || topic.startsWith(applicationId(""))
                 || topic.startsWith("__");

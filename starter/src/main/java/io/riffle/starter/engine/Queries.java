@@ -5,6 +5,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Folding;
@@ -24,7 +25,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
-record Queries(Supervisor supervisor, Cluster cluster, Duration readTimeout) {
+record Queries(Supervisor supervisor, Cluster cluster, Registry registry, Duration readTimeout) {
     /**
      * Runs a plan on all that its inputs hold now.
      *
@@ -67,12 +68,14 @@ record Queries(Supervisor supervisor, Cluster cluster, Duration readTimeout) {
     /** Reads a user's topic from its start to where it ends now. It gives up only when it has made no progress. */
     private void readTopic(Node.Source source, Consumer<Decoder.Decoded> sink) {
         Table table = source.table();
-        Decoder decoder = Decoder.of(source);
+        Decoder decoder = Decoder.of(source, registry);
+        List<Long> starts = new Starts(cluster).of(table);
         List<Long> ends = cluster.endOffsets(table.topic(), table.partitions());
         List<TopicPartition> open = new ArrayList<>(Cluster.partitions(table.topic(), table.partitions()));
         KafkaConsumer<byte[], byte[]> consumer = cluster.consumer();
         try {
             consumer.assign(open);
+            open.forEach(partition -> consumer.seek(partition, starts.get(partition.partition())));
             while (true) {
                 List<TopicPartition> done = open.stream()
                         .filter(partition -> consumer.position(partition) >= ends.get(partition.partition()))

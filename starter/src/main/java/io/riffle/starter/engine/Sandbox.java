@@ -7,9 +7,11 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
+import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
@@ -41,10 +43,12 @@ import org.jspecify.annotations.Nullable;
 public final class Sandbox implements Schema {
     private static final int RESTART_ODDS = 20;
 
-    private record Sent(String topic, int partition, byte @Nullable [] key, byte @Nullable [] value) {}
+    private record Sent(
+            String topic, int partition, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {}
 
     private final Sizes sizes;
     private final Random random;
+    private final Registry registry;
     private final Optional<Node.TopK.Form> topKForm;
     private final Map<String, Relation> relations = new LinkedHashMap<>();
     private final Map<String, Set<String>> uses = new HashMap<>();
@@ -53,6 +57,11 @@ public final class Sandbox implements Schema {
     private final List<Sent> log = new ArrayList<>();
 
     public Sandbox(Sizes sizes, long seed, Optional<Node.TopK.Form> topKForm) {
+        this(sizes, seed, topKForm, Registry.NONE);
+    }
+
+    public Sandbox(Sizes sizes, long seed, Optional<Node.TopK.Form> topKForm, Registry registry) {
+        this.registry = registry;
         this.sizes = sizes;
         this.random = new Random(seed);
         this.topKForm = topKForm;
@@ -68,13 +77,28 @@ public final class Sandbox implements Schema {
         return Optional.ofNullable(topics.get(topic));
     }
 
+    @Override
+    public Reading.Start endOf(String topic, int partitions) {
+        List<Long> ends = IntStream.range(0, partitions)
+                .mapToObj(partition -> log.stream()
+                        .filter(sent -> sent.topic().equals(topic) && sent.partition() == partition)
+                        .count())
+                .toList();
+        return new Reading.Start(ends, topic);
+    }
+
     public void createTopic(String topic, int partitions) {
         topics.put(topic, partitions);
     }
 
     /** Appends a message. Views take it when they are next read or stepped. */
     public void produce(String topic, int partition, byte @Nullable [] key, byte @Nullable [] value) {
-        Sent sent = new Sent(topic, partition, key, value);
+        produce(topic, partition, log.size(), key, value);
+    }
+
+    public void produce(
+            String topic, int partition, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
+        Sent sent = new Sent(topic, partition, timestampMillis, key, value);
         log.add(sent);
         relations.values().forEach(relation -> deliver(sent, relation));
     }
@@ -118,6 +142,8 @@ public final class Sandbox implements Schema {
             return Result.done(change.verb().name(), rows.rowCount());
         } else if (command instanceof Command.CreateTable create) {
             add(Definitions.table(create, new Names("sandbox"), 4), Set.of());
+        } else if (command instanceof Command.AlterTable alter) {
+            add(alter.altered(), Set.of());
         } else if (command instanceof Command.CreateView create) {
             add(new Relation(Names.newId(), create.name(), create.sql(), null, create.plan()), create.uses());
         } else if (command instanceof Command.Drop drop) {
@@ -143,7 +169,10 @@ public final class Sandbox implements Schema {
             views.put(
                     relation.id(),
                     new LocalView(
-                            PlanJson.read(PlanJson.write(plan), Plan.class, Plan.VERSION), sizes, Long.MAX_VALUE));
+                            PlanJson.read(PlanJson.write(plan), Plan.class, Plan.VERSION),
+                            sizes,
+                            Long.MAX_VALUE,
+                            registry));
             log.forEach(sent -> deliver(sent, relation));
         }
     }
@@ -153,7 +182,7 @@ public final class Sandbox implements Schema {
         if (plan != null
                 && plan.sources().stream()
                         .anyMatch(source -> source.table().topic().equals(sent.topic()))) {
-            local(relation).produce(sent.topic(), sent.partition(), sent.key(), sent.value());
+            local(relation).produce(sent.topic(), sent.partition(), sent.timestampMillis(), sent.key(), sent.value());
         }
     }
 
@@ -177,7 +206,7 @@ public final class Sandbox implements Schema {
 
     private void readTopic(Node.Source source, Consumer<Decoder.Decoded> sink) {
         String topic = source.table().topic();
-        Decoder decoder = Decoder.of(source);
+        Decoder decoder = Decoder.of(source, registry);
         log.stream()
                 .filter(sent -> sent.topic().equals(topic))
                 .collect(Collectors.groupingBy(Sent::partition))
@@ -200,6 +229,11 @@ public final class Sandbox implements Schema {
             @Override
             public byte @Nullable [] value(Integer place) {
                 return sent.get(place).value();
+            }
+
+            @Override
+            public long timestampMillis(Integer place) {
+                return sent.get(place).timestampMillis();
             }
         };
         return Messages.fold(IntStream.range(0, sent.size()).boxed().toList(), parts, sent.size());

@@ -7,6 +7,7 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Entries;
 import io.riffle.state.Horizon;
 import io.riffle.topology.operator.Dataflow;
@@ -40,6 +41,8 @@ public final class Bucket {
         long nowMillis();
 
         Horizon readers();
+
+        Registry registry();
     }
 
     private record Input(int node, String topic, Decoder decoder) {}
@@ -76,7 +79,7 @@ public final class Bucket {
             nodesOfStage.get(depths[id]).add(id);
             if (plan.nodes().get(id) instanceof Node.Source source
                     && source.table().envelope() != Table.Envelope.STORED) {
-                inputs.add(new Input(id, source.table().topic(), Decoder.of(source)));
+                inputs.add(new Input(id, source.table().topic(), Decoder.of(source, host.registry())));
             }
         }
         topics = inputs.stream().map(Input::topic).distinct().toList();

@@ -3,6 +3,7 @@ package io.riffle.topology.local;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Horizon;
 import io.riffle.state.MemoryEntries;
@@ -27,6 +28,7 @@ public final class LocalView {
     private final Pace pace;
     private final ChunkCache cache;
     private final ViewState state;
+    private final Registry registry;
     private final List<MemoryEntries> stores = new ArrayList<>();
     private final List<Bucket> buckets = new ArrayList<>();
     private final List<Partition> exchange = new ArrayList<>();
@@ -35,6 +37,11 @@ public final class LocalView {
 
     /** Each bucket may store up to {@code maxBytes}. */
     public LocalView(Plan plan, Sizes sizes, long maxBytes) {
+        this(plan, sizes, maxBytes, Registry.NONE);
+    }
+
+    public LocalView(Plan plan, Sizes sizes, long maxBytes, Registry registry) {
+        this.registry = registry;
         this.plan = plan;
         this.sizes = sizes;
         // No time passes within a call, so a call does one slice.
@@ -54,13 +61,18 @@ public final class LocalView {
 
     /** Appends a message to an input topic. */
     public void produce(String topic, int partition, byte @Nullable [] key, byte @Nullable [] value) {
+        produce(topic, partition, Messages.NO_TIMESTAMP, key, value);
+    }
+
+    public void produce(
+            String topic, int partition, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
         topics.computeIfAbsent(
                         topic,
                         name -> IntStream.range(0, plan.buckets())
                                 .mapToObj(index -> new Partition(name, index))
                                 .toList())
                 .get(partition)
-                .append(key, value);
+                .append(timestampMillis, key, value);
     }
 
     private void input(Messages messages) {
@@ -122,7 +134,7 @@ public final class LocalView {
                 plan, index, Map.of(), new Dataflow.Memory(stores.get(index), cache, sizes), pace, new Bucket.Host() {
                     @Override
                     public void send(int bucket, byte[] envelope) {
-                        exchange.get(bucket).append(null, envelope);
+                        exchange.get(bucket).append(nowMillis, null, envelope);
                     }
 
                     @Override
@@ -138,6 +150,11 @@ public final class LocalView {
                     @Override
                     public Horizon readers() {
                         return state.horizon();
+                    }
+
+                    @Override
+                    public Registry registry() {
+                        return registry;
                     }
                 });
     }

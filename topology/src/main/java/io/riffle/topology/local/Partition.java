@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A partition of a topic in memory. */
 final class Partition {
-    private record Entry(long offset, byte @Nullable [] key, byte @Nullable [] value) {}
+    private record Entry(long offset, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {}
 
     private static final Messages.Parts<Entry> PARTS = new Messages.Parts<>() {
         @Override
@@ -26,6 +26,11 @@ final class Partition {
         public byte @Nullable [] value(Entry entry) {
             return entry.value();
         }
+
+        @Override
+        public long timestampMillis(Entry entry) {
+            return entry.timestampMillis();
+        }
     };
 
     private final String topic;
@@ -38,8 +43,8 @@ final class Partition {
         this.partition = partition;
     }
 
-    void append(byte @Nullable [] key, byte @Nullable [] value) {
-        unread.add(new Entry(end++, key, value));
+    void append(long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
+        unread.add(new Entry(end++, timestampMillis, key, value));
     }
 
     boolean hasUnread() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Entries;
 import io.riffle.state.Horizon;
 import io.riffle.state.streams.EntryStore;
@@ -178,6 +179,11 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         @Override
         public Horizon readers() {
             return view.horizon();
+        }
+
+        @Override
+        public Registry registry() {
+            return resources.registry();
         }
     }
 

@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -29,6 +30,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -147,6 +149,15 @@ public final class Cluster implements AutoCloseable {
 
     public Optional<Integer> partitionCount(String topic) {
         return describe(topic).map(found -> found.partitions().size());
+    }
+
+    /** Whether a topic keeps the last message of each key for ever. */
+    public boolean isCompactedOnly(String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        Config config = requireNonNull(
+                get(admin.describeConfigs(List.of(resource)).all()).get(resource));
+        return TopicConfig.CLEANUP_POLICY_COMPACT.equals(
+                config.get(TopicConfig.CLEANUP_POLICY_CONFIG).value());
     }
 
     /** Creates a topic whose messages never expire, unless it is there. */

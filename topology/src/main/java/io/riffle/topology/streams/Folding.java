@@ -39,6 +39,11 @@ public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
         public byte @Nullable [] value(ConsumerRecord<byte[], byte[]> record) {
             return record.value();
         }
+
+        @Override
+        public long timestampMillis(ConsumerRecord<byte[], byte[]> record) {
+            return record.timestamp();
+        }
     };
 
     static boolean isFold(byte @Nullable [] key) {

@@ -1,5 +1,6 @@
 package io.riffle.topology.streams;
 
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
@@ -14,6 +15,7 @@ import java.util.Map;
  */
 public record Resources(
         Cluster cluster,
+        Registry registry,
         Map<String, String> streams,
         Path stateDir,
         ChunkCache cache,

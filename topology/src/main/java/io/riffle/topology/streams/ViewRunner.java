@@ -148,7 +148,8 @@ public final class ViewRunner {
             List<Long> earliest = cluster.startOffsets(topic, count);
             Cluster.partitions(topic, count).stream()
                     .filter(partition -> committed.get(partition) == null)
-                    .forEach(partition -> missing.put(partition, earliest.get(partition.partition())));
+                    .forEach(partition -> missing.put(
+                            partition, Math.max(earliest.get(partition.partition()), spec.start(partition))));
         });
         if (!missing.isEmpty()) {
             Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();

@@ -3,6 +3,7 @@ package io.riffle.topology.streams;
 import io.riffle.core.plan.Plan;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * What it takes to run a view.
@@ -14,6 +15,12 @@ import java.util.Map;
 public record ViewSpec(
         String applicationId, String name, Plan plan, Map<String, List<Long>> starts, Map<String, String> topicIds) {
     static final String STORE = "state";
+
+    /** The offset before which the view reads nothing. */
+    long start(TopicPartition partition) {
+        List<Long> offsets = starts.get(partition.topic());
+        return offsets == null ? 0 : offsets.get(partition.partition());
+    }
 
     public String exchangeTopic() {
         return applicationId + "-exchange";

@@ -1,0 +1,59 @@
+package io.riffle.core.plan;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * How the messages of a user's topic are read.
+ *
+ * @param metadata the columns that come from the message itself, by name
+ * @param allowsTruncated whether a view may read a keyed topic that has lost its beginning
+ */
+public record Reading(
+        Format format,
+        Format keyFormat,
+        Conventions conventions,
+        Map<String, Metadata> metadata,
+        LatestBy latestBy,
+        Start start,
+        boolean allowsTruncated) {
+    public static final Reading JSON =
+            new Reading(Format.JSON, Format.JSON, Conventions.NONE, Map.of(), LatestBy.OFFSET, Start.EARLIEST, false);
+
+    /** How a key or a value is written. */
+    public enum Format {
+        JSON,
+        AVRO,
+        /** For keys: one value, as Kafka's own serializers write it. */
+        KAFKA
+    }
+
+    /** What Kafka knows of a message. */
+    public enum Metadata {
+        TIMESTAMP,
+        PARTITION,
+        OFFSET
+    }
+
+    /** Which of a key's messages stands. */
+    public enum LatestBy {
+        /** The last in the key's partition. */
+        OFFSET,
+        /** The one with the latest timestamp, in whatever partition. */
+        TIMESTAMP
+    }
+
+    /**
+     * Where a table begins.
+     *
+     * @param offsets its first offset in each partition; a partition that has none counts from its earliest
+     * @param topicId Kafka's id of the topic that the offsets are of
+     */
+    public record Start(List<Long> offsets, String topicId) {
+        public static final Start EARLIEST = new Start(List.of(), "");
+
+        public long offset(int partition) {
+            return partition < offsets.size() ? offsets.get(partition) : 0;
+        }
+    }
+}

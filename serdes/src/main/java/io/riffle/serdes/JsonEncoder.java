@@ -1,0 +1,100 @@
+package io.riffle.serdes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Writes a sink's messages as JSON. */
+final class JsonEncoder implements SinkEncoder {
+    private static final byte[] EPOCH = ascii("{\"epoch\":");
+    private static final byte[] DIFF = ascii(",\"diff\":");
+    private static final byte[] ROW = ascii(",\"row\":");
+    private static final byte[] COMPLETE = ascii(",\"complete\":true,\"partitions\":");
+    private static final byte[] BEFORE = ascii("{\"before\":");
+    private static final byte[] AFTER = ascii(",\"after\":");
+    private static final byte[] SOURCE = ascii(",\"source\":{\"connector\":\"riffle\",\"epoch\":");
+    private static final byte[] OPERATION = ascii("},\"op\":\"");
+    private static final byte[] TIME = ascii("\",\"ts_ms\":");
+
+    /** A column, with all that precedes its value in an object. */
+    private record Property(byte[] lead, int column, Kind kind) {}
+
+    private final JsonBuffer out = new JsonBuffer();
+    private final Property[] keyProperties;
+    private final Property[] rowProperties;
+
+    JsonEncoder(List<Field> fields, List<Integer> key, boolean debezium) {
+        keyProperties = properties(fields, key);
+        rowProperties =
+                properties(fields, IntStream.range(0, fields.size()).boxed().toList());
+    }
+
+    private Property[] properties(List<Field> fields, List<Integer> columns) {
+        Property[] properties = new Property[columns.size()];
+        for (int place = 0; place < properties.length; place++) {
+            Field field = fields.get(columns.get(place));
+            if (place > 0) {
+                out.raw(',');
+            }
+            properties[place] = new Property(
+                    out.string(field.name()).raw(':').take(),
+                    columns.get(place),
+                    field.type().kind());
+        }
+        return properties;
+    }
+
+    private static byte[] ascii(String text) {
+        return text.getBytes(UTF_8);
+    }
+
+    @Override
+    public byte[] key(Batch rows, int row) {
+        return object(keyProperties, rows, row).take();
+    }
+
+    @Override
+    public byte[] row(Batch rows, int row) {
+        return object(rowProperties, rows, row).take();
+    }
+
+    @Override
+    public byte[] diff(long epoch, long diff, Batch rows, int row) {
+        out.raw(EPOCH).number(epoch).raw(DIFF).number(diff).raw(ROW);
+        return object(rowProperties, rows, row).raw('}').take();
+    }
+
+    @Override
+    public byte[] progress(long epoch, int partitions) {
+        return out.raw(EPOCH)
+                .number(epoch)
+                .raw(COMPLETE)
+                .number(partitions)
+                .raw('}')
+                .take();
+    }
+
+    @Override
+    public byte[] change(long epoch, Batch rows, int beforeRow, int afterRow) {
+        out.raw(BEFORE);
+        object(rowProperties, rows, beforeRow).raw(AFTER);
+        object(rowProperties, rows, afterRow).raw(SOURCE).number(epoch).raw(OPERATION);
+        out.raw(beforeRow == NO_ROW ? 'c' : afterRow == NO_ROW ? 'd' : 'u');
+        return out.raw(TIME).number(System.currentTimeMillis()).raw('}').take();
+    }
+
+    private JsonBuffer object(Property[] properties, Batch rows, int row) {
+        if (row == NO_ROW) {
+            return out.nothing();
+        }
+        out.raw('{');
+        for (Property property : properties) {
+            out.raw(property.lead()).value(rows.column(property.column()), property.kind(), row);
+        }
+        return out.raw('}');
+    }
+}

@@ -1,0 +1,106 @@
+package io.riffle.sql.bind;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlNode;
+
+/** The options of a table as they were written. */
+final class TableOptions {
+    private final Map<String, SqlNode> values = new HashMap<>();
+
+    TableOptions(List<Statement.Option> written, List<String> known, String taker) {
+        for (Statement.Option option : written) {
+            String name = option.name().getSimple();
+            if (!known.contains(name)) {
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "unrecognized option \"%s\"; %s takes %s",
+                        name,
+                        taker,
+                        String.join(", ", known));
+            }
+            if (values.put(name, option.value()) != null) {
+                throw PlacedException.at(
+                        option.name(),
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "option \"%s\" specified more than once",
+                        name);
+            }
+        }
+    }
+
+    Optional<SqlNode> find(String option) {
+        return Optional.ofNullable(values.get(option));
+    }
+
+    Optional<String> choice(String option, List<String> supported) {
+        return find(option).map(value -> oneOf(option, value, Syntax.text(value), supported));
+    }
+
+    /** One of some constants, which are written in lower case. */
+    <E extends Enum<E>> Optional<E> constant(String option, List<E> supported) {
+        return find(option).map(value -> constant(option, value, Syntax.text(value), supported));
+    }
+
+    static <E extends Enum<E>> E constant(String what, SqlNode place, String written, List<E> supported) {
+        List<String> words = supported.stream().map(TableOptions::word).toList();
+        return supported.get(words.indexOf(oneOf(what, place, written, words)));
+    }
+
+    static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static String oneOf(String what, SqlNode place, String written, List<String> supported) {
+        String chosen = written.toLowerCase(Locale.ROOT);
+        if (!supported.contains(chosen)) {
+            throw PlacedException.at(
+                    place,
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "%s %s is not supported; use %s",
+                    what,
+                    TextForm.quote(written),
+                    String.join(" or ", supported));
+        }
+        return chosen;
+    }
+
+    Optional<Boolean> flag(String option) {
+        return find(option).map(value ->
+                (Boolean) PlacedException.placing(value, () -> TextForm.parse(Syntax.text(value), Type.BOOLEAN)));
+    }
+
+    /** The items of a list like {@code 'a, b'}. */
+    static List<String> items(SqlNode list) {
+        return Stream.of(Syntax.text(list).split(",", -1)).map(String::strip).toList();
+    }
+
+    /** A column's name within an option's value, where it may stand in double quotes. */
+    static SqlNode columnName(String written, SqlNode place) {
+        String name = written.matches("\".+\"")
+                ? written.substring(1, written.length() - 1)
+                : written.toLowerCase(Locale.ROOT);
+        return new SqlIdentifier(name, place.getParserPosition());
+    }
+
+    void refuse(List<String> options, String why) {
+        for (String option : options) {
+            SqlNode value = values.get(option);
+            if (value != null) {
+                throw PlacedException.at(value, SqlState.INVALID_PARAMETER_VALUE, "option %s %s", option, why);
+            }
+        }
+    }
+}

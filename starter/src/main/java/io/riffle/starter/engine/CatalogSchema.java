@@ -1,0 +1,33 @@
+package io.riffle.starter.engine;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Reading;
+import io.riffle.core.type.TextForm;
+import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import io.riffle.starter.catalog.Catalog;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.topology.streams.Cluster;
+import java.util.Optional;
+
+/** What statements can name: the catalog's relations, and users' topics. */
+record CatalogSchema(Catalog catalog, Cluster cluster, Registry registry, Names names) implements Schema {
+    @Override
+    public Optional<Relation> find(String name) {
+        return catalog.find(name).map(Entry::relation);
+    }
+
+    @Override
+    public Optional<Integer> partitionsOf(String topic) {
+        if (names.isInternal(topic)) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("topic %s is internal", TextForm.quote(topic));
+        }
+        return cluster.partitionCount(topic);
+    }
+
+    @Override
+    public Reading.Start endOf(String topic, int partitions) {
+        return new Reading.Start(cluster.endOffsets(topic, partitions), new Starts(cluster).topicId(topic));
+    }
+}

@@ -1,0 +1,81 @@
+package io.riffle.starter.engine;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Reading;
+import io.riffle.core.plan.Table;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.topology.streams.Cluster;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
+
+/** Finds where the reading of a table begins. */
+record Starts(Cluster cluster) {
+    /** The entry of a new view, with the offsets from which its plan reads. */
+    Entry fix(Entry entry, Plan plan) {
+        Map<String, List<Long>> starts = new HashMap<>();
+        Map<String, String> ids = new HashMap<>();
+        for (Node.Source source : plan.sources()) {
+            Table table = source.table();
+            if (table.envelope() == Table.Envelope.BATCHES) {
+                starts.put(table.topic(), Collections.nCopies(table.partitions(), 0L));
+            } else {
+                List<Long> offsets = of(table);
+                checkBeginning(table, offsets);
+                starts.merge(table.topic(), offsets, Starts::earlier);
+                ids.put(table.topic(), topicId(table.topic()));
+            }
+        }
+        return entry.reading(starts, ids);
+    }
+
+    /** For each partition of a user's topic, the first offset that it still has of a table. */
+    List<Long> of(Table table) {
+        Reading.Start start = table.reading().start();
+        if (!start.equals(Reading.Start.EARLIEST) && !start.topicId().equals(topicId(table.topic()))) {
+            throw SqlState.DATA_EXCEPTION.error(
+                    "topic \"%s\" was deleted and made again since table \"%s\" took its start; create the table again",
+                    table.topic(), table.name());
+        }
+        List<Long> earliest = cluster.startOffsets(table.topic(), table.partitions());
+        return IntStream.range(0, earliest.size())
+                .mapToObj(partition -> Math.max(earliest.get(partition), start.offset(partition)))
+                .toList();
+    }
+
+    String topicId(String topic) {
+        return cluster.describe(topic)
+                .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic))
+                .topicId()
+                .toString();
+    }
+
+    /** Where messages build on earlier ones, those that retention took are rows that the view would never have. */
+    private void checkBeginning(Table table, List<Long> offsets) {
+        if (table.envelope() == Table.Envelope.APPEND || table.reading().allowsTruncated()) {
+            return;
+        }
+        OptionalInt cut = IntStream.range(0, offsets.size())
+                .filter(partition ->
+                        offsets.get(partition) > table.reading().start().offset(partition))
+                .findFirst();
+        if (cut.isPresent() && (table.key().isEmpty() || !cluster.isCompactedOnly(table.topic()))) {
+            throw SqlState.DATA_EXCEPTION.error(
+                    "a new view would miss rows of table \"%s\": topic \"%s\" does not keep its messages for ever, and"
+                            + " partition %s has lost those before offset %s. To accept this, run ALTER TABLE %s SET"
+                            + " (allow_truncated = true)",
+                    table.name(), table.topic(), cut.getAsInt(), offsets.get(cut.getAsInt()), table.name());
+        }
+    }
+
+    private static List<Long> earlier(List<Long> some, List<Long> others) {
+        return IntStream.range(0, Math.min(some.size(), others.size()))
+                .mapToObj(partition -> Math.min(some.get(partition), others.get(partition)))
+                .toList();
+    }
+}
