@@ -347,8 +347,9 @@ SqlNode PostgresType() :
             name += "tz";
         }
         acceptWords("without", "time", "zone");
-        if (getToken(1).kind == LBRACKET) {
-            throw Syntax.unsupported("an array", nextPos());
+        while (acceptWord("[")) {
+            expectWord("]");
+            name += "[]";
         }
         parts.add(0, Syntax.literal("string", name, pos));
         return Syntax.form("type", pos, parts);

@@ -1,9 +1,19 @@
 // The REST routes. Every number arrives as the string of its digits, as a double would round bigints and numerics.
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|[^"\d-]/g;
 
-export function parse(json) {
-  return JSON.parse(json.replace(STRING_OR_NUMBER, token => (token[0] === '"' ? token : `"${token}"`)));
+/** Arrays and objects that lie within `cellDepth` others are values of columns, and arrive as their text too. */
+export function parse(json, cellDepth = Infinity) {
+  let depth = 0;
+  let cellStart;
+  return JSON.parse(json.replace(TOKEN, (token, at) => {
+    if ('[{'.includes(token) && depth++ === cellDepth) {
+      cellStart = at;
+    } else if (']}'.includes(token) && --depth === cellDepth) {
+      return JSON.stringify(json.slice(cellStart, at + 1));
+    }
+    return depth > cellDepth ? '' : /^[-\d]/.test(token) ? `"${token}"` : token;
+  }));
 }
 
 export class Problem extends Error {
@@ -14,7 +24,7 @@ export class Problem extends Error {
   }
 }
 
-async function call(path, options) {
+async function call(path, options, cellDepth) {
   let response;
   let body;
   try {
@@ -24,7 +34,7 @@ async function call(path, options) {
     throw new Problem({detail: 'The server does not answer.'});
   }
   if (response.ok) {
-    return parse(body);
+    return parse(body, cellDepth);
   }
   const coded = response.headers.get('Content-Type')?.includes('problem+json');
   throw new Problem(coded ? parse(body) : {detail: `The server answers HTTP ${response.status}.`}, response.status);
@@ -32,12 +42,12 @@ async function call(path, options) {
 
 export async function execute(sql) {
   const headers = {'Content-Type': 'application/json'};
-  return (await call('v1/sql', {method: 'POST', headers, body: JSON.stringify({sql})})).results;
+  return (await call('v1/sql', {method: 'POST', headers, body: JSON.stringify({sql})}, 5)).results;
 }
 
 export const viewPath = name => `v1/views/${encodeURIComponent(name)}`;
 
-export const firstRows = (view, limit) => call(`${viewPath(view)}/rows?_limit=${limit}`);
+export const firstRows = (view, limit) => call(`${viewPath(view)}/rows?_limit=${limit}`, {}, 3);
 
 export const errors = view => call(`${viewPath(view)}/errors`);
 

@@ -48,7 +48,7 @@ export class LiveRows {
 
   #subscribe() {
     this.#source = new EventSource(`${viewPath(this.#view.name)}/changes`);
-    this.#source.onmessage = message => this.#apply(parse(message.data));
+    this.#source.onmessage = message => this.#apply(parse(message.data, 4));
     this.#source.onerror = event => {
       this.close();
       const why = event.data ? parse(event.data).detail : 'the subscription broke off';

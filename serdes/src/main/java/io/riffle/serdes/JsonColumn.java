@@ -9,7 +9,9 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
 import io.riffle.core.type.TextForm;
@@ -17,6 +19,9 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
@@ -100,6 +105,12 @@ final class JsonColumn {
     }
 
     private Object convert(JsonParser parser, JsonToken token, byte[] data, int parserStart) {
+        if (kind == Kind.JSONB) {
+            return Jsonb.read(parser);
+        }
+        if (kind.isArray() && token == JsonToken.START_ARRAY) {
+            return readArray(parser, data, parserStart);
+        }
         if (token.isStructStart()) {
             if (kind != Kind.TEXT) {
                 String found = token == JsonToken.START_ARRAY ? "an array" : "an object";
@@ -111,7 +122,7 @@ final class JsonColumn {
             return Values.fit(new String(data, start, end - start, UTF_8), type);
         }
         String text = parser.getString();
-        if (token.isNumeric() && kind.compareTo(Kind.DATE) >= 0) {
+        if (token.isNumeric() && kind.isTemporal()) {
             throw SqlState.INVALID_DATETIME_FORMAT.error(
                     "expected %s as text but found the number %s, whose unit is not known", type, text);
         }
@@ -120,6 +131,15 @@ final class JsonColumn {
             text = TextForm.format(Numerics.canonical((Number) TextForm.parse(text, Type.NUMERIC)), Kind.NUMERIC);
         }
         return TextForm.parse(text, type);
+    }
+
+    private ArrayValue readArray(JsonParser parser, byte[] data, int parserStart) {
+        JsonColumn element = new JsonColumn(new Field(field.name(), type.element()), 0);
+        List<@Nullable Object> elements = new ArrayList<>();
+        for (JsonToken token = parser.nextToken(); token != JsonToken.END_ARRAY; token = parser.nextToken()) {
+            elements.add(token == JsonToken.VALUE_NULL ? null : element.convert(parser, token, data, parserStart));
+        }
+        return new ArrayValue(kind.element(), elements);
     }
 
     private boolean readAscii(char[] characters, int from, int length) {
@@ -212,7 +232,8 @@ final class JsonColumn {
         if (kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
             ((BytesColumn.Builder) builder).append(ascii, from, to);
         } else {
-            Values.append(builder, TextForm.parse(new String(ascii, from, to - from, UTF_8), type));
+            String text = new String(ascii, from, to - from, UTF_8);
+            Values.append(builder, kind == Kind.JSONB ? Jsonb.of(text) : TextForm.parse(text, type));
         }
     }
 }

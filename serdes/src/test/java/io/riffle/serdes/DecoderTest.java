@@ -107,6 +107,29 @@ class DecoderTest {
     }
 
     @Test
+    void nestedValuesAreReadAsJsonbAndAsArrays() {
+        List<Type> types = List.of(Type.JSONB, Type.numeric(4, 1).array());
+
+        Decoder.Decoded decoded = append(
+                types,
+                bytes(
+                        "{\"c0\": {\"b\": [1.50], \"a\": null}, \"c1\": [1, null, \"2.25\"]}",
+                        "{\"c0\": \"text\", \"c1\": \"{3}\"}",
+                        "{\"c0\": 7, \"c1\": []}",
+                        "{\"c0\": true, \"c1\": [[1]]}"));
+
+        assertThat(texts(decoded.rows(), List.of(Kind.JSONB, Kind.NUMERIC_ARRAY)))
+                .containsExactly(
+                        List.of("{\"a\": null, \"b\": [1.50]}", "{1.0,NULL,2.3}"),
+                        List.of("\"text\"", "{3.0}"),
+                        List.of("7", "{}"));
+        assertThat(errors(decoded.errors()))
+                .singleElement()
+                .asString()
+                .contains("expected numeric(4,1) but found an array");
+    }
+
+    @Test
     void aMangledMessageGivesWhatItGivesAloneAndLeavesItsNeighboursBe() {
         Random random = new Random(2);
         List<Type> types = Rows.KINDS.stream().map(Type::of).toList();

@@ -1,7 +1,10 @@
 package io.riffle.app.shell;
 
+import java.io.StringWriter;
 import java.math.BigDecimal;
+import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.core.io.JsonStringEncoder;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.ValueDeserializer;
@@ -17,6 +20,8 @@ record Value(Kind kind, String text) implements Comparable<Value> {
         NUMBER,
         BOOLEAN,
         STRING,
+        /** An array or an object. */
+        NESTED,
         NULL
     }
 
@@ -30,7 +35,7 @@ record Value(Kind kind, String text) implements Comparable<Value> {
 
     String json() {
         if (kind != Kind.STRING) {
-            return text;
+            return Printable.of(text);
         }
         StringBuilder json = new StringBuilder("\"");
         JsonStringEncoder.getInstance().quoteAsString(text, json);
@@ -50,10 +55,32 @@ record Value(Kind kind, String text) implements Comparable<Value> {
     static final class Reader extends ValueDeserializer<Value> {
         @Override
         public Value deserialize(JsonParser parser, DeserializationContext context) {
+            if (parser.currentToken().isStructStart()) {
+                return new Value(Kind.NESTED, nested(parser));
+            }
             Kind kind = parser.currentToken().isNumeric()
                     ? Kind.NUMBER
                     : parser.currentToken().isBoolean() ? Kind.BOOLEAN : Kind.STRING;
             return new Value(kind, parser.getString());
+        }
+
+        private static String nested(JsonParser parser) {
+            StringWriter text = new StringWriter();
+            try (JsonGenerator out = Api.JSON.createGenerator(text)) {
+                for (int depth = 0; ; parser.nextToken()) {
+                    JsonToken token = parser.currentToken();
+                    if (token.isNumeric()) {
+                        out.writeNumber(parser.getString());
+                    } else {
+                        out.copyCurrentEvent(parser);
+                    }
+                    depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+                    if (depth == 0) {
+                        break;
+                    }
+                }
+            }
+            return text.toString();
         }
 
         @Override

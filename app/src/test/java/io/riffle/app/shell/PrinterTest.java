@@ -39,6 +39,12 @@ class PrinterTest {
     }
 
     @Test
+    void anArrayOrAnObjectIsPrintedAsItsJson() {
+        assertThat(print(Printer.Format.CSV, UnaryOperator.identity(), "[1, [1.50, {\"a\": null}]]"))
+                .isEqualToNormalizingNewlines("n,t\n1,\"[1.50,{\"\"a\"\":null}]\"\n");
+    }
+
+    @Test
     void csvTellsNullFromEmptyText() {
         assertThat(print(Printer.Format.CSV, UnaryOperator.identity(), ROWS))
                 .isEqualToNormalizingNewlines("n,t\n9007199254740993,日本\n1.50,\"\"\n1e+100,\"a,\"\"b\"\"\nc\"\n,\n");

@@ -8,6 +8,7 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.UUID;
 import org.apache.iceberg.types.Type.PrimitiveType;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -26,13 +27,13 @@ final class ColumnTypes {
             case NUMERIC -> isHeldAsText(type) ? Types.StringType.get() : decimal(type);
             case REAL -> Types.FloatType.get();
             case DOUBLE -> Types.DoubleType.get();
-            case TEXT, UNKNOWN, INTERVAL -> Types.StringType.get();
             case BYTEA -> Types.BinaryType.get();
             case UUID -> Types.UUIDType.get();
             case DATE -> Types.DateType.get();
             case TIMESTAMP -> Types.TimestampType.withoutZone();
             case TIMESTAMPTZ -> Types.TimestampType.withZone();
             case TIME -> Types.TimeType.get();
+            default -> Types.StringType.get();
         };
     }
 
@@ -41,7 +42,10 @@ final class ColumnTypes {
         boolean fitsDecimal = type.precision() == Type.ANY
                 ? type.scale() != Type.ANY && type.scale() <= MAX_DECIMAL_DIGITS
                 : declaredDigits(type) <= MAX_DECIMAL_DIGITS;
-        return type.kind() == Kind.INTERVAL || (type.kind() == Kind.NUMERIC && !fitsDecimal);
+        return type.kind() == Kind.INTERVAL
+                || type.kind() == Kind.JSONB
+                || type.kind().isArray()
+                || (type.kind() == Kind.NUMERIC && !fitsDecimal);
     }
 
     /** PostgreSQL allows a scale below zero or above the precision, and Iceberg does not. */
@@ -62,12 +66,12 @@ final class ColumnTypes {
             case SMALLINT, INTEGER -> Math.toIntExact((Long) value);
             case REAL -> ((Double) value).floatValue();
             case BYTEA -> ByteBuffer.wrap((byte[]) value);
-            case INTERVAL -> TextForm.format(value, kind);
             case NUMERIC ->
                 target instanceof Types.DecimalType decimal ? fit(value, decimal) : TextForm.format(value, kind);
             case DATE -> Times.isInfinite((Long) value) ? null : (Object) Math.toIntExact((Long) value);
             case TIMESTAMP, TIMESTAMPTZ -> Times.isInfinite((Long) value) ? null : value;
             case TIME -> (Long) value >= Times.MICROS_PER_DAY ? null : value;
+            default -> TextForm.format(value, kind);
         };
     }
 

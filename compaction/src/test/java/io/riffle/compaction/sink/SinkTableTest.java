@@ -53,8 +53,10 @@ class SinkTableTest extends SinkTest {
                         "timestamp",
                         "1969-02-28T12:00:00.000042"),
                 new Mapping(Type.of(Kind.TIMESTAMPTZ), "2024-02-29 12:00+02", "timestamptz", "2024-02-29T10:00Z"),
-                new Mapping(Type.of(Kind.INTERVAL), "1 day 2 hours", "string", "1 day 02:00:00"));
-        assertThat(mappings).extracting(mapping -> mapping.type.kind()).contains(Kind.values());
+                new Mapping(Type.of(Kind.INTERVAL), "1 day 2 hours", "string", "1 day 02:00:00"),
+                new Mapping(Type.JSONB, "{\"b\":[1.50],\"a\":null}", "string", "{\"a\": null, \"b\": [1.50]}"),
+                new Mapping(Type.TEXT.array(), "{a b, NULL}", "string", "{\"a b\",NULL}"));
+        assertThat(mappings).extracting(mapping -> mapping.type.kind()).containsAll(Kind.elements());
         List<Field> fields = new ArrayList<>();
         mappings.forEach(mapping -> fields.add(new Field("?column " + fields.size() + ".x", mapping.type)));
         String row = String.join("|", mappings.stream().map(Mapping::value).toList());

@@ -1,10 +1,14 @@
 package io.riffle.core.expr;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Interval;
+import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
 import io.riffle.core.type.TextForm;
@@ -17,6 +21,7 @@ import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +31,20 @@ public final class Casts {
 
     /** Whether CAST can convert the one kind to the other. */
     public static boolean exists(Kind from, Kind to) {
+        if (from.isArray() && to.isArray()) {
+            return exists(from.element(), to.element());
+        }
         return isAssignable(from, to)
                 || from == Kind.TEXT
+                || (from == Kind.JSONB && (to.isNumber() || to == Kind.BOOLEAN))
                 || EnumSet.of(from, to).equals(EnumSet.of(Kind.BOOLEAN, Kind.INTEGER));
     }
 
     /** Whether a value of the one kind can be stored in a column of the other. */
     public static boolean isAssignable(Kind from, Kind to) {
+        if (from.isArray() && to.isArray()) {
+            return isAssignable(from.element(), to.element());
+        }
         return from.widensTo(to)
                 || to == Kind.TEXT
                 || (from.isNumber() && to.isNumber())
@@ -58,14 +70,23 @@ public final class Casts {
                 return Kernels.longs(target, (value, same) -> direct.applyAsLong(value));
             }
         }
-        return Kernels.boxed(List.of(from), to, values -> {
-            if (source.isTimestamp() && target == Kind.TIME && Times.isInfinite(values.integer(0))) {
-                return null;
-            }
-            Object value = convert(values.get(0), source, target);
-            boolean cut = cutsText && target == Kind.TEXT && to.precision() != Type.ANY;
-            return cut ? Values.truncate((String) value, to.precision()) : Values.fit(value, to);
-        });
+        return Kernels.boxed(List.of(from), to, values -> cast(values.get(0), source, to, cutsText));
+    }
+
+    private static @Nullable Object cast(Object value, Kind from, Type to, boolean cutsText) {
+        Kind target = to.kind();
+        if (value instanceof ArrayValue array && target.isArray()) {
+            return array.map(target.element(), element -> cast(element, from.element(), to.element(), cutsText));
+        }
+        if (from.isTimestamp() && target == Kind.TIME && Times.isInfinite((Long) value)) {
+            return null;
+        }
+        Object converted = convert(value, from, target);
+        if (target.isArray()) {
+            return cast(converted, target, to, cutsText);
+        }
+        boolean cut = cutsText && target == Kind.TEXT && to.precision() != Type.ANY;
+        return cut ? Values.truncate((String) converted, to.precision()) : Values.fit(converted, to);
     }
 
     private static @Nullable LongUnaryOperator betweenLongs(Kind from, Kind to) {
@@ -91,9 +112,17 @@ public final class Casts {
         if (from == Kind.TEXT) {
             return TextForm.parse((String) value, Type.of(to));
         }
+        if (value instanceof Jsonb json && to != Kind.TEXT) {
+            return fromJson(json, to);
+        }
         return switch (to) {
             case TEXT -> TextForm.format(value, from);
-            case SMALLINT, INTEGER, BIGINT -> round((Number) value, to);
+            case BOOLEAN -> (Long) value != 0;
+            case SMALLINT, INTEGER, BIGINT ->
+                from.isFloat()
+                        ? Values.checkRange(round(((Double) value).doubleValue(), to), to)
+                        : toInteger(value, to);
+            case DATE -> Times.dayOf((Long) value);
             case NUMERIC -> toNumeric((Number) value, from);
             case REAL, DOUBLE -> toFloat((Number) value, to);
             case TIMESTAMP, TIMESTAMPTZ -> Times.startOf((Long) value);
@@ -101,6 +130,22 @@ public final class Casts {
             case INTERVAL -> Interval.ofMicros((Long) value);
             default -> throw new IllegalArgumentException("no cast from " + from + " to " + to);
         };
+    }
+
+    private static Object fromJson(Jsonb json, Kind to) {
+        Object tree = json.tree();
+        if (to == Kind.BOOLEAN ? tree instanceof Boolean : tree instanceof BigDecimal) {
+            return convert(requireNonNull(tree), to == Kind.BOOLEAN ? to : Kind.NUMERIC, to);
+        }
+        throw SqlState.INVALID_PARAMETER_VALUE.error(
+                "cannot cast jsonb %s to type %s", json.shape().name().toLowerCase(Locale.ROOT), to.sqlName());
+    }
+
+    private static long toInteger(Object value, Kind to) {
+        if (value instanceof Boolean flag) {
+            return flag ? 1 : 0;
+        }
+        return Values.checkRange(value instanceof Long whole ? whole : round((Number) value, to), to);
     }
 
     /** A float rounds halves to even. */

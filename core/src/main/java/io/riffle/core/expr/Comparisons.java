@@ -9,7 +9,6 @@ import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.Seeker;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
-import io.riffle.core.type.Numerics;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.util.ArrayList;
@@ -93,13 +92,16 @@ final class Comparisons {
     }
 
     static Kernel canonical(Type type) {
-        return switch (type.kind()) {
-            case REAL, DOUBLE -> Kernels.longs(type.kind(), (value, same) -> withoutNegativeZero(value));
-            case NUMERIC -> Kernels.boxed(List.of(type), type, values -> Numerics.canonical(values.numeric(0)));
-            case INTERVAL ->
-                Kernels.boxed(List.of(type), type, values -> values.interval(0).canonical());
-            default -> (columns, size, errors) -> columns.get(0);
-        };
+        if (type.kind().isFloat()) {
+            return Kernels.longs(type.kind(), (value, same) -> withoutNegativeZero(value));
+        }
+        return Type.of(type.kind()).hasEqualForms()
+                ? Kernels.boxed(List.of(type), type, values -> Values.canonical(values.get(0), type.kind()))
+                : (columns, size, errors) -> columns.get(0);
+    }
+
+    private static Column canonical(Column column, Kind kind) {
+        return canonical(Type.of(kind)).apply(List.of(column), column.size(), new RowErrors(column.size()));
     }
 
     private static IntUnaryOperator order(Column left, Column right, Kind kind) {
@@ -112,7 +114,11 @@ final class Comparisons {
             case INTERVAL ->
                 row -> ((Interval) Values.getNonNull(left, kind, row))
                         .compareLength((Interval) Values.getNonNull(right, kind, row));
-            default -> row -> left.compare(row, right, row);
+            default -> {
+                Column first = canonical(left, kind);
+                Column second = canonical(right, kind);
+                yield row -> first.compare(row, second, row);
+            }
         };
     }
 

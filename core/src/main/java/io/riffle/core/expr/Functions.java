@@ -19,6 +19,7 @@ public final class Functions {
         NumberFunctions.defineIn(this);
         TextFunctions.defineIn(this);
         TimeFunctions.defineIn(this);
+        JsonFunctions.defineIn(this);
     }
 
     public static List<Definition> overloads(String name) {

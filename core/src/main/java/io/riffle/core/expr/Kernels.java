@@ -5,7 +5,9 @@ import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Interval;
+import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
@@ -56,6 +58,14 @@ final class Kernels {
 
         String text(int index) {
             return (String) get(index);
+        }
+
+        Jsonb json(int index) {
+            return (Jsonb) get(index);
+        }
+
+        ArrayValue array(int index) {
+            return (ArrayValue) get(index);
         }
 
         Interval interval(int index) {

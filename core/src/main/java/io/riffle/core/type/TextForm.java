@@ -22,7 +22,7 @@ public final class TextForm {
     private static final Pattern ZERO = Pattern.compile("[+-]?[0.]*+([eE].*)?");
     private static final Pattern HEX_UUID = Pattern.compile("([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}");
     private static final int MAX_QUOTED_LENGTH = 100;
-    private static final int MAX_NUMBER_LENGTH = 150_000;
+    static final int MAX_NUMBER_LENGTH = 150_000;
 
     private TextForm() {}
 
@@ -38,19 +38,27 @@ public final class TextForm {
             case UUID -> parseUuid(text);
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> TimeText.parse(text.strip(), kind);
             case INTERVAL -> IntervalText.parse(text.strip());
+            case JSONB -> Jsonb.parse(text);
+            default -> ArrayText.parse(text, kind.element());
         };
         return Values.fit(value, type);
     }
 
     public static String format(Object value, Kind kind) {
         return switch (kind) {
-            case BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, UNKNOWN, UUID -> value.toString();
+            case BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, UNKNOWN, UUID, JSONB -> value.toString();
             case NUMERIC -> value instanceof BigDecimal finite ? finite.toPlainString() : value.toString();
             case REAL, DOUBLE -> formatFloat((Double) value, kind);
             case BYTEA -> "\\x" + HexFormat.of().formatHex((byte[]) value);
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> TimeText.format((Long) value, kind, " ", "+00");
             case INTERVAL -> IntervalText.format((Interval) value);
+            default -> ArrayText.format((ArrayValue) value);
         };
+    }
+
+    /** As {@link #format}, which is the cast to text, but with a boolean as one letter. */
+    public static String output(Object value, Kind kind) {
+        return value instanceof Boolean flag ? (flag ? "t" : "f") : format(value, kind);
     }
 
     /** As {@link #format}, but with timestamps in the ISO form that {@code to_json} gives them. */
@@ -65,8 +73,7 @@ public final class TextForm {
     }
 
     static SqlException invalid(String text, Kind kind) {
-        boolean isTime = kind.compareTo(Kind.DATE) >= 0;
-        SqlState state = isTime ? SqlState.INVALID_DATETIME_FORMAT : SqlState.INVALID_TEXT_REPRESENTATION;
+        SqlState state = kind.isTemporal() ? SqlState.INVALID_DATETIME_FORMAT : SqlState.INVALID_TEXT_REPRESENTATION;
         return state.error("invalid input syntax for type %s: %s", kind.sqlName(), quote(text));
     }
 
@@ -76,7 +83,7 @@ public final class TextForm {
     }
 
     /** Half a surrogate pair has no UTF-8 form, and would be stored as a question mark. */
-    private static String checkText(String text) {
+    static String checkText(String text) {
         for (int at = 0; at < text.length(); ) {
             int character = text.codePointAt(at);
             if (character >= Character.MIN_SURROGATE && character <= Character.MAX_SURROGATE) {

@@ -3,7 +3,7 @@ package io.riffle.core.type;
 import io.riffle.core.batch.Storage;
 
 /**
- * A SQL type.
+ * A SQL type. The modifiers of an array are those of its elements.
  *
  * @param precision a numeric's digits, a varchar's length, or the fractional digits of a time; else {@link #ANY}
  * @param scale the scale that every value of a numeric has, declared or derived; else {@link #ANY}
@@ -21,6 +21,7 @@ public record Type(Kind kind, int precision, int scale) {
     public static final Type REAL = of(Kind.REAL);
     public static final Type DOUBLE = of(Kind.DOUBLE);
     public static final Type TEXT = of(Kind.TEXT);
+    public static final Type JSONB = of(Kind.JSONB);
     public static final Type UNKNOWN = of(Kind.UNKNOWN);
 
     public static Type of(Kind kind) {
@@ -35,6 +36,14 @@ public record Type(Kind kind, int precision, int scale) {
         return new Type(Kind.TEXT, length, ANY);
     }
 
+    public Type element() {
+        return new Type(kind.element(), precision, scale);
+    }
+
+    public Type array() {
+        return new Type(kind.array(), precision, scale);
+    }
+
     public Storage storage() {
         return kind.storage();
     }
@@ -44,7 +53,10 @@ public record Type(Kind kind, int precision, int scale) {
      * hours. A key of such a type is made canonical first.
      */
     public boolean hasEqualForms() {
-        return kind.isFloat() || kind == Kind.INTERVAL || (kind == Kind.NUMERIC && scale == ANY);
+        if (kind.isArray()) {
+            return of(kind.element()).hasEqualForms();
+        }
+        return kind.isFloat() || kind == Kind.INTERVAL || kind == Kind.JSONB || (kind == Kind.NUMERIC && scale == ANY);
     }
 
     /** The name as PostgreSQL prints it. */
@@ -52,6 +64,9 @@ public record Type(Kind kind, int precision, int scale) {
     public String toString() {
         if (precision == ANY) {
             return kind.sqlName();
+        }
+        if (kind.isArray()) {
+            return element() + "[]";
         }
         return switch (kind) {
             case NUMERIC -> "numeric(" + precision + "," + scale + ")";

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * Single values as objects, for literals, answers and functions that have no faster form.
  *
  * <p>A boolean is a {@link Boolean}; integers, dates and times are {@link Long}s; floats are {@link Double}s; a numeric
- * is as in {@link NumericColumn}; and the rest are {@link String}, {@code byte[]}, {@link UUID} and {@link Interval}.
+ * is as in {@link NumericColumn}; and the rest are {@link String}, {@code byte[]}, {@link UUID}, {@link Interval},
+ * {@link Jsonb} and {@link ArrayValue}.
  */
 public final class Values {
     private Values() {}
@@ -29,18 +30,45 @@ public final class Values {
     }
 
     public static Object getNonNull(Column column, Kind kind, int row) {
+        if (column instanceof LongColumn longs) {
+            return fromLong(longs.get(row), kind);
+        }
+        if (column instanceof BytesColumn bytes) {
+            return kind == Kind.TEXT ? bytes.text(row) : fromBytes(bytes.get(row), kind);
+        }
+        return ((NumericColumn) column).get(row);
+    }
+
+    static Object fromLong(long value, Kind kind) {
         return switch (kind) {
-            case BOOLEAN -> ((LongColumn) column).get(row) != 0;
-            case SMALLINT, INTEGER, BIGINT, DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> ((LongColumn) column).get(row);
-            case REAL, DOUBLE -> Floats.decode(((LongColumn) column).get(row));
-            case NUMERIC -> ((NumericColumn) column).get(row);
-            case TEXT, UNKNOWN -> ((BytesColumn) column).text(row);
-            case BYTEA -> ((BytesColumn) column).get(row);
+            case BOOLEAN -> value != 0;
+            case REAL, DOUBLE -> Floats.decode(value);
+            default -> value;
+        };
+    }
+
+    static Object fromBytes(byte[] bytes, Kind kind) {
+        return switch (kind) {
+            case TEXT, UNKNOWN -> new String(bytes, UTF_8);
+            case BYTEA -> bytes;
             case UUID -> {
-                ByteBuffer bytes = ByteBuffer.wrap(((BytesColumn) column).get(row));
-                yield new UUID(bytes.getLong(), bytes.getLong());
+                ByteBuffer halves = ByteBuffer.wrap(bytes);
+                yield new UUID(halves.getLong(), halves.getLong());
             }
-            case INTERVAL -> Interval.fromBytes(((BytesColumn) column).data(), ((BytesColumn) column).start(row));
+            case INTERVAL -> Interval.fromBytes(bytes, 0);
+            case JSONB -> new Jsonb(bytes);
+            default -> ArrayValue.fromBytes(bytes, kind.element());
+        };
+    }
+
+    /** The one form of all the values that SQL calls equal to this one. */
+    public static Object canonical(Object value, Kind kind) {
+        return switch (kind) {
+            case REAL, DOUBLE -> (Double) value + 0.0;
+            case NUMERIC -> Numerics.canonical((Number) value);
+            case INTERVAL -> ((Interval) value).canonical();
+            case JSONB -> ((Jsonb) value).canonical();
+            default -> value instanceof ArrayValue array ? array.canonical() : value;
         };
     }
 
@@ -64,14 +92,20 @@ public final class Values {
         return builder.build();
     }
 
-    private static long toLong(Object value) {
+    static long toLong(Object value) {
         if (value instanceof Double real) {
             return Floats.encode(real);
         }
         return value instanceof Boolean flag ? (flag ? 1 : 0) : (Long) value;
     }
 
-    private static byte[] toBytes(Object value) {
+    static byte[] toBytes(Object value) {
+        if (value instanceof Jsonb json) {
+            return json.toBytes();
+        }
+        if (value instanceof ArrayValue array) {
+            return array.toBytes();
+        }
         if (value instanceof String text) {
             return text.getBytes(UTF_8);
         }
@@ -100,6 +134,9 @@ public final class Values {
     public static Object fit(Object value, Type type) {
         if (type.precision() == Type.ANY) {
             return value;
+        }
+        if (value instanceof ArrayValue array) {
+            return array.map(array.element(), element -> fit(element, type.element()));
         }
         return switch (type.kind()) {
             case NUMERIC -> Numerics.fit((Number) value, type);

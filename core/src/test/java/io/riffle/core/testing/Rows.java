@@ -4,7 +4,9 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Hashing;
 import io.riffle.core.batch.LongColumn;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Interval;
+import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
@@ -25,8 +27,9 @@ import java.util.stream.Stream;
 
 /** Batches as lists of boxed values, and random ones, for comparing with naive models. */
 public final class Rows {
+    /** The kinds whose values hold no others. */
     public static final List<Kind> KINDS =
-            Arrays.stream(Kind.values()).filter(kind -> kind != Kind.UNKNOWN).toList();
+            Kind.elements().stream().filter(kind -> kind != Kind.JSONB).toList();
 
     private Rows() {}
 
@@ -107,6 +110,32 @@ public final class Rows {
                         random.nextInt(-3, 4),
                         random.nextInt(-3, 4) * 15,
                         pick(random, 0L, -Times.MICROS_PER_DAY, anyLong(random) >> 12));
+            case JSONB -> Jsonb.of(anyTree(random, 3));
+            default ->
+                new ArrayValue(
+                        kind.element(),
+                        Stream.generate(() -> valueOrNull(random, kind.element(), 12))
+                                .limit(random.nextInt(4))
+                                .toList());
+        };
+    }
+
+    private static Object anyTree(Random random, int depth) {
+        return switch (random.nextInt(depth == 0 ? 4 : 7)) {
+            case 0 -> pick(random, null, true, false);
+            case 1 -> pick(random, "", "a", "é\"\\\n\1", "😀");
+            case 2, 3 -> BigDecimal.valueOf(pick(random, 0L, 10L, -10L, anyLong(random)), random.nextInt(-2, 4));
+            case 4 ->
+                Stream.generate(() -> anyTree(random, depth - 1))
+                        .limit(pick(random, 0, 1, 3, depth == 1 ? 300 : 2))
+                        .toList();
+            default -> {
+                Map<String, Object> fields = new HashMap<>();
+                for (int left = random.nextInt(4); left > 0; left--) {
+                    fields.put(pick(random, "", "a", "b", "aa", "é"), anyTree(random, depth - 1));
+                }
+                yield fields;
+            }
         };
     }
 

@@ -32,6 +32,9 @@ final class Types {
     }
 
     private static Type of(String name, List<Long> modifiers) {
+        if (name.endsWith("[]")) {
+            return of(name.substring(0, name.length() - 2), modifiers).array();
+        }
         Kind kind = kind(name);
         boolean isVarchar = kind == Kind.TEXT && !name.equals("text");
         if (modifiers.isEmpty()) {
@@ -58,8 +61,9 @@ final class Types {
 
     /** The name that PostgreSQL gives a column that is only a cast to this type. */
     static String shortName(SqlNode type) {
-        String written = Syntax.text(Syntax.operands(type).get(0));
-        return switch (of(type).kind()) {
+        String written = Syntax.text(Syntax.operands(type).get(0)).replace("[]", "");
+        Kind kind = of(type).kind();
+        return switch (kind.isArray() ? kind.element() : kind) {
             case BOOLEAN -> "bool";
             case SMALLINT -> "int2";
             case INTEGER -> "int4";
@@ -88,18 +92,10 @@ final class Types {
             case "timestamp" -> Kind.TIMESTAMP;
             case "timestamptz" -> Kind.TIMESTAMPTZ;
             case "interval" -> Kind.INTERVAL;
-            case "char",
-                    "character",
-                    "bpchar",
-                    "timetz",
-                    "json",
-                    "jsonb",
-                    "money",
-                    "serial",
-                    "bigserial",
-                    "inet",
-                    "xml",
-                    "bit" -> throw SqlState.FEATURE_NOT_SUPPORTED.error("type %s is not supported", name);
+            case "jsonb" -> Kind.JSONB;
+            case "json" -> throw SqlState.FEATURE_NOT_SUPPORTED.error("type json is not supported: use jsonb");
+            case "char", "character", "bpchar", "timetz", "money", "serial", "bigserial", "inet", "xml", "bit" ->
+                throw SqlState.FEATURE_NOT_SUPPORTED.error("type %s is not supported", name);
             default -> throw SqlState.UNDEFINED_OBJECT.error("type \"%s\" does not exist", name);
         };
     }
