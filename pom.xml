@@ -38,6 +38,7 @@
   <properties>
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
+    <avro.version>1.12.2</avro.version>
     <calcite.version>1.42.0</calcite.version>
     <checkstyle.version>12.3.1</checkstyle.version>
     <errorprone.version>2.42.0</errorprone.version>
@@ -53,6 +54,11 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>${avro.version}</version>
+      </dependency>
       <dependency>
         <groupId>io.riffle</groupId>
         <artifactId>riffle-core</artifactId>

@@ -14,6 +14,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.riffle</groupId>
       <artifactId>riffle-core</artifactId>
     </dependency>

@@ -2,36 +2,29 @@ package io.riffle.serdes;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
+import io.riffle.serdes.row.Selection;
+import org.jspecify.annotations.Nullable;
 
 /** Each message is a new row. */
 final class AppendDecoder implements Decoder {
-    private final JsonFields fields;
+    private static final SqlException NO_VALUE =
+            SqlState.DATA_EXCEPTION.error("the message has no value; only an upsert table takes tombstones");
 
-    AppendDecoder(Node.Source source) {
-        fields = new JsonFields(source.table(), source.columns());
+    private final ValueReader values;
+
+    AppendDecoder(Node.Source source, Formats formats) {
+        values = new ValueReader(new Selection(source.table(), source.columns()), formats);
     }
 
     @Override
     public Decoded decode(Messages messages) {
-        ErrorRows errors = new ErrorRows();
-        try (JsonRows rows = new JsonRows(fields, messages.data(), messages.size())) {
-            for (int message = 0; message < messages.size(); message++) {
-                try {
-                    readValue(messages, message, rows);
-                } catch (SqlException e) {
-                    errors.addMessage(e, messages.topic(), messages.partition(), messages.offset(message));
-                }
-            }
-            return new Decoded(rows.build(), errors.build());
-        }
+        Read read = values.read(messages);
+        MessageErrors errors = new MessageErrors(messages);
+        return errors.beside(read.rows().filter(message -> errors.passes(message, errorOf(read, message))));
     }
 
-    static void readValue(Messages messages, int message, JsonRows rows) {
-        if (messages.valueEnd(message) < 0) {
-            throw SqlState.DATA_EXCEPTION.error("the message has no value; only an upsert table takes tombstones");
-        }
-        rows.readObject(messages.valueStart(message), messages.valueEnd(message));
+    static @Nullable SqlException errorOf(Read values, int message) {
+        return values.absent()[message] ? NO_VALUE : values.errors()[message];
     }
 }

@@ -5,19 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
-import java.io.ByteArrayOutputStream;
+import io.riffle.serdes.json.JsonMessages;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
 
 /**
  * Checks messages against what their table says of partitioning. A plan leaves rows in the bucket of their partition on
@@ -26,26 +24,23 @@ import tools.jackson.core.ObjectWriteContext;
 final class Placements {
     private final Table table;
     private final List<Field> keyFields;
+    private final JsonMessages objects;
 
     Placements(Table table) {
         this.table = table;
         this.keyFields =
                 table.placement().key().stream().map(table.fields()::get).toList();
+        this.objects = new JsonMessages(
+                keyFields, IntStream.range(0, keyFields.size()).boxed().toList(), table.envelope());
     }
 
-    /** Takes a message and its decoded key. If the claim does not hold, it adds the message's error. */
-    boolean holds(Messages messages, int message, Batch keys, int row, ErrorRows errors) {
-        SqlException error = table.placement().partitioner() == Table.Partitioner.UNKNOWN
-                ? null
-                : check(messages, message, keys, row);
-        if (error != null) {
-            errors.addMessage(error, messages.topic(), messages.partition(), messages.offset(message));
-        }
-        return error == null;
-    }
-
-    private @Nullable SqlException check(Messages messages, int message, Batch keys, int row) {
+    /** Takes the decoded keys of all the messages, and gives the error of one for which the claim does not hold. */
+    @Nullable
+    SqlException check(Messages messages, int message, Batch keys) {
         Table.Placement claim = table.placement();
+        if (claim.partitioner() == Table.Partitioner.UNKNOWN) {
+            return null;
+        }
         byte[] data = messages.data();
         int from = messages.keyStart(message);
         int to = messages.keyEnd(message);
@@ -63,7 +58,7 @@ final class Placements {
         if (claim.layout() == Table.KeyLayout.ANY) {
             return null;
         }
-        byte[] expected = claim.layout() == Table.KeyLayout.BARE ? bare(keys, row) : object(keys, row);
+        byte[] expected = claim.layout() == Table.KeyLayout.BARE ? bare(keys, message) : objects.row(keys, message);
         return Arrays.equals(data, from, to, expected, 0, expected.length)
                 ? null
                 : SqlState.DATA_EXCEPTION.error(
@@ -79,14 +74,6 @@ final class Placements {
         Kind kind = keyFields.get(0).type().kind();
         Object value = Values.get(keys.column(0), kind, row);
         return (value == null ? "null" : TextForm.formatForJson(value, kind)).getBytes(UTF_8);
-    }
-
-    private byte[] object(Batch keys, int row) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (JsonGenerator out = JsonFields.FACTORY.createGenerator(ObjectWriteContext.empty(), bytes)) {
-            JsonOutput.writeObject(out, keyFields, keys, row);
-        }
-        return bytes.toByteArray();
     }
 
     private static String quote(byte[] data, int from, int to) {

@@ -6,86 +6,54 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.Evaluator;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.RowErrors;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
+import io.riffle.serdes.row.Selection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** A message's key names a row, and its value replaces that row. A bad value replaces it with an error. */
 final class UpsertDecoder implements Decoder {
-    private static final byte[] NO_ERROR = new byte[0];
+    private static final SqlException NO_KEY =
+            SqlState.NOT_NULL_VIOLATION.error("bad key: the message has no key, which an upsert table needs");
 
     private final Placements placements;
-    private final JsonFields keyFields;
-    private final JsonFields valueFields;
-    private final List<Evaluator> canonicalKey = new ArrayList<>();
+    private final KeyedRows layout;
+    private final KeyReader keyReader;
+    private final ValueReader valueReader;
 
-    UpsertDecoder(Node.Source source) {
+    UpsertDecoder(Node.Source source, Formats formats) {
         Table table = source.table();
-        List<Integer> columns = Decoder.upsertColumns(source);
+        List<Integer> columns = KeyedRows.columns(source);
         placements = new Placements(table);
-        keyFields = new JsonFields(table, table.key());
-        valueFields = new JsonFields(table, columns.subList(table.key().size(), columns.size()));
-        for (int column : table.key()) {
-            canonicalKey.add(Evaluator.of(
-                    new Expr.Ref(canonicalKey.size(), table.fields().get(column).type()).canonical()));
-        }
+        layout = new KeyedRows(table);
+        keyReader = new KeyReader(table, formats);
+        valueReader =
+                new ValueReader(new Selection(table, columns.subList(table.key().size(), columns.size())), formats);
     }
 
     @Override
     public Decoded decode(Messages messages) {
         int size = messages.size();
-        ErrorRows keyErrors = new ErrorRows();
-        int[] messageOfRow = new int[size];
+        Read keys = keyReader.read(messages);
+        Read values = valueReader.read(messages);
         BytesColumn.Builder valueErrors = new BytesColumn.Builder(size);
         LongColumn.Builder diffs = new LongColumn.Builder(size);
-        try (JsonRows keys = new JsonRows(keyFields, messages.data(), size);
-                JsonRows values = new JsonRows(valueFields, messages.data(), size)) {
-            for (int message = 0; message < size; message++) {
-                try {
-                    readKey(messages, message, keys);
-                } catch (SqlException e) {
-                    keyErrors.addMessage(
-                            e.within("bad key"), messages.topic(), messages.partition(), messages.offset(message));
-                    continue;
-                }
-                messageOfRow[diffs.size()] = message;
-                valueErrors.append(readValue(messages, message, values));
-                diffs.append(messages.valueEnd(message) < 0 ? 0 : 1);
-            }
-            Batch keyRows = keys.build();
-            List<Column> columns = new ArrayList<>();
-            canonicalKey.forEach(key -> columns.add(key.evaluate(keyRows, new RowErrors(keyRows.size()))));
-            columns.addAll(values.build().columns());
-            columns.add(valueErrors.build());
-            Batch rows = Batch.of(columns, diffs.build())
-                    .filter(row -> placements.holds(messages, messageOfRow[row], keyRows, row, keyErrors));
-            return new Decoded(rows, keyErrors.build());
+        for (int message = 0; message < size; message++) {
+            valueErrors.append(KeyedRows.pack(values.errors()[message], messages, message));
+            diffs.append(values.absent()[message] ? 0 : 1);
         }
-    }
-
-    private static void readKey(Messages messages, int message, JsonRows keys) {
-        if (messages.keyEnd(message) < 0) {
-            throw SqlState.NOT_NULL_VIOLATION.error("the message has no key, which an upsert table needs");
-        }
-        keys.readKey(messages.keyStart(message), messages.keyEnd(message));
-    }
-
-    private static byte[] readValue(Messages messages, int message, JsonRows values) {
-        try {
-            if (messages.valueEnd(message) < 0) {
-                values.addNulls();
-            } else {
-                values.readObject(messages.valueStart(message), messages.valueEnd(message));
-            }
-            return NO_ERROR;
-        } catch (SqlException e) {
-            values.addNulls();
-            return ErrorRows.pack(e, messages.topic(), messages.partition(), messages.offset(message));
-        }
+        List<Column> rest = new ArrayList<>(values.rows().columns());
+        rest.add(valueErrors.build());
+        rest.add(Unavailable.none(size));
+        MessageErrors errors = new MessageErrors(messages);
+        return errors.beside(layout.join(
+                        layout.canonical(keys.rows()),
+                        Batch.of(rest, diffs.build()),
+                        messages,
+                        UnaryOperator.identity())
+                .filter(message -> errors.passes(message, keys.absent()[message] ? NO_KEY : keys.errors()[message])
+                        && errors.passes(message, placements.check(messages, message, keys.rows()))));
     }
 }

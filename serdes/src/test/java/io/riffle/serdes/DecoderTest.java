@@ -21,7 +21,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.databind.json.JsonMapper;
 
 class DecoderTest {
     private static final Messages.Parts<byte[][]> PARTS = new Messages.Parts<>() {
@@ -88,7 +88,7 @@ class DecoderTest {
         return IntStream.range(0, rows.size())
                 .mapToObj(row -> {
                     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-                    try (JsonGenerator out = JsonFields.FACTORY.createGenerator(ObjectWriteContext.empty(), bytes)) {
+                    try (JsonGenerator out = JsonMapper.shared().createGenerator(bytes)) {
                         JsonOutput.writeObject(out, fields, rows, row);
                     }
                     return bytes.toByteArray();
@@ -212,7 +212,7 @@ class DecoderTest {
                         "22P02 column \"c0\": invalid input syntax for type smallint: \"1.5\"",
                         "22003 column \"c1\": numeric field overflow: a value of type numeric(3,1) must round to less than 10^2",
                         "22001 column \"c2\": value too long for type character varying(2)",
-                        "22007 column \"c3\": expected timestamp without time zone as text but found the number 1700000000, whose unit is not known",
+                        "22007 column \"c3\": expected timestamp without time zone as text but found the number 1700000000, whose unit is not known; state it with the option timestamp_unit",
                         "22P02 column \"c0\": expected smallint but found an array");
         assertThat(errors(decoded.errors()).get(1).subList(2, 5)).containsExactly("topic", "3", "1");
     }

@@ -9,8 +9,15 @@ import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.serdes.json.ConnectSchema;
+import io.riffle.serdes.json.JsonFormat;
+import io.riffle.serdes.row.Meaning;
+import io.riffle.serdes.row.RowBuffer;
+import io.riffle.serdes.row.RowReader;
+import io.riffle.serdes.row.Selection;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -90,12 +97,15 @@ class FlatJsonTest {
     /** Each message's row, or the SQLSTATE of its error. */
     private static List<Object> read(Type type, List<String> messages) {
         Table table = DecoderTest.table(List.of(new Field("v", type)), List.of());
-        JsonFields fields = new JsonFields(table, List.of(0));
+        Selection selection = new Selection(table, List.of(0));
+        JsonFormat format = new JsonFormat(selection);
         return messages.stream()
                 .map(message -> {
                     byte[] data = (message + "\n").getBytes(UTF_8);
-                    try (JsonRows rows = new JsonRows(fields, data, 1)) {
-                        rows.readObject(0, data.length - 1);
+                    RowBuffer rows = new RowBuffer(selection, 1);
+                    try (RowReader<JsonFormat.Part> reader = format.open(rows, data)) {
+                        reader.add(
+                                new JsonFormat.Part(0, data.length - 1, new ConnectSchema(Meaning.UNKNOWN, Map.of())));
                         return Rows.text(rows.build(), List.of(type.kind()), 0);
                     } catch (SqlException e) {
                         return (Object) e.state();

@@ -97,7 +97,7 @@ record StatementCompiler(
     /** A table's text is all the statements that made it what it is. */
     private Command alterTable(Statement.AlterTable alter, String text) {
         Relation before = required(alter.name(), Statement.ObjectKind.TABLE);
-        Table table = TableBinder.alter(requireNonNull(before.table()), alter);
+        Table table = TableBinder.alter(requireNonNull(before.table()), alter, schema);
         return table.equals(before.table())
                 ? new Command.Nothing("ALTER TABLE")
                 : new Command.AlterTable(

@@ -36,6 +36,12 @@ public sealed interface Node {
         }
     }
 
+    /**
+     * Turns the messages of a source into diffs of its columns, where {@link Table#isResolvedAfterExchange}. The source's
+     * own node then only decodes them.
+     */
+    record Resolve(int input, Source source) implements Unary {}
+
     /** Rows that appear in the first epoch, in bucket 0. */
     record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Node {
         @Override

@@ -6,19 +6,22 @@ import java.util.Map;
 /**
  * How the messages of a user's topic are read.
  *
+ * @param schemas the Avro records that the registry had for the rows when the table was created or gained a column, in
+ *     that order. The first that has a column gives its aliases, and its default for messages that lack it
  * @param metadata the columns that come from the message itself, by name
  * @param allowsTruncated whether a view may read a keyed topic that has lost its beginning
  */
 public record Reading(
         Format format,
         Format keyFormat,
+        List<String> schemas,
         Conventions conventions,
         Map<String, Metadata> metadata,
         LatestBy latestBy,
         Start start,
         boolean allowsTruncated) {
-    public static final Reading JSON =
-            new Reading(Format.JSON, Format.JSON, Conventions.NONE, Map.of(), LatestBy.OFFSET, Start.EARLIEST, false);
+    public static final Reading JSON = new Reading(
+            Format.JSON, Format.JSON, List.of(), Conventions.NONE, Map.of(), LatestBy.OFFSET, Start.EARLIEST, false);
 
     /** How a key or a value is written. */
     public enum Format {

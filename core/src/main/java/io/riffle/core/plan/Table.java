@@ -76,6 +76,10 @@ public record Table(
         APPEND,
         /** The new row of its key, or with no value the end of that row. */
         UPSERT,
+        /** A change event of Debezium's, which is taken as an upsert. */
+        DEBEZIUM,
+        /** A row and how many copies of it come or go. */
+        DIFF,
         /** A batch of diffs, in a table of Riffle's own. */
         BATCHES,
         /** No topic: a one-off query reads the rows from an arrangement. */
@@ -98,6 +102,16 @@ public record Table(
     public Table withColumn(Field column) {
         List<Field> all = Stream.concat(fields.stream(), Stream.of(column)).toList();
         return new Table(name, all, key, required, envelope, topic, partitions, placement, reading);
+    }
+
+    /** Whether a message replaces the row of its key. */
+    public boolean isUpserted() {
+        return envelope == Envelope.UPSERT || envelope == Envelope.DEBEZIUM;
+    }
+
+    /** Whether the messages of one row may lie in several partitions, so that a {@link Node.Resolve} must meet them all. */
+    public boolean isResolvedAfterExchange() {
+        return envelope == Envelope.DIFF || reading.latestBy() == Reading.LatestBy.TIMESTAMP;
     }
 
     /** The columns that decide a row's partition, or none if that is not known. */

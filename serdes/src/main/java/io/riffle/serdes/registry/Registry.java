@@ -51,4 +51,10 @@ public interface Registry {
 
     /** Adds a schema to a subject unless it is there, and returns its id. */
     int register(String subject, String avroSchema);
+
+    /** The failure of {@link #register} for a schema that does not fit its subject. */
+    static SqlException refusal(String subject, String why) {
+        return SqlState.DATATYPE_MISMATCH.error(
+                "the Schema Registry refuses the schema for subject \"%s\": %s", subject, why);
+    }
 }

@@ -1,30 +1,117 @@
 package io.riffle.sql.bind;
 
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TopicSchema;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.sql.SqlNode;
 
-/** Checks what a table says of how its messages are read. */
+/** Checks what a table says of how its values are read. */
 record ReadingBinder(TableOptions options, Table table) {
     /** The options that ALTER TABLE can set. */
-    static final List<String> ALTERABLE = List.of("allow_truncated");
+    static final List<String> ALTERABLE =
+            List.of("timestamp_unit", "decimal_encoding", "bytea_encoding", "latest_by", "allow_truncated");
 
-    /** The table's reading, changed as the options say and with more columns from the message itself. */
-    Reading apply(Reading before, List<Statement.ColumnDefinition> columns) {
+    private static final List<Conventions.Encoding> ENCODINGS =
+            List.of(Conventions.Encoding.TEXT, Conventions.Encoding.BASE64);
+    private static final Map<String, String> SHORT_UNITS =
+            Map.of("s", "seconds", "ms", "milliseconds", "us", "microseconds", "ns", "nanoseconds");
+
+    /** The table, with its reading changed as the options and some of its columns say, and as the registry has it now. */
+    Table apply(List<Statement.ColumnDefinition> columns, Optional<TopicSchema> registered) {
+        Reading before = table.reading();
+        Map<String, Reading.Metadata> metadata = new TreeMap<>(before.metadata());
         for (Statement.ColumnDefinition column : columns) {
             if (column.metadata() != null) {
-                throw PlacedException.unsupported(column.name(), "METADATA");
+                metadata.put(column.name().getSimple(), metadata(column, column.metadata()));
             }
         }
-        return new Reading(
+        if (!table.isUpserted()) {
+            options.refuse(List.of("latest_by"), "needs a primary key");
+        }
+        if (table.placement().partitioner() != Table.Partitioner.UNKNOWN) {
+            options.refuse(List.of("latest_by"), "is for keys that move, and a partitioner says that they do not");
+        }
+        Conventions conventions = before.conventions();
+        return table.withReading(new Reading(
                 before.format(),
                 before.keyFormat(),
-                before.conventions(),
-                before.metadata(),
-                before.latestBy(),
+                Stream.concat(before.schemas().stream(), registered.map(TopicSchema::text).stream())
+                        .distinct()
+                        .toList(),
+                new Conventions(
+                        options.find("timestamp_unit").map(this::units).orElse(conventions.units()),
+                        options.constant("decimal_encoding", ENCODINGS).orElse(conventions.decimals()),
+                        options.constant("bytea_encoding", ENCODINGS).orElse(conventions.bytes())),
+                metadata,
+                options.constant("latest_by", List.of(Reading.LatestBy.values()))
+                        .orElse(before.latestBy()),
                 before.start(),
-                options.flag("allow_truncated").orElse(before.allowsTruncated()));
+                options.flag("allow_truncated").orElse(before.allowsTruncated())));
+    }
+
+    private Reading.Metadata metadata(Statement.ColumnDefinition column, SqlNode written) {
+        Reading.Metadata metadata =
+                TableOptions.constant("METADATA", written, Syntax.text(written), List.of(Reading.Metadata.values()));
+        List<Type> types = switch (metadata) {
+            case TIMESTAMP -> List.of(Type.of(Kind.TIMESTAMPTZ), Type.of(Kind.TIMESTAMP));
+            case PARTITION -> List.of(Type.INTEGER, Type.BIGINT);
+            case OFFSET -> List.of(Type.BIGINT);
+        };
+        int place = TableBinder.places(List.of(column.name()), table.fields()).get(0);
+        Type type = table.fields().get(place).type();
+        // Kafka counts milliseconds, so a precision of three or more loses nothing.
+        if (!types.contains(type.kind().isTimestamp() && type.precision() >= 3 ? Type.of(type.kind()) : type)) {
+            throw PlacedException.at(
+                    column.name(),
+                    SqlState.DATATYPE_MISMATCH,
+                    "the column of a message's %s must be of type %s",
+                    TableOptions.word(metadata),
+                    types.stream().map(Type::toString).collect(Collectors.joining(" or ")));
+        }
+        if (table.required().contains(place)
+                || table.placement().key().contains(place)
+                || table.envelope() == Table.Envelope.DIFF) {
+            throw PlacedException.at(
+                    column.name(),
+                    SqlState.INVALID_TABLE_DEFINITION,
+                    "a METADATA column cannot be NOT NULL, in a key, or in a table of diffs");
+        }
+        return metadata;
+    }
+
+    /** Reads a list like {@code 'microseconds, born days'}. */
+    private Map<String, Conventions.Unit> units(SqlNode list) {
+        Map<String, Conventions.Unit> units = new TreeMap<>();
+        for (String item : TableOptions.items(list)) {
+            int space = item.lastIndexOf(' ');
+            String word = item.substring(space + 1);
+            String column = Conventions.ANY_COLUMN;
+            if (space > 0) {
+                SqlNode name = TableOptions.columnName(item.substring(0, space).strip(), list);
+                column = table.fields()
+                        .get(TableBinder.places(List.of(name), table.fields()).get(0))
+                        .name();
+            }
+            Conventions.Unit unit = TableOptions.constant(
+                    "unit", list, SHORT_UNITS.getOrDefault(word, word), List.of(Conventions.Unit.values()));
+            if (units.put(column, unit) != null) {
+                throw PlacedException.at(
+                        list, SqlState.INVALID_PARAMETER_VALUE, "timestamp_unit gives two units for the same columns");
+            }
+        }
+        return units;
     }
 }

@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.sql.logical.Columns;
@@ -26,6 +27,9 @@ public final class TableBinder {
             List.of("topic", "format", "key_format", "envelope", "start", "key", "partitioner", "key_layout"),
             ReadingBinder.ALTERABLE);
 
+    private static final List<Table.Envelope> ENVELOPES =
+            List.of(Table.Envelope.APPEND, Table.Envelope.UPSERT, Table.Envelope.DEBEZIUM, Table.Envelope.DIFF);
+
     private final Statement.CreateTable create;
     private final Schema schema;
     private final TableOptions options;
@@ -45,20 +49,21 @@ public final class TableBinder {
         return binder.options.find("topic").map(binder::overTopic).orElseGet(binder::own);
     }
 
-    public static Table alter(Table table, Statement.AlterTable alter) {
+    public static Table alter(Table table, Statement.AlterTable alter, Schema schema) {
         if (table.envelope() == Table.Envelope.BATCHES) {
             throw PlacedException.unsupported(alter.name(), "ALTER TABLE on one of Riffle's own tables");
         }
         if (alter instanceof Statement.SetTableOptions set) {
             TableOptions options = new TableOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
-            return table.withReading(new ReadingBinder(options, table).apply(table.reading(), List.of()));
+            return new ReadingBinder(options, table).apply(List.of(), Optional.empty());
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
         Field column = field(add.column());
         if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
-            Table wider = table.withColumn(column);
-            TableOptions none = new TableOptions(List.of(), List.of(), "ALTER TABLE");
-            return wider.withReading(new ReadingBinder(none, wider).apply(table.reading(), List.of(add.column())));
+            return new ReadingBinder(new TableOptions(List.of(), List.of(), "ALTER TABLE"), table.withColumn(column))
+                    .apply(
+                            List.of(add.column()),
+                            registered(table.topic(), table.reading().format(), table.envelope(), schema));
         }
         if (add.ifExists() == Statement.IfExists.FAIL) {
             throw PlacedException.at(
@@ -87,28 +92,78 @@ public final class TableBinder {
     private Table overTopic(SqlNode written) {
         options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
         String topic = Syntax.text(written);
-        Reading.Format format =
-                options.constant("format", List.of(Reading.Format.JSON)).orElse(Reading.Format.JSON);
-        Reading.Format keyFormat =
-                options.constant("key_format", List.of(Reading.Format.JSON)).orElse(format);
-        Optional<Table.Envelope> stated =
-                options.constant("envelope", List.of(Table.Envelope.APPEND, Table.Envelope.UPSERT));
-        List<Field> fields = fields(List.of());
-        List<Integer> key = primaryKey(fields);
-        Table.Envelope envelope = envelope(stated, !key.isEmpty());
         int partitions = PlacedException.placing(written, () -> partitionsOf(topic, schema));
+        Reading.Format format = options.constant("format", List.of(Reading.Format.JSON, Reading.Format.AVRO))
+                .orElse(Reading.Format.JSON);
+        Reading.Format keyFormat =
+                options.constant("key_format", List.of(Reading.Format.values())).orElse(format);
+        Table.Envelope envelope = options.constant("envelope", ENVELOPES)
+                .orElse(create.primaryKeys().isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT);
+        Optional<TopicSchema> registered = registered(topic, format, envelope, schema);
+        boolean keyed = envelope == Table.Envelope.UPSERT || envelope == Table.Envelope.DEBEZIUM;
+        List<Field> fields;
+        List<Integer> key;
+        if (format == Reading.Format.AVRO && create.columns().stream().allMatch(column -> column.metadata() != null)) {
+            TopicSchema found = registered.orElseThrow(() -> PlacedException.at(
+                    written,
+                    SqlState.UNDEFINED_OBJECT,
+                    "the Schema Registry has no record for envelope '%s' under the subject \"%s-value\"; list the table's columns",
+                    TableOptions.word(envelope),
+                    topic));
+            List<Field> keyFields = keyed || options.find("key").isPresent() ? found.key() : List.of();
+            List<String> names = found.columns().stream().map(Field::name).toList();
+            fields = fields(Columns.concat(
+                    keyFields.stream()
+                            .filter(field -> !names.contains(field.name()))
+                            .toList(),
+                    found.columns()));
+            key = keyed && create.primaryKeys().isEmpty() ? placesOf(keyFields, fields) : primaryKey(fields);
+        } else {
+            fields = fields(List.of());
+            key = primaryKey(fields);
+        }
+        if (keyed == key.isEmpty()) {
+            throw PlacedException.at(
+                    options.find("envelope").orElseThrow(),
+                    SqlState.INVALID_TABLE_DEFINITION,
+                    "envelope '%s' %s",
+                    TableOptions.word(envelope),
+                    keyed ? "needs a primary key" : "cannot keep a primary key unique");
+        }
+        if (envelope == Table.Envelope.DIFF) {
+            options.refuse(List.of("key"), "is not for a table of diffs");
+        }
         boolean latest = options.choice("start", List.of("earliest", "latest")).equals(Optional.of("latest"));
         Reading reading = new Reading(
                 format,
                 keyFormat,
+                List.of(),
                 Conventions.NONE,
                 Map.of(),
                 Reading.LatestBy.OFFSET,
                 latest ? schema.endOf(topic, partitions) : Reading.Start.EARLIEST,
                 false);
         Table table = new Table(
-                name, fields, key, required(fields, key), envelope, topic, partitions, placement(fields, key), reading);
-        return table.withReading(new ReadingBinder(options, table).apply(reading, create.columns()));
+                name,
+                fields,
+                key,
+                required(fields, key),
+                envelope,
+                topic,
+                partitions,
+                placement(fields, key, keyFormat),
+                reading);
+        return new ReadingBinder(options, table).apply(create.columns(), registered);
+    }
+
+    private static Optional<TopicSchema> registered(
+            String topic, Reading.Format format, Table.Envelope envelope, Schema schema) {
+        return format == Reading.Format.AVRO ? schema.registered(topic, envelope) : Optional.empty();
+    }
+
+    private static List<Integer> placesOf(List<Field> some, List<Field> fields) {
+        List<String> names = fields.stream().map(Field::name).toList();
+        return some.stream().map(field -> names.indexOf(field.name())).toList();
     }
 
     /** The columns that a registry gave, and then those that are written. */
@@ -159,7 +214,7 @@ public final class TableBinder {
                 .toList();
     }
 
-    private Table.Placement placement(List<Field> fields, List<Integer> primaryKey) {
+    private Table.Placement placement(List<Field> fields, List<Integer> primaryKey, Reading.Format keyFormat) {
         if (!primaryKey.isEmpty()) {
             options.refuse(List.of("key"), "is for a table with no primary key");
         }
@@ -172,6 +227,12 @@ public final class TableBinder {
                 .orElse(primaryKey);
         if (key.isEmpty()) {
             options.refuse(List.of("partitioner"), "needs a primary key or the option key");
+        }
+        if (keyFormat != Reading.Format.JSON) {
+            options.refuse(List.of("partitioner"), "needs key_format 'json'");
+        }
+        if (keyFormat == Reading.Format.KAFKA && key.size() != 1) {
+            options.refuse(List.of("key_format"), "can be 'kafka' only for a key of one column");
         }
         for (int place : key) {
             Field field = fields.get(place);
@@ -216,19 +277,6 @@ public final class TableBinder {
             places.add(known.indexOf(name));
         }
         return List.copyOf(places);
-    }
-
-    private Table.Envelope envelope(Optional<Table.Envelope> stated, boolean hasKey) {
-        Table.Envelope envelope = stated.orElse(hasKey ? Table.Envelope.UPSERT : Table.Envelope.APPEND);
-        if ((envelope == Table.Envelope.UPSERT) != hasKey) {
-            throw PlacedException.at(
-                    options.find("envelope").orElseThrow(),
-                    SqlState.INVALID_TABLE_DEFINITION,
-                    "envelope '%s' %s",
-                    TableOptions.word(envelope),
-                    hasKey ? "cannot keep a primary key unique" : "needs a primary key");
-        }
-        return envelope;
     }
 
     private int partitions() {

@@ -182,6 +182,8 @@ final class PlanBuilder {
             return new Node.Project(input, project.columns());
         } else if (node instanceof Node.Filter filter) {
             return new Node.Filter(input, filter.condition());
+        } else if (node instanceof Node.Resolve resolve) {
+            return new Node.Resolve(input, resolve.source());
         } else if (node instanceof Node.Negate) {
             return new Node.Negate(input);
         } else if (node instanceof Node.Repeat) {

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Plans the reading of tables. A topic is decoded once, for all its uses, so that a bad message is one error. */
 final class Sources {
@@ -56,20 +57,33 @@ final class Sources {
                         : Optional.empty();
         boolean stored = table.envelope() == Table.Envelope.STORED;
 
+        Node.Source source = new Node.Source(
+                checked(table, plan.buckets()), places, stored ? keyValues(scan, conditions) : List.of());
+        int node = plan.add(source);
         List<Spread> spreads = new ArrayList<>();
         if (table.partitions() == 1 || plan.buckets() == 1) {
             spreads.add(Spread.SINGLE);
+        } else if (table.isResolvedAfterExchange()) {
+            List<Integer> identity =
+                    table.key().isEmpty() ? leading(table.fields().size()) : table.key();
+            node = plan.add(new Node.Exchange(node, Node.Routing.HASH, leading(identity.size())));
+            columnsAt.apply(identity).ifPresent(key -> spreads.add(new Spread(Spread.RIFFLE_HASH, key)));
         } else {
             columnsAt
                     .apply(table.partitionKey())
                     .ifPresent(key -> spreads.add(new Spread(scheme(table, plan.buckets()), key)));
         }
-        int node = plan.add(new Node.Source(
-                checked(table, plan.buckets()), places, stored ? keyValues(scan, conditions) : List.of()));
+        if (table.isResolvedAfterExchange()) {
+            node = plan.add(new Node.Resolve(node, source));
+        }
         Optional<List<Ref>> key = stored ? Optional.empty() : columnsAt.apply(table.key());
         return plan.keep(
                 new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND),
                 scan.columns());
+    }
+
+    private static List<Integer> leading(int width) {
+        return IntStream.range(0, width).boxed().toList();
     }
 
     /** Names the function from a table's key to its partition. Partition n is read by bucket n. */

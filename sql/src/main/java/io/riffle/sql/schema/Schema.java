@@ -1,6 +1,8 @@
 package io.riffle.sql.schema;
 
 import io.riffle.core.plan.Reading;
+import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TopicSchema;
 import java.util.Optional;
 
 /** The tables and views that statements can name. */
@@ -16,4 +18,7 @@ public interface Schema {
 
     /** The start of a table that takes only what comes to a user's topic from now on. */
     Reading.Start endOf(String topic, int partitions);
+
+    /** What the Schema Registry has for the rows of a user's Avro topic, which lie in the given envelope. */
+    Optional<TopicSchema> registered(String topic, Table.Envelope envelope);
 }

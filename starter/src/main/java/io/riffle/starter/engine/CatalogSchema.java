@@ -2,7 +2,10 @@ package io.riffle.starter.engine;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Reading;
+import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.TextForm;
+import io.riffle.serdes.avro.AvroColumns;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -29,5 +32,10 @@ record CatalogSchema(Catalog catalog, Cluster cluster, Registry registry, Names 
     @Override
     public Reading.Start endOf(String topic, int partitions) {
         return new Reading.Start(cluster.endOffsets(topic, partitions), new Starts(cluster).topicId(topic));
+    }
+
+    @Override
+    public Optional<TopicSchema> registered(String topic, Table.Envelope envelope) {
+        return AvroColumns.of(topic, envelope, registry);
     }
 }

@@ -9,8 +9,10 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TopicSchema;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.avro.AvroColumns;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
@@ -85,6 +87,11 @@ public final class Sandbox implements Schema {
                         .count())
                 .toList();
         return new Reading.Start(ends, topic);
+    }
+
+    @Override
+    public Optional<TopicSchema> registered(String topic, Table.Envelope envelope) {
+        return AvroColumns.of(topic, envelope, registry);
     }
 
     public void createTopic(String topic, int partitions) {

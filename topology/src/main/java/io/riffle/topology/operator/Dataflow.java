@@ -5,7 +5,6 @@ import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
-import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
 import io.riffle.state.Arrangement;
 import io.riffle.state.ChunkCache;
@@ -78,8 +77,12 @@ public final class Dataflow {
     }
 
     private static Operator operator(Node node, Wiring wiring, Arrangement rows) {
-        if (node instanceof Node.Source source && source.table().envelope() == Table.Envelope.UPSERT) {
+        if (node instanceof Node.Source source
+                && source.table().isUpserted()
+                && !source.table().isResolvedAfterExchange()) {
             return new Upsert(source, wiring);
+        } else if (node instanceof Node.Resolve resolve) {
+            return Resolve.of(resolve.source(), wiring);
         } else if (node instanceof Node.Source || node instanceof Node.Union) {
             return Stateless.pass(wiring);
         } else if (node instanceof Node.Constant constant) {

@@ -2,12 +2,15 @@ package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
-import io.riffle.serdes.Decoder;
+import io.riffle.serdes.KeyedRows;
+import io.riffle.serdes.Unavailable;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -23,16 +26,18 @@ final class Upsert implements Operator {
     Upsert(Node.Source node, Wiring wiring) {
         this.wiring = wiring;
         this.keyWidth = node.table().key().size();
-        this.output = node.columns().stream()
-                .map(Decoder.upsertColumns(node)::indexOf)
-                .toList();
+        this.output =
+                node.columns().stream().map(KeyedRows.columns(node)::indexOf).toList();
         this.rows = wiring.arrange(node.table().name(), Layout.ascending(keyWidth), Wiring.Merging.ALWAYS);
     }
 
     @Override
     public void accept(int port, long epoch, Batch messages) {
-        Batch latest = RowOrder.lastOfEachKey(messages, keyWidth);
+        Batch latest = RowOrder.lastOfEachKey(stored(messages), keyWidth);
         Batch replaced = rows.runs().lookup(latest.prefix(keyWidth));
+        if (Unavailable.isIn(messages)) {
+            latest = RowOrder.lastOfEachKey(stored(completed(messages, replaced)), keyWidth);
+        }
         Batch changes = RowOrder.ASCENDING.consolidate(Batch.concat(List.of(latest, replaced.negate())));
         if (changes.isEmpty()) {
             return;
@@ -41,5 +46,22 @@ final class Upsert implements Operator {
         BytesColumn errors = (BytesColumn) changes.column(changes.columns().size() - 1);
         wiring.emitErrors(epoch, ErrorRows.unpack(errors, changes.diffs()));
         wiring.emit(epoch, changes.project(output).filter(row -> errors.length(row) == 0));
+    }
+
+    /** Without the column of unavailable values. */
+    private static Batch stored(Batch messages) {
+        return messages.withColumns(
+                messages.columns().subList(0, messages.columns().size() - 1));
+    }
+
+    /** Each key's stored row and then its messages, with the values that these lack taken from the one before. */
+    private Batch completed(Batch messages, Batch replaced) {
+        List<Column> earlier = new ArrayList<>(replaced.columns());
+        earlier.add(Unavailable.none(replaced.size()));
+        Batch all = Batch.concat(List.of(replaced.withColumns(earlier), messages));
+        Batch history = all.gather(RowOrder.ASCENDING.sort(all.prefix(keyWidth)), all.size());
+        boolean[] sameKey = RowOrder.continuesKey(history, keyWidth);
+        return Unavailable.fill(
+                history, keyWidth, row -> sameKey[row] && history.diffs().get(row - 1) != 0);
     }
 }

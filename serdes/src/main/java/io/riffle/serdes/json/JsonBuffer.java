@@ -1,4 +1,4 @@
-package io.riffle.serdes;
+package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +7,7 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
@@ -16,10 +17,11 @@ import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberOutput;
 
 /**
- * Builds one JSON text after another. It spells values as {@link JsonOutput} does, but takes the usual ones straight
+ * Builds one JSON text after another. It spells values as PostgreSQL's {@code to_json} does, and takes the usual ones straight
  * from their columns, with no object in between.
  */
 final class JsonBuffer {
@@ -35,6 +37,20 @@ final class JsonBuffer {
 
     private byte[] bytes = new byte[256];
     private int length;
+    private final boolean quotesJsonb;
+
+    private JsonBuffer(boolean quotesJsonb) {
+        this.quotesJsonb = quotesJsonb;
+    }
+
+    static JsonBuffer plain() {
+        return new JsonBuffer(false);
+    }
+
+    /** Writes a {@code jsonb} value as Debezium does, in a string. */
+    static JsonBuffer quotingJsonb() {
+        return new JsonBuffer(true);
+    }
 
     /** The text so far. The next one starts empty. */
     byte[] take() {
@@ -95,10 +111,27 @@ final class JsonBuffer {
     }
 
     private JsonBuffer boxed(Column column, Kind kind, int row) {
-        Object value = Values.getNonNull(column, kind, row);
-        boolean isNumber = value instanceof BigDecimal || (value instanceof Double real && Double.isFinite(real));
+        return boxed(Values.getNonNull(column, kind, row), kind);
+    }
+
+    private JsonBuffer boxed(@Nullable Object value, Kind kind) {
+        if (value == null) {
+            return nothing();
+        }
+        if (value instanceof ArrayValue array) {
+            raw('[');
+            for (int element = 0; element < array.elements().size(); element++) {
+                (element == 0 ? this : raw(',')).boxed(array.elements().get(element), array.element());
+            }
+            return raw(']');
+        }
+        boolean unquoted = kind == Kind.BOOLEAN
+                || kind.isInteger()
+                || (kind == Kind.JSONB && !quotesJsonb)
+                || value instanceof BigDecimal
+                || (value instanceof Double real && Double.isFinite(real));
         String text = TextForm.formatForJson(value, kind);
-        return isNumber ? raw(text.getBytes(UTF_8)) : string(text);
+        return unquoted ? raw(text.getBytes(UTF_8)) : string(text);
     }
 
     private JsonBuffer string(byte[] utf8, int from, int to) {

@@ -1,4 +1,4 @@
-package io.riffle.serdes;
+package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -25,7 +25,7 @@ final class FlatJson {
     private static final byte[] FALSE = "false".getBytes(UTF_8);
     private static final byte[] NULL = "null".getBytes(UTF_8);
 
-    private final JsonFields fields;
+    private final JsonFormat fields;
     private final JsonColumn[] columns;
     private final byte[] data;
     /** The quoted name that each property of the last message had, and its column. The next one likely has the same. */
@@ -34,7 +34,7 @@ final class FlatJson {
     private final @Nullable JsonColumn[] targets = new JsonColumn[MAX_PROPERTIES];
 
     /** Each message in the data must be followed by a line feed, at which every loop here stops. */
-    FlatJson(JsonFields fields, JsonColumn[] columns, byte[] data) {
+    FlatJson(JsonFormat fields, JsonColumn[] columns, byte[] data) {
         this.fields = fields;
         this.columns = columns;
         this.data = data;
@@ -58,7 +58,7 @@ final class FlatJson {
             }
             at = skipSpace(at);
             if (data[at] != ',') {
-                return data[at] == '}' && skipSpace(at + 1) == to;
+                return data[at] == '}' && at < to && skipSpace(at + 1) >= to;
             }
         }
         return false;

@@ -1,15 +1,16 @@
-package io.riffle.serdes;
+package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.serdes.row.MessageWriter;
 import java.util.List;
-import java.util.stream.IntStream;
 
-/** Writes a sink's messages as JSON. */
-final class JsonEncoder implements SinkEncoder {
+/** Writes the keys, or the values in any envelope, of a sink's topic. */
+public final class JsonMessages implements MessageWriter {
     private static final byte[] EPOCH = ascii("{\"epoch\":");
     private static final byte[] DIFF = ascii(",\"diff\":");
     private static final byte[] ROW = ascii(",\"row\":");
@@ -23,18 +24,12 @@ final class JsonEncoder implements SinkEncoder {
     /** A column, with all that precedes its value in an object. */
     private record Property(byte[] lead, int column, Kind kind) {}
 
-    private final JsonBuffer out = new JsonBuffer();
-    private final Property[] keyProperties;
-    private final Property[] rowProperties;
+    private final JsonBuffer out;
+    private final Property[] properties;
 
-    JsonEncoder(List<Field> fields, List<Integer> key, boolean debezium) {
-        keyProperties = properties(fields, key);
-        rowProperties =
-                properties(fields, IntStream.range(0, fields.size()).boxed().toList());
-    }
-
-    private Property[] properties(List<Field> fields, List<Integer> columns) {
-        Property[] properties = new Property[columns.size()];
+    public JsonMessages(List<Field> fields, List<Integer> columns, Table.Envelope envelope) {
+        out = envelope == Table.Envelope.DEBEZIUM ? JsonBuffer.quotingJsonb() : JsonBuffer.plain();
+        properties = new Property[columns.size()];
         for (int place = 0; place < properties.length; place++) {
             Field field = fields.get(columns.get(place));
             if (place > 0) {
@@ -45,7 +40,6 @@ final class JsonEncoder implements SinkEncoder {
                     columns.get(place),
                     field.type().kind());
         }
-        return properties;
     }
 
     private static byte[] ascii(String text) {
@@ -53,19 +47,14 @@ final class JsonEncoder implements SinkEncoder {
     }
 
     @Override
-    public byte[] key(Batch rows, int row) {
-        return object(keyProperties, rows, row).take();
-    }
-
-    @Override
     public byte[] row(Batch rows, int row) {
-        return object(rowProperties, rows, row).take();
+        return object(rows, row).take();
     }
 
     @Override
     public byte[] diff(long epoch, long diff, Batch rows, int row) {
         out.raw(EPOCH).number(epoch).raw(DIFF).number(diff).raw(ROW);
-        return object(rowProperties, rows, row).raw('}').take();
+        return object(rows, row).raw('}').take();
     }
 
     @Override
@@ -79,15 +68,14 @@ final class JsonEncoder implements SinkEncoder {
     }
 
     @Override
-    public byte[] change(long epoch, Batch rows, int beforeRow, int afterRow) {
+    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow) {
         out.raw(BEFORE);
-        object(rowProperties, rows, beforeRow).raw(AFTER);
-        object(rowProperties, rows, afterRow).raw(SOURCE).number(epoch).raw(OPERATION);
-        out.raw(beforeRow == NO_ROW ? 'c' : afterRow == NO_ROW ? 'd' : 'u');
+        object(rows, beforeRow).raw(AFTER);
+        object(rows, afterRow).raw(SOURCE).number(epoch).raw(OPERATION).raw(operation);
         return out.raw(TIME).number(System.currentTimeMillis()).raw('}').take();
     }
 
-    private JsonBuffer object(Property[] properties, Batch rows, int row) {
+    private JsonBuffer object(Batch rows, int row) {
         if (row == NO_ROW) {
             return out.nothing();
         }

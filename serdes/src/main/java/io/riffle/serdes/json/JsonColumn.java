@@ -1,4 +1,4 @@
-package io.riffle.serdes;
+package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,52 +8,63 @@ import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import io.riffle.core.type.ArrayValue;
-import io.riffle.core.type.Field;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
-import io.riffle.core.type.Numerics;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import io.riffle.serdes.row.Converter;
+import io.riffle.serdes.row.Meaning;
+import io.riffle.serdes.row.Utf8;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Reads JSON values into one column. The usual forms go straight in; all others go by PostgreSQL's text input. */
+/** Reads JSON values into one column. The usual forms go straight in; all others go by its {@link Converter}. */
 final class JsonColumn {
     private static final int MAX_LONG_DIGITS = 18;
 
-    private final Field field;
+    private final Converter converter;
     private final Type type;
     private final Kind kind;
     private final ColumnBuilder builder;
     private byte[] scratch = new byte[64];
 
-    JsonColumn(Field field, int capacity) {
-        this.field = field;
-        this.type = field.type();
+    private Meaning meaning = Meaning.UNKNOWN;
+
+    /** Whether strings are text, and not bytes in base64. */
+    private boolean plainStrings = true;
+
+    JsonColumn(Converter converter, ColumnBuilder builder) {
+        this.converter = converter;
+        this.type = converter.type();
         this.kind = type.kind();
-        this.builder = type.storage().builder(capacity);
+        this.builder = builder;
     }
 
     ColumnBuilder builder() {
         return builder;
     }
 
-    /** Reads the value at the parser, which started at {@code parserStart} in the data. */
-    void read(JsonParser parser, JsonToken token, byte[] data, int parserStart) {
+    /** Takes what a schema says of the values from now on. */
+    void mean(Meaning described) {
+        meaning = described;
+        plainStrings = described.kind() != Kind.BYTEA && described.kind() != Kind.NUMERIC;
+    }
+
+    /** Reads the value that starts at the parser's token. */
+    void read(Span span, JsonToken token, byte[] data) {
         try {
-            if (!readDirectly(parser, token)) {
-                Values.append(builder, convert(parser, token, data, parserStart));
+            if (!readDirectly(span.parser(), token)) {
+                Values.append(builder, convert(converter, span, token, data));
             }
         } catch (SqlException e) {
-            throw named(e);
+            throw converter.named(e);
         }
     }
 
@@ -61,20 +72,12 @@ final class JsonColumn {
     void readPlain(byte[] data, int from, int to) {
         try {
             if (!kind.isInteger() || !readDigits(data, from, to)) {
-                String text = UTF_8.newDecoder()
-                        .decode(ByteBuffer.wrap(data, from, to - from))
-                        .toString();
-                Values.append(builder, TextForm.parse(text, type));
+                String text = Utf8.decode(data, from, to);
+                Values.append(builder, converter.fromText(text, Meaning.of(kind)));
             }
-        } catch (CharacterCodingException e) {
-            throw named(SqlState.CHARACTER_NOT_IN_REPERTOIRE.error("the bytes are not UTF-8 text"));
         } catch (SqlException e) {
-            throw named(e);
+            throw converter.named(e);
         }
-    }
-
-    private SqlException named(SqlException error) {
-        return error.within("column \"" + field.name() + "\"");
     }
 
     private boolean readDirectly(JsonParser parser, JsonToken token) {
@@ -96,7 +99,7 @@ final class JsonColumn {
         if (token.isBoolean()) {
             return takeBoolean(token == JsonToken.VALUE_TRUE);
         }
-        if (kind == Kind.TEXT && token == JsonToken.VALUE_STRING) {
+        if ((kind == Kind.TEXT || kind.isTemporal()) && token == JsonToken.VALUE_STRING) {
             return readAscii(parser.getStringCharacters(), parser.getStringOffset(), parser.getStringLength());
         }
         return kind == Kind.NUMERIC
@@ -104,42 +107,53 @@ final class JsonColumn {
                 && readDecimal(parser.getStringCharacters(), parser.getStringOffset(), parser.getStringLength());
     }
 
-    private Object convert(JsonParser parser, JsonToken token, byte[] data, int parserStart) {
-        if (kind == Kind.JSONB) {
+    private Object convert(Converter target, Span span, JsonToken token, byte[] data) {
+        JsonParser parser = span.parser();
+        Kind wanted = target.type().kind();
+        if (token == JsonToken.VALUE_STRING) {
+            return target.fromJsonString(parser.getString(), meaning);
+        }
+        if (token.isNumeric()) {
+            return target.fromNumber(parser.getString(), meaning);
+        }
+        if (token.isBoolean()) {
+            return target.fromValue(token == JsonToken.VALUE_TRUE, Kind.BOOLEAN);
+        }
+        if (wanted == Kind.JSONB) {
             return Jsonb.read(parser);
         }
-        if (kind.isArray() && token == JsonToken.START_ARRAY) {
-            return readArray(parser, data, parserStart);
+        if (wanted == Kind.TEXT) {
+            return Values.fit(Utf8.decode(data, span.tokenStart(), span.skipValue()), target.type());
         }
-        if (token.isStructStart()) {
-            if (kind != Kind.TEXT) {
-                String found = token == JsonToken.START_ARRAY ? "an array" : "an object";
-                throw SqlState.INVALID_TEXT_REPRESENTATION.error("expected %s but found %s", type, found);
-            }
-            int start = parserStart + (int) parser.currentLocation().getByteOffset() - 1;
-            int end =
-                    parserStart + (int) parser.skipChildren().currentLocation().getByteOffset();
-            return Values.fit(new String(data, start, end - start, UTF_8), type);
+        if (wanted.isArray() && token == JsonToken.START_ARRAY) {
+            return readArray(target.element(), span, data);
         }
-        String text = parser.getString();
-        if (token.isNumeric() && kind.isTemporal()) {
-            throw SqlState.INVALID_DATETIME_FORMAT.error(
-                    "expected %s as text but found the number %s, whose unit is not known", type, text);
+        if (wanted.isNumber() && token == JsonToken.START_OBJECT) {
+            return readVariableDecimal(target, parser);
         }
-        if (token == JsonToken.VALUE_NUMBER_FLOAT && kind.isInteger()) {
-            // Producers without an integer type write 5 as 5.0.
-            text = TextForm.format(Numerics.canonical((Number) TextForm.parse(text, Type.NUMERIC)), Kind.NUMERIC);
-        }
-        return TextForm.parse(text, type);
+        throw target.unexpected(token == JsonToken.START_ARRAY ? "an array" : "an object");
     }
 
-    private ArrayValue readArray(JsonParser parser, byte[] data, int parserStart) {
-        JsonColumn element = new JsonColumn(new Field(field.name(), type.element()), 0);
+    private ArrayValue readArray(Converter element, Span span, byte[] data) {
         List<@Nullable Object> elements = new ArrayList<>();
-        for (JsonToken token = parser.nextToken(); token != JsonToken.END_ARRAY; token = parser.nextToken()) {
-            elements.add(token == JsonToken.VALUE_NULL ? null : element.convert(parser, token, data, parserStart));
+        for (JsonToken token = span.parser().nextToken();
+                token != JsonToken.END_ARRAY;
+                token = span.parser().nextToken()) {
+            elements.add(token == JsonToken.VALUE_NULL ? null : convert(element, span, token, data));
         }
-        return new ArrayValue(kind.element(), elements);
+        return new ArrayValue(element.type().kind(), elements);
+    }
+
+    /** Debezium writes a numeric that declares no scale as its scale and its digits in base64. */
+    private static Object readVariableDecimal(Converter target, JsonParser parser) {
+        if (Jsonb.read(parser).tree() instanceof Map<?, ?> parts
+                && parts.size() == 2
+                && parts.get("scale") instanceof BigDecimal scale
+                && parts.get("value") instanceof String digits) {
+            long exact = (Long) TextForm.parse(scale.toPlainString(), Type.INTEGER);
+            return target.fromDigits(Converter.base64(digits), (int) exact);
+        }
+        throw target.unexpected("an object");
     }
 
     private boolean readAscii(char[] characters, int from, int length) {
@@ -197,6 +211,10 @@ final class JsonColumn {
             ((LongColumn.Builder) builder).append(Values.checkRange(unscaled, kind));
             return true;
         }
+        if (kind.isTemporal() && scale == 0) {
+            Values.append(builder, converter.fromInteger(unscaled, meaning));
+            return true;
+        }
         boolean declared = type.precision() != Type.ANY;
         int padding = declared ? type.scale() - scale : 0;
         if (kind != Kind.NUMERIC
@@ -229,11 +247,16 @@ final class JsonColumn {
 
     /** Takes a string of ASCII characters, which for most kinds is the value's text. */
     void takeAscii(byte[] ascii, int from, int to) {
-        if (kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
+        if (plainStrings && kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
             ((BytesColumn.Builder) builder).append(ascii, from, to);
+            return;
+        }
+        long point =
+                plainStrings && type.precision() == Type.ANY ? IsoTimes.read(ascii, from, to, kind) : IsoTimes.DECLINED;
+        if (point == IsoTimes.DECLINED) {
+            Values.append(builder, converter.fromJsonString(new String(ascii, from, to - from, UTF_8), meaning));
         } else {
-            String text = new String(ascii, from, to - from, UTF_8);
-            Values.append(builder, kind == Kind.JSONB ? Jsonb.of(text) : TextForm.parse(text, type));
+            ((LongColumn.Builder) builder).append(point);
         }
     }
 }

@@ -1,0 +1,96 @@
+package io.riffle.serdes;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Reading;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Values;
+import io.riffle.serdes.avro.AvroFormat;
+import io.riffle.serdes.json.JsonFormat;
+import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.row.Converter;
+import io.riffle.serdes.row.Meaning;
+import io.riffle.serdes.row.RowBuffer;
+import io.riffle.serdes.row.RowReader;
+import io.riffle.serdes.row.Selection;
+import io.riffle.serdes.row.Utf8;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys of messages. Beside Avro values they are often plain text, so an Avro key that is not framed is read as JSON. */
+final class KeyReader {
+    private final Selection selection;
+    private final Reading.Format format;
+    private final JsonFormat json;
+    private final AvroFormat avro;
+
+    KeyReader(Table table, Formats formats) {
+        selection = new Selection(table, table.placement().key());
+        format = table.reading().keyFormat();
+        json = new JsonFormat(selection);
+        avro = formats.avro(selection);
+    }
+
+    Read read(Messages messages) {
+        byte[] data = messages.data();
+        RowBuffer rows = new RowBuffer(selection, messages.size());
+        boolean[] absent = new boolean[messages.size()];
+        @Nullable SqlException[] errors = new SqlException[messages.size()];
+        try (RowReader<?> jsonKeys = json.open(rows, data);
+                RowReader<?> avroKeys = avro.open(rows, data)) {
+            for (int message = 0; message < absent.length; message++) {
+                int from = messages.keyStart(message);
+                int to = messages.keyEnd(message);
+                absent[message] = to < 0;
+                try {
+                    if (to < 0) {
+                        rows.addNulls();
+                    } else if (format == Reading.Format.KAFKA) {
+                        addPrimitive(ByteBuffer.wrap(data, from, to - from), rows);
+                    } else {
+                        boolean framed =
+                                format == Reading.Format.AVRO && Framing.schemaId(data, from, to) != Framing.NO_ID;
+                        (framed ? avroKeys : jsonKeys).addKey(from, to);
+                    }
+                } catch (SqlException e) {
+                    errors[message] = e.within("bad key");
+                    rows.addNulls();
+                }
+            }
+        }
+        return new Read(rows.build(), absent, errors);
+    }
+
+    private void addPrimitive(ByteBuffer key, RowBuffer rows) {
+        Converter column = selection.converter(0);
+        try {
+            Values.append(rows.builder(0), primitive(key, column));
+        } catch (SqlException e) {
+            throw column.named(e);
+        }
+        rows.endRow();
+    }
+
+    /** As the serializers of {@code org.apache.kafka.common.serialization} write a value. */
+    private static Object primitive(ByteBuffer key, Converter column) {
+        Kind kind = column.type().kind();
+        int length = key.remaining();
+        if (kind.isInteger() && (length == Short.BYTES || length == Integer.BYTES || length == Long.BYTES)) {
+            long value = length == Long.BYTES ? key.getLong() : length == Integer.BYTES ? key.getInt() : key.getShort();
+            return column.fromValue(Values.checkRange(value, kind), kind);
+        }
+        if (kind.isFloat() && (length == Float.BYTES || length == Double.BYTES)) {
+            return length == Float.BYTES
+                    ? column.fromValue((double) key.getFloat(), Kind.REAL)
+                    : column.fromValue(key.getDouble(), Kind.DOUBLE);
+        }
+        if (kind.isInteger() || kind.isFloat()) {
+            throw SqlState.INVALID_BINARY_REPRESENTATION.error("%s bytes are no binary %s", length, column.type());
+        }
+        return kind == Kind.BYTEA
+                ? Arrays.copyOfRange(key.array(), key.position(), key.limit())
+                : column.fromText(Utf8.decode(key.array(), key.position(), key.limit()), Meaning.of(kind));
+    }
+}

@@ -1,0 +1,12 @@
+package io.riffle.serdes;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys or the values of some messages, a row for each. That of a message that has none, or a bad one, is all nulls.
+ *
+ * @param absent for each message, whether it has none
+ */
+record Read(Batch rows, boolean[] absent, @Nullable SqlException[] errors) {}

@@ -1,0 +1,70 @@
+package io.riffle.serdes.row;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ColumnBuilder;
+import io.riffle.core.error.SqlState;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** Rows in the making. A reader appends to the builders of the columns that a message has, and then ends the row. */
+public final class RowBuffer {
+    private final Selection selection;
+    private final ColumnBuilder[] builders;
+    private int size;
+
+    public RowBuffer(Selection selection, int capacity) {
+        this.selection = selection;
+        this.builders = IntStream.range(0, selection.width())
+                .mapToObj(place -> selection.field(place).type().storage().builder(capacity))
+                .toArray(ColumnBuilder[]::new);
+    }
+
+    public ColumnBuilder builder(int place) {
+        return builders[place];
+    }
+
+    /** The rows that have been ended. */
+    public int size() {
+        return size;
+    }
+
+    /** Gives null to the columns that got no value, or throws if one of them may not be null. */
+    public void fillMissing() {
+        for (int place = 0; place < builders.length; place++) {
+            if (builders[place].size() == size) {
+                if (selection.isRequired(place)) {
+                    throw SqlState.NOT_NULL_VIOLATION.error(
+                            "column \"%s\" is missing or null",
+                            selection.field(place).name());
+                }
+                builders[place].appendNull();
+            }
+        }
+    }
+
+    /** Ends a row that has a value in every column. */
+    public void endRow() {
+        size++;
+    }
+
+    /** Forgets the values of a row that has not been ended. */
+    public void takeBack() {
+        for (ColumnBuilder builder : builders) {
+            builder.truncate(size);
+        }
+    }
+
+    /** Adds a row of nulls, in the place of any that has not been ended. */
+    public void addNulls() {
+        takeBack();
+        for (ColumnBuilder builder : builders) {
+            builder.appendNull();
+        }
+        size++;
+    }
+
+    public Batch build() {
+        takeBack();
+        return Batch.inserts(Arrays.stream(builders).map(ColumnBuilder::build).toList(), size);
+    }
+}

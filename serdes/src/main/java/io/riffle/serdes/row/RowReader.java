@@ -1,0 +1,43 @@
+package io.riffle.serdes.row;
+
+import io.riffle.core.error.SqlException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads ranges of one array of bytes into a {@link RowBuffer}. A method that adds a row either does so or throws a
+ * {@link SqlException}, after which the caller takes back what it may have begun.
+ *
+ * @param <P> a row within an event
+ */
+public interface RowReader<P> extends AutoCloseable {
+    /** A format, made ready for one {@link Selection}. */
+    @FunctionalInterface
+    interface Format<P> {
+        RowReader<P> open(RowBuffer rows, byte[] data);
+    }
+
+    /** The parts of a Debezium or {@code diff} message, each null if the message lacks it. */
+    record Event<P>(
+            @Nullable String operation,
+            @Nullable P before,
+            @Nullable P after,
+            @Nullable Long epoch,
+            @Nullable Long diff,
+            @Nullable P row) {}
+
+    /** Adds the row of a message's value, or returns false if that is a null. */
+    boolean addValue(int from, int to);
+
+    /** As {@link #addValue}. A key of one column may also be its bare value. */
+    void addKey(int from, int to);
+
+    /** Takes a message's value apart, or returns null if it is a null. It adds nothing. */
+    @Nullable
+    Event<P> readEvent(int from, int to);
+
+    /** Adds a row of an event that any reader of these bytes has taken apart. */
+    void add(P row);
+
+    @Override
+    void close();
+}
