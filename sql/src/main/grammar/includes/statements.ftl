@@ -68,12 +68,13 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
 JAVACODE Statement CreateStatement() {
     boolean replace = acceptWords("or", "replace");
     SqlParserPos pos = nextPos();
+    boolean materialized = getToken(1).image.equalsIgnoreCase("materialized");
     Statement.ObjectKind kind = ObjectKind("");
     Statement.IfExists ifExists = replace ? Statement.IfExists.REPLACE
         : acceptWords("if", "not", "exists") ? Statement.IfExists.SKIP : Statement.IfExists.FAIL;
     SqlIdentifier name = CompoundIdentifier();
     if (kind == Statement.ObjectKind.VIEW) {
-        return CreateView(name, ifExists);
+        return CreateView(name, ifExists, materialized);
     }
     if (replace) {
         throw Syntax.unsupported("CREATE OR REPLACE " + kind, pos);
@@ -86,7 +87,7 @@ JAVACODE Statement CreateStatement() {
     return CreateTable(name, ifExists);
 }
 
-Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists) :
+Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists, boolean materialized) :
 {
     SqlNodeList columns = SqlNodeList.EMPTY;
     SqlNode query;
@@ -96,7 +97,7 @@ Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists) :
     <AS> query = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY)
     {
         acceptWords("with", "data");
-        return new Statement.CreateView(name, ifExists, columns, query);
+        return new Statement.CreateView(name, ifExists, materialized, columns, query);
     }
 }
 

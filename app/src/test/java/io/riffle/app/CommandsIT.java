@@ -27,7 +27,7 @@ class CommandsIT {
         Path init = Files.writeString(directory.resolve("init.sql"), """
                 CREATE TABLE notes (body text);
                 INSERT INTO notes VALUES ('seed');
-                CREATE VIEW note_count AS SELECT count(*) FROM notes;
+                CREATE MATERIALIZED VIEW note_count AS SELECT count(*) FROM notes;
                 """);
         try (RiffleProcess demo = new RiffleProcess(
                 directory.resolve("data"), RiffleProcess.QUICK_START, "demo", "--init", init.toString())) {
@@ -39,7 +39,10 @@ class CommandsIT {
             long orders =
                     client.sql("SELECT orders FROM totals").at("/rows/0/0").asLong();
             demo.kill();
-            Files.writeString(init, Files.readString(init).replace("CREATE VIEW", "-- laid out anew\ncreate   view"));
+            Files.writeString(
+                    init,
+                    Files.readString(init)
+                            .replace("CREATE MATERIALIZED VIEW", "-- laid out anew\ncreate   materialized view"));
 
             demo.start();
 
@@ -53,7 +56,7 @@ class CommandsIT {
                             .asInt())
                     .isEqualTo(1);
             assertThat(demo.stop()).isTrue();
-            Files.writeString(init, "CREATE VIEW note_count AS SELECT count(body) FROM notes");
+            Files.writeString(init, "CREATE MATERIALIZED VIEW note_count AS SELECT count(body) FROM notes");
             assertThatThrownBy(demo::start).hasMessageContaining("the definition differs from the one that stands");
         }
     }

@@ -30,6 +30,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +58,13 @@ class ServerIT {
         assertThat(server.stop()).isTrue();
     }
 
+    @Nested
+    class Sinks extends SinkCases {
+        Sinks() {
+            super(client, topics);
+        }
+    }
+
     private static void assertProblem(Client.Answer answer, int status, String code, String detail) {
         assertThat(answer.status()).as(answer.body().toString()).isEqualTo(status);
         assertThat(answer.body().get("code").asString()).isEqualTo(code);
@@ -71,7 +79,7 @@ class ServerIT {
                 .send("people", "3", "{\"age\": 5}")
                 .flush();
         client.sql(
-                "CREATE TABLE people (id int PRIMARY KEY, age int) WITH (topic = 'people'); CREATE VIEW ages AS SELECT sum(age) AS total FROM people");
+                "CREATE TABLE people (id int PRIMARY KEY, age int) WITH (topic = 'people'); CREATE MATERIALIZED VIEW ages AS SELECT sum(age) AS total FROM people");
 
         JsonNode answer = client.sql("SELECT * FROM ages");
         JsonNode error = client.get("/v1/views/ages/errors").get("errors").get(0);
@@ -94,7 +102,7 @@ class ServerIT {
     void abortedInputNeverShowsAndAReadDoesNotWaitForIt() throws Exception {
         topics.create("payments", 1);
         client.sql(
-                "CREATE TABLE payments (n int) WITH (topic = 'payments'); CREATE VIEW paid AS SELECT sum(n) FROM payments");
+                "CREATE TABLE payments (n int) WITH (topic = 'payments'); CREATE MATERIALIZED VIEW paid AS SELECT sum(n) FROM payments");
         try (KafkaProducer<String, String> producer = topics.producer(Map.of("transactional.id", "payer"))) {
             producer.initTransactions();
             producer.beginTransaction();
@@ -137,7 +145,7 @@ class ServerIT {
     @Test
     void aCursorGoesOnAtItsEpochUntilItsLeaseRunsOut() throws Exception {
         client.sql(
-                "CREATE TABLE items (n int, tag text); CREATE VIEW listed AS SELECT n, tag FROM items ORDER BY n DESC");
+                "CREATE TABLE items (n int, tag text); CREATE MATERIALIZED VIEW listed AS SELECT n, tag FROM items ORDER BY n DESC");
         client.sql("INSERT INTO items VALUES (1, 'a'), (2, 'b'), (2, 'b'), (2, 'b'), (3, 'a/ü')");
         JsonNode first = client.get("/v1/views/listed/rows?_fresh=true&_limit=2");
         String next =
@@ -167,7 +175,7 @@ class ServerIT {
     @Test
     void aSubscriberGetsTheContentAndThenEachChangeInParts() {
         client.sql(
-                "CREATE TABLE numbers (n int PRIMARY KEY); CREATE VIEW evens AS SELECT n FROM numbers WHERE n % 2 = 0; INSERT INTO numbers VALUES (-2), (-1); SELECT * FROM evens");
+                "CREATE TABLE numbers (n int PRIMARY KEY); CREATE MATERIALIZED VIEW evens AS SELECT n FROM numbers WHERE n % 2 = 0; INSERT INTO numbers VALUES (-2), (-1); SELECT * FROM evens");
         try (Stream<JsonNode> stream = client.subscribe("evens")) {
             Iterator<JsonNode> events = stream.iterator();
             assertThat(events.next().toString())
@@ -208,12 +216,12 @@ class ServerIT {
         Set<String> topicsBefore = topics.names();
         List<String> stateBefore = stateFolders();
         client.sql(
-                "CREATE TABLE own (n int); CREATE TABLE theirs (n int) WITH (topic = 'kept'); CREATE VIEW own_view AS SELECT count(*) FROM own; SELECT * FROM own_view, own");
+                "CREATE TABLE own (n int); CREATE TABLE theirs (n int) WITH (topic = 'kept'); CREATE MATERIALIZED VIEW own_view AS SELECT count(*) FROM own; SELECT * FROM own_view, own");
         assertThat(stateFolders()).hasSize(stateBefore.size() + 2);
 
-        Client.Answer unknown = client.trySql("CREATE VIEW bad AS\nSELECT nope FROM own");
+        Client.Answer unknown = client.trySql("CREATE MATERIALIZED VIEW bad AS\nSELECT nope FROM own");
         assertProblem(unknown, 400, "42703", "column \"nope\" does not exist (line 2, column 8)");
-        assertThat(unknown.body().get("position").asInt()).isEqualTo(27);
+        assertThat(unknown.body().get("position").asInt()).isEqualTo(40);
         assertProblem(
                 client.trySql("CREATE TABLE bad (n int) WITH (topic = 'absent')"),
                 400,
@@ -241,7 +249,7 @@ class ServerIT {
     @Test
     void aViewReportsItsStateAndGoesQuietWhenIdle() throws Exception {
         client.sql(
-                "CREATE TABLE sales (region text, n int); CREATE VIEW by_region AS SELECT sum(n) AS total, region FROM sales GROUP BY region");
+                "CREATE TABLE sales (region text, n int); CREATE MATERIALIZED VIEW by_region AS SELECT sum(n) AS total, region FROM sales GROUP BY region");
         client.sql("INSERT INTO sales VALUES ('north', 1), ('north', 2), ('south', 4)");
         assertThat(client.rows("SELECT total FROM by_region WHERE region = $1", "north"))
                 .isEqualTo("[[3]]");
@@ -273,7 +281,7 @@ class ServerIT {
                 .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                 .toString();
         client.sql(
-                "CREATE TABLE texts (id int PRIMARY KEY, body text); CREATE VIEW bodies AS SELECT body, count(*) AS n FROM texts GROUP BY body");
+                "CREATE TABLE texts (id int PRIMARY KEY, body text); CREATE MATERIALIZED VIEW bodies AS SELECT body, count(*) AS n FROM texts GROUP BY body");
 
         client.sql("INSERT INTO texts VALUES (1, $1), (2, 'short')", text);
 
@@ -287,7 +295,7 @@ class ServerIT {
             topics.create(name, 1);
             topics.send(name, null, "{}").flush();
             client.sql(
-                    "CREATE TABLE X (n int) WITH (topic = 'X'); CREATE VIEW X_count AS SELECT count(*) FROM X; SELECT * FROM X_count"
+                    "CREATE TABLE X (n int) WITH (topic = 'X'); CREATE MATERIALIZED VIEW X_count AS SELECT count(*) FROM X; SELECT * FROM X_count"
                             .replace("X", name));
         }
 

@@ -1,13 +1,11 @@
 package io.riffle.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.compaction.catalog.Catalogs;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,7 +24,7 @@ class SinkIT {
         try (RiffleProcess server = new RiffleProcess(directory, RiffleProcess.QUICK_START, "serve")) {
             Client client = server.start().client();
             client.sql(
-                    "CREATE TABLE t (id int PRIMARY KEY, g text, v numeric(9,2)); CREATE VIEW totals AS SELECT g, sum(v) AS total FROM t GROUP BY g");
+                    "CREATE TABLE t (id int PRIMARY KEY, g text, v numeric(9,2)); CREATE MATERIALIZED VIEW totals AS SELECT g, sum(v) AS total FROM t GROUP BY g");
             client.sql("INSERT INTO t VALUES "
                     + IntStream.range(0, 100)
                             .mapToObj(id -> "(%d, 'g%d', 1.5)".formatted(id, id % 50))
@@ -43,7 +41,7 @@ class SinkIT {
                             .status())
                     .isEqualTo(409);
             assertThat(client.trySql("DROP VIEW totals").body().toString()).contains("lake");
-            awaitSink(client);
+            client.awaitSink("lake", "totals");
 
             // These are in the view, and merged there, but not yet in the table when the server dies.
             for (int id = 0; id < 6; id++) {
@@ -54,7 +52,7 @@ class SinkIT {
             Thread.sleep(2000);
             server.kill();
             server.start();
-            awaitSink(client);
+            client.awaitSink("lake", "totals");
 
             Catalog catalog = Catalogs.open(Catalogs.DEFAULT_NAME, Map.of(), directory);
             Table table = catalog.loadTable(Catalogs.tableName("shop.totals"));
@@ -83,14 +81,5 @@ class SinkIT {
             assertThat(catalog.tableExists(Catalogs.tableName("shop.totals"))).isTrue();
             Catalogs.close(catalog);
         }
-    }
-
-    private static void awaitSink(Client client) {
-        long epoch =
-                client.get("/v1/views/totals/rows?_fresh=true").get("epoch").asLong();
-        await().atMost(Duration.ofSeconds(60))
-                .untilAsserted(() -> assertThat(
-                                client.get("/v1/sinks/lake").get("epoch").asLong())
-                        .isGreaterThanOrEqualTo(epoch));
     }
 }

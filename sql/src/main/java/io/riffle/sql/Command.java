@@ -6,7 +6,6 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /** What a statement asks for, checked against the schema. */
@@ -32,17 +31,21 @@ public sealed interface Command {
      * A new view.
      *
      * @param uses the names of the tables and views that it reads, directly or not
-     * @param replaces the view whose name it takes over
      */
-    record CreateView(String name, String sql, Plan plan, Set<String> uses, Optional<Relation> replaces)
-            implements Command {}
+    record CreateView(String name, String sql, boolean materialized, Plan plan, Set<String> uses) implements Command {
+        public Relation relation(String id) {
+            return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null);
+        }
+    }
 
     /** A table over a user's topic as it is to be. The views that stand keep reading it as it was. */
     record AlterTable(Relation altered) implements Command {}
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
 
-    record CreateSink(String name, String sql, Relation view, Map<String, String> options) implements Command {}
+    /** A new sink, with the plan that computes its view's rows. */
+    record CreateSink(String name, String sql, Relation view, Plan plan, Map<String, String> options)
+            implements Command {}
 
     /** Sets some options of a sink and leaves the others. */
     record AlterSink(Relation sink, Map<String, String> options) implements Command {}

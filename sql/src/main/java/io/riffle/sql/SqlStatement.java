@@ -10,6 +10,7 @@ import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.parse.Script;
 import io.riffle.sql.physical.Planner;
+import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -48,7 +49,15 @@ public final class SqlStatement {
         return Planner.forView(
                 new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
                 columns,
-                Optional.empty());
+                Optional.empty(),
+                1);
+    }
+
+    /** Plans a view that stands, on what its names mean in a schema. */
+    public static Command.CreateView replan(Relation view, Schema schema, Optional<Node.TopK.Form> topKForm) {
+        SqlStatement statement = parse(view.sql()).get(0);
+        return statement.script.placingFailures(() -> new StatementCompiler(schema, List.of(), topKForm)
+                .createView((Statement.CreateView) statement.part.statement(), view.sql()));
     }
 
     public String text() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
@@ -45,12 +46,11 @@ record StatementCompiler(
         }
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
-            return new Command.Explain(Explain.lines(
-                    Planner.forView(QueryBinder.bind(binding, explain.query()), binding.columns(), topKForm)));
+            return new Command.Explain(Explain.lines(plan(QueryBinder.bind(binding, explain.query()), binding)));
         }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
-            return new Command.Explain(Explain.lines(requireNonNull(view.plan())));
+            return new Command.Explain(Explain.lines(planOf(view)));
         }
         if (statement instanceof Statement.CreateTable create) {
             return isSkipped(create.name(), create.ifExists())
@@ -62,17 +62,13 @@ record StatementCompiler(
         }
         if (statement instanceof Statement.CreateView create) {
             return isSkipped(create.name(), create.ifExists())
-                    ? new Command.Nothing("CREATE MATERIALIZED VIEW")
+                    ? new Command.Nothing(create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW")
                     : createView(create, text);
         }
         if (statement instanceof Statement.CreateSink create) {
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing("CREATE SINK")
-                    : new Command.CreateSink(
-                            Syntax.objectName(create.name()),
-                            text,
-                            required(create.view(), Statement.ObjectKind.VIEW),
-                            SinkOptions.ofCreate(create));
+                    : createSink(create, text);
         }
         if (statement instanceof Statement.AlterSink alter) {
             return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));
@@ -87,7 +83,8 @@ record StatementCompiler(
                 found.ifPresent(relations::add);
             }
             return new Command.Drop(
-                    (drop.kind() == Statement.ObjectKind.VIEW ? "DROP MATERIALIZED " : "DROP ") + drop.kind(),
+                    (relations.stream().anyMatch(Relation::isMaterializedView) ? "DROP MATERIALIZED " : "DROP ")
+                            + drop.kind(),
                     relations,
                     drop.cascade());
         }
@@ -100,13 +97,31 @@ record StatementCompiler(
         Table table = TableBinder.alter(requireNonNull(before.table()), alter, schema);
         return table.equals(before.table())
                 ? new Command.Nothing("ALTER TABLE")
-                : new Command.AlterTable(
-                        new Relation(before.id(), before.name(), before.sql() + ";\n" + text, table, null));
+                : new Command.AlterTable(Relation.ofTable(before.id(), before.sql() + ";\n" + text, table, null));
     }
 
-    private Command createView(Statement.CreateView create, String text) {
+    private Command createSink(Statement.CreateSink create, String text) {
+        Relation view = required(create.view(), Statement.ObjectKind.VIEW);
+        Plan plan = planOf(view);
+        return new Command.CreateSink(
+                Syntax.objectName(create.name()), text, view, plan, SinkOptions.ofCreate(create, plan));
+    }
+
+    /** The plan that a materialized view runs, or that a plain one would. */
+    private Plan planOf(Relation view) {
+        Plan running = view.plan();
+        return running != null
+                ? running
+                : SqlStatement.replan(view, schema, topKForm).plan();
+    }
+
+    private Plan plan(Query query, Binding binding) {
+        return Planner.forView(query, binding.columns(), topKForm, schema.minBuckets());
+    }
+
+    Command.CreateView createView(Statement.CreateView create, String text) {
         String name = Syntax.objectName(create.name());
-        Optional<Relation> replaces = existing(create.name(), Statement.ObjectKind.VIEW);
+        existing(create.name(), Statement.ObjectKind.VIEW);
         // The stored text must mean the same whenever it is read, so it can have no parameters.
         Binding binding = Binding.forView(schema, List.of());
         Query query = QueryBinder.bindView(binding, create);
@@ -121,8 +136,7 @@ record StatementCompiler(
                         create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
             }
         }
-        return new Command.CreateView(
-                name, text, Planner.forView(query, binding.columns(), topKForm), binding.uses(), replaces);
+        return new Command.CreateView(name, text, create.materialized(), plan(query, binding), binding.uses());
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {

@@ -3,8 +3,10 @@ package io.riffle.starter;
 import io.riffle.core.plan.Node;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.engine.Engine;
+import io.riffle.starter.peer.PeerClient;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.Pages;
+import io.riffle.starter.rest.PeerRoutes;
 import io.riffle.starter.rest.Problems;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
@@ -16,13 +18,17 @@ import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.kafka.streams.StreamsConfig;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -42,12 +48,17 @@ public class RiffleAutoConfiguration {
             KafkaProperties kafka,
             Cluster cluster,
             Optional<Registry> registry,
-            Optional<SinkTargets> targets) {
+            Optional<SinkTargets> targets,
+            ApplicationContext context) {
+        PeerClient.Settings peers = PeerAddress.of(properties, context);
+        Map<String, String> streams = new HashMap<>(kafka.getStreams().getProperties());
+        streams.putIfAbsent(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, Integer.toString(properties.standbyReplicas()));
+        streams.put(StreamsConfig.APPLICATION_SERVER_CONFIG, Objects.requireNonNullElse(peers.address(), ""));
         Runtime runtime = Runtime.getRuntime();
         Resources resources = new Resources(
                 cluster,
                 registry.orElse(Registry.NONE),
-                kafka.getStreams().getProperties(),
+                streams,
                 Path.of(properties.dataDir(), "state").toAbsolutePath(),
                 new ChunkCache(
                         properties.cacheSize() == null
@@ -62,13 +73,20 @@ public class RiffleAutoConfiguration {
                 : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
         return new Engine(
                 resources,
-                new Engine.Settings(properties.prefix(), properties.tablePartitions(), properties.readTimeout(), form),
+                new Engine.Settings(
+                        properties.prefix(),
+                        properties.tablePartitions(),
+                        properties.buckets(),
+                        properties.readTimeout(),
+                        properties.queryTimeout(),
+                        form,
+                        peers),
                 targets.orElse(SinkTargets.NONE));
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, Problems.class})
+    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, PeerRoutes.class, Problems.class})
     static class Routes {
         @Bean
         Pages rifflePages(RiffleProperties properties) {

@@ -12,6 +12,11 @@ import org.springframework.util.unit.DataSize;
  * @param dataDir where local state is kept; it can be rebuilt from Kafka
  * @param prefix starts the name of each of Riffle's topics, groups and transactions
  * @param replicationFactor of Riffle's topics; the broker's default if not set
+ * @param standbyReplicas how many other instances keep a warm copy of each bucket
+ * @param buckets the fewest buckets that a new view gets; it has at least one for each partition of its widest input
+ * @param advertisedAddress the host and port at which other instances reach this one; those of the web server if not set
+ * @param peerToken the bearer token that this instance sends to others
+ * @param queryTimeout how long a one-off query may take
  * @param tablePartitions the partitions of a table of Riffle's own that names none
  * @param threads the most stream threads that a view gets; the number of cores if not set
  * @param readTimeout how long a read waits for a view to catch up or start
@@ -25,6 +30,11 @@ public record RiffleProperties(
         @DefaultValue("riffle-data") String dataDir,
         @DefaultValue("_riffle") String prefix,
         @Nullable Short replicationFactor,
+        @DefaultValue("0") int standbyReplicas,
+        @DefaultValue("1") int buckets,
+        @Nullable String advertisedAddress,
+        @Nullable String peerToken,
+        @DefaultValue("5m") Duration queryTimeout,
         @DefaultValue("4") int tablePartitions,
         @Nullable Integer threads,
         @DefaultValue("60s") Duration readTimeout,
@@ -32,6 +42,21 @@ public record RiffleProperties(
         @Nullable DataSize cacheSize,
         @DefaultValue("256MB") DataSize rocksdbSize,
         @DefaultValue("auto") TopKForm topkForm) {
+
+    public RiffleProperties {
+        if (!prefix.matches("[\\w.-]{1,200}")) {
+            throw new IllegalArgumentException(
+                    "riffle.prefix may have only letters, digits, dots, dashes and underscores");
+        }
+        if (advertisedAddress != null && !advertisedAddress.matches("([\\w.-]+|\\[[0-9a-fA-F:.]+]):[0-9]{1,5}")) {
+            throw new IllegalArgumentException("riffle.advertised-address must look like HOST:PORT");
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "RiffleProperties[prefix=" + prefix + "]";
+    }
 
     /** The choices for {@code riffle.topk-form}. */
     public enum TopKForm {

@@ -85,9 +85,16 @@ public final class Arrangement {
                 && store.layout().order().compare(tail.lastRow(), 0, rows, 0) < 0;
     }
 
-    /** Forgets the diffs up to an epoch, in an arrangement that only holds input and is never merged. */
+    /** Forgets the runs that end by an epoch, but for those that are being merged. */
     public void discardUpTo(long epoch) {
-        runs.stream().filter(run -> run.lastEpoch() <= epoch).toList().forEach(this::delete);
+        runs.stream()
+                .filter(run -> run.lastEpoch() <= epoch && !isBeingMerged(run))
+                .toList()
+                .forEach(this::delete);
+    }
+
+    private boolean isBeingMerged(Run run) {
+        return merges.stream().anyMatch(merge -> merge.inputs().contains(run.id()));
     }
 
     /** Starts the merges that are due. At rest that includes making one run of all, if enough has changed. */
@@ -95,7 +102,7 @@ public final class Arrangement {
         boolean settle = atRest && isUnsettled();
         List<Run> stretch = new ArrayList<>();
         for (Run run : runs) {
-            boolean busy = merges.stream().anyMatch(merge -> merge.inputs().contains(run.id()));
+            boolean busy = isBeingMerged(run);
             if (!stretch.isEmpty() && (busy || !horizon.allowsMerge(firstEpoch(stretch, run), run.lastEpoch()))) {
                 startMerge(settle ? stretch : MergePolicy.choose(stretch));
                 stretch.clear();

@@ -1,5 +1,7 @@
 package io.riffle.state;
 
+import java.util.OptionalLong;
+
 /** Says which epochs nobody needs to tell apart any more. */
 @FunctionalInterface
 public interface Horizon {
@@ -7,4 +9,9 @@ public interface Horizon {
 
     /** Whether the diffs of these epochs, and those between, may become one run. */
     boolean allowsMerge(long firstEpoch, long lastEpoch);
+
+    /** For a view that only passes its rows on to a sink: the last epoch whose rows nobody will read again. */
+    default OptionalLong passedOn() {
+        return OptionalLong.empty();
+    }
 }

@@ -1,6 +1,7 @@
 package io.riffle.state;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlState;
@@ -58,11 +59,25 @@ public final class RunSet {
         return select(epoch, run -> run.firstEpoch() > epoch);
     }
 
-    private RunSet select(long boundary, Predicate<Run> wanted) {
+    /** Whether the diffs up to an epoch can still be told from the later ones. */
+    public boolean separates(long epoch) {
         for (Member member : all) {
-            if (member.run().firstEpoch() <= boundary && boundary < member.run().lastEpoch()) {
-                throw SqlState.SNAPSHOT_TOO_OLD.error("epoch %s is merged with later ones", boundary);
+            if (member.run().firstEpoch() <= epoch && epoch < member.run().lastEpoch()) {
+                return false;
             }
+        }
+        return true;
+    }
+
+    /** Describes the runs of one arrangement for a {@link RunReader}. */
+    public void write(ByteWriter out) {
+        out.writeLong(all.isEmpty() ? 0 : all.get(0).store().arrangement()).writeLong(all.size());
+        all.forEach(member -> member.run().write(out));
+    }
+
+    private RunSet select(long boundary, Predicate<Run> wanted) {
+        if (!separates(boundary)) {
+            throw SqlState.SNAPSHOT_TOO_OLD.error("the epoch that was being read is merged with later ones");
         }
         return new RunSet(
                 layout, all.stream().filter(member -> wanted.test(member.run())).toList());

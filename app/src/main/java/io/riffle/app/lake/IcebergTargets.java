@@ -10,24 +10,25 @@ import io.riffle.compaction.sink.SinkDefinition;
 import io.riffle.compaction.sink.SinkTable;
 import io.riffle.compaction.sink.SinkTransaction;
 import io.riffle.compaction.sort.SpillSpace;
-import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.starter.RiffleProperties;
 import io.riffle.starter.sink.SinkSpec;
 import io.riffle.starter.sink.SinkTargets;
+import io.riffle.topology.read.Changes;
+import java.lang.annotation.Target;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
@@ -138,14 +139,16 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         @Override
-        public boolean commit(OptionalLong after, long epoch, Consumer<Consumer<Batch>> diffs) {
+        public boolean commit(Changes changes) {
+            OptionalLong after = changes.after();
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {
                 try (SinkTransaction transaction = after.isPresent()
                         ? table.changesAfter(after.getAsLong(), lake.space(), memory)
                         : table.replacement(lake.space(), memory)) {
-                    diffs.accept(transaction::add);
-                    boolean committed = (after.isEmpty() || !transaction.isEmpty()) && transaction.commit(epoch);
+                    changes.scan(transaction::add);
+                    boolean due = after.isEmpty() || changes.crossesViews() || !transaction.isEmpty();
+                    boolean committed = due && transaction.commit(changes.now().epoch());
                     upkeepDue = Instant.EPOCH;
                     return committed;
                 }
@@ -184,8 +187,8 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         @Override
-        public SinkTargets.Files files() {
-            return explained(() -> new SinkTargets.Files(table.metadataLocation(), table.dataFileCount()));
+        public Optional<SinkTargets.Files> files() {
+            return explained(() -> Optional.of(new SinkTargets.Files(table.metadataLocation(), table.dataFileCount())));
         }
 
         @Override

@@ -10,10 +10,15 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.ExecutionException;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
@@ -32,6 +37,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         try {
             if (!Files.exists(directory.resolve("meta.properties"))) {
                 format(logDir);
+            } else if (!Files.exists(directory.resolve(".kafka_cleanshutdown"))) {
+                forgetCrashedBroker(logDir);
             }
             server = new KafkaRaftServer(
                     KafkaConfig.fromProps(config(logDir, port, freePort(HOST, 0, "")), false), Time.SYSTEM);
@@ -54,6 +61,33 @@ public final class EmbeddedBroker implements AutoCloseable {
                     "cannot listen on " + host + ":" + port + " (" + e.getMessage() + "); choose another port with "
                             + option,
                     e);
+        }
+    }
+
+    /**
+     * After a crash the controller still has the broker as the leader of all partitions, until its old session ends. A
+     * broker that starts before then takes up the transactions that were being committed; and when its partitions lose
+     * their leader, it counts these as done without having written their markers, which stalls their consumers for ever.
+     * So the controller first runs alone, and forgets the broker.
+     */
+    private static void forgetCrashedBroker(String logDir) throws ExecutionException, InterruptedException {
+        int controllerPort = freePort(HOST, 0, "");
+        Properties config = config(logDir, 0, controllerPort);
+        config.put("process.roles", "controller");
+        config.put("listeners", "CONTROLLER://" + HOST + ":" + controllerPort);
+        config.remove("advertised.listeners");
+        KafkaRaftServer controller = new KafkaRaftServer(KafkaConfig.fromProps(config, false), Time.SYSTEM);
+        controller.startup();
+        try (Admin admin =
+                Admin.create(Map.of(AdminClientConfig.BOOTSTRAP_CONTROLLERS_CONFIG, HOST + ":" + controllerPort))) {
+            admin.unregisterBroker(1).all().get();
+        } catch (ExecutionException e) {
+            if (!(e.getCause() instanceof BrokerIdNotRegisteredException)) {
+                throw e;
+            }
+        } finally {
+            controller.shutdown();
+            controller.awaitShutdown();
         }
     }
 
@@ -85,9 +119,9 @@ public final class EmbeddedBroker implements AutoCloseable {
         config.put("transaction.state.log.min.isr", "1");
         config.put("share.coordinator.state.topic.min.isr", "1");
         config.put("group.initial.rebalance.delay.ms", "0");
-        // After a crash the broker has to wait out its own old session.
-        config.put("broker.session.timeout.ms", "2000");
+        // The broker starts in steps of a heartbeat. It dies only with its controller, so no pause should fence it.
         config.put("broker.heartbeat.interval.ms", "500");
+        config.put("broker.session.timeout.ms", "60000");
         config.put("log.cleaner.dedupe.buffer.size", Integer.toString(16 << 20));
         config.put("log.segment.delete.delay.ms", "5000");
         config.put("num.network.threads", "2");

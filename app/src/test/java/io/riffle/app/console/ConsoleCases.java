@@ -103,7 +103,7 @@ abstract class ConsoleCases {
                     .flush();
             client.sql("""
                     CREATE TABLE readings (id int PRIMARY KEY, n bigint) WITH (topic = 'readings');
-                    CREATE VIEW "<i>odd #1" AS SELECT n FROM readings""");
+                    CREATE MATERIALIZED VIEW "<i>odd #1" AS SELECT n FROM readings""");
             browser.click("nav a[href*='odd']");
 
             browser.awaitTexts("#live td", cells -> cells.containsExactly("9999999999999999", "10000000000000001"));
@@ -136,7 +136,7 @@ abstract class ConsoleCases {
             topics.flush();
             client.sql("""
                     CREATE TABLE numbers (n int) WITH (topic = 'numbers');
-                    CREATE VIEW pairs AS SELECT a.n AS low, b.n AS high FROM numbers a, numbers b""");
+                    CREATE MATERIALIZED VIEW pairs AS SELECT a.n AS low, b.n AS high FROM numbers a, numbers b""");
             List<String> plan = client.sql("EXPLAIN MATERIALIZED VIEW pairs")
                     .get("rows")
                     .valueStream()

@@ -4,9 +4,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.stream.Stream;
 import tools.jackson.databind.DeserializationFeature;
@@ -21,8 +23,8 @@ public final class Client {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    /** A status and a JSON body. */
-    public record Answer(int status, JsonNode body) {
+    /** A status, headers and a JSON body. */
+    public record Answer(int status, HttpHeaders headers, JsonNode body) {
         public JsonNode ok() {
             if (status != 200) {
                 throw new IllegalStateException("HTTP " + status + ": " + body);
@@ -35,8 +37,36 @@ public final class Client {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final String url;
 
+    private final Map<String, String> headers;
+
     public Client(String url) {
+        this(url, Map.of());
+    }
+
+    /** Takes headers for every request. */
+    public Client(String url, Map<String, String> headers) {
         this.url = url;
+        this.headers = headers;
+    }
+
+    public String text(String path) {
+        return send(request(path), HttpResponse.BodyHandlers.ofString()).body();
+    }
+
+    /** Waits until a sink holds all that its view's inputs hold now. */
+    public void awaitSink(String sink, String view) throws InterruptedException {
+        long epoch = get("/v1/views/" + view + "/rows?_fresh=true&_limit=1")
+                .get("epoch")
+                .asLong();
+        Instant deadline = Instant.now().plusSeconds(100);
+        for (JsonNode state = get("/v1/sinks/" + sink);
+                state.get("epoch").asLong() < epoch;
+                state = get("/v1/sinks/" + sink)) {
+            if (Instant.now().isAfter(deadline)) {
+                throw new IllegalStateException("the sink has not reached epoch " + epoch + ": " + state);
+            }
+            Thread.sleep(50);
+        }
     }
 
     /** The result of the last statement. */
@@ -90,12 +120,15 @@ public final class Client {
     }
 
     private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofMinutes(10));
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(url + path)).timeout(Duration.ofMinutes(10));
+        headers.forEach(request::header);
+        return request;
     }
 
     private Answer answer(HttpRequest.Builder request) {
         HttpResponse<String> response = send(request, HttpResponse.BodyHandlers.ofString());
-        return new Answer(response.statusCode(), JSON.readTree(response.body()));
+        return new Answer(response.statusCode(), response.headers(), JSON.readTree(response.body()));
     }
 
     private <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler) {

@@ -9,7 +9,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
@@ -24,7 +26,8 @@ public final class RiffleProcess implements AutoCloseable {
     private final Path dataDir;
     private final List<String> javaOptions;
     private final List<String> arguments;
-    private Process process;
+    private final Map<String, String> environment = new HashMap<>();
+    private volatile Process process;
 
     /** Takes the command and its options, but for the ports and the data directory. */
     public RiffleProcess(Path dataDir, List<String> javaOptions, String... arguments) {
@@ -50,15 +53,34 @@ public final class RiffleProcess implements AutoCloseable {
         return command;
     }
 
+    /** Variables for the next start. */
+    public Map<String, String> environment() {
+        return environment;
+    }
+
+    public Path dataDir() {
+        return dataDir;
+    }
+
     /** Returns once the server is ready. */
     public RiffleProcess start() throws IOException, InterruptedException {
+        return launch().awaitReady();
+    }
+
+    /** Returns at once, so that several can start side by side. */
+    public RiffleProcess launch() throws IOException {
         Files.createDirectories(dataDir);
         List<String> command = command(javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
-        process = new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().putAll(environment);
+        process = builder.redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile()))
                 .start();
+        return this;
+    }
+
+    public RiffleProcess awaitReady() throws IOException, InterruptedException {
         Instant deadline = Instant.now().plus(START_TIMEOUT);
         Client client = client();
         while (!client.isReady()) {
@@ -72,7 +94,21 @@ public final class RiffleProcess implements AutoCloseable {
     }
 
     public Client client() {
-        return new Client("http://127.0.0.1:" + port);
+        return new Client(url());
+    }
+
+    public String url() {
+        return "http://127.0.0.1:" + port;
+    }
+
+    /** Sends a signal, such as STOP or CONT. */
+    public void signal(String name) throws IOException, InterruptedException {
+        if (new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                        .start()
+                        .waitFor()
+                != 0) {
+            throw new IllegalStateException("cannot send SIG" + name);
+        }
     }
 
     /** The embedded broker's address. */

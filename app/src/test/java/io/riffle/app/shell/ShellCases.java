@@ -129,7 +129,9 @@ public abstract class ShellCases {
             new Thread(shell).start();
             awaitText(screen, "riffle> ");
 
-            type(terminal, "CREATE VIEW shell_best AS\rSELECT max(points) FROM shell_sc\tWHERE poi\t!= 0;\r");
+            type(
+                    terminal,
+                    "CREATE MATERIALIZED VIEW shell_best AS\rSELECT max(points) FROM shell_sc\tWHERE poi\t!= 0;\r");
             awaitText(screen, "shell_best is running", "riffle> ");
             type(terminal, "SELECT nope;\r");
             awaitText(screen, "ERROR 42703", "riffle> ");

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.openjdk.jmh.Main;
 
 /** Runs the benchmark that its first argument names. */
 public final class Benchmarks {
@@ -37,13 +38,19 @@ public final class Benchmarks {
     public static void main(String[] arguments) throws Exception {
         String name = arguments.length == 0 ? "" : arguments[0];
         if (name.equals("jmh")) {
-            org.openjdk.jmh.Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
+            Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
+            return;
+        }
+        if (name.equals("faults")) {
+            Faults.run(
+                    arguments.length > 1 ? Long.parseLong(arguments[1]) : 1,
+                    arguments.length > 2 ? Integer.parseInt(arguments[2]) : 32);
             return;
         }
         Benchmark benchmark = ALL.get(name);
         if (benchmark == null) {
             System.err.println("Benchmarks: " + String.join(", ", ALL.keySet())
-                    + ", jmh. Further arguments are options for the server's JVM.");
+                    + ", jmh, faults [SEED [COUNT]]. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;
         }

@@ -25,6 +25,24 @@ public record Plan(int version, int buckets, List<Node> nodes) {
                 .toList();
     }
 
+    /** Whether the view is certain never to lose a row. */
+    public boolean onlyInserts() {
+        return nodes.stream()
+                .allMatch(node -> node instanceof Node.Source source
+                        ? source.table().envelope() == Table.Envelope.APPEND
+                        : node instanceof Node.Constant
+                                || node instanceof Node.Project
+                                || node instanceof Node.Filter
+                                || node instanceof Node.Union
+                                || node instanceof Node.Exchange
+                                || node instanceof Node.Join
+                                || node instanceof Node.View
+                                || (node instanceof Node.Accumulate accumulate
+                                        && accumulate.aggregates().isEmpty())
+                                || (node instanceof Node.Reduce reduce
+                                        && reduce.aggregates().isEmpty()));
+    }
+
     /** For each node, the most exchanges that lie on a path to it, its own included. */
     public int[] depths() {
         int[] depths = new int[nodes.size()];

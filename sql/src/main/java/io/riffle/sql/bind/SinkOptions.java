@@ -1,6 +1,10 @@
 package io.riffle.sql.bind;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
@@ -10,9 +14,14 @@ import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Checks the options of a sink, as far as that needs no knowledge of Iceberg. */
 public final class SinkOptions {
@@ -21,21 +30,113 @@ public final class SinkOptions {
     public static final String PARTITION_BY = "partition_by";
     public static final String COMMIT_INTERVAL = "commit_interval";
 
+    public static final String TOPIC = "topic";
+    public static final String ENVELOPE = "envelope";
+    public static final String KEY = "key";
+    public static final String PARTITIONS = "partitions";
+
+    public static final String DIFF = "diff";
+    public static final String UPSERT = "upsert";
+    public static final String DEBEZIUM = "debezium";
+    public static final String APPEND = "append";
+
+    private static final int MAX_PARTITIONS = 10_000;
+    private static final Pattern NAME =
+            Pattern.compile("\\G\\s*(?:\"((?:[^\"]|\"\")++)\"|([^\\s,\"]++))\\s*(?:,(?!$)|$)");
+    private static final Map<String, List<String>> CHOICES = Map.of(
+            ENVELOPE,
+            List.of(DIFF, UPSERT, DEBEZIUM, APPEND),
+            "format",
+            List.of("json", "avro"),
+            "key_format",
+            List.of("json", "avro"));
+
     private SinkOptions() {}
 
-    public static Map<String, String> ofCreate(Statement.CreateSink create) {
-        for (Statement.Option option : create.options()) {
-            if (option.name().getSimple().equals("topic")) {
-                throw PlacedException.unsupported(option.name(), "a sink to a Kafka topic");
-            }
+    /** Takes the plan of the sink's view. */
+    public static Map<String, String> ofCreate(Statement.CreateSink create, Plan plan) {
+        if (create.options().stream()
+                .anyMatch(option -> option.name().getSimple().equals(TOPIC))) {
+            return ofTopic(create, plan);
         }
-        Map<String, String> options =
-                check(create.options(), List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL), "a sink");
-        if (!options.containsKey(TABLE)) {
+        if (create.options().stream()
+                .noneMatch(option -> option.name().getSimple().equals(TABLE))) {
             throw PlacedException.at(
-                    create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s", TABLE);
+                    create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s or %s", TOPIC, TABLE);
+        }
+        return check(
+                create.options(), List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL), "a sink to an Iceberg table");
+    }
+
+    private static Map<String, String> ofTopic(Statement.CreateSink create, Plan plan) {
+        Map<String, String> options = check(
+                create.options(),
+                List.of(TOPIC, ENVELOPE, KEY, "format", "key_format", PARTITIONS, COMMIT_INTERVAL),
+                "a sink to a topic");
+        String envelope = options.computeIfAbsent(ENVELOPE, unused -> options.containsKey(KEY) ? UPSERT : DIFF);
+        for (Statement.Option option : create.options()) {
+            PlacedException.placing(
+                    option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan));
+        }
+        if (!options.containsKey(KEY) && (envelope.equals(UPSERT) || envelope.equals(DEBEZIUM))) {
+            throw PlacedException.at(
+                    create.name(),
+                    SqlState.INVALID_PARAMETER_VALUE,
+                    "the envelope %s needs the option %s",
+                    envelope,
+                    KEY);
         }
         return options;
+    }
+
+    private static String checkTopicOption(String name, Map<String, String> options, Plan plan) {
+        String value = requireNonNull(options.get(name));
+        List<String> choices = CHOICES.getOrDefault(name, List.of(value));
+        if (!choices.contains(value)) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be one of %s", name, String.join(", ", choices));
+        } else if (name.equals(KEY)) {
+            key(options, plan.view().fields());
+        } else if (name.equals(ENVELOPE) && value.equals(APPEND) && !plan.onlyInserts()) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "the envelope append cannot say that a row has gone, as rows of this view can");
+        } else if (name.equals(PARTITIONS)
+                && !(value.matches("[1-9][0-9]{0,4}") && Integer.parseInt(value) <= MAX_PARTITIONS)) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be between 1 and %s", PARTITIONS, MAX_PARTITIONS);
+        } else if (name.equals(TOPIC) && !value.matches("(?![.]{1,2}$)[\\w.-]{1,249}")) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "%s is no name that Kafka takes for a topic", TextForm.quote(value));
+        } else if (name.equals(TOPIC)
+                && plan.sources().stream()
+                        .anyMatch(source -> source.table().topic().equals(value))) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "the view reads topic \"%s\", so its sink cannot write there", value);
+        }
+        return value;
+    }
+
+    /** The places among a view's columns of those that the option {@code key} names. */
+    public static List<Integer> key(Map<String, String> options, List<Field> fields) {
+        String text = options.get(KEY);
+        if (text == null) {
+            return List.of();
+        }
+        List<String> names = fields.stream().map(Field::name).toList();
+        Set<Integer> key = new LinkedHashSet<>();
+        int end = -1;
+        for (Matcher found = NAME.matcher(text); found.find(); end = found.end()) {
+            String name = found.group(1) != null
+                    ? found.group(1).replace("\"\"", "\"")
+                    : found.group(2).toLowerCase(Locale.ROOT);
+            if (!names.contains(name)) {
+                throw SqlState.UNDEFINED_COLUMN.error(
+                        "column %s does not exist; the view has %s", TextForm.quote(name), String.join(", ", names));
+            }
+            key.add(names.indexOf(name));
+        }
+        if (end != text.length()) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must list columns, with commas between", KEY);
+        }
+        return List.copyOf(key);
     }
 
     public static Map<String, String> ofAlter(Statement.AlterSink alter) {

@@ -27,7 +27,7 @@ public final class Script {
     private static final int MAX_NAME_LENGTH = 128;
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS =
-            Pattern.compile("^create (?:or replace )?(?:materialized )?(table|view|sink) (?:if not exists )?");
+            Pattern.compile("^create (?:or replace )?(table|view|materialized view|sink) (?:if not exists )?");
 
     /**
      * One statement.

@@ -38,9 +38,9 @@ public final class Planner {
         this.groups = new GroupPlanner(plan, tops, joins);
     }
 
-    /** The plan of a view, with a bucket for each partition of its widest input. */
-    public static Plan forView(Query query, Columns columns, Optional<Node.TopK.Form> topKForm) {
-        return plan(query, columns, topKForm, Sources::buckets);
+    /** The plan of a view, with at least a bucket for each partition of its widest input. */
+    public static Plan forView(Query query, Columns columns, Optional<Node.TopK.Form> topKForm, int minBuckets) {
+        return plan(query, columns, topKForm, sources -> Math.max(sources.buckets(), minBuckets));
     }
 
     /** The plan of a query that runs once, in a single bucket. */

@@ -16,22 +16,21 @@ import org.jspecify.annotations.Nullable;
  * @param id never used again, even if the name is
  * @param sql the statement that created it, and for a table those that altered it
  * @param table null for a view or a sink
- * @param plan what keeps its rows; null for a sink, and for a table over a user's topic
+ * @param plan what runs for it: that of a materialized view, a table of Riffle's own, or a sink of a plain view
  */
 public record Relation(
         String id,
+        Statement.ObjectKind kind,
         String name,
         String sql,
         @Nullable Table table,
         @Nullable Plan plan) {
-    public boolean isView() {
-        return kind() == Statement.ObjectKind.VIEW;
+    public static Relation ofTable(String id, String sql, Table table, @Nullable Plan plan) {
+        return new Relation(id, Statement.ObjectKind.TABLE, table.name(), sql, table, plan);
     }
 
-    public Statement.ObjectKind kind() {
-        return table != null
-                ? Statement.ObjectKind.TABLE
-                : plan != null ? Statement.ObjectKind.VIEW : Statement.ObjectKind.SINK;
+    public boolean isMaterializedView() {
+        return kind == Statement.ObjectKind.VIEW && plan != null;
     }
 
     /** The kept rows, as a table for one-off queries. */

@@ -9,6 +9,11 @@ import java.util.Optional;
 public interface Schema {
     Optional<Relation> find(String name);
 
+    /** The fewest buckets that a new view gets. */
+    default int minBuckets() {
+        return 1;
+    }
+
     /**
      * How many partitions a user's topic has now, or nothing if there is no such topic.
      *

@@ -57,7 +57,8 @@ public sealed interface Statement {
 
     record SetTableOptions(SqlIdentifier name, List<Option> options) implements AlterTable {}
 
-    record CreateView(SqlIdentifier name, IfExists ifExists, SqlNodeList columns, SqlNode query) implements Statement {}
+    record CreateView(SqlIdentifier name, IfExists ifExists, boolean materialized, SqlNodeList columns, SqlNode query)
+            implements Statement {}
 
     record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)
             implements Statement {}

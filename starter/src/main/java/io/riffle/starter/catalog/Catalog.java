@@ -15,6 +15,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
@@ -27,6 +28,10 @@ import org.slf4j.LoggerFactory;
 public final class Catalog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
     private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration REFRESH_TIMEOUT = Duration.ofSeconds(2);
+
+    /** A crash in the middle of a change keeps other instances from reading on for this long. */
+    private static final Map<String, Object> PRODUCER = Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 10_000);
 
     private final Cluster cluster;
     private final TopicPartition partition;
@@ -34,6 +39,7 @@ public final class Catalog implements AutoCloseable {
     private final FencedWriter writer;
     private final Thread follower;
     private volatile Map<String, Entry> byId = Map.of();
+    private volatile Runnable onChange = () -> {};
     private long position;
     private @Nullable RuntimeException failure;
 
@@ -43,7 +49,7 @@ public final class Catalog implements AutoCloseable {
         this.partition = new TopicPartition(topic, 0);
         cluster.createTopic(topic, 1, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
         this.consumer = cluster.consumer();
-        this.writer = new FencedWriter(cluster, topic, this::catchUp);
+        this.writer = new FencedWriter(cluster, topic, this::catchUp, PRODUCER);
         this.follower = new Thread(this::follow, "riffle-catalog");
         follower.setDaemon(true);
         follower.start();
@@ -63,15 +69,33 @@ public final class Catalog implements AutoCloseable {
                 .toList();
     }
 
-    /** The tables and views that stand, oldest first. */
+    /** The tables, views and sinks that stand, oldest first. */
     public List<Entry> standing() {
-        return entries().stream().filter(entry -> !entry.dropped()).toList();
+        return entries(Entry.Role.STANDING);
+    }
+
+    public List<Entry> entries(Entry.Role role) {
+        return entries().stream().filter(entry -> entry.is(role)).toList();
     }
 
     public Optional<Entry> find(String name) {
+        return find(name, Entry.Role.STANDING);
+    }
+
+    public Optional<Entry> find(String name, Entry.Role role) {
         return byId.values().stream()
-                .filter(entry -> !entry.dropped() && entry.name().equals(name))
+                .filter(entry -> entry.is(role) && entry.name().equals(name))
                 .findFirst();
+    }
+
+    /** Sets what runs, on the thread that follows the topic, after each change. */
+    public void onChange(Runnable listener) {
+        onChange = listener;
+    }
+
+    /** Waits for what other instances have changed so far, unless one of them has left its change open. */
+    public void refresh() {
+        reaches(cluster.endOffsets(partition.topic(), 1).get(0), REFRESH_TIMEOUT);
     }
 
     public Optional<Entry> findById(String id) {
@@ -92,7 +116,9 @@ public final class Catalog implements AutoCloseable {
 
     /** Forgets a dropped entry whose topics are gone. */
     public void remove(Entry entry) {
-        exclusively(() -> commit(List.of(record(entry, null))));
+        if (byId.containsKey(entry.id())) {
+            exclusively(() -> byId.containsKey(entry.id()) ? commit(List.of(record(entry, null))) : 0);
+        }
     }
 
     private ProducerRecord<byte[], byte[]> record(Entry entry, byte @Nullable [] value) {
@@ -105,12 +131,19 @@ public final class Catalog implements AutoCloseable {
         return end;
     }
 
-    private void catchUp() {
+    /** Waits for all that the topic holds now. */
+    public void catchUp() {
         await(cluster.endOffsets(partition.topic(), 1).get(0));
     }
 
-    private synchronized void await(long offset) {
-        long deadline = System.nanoTime() + CATCH_UP_TIMEOUT.toNanos();
+    private void await(long offset) {
+        if (!reaches(offset, CATCH_UP_TIMEOUT)) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("cannot read the catalog topic %s to its end", partition.topic());
+        }
+    }
+
+    private synchronized boolean reaches(long offset, Duration timeout) {
+        long deadline = System.nanoTime() + timeout.toNanos();
         try {
             while (position < offset && failure == null && System.nanoTime() < deadline) {
                 wait(100);
@@ -121,9 +154,7 @@ public final class Catalog implements AutoCloseable {
         if (failure != null) {
             throw failure;
         }
-        if (position < offset) {
-            throw SqlState.CANNOT_CONNECT_NOW.error("cannot read the catalog topic %s to its end", partition.topic());
-        }
+        return position >= offset;
     }
 
     private void follow() {
@@ -131,6 +162,7 @@ public final class Catalog implements AutoCloseable {
             consumer.assign(List.of(partition));
             while (true) {
                 apply(consumer.poll(Duration.ofMinutes(1)));
+                onChange.run();
             }
         } catch (WakeupException e) {
             LOG.debug("Stopped following the catalog");

@@ -9,12 +9,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
@@ -22,35 +26,68 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one writer of a topic, across all instances. A change is worked out from what the topic holds and written in a
  * transaction. Taking over the transactional id fences the writer before, so a commit proves that nobody else has
- * written since this one caught up.
+ * written since this one caught up. Work that commits nothing has no such proof, and the topic's end is checked instead.
  */
 public final class FencedWriter implements AutoCloseable {
-    private static final int ATTEMPTS = 5;
+    private static final int ATTEMPTS = 10;
+    private static final long BACKOFF_NANOS = Duration.ofMillis(50).toNanos();
 
     private final Cluster cluster;
     private final String topic;
     private final Runnable catchUp;
     private @Nullable KafkaProducer<byte[], byte[]> producer;
+    private final Map<String, Object> settings;
     private boolean closed;
+    private long commits;
+
+    /** For each partition, its end if nobody else has written since this writer took over. */
+    private long[] knownEnds = {};
 
     /** Takes what brings the caller's knowledge of the topic up to its end. */
     public FencedWriter(Cluster cluster, String topic, Runnable catchUp) {
+        this(cluster, topic, catchUp, Map.of());
+    }
+
+    FencedWriter(Cluster cluster, String topic, Runnable catchUp, Map<String, Object> settings) {
         this.cluster = cluster;
         this.topic = topic;
         this.catchUp = catchUp;
+        this.settings = settings;
     }
 
     /** Runs work that may {@link #commit}, alone and caught up, and again if another instance got in between. */
     public synchronized <T> T exclusively(Supplier<T> work) {
         for (int attempt = 1; ; attempt++) {
+            boolean justCaughtUp = producer == null;
             takeOver();
+            long before = commits;
             try {
-                return work.get();
+                T result = work.get();
+                if (justCaughtUp || commits != before || isCurrent()) {
+                    return result;
+                }
             } catch (SqlException e) {
-                if (e.state() != SqlState.SERIALIZATION_FAILURE || attempt == ATTEMPTS) {
+                boolean overtaken = e.state() == SqlState.SERIALIZATION_FAILURE
+                        || (!justCaughtUp && commits == before && producer != null && !isCurrent());
+                if (!overtaken || attempt >= ATTEMPTS) {
                     throw e;
                 }
+                // Two instances that try again at once would only fence each other again.
+                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(attempt * BACKOFF_NANOS));
             }
+            discard();
+        }
+    }
+
+    private boolean isCurrent() {
+        List<Long> ends = cluster.endOffsets(topic, knownEnds.length);
+        return IntStream.range(0, knownEnds.length).allMatch(partition -> ends.get(partition) <= knownEnds[partition]);
+    }
+
+    /** Ends a transaction that a writer before this one left open, which would hold up all who read the topic. */
+    public synchronized void endAbandoned() {
+        if (producer == null && !closed) {
+            cluster.abortTransaction(topic);
         }
     }
 
@@ -59,8 +96,13 @@ public final class FencedWriter implements AutoCloseable {
             throw SqlState.UNDEFINED_TABLE.error("the table was dropped, or the server is stopping");
         }
         if (producer == null) {
-            producer = cluster.transactionalProducer(topic);
+            producer = cluster.transactionalProducer(topic, settings);
             try {
+                knownEnds = cluster
+                        .endOffsets(topic, cluster.partitionCount(topic).orElse(0))
+                        .stream()
+                        .mapToLong(Long::longValue)
+                        .toArray();
                 catchUp.run();
             } catch (RuntimeException e) {
                 discard();
@@ -83,6 +125,9 @@ public final class FencedWriter implements AutoCloseable {
             writer.flush();
             committing = true;
             writer.commitTransaction();
+            commits++;
+            // The transaction's marker takes an offset too.
+            ends.forEach((partition, end) -> knownEnds[partition] = end + 1);
             return ends;
         } catch (KafkaException e) {
             discard();
@@ -94,6 +139,7 @@ public final class FencedWriter implements AutoCloseable {
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             if (cause instanceof ProducerFencedException
                     || cause instanceof InvalidProducerEpochException
+                    || cause instanceof InvalidTxnStateException
                     || cause instanceof InvalidPidMappingException) {
                 return SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");
             }

@@ -12,13 +12,30 @@ import io.riffle.sql.schema.Schema;
 import io.riffle.starter.catalog.Catalog;
 import io.riffle.starter.catalog.Entry;
 import io.riffle.topology.streams.Cluster;
+import java.util.Map;
 import java.util.Optional;
 
-/** What statements can name: the catalog's relations, and users' topics. */
-record CatalogSchema(Catalog catalog, Cluster cluster, Registry registry, Names names) implements Schema {
+/**
+ * What statements can name: the catalog's relations, and users' topics.
+ *
+ * @param replaced relations that take the place of the catalog's, by name
+ */
+record CatalogSchema(
+        Catalog catalog,
+        Cluster cluster,
+        Registry registry,
+        Names names,
+        int minBuckets,
+        Map<String, Relation> replaced)
+        implements Schema {
+    CatalogSchema with(Map<String, Relation> relations) {
+        return new CatalogSchema(catalog, cluster, registry, names, minBuckets, relations);
+    }
+
     @Override
     public Optional<Relation> find(String name) {
-        return catalog.find(name).map(Entry::relation);
+        return Optional.ofNullable(replaced.get(name))
+                .or(() -> catalog.find(name).map(Entry::relation));
     }
 
     @Override

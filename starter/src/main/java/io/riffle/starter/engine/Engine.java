@@ -7,21 +7,30 @@ import io.riffle.core.type.TextForm;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
-import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.starter.catalog.Catalog;
 import io.riffle.starter.catalog.Entry;
-import io.riffle.starter.sink.SinkRunner;
+import io.riffle.starter.peer.PeerClient;
+import io.riffle.starter.peer.Peers;
 import io.riffle.starter.sink.SinkTargets;
+import io.riffle.starter.sink.Targets;
+import io.riffle.state.Scratch;
+import io.riffle.topology.read.Feed;
+import io.riffle.topology.read.RetiredException;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
+import java.io.IOException;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -29,31 +38,66 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements AutoCloseable {
     /** See {@code RiffleProperties}. */
     public record Settings(
-            String prefix, int tablePartitions, Duration readTimeout, Optional<Node.TopK.Form> topKForm) {}
+            String prefix,
+            int tablePartitions,
+            int minBuckets,
+            Duration readTimeout,
+            Duration queryTimeout,
+            Optional<Node.TopK.Form> topKForm,
+            PeerClient.Settings peers) {}
+
+    /** A definition is stored and parsed again by every view above it. */
+    private static final int MAX_DEFINITION_CHARS = 1 << 20;
+
+    private static final long SCRATCH_HEAP_BYTES = 16 << 20;
+
+    /** CREATE OR REPLACE waits this long for the switch, so that a script goes on with a small view's new definition. */
+    private static final Duration SWITCH_WAIT = Duration.ofSeconds(10);
 
     private final Settings settings;
     private final Catalog catalog;
-    private final Schema schema;
+    private final CatalogSchema schema;
+    private final Peers peers;
+    private final Plans plans;
+    private final Sinks sinks;
     private final Supervisor supervisor;
     private final Definitions definitions;
     private final Queries queries;
+    private final Scratch.Space scratch;
 
     /** Returns once the catalog is read. Views start in the background. */
-    public Engine(Resources resources, Settings settings, SinkTargets targets) {
+    public Engine(Resources resources, Settings settings, SinkTargets tables) {
         Cluster cluster = resources.cluster();
         Names names = new Names(settings.prefix());
+        Scratch.Space scratch = new Scratch.Space(
+                resources.stateDir().resolve("scratch"), resources.cache(), resources.sizes(), SCRATCH_HEAP_BYTES);
+        Leftovers.delete(scratch.directory().toFile());
+        SinkTargets targets = new Targets(cluster, resources.registry(), scratch, names::sinkTopic, tables);
         this.settings = settings;
+        this.scratch = scratch;
         this.catalog = new Catalog(cluster, names.catalogTopic());
-        this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names);
-        this.supervisor = new Supervisor(catalog, names, resources, settings.readTimeout(), targets);
-        this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets);
-        this.queries = new Queries(supervisor, cluster, resources.registry(), settings.readTimeout());
+        this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names, settings.minBuckets(), Map.of());
+        this.peers = new Peers(settings.peers(), resources.cache());
+        this.plans = new Plans(catalog, peers, names, resources, settings.readTimeout());
+        this.sinks = new Sinks(catalog, plans, peers.client(), targets, settings.readTimeout());
+        Replacements replacements = new Replacements(catalog, schema, settings.topKForm());
+        this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets, replacements);
+        this.queries =
+                new Queries(plans, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
+        this.supervisor = new Supervisor(
+                catalog,
+                plans,
+                sinks,
+                peers,
+                new Switchover(catalog, replacements, plans, sinks),
+                new Leftovers(catalog, cluster, names, resources.stateDir()));
     }
 
     /** Runs statements in turn. Each takes effect alone, and the first that fails ends the text. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters) {
         List<SqlStatement> statements = SqlStatement.parse(sql);
         List<Result> results = new ArrayList<>();
+        catalog.refresh();
         for (SqlStatement statement : statements) {
             try {
                 results.add(execute(statement, parameters));
@@ -98,12 +142,17 @@ public final class Engine implements AutoCloseable {
         }
         Command command = compile(statement, parameters);
         if (command instanceof Command.Select select) {
-            return queries.run(select.plan(), null);
+            try {
+                return queries.run(select.plan(), null);
+            } catch (RetiredException e) {
+                return execute(statement, parameters);
+            }
         }
         if (command instanceof Command.Change change) {
             return Result.done(
                     change.verb().name(),
-                    supervisor.of(change.table().id()).writer().apply(change, queries));
+                    changeAtLeader(change, statement, parameters)
+                            .orElseGet(() -> change(change, statement, parameters)));
         }
         if (command instanceof Command.Explain explain) {
             return Result.explanation(explain);
@@ -118,42 +167,68 @@ public final class Engine implements AutoCloseable {
                         .toList());
     }
 
-    private Result define(SqlStatement statement) {
-        record Outcome(String tag, @Nullable Entry created) {}
-        Outcome outcome = catalog.exclusively(() -> {
-            Command command = compile(statement, List.of());
-            if (command instanceof Command.CreateTable create) {
-                return new Outcome("CREATE TABLE", definitions.createTable(create));
-            }
-            if (command instanceof Command.AlterTable alter) {
-                return new Outcome("ALTER TABLE", definitions.alterTable(alter));
-            }
-            if (command instanceof Command.CreateView create) {
-                boolean unchanged = catalog.find(create.name())
-                        .filter(entry -> standsAsWritten(entry, statement)
-                                && create.plan().equals(entry.relation().plan()))
-                        .isPresent();
-                return new Outcome("CREATE MATERIALIZED VIEW", unchanged ? null : definitions.createView(create));
-            }
-            if (command instanceof Command.CreateSink create) {
-                return new Outcome("CREATE SINK", definitions.createSink(create));
-            }
-            if (command instanceof Command.AlterSink alter) {
-                return new Outcome("ALTER SINK", definitions.alterSink(alter));
-            }
-            if (command instanceof Command.Drop drop) {
-                definitions.drop(drop);
-                return new Outcome(drop.tag(), null);
-            }
-            return new Outcome(((Command.Nothing) command).tag(), null);
-        });
-        // The catalog has the change, so it will be carried out even if this first try fails.
-        Entry created = outcome.created();
-        if (created != null && created.relation().plan() != null) {
-            Supervisor.attempt(() -> supervisor.of(created.id()).ensureRunning());
+    /** Writers of one table fence each other, so all its changes go to the instance that has its bucket 0. */
+    private Optional<Long> changeAtLeader(
+            Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        Optional<String> leader = plans.of(change.table().id()).runner().state().leader();
+        try {
+            return leader.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(peers.client()
+                            .post(
+                                    leader.get(),
+                                    "/change",
+                                    Map.of("sql", statement.text(), "parameters", parameters),
+                                    Long.class,
+                                    settings.readTimeout().plus(settings.queryTimeout())));
+        } catch (ConnectException e) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
+                    "the instance that writes the table did not answer, so the statement may or may not have taken effect: %s",
+                    String.valueOf(e.getMessage()));
         }
+    }
+
+    /** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns how many rows it changed. */
+    public long changeHere(String sql, List<? extends @Nullable Object> parameters) {
+        catalog.refresh();
+        return change(SqlStatement.parse(sql).get(0), parameters);
+    }
+
+    private long change(SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        if (!(compile(statement, parameters) instanceof Command.Change change)) {
+            throw SqlState.PROTOCOL_VIOLATION.error("the statement changes no table");
+        }
+        return change(change, statement, parameters);
+    }
+
+    private long change(Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        try {
+            return plans.of(change.table().id()).writer().apply(change, queries);
+        } catch (RetiredException e) {
+            return change(statement, parameters);
+        }
+    }
+
+    private Result define(SqlStatement statement) {
+        if (statement.text().length() > MAX_DEFINITION_CHARS) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
+        }
+        String tag = catalog.exclusively(() -> definitions.apply(compile(statement, List.of())));
+        // The catalog has the change, so it will be carried out even if this first try fails.
         Supervisor.attempt(supervisor::reap);
-        return Result.done(outcome.tag(), 0);
+        statement.created().flatMap(catalog::find).ifPresent(supervisor::start);
+        Instant deadline = Instant.now().plus(SWITCH_WAIT);
+        while (statement
+                        .created()
+                        .flatMap(name -> catalog.find(name, Entry.Role.BUILDING))
+                        .isPresent()
+                && Instant.now().isBefore(deadline)) {
+            LockSupport.parkNanos(20_000_000);
+        }
+        return Result.done(tag, 0);
     }
 
     private static boolean standsAsWritten(Entry entry, SqlStatement statement) {
@@ -171,33 +246,52 @@ public final class Engine implements AutoCloseable {
                 .toList();
     }
 
-    /** All views, by name. */
+    /** All materialized views, by name. */
     public List<Running> views() {
         return relations().stream()
-                .filter(Relation::isView)
-                .flatMap(relation -> supervisor.find(relation.id()).stream())
+                .filter(Relation::isMaterializedView)
+                .flatMap(relation -> plans.find(relation.id()).stream())
                 .toList();
     }
 
     public Running view(String name) {
-        return catalog.find(name)
-                .filter(entry -> entry.relation().isView())
-                .flatMap(entry -> supervisor.find(entry.id()))
+        if (catalog.find(name).isEmpty()) {
+            catalog.refresh();
+        }
+        Relation view = catalog.find(name)
+                .map(Entry::relation)
+                .filter(relation -> relation.kind() == Statement.ObjectKind.VIEW)
                 .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("view %s does not exist", TextForm.quote(name)));
+        return plans.find(view.id())
+                .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error(
+                        "view %s is not materialized; only SELECT reads it", TextForm.quote(name)));
     }
 
-    /** All sinks, by name. */
-    public List<SinkRunner> sinks() {
-        return supervisor.sinks().stream()
-                .sorted(Comparator.comparing(sink -> sink.spec().name()))
-                .toList();
+    /** Reads a view, and its new definition if the reader was still waiting when that took over. */
+    public <T> T reading(String name, Function<Running, T> reader) {
+        try {
+            return reader.apply(view(name));
+        } catch (RetiredException e) {
+            return reading(name, reader);
+        }
     }
 
-    public SinkRunner sink(String name) {
-        return sinks().stream()
-                .filter(sink -> sink.spec().name().equals(name))
-                .findFirst()
-                .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("sink %s does not exist", TextForm.quote(name)));
+    /** The definition that is catching up to take over a view's name. */
+    public Optional<Running> replacement(String name) {
+        return catalog.find(name, Entry.Role.BUILDING).flatMap(entry -> plans.find(entry.id()));
+    }
+
+    public Sinks sinks() {
+        return sinks;
+    }
+
+    public Peers peers() {
+        return peers;
+    }
+
+    /** Follows a view's changes, from its content on. */
+    public Feed follow(String name) {
+        return new Feed(() -> view(name).runner().state(), this::deadline, scratch);
     }
 
     /** When a read that starts now stops waiting. */
@@ -208,6 +302,7 @@ public final class Engine implements AutoCloseable {
     @Override
     public void close() {
         supervisor.close();
+        peers.close();
         catalog.close();
     }
 }

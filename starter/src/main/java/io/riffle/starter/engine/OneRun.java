@@ -11,6 +11,7 @@ import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.topology.local.LocalView;
 import io.riffle.topology.read.Lease;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,15 +26,27 @@ final class OneRun {
     private OneRun() {}
 
     /** Takes a way to read each of the plan's sources. */
-    static Result answer(Plan plan, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+    static Result answer(Plan plan, Duration timeout, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+        long startedAt = System.nanoTime();
+        Runnable checkTime = () -> {
+            if (System.nanoTime() - startedAt > timeout.toNanos()) {
+                throw SqlState.QUERY_CANCELED.error(
+                        "the query took more than %s seconds; a materialized view has no such limit",
+                        timeout.toSeconds());
+            }
+        };
         LocalView local =
                 new LocalView(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
         for (Node.Source source : plan.sources()) {
             int node = plan.nodes().indexOf(source);
-            read.accept(source, rows -> local.input(node, rows));
+            read.accept(source, rows -> {
+                checkTime.run();
+                local.input(node, rows);
+            });
         }
+        // All input is in the first epoch.
         while (local.state().epoch() == 0 && local.step(choices -> 0)) {
-            // All input is in the first epoch.
+            checkTime.run();
         }
         try (Lease answer = local.state().lease(Instant.now())) {
             answer.scan(Lease.Part.ERRORS, Batch.EMPTY, OneRun::failOnOwnError);

@@ -25,7 +25,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
-record Queries(Supervisor supervisor, Cluster cluster, Registry registry, Duration readTimeout) {
+record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout) {
     /**
      * Runs a plan on all that its inputs hold now.
      *
@@ -35,7 +35,7 @@ record Queries(Supervisor supervisor, Cluster cluster, Registry registry, Durati
         Instant deadline = Instant.now().plus(readTimeout);
         Map<String, Lease> leases = new HashMap<>();
         try {
-            return OneRun.answer(plan, (source, sink) -> {
+            return OneRun.answer(plan, queryTimeout, (source, sink) -> {
                         if (source.table().envelope() != Table.Envelope.STORED) {
                             readTopic(source, sink);
                             return;
@@ -58,7 +58,7 @@ record Queries(Supervisor supervisor, Cluster cluster, Registry registry, Durati
     }
 
     private Lease lease(String relation, boolean waits, Instant deadline) {
-        ViewRunner runner = supervisor.of(relation).runner();
+        ViewRunner runner = plans.of(relation).runner();
         if (waits) {
             runner.state().awaitOffsets(runner.endOffsets(), deadline);
         }

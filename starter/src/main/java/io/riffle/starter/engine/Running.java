@@ -7,6 +7,7 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
 import io.riffle.starter.catalog.Entry;
+import io.riffle.starter.sink.SinkSpec;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
 import io.riffle.topology.streams.ViewRunner;
@@ -15,22 +16,32 @@ import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A view, or the rows of one of Riffle's own tables, as it runs in this process. */
+/** The plan of a view, a table or a sink, as it runs in this process. */
 public final class Running {
     private final Entry entry;
     private final ViewRunner runner;
     private final Cluster cluster;
     private final @Nullable TableWriter writer;
     private boolean hasTopic;
+    private long term;
 
     Running(Entry entry, Names names, Resources resources, String instanceId, Duration readTimeout) {
         this.entry = entry;
         this.cluster = resources.cluster();
         Plan plan = requireNonNull(entry.relation().plan());
         this.runner = new ViewRunner(
-                new ViewSpec(names.applicationId(entry.id()), entry.name(), plan, entry.starts(), entry.topicIds()),
+                new ViewSpec(
+                        names.applicationId(entry.id()),
+                        entry.name(),
+                        plan,
+                        entry.starts(),
+                        entry.topicIds(),
+                        entry.life().epochBase()),
                 resources,
                 instanceId);
+        if (SinkSpec.isForgetful(entry)) {
+            runner.state().passRowsOn();
+        }
         Table table = entry.relation().table();
         this.writer = table == null ? null : new TableWriter(entry.relation(), runner, cluster, readTimeout);
     }
@@ -58,6 +69,13 @@ public final class Running {
             hasTopic = true;
         }
         runner.ensureRunning();
+    }
+
+    /** Whether the table's writing has come to this instance since this was last asked. */
+    synchronized boolean hasBecomeWriter() {
+        long before = term;
+        term = runner.state().term();
+        return writer != null && term != 0 && term != before;
     }
 
     void stop() {

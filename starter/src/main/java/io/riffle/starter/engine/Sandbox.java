@@ -22,6 +22,7 @@ import io.riffle.state.Sizes;
 import io.riffle.topology.local.LocalView;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -152,7 +153,7 @@ public final class Sandbox implements Schema {
         } else if (command instanceof Command.AlterTable alter) {
             add(alter.altered(), Set.of());
         } else if (command instanceof Command.CreateView create) {
-            add(new Relation(Names.newId(), create.name(), create.sql(), null, create.plan()), create.uses());
+            add(create.relation(Names.newId()), create.uses());
         } else if (command instanceof Command.Drop drop) {
             List<String> named = drop.relations().stream().map(Relation::name).toList();
             relations
@@ -195,7 +196,7 @@ public final class Sandbox implements Schema {
 
     private Result query(Plan plan) {
         Map<String, Long> errors = new HashMap<>();
-        Result result = OneRun.answer(plan, (source, sink) -> {
+        Result result = OneRun.answer(plan, Duration.ofDays(1), (source, sink) -> {
             if (source.table().envelope() != Table.Envelope.STORED) {
                 readTopic(source, sink);
                 return;

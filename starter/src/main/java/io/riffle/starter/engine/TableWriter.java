@@ -42,6 +42,11 @@ final class TableWriter implements AutoCloseable {
         this.writer = new FencedWriter(cluster, table.topic(), this::catchUp);
     }
 
+    /** See {@link FencedWriter#endAbandoned}. */
+    void endAbandoned() {
+        writer.endAbandoned();
+    }
+
     private void catchUp() {
         if (!table.key().isEmpty()) {
             runner.state().awaitOffsets(runner.endOffsets(), Instant.now().plus(readTimeout));

@@ -4,22 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
-import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Node;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.JsonOutput;
 import io.riffle.starter.engine.Engine;
-import io.riffle.starter.engine.Running;
-import io.riffle.state.Slice;
-import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.Feed;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -34,17 +30,13 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.core.JsonGenerator;
 
-/**
- * Subscriptions, as server-sent events. A subscriber reads the view's own runs, epoch by epoch, under a lease that keeps
- * them apart until it has. So a view writes nothing for its subscribers, and nothing is queued for a slow one.
- */
+/** Subscriptions, as server-sent events. */
 @RestController
 public class ChangesRoute {
     private static final Logger LOG = LoggerFactory.getLogger(ChangesRoute.class);
     /** Each subscriber has a thread of the web server, which must keep some for other requests. */
     private static final int MAX_SUBSCRIBERS = 100;
 
-    private static final int EVENT_ROWS = 4096;
     private static final Duration WAIT = Duration.ofMillis(500);
     /** Only a write shows that a client has gone. */
     private static final int WAITS_PER_HEARTBEAT = 10;
@@ -65,36 +57,27 @@ public class ChangesRoute {
 
     @GetMapping("/v1/views/{name}/changes")
     void changes(@PathVariable String name, HttpServletResponse response) {
-        Running running = engine.view(name);
+
         if (!places.tryAcquire()) {
             throw SqlState.CANNOT_CONNECT_NOW.error(
                     "this instance already has its limit of %s subscribers", MAX_SUBSCRIBERS);
         }
-        try (Lease lease = running.runner().state().follow(engine.deadline())) {
+        try (Feed feed = engine.follow(name)) {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
             response.setCharacterEncoding("UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
-            stream(running, lease, response.getOutputStream());
-        } catch (IOException e) {
+            stream(feed, response.getOutputStream());
+        } catch (IOException | UncheckedIOException e) {
             LOG.debug("A subscriber has gone", e);
         } finally {
             places.release();
         }
     }
 
-    private void stream(Running running, Lease lease, OutputStream out) throws IOException {
+    private void stream(Feed feed, OutputStream out) throws IOException {
         try {
-            long errors = lease.errorCount();
-            sendEpoch(running.view(), lease, Lease.Part.ROWS, errors, true, out);
             for (int waits = 0; !stopping; ) {
-                if (running.runner()
-                        .state()
-                        .reaches(lease.epoch() + 1, Instant.now().plus(WAIT))) {
-                    long before = errors;
-                    errors = lease.nextErrorCount();
-                    sendEpoch(running.view(), lease, Lease.Part.NEXT_CHANGES, errors, errors != before, out);
-                    lease.advance();
-                } else if (++waits % WAITS_PER_HEARTBEAT == 0) {
+                if (!feed.next(WAIT, event -> send(out, feed.fields(), event)) && ++waits % WAITS_PER_HEARTBEAT == 0) {
                     out.write(":\n\n".getBytes(UTF_8));
                     out.flush();
                 }
@@ -108,38 +91,18 @@ public class ChangesRoute {
         }
     }
 
-    private static void sendEpoch(
-            Node.View view, Lease lease, Lease.Part part, long errors, boolean evenIfEmpty, OutputStream out)
-            throws IOException {
-        boolean snapshot = part == Lease.Part.ROWS;
-        long epoch = lease.epoch() + (snapshot ? 0 : 1);
-        boolean mustComplete = evenIfEmpty;
-        Batch after = null;
-        do {
-            Slice slice = lease.slice(part, Batch.EMPTY, after, EVENT_ROWS);
-            after = slice.resumeAfter();
-            boolean complete = after == null;
-            Batch changes = shown(view, slice.rows(), snapshot);
-            if (!changes.isEmpty() || (complete && mustComplete)) {
-                mustComplete = true;
-                send(out, "", json -> {
-                    json.writeNumberProperty("epoch", epoch)
-                            .writeBooleanProperty("snapshot", snapshot)
-                            .writeBooleanProperty("complete", complete);
-                    writeChanges(json, view.fields(), changes);
-                    json.writeNumberProperty("error_count", errors);
-                });
-            }
-        } while (after != null);
-    }
-
-    /** A change to a hidden column alone is no change to a subscriber. */
-    private static Batch shown(Node.View view, Batch rows, boolean snapshot) {
-        if (rows.isEmpty()) {
-            return rows;
+    private static void send(OutputStream out, List<Field> fields, Feed.Event event) {
+        try {
+            send(out, "", json -> {
+                json.writeNumberProperty("epoch", event.epoch())
+                        .writeBooleanProperty("snapshot", event.snapshot())
+                        .writeBooleanProperty("complete", event.complete());
+                writeChanges(json, fields, event.changes());
+                json.writeNumberProperty("error_count", event.errorCount());
+            });
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        Batch shown = rows.project(view.shown());
-        return snapshot || view.shown().size() == view.stored().size() ? shown : RowOrder.ASCENDING.consolidate(shown);
     }
 
     /** Retractions come first, so that a client can apply an event's changes to a map by key in their order. */

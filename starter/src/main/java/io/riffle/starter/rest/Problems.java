@@ -29,8 +29,10 @@ public class Problems extends ResponseEntityExceptionHandler {
                 request.getRequestURI().endsWith("/v1/sql") ? HttpStatus.BAD_REQUEST : HttpStatus.NOT_FOUND;
             case DUPLICATE_TABLE, UNIQUE_VIOLATION, DEPENDENT_OBJECTS_STILL_EXIST -> HttpStatus.CONFLICT;
             case SNAPSHOT_TOO_OLD -> HttpStatus.GONE;
-            case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE -> HttpStatus.SERVICE_UNAVAILABLE;
-            case INTERNAL_ERROR, DATA_CORRUPTED, STATEMENT_COMPLETION_UNKNOWN -> HttpStatus.INTERNAL_SERVER_ERROR;
+            case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE, OBJECT_IN_USE ->
+                HttpStatus.SERVICE_UNAVAILABLE;
+            case INTERNAL_ERROR, DATA_CORRUPTED, IO_ERROR, STATEMENT_COMPLETION_UNKNOWN ->
+                HttpStatus.INTERNAL_SERVER_ERROR;
             default -> HttpStatus.BAD_REQUEST;
         };
         ProblemDetail problem = ProblemDetail.forStatusAndDetail(status, error.detail());

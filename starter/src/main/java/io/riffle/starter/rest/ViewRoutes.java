@@ -46,20 +46,18 @@ public class ViewRoutes {
 
     @GetMapping
     List<ViewStatus> views() {
-        return engine.views().stream().map(ViewStatus::of).toList();
+        return engine.views().stream().map(view -> ViewStatus.of(view, engine)).toList();
     }
 
     @GetMapping("/{name}")
     ViewStatus view(@PathVariable String name) {
-        return ViewStatus.of(engine.view(name));
+        return ViewStatus.of(engine.view(name), engine);
     }
 
     @GetMapping("/{name}/rows")
     void rows(
             @PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response)
             throws IOException {
-        Running running = engine.view(name);
-        Node.View view = running.view();
         query.forEach((parameter, values) -> {
             if (values.size() > 1) {
                 throw SqlState.INVALID_PARAMETER_VALUE.error(
@@ -73,13 +71,12 @@ public class ViewRoutes {
         }
         String cursor = parameters.get("_cursor");
         Pages.Resumed start = cursor == null
-                ? start(running, parameters)
-                : pages.resume(running.relation().id(), cursor);
+                ? engine.reading(name, running -> start(running, parameters))
+                : pages.resume(name, cursor);
         try (Lease lease = start.lease()) {
+            Node.View view = lease.view();
             Page page = Page.read(lease, Lease.Part.ROWS, start.position(), limit);
-            String next = page.next() == null
-                    ? null
-                    : pages.remember(running.relation().id(), lease, page.next());
+            String next = page.next() == null ? null : pages.remember(name, lease, page.next());
             List<Batch> rows = page.rows().stream()
                     .filter(batch -> !batch.isEmpty())
                     .map(batch -> batch.project(view.shown()))

@@ -1,90 +1,140 @@
 package io.riffle.starter.sink;
 
-import io.riffle.core.batch.Batch;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.topology.read.Anchor;
+import io.riffle.topology.read.Census;
+import io.riffle.topology.read.Changes;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one sink's table equal to its view.
+ * Keeps one sink's target equal to its view, while the view's bucket 0 is on this instance.
  *
- * <p>The runner leases the epoch that the table has. The view then keeps all that has changed since in runs of their
+ * <p>The runner leases the epoch that the target has. The view then keeps all that has changed since in runs of their
  * own, which merge among themselves, so a commit reads the net change and a pause of any length costs no more space
- * than that. If the epoch has been merged away all the same, the table's content is replaced.
+ * than that.
  */
 public final class SinkRunner implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SinkRunner.class);
-    private static final long POLL_MILLIS = 250;
-    private static final Duration RETRY = Duration.ofSeconds(10);
-    private static final Duration VIEW_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration WAIT = Duration.ofMillis(250);
+    private static final Duration FIRST_RETRY = Duration.ofMillis(500);
+    private static final Duration LAST_RETRY = Duration.ofSeconds(10);
 
     private final ViewState view;
+    private final LongFunction<Optional<ViewState>> formerViews;
     private final SinkTargets targets;
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(work -> {
-        Thread created = new Thread(work, "riffle-sink");
-        created.setDaemon(true);
-        return created;
-    });
-
+    private final Anchor anchor;
+    private final Thread thread;
     private volatile SinkSpec spec;
     private volatile long epoch;
     private volatile @Nullable String failure;
     private volatile SinkTargets.@Nullable Target target;
-
-    /** Keeps the view's epochs apart until the first look at the table has said which one is needed. */
-    private final Lease holdAll;
-
+    private volatile boolean closed;
+    private final AtomicLong commits = new AtomicLong();
+    private final AtomicLong rowsOut = new AtomicLong();
     private @Nullable SinkSpec opened;
+    private long term;
     private @Nullable Lease committed;
-    private Instant committedAt = Instant.EPOCH;
-    private Instant retryAt = Instant.EPOCH;
-    /** The last epoch whose diffs have been read, whether or not they came to anything. */
-    private long examined;
 
-    private boolean closed;
+    /** The epoch of a commit whose outcome is not known yet. */
+    private @Nullable Lease begun;
 
-    public SinkRunner(SinkSpec spec, ViewState view, SinkTargets targets) {
+    /** Until the first commit, keeps a forgetful view from forgetting. */
+    private @Nullable Lease origin;
+
+    private long dueAtNanos;
+
+    /** Takes a way to find the replaced definition that an epoch is of. */
+    public SinkRunner(
+            SinkSpec spec, ViewState view, LongFunction<Optional<ViewState>> formerViews, SinkTargets targets) {
         this.spec = spec;
         this.view = view;
+        this.formerViews = formerViews;
         this.targets = targets;
-        this.holdAll = view.holdAll();
-        thread.scheduleWithFixedDelay(this::poll, 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
+        this.anchor = view.anchor();
+        this.thread = new Thread(this::run, "riffle-sink");
+        thread.setDaemon(true);
+        thread.start();
     }
 
     public SinkSpec spec() {
         return spec;
     }
 
+    public ViewState view() {
+        return view;
+    }
+
     public void update(SinkSpec changed) {
         spec = changed;
     }
 
-    /** The table holds all changes up to this epoch. */
+    /** The target holds all changes up to this epoch. */
     public long epoch() {
         return epoch;
     }
 
-    public @Nullable String failure() {
-        return failure;
+    public boolean isFailing() {
+        return failure != null;
     }
 
-    public Optional<SinkTargets.Files> files() {
-        SinkTargets.Target table = target;
-        return table == null ? Optional.empty() : Optional.of(table.files());
+    /** The commits that this instance has made. */
+    public long commits() {
+        return commits.get();
+    }
+
+    /** The diffs that these have read. */
+    public long rowsOut() {
+        return rowsOut.get();
+    }
+
+    /** As far as this instance knows. */
+    public SinkStatus status() {
+        // Read before the files, so that those hold at least this epoch.
+        long reached = epoch;
+        String cause = Optional.ofNullable(failure)
+                .or(() -> view.failure().map("its view is failing: "::concat))
+                .orElse(null);
+        Optional<SinkTargets.Files> files = Optional.empty();
+        try {
+            files = Optional.ofNullable(target).flatMap(SinkTargets.Target::files);
+        } catch (SqlException e) {
+            cause = Objects.requireNonNullElse(cause, e.detail());
+        }
+        Map<String, String> options = new TreeMap<>(spec.options());
+        String from = requireNonNull(options.remove(SinkSpec.VIEW));
+        Census census = view.census().orElse(Census.NONE);
+        return new SinkStatus(
+                spec.name(),
+                spec.sql(),
+                from,
+                options,
+                cause != null ? "failing" : reached == 0 || view.term() == 0 ? "starting" : "running",
+                cause,
+                reached,
+                census.errors(),
+                spec.computes() ? census.bytes() : 0,
+                files.map(SinkTargets.Files::metadataLocation).orElse(null),
+                files.map(SinkTargets.Files::dataFileCount).orElse(null));
     }
 
     /** Commits what is pending, and then rewrites the whole table. */
@@ -92,142 +142,207 @@ public final class SinkRunner implements AutoCloseable {
         SinkTargets.Target table;
         synchronized (this) {
             table = open();
+            if (table == null) {
+                throw SqlState.CANNOT_CONNECT_NOW.error("sink \"%s\" is moving to another instance", spec.name());
+            }
             advance(table, true);
         }
         table.compact();
     }
 
-    private synchronized void poll() {
-        if (closed || Instant.now().isBefore(retryAt)) {
-            return;
-        }
+    private void run() {
+        Duration retry = FIRST_RETRY;
         try {
-            SinkTargets.Target table = open();
-            if (view.buckets().isPresent()) {
-                advance(table, committed == null || Instant.now().isAfter(committedAt.plus(spec.commitInterval())));
+            while (!closed) {
+                try {
+                    Duration pause = poll();
+                    if (pause.isZero()) {
+                        view.reaches(epoch + 1, Instant.now().plus(WAIT));
+                    } else {
+                        TimeUnit.NANOSECONDS.sleep(pause.toNanos());
+                    }
+                    retry = FIRST_RETRY;
+                } catch (RuntimeException e) {
+                    fail(e);
+                    Thread.sleep(retry.toMillis());
+                    retry = Collections.min(List.of(retry.multipliedBy(2), LAST_RETRY));
+                }
             }
+        } catch (InterruptedException e) {
+            LOG.debug("Sink \"{}\" has stopped", spec.name());
+        }
+    }
+
+    /** Does what is due, and returns how long to pause; zero to wait for the view's next epoch. */
+    private synchronized Duration poll() {
+        SinkTargets.Target open = open();
+        if (open == null) {
             failure = null;
-        } catch (RuntimeException e) {
-            String cause = e instanceof SqlException known ? known.detail() : e.toString();
-            if (!cause.equals(failure) && !thread.isShutdown()) {
-                LOG.error("Sink \"{}\" is failing: {}", spec.name(), cause, e instanceof SqlException ? null : e);
-            }
-            failure = cause;
-            retryAt = Instant.now().plus(RETRY);
-            // The commit may have gone through all the same, so the table is asked again.
-            opened = null;
         }
+        if (open == null || view.buckets().isEmpty()) {
+            return WAIT;
+        }
+        long early = dueAtNanos - System.nanoTime();
+        boolean reached = advance(open, early <= 0);
+        failure = null;
+        return reached ? Duration.ZERO : early > 0 && early < WAIT.toNanos() ? Duration.ofNanos(early) : WAIT;
     }
 
-    private SinkTargets.Target open() {
-        if (closed) {
-            throw SqlState.UNDEFINED_TABLE.error("sink \"%s\" was dropped", spec.name());
+    private synchronized void fail(RuntimeException error) {
+        if (opened == null) {
+            replaceTarget(null);
         }
+        String cause = error instanceof SqlException known ? known.detail() : error.toString();
+        if (!cause.equals(failure) && !closed && view.term() != 0) {
+            LOG.error("Sink \"{}\" is failing: {}", spec.name(), cause, error instanceof SqlException ? null : error);
+        }
+        failure = cause;
+    }
+
+    /** The target, with the leases that it needs; or null if the sink runs elsewhere. */
+    private SinkTargets.@Nullable Target open() {
+        long now = closed || view.isRetired() ? 0 : view.term();
         SinkSpec wanted = spec;
-        SinkTargets.Target table = target;
-        try {
-            if (table == null || !wanted.equals(opened)) {
-                table = targets.open(wanted);
-                replaceTarget(table);
-                followTable(table);
+        if (now == 0) {
+            standDown();
+        } else if (now != term || !wanted.equals(opened)) {
+            replaceTarget(null);
+            try {
+                SinkTargets.Target fresh = targets.open(wanted);
+                replaceTarget(fresh);
+                follow(fresh);
                 opened = wanted;
+                term = now;
+                dueAtNanos = System.nanoTime();
+            } finally {
+                if (term == now || wanted.canStartOver()) {
+                    anchor.settle(now);
+                }
             }
-            return table;
-        } finally {
-            holdAll.close();
         }
+        return target;
     }
 
-    private void followTable(SinkTargets.Target table) {
-        OptionalLong at = table.committedEpoch();
-        hold(at.isPresent() ? view.leaseAgain(at.getAsLong()) : null);
-        epoch = at.orElse(0);
-        examined = epoch;
+    private void follow(SinkTargets.Target open) {
+        OptionalLong at = open.committedEpoch();
+        OptionalLong half = open.begunEpoch();
+        if (at.isEmpty() && origin == null) {
+            origin = view.leaseAgain(view.base());
+        }
+        hold(
+                at.isPresent() ? leaseAgain(at.getAsLong()) : null,
+                half.isPresent() ? leaseAgain(half.getAsLong()) : null);
+        epoch = committed == null ? 0 : committed.epoch();
     }
 
-    private void advance(SinkTargets.Target table, boolean commitIsDue) {
-        if (view.epoch() <= examined && committed != null) {
-            return;
+    private @Nullable Lease leaseAgain(long wanted) {
+        Optional<ViewState> holder = wanted > view.base() ? Optional.of(view) : formerViews.apply(wanted);
+        if (holder.isEmpty()) {
+            loseEpoch(wanted);
         }
-        try (Lease now = view.lease(Instant.now().plus(VIEW_TIMEOUT))) {
-            Lease base = readableBase(now);
-            if (base != null && !now.hasChangesSince(base)) {
+        return holder.map(found -> found.leaseAgain(wanted)).orElse(null);
+    }
+
+    private void loseEpoch(long lost) {
+        if (!spec.canStartOver()) {
+            throw SqlState.SNAPSHOT_TOO_OLD.error("its view no longer holds epoch %s; create the sink again", lost);
+        }
+        LOG.warn("Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch", spec.name());
+    }
+
+    /** Returns whether the target has reached the epoch that the view had. */
+    private boolean advance(SinkTargets.Target open, boolean commitIsDue) {
+        if (view.epoch() <= epoch) {
+            return true;
+        }
+        try (Lease now = begun != null ? begun.copy() : view.lease(Instant.now().plus(LAST_RETRY))) {
+            Changes changes = changesUpTo(now);
+            long records = changes.records();
+            if (committed == null || changes.crossesViews() || (records > 0 && commitIsDue)) {
+                return commit(open, changes, records);
+            }
+            if (records == 0) {
                 epoch = now.epoch();
-                examined = epoch;
-            } else if (commitIsDue) {
-                commit(table, base, now);
             }
+            return records == 0;
         }
     }
 
-    private @Nullable Lease readableBase(Lease now) {
+    private Changes changesUpTo(Lease now) {
         try {
-            if (committed != null) {
-                now.hasChangesSince(committed);
-            }
-            return committed;
+            Changes changes = new Changes(committed, now);
+            changes.records();
+            return changes;
         } catch (SqlException e) {
-            if (e.state() != SqlState.SNAPSHOT_TOO_OLD) {
+            if (e.state() != SqlState.SNAPSHOT_TOO_OLD || committed == null) {
                 throw e;
             }
-            LOG.warn(
-                    "Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch",
-                    spec.name());
-            hold(null);
-            return null;
+            loseEpoch(committed.epoch());
+            hold(null, null);
+            return new Changes(null, now);
         }
     }
 
-    private void commit(SinkTargets.Target table, @Nullable Lease base, Lease now) {
-        List<Integer> shown = spec.view().shown();
-        AtomicBoolean any = new AtomicBoolean();
-        boolean done =
-                table.commit(base == null ? OptionalLong.empty() : OptionalLong.of(base.epoch()), now.epoch(), sink -> {
-                    Consumer<Batch> rows = batch -> {
-                        any.set(true);
-                        sink.accept(batch.project(shown));
-                    };
-                    if (base == null) {
-                        now.scan(Lease.Part.ROWS, Batch.EMPTY, rows);
-                    } else {
-                        now.scanChangesSince(base, rows);
-                    }
-                });
-        committedAt = Instant.now();
-        if (done) {
-            hold(now.copy());
-        } else if (base == null || any.get()) {
-            followTable(table);
-            return;
+    private boolean commit(SinkTargets.Target open, Changes changes, long records) {
+        // A commit that throws may have gone through all the same. Then the target is opened and asked again.
+        SinkSpec current = opened;
+        opened = null;
+        hold(committed, changes.now().copy());
+        if (open.commit(changes)) {
+            commits.incrementAndGet();
+            rowsOut.addAndGet(records);
+            hold(begun, null);
+            releaseOrigin();
+        } else if (committed != null && open.committedEpoch().equals(changes.after())) {
+            hold(committed, null);
+        } else {
+            return false;
         }
-        epoch = now.epoch();
-        examined = epoch;
+        opened = current;
+        dueAtNanos = System.nanoTime() + spec.commitInterval().toNanos();
+        epoch = changes.now().epoch();
+        return true;
     }
 
-    private void hold(@Nullable Lease lease) {
-        if (committed != null) {
-            committed.close();
-        }
-        committed = lease;
+    private void hold(@Nullable Lease newCommitted, @Nullable Lease newBegun) {
+        Stream.of(committed, begun)
+                .filter(Objects::nonNull)
+                .filter(lease -> !lease.equals(newCommitted))
+                .forEach(Lease::close);
+        committed = newCommitted;
+        begun = newBegun;
     }
 
-    private void replaceTarget(SinkTargets.@Nullable Target table) {
+    private void releaseOrigin() {
+        if (origin != null) {
+            origin.close();
+            origin = null;
+        }
+    }
+
+    private void replaceTarget(SinkTargets.@Nullable Target next) {
         SinkTargets.Target before = target;
-        target = table;
+        target = next;
         if (before != null) {
             before.close();
         }
     }
 
-    /** A commit in progress is interrupted, and then either stands whole or not at all. */
+    private void standDown() {
+        term = 0;
+        replaceTarget(null);
+        hold(null, null);
+        releaseOrigin();
+    }
+
+    /** A commit in progress is interrupted. */
     @Override
     public void close() {
-        thread.shutdownNow();
+        closed = true;
+        thread.interrupt();
         synchronized (this) {
-            closed = true;
-            replaceTarget(null);
-            hold(null);
-            holdAll.close();
+            standDown();
+            anchor.close();
         }
     }
 }

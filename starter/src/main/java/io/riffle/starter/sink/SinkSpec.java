@@ -3,28 +3,76 @@ package io.riffle.starter.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
 import io.riffle.sql.bind.SinkOptions;
-import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.Statement;
 import io.riffle.starter.catalog.Entry;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
-/** A sink as the catalog has it, with the columns of its view. */
-public record SinkSpec(String id, String name, String sql, Map<String, String> options, Node.View view) {
+/**
+ * A sink as the catalog has it, with the columns of its view.
+ *
+ * @param topicId Kafka's id of the topic that it writes, or empty
+ * @param computes whether its view is a plain one, so that the plan runs for this sink alone
+ */
+public record SinkSpec(
+        String id, String name, String sql, Map<String, String> options, Plan plan, String topicId, boolean computes) {
     /** The option under which the catalog keeps the name of a sink's view. */
     public static final String VIEW = "from";
 
-    public static SinkSpec of(Entry sink, Relation view) {
+    /** Takes the plan that computes the sink's rows: its materialized view's, or for a plain view its own. */
+    public static SinkSpec of(Entry sink, Plan plan) {
+        String topicId = sink.topicIds().getOrDefault(sink.options().getOrDefault(SinkOptions.TOPIC, ""), "");
         return new SinkSpec(
                 sink.id(),
                 sink.name(),
                 sink.relation().sql(),
                 sink.options(),
-                requireNonNull(view.plan()).view());
+                plan,
+                topicId,
+                sink.relation().plan() != null);
+    }
+
+    /** Whether the view keeps its rows only until the sink has them. */
+    boolean forgetful() {
+        return computes && plan.onlyInserts();
+    }
+
+    public Node.View view() {
+        return plan.view();
+    }
+
+    /** For a topic that is not there yet. */
+    int partitions() {
+        return Integer.parseInt(options.getOrDefault(SinkOptions.PARTITIONS, Integer.toString(plan.buckets())));
+    }
+
+    public static boolean isForgetful(Entry entry) {
+        Plan own = entry.relation().plan();
+        return entry.relation().kind() == Statement.ObjectKind.SINK && own != null && own.onlyInserts();
     }
 
     public static String viewOf(Entry sink) {
         return requireNonNull(sink.options().get(VIEW));
+    }
+
+    public boolean writesTopic() {
+        return options.containsKey(SinkOptions.TOPIC);
+    }
+
+    public String topic() {
+        return requireNonNull(options.get(SinkOptions.TOPIC));
+    }
+
+    public String envelope() {
+        return requireNonNull(options.get(SinkOptions.ENVELOPE));
+    }
+
+    /** The places of the key's columns among the view's, or none. */
+    public List<Integer> key() {
+        return SinkOptions.key(options, view().fields());
     }
 
     public String table() {
@@ -40,6 +88,12 @@ public record SinkSpec(String id, String name, String sql, Map<String, String> o
     }
 
     public Duration commitInterval() {
-        return SinkOptions.duration(options.getOrDefault(SinkOptions.COMMIT_INTERVAL, "60s"));
+        String text = options.get(SinkOptions.COMMIT_INTERVAL);
+        return text != null ? SinkOptions.duration(text) : writesTopic() ? Duration.ZERO : Duration.ofMinutes(1);
+    }
+
+    /** Whether all that it wrote can be replaced, should its epoch be lost. */
+    boolean canStartOver() {
+        return !writesTopic() && !forgetful();
     }
 }

@@ -1,12 +1,12 @@
 package io.riffle.starter.sink;
 
-import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.topology.read.Changes;
+import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.Consumer;
 
-/** Makes and opens the tables that sinks write. Failures are {@link SqlException}s. */
+/** Makes and opens the tables or topics that sinks write. Failures are {@link SqlException}s. */
 public interface SinkTargets {
     /** For an application with no way to write Iceberg tables. */
     SinkTargets NONE = new SinkTargets() {
@@ -33,23 +33,27 @@ public interface SinkTargets {
     /** Where a table's readers start, and how many data files they find. */
     record Files(String metadataLocation, long dataFileCount) {}
 
-    /** One sink's table. */
+    /** One sink's table or topic. */
     interface Target extends AutoCloseable {
-        /** The epoch at which the table equals the view, if it has one. */
+        /** The epoch at which the target equals the view, if it has one. */
         OptionalLong committedEpoch();
 
-        /**
-         * Makes the table equal the view at an epoch.
-         *
-         * @param after the table's epoch, if the diffs follow that; if none, they are the whole content
-         * @return false if there were no diffs to follow, or another writer got there first
-         */
-        boolean commit(OptionalLong after, long epoch, Consumer<Consumer<Batch>> diffs);
+        /** The epoch of a commit that an earlier writer left half done. The next commit must be to that one. */
+        default OptionalLong begunEpoch() {
+            return OptionalLong.empty();
+        }
 
-        /** Rewrites the table into as few files as their target size allows. */
+        /**
+         * Makes the target equal the view at a later epoch, or with no earlier one replaces its content.
+         *
+         * @return false if the changes came to nothing and so were not recorded, or another writer got there first
+         */
+        boolean commit(Changes changes);
+
+        /** Rewrites a table into as few files as their target size allows. */
         void compact();
 
-        Files files();
+        Optional<Files> files();
 
         @Override
         void close();

@@ -28,7 +28,7 @@ class KnownAnswersTest {
         String columns = IntStream.range(0, names.split(", ").length)
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
-        sandbox.execute("CREATE VIEW answer (" + columns + ") AS " + query);
+        sandbox.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query);
         sandbox.execute(Examples.ROWS);
 
         Result once = sandbox.execute(query);
@@ -47,7 +47,7 @@ class KnownAnswersTest {
         for (int seed = 0; seed < 20; seed++) {
             Sandbox sandbox = new Sandbox(new Sizes(1, 256, 1), seed, Optional.empty());
             sandbox.execute(Examples.TABLES + Examples.ROWS);
-            sandbox.execute("CREATE VIEW answer AS SELECT count(*) FROM a, b WHERE a.k = b.k");
+            sandbox.execute("CREATE MATERIALIZED VIEW answer AS SELECT count(*) FROM a, b WHERE a.k = b.k");
 
             assertThat(Answer.of(sandbox.execute("SELECT * FROM answer")).rows())
                     .containsExactly(List.of("3"));

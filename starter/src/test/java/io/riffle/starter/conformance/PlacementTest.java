@@ -123,7 +123,7 @@ class PlacementTest {
     }
 
     private void view(String query) {
-        sandbox.execute("CREATE VIEW answer AS " + query);
+        sandbox.execute("CREATE MATERIALIZED VIEW answer AS " + query);
     }
 
     private String rows() {

@@ -37,7 +37,7 @@ class ConsistencyTest {
         Sandbox sandbox = new Sandbox(Answers.TINY, seed, Optional.empty());
         sandbox.createTopic("transfers", 4);
         sandbox.execute(
-                "CREATE TABLE transfers (payer int, payee int, amount int) WITH (topic = 'transfers'); CREATE VIEW balances AS "
+                "CREATE TABLE transfers (payer int, payee int, amount int) WITH (topic = 'transfers'); CREATE MATERIALIZED VIEW balances AS "
                         + BALANCES);
         sandbox.execute("SELECT * FROM balances");
         ViewState state = sandbox.state("balances");
@@ -108,7 +108,7 @@ class ConsistencyTest {
                 + IntStream.range(0, 1000).mapToObj(digit -> "(" + digit + ")").collect(Collectors.joining(",")));
         sandbox.execute("INSERT INTO many SELECT 7, a.d * 1000 + b.d FROM digits a, digits b");
         sandbox.execute(
-                "CREATE VIEW pairs AS SELECT count(*) AS n, sum(x + y) AS total FROM hot JOIN many USING (k); SELECT * FROM pairs");
+                "CREATE MATERIALIZED VIEW pairs AS SELECT count(*) AS n, sum(x + y) AS total FROM hot JOIN many USING (k); SELECT * FROM pairs");
         ViewState state = sandbox.state("pairs");
         long epoch = state.epoch();
 
@@ -127,7 +127,7 @@ class ConsistencyTest {
         Sandbox sandbox = new Sandbox(Answers.TINY, 1, Optional.empty());
         sandbox.execute("""
                 CREATE TABLE t (id int PRIMARY KEY, v int);
-                CREATE VIEW ratios AS SELECT id, 100 / v AS ratio, CASE WHEN v <> 5 THEN 1 / (v - 5) END AS guarded FROM t;
+                CREATE MATERIALIZED VIEW ratios AS SELECT id, 100 / v AS ratio, CASE WHEN v <> 5 THEN 1 / (v - 5) END AS guarded FROM t;
                 INSERT INTO t VALUES (1, 5), (2, 0), (3, 0)""");
         assertThat(Answers.rows(sandbox, "SELECT * FROM ratios")).isEqualTo("[[1,20,null]]");
         assertThat(sandbox.execute("SELECT * FROM ratios").errorCount()).isEqualTo(2);

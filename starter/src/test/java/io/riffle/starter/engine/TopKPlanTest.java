@@ -104,7 +104,7 @@ class TopKPlanTest {
         sandbox.execute("CREATE TABLE " + table + " (id int " + (table.equals("t") ? "PRIMARY KEY" : "")
                 + ", g int, v int) WITH (topic = 'rows')");
         sandbox.execute(
-                "CREATE VIEW best AS SELECT /*+ GROUP_SIZE(%d) */ g, v FROM %s QUALIFY row_number() OVER (PARTITION BY g ORDER BY v) <= %d"
+                "CREATE MATERIALIZED VIEW best AS SELECT /*+ GROUP_SIZE(%d) */ g, v FROM %s QUALIFY row_number() OVER (PARTITION BY g ORDER BY v) <= %d"
                         .formatted(hint, table, limit));
         for (int id = 0; id < 160; id++) {
             sandbox.produce(
@@ -127,7 +127,7 @@ class TopKPlanTest {
     @Test
     void aViewIsReadInItsOrderEvenByAHiddenColumn() {
         sandbox.execute("""
-                CREATE VIEW board AS SELECT id FROM t ORDER BY v DESC NULLS LAST, g;
+                CREATE MATERIALIZED VIEW board AS SELECT id FROM t ORDER BY v DESC NULLS LAST, g;
                 INSERT INTO t VALUES (1, 0, 5), (2, 0, NULL), (3, 1, 9), (4, 0, 9), (5, 0, -1)""");
 
         assertThat(Answers.rows(sandbox, "SELECT * FROM board")).isEqualTo("[[4],[3],[1],[5],[2]]");
@@ -138,7 +138,7 @@ class TopKPlanTest {
     @Test
     void nestedDistinctOnTakesAliasesAndOrdinals() {
         sandbox.execute("""
-                CREATE VIEW best AS SELECT DISTINCT ON (odd) k % 2 AS odd, v
+                CREATE MATERIALIZED VIEW best AS SELECT DISTINCT ON (odd) k % 2 AS odd, v
                   FROM (SELECT DISTINCT ON (1) g AS k, v FROM t ORDER BY 1, 2 DESC) tops ORDER BY odd, v;
                 INSERT INTO t VALUES (1, 1, 5), (2, 1, 7), (3, 3, 6), (4, 2, 1), (5, 2, 4)""");
 
@@ -148,8 +148,8 @@ class TopKPlanTest {
     @Test
     void aViewOnAViewBreaksTiesAsThatViewDoes() {
         sandbox.execute("""
-                CREATE VIEW first AS SELECT id, v FROM t ORDER BY g LIMIT 1;
-                CREATE VIEW its_value AS SELECT v FROM first;
+                CREATE MATERIALIZED VIEW first AS SELECT id, v FROM t ORDER BY g LIMIT 1;
+                CREATE MATERIALIZED VIEW its_value AS SELECT v FROM first;
                 INSERT INTO t VALUES (2, 0, 1), (1, 0, 9)""");
 
         assertThat(Answers.rows(sandbox, "SELECT * FROM first")).isEqualTo("[[1,9]]");

@@ -32,7 +32,7 @@ class TopicTablesTest {
         send(0, "{\"a\":2}");
         send(1, "{\"a\":3}");
         sandbox.execute(
-                "CREATE VIEW v AS SELECT (SELECT sum(a) FROM late) AS late, (SELECT sum(a) FROM early) AS early");
+                "CREATE MATERIALIZED VIEW v AS SELECT (SELECT sum(a) FROM late) AS late, (SELECT sum(a) FROM early) AS early");
 
         assertThat(rows("SELECT * FROM v")).isEqualTo("[[5,6]]");
         assertThat(rows("SELECT * FROM late ORDER BY a")).isEqualTo("[[2],[3]]");
@@ -44,11 +44,11 @@ class TopicTablesTest {
         send(0, "{\"a\":1,\"b\":\"x\"}");
         sandbox.execute("""
                 CREATE TABLE t (a int) WITH (topic = 'events');
-                CREATE VIEW old AS SELECT * FROM t;
+                CREATE MATERIALIZED VIEW old AS SELECT * FROM t;
                 ALTER TABLE t ADD COLUMN b text;
                 ALTER TABLE t ADD IF NOT EXISTS b int;
-                CREATE VIEW mixed AS SELECT old.*, t.b FROM old JOIN t USING (a);
-                CREATE VIEW above AS SELECT * FROM mixed
+                CREATE MATERIALIZED VIEW mixed AS SELECT old.*, t.b FROM old JOIN t USING (a);
+                CREATE MATERIALIZED VIEW above AS SELECT * FROM mixed
                 """);
 
         assertThat(rows("SELECT * FROM t")).isEqualTo("[[1,\"x\"]]");

@@ -63,6 +63,7 @@ public final class Bucket {
     private boolean wakePending;
     private boolean rested;
     private long activeAtMillis;
+    private long workedAtMillis;
 
     /** Takes the offset at which each input topic starts, for a bucket that has no state yet. */
     public Bucket(Plan plan, int index, Map<String, Long> starts, Dataflow.Memory memory, Pace pace, Host host) {
@@ -145,7 +146,13 @@ public final class Bucket {
                     ? 0
                     : progress.issuedAtMillis + pace.tickMillis();
         }
-        return !rested && dataflow.isUnsettled() ? activeAtMillis + pace.restMillis() : NEVER;
+        if (!rested && dataflow.isUnsettled()) {
+            return activeAtMillis + pace.restMillis();
+        }
+        // No message says that a sink has taken rows, so the bucket looks until they are gone.
+        boolean awaitsSink =
+                host.readers().passedOn().isPresent() && !dataflow.rows().isEmpty();
+        return awaitsSink ? workedAtMillis + pace.restMillis() : NEVER;
     }
 
     /** Does what is due, for a bounded time, and leaves all state in the entries. */
@@ -183,7 +190,8 @@ public final class Bucket {
                 progress.exchangeOffset,
                 dataflow.rows().readingFrom(committed),
                 dataflow.errors().readingFrom(committed),
-                dataflow.usage());
+                dataflow.usage(),
+                committed);
     }
 
     private void requestTick() {
@@ -269,7 +277,9 @@ public final class Bucket {
     /** Every call merges a little, so merges keep up with any input. Steps come first, as readers wait for those. */
     private void merge() {
         long startedAt = host.nowMillis();
+        workedAtMillis = startedAt;
         rested |= startedAt - activeAtMillis >= pace.restMillis();
+        host.readers().passedOn().ifPresent(dataflow::forgetRows);
         dataflow.planMerges(progress.complete(), host.readers(), rested);
         while (dataflow.isMerging()) {
             dataflow.mergeSlice();

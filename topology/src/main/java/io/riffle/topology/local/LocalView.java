@@ -47,7 +47,7 @@ public final class LocalView {
         // No time passes within a call, so a call does one slice.
         this.pace = new Pace(Pace.DEFAULT.tickMillis(), 0, Pace.DEFAULT.restMillis());
         this.cache = new ChunkCache(64L * sizes.chunkBytes());
-        this.state = new ViewState("query", plan.buckets());
+        this.state = new ViewState("query", plan, 0);
         for (int index = 0; index < plan.buckets(); index++) {
             stores.add(new MemoryEntries(maxBytes));
             exchange.add(new Partition("exchange", index));
@@ -149,7 +149,7 @@ public final class LocalView {
 
                     @Override
                     public Horizon readers() {
-                        return state.horizon();
+                        return state.horizon(index);
                     }
 
                     @Override

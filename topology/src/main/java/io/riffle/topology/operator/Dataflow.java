@@ -163,6 +163,11 @@ public final class Dataflow {
         held.forEach(each -> each.arrangement().save());
     }
 
+    /** Forgets the view's rows up to an epoch. */
+    public void forgetRows(long epoch) {
+        rows.discardUpTo(epoch);
+    }
+
     public RunSet rows() {
         return rows.runs();
     }

@@ -1,6 +1,8 @@
 package io.riffle.topology.read;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Node;
 import io.riffle.state.RunGoneException;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
@@ -15,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The right to read a view at one epoch, until closed. */
 public final class Lease implements AutoCloseable {
-    /** How long a read waits for a bucket that is being restored. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    /** A subscription outlasts the move of a dead instance's buckets. */
+    private static final Duration FOLLOWER_PATIENCE = Duration.ofMinutes(2);
 
     /** What there is to read. */
     public enum Part {
@@ -38,7 +40,20 @@ public final class Lease implements AutoCloseable {
     }
 
     public long epoch() {
+        return view.base() + epoch;
+    }
+
+    public Node.View view() {
+        return view.view();
+    }
+
+    /** The epoch as the buckets count it. */
+    long ownEpoch() {
         return epoch;
+    }
+
+    boolean isOfSameView(Lease other) {
+        return view == other.view;
     }
 
     boolean follows() {
@@ -67,17 +82,7 @@ public final class Lease implements AutoCloseable {
         drain(after -> slice(part, key, after, Sizes.DEFAULT.sliceRows()), sink);
     }
 
-    /** Whether any diffs lie between an earlier lease's epoch and this one. They may still sum to nothing. */
-    public boolean hasChangesSince(Lease earlier) {
-        return !rows(runs -> runs.after(earlier.epoch).isEmpty());
-    }
-
-    /** The summed diffs between an earlier lease's epoch and this one. */
-    public void scanChangesSince(Lease earlier, Consumer<Batch> sink) {
-        drain(after -> rows(runs -> runs.after(earlier.epoch).scan(after, Sizes.DEFAULT.sliceRows())), sink);
-    }
-
-    private static void drain(Function<@Nullable Batch, Slice> read, Consumer<Batch> sink) {
+    static void drain(Function<@Nullable Batch, Slice> read, Consumer<Batch> sink) {
         Batch after = null;
         do {
             Slice slice = read.apply(after);
@@ -113,7 +118,7 @@ public final class Lease implements AutoCloseable {
     }
 
     private <T> T read(Function<BucketState, RunSet> part, Function<RunSet, T> reader) {
-        Instant deadline = Instant.now().plus(PATIENCE);
+        Instant deadline = Instant.now().plus(follows ? FOLLOWER_PATIENCE : ViewState.PATIENCE);
         List<BucketState> stale = null;
         while (true) {
             List<BucketState> states = view.bucketsFor(this, stale, deadline);

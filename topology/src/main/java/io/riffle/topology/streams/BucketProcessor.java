@@ -10,6 +10,7 @@ import io.riffle.state.Entries;
 import io.riffle.state.Horizon;
 import io.riffle.state.streams.EntryStore;
 import io.riffle.topology.epoch.Bucket;
+import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.epoch.Message;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.ViewState;
@@ -35,15 +36,14 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
     private final ViewSpec spec;
     private final ViewState view;
     private final Resources resources;
-    private final Map<TopicPartition, Long> rewound;
+    private final Traffic traffic;
     private @Nullable Task task;
 
-    /** Takes the partitions whose committed offset had expired, with the offsets from which they are read again. */
-    BucketProcessor(ViewSpec spec, ViewState view, Resources resources, Map<TopicPartition, Long> rewound) {
+    BucketProcessor(ViewSpec spec, ViewState view, Resources resources, Traffic traffic) {
         this.spec = spec;
         this.view = view;
         this.resources = resources;
-        this.rewound = rewound;
+        this.traffic = traffic;
     }
 
     @Override
@@ -69,6 +69,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         private final int index;
         private final EntryStore store;
         private final Bucket bucket;
+        private final Traffic.Watch watch = traffic.new Watch();
         private boolean fenced;
         private @Nullable Cancellable timer;
         private long timerDueAt = Bucket.NEVER;
@@ -92,16 +93,23 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
                     this);
             starts.keySet().forEach(this::checkNothingLost);
             Entries committed = store.committed();
-            Runnable publish = () -> view.publish(index, bucket.state(committed));
+            Runnable publish = () -> {
+                BucketState state = bucket.state(committed);
+                watch.committed(state);
+                view.publish(index, state);
+            };
             store.afterCommit(publish);
             publish.run();
             setTimer();
         }
 
+        /** The group's offset may have expired and been set again, so Streams would not notice. */
         private void checkNothingLost(String topic) {
-            long from = rewound.getOrDefault(new TopicPartition(topic, index), 0L);
-            if (from > bucket.position(topic)) {
-                throw ViewRunner.lostMessages(new TopicPartition(topic, index));
+            TopicPartition partition = new TopicPartition(topic, index);
+            if (index < requireNonNull(spec.starts().get(topic)).size()
+                    && !view.isRetired()
+                    && resources.cluster().startOffset(partition) > bucket.position(topic)) {
+                throw ViewRunner.lostMessages(partition);
             }
         }
 
@@ -115,7 +123,10 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
             if (topic.equals(spec.exchangeTopic())) {
                 bucket.receive(messages);
             } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
-                bucket.input(messages);
+                if (!view.isRetired()) {
+                    watch.took(messages);
+                    bucket.input(messages);
+                }
             } else {
                 throw gainedPartitions("topic \"" + topic + "\"");
             }
@@ -178,7 +189,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
 
         @Override
         public Horizon readers() {
-            return view.horizon();
+            return view.horizon(index);
         }
 
         @Override

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -34,6 +36,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -117,6 +120,11 @@ public final class Cluster implements AutoCloseable {
 
     /** A producer that has fenced all earlier ones with its id and ended their transactions. */
     public KafkaProducer<byte[], byte[]> transactionalProducer(String id) {
+        return transactionalProducer(id, Map.of());
+    }
+
+    /** The same with some settings changed. */
+    public KafkaProducer<byte[], byte[]> transactionalProducer(String id, Map<String, Object> settings) {
         Map<String, Object> properties = with(Map.of(
                 ProducerConfig.TRANSACTIONAL_ID_CONFIG,
                 id,
@@ -130,6 +138,7 @@ public final class Cluster implements AutoCloseable {
                 MAX_MESSAGE_BYTES,
                 ProducerConfig.BUFFER_MEMORY_CONFIG,
                 2L * MAX_MESSAGE_BYTES));
+        properties.putAll(settings);
         KafkaProducer<byte[], byte[]> producer =
                 new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
         try {
@@ -138,6 +147,17 @@ public final class Cluster implements AutoCloseable {
         } catch (KafkaException e) {
             producer.close(Duration.ZERO);
             throw failure(e);
+        }
+    }
+
+    /** Aborts the transaction that has an id, if one is open. */
+    public void abortTransaction(String id) {
+        boolean open = attempt(
+                        admin.describeTransactions(List.of(id)).description(id), TransactionalIdNotFoundException.class)
+                .filter(found -> found.state() == TransactionState.ONGOING)
+                .isPresent();
+        if (open) {
+            get(admin.fenceProducers(List.of(id)).all());
         }
     }
 
@@ -167,13 +187,25 @@ public final class Cluster implements AutoCloseable {
         all.put(TopicConfig.RETENTION_MS_CONFIG, "-1");
         all.put(TopicConfig.RETENTION_BYTES_CONFIG, "-1");
         all.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(MAX_MESSAGE_BYTES));
-        NewTopic wanted = new NewTopic(topic, Optional.of(partitions), replicationFactor).configs(all);
+        createUsersTopic(topic, partitions, all);
+    }
+
+    /** Creates a topic with the broker's own retention and limits, unless it is there. */
+    public void createUsersTopic(String topic, int partitions, Map<String, String> config) {
+        if (describe(topic).isPresent()) {
+            return;
+        }
+        NewTopic wanted = new NewTopic(topic, Optional.of(partitions), replicationFactor).configs(config);
         attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
         // The controller answers before the brokers have heard.
         Instant deadline = Instant.now().plusMillis(TIMEOUT_MILLIS);
         while (partitionCount(topic).isEmpty() && Instant.now().isBefore(deadline)) {
             LockSupport.parkNanos(5_000_000);
         }
+    }
+
+    public Set<String> topics() {
+        return get(admin.listTopics().names());
     }
 
     public void deleteTopic(String topic) {
@@ -183,6 +215,11 @@ public final class Cluster implements AutoCloseable {
     /** For each partition, the offset of its first message. */
     public List<Long> startOffsets(String topic, int partitions) {
         return offsets(topic, partitions, OffsetSpec.earliest());
+    }
+
+    long startOffset(TopicPartition partition) {
+        return get(admin.listOffsets(Map.of(partition, OffsetSpec.earliest())).partitionResult(partition))
+                .offset();
     }
 
     /** For each partition, its high watermark. The read-committed end can miss a transaction that has just committed. */

@@ -89,8 +89,12 @@ final class ViewApplication {
         config.put(mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 50_000);
         // A static member gets its tasks back at once after a restart.
         config.put(mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
-        config.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 20_000);
-        config.put(producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 20_000);
+        // A dead instance's buckets move once its session has ended, and are restored once its transactions have, which
+        // brokers check every ten seconds.
+        config.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 12_000);
+        config.put(consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1500);
+        config.put(producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 14_000);
+        config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
         // Nobody sees a message before its commit, which flushes; so lingering saves requests and delays nothing.
         config.put(producerPrefix(ProducerConfig.LINGER_MS_CONFIG), 500);
         config.put(producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 256 << 10);

@@ -2,7 +2,6 @@ package io.riffle.topology.streams;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.read.ViewState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,6 +18,7 @@ import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
@@ -26,6 +26,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,7 +44,8 @@ public final class ViewRunner {
     private final String instanceId;
     private final ViewState state;
 
-    private @Nullable KafkaStreams streams;
+    private final Traffic traffic = new Traffic();
+    private volatile @Nullable KafkaStreams streams;
     private volatile boolean failed;
     private volatile Map<String, List<Long>> endsAtStart = Map.of();
     private boolean stopped;
@@ -56,7 +58,25 @@ public final class ViewRunner {
         this.resources = resources;
         this.cluster = resources.cluster();
         this.instanceId = instanceId;
-        this.state = new ViewState(spec.name(), spec.plan().buckets());
+        this.state = new ViewState(spec.name(), spec.plan(), spec.epochBase());
+    }
+
+    public Traffic traffic() {
+        return traffic;
+    }
+
+    /** The addresses of the instances that took part in the last rebalance. */
+    public List<String> members() {
+        KafkaStreams running = streams;
+        try {
+            return running == null
+                    ? List.of()
+                    : running.metadataForAllStreamsClients().stream()
+                            .map(member -> Utils.formatAddress(member.host(), member.port()))
+                            .toList();
+        } catch (IllegalStateException | InvalidStateStoreException e) {
+            return List.of();
+        }
     }
 
     public ViewState state() {
@@ -114,8 +134,8 @@ public final class ViewRunner {
         }
         endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
-        Map<TopicPartition, Long> rewound = setMissingOffsets();
-        Topology topology = ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, rewound));
+        setMissingOffsets();
+        Topology topology = ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic));
         KafkaStreams started = new KafkaStreams(topology, ViewApplication.properties(spec, resources, instanceId));
         streams = started;
         started.setUncaughtExceptionHandler(error -> {
@@ -134,7 +154,23 @@ public final class ViewRunner {
      * Gives the group an offset wherever it has none: at first, and after offsets have expired. Buckets know from their
      * own state what they have seen, so the earliest offset is always safe, provided that nothing unseen lies before it.
      */
-    private Map<TopicPartition, Long> setMissingOffsets() {
+    private void setMissingOffsets() {
+        Map<TopicPartition, OffsetAndMetadata> missing = missingOffsets();
+        try {
+            if (!missing.isEmpty()) {
+                Cluster.get(cluster.admin()
+                        .alterConsumerGroupOffsets(spec.applicationId(), missing)
+                        .all());
+            }
+        } catch (SqlException e) {
+            // Kafka refuses once another instance has joined the group, and that one has set them.
+            if (!missingOffsets().isEmpty()) {
+                throw e;
+            }
+        }
+    }
+
+    private Map<TopicPartition, OffsetAndMetadata> missingOffsets() {
         Admin admin = cluster.admin();
         Map<TopicPartition, OffsetAndMetadata> committed = Cluster.attempt(
                         admin.listConsumerGroupOffsets(spec.applicationId()).partitionsToOffsetAndMetadata(),
@@ -143,20 +179,16 @@ public final class ViewRunner {
         Map<String, Integer> topics =
                 new HashMap<>(Map.of(spec.exchangeTopic(), spec.plan().buckets()));
         spec.starts().forEach((topic, offsets) -> topics.put(topic, offsets.size()));
-        Map<TopicPartition, Long> missing = new HashMap<>();
+        Map<TopicPartition, OffsetAndMetadata> missing = new HashMap<>();
         topics.forEach((topic, count) -> {
             List<Long> earliest = cluster.startOffsets(topic, count);
             Cluster.partitions(topic, count).stream()
                     .filter(partition -> committed.get(partition) == null)
                     .forEach(partition -> missing.put(
-                            partition, Math.max(earliest.get(partition.partition()), spec.start(partition))));
+                            partition,
+                            new OffsetAndMetadata(
+                                    Math.max(earliest.get(partition.partition()), spec.start(partition)))));
         });
-        if (!missing.isEmpty()) {
-            Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-            missing.forEach((partition, offset) -> offsets.put(partition, new OffsetAndMetadata(offset)));
-            Cluster.get(admin.alterConsumerGroupOffsets(spec.applicationId(), offsets)
-                    .all());
-        }
         return missing;
     }
 
@@ -177,7 +209,7 @@ public final class ViewRunner {
             if (cause instanceof SqlException known) {
                 return known;
             }
-            if (cause instanceof org.apache.kafka.clients.consumer.OffsetOutOfRangeException outOfRange) {
+            if (cause instanceof OffsetOutOfRangeException outOfRange) {
                 return lostMessages(outOfRange.partitions().iterator().next());
             }
             if (cause instanceof NoOffsetForPartitionException noOffset) {
@@ -210,14 +242,11 @@ public final class ViewRunner {
 
     /** Deletes the exchange messages that their buckets have committed. */
     public synchronized void purge() {
-        List<BucketState> buckets = state.buckets().orElse(List.of());
         Map<TopicPartition, Long> read = new HashMap<>();
-        for (int bucket = 0; bucket < buckets.size(); bucket++) {
-            // The committed offset can be one short of the bucket's, at the start of an empty fold.
-            read.put(
-                    new TopicPartition(spec.exchangeTopic(), bucket),
-                    Math.max(0, buckets.get(bucket).exchangeOffset() - 1));
-        }
+        // The committed offset can be one short of the bucket's, at the start of an empty fold.
+        state.localBuckets()
+                .forEach((index, bucket) -> read.put(
+                        new TopicPartition(spec.exchangeTopic(), index), Math.max(0, bucket.exchangeOffset() - 1)));
         if (!read.isEmpty() && !read.equals(purged) && !stopped) {
             Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
             read.forEach((partition, offset) -> deletions.put(partition, RecordsToDelete.beforeOffset(offset)));

@@ -11,9 +11,15 @@ import org.apache.kafka.common.TopicPartition;
  * @param applicationId names its consumer group, topics and local state
  * @param starts for each input topic, the offset at which the view starts in each partition
  * @param topicIds the id that each of users' topics had then, which a topic that is made again does not have
+ * @param epochBase what readers see added to its epochs
  */
 public record ViewSpec(
-        String applicationId, String name, Plan plan, Map<String, List<Long>> starts, Map<String, String> topicIds) {
+        String applicationId,
+        String name,
+        Plan plan,
+        Map<String, List<Long>> starts,
+        Map<String, String> topicIds,
+        long epochBase) {
     static final String STORE = "state";
 
     /** The offset before which the view reads nothing. */

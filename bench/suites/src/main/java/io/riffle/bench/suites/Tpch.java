@@ -47,7 +47,7 @@ final class Tpch {
             for (String view : statements.subList(0, statements.size() - 1)) {
                 both(view);
             }
-            both("CREATE VIEW q" + query + " AS " + statements.get(statements.size() - 1));
+            both("CREATE MATERIALIZED VIEW q" + query + " AS " + statements.get(statements.size() - 1));
         }
         insert(key -> key % 3 != 0);
         compare("two thirds inserted", queries);

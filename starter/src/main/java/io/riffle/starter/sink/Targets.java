@@ -1,0 +1,69 @@
+package io.riffle.starter.sink;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.serdes.SinkEncoder;
+import io.riffle.serdes.registry.Registry;
+import io.riffle.state.Scratch;
+import io.riffle.topology.streams.Cluster;
+import java.lang.annotation.Target;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.common.config.TopicConfig;
+
+/**
+ * All that sinks can write: Kafka topics, and whatever tables the application has.
+ *
+ * @param progressTopics names the topic in which the sink with an id keeps its progress
+ */
+public record Targets(
+        Cluster cluster,
+        Registry registry,
+        Scratch.Space space,
+        UnaryOperator<String> progressTopics,
+        SinkTargets tables)
+        implements SinkTargets {
+    private static final Map<String, String> PROGRESS_CONFIG = Map.of(
+            TopicConfig.CLEANUP_POLICY_CONFIG,
+            TopicConfig.CLEANUP_POLICY_COMPACT,
+            TopicConfig.SEGMENT_BYTES_CONFIG,
+            Integer.toString(4 << 20));
+
+    @Override
+    public void check(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            tables.check(spec);
+        }
+    }
+
+    @Override
+    public void create(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            tables.create(spec);
+            return;
+        }
+        boolean keyed = new SinkMessages(spec.envelope(), spec.key(), encoder(spec)).isKeyed();
+        if (!keyed && cluster.describe(spec.topic()).isPresent() && cluster.isCompactedOnly(spec.topic())) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "topic \"%s\" is compacted, and would lose messages of the envelope %s",
+                    spec.topic(), spec.envelope());
+        }
+        cluster.createUsersTopic(
+                spec.topic(),
+                spec.partitions(),
+                keyed ? Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT) : Map.of());
+    }
+
+    @Override
+    public Target open(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            return tables.open(spec);
+        }
+        String progress = progressTopics.apply(spec.id());
+        cluster.createTopic(progress, 1, PROGRESS_CONFIG);
+        return new TopicTarget(spec, cluster, progress, space, encoder(spec));
+    }
+
+    private SinkEncoder encoder(SinkSpec spec) {
+        return SinkEncoder.of(spec.topic(), spec.view().fields(), spec.key(), spec.options(), registry);
+    }
+}

@@ -1,0 +1,27 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.ByteReader;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Reads the runs of an arrangement that another process keeps, from what {@link RunSet#write} said of them there. */
+public final class RunReader {
+    private final Layout layout;
+    private final Entries entries;
+    private final ChunkCache cache;
+    private final long owner;
+
+    /** The entries must be committed ones, since only these never change under their key. */
+    public RunReader(Layout layout, Entries entries, ChunkCache cache) {
+        this.layout = layout;
+        this.entries = entries;
+        this.cache = cache;
+        this.owner = cache.newOwner();
+    }
+
+    public RunSet read(ByteReader in) {
+        int arrangement = in.readInt();
+        List<Run> runs = Stream.generate(() -> Run.read(in)).limit(in.readInt()).toList();
+        return RunSet.of(new RunStore(arrangement, layout, Sizes.DEFAULT, entries, cache, owner), runs);
+    }
+}

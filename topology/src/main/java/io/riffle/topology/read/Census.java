@@ -1,0 +1,28 @@
+package io.riffle.topology.read;
+
+import io.riffle.topology.epoch.BucketState;
+import io.riffle.topology.operator.Dataflow;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A view's rows and errors at its epoch, and the sizes of its arrangements over all buckets. */
+public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) {
+    public static final Census NONE = new Census(0, 0, List.of());
+
+    static Census of(List<BucketState> buckets, long epoch) {
+        Map<String, Dataflow.Usage> usage = new LinkedHashMap<>();
+        long rows = 0;
+        long errors = 0;
+        for (BucketState bucket : buckets) {
+            bucket.usage().forEach(part -> usage.merge(part.name(), part, Dataflow.Usage::plus));
+            rows += bucket.rows().upTo(epoch).copies();
+            errors += bucket.errors().upTo(epoch).copies();
+        }
+        return new Census(rows, errors, List.copyOf(usage.values()));
+    }
+
+    public long bytes() {
+        return arrangements.stream().mapToLong(Dataflow.Usage::bytes).sum();
+    }
+}

@@ -1,0 +1,103 @@
+package io.riffle.topology.read;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Node;
+import io.riffle.state.RunSet;
+import io.riffle.state.Scratch;
+import io.riffle.state.Sizes;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What turns a view at one epoch into the view at a later one. The earlier may be of the definition that the later has
+ * replaced, if both show the same columns.
+ *
+ * @param before null to start from nothing
+ */
+public record Changes(@Nullable Lease before, Lease now) {
+    /** Diffs in an order that depends only on their values. They can be read more than once. */
+    public interface Sorted extends AutoCloseable {
+        void scan(Consumer<Batch> sink);
+
+        @Override
+        default void close() {}
+    }
+
+    public OptionalLong after() {
+        return before == null ? OptionalLong.empty() : OptionalLong.of(before.epoch());
+    }
+
+    /** Whether the two epochs are of different definitions. */
+    public boolean crossesViews() {
+        return before != null && !before.isOfSameView(now);
+    }
+
+    /** How many diffs are stored for this. They may sum to fewer. */
+    public long records() {
+        if (before != null && before.isOfSameView(now)) {
+            return now.rows(runs -> runs.after(before.ownEpoch()).records());
+        }
+        return now.rows(RunSet::records) + (before == null ? 0 : before.rows(RunSet::records));
+    }
+
+    /** The diffs, of the view's shown columns. Equal rows may come apart, and cancel. */
+    public void scan(Consumer<Batch> sink) {
+        Consumer<Batch> shown = rows -> sink.accept(rows.project(now.view().shown()));
+        if (before != null && before.isOfSameView(now)) {
+            Lease.drain(
+                    last -> now.rows(runs -> runs.after(before.ownEpoch()).scan(last, Sizes.DEFAULT.sliceRows())),
+                    shown);
+            return;
+        }
+        if (before != null) {
+            before.scan(
+                    Lease.Part.ROWS,
+                    Batch.EMPTY,
+                    rows -> sink.accept(rows.project(before.view().shown()).negate()));
+        }
+        now.scan(Lease.Part.ROWS, Batch.EMPTY, shown);
+    }
+
+    /** The same summed, and with rows together that agree on some of the shown columns. */
+    public Sorted groupedBy(List<Integer> key, Scratch.Space space) {
+        Node.View view = now.view();
+        if (!crossesViews() && view.shown().size() == view.stored().size() && isPrefix(view, key)) {
+            return this::scan;
+        }
+        List<Integer> keyFirst = Stream.concat(
+                        key.stream(), IntStream.range(0, view.shown().size()).boxed())
+                .distinct()
+                .toList();
+        List<Integer> back =
+                IntStream.range(0, keyFirst.size()).mapToObj(keyFirst::indexOf).toList();
+        Scratch scratch = new Scratch(space, 0);
+        try {
+            scan(rows -> scratch.add(rows.project(keyFirst)));
+        } catch (RuntimeException e) {
+            scratch.close();
+            throw e;
+        }
+        return new Sorted() {
+            @Override
+            public void scan(Consumer<Batch> sink) {
+                Lease.drain(
+                        last -> scratch.runs().scan(last, space.sizes().sliceRows()),
+                        rows -> sink.accept(rows.project(back)));
+            }
+
+            @Override
+            public void close() {
+                scratch.close();
+            }
+        };
+    }
+
+    /** Whether some of a view's shown columns are, in any order, those that it stores first. */
+    public static boolean isPrefix(Node.View view, List<Integer> key) {
+        return key.stream().allMatch(column -> view.shown().get(column) < key.size());
+    }
+}

@@ -1,0 +1,125 @@
+package io.riffle.topology.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.topology.epoch.BucketState;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a view's buckets are: here, or on the peers that report them.
+ *
+ * <p>An instance that was paused can go on reporting a bucket that has moved. What it reports was committed, but is
+ * old; so a bucket counts only at the latest epoch that anyone has reported for it, and epochs never go back.
+ */
+final class Placement {
+    private final long[] epochs;
+    private final Map<Integer, BucketState> local = new HashMap<>();
+    private final Map<String, Report> peers = new TreeMap<>();
+
+    Placement(int buckets) {
+        epochs = new long[buckets];
+    }
+
+    /** The last epoch that all buckets have committed, or 0. */
+    long epoch() {
+        return Arrays.stream(epochs).min().orElseThrow();
+    }
+
+    long epoch(int bucket) {
+        return epochs[bucket];
+    }
+
+    Map<Integer, BucketState> local() {
+        return Collections.unmodifiableMap(local);
+    }
+
+    Map<String, Report> peers() {
+        return Collections.unmodifiableMap(peers);
+    }
+
+    void put(int bucket, BucketState state) {
+        local.put(bucket, state);
+        note(bucket, state);
+    }
+
+    void remove(int bucket) {
+        local.remove(bucket);
+    }
+
+    void meet(Set<String> all) {
+        peers.keySet().retainAll(all);
+        all.forEach(peer -> peers.putIfAbsent(peer, Report.UNHEARD));
+    }
+
+    void hear(String peer, Report report) {
+        peers.put(peer, report);
+        report.buckets().forEach(this::note);
+    }
+
+    private void note(int bucket, BucketState state) {
+        epochs[bucket] = Math.max(epochs[bucket], state.epoch());
+    }
+
+    /** The peer that has a bucket, unless it is here or nowhere. */
+    Optional<String> peerWith(int bucket) {
+        return isCurrent(bucket, local)
+                ? Optional.empty()
+                : peers.keySet().stream()
+                        .filter(peer -> isCurrent(
+                                bucket, requireNonNull(peers.get(peer)).buckets()))
+                        .findFirst();
+    }
+
+    @Nullable
+    BucketState find(int bucket) {
+        if (isCurrent(bucket, local)) {
+            return local.get(bucket);
+        }
+        return peerWith(bucket)
+                .map(peer -> requireNonNull(peers.get(peer)).buckets().get(bucket))
+                .orElse(null);
+    }
+
+    private boolean isCurrent(int bucket, Map<Integer, BucketState> states) {
+        BucketState state = states.get(bucket);
+        return state != null && state.epoch() == epochs[bucket];
+    }
+
+    /** All buckets, if none is missing and they have an epoch to read. */
+    Optional<List<BucketState>> all() {
+        List<BucketState> found = new ArrayList<>(epochs.length);
+        for (int bucket = 0; bucket < epochs.length; bucket++) {
+            BucketState state = find(bucket);
+            if (state == null || state.epoch() == 0) {
+                return Optional.empty();
+            }
+            found.add(state);
+        }
+        return Optional.of(found);
+    }
+
+    List<Integer> missing() {
+        return IntStream.range(0, epochs.length)
+                .filter(bucket -> find(bucket) == null)
+                .boxed()
+                .toList();
+    }
+
+    Optional<String> peerFailure() {
+        return peers.values().stream()
+                .map(Report::failure)
+                .filter(Objects::nonNull)
+                .findFirst();
+    }
+}

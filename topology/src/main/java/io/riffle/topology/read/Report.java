@@ -1,0 +1,18 @@
+package io.riffle.topology.read;
+
+import io.riffle.topology.epoch.BucketState;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one instance tells the others about a view.
+ *
+ * @param buckets those that it runs
+ * @param failure why the view fails there, if it does
+ */
+public record Report(
+        Hold hold,
+        Map<Integer, BucketState> buckets,
+        @Nullable String failure) {
+    static final Report UNHEARD = new Report(Hold.ALL, Map.of(), null);
+}
