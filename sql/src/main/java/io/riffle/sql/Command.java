@@ -32,9 +32,11 @@ public sealed interface Command {
      *
      * @param uses the names of the tables and views that it reads, directly or not
      */
-    record CreateView(String name, String sql, boolean materialized, Plan plan, Set<String> uses) implements Command {
+    record CreateView(
+            String name, String sql, boolean materialized, Plan plan, Set<String> uses, Map<String, List<String>> seen)
+            implements Command {
         public Relation relation(String id) {
-            return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null);
+            return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null, seen);
         }
     }
 

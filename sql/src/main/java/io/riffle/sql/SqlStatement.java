@@ -4,6 +4,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
+import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.FromBinder;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
@@ -57,7 +58,10 @@ public final class SqlStatement {
     public static Command.CreateView replan(Relation view, Schema schema, Optional<Node.TopK.Form> topKForm) {
         SqlStatement statement = parse(view.sql()).get(0);
         return statement.script.placingFailures(() -> new StatementCompiler(schema, List.of(), topKForm)
-                .createView((Statement.CreateView) statement.part.statement(), view.sql()));
+                .createView(
+                        (Statement.CreateView) statement.part.statement(),
+                        view.sql(),
+                        Binding.forView(schema, List.of()).again(view)));
     }
 
     public String text() {

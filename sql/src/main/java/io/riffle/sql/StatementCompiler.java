@@ -63,7 +63,8 @@ record StatementCompiler(
         if (statement instanceof Statement.CreateView create) {
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing(create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW")
-                    : createView(create, text);
+                    // The stored text must mean the same whenever it is read, so it can have no parameters.
+                    : createView(create, text, Binding.forView(schema, List.of()));
         }
         if (statement instanceof Statement.CreateSink create) {
             return isSkipped(create.name(), create.ifExists())
@@ -119,11 +120,9 @@ record StatementCompiler(
         return Planner.forView(query, binding.columns(), topKForm, schema.minBuckets());
     }
 
-    Command.CreateView createView(Statement.CreateView create, String text) {
+    Command.CreateView createView(Statement.CreateView create, String text, Binding binding) {
         String name = Syntax.objectName(create.name());
         existing(create.name(), Statement.ObjectKind.VIEW);
-        // The stored text must mean the same whenever it is read, so it can have no parameters.
-        Binding binding = Binding.forView(schema, List.of());
         Query query = QueryBinder.bindView(binding, create);
         if (binding.uses().contains(name)) {
             throw PlacedException.at(
@@ -136,7 +135,8 @@ record StatementCompiler(
                         create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
             }
         }
-        return new Command.CreateView(name, text, create.materialized(), plan(query, binding), binding.uses());
+        return new Command.CreateView(
+                name, text, create.materialized(), plan(query, binding), binding.uses(), binding.seen());
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {

@@ -2,8 +2,6 @@ package io.riffle.sql.bind;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
-import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
@@ -19,9 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +37,12 @@ public final class Binding {
 
     private final Map<String, Table> tables = new HashMap<>();
 
-    /** The plan of the view whose definition is being taken in. */
-    private @Nullable Plan enclosing;
+    private final Map<String, List<String>> seen = new TreeMap<>();
+
+    /** What the view whose definition is being taken in saw when it was made. */
+    private Map<String, List<String>> seenBefore = Map.of();
+
+    private int depth;
 
     private Binding(Schema schema, List<? extends @Nullable Object> parameters, @Nullable Instant now) {
         this.schema = schema;
@@ -93,27 +95,40 @@ public final class Binding {
                 table.name(), name -> table.withPartitions(TableBinder.partitionsOf(table.topic(), schema)));
     }
 
-    /** Binds the definition of a view that stands, in which tables have only the columns that they had then. */
-    <T> T asDefined(Plan view, Supplier<T> binder) {
-        Plan outer = enclosing;
-        enclosing = view;
+    /** For each relation that the statement itself names, the columns that it sees there. */
+    public Map<String, List<String>> seen() {
+        return seen;
+    }
+
+    /** Makes this the binding of a view that stands, which sees no column that has been added since. */
+    public Binding again(Relation view) {
+        seenBefore = view.seen();
+        return this;
+    }
+
+    /** Binds the definition of a view that the statement names, likewise. */
+    <T> T asDefined(Relation view, Supplier<T> binder) {
+        Map<String, List<String>> outer = seenBefore;
+        seenBefore = view.seen();
+        depth++;
         try {
             return binder.get();
         } finally {
-            enclosing = outer;
+            depth--;
+            seenBefore = outer;
         }
     }
 
-    /** How many of a table's columns can be named here. */
-    int visibleColumns(Table table) {
-        return Stream.ofNullable(enclosing)
-                .flatMap(plan -> plan.sources().stream())
-                .map(Node.Source::table)
-                .filter(then -> then.name().equals(table.name()))
-                .findFirst()
-                .orElse(table)
-                .fields()
-                .size();
+    /** Those of a relation's columns that can be named here. */
+    List<Scope.Name> visible(String relation, List<Scope.Name> columns) {
+        List<String> before = seenBefore.get(relation);
+        List<Scope.Name> visible = columns.stream()
+                .filter(column -> before == null || before.contains(column.name()))
+                .toList();
+        if (depth == 0) {
+            seen.put(relation, visible.stream().map(Scope.Name::name).toList());
+        }
+        return visible;
     }
 
     Expr now(String function) {

@@ -120,7 +120,12 @@ public final class FromBinder {
                     of(QueryBinder.bind(binding, item.query, definition.get().scope()), name, List.of());
             return aliased(query, name, Objects.requireNonNullElse(item.columnList, SqlNodeList.EMPTY));
         }
-        Relation relation = binding.relation(identifier);
+        Bound all = relation(binding.relation(identifier), identifier);
+        return new Bound(all.rel(), binding.visible(name, all.names()), all.order());
+    }
+
+    private Bound relation(Relation relation, SqlIdentifier identifier) {
+        String name = relation.name();
         Table table = relation.table();
         List<Integer> key = table == null ? List.of() : table.key();
         Plan plan = relation.plan();
@@ -143,20 +148,15 @@ public final class FromBinder {
         if (table == null) {
             return of(
                     binding.asDefined(
-                            requireNonNull(plan),
+                            relation,
                             () -> QueryBinder.bindView(binding, (Statement.CreateView)
                                     new Script(relation.sql()).parse().get(0).statement())),
                     name,
                     key);
         }
         Rel.Scan scan = scan(PlacedException.placing(identifier, () -> binding.current(table)), binding.columns());
-        int width = binding.visibleColumns(table);
         return of(
-                new Query(
-                        scan,
-                        table.fields().stream().limit(width).map(Field::name).toList(),
-                        scan.columns().subList(0, width),
-                        List.of()),
+                new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
                 name,
                 key);
     }

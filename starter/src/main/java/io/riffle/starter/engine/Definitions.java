@@ -92,7 +92,14 @@ record Definitions(
     private void createSink(Command.CreateSink create) {
         Plan own = create.view().isMaterializedView() ? null : create.plan();
         Entry sink = withStarts(Entry.of(
-                        new Relation(Names.newId(), Statement.ObjectKind.SINK, create.name(), create.sql(), null, own),
+                        new Relation(
+                                Names.newId(),
+                                Statement.ObjectKind.SINK,
+                                create.name(),
+                                create.sql(),
+                                null,
+                                own,
+                                Map.of()),
                         Set.of())
                 .from(catalog.findById(create.view().id()).orElseThrow())
                 .with(create.options())

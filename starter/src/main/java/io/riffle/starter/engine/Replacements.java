@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.bind.SinkOptions;
@@ -107,6 +108,14 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
             } catch (SqlException e) {
                 throw cannotFollow(standing.name(), "view", view, e.detail());
             }
+            Plan before = view.relation().plan();
+            if (before != null && !names(before).equals(names(again.plan()))) {
+                throw cannotFollow(
+                        standing.name(),
+                        "view",
+                        view,
+                        "its columns " + describe(before) + " would become " + describe(again.plan()));
+            }
             built.add(successor(view, again, standing.name(), replaced));
         }
         return built;
@@ -139,6 +148,10 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
         return catalog.standing().stream()
                 .filter(entry -> entry.isSink() && SinkSpec.viewOf(entry).equals(view))
                 .toList();
+    }
+
+    private static List<String> names(Plan plan) {
+        return plan.view().fields().stream().map(Field::name).toList();
     }
 
     private static String describe(Plan plan) {
