@@ -33,7 +33,7 @@ final class Feed {
 
     /** Takes the table's columns in parentheses, if any, and its options but for the topic. */
     Feed table(String columns, String options) {
-        sandbox.execute("CREATE TABLE t %s WITH (topic = 'topic'%s); CREATE VIEW v AS SELECT * FROM t"
+        sandbox.execute("CREATE TABLE t %s WITH (topic = 'topic'%s); CREATE MATERIALIZED VIEW v AS SELECT * FROM t"
                 .formatted(columns, options.isEmpty() ? "" : ", " + options));
         return this;
     }

@@ -37,7 +37,7 @@ class ResolvedTablesTest {
     void theLatestTimestampWinsInAnyPartition(long seed) {
         Random random = new Random(seed);
         Feed feed = feed(seed).table("(id int PRIMARY KEY, n int)", "latest_by = 'timestamp'");
-        feed.sandbox.execute("CREATE VIEW counts AS SELECT id, count(*) FROM t GROUP BY id");
+        feed.sandbox.execute("CREATE MATERIALIZED VIEW counts AS SELECT id, count(*) FROM t GROUP BY id");
         List<Integer> times = IntStream.range(0, 300).boxed().collect(Collectors.toList());
         Collections.shuffle(times, random);
         Map<Integer, TreeMap<Integer, String>> history = new HashMap<>();
