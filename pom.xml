@@ -39,6 +39,7 @@
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
     <avro.version>1.12.2</avro.version>
+    <big-math.version>2.3.2</big-math.version>
     <calcite.version>1.42.0</calcite.version>
     <checkstyle.version>12.3.1</checkstyle.version>
     <errorprone.version>2.42.0</errorprone.version>
@@ -48,6 +49,7 @@
     <palantir-format.version>2.103.0</palantir-format.version>
     <parquet.version>1.17.1</parquet.version>
     <picocli.version>4.7.7</picocli.version>
+    <re2j.version>1.8</re2j.version>
     <springdoc.version>3.2.0</springdoc.version>
     <zstd.version>1.5.7-3</zstd.version>
   </properties>

@@ -13,13 +13,23 @@ public record Aggregate(Function function, int column, Type argument) {
         SUM,
         AVG,
         BOOL_AND,
-        BOOL_OR
+        BOOL_OR,
+        VAR_POP,
+        VAR_SAMP,
+        STDDEV_POP,
+        STDDEV_SAMP;
+
+        /** Whether it measures spread, for which the argument is a numeric or a double. */
+        public boolean needsSquares() {
+            return this == VAR_POP || this == VAR_SAMP || this == STDDEV_POP || this == STDDEV_SAMP;
+        }
     }
 
     public Type resultType() {
         return switch (function) {
             case COUNT_ROWS, COUNT -> Type.BIGINT;
             case BOOL_AND, BOOL_OR -> Type.BOOLEAN;
+            case VAR_POP, VAR_SAMP, STDDEV_POP, STDDEV_SAMP -> Type.of(argument.kind());
             case SUM ->
                 switch (argument.kind()) {
                     case SMALLINT, INTEGER -> Type.BIGINT;

@@ -17,10 +17,12 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
 import io.riffle.core.type.Values;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the counts of groups into one aggregate's values. */
 final class Finisher {
@@ -59,7 +61,9 @@ final class Finisher {
 
     private void append(ColumnBuilder results, int row, long count) {
         Kind kind = aggregate.argument().kind();
-        if (results instanceof NumericColumn.Builder numerics) {
+        if (aggregate.function().needsSquares()) {
+            Values.append(results, spread(row, count));
+        } else if (results instanceof NumericColumn.Builder numerics) {
             appendNumeric(numerics, row, count);
         } else if (kind == Kind.INTERVAL) {
             Interval sum = intervalSum(row);
@@ -100,6 +104,40 @@ final class Finisher {
         results.append(isAverage ? Numerics.divide(sum, BigDecimal.valueOf(count)) : sum);
     }
 
+    /** The sums are exact, so taking one from the other loses nothing. */
+    private @Nullable Number spread(int row, long count) {
+        Aggregate.Function function = aggregate.function();
+        boolean ofSample = function == Aggregate.Function.VAR_SAMP || function == Aggregate.Function.STDDEV_SAMP;
+        boolean isRoot = function == Aggregate.Function.STDDEV_POP || function == Aggregate.Function.STDDEV_SAMP;
+        if (ofSample && count == 1) {
+            return null;
+        }
+        if (special(row) != 0) {
+            return Double.NaN;
+        }
+        BigDecimal rows = BigDecimal.valueOf(count);
+        BigDecimal divisor = rows.multiply(BigDecimal.valueOf(ofSample ? count - 1 : count));
+        if (tallies.get(Tally.FLOAT_SQUARES) instanceof FloatSumColumn squares) {
+            BigDecimal sum = ((FloatSumColumn) tally(Tally.FLOAT_SUM)).exact(row);
+            BigDecimal excess =
+                    squares.exact(row).multiply(rows).subtract(sum.pow(2)).max(BigDecimal.ZERO);
+            double variance =
+                    checkFinite(excess.divide(divisor, MathContext.DECIMAL128).doubleValue());
+            return isRoot ? Math.sqrt(variance) : variance;
+        }
+        BigDecimal sum = ((NumericColumn) tally(Tally.NUMERIC_SUM)).decimal(row);
+        BigDecimal excess = ((NumericColumn) tally(Tally.NUMERIC_SQUARES))
+                .decimal(row)
+                .multiply(rows)
+                .subtract(sum.pow(2));
+        if (excess.signum() <= 0) {
+            return BigDecimal.ZERO;
+        }
+        BigDecimal variance =
+                (BigDecimal) Numerics.divide(excess.setScale(2 * scale(row), RoundingMode.HALF_UP), divisor);
+        return isRoot ? Numerics.squareRoot(variance, variance.scale()) : variance;
+    }
+
     private int scale(int row) {
         if (tallies.get(Tally.SCALES) instanceof FloatSumColumn scales) {
             return scales.isZero(row) ? 0 : scales.floorLog2(row) / 64;
@@ -113,7 +151,10 @@ final class Finisher {
             return special;
         }
         double sum = ((FloatSumColumn) tally(Tally.FLOAT_SUM)).toDouble(row);
-        double result = isAverage ? sum / count : aggregate.argument().kind() == Kind.REAL ? (float) sum : sum;
+        return checkFinite(isAverage ? sum / count : aggregate.argument().kind() == Kind.REAL ? (float) sum : sum);
+    }
+
+    private static double checkFinite(double result) {
         if (Double.isInfinite(result)) {
             throw SqlState.NUMERIC_VALUE_OUT_OF_RANGE.error("value out of range: overflow");
         }

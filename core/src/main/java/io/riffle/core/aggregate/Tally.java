@@ -34,7 +34,9 @@ enum Tally {
     SCALES,
     MONTHS,
     DAYS,
-    MICROS;
+    MICROS,
+    NUMERIC_SQUARES,
+    FLOAT_SQUARES;
 
     static EnumSet<Tally> neededBy(Aggregate aggregate) {
         if (aggregate.function() == Aggregate.Function.COUNT_ROWS) {
@@ -53,6 +55,9 @@ enum Tally {
         if (tallies.contains(NUMERIC_SUM) && aggregate.argument().scale() == Type.ANY) {
             tallies.add(SCALES);
         }
+        if (aggregate.function().needsSquares()) {
+            tallies.add(tallies.contains(NUMERIC_SUM) ? NUMERIC_SQUARES : FLOAT_SQUARES);
+        }
         tallies.add(NULLS);
         return tallies;
     }
@@ -65,6 +70,8 @@ enum Tally {
             case INT128_SUM -> Int128Column.of((LongColumn) values);
             case NUMERIC_SUM -> ((NumericColumn) values).finiteOrZero();
             case FLOAT_SUM -> FloatSumColumn.of((LongColumn) values);
+            case NUMERIC_SQUARES -> ((NumericColumn) values).finiteOrZero().squares();
+            case FLOAT_SQUARES -> FloatSumColumn.ofSquares((LongColumn) values);
             case NANS -> countSpecial(values, Double.NaN);
             case POSITIVE_INFINITIES -> countSpecial(values, Double.POSITIVE_INFINITY);
             case NEGATIVE_INFINITIES -> countSpecial(values, Double.NEGATIVE_INFINITY);

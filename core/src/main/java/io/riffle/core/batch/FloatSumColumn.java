@@ -1,5 +1,6 @@
 package io.riffle.core.batch;
 
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.Map;
@@ -49,6 +50,13 @@ public final class FloatSumColumn extends CompositeColumn {
         return of(LongColumn.of(mantissas), LongColumn.of(exponents).compact());
     }
 
+    /** The exact squares of the given floats, with zero for those that are null or not finite. */
+    public static Column ofSquares(LongColumn floats) {
+        FloatSumColumn values = of(floats);
+        return of(values.low, values.exponents.times(LongColumn.constant(2, floats.size())))
+                .times(values.low);
+    }
+
     /** The values {@code mantissa * 2^exponent}. */
     public static FloatSumColumn of(LongColumn mantissas, LongColumn exponents) {
         int size = mantissas.size();
@@ -66,6 +74,13 @@ public final class FloatSumColumn extends CompositeColumn {
         long sticky = magnitude.getLowestSetBit() < excess ? 1 : 0;
         long top = magnitude.shiftRight(excess).longValue() | sticky;
         return mantissa(row).signum() * Math.scalb((double) top, exponent + excess);
+    }
+
+    public BigDecimal exact(int row) {
+        int exponent = (int) exponents.get(row);
+        return exponent >= 0
+                ? new BigDecimal(mantissa(row).shiftLeft(exponent))
+                : new BigDecimal(mantissa(row).multiply(BigInteger.valueOf(5).pow(-exponent)), -exponent);
     }
 
     /** The exponent of the greatest power of two that is at most the magnitude of a sum that is not zero. */

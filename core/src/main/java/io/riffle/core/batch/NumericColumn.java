@@ -80,6 +80,20 @@ public final class NumericColumn extends CompositeColumn {
                 digits.withoutNulls(), LongColumn.of(finiteScales).compact(), wideDigits);
     }
 
+    /** The squares of finite values. */
+    public NumericColumn squares() {
+        Builder squares = new Builder(size());
+        for (int row = 0; row < size(); row++) {
+            long value = digits.get(row);
+            if (isNarrow(row) && value == (int) value) {
+                squares.append(value * value, 2 * scale(row));
+            } else {
+                squares.append(decimal(row).pow(2));
+            }
+        }
+        return squares.build();
+    }
+
     private boolean isNarrow(int row) {
         return wideDigits.length(row) == 0;
     }

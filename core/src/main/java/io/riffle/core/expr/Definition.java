@@ -1,5 +1,8 @@
 package io.riffle.core.expr;
 
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
@@ -8,6 +11,7 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** One overload of a function or operator: what it takes, what it gives, and how it runs. */
 public final class Definition {
@@ -16,6 +20,10 @@ public final class Definition {
     private Function<Expr.Call, Kernel> kernel = call -> {
         throw new IllegalStateException(call.function() + " is declared but has no body");
     };
+
+    private @Nullable Function<Expr.Call, Function<Kernels.Arguments, Expansion>> expansion;
+    private List<Field> columns = List.of();
+    private boolean partial;
 
     Definition(Kind result, List<Kind> parameters) {
         this.parameters = parameters;
@@ -28,6 +36,43 @@ public final class Definition {
 
     public Type resultType(List<Expr> arguments) {
         return resultType.apply(arguments);
+    }
+
+    /** Whether it gives any number of rows in place of a value. */
+    public boolean givesRows() {
+        return expansion != null;
+    }
+
+    /** The columns of those rows, or none if there is just one that is named after the function. */
+    public List<Field> columns() {
+        return columns;
+    }
+
+    /** Whether it fails on some ordinary values, which a query may take care to keep from it. */
+    public boolean isPartial() {
+        return partial;
+    }
+
+    Function<Kernels.Arguments, Expansion> expansion(Expr.Call call) {
+        return requireNonNull(expansion).apply(call);
+    }
+
+    Definition partial() {
+        partial = true;
+        return this;
+    }
+
+    Definition named(Field... fields) {
+        columns = List.of(fields);
+        return this;
+    }
+
+    void expands(Function<Kernels.Arguments, Expansion> function) {
+        expandsWith(call -> function);
+    }
+
+    void expandsWith(Function<Expr.Call, Function<Kernels.Arguments, Expansion>> factory) {
+        expansion = factory;
     }
 
     Kernel kernel(Expr.Call call) {
@@ -64,7 +109,12 @@ public final class Definition {
         runs(call -> boxed(call, function));
     }
 
+    /** For a function that takes nulls itself, but for its first {@code strict} arguments. */
+    void onNullable(int strict, Kernels.Boxed function) {
+        runs(call -> Kernels.boxed(call.argumentTypes(), call.type(), strict, function));
+    }
+
     static Kernel boxed(Expr.Call call, Kernels.Boxed function) {
-        return Kernels.boxed(call.arguments().stream().map(Expr::type).toList(), call.type(), function);
+        return Kernels.boxed(call.argumentTypes(), call.type(), function);
     }
 }

@@ -49,7 +49,11 @@ public sealed interface Expr {
     }
 
     /** A function or operator, with arguments of exactly the kinds that its definition takes. */
-    record Call(String function, List<Expr> arguments, Type type) implements Expr {}
+    record Call(String function, List<Expr> arguments, Type type) implements Expr {
+        public List<Type> argumentTypes() {
+            return arguments.stream().map(Expr::type).toList();
+        }
+    }
 
     static Expr call(String function, Type type, Expr... arguments) {
         return new Call(function, List.of(arguments), type);

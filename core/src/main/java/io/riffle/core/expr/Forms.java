@@ -1,5 +1,6 @@
 package io.riffle.core.expr;
 
+import io.riffle.core.error.SqlState;
 import java.util.Set;
 
 /** The names of the calls that take values of any type, or that do not evaluate all their arguments. */
@@ -22,6 +23,12 @@ public final class Forms {
     public static final String IDENTICAL = "is identical to";
     /** Whether the first argument equals any of the others, which are literals. */
     public static final String IN = "in";
+    /** Whether any element of an array compares with a value as the third argument, a literal operator, says. */
+    public static final String ANY = "any";
+    /** An array of its arguments. */
+    public static final String ARRAY = "array";
+    /** The time of a view's epoch. It is never evaluated: the planner makes a timer of a condition that has it. */
+    public static final String NOW = "now";
     /** An explicit cast to the call's type, which cuts text that is too long. */
     public static final String CAST = "cast";
     /** The cast that storing into a column applies, which refuses text that is too long. */

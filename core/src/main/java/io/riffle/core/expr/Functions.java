@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** All functions and operators by name. To add one, define it in the class for its family of types. */
 public final class Functions {
@@ -19,7 +20,13 @@ public final class Functions {
         NumberFunctions.defineIn(this);
         TextFunctions.defineIn(this);
         TimeFunctions.defineIn(this);
+        MathFunctions.defineIn(this);
+        CalendarFunctions.defineIn(this);
+        PatternFunctions.defineIn(this);
+        EncodingFunctions.defineIn(this);
         JsonFunctions.defineIn(this);
+        ArrayFunctions.defineIn(this);
+        SeriesFunctions.defineIn(this);
     }
 
     public static List<Definition> overloads(String name) {
@@ -45,6 +52,8 @@ public final class Functions {
             case Forms.SAME -> Comparisons.same(first.kind());
             case Forms.IDENTICAL -> Comparisons.same(Kind.UNKNOWN);
             case Forms.IN -> Comparisons.in(first, arguments.subList(1, arguments.size()));
+            case Forms.ANY -> ArrayFunctions.any(call);
+            case Forms.ARRAY -> ArrayFunctions.construct(call);
             case Forms.GREATEST -> Comparisons.extreme(1, first.kind());
             case Forms.LEAST -> Comparisons.extreme(-1, first.kind());
             case Forms.CANONICAL -> Comparisons.canonical(first);
@@ -58,14 +67,17 @@ public final class Functions {
         };
     }
 
-    private static Definition definition(Expr.Call call) {
-        List<Kind> kinds = call.arguments().stream()
-                .map(argument -> argument.type().kind())
-                .toList();
+    /** The definition of a call, unless that is one of the {@link Forms}. */
+    public static Optional<Definition> find(Expr.Call call) {
+        List<Kind> kinds = call.argumentTypes().stream().map(Type::kind).toList();
         return overloads(call.function()).stream()
                 .filter(definition -> definition.parameters().equals(kinds))
-                .findFirst()
-                .orElseThrow(() ->
-                        SqlState.UNDEFINED_FUNCTION.error("function %s%s does not exist", call.function(), kinds));
+                .findFirst();
+    }
+
+    static Definition definition(Expr.Call call) {
+        return find(call)
+                .orElseThrow(() -> SqlState.UNDEFINED_FUNCTION.error(
+                        "function %s%s does not exist", call.function(), call.argumentTypes()));
     }
 }

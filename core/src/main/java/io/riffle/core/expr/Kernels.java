@@ -35,9 +35,32 @@ final class Kernels {
         private final List<Type> types;
         private int row;
 
-        private Arguments(List<Column> columns, List<Type> types) {
+        Arguments(List<Column> columns, List<Type> types) {
             this.columns = columns;
             this.types = types;
+        }
+
+        Arguments at(int newRow) {
+            row = newRow;
+            return this;
+        }
+
+        int count() {
+            return columns.size();
+        }
+
+        @Nullable
+        Object orNull(int index) {
+            return columns.get(index).isNull(row) ? null : get(index);
+        }
+
+        /** The text of an argument that a call may leave out. */
+        String text(int index, String absent) {
+            return index < count() ? text(index) : absent;
+        }
+
+        long integer(int index, long absent) {
+            return index < count() ? integer(index) : absent;
         }
 
         Object get(int index) {
@@ -74,14 +97,18 @@ final class Kernels {
     }
 
     static Kernel boxed(List<Type> types, Type result, Boxed function) {
+        return boxed(types, result, types.size(), function);
+    }
+
+    /** Only a null among the first {@code strict} arguments makes the result null. The function sees the others. */
+    static Kernel boxed(List<Type> types, Type result, int strict, Boxed function) {
         return (columns, size, errors) -> {
             ColumnBuilder values = result.storage().builder(size);
-            boolean[] nulls = anyNull(columns, size);
+            boolean[] nulls = anyNull(columns.subList(0, strict), size);
             Arguments arguments = new Arguments(columns, types);
             for (int row = 0; row < size; row++) {
-                arguments.row = row;
                 try {
-                    Values.append(values, nulls != null && nulls[row] ? null : function.apply(arguments));
+                    Values.append(values, nulls != null && nulls[row] ? null : function.apply(arguments.at(row)));
                 } catch (SqlException e) {
                     errors.add(row, e);
                     values.appendNull();

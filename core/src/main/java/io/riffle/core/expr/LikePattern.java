@@ -3,32 +3,15 @@ package io.riffle.core.expr;
 import io.riffle.core.error.SqlState;
 import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** A LIKE pattern. Matching only ever goes back to the latest %, so it takes at most text times pattern steps. */
 final class LikePattern {
     private static final int ANY_ONE = -1;
     private static final int ANY_MANY = -2;
 
-    private final String pattern;
-    private final String escape;
     private final int[] steps;
 
-    /** Remembers the latest pattern, which is nearly always the next one too. */
-    static final class Last {
-        private @Nullable LikePattern last;
-
-        LikePattern compile(String pattern, String escape) {
-            if (last == null || !last.pattern.equals(pattern) || !last.escape.equals(escape)) {
-                last = new LikePattern(pattern, escape);
-            }
-            return last;
-        }
-    }
-
-    private LikePattern(String pattern, String escape) {
-        this.pattern = pattern;
-        this.escape = escape;
+    LikePattern(String pattern, String escape) {
         if (escape.codePointCount(0, escape.length()) > 1) {
             throw SqlState.INVALID_ESCAPE_SEQUENCE.error("invalid escape string: it must be empty or one character");
         }

@@ -7,10 +7,8 @@ import static io.riffle.core.type.Kind.TEXT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Values;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -24,6 +22,12 @@ final class TextFunctions {
 
     static void defineIn(Functions all) {
         defineParts(all);
+        all.define("initcap", TEXT, TEXT).onValues(values -> capitalize(values.text(0)));
+        all.define("translate", TEXT, TEXT, TEXT, TEXT)
+                .onValues(values -> translate(values.text(0), values.text(1), values.text(2)));
+        all.define("chr", TEXT, INTEGER).partial().onValues(values -> character(values.integer(0)));
+        all.define("overlay", TEXT, TEXT, TEXT, INTEGER).partial().onValues(TextFunctions::overlay);
+        all.define("overlay", TEXT, TEXT, TEXT, INTEGER, INTEGER).partial().onValues(TextFunctions::overlay);
         all.define("||", TEXT, TEXT, TEXT).onValues(values -> values.text(0) + values.text(1));
         all.define("||", BYTEA, BYTEA, BYTEA)
                 .onValues(values -> concat((byte[]) values.get(0), (byte[]) values.get(1)));
@@ -72,7 +76,7 @@ final class TextFunctions {
                 .onValues(values -> (long) values.text(0).getBytes(UTF_8).length);
         all.define("reverse", TEXT, TEXT)
                 .onValues(values -> new StringBuilder(values.text(0)).reverse().toString());
-        all.define("md5", TEXT, TEXT).onValues(values -> md5(values.text(0)));
+
         all.define("repeat", TEXT, TEXT, INTEGER).onValues(values -> repeat(values.text(0), values.integer(1)));
         for (String name : List.of("lpad", "rpad")) {
             all.define(name, TEXT, TEXT, INTEGER).onValues(values -> pad(name, values.text(0), values.integer(1), " "));
@@ -91,7 +95,7 @@ final class TextFunctions {
         if (number == 0) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("field position must not be zero");
         }
-        String[] parts = delimiter.isEmpty() ? new String[] {text} : text.split(Pattern.quote(delimiter), -1);
+        String[] parts = split(text, delimiter);
         long place = number > 0 ? number - 1 : parts.length + number;
         return place >= 0 && place < parts.length ? parts[(int) place] : "";
     }
@@ -112,22 +116,57 @@ final class TextFunctions {
         return function.equals("lpad") ? padding + text : text + padding;
     }
 
-    private static String md5(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw SqlState.FEATURE_NOT_SUPPORTED
-                    .error("this Java runtime has no MD5")
-                    .causedBy(e);
+    static String[] split(String text, String delimiter) {
+        return delimiter.isEmpty() ? new String[] {text} : text.split(Pattern.quote(delimiter), -1);
+    }
+
+    private static String capitalize(String text) {
+        char[] characters = lower(text).toCharArray();
+        boolean inWord = false;
+        for (int at = 0; at < characters.length; at++) {
+            boolean startsWord = !inWord;
+            inWord = characters[at] < 0x80 && Character.isLetterOrDigit(characters[at]);
+            characters[at] = inWord && startsWord ? Character.toUpperCase(characters[at]) : characters[at];
         }
+        return new String(characters);
+    }
+
+    private static String translate(String text, String from, String to) {
+        int[] replacements = to.codePoints().toArray();
+        StringBuilder result = new StringBuilder();
+        text.codePoints().forEach(next -> {
+            int found = from.indexOf(next);
+            int place = found < 0 ? -1 : from.codePointCount(0, found);
+            if (place < replacements.length) {
+                result.appendCodePoint(place < 0 ? next : replacements[place]);
+            }
+        });
+        return result.toString();
+    }
+
+    private static String character(long code) {
+        if (code <= 0
+                || code > Character.MAX_CODE_POINT
+                || (code >= Character.MIN_SURROGATE && code <= Character.MAX_SURROGATE)) {
+            throw (code < 0 ? SqlState.INVALID_PARAMETER_VALUE : SqlState.PROGRAM_LIMIT_EXCEEDED)
+                    .error("text has no character number %s", code);
+        }
+        return Character.toString((int) code);
+    }
+
+    private static String overlay(Kernels.Arguments values) {
+        long start = values.integer(2);
+        String head = substring(values.text(0), 1, start - 1);
+        long resume = Values.checkRange(start + values.integer(3, length(values.text(1))), INTEGER);
+        return head + values.text(1) + substring(values.text(0), resume, 1L << 32);
     }
 
     private static Kernel like(Expr.Call call, UnaryOperator<String> fold) {
-        LikePattern.Last last = new LikePattern.Last();
+        Latest<List<String>, LikePattern> patterns =
+                new Latest<>(texts -> new LikePattern(fold.apply(texts.get(0)), fold.apply(texts.get(1))));
         return Definition.boxed(
                 call,
-                values -> last.compile(fold.apply(values.text(1)), fold.apply(values.text(2)))
-                        .matches(fold.apply(values.text(0))));
+                values -> patterns.get(List.of(values.text(1), values.text(2))).matches(fold.apply(values.text(0))));
     }
 
     private static byte[] concat(byte[] left, byte[] right) {

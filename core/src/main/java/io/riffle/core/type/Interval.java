@@ -35,6 +35,15 @@ public record Interval(int months, int days, long micros) {
         return of((long) months + other.months, (long) days + other.days, sum);
     }
 
+    /** The length of the days and the time, which unlike that of months is the same from any start. */
+    public long fixedMicros() {
+        try {
+            return Math.addExact(Math.multiplyExact(days, Times.MICROS_PER_DAY), micros);
+        } catch (ArithmeticException e) {
+            throw outOfRange();
+        }
+    }
+
     public Interval negate() {
         if (micros == Long.MIN_VALUE) {
             throw outOfRange();

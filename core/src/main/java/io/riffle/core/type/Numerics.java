@@ -69,7 +69,11 @@ public final class Numerics {
             return squareRoot(sign(value));
         }
         int wholeDigits = (leadingGroupPlace(finite) + 1) * DIGITS_PER_GROUP / 2 - 1;
-        int scale = Math.min(Math.max(QUOTIENT_DIGITS - wholeDigits, finite.scale()), MAX_QUOTIENT_SCALE);
+        return squareRoot(
+                finite, Math.min(Math.max(QUOTIENT_DIGITS - wholeDigits, finite.scale()), MAX_QUOTIENT_SCALE));
+    }
+
+    public static BigDecimal squareRoot(BigDecimal finite, int scale) {
         BigInteger oneDigitMore =
                 finite.movePointRight(2 * (scale + 1)).toBigInteger().sqrt();
         return new BigDecimal(oneDigitMore, scale + 1).setScale(scale, RoundingMode.HALF_UP);

@@ -10,7 +10,9 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,18 @@ public final class Values {
             case INTERVAL -> Interval.fromBytes(bytes, 0);
             case JSONB -> new Jsonb(bytes);
             default -> ArrayValue.fromBytes(bytes, kind.element());
+        };
+    }
+
+    /** Compares two values as SQL does. */
+    public static int compare(Object left, Object right, Kind kind) {
+        if (left instanceof BigDecimal x && right instanceof BigDecimal y) {
+            return x.compareTo(y);
+        }
+        return switch (kind.storage()) {
+            case LONG -> Long.compare(toLong(canonical(left, kind)), toLong(canonical(right, kind)));
+            case NUMERIC -> Double.compare(left instanceof Double x ? x : 0, right instanceof Double y ? y : 0);
+            default -> Arrays.compareUnsigned(toBytes(canonical(left, kind)), toBytes(canonical(right, kind)));
         };
     }
 
