@@ -106,7 +106,14 @@ SqlNode Membership() :
     boolean negated = false;
 }
 {
-    left = Concatenation() { refuse("", "similar", "collate"); }
+    left = Concatenation()
+    {
+        refuse("", "collate");
+        negated = acceptWords("not", "similar", "to");
+        if (negated || acceptWords("similar", "to")) {
+            left = Similarity(left);
+        }
+    }
     [
         LOOKAHEAD([ <NOT> ] ( <BETWEEN> | <IN> | <LIKE> | <ILIKE> ))
         [ <NOT> { negated = true; } ] left = MembershipTest(left)
@@ -137,16 +144,24 @@ SqlNode MembershipTest(SqlNode left) :
     }
     first = Concatenation()
     {
-        second = acceptWord("escape") ? Concatenation() : Syntax.literal("string", String.valueOf(BACKSLASH), pos);
-        return Syntax.function(name, pos, left, first, second);
+        return Syntax.function(name, pos, left, first, PatternEscape());
     }
 }
 
+JAVACODE SqlNode Similarity(SqlNode left) {
+    SqlParserPos pos = getPos();
+    return Syntax.function("~", pos, left, Syntax.function("similar_to_escape", pos, Concatenation(), PatternEscape()));
+}
+
+JAVACODE SqlNode PatternEscape() {
+    return acceptWord("escape") ? Concatenation() : Syntax.literal("string", String.valueOf(BACKSLASH), getPos());
+}
+
 <#list [
-    ["Concatenation", "Sum", "<CONCAT> | <LAMBDA> | <AMPERSAND> | <VERTICAL_BAR> | <LEFTSHIFT> | <OTHER_OPERATOR>"],
+    ["Concatenation", "Sum", "<CONCAT> | <LAMBDA> | <AMPERSAND> | <VERTICAL_BAR> | <LEFTSHIFT> | <HOOK> | <OTHER_OPERATOR>"],
     ["Sum", "Product", "<PLUS> | <MINUS>"],
     ["Product", "Exponentiation", "<STAR> | <SLASH> | <PERCENT_REMAINDER>"],
-    ["Exponentiation", "Signed", "<CARET>"]
+    ["Exponentiation", "Zoned", "<CARET>"]
 ] as level>
 SqlNode ${level[0]}() :
 {
@@ -165,6 +180,20 @@ SqlNode ${level[0]}() :
 }
 </#list>
 
+SqlNode Zoned() :
+{
+    SqlNode e;
+}
+{
+    e = Signed()
+    {
+        for (SqlParserPos pos = nextPos(); acceptWords("at", "time", "zone"); pos = nextPos()) {
+            e = Syntax.function("timezone", pos, Signed(), e);
+        }
+        return e;
+    }
+}
+
 SqlNode Signed() :
 {
     final String sign;
@@ -176,14 +205,41 @@ SqlNode Signed() :
     ( <PLUS> | <MINUS> ) { sign = token.image; pos = getPos(); } e = Signed()
     { return Syntax.signed(sign, pos, e); }
 |
-    e = Primary()
+    e = Primary() ( LOOKAHEAD(1) e = Subscript(e) )*
     ( <DOUBLE_COLON> type = PostgresType() { e = Syntax.form("cast", e.getParserPosition(), e, type); } )*
+    { return e; }
+}
+
+/** An element or a slice. */
+SqlNode Subscript(SqlNode whole) :
+{
+    final SqlParserPos pos;
+    SqlNode first;
+    SqlNode last = null;
+}
+{
+    <LBRACKET> { pos = getPos(); }
     {
-        if (getToken(1).kind == LBRACKET || isWord(1, "at") && isWord(2, "time")) {
-            throw Syntax.unsupported(isWord(1, "at") ? "AT TIME ZONE" : "an array", nextPos());
+        first = isWord(1, ":") ? Syntax.literal("number", "1", pos) : Disjunction();
+        if (acceptWord(":")) {
+            last = isWord(1, "]") ? Syntax.literal("number", String.valueOf(Integer.MAX_VALUE), pos) : Disjunction();
         }
-        return e;
     }
+    <RBRACKET>
+    { return last == null ? Syntax.form("subscript", pos, whole, first) : Syntax.form("subscript", pos, whole, first, last); }
+}
+
+/** What follows ARRAY: its elements, or a query. */
+SqlNode ArrayRest() :
+{
+    final SqlParserPos pos = getPos();
+    final List<SqlNode> elements = new ArrayList<SqlNode>();
+    final SqlNode query;
+}
+{
+    <LBRACKET> [ Expressions(elements) ] <RBRACKET> { return Syntax.form("array", pos, elements); }
+|
+    query = Parenthesized() { return Syntax.form("array query", pos, query); }
 }
 
 SqlNode Primary() :
@@ -204,6 +260,9 @@ SqlNode Primary() :
 |
     <CAST> <LPAREN> e = Disjunction() <AS> type = PostgresType() <RPAREN>
     { return Syntax.form("cast", pos, e, type); }
+|
+    LOOKAHEAD(<IDENTIFIER>, { Syntax.isOneOf(getToken(1).image, "array") && Syntax.isOneOf(getToken(2).image, "[", "(") })
+    <IDENTIFIER> e = ArrayRest() { return e; }
 |
     LOOKAHEAD(<IDENTIFIER>, { Syntax.startsTypedLiteral(getToken(1).image, getToken(2).image) })
     type = PostgresType() e = PlainLiteral()
@@ -263,66 +322,6 @@ SqlNode Conditional() :
     )+
     ( <ELSE> e = Disjunction() | { e = Syntax.form("null", pos); } ) { list.add(e); }
     <END> { return Syntax.form("case", pos, list); }
-}
-
-/** A call from after its opening parenthesis. DISTINCT, FILTER and OVER wrap it, in that order. */
-SqlNode FunctionRest(SqlIdentifier name) :
-{
-    final SqlParserPos pos = name.getParserPosition();
-    final List<SqlNode> arguments = new ArrayList<SqlNode>();
-    final String function = SpecialArguments(Util.last(name.names), arguments);
-    boolean distinct = false;
-    SqlNode call;
-    SqlNode e;
-}
-{
-    [
-        <STAR> { arguments.add(SqlIdentifier.star(getPos())); }
-    |
-        [ <ALL> | <DISTINCT> { distinct = true; } ] Expressions(arguments)
-    ]
-    { refuse("an aggregate with ", "order"); }
-    <RPAREN>
-    {
-        refuse("", "within");
-        call = Syntax.call(name, function, arguments);
-        call = distinct ? Syntax.form("distinct", pos, call) : call;
-    }
-    [ <FILTER> <LPAREN> <WHERE> e = Disjunction() <RPAREN> { call = Syntax.form("filter", pos, call, e); } ]
-    [ <OVER> ( e = SimpleIdentifier() | e = WindowSpecification() ) { call = Syntax.form("over", pos, call, e); } ]
-    { return call; }
-}
-
-/** Reads arguments that are set apart by words, and gives the name of the plain function that takes them. */
-JAVACODE String SpecialArguments(String name, List<SqlNode> arguments) {
-    if (name.equals("extract")) {
-        String field = getNextToken().image.replace("'", "");
-        arguments.add(Syntax.literal("string", field, getPos()));
-        expectWord("from");
-    } else if (name.equals("position")) {
-        SqlNode part = Concatenation();
-        expectWord("in");
-        arguments.add(Concatenation());
-        arguments.add(part);
-    } else if (name.equals("substring")) {
-        arguments.add(Disjunction());
-        if (!acceptWord(",")) {
-            arguments.add(acceptWord("from") ? Disjunction() : Syntax.literal("number", "1", getPos()));
-            acceptWord("for");
-        }
-    } else if (name.equals("trim")) {
-        String function = acceptWord("leading") ? "ltrim" : acceptWord("trailing") ? "rtrim" : "btrim";
-        acceptWord("both");
-        if (!acceptWord("from")) {
-            arguments.add(Disjunction());
-            if (acceptWord("from")) {
-                arguments.add(0, Disjunction());
-            }
-            acceptWord(",");
-        }
-        return function;
-    }
-    return name;
 }
 
 /** A type: its name in one string, then its modifiers. */

@@ -1,7 +1,9 @@
 package io.riffle.core.batch;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A total order on rows: column by column, the leading ones in the given directions and all others ascending.
@@ -10,6 +12,13 @@ import java.util.List;
  */
 public record RowOrder(List<Direction> directions) {
     public static final RowOrder ASCENDING = new RowOrder(List.of());
+
+    /** A key's columns ascending, and then others in the given directions. */
+    public static RowOrder within(int keyWidth, List<Direction> directions) {
+        return new RowOrder(
+                Stream.concat(Collections.nCopies(keyWidth, Direction.ASC_NULLS_LAST).stream(), directions.stream())
+                        .toList());
+    }
 
     public Direction direction(int column) {
         return column < directions.size() ? directions.get(column) : Direction.ASC_NULLS_LAST;

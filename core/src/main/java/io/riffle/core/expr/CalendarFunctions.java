@@ -28,22 +28,22 @@ final class CalendarFunctions {
 
     static void defineIn(Functions all) {
         all.define("timezone", TIMESTAMP, TEXT, TIMESTAMPTZ)
-                .partial()
-                .onValues(values -> Zones.toLocal(values.integer(1), Zones.named(values.text(0))));
+                .reading(0, Zones::named)
+                .onValues(ofFinite(values -> Zones.toLocal(values.integer(1), Zones.named(values.text(0)))));
         all.define("timezone", TIMESTAMPTZ, TEXT, TIMESTAMP)
-                .partial()
-                .onValues(values -> Zones.toInstant(values.integer(1), Zones.named(values.text(0))));
+                .reading(0, Zones::named)
+                .onValues(ofFinite(values -> Zones.toInstant(values.integer(1), Zones.named(values.text(0)))));
         all.define("timezone", TIMESTAMP, INTERVAL, TIMESTAMPTZ)
-                .onValues(values -> Times.plus(values.integer(1), offset(values.interval(0))));
+                .onValues(ofFinite(values -> Times.plus(values.integer(1), offset(values.interval(0)))));
         all.define("timezone", TIMESTAMPTZ, INTERVAL, TIMESTAMP)
-                .onValues(values ->
-                        Times.plus(values.integer(1), offset(values.interval(0)).negate()));
+                .onValues(ofFinite(values ->
+                        Times.plus(values.integer(1), offset(values.interval(0)).negate())));
         all.define("date_trunc", TIMESTAMPTZ, TEXT, TIMESTAMPTZ, TEXT)
-                .partial()
-                .onValues(values -> truncate(values.text(0), values.integer(1), Zones.named(values.text(2))));
+                .reading(2, Zones::named)
+                .onValues(ofFinite(values -> truncate(values.text(0), values.integer(1), Zones.named(values.text(2)))));
         for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
             all.define("date_bin", kind, INTERVAL, kind, kind)
-                    .onValues(values -> bin(values.interval(0), values.integer(1), values.integer(2)));
+                    .onValues(ofFinite(values -> bin(values.interval(0), values.integer(1), values.integer(2))));
             all.define("age", INTERVAL, kind, kind).onValues(values -> age(values.integer(0), values.integer(1)));
         }
         for (Kind kind : List.of(DATE, TIMESTAMP, TIMESTAMPTZ)) {
@@ -77,6 +77,11 @@ final class CalendarFunctions {
         return Definition.boxed(call, values -> function.apply(formats.get(values.text(1)), values));
     }
 
+    /** For a function whose second argument is a time, and which leaves the infinities as they are. */
+    private static Kernels.Boxed ofFinite(Kernels.Boxed function) {
+        return values -> Times.isInfinite(values.integer(1)) ? values.get(1) : function.apply(values);
+    }
+
     private static Interval offset(Interval zone) {
         if (zone.months() != 0 || zone.days() != 0) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("an interval time zone must not include months or days");
@@ -93,9 +98,6 @@ final class CalendarFunctions {
     }
 
     static long bin(Interval stride, long timestamp, long origin) {
-        if (Times.isInfinite(timestamp)) {
-            return timestamp;
-        }
         if (Times.isInfinite(origin)) {
             throw SqlState.DATETIME_FIELD_OVERFLOW.error("origin out of range");
         }

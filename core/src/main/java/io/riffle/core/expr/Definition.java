@@ -6,6 +6,7 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
@@ -24,6 +25,7 @@ public final class Definition {
     private @Nullable Function<Expr.Call, Function<Kernels.Arguments, Expansion>> expansion;
     private List<Field> columns = List.of();
     private boolean partial;
+    private Consumer<List<Expr>> check = arguments -> {};
 
     Definition(Kind result, List<Kind> parameters) {
         this.parameters = parameters;
@@ -55,6 +57,21 @@ public final class Definition {
 
     Function<Kernels.Arguments, Expansion> expansion(Expr.Call call) {
         return requireNonNull(expansion).apply(call);
+    }
+
+    /** Refuses a literal argument on which every row would fail. */
+    public void checkLiterals(List<Expr> arguments) {
+        check.accept(arguments);
+    }
+
+    /** For an argument that is a pattern, a format or a name, with a way to read it that throws if it is wrong. */
+    Definition reading(int place, Consumer<String> reader) {
+        check = arguments -> {
+            if (arguments.get(place) instanceof Expr.Literal literal && literal.text() != null) {
+                reader.accept(literal.text());
+            }
+        };
+        return this;
     }
 
     Definition partial() {

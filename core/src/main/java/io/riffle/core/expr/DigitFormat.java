@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A format of {@code to_char} for numbers: the digits 9 and 0, the marks . , D and G, FM, a leading S, MI, and other text. */
 final class DigitFormat {
@@ -58,9 +59,8 @@ final class DigitFormat {
 
     /** A number that does not fit shows as # in every place. */
     String write(Number value) {
-        BigDecimal rounded =
-                value instanceof BigDecimal finite ? finite.setScale(fraction, RoundingMode.HALF_UP) : null;
-        boolean negative = rounded == null ? value.doubleValue() < 0 : rounded.signum() < 0;
+        BigDecimal rounded = round(value);
+        boolean negative = rounded == null || value instanceof Double ? value.doubleValue() < 0 : rounded.signum() < 0;
         String digits = rounded == null || rounded.precision() > whole + fraction
                 ? "#".repeat(whole + fraction)
                 : rounded.unscaledValue().abs().toString();
@@ -71,11 +71,21 @@ final class DigitFormat {
         }
         int start = 0;
         // The zero before the point shows only if nothing would follow it, or if a 0 in the format asks for it.
-        int latestStart = Math.min(firstZero, end == whole || lastZero >= 0 ? whole - 1 : whole);
+        int latestStart = Math.min(firstZero, end == whole ? whole - 1 : whole);
         while (start < latestStart && digits.charAt(start) == '0') {
             start++;
         }
         return lay(digits, start, end, negative);
+    }
+
+    private @Nullable BigDecimal round(Number value) {
+        if (value instanceof Double real) {
+            return Double.isFinite(real)
+                    ? new BigDecimal(real.doubleValue()).setScale(fraction, RoundingMode.HALF_EVEN)
+                    : null;
+        }
+        return (value instanceof BigDecimal exact ? exact : BigDecimal.valueOf(value.longValue()))
+                .setScale(fraction, RoundingMode.HALF_UP);
     }
 
     private String lay(String digits, int start, int end, boolean negative) {

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** All functions and operators by name. To add one, define it in the class for its family of types. */
 public final class Functions {
@@ -31,6 +32,10 @@ public final class Functions {
 
     public static List<Definition> overloads(String name) {
         return ALL.byName.getOrDefault(name, List.of());
+    }
+
+    public static Set<String> names() {
+        return Set.copyOf(ALL.byName.keySet());
     }
 
     Definition define(String name, Kind result, Kind... parameters) {

@@ -54,10 +54,10 @@ final class MathFunctions {
                     .onValues(values -> bucket(values, kind));
         }
         for (Kind kind : List.of(BIGINT, NUMERIC, DOUBLE)) {
-            all.define("to_char", TEXT, kind, TEXT).runs(call -> {
+            all.define("to_char", TEXT, kind, TEXT).reading(1, DigitFormat::new).runs(call -> {
                 Latest<String, DigitFormat> formats = new Latest<>(DigitFormat::new);
                 return Definition.boxed(
-                        call, values -> formats.get(values.text(1)).write(exactly(values.numeric(0))));
+                        call, values -> formats.get(values.text(1)).write(values.numeric(0)));
             });
         }
     }
@@ -130,11 +130,8 @@ final class MathFunctions {
                 : Numerics.divide(dividend, divisor);
     }
 
-    private static Number exactly(Number value) {
-        if (value instanceof Long whole) {
-            return BigDecimal.valueOf(whole);
-        }
-        return value instanceof Double real && Double.isFinite(real) ? new BigDecimal(real.doubleValue()) : value;
+    private static boolean isFinite(Number value) {
+        return value instanceof BigDecimal || Double.isFinite(value.doubleValue());
     }
 
     /** Which of some equal parts between two bounds a value is in: 0 before the first, and one more than all after the last. */
@@ -144,11 +141,7 @@ final class MathFunctions {
         Number last = values.numeric(2);
         long count = values.integer(3);
         int direction = Integer.signum(Values.compare(last, first, kind));
-        if (count <= 0
-                || direction == 0
-                || Double.isNaN(value.doubleValue())
-                || !(exactly(first) instanceof BigDecimal from)
-                || !(exactly(last) instanceof BigDecimal to)) {
+        if (count <= 0 || direction == 0 || Double.isNaN(value.doubleValue()) || !isFinite(first) || !isFinite(last)) {
             throw SqlState.INVALID_ARGUMENT_FOR_WIDTH_BUCKET.error(
                     "width_bucket needs a number, two finite bounds that differ, and a count above zero");
         }
@@ -160,6 +153,8 @@ final class MathFunctions {
         }
         return 1
                 + (value instanceof BigDecimal exact
+                                && first instanceof BigDecimal from
+                                && last instanceof BigDecimal to
                         ? exact.subtract(from)
                                 .multiply(BigDecimal.valueOf(count))
                                 .divide(to.subtract(from), 0, RoundingMode.DOWN)

@@ -105,14 +105,14 @@ final class PatternFunctions {
     }
 
     private static void searches(Definition definition, Function<Search, @Nullable Object> function) {
-        definition.runs(call -> {
+        definition.reading(1, pattern -> new Regex(pattern, "")).runs(call -> {
             Latest<List<String>, Regex> patterns = patterns();
             return Definition.boxed(call, values -> function.apply(new Search(patterns, values)));
         });
     }
 
     private static void expands(Definition definition, Function<Search, List<?>> function) {
-        definition.expandsWith(call -> {
+        definition.reading(1, pattern -> new Regex(pattern, "")).expandsWith(call -> {
             Latest<List<String>, Regex> patterns = patterns();
             return values -> Expansion.of(function.apply(new Search(patterns, values)));
         });

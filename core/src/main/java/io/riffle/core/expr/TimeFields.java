@@ -27,6 +27,8 @@ final class TimeFields {
         }
         long point = (Long) value;
         if (Times.isInfinite(point)) {
+            // A unit that a finite time does not have is refused here too.
+            extract(name, 0L, kind);
             return GROWING.contains(field) ? Double.valueOf(point * Double.POSITIVE_INFINITY) : null;
         }
         if (field.equals("epoch")) {

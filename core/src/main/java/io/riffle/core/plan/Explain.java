@@ -1,6 +1,7 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Field;
@@ -60,6 +61,12 @@ public final class Explain {
             return lower(exchange.routing()) + " key=" + list(exchange.key(), column -> "#" + column);
         } else if (node instanceof Node.Reduce reduce) {
             return "key=" + leading(reduce.keyWidth()) + " " + list(reduce.aggregates(), Explain::text);
+        } else if (node instanceof Node.Expand expand) {
+            return list(expand.calls(), Explain::text) + " kept=" + list(expand.kept(), column -> "#" + column)
+                    + (expand.keepsEmpty() ? " outer" : "");
+        } else if (node instanceof Node.Collect collect) {
+            return "key=" + leading(collect.keyWidth()) + " order=" + order(collect.keyWidth(), collect.order())
+                    + (collect.distinct() ? " distinct" : "");
         } else if (node instanceof Node.Join join) {
             return "key=" + leading(join.keyWidth());
         } else if (node instanceof Node.TopK topK) {
@@ -72,14 +79,10 @@ public final class Explain {
 
     private static String details(Node.TopK topK) {
         Node.TopK.Bounds bounds = topK.bounds();
-        List<Integer> places = IntStream.range(0, topK.order().size()).boxed().toList();
+
         return lower(topK.stage()) + " " + lower(topK.form())
                 + " group=" + leading(topK.groupWidth())
-                + " order="
-                + list(
-                        places,
-                        place -> "#" + (topK.groupWidth() + place) + " "
-                                + lower(topK.order().get(place)))
+                + " order=" + order(topK.groupWidth(), topK.order())
                 + " by=" + lower(bounds.rank())
                 + " limit=" + (bounds.last() - bounds.offset())
                 + (bounds.offset() == 0 ? "" : " offset=" + bounds.offset())
@@ -106,10 +109,20 @@ public final class Explain {
         if (call.function().equals(Forms.CAST) || call.function().equals(Forms.ASSIGN)) {
             return text(arguments.get(0)) + "::" + call.type();
         }
+        if (call.function().startsWith("[")) {
+            return text(arguments.get(0))
+                    + arguments.stream().skip(1).map(Explain::text).collect(Collectors.joining(":", "[", "]"));
+        }
         if (arguments.size() == 2 && !Character.isLetter(call.function().charAt(0))) {
             return "(" + text(arguments.get(0)) + " " + call.function() + " " + text(arguments.get(1)) + ")";
         }
         return call.function() + list(arguments, Explain::text);
+    }
+
+    private static String order(int first, List<Direction> directions) {
+        return list(
+                IntStream.range(0, directions.size()).boxed().toList(),
+                place -> "#" + (first + place) + " " + lower(directions.get(place)));
     }
 
     private static String leading(int width) {

@@ -5,6 +5,7 @@ import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -60,6 +61,20 @@ public sealed interface Node {
 
     /** Each row, without its last column, as many times as that column says. */
     record Repeat(int input) implements Unary {}
+
+    /**
+     * Some columns of each row, then the columns of each of the rows that functions give for it, then that one's number.
+     * The functions advance side by side, and one that ends early gives nulls.
+     *
+     * @param keepsEmpty whether a row for which they give nothing stays, with nulls
+     */
+    record Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty) implements Unary {}
+
+    /**
+     * One row for each key: the key, then an array of its values or null. The input's columns are the key, the sort
+     * values, the value, and whether the row counts.
+     */
+    record Collect(int input, int keyWidth, List<Direction> order, Kind element, boolean distinct) implements Unary {}
 
     /** Turns rows into their key and the counts that a {@link Reduce} with the same aggregates sums. */
     record Accumulate(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}

@@ -55,6 +55,10 @@ public final class Powers {
 
     public static Number power(Number base, Number exponent) {
         if (!(base instanceof BigDecimal b) || !(exponent instanceof BigDecimal e)) {
+            if (exponent instanceof BigDecimal finite
+                    && finite.stripTrailingZeros().scale() > 0) {
+                checkPower(base.doubleValue(), finite.signum(), false);
+            }
             return special(power(base.doubleValue(), exponent.doubleValue()));
         }
         boolean isWhole = e.stripTrailingZeros().scale() <= 0;
@@ -64,7 +68,7 @@ public final class Powers {
             return BigDecimal.valueOf(e.signum() == 0 ? 1 : 0).setScale(isSmallWhole ? scale(0, b) : DIGITS);
         }
         double estimate = ln(b.abs(), GUARD_DIGITS).multiply(e).doubleValue();
-        int scale = isSmallWhole ? scale(0, b) : scale(-(int) (estimate * LOG10_E), b, e);
+        int scale = isSmallWhole ? scale(0, b) : scale(-(int) (Math.max(estimate, -MAX_LOGARITHM) * LOG10_E), b, e);
         if (isSmallWhole && Math.abs(e.longValue()) * b.precision() <= MAX_SCALE) {
             BigDecimal exact = b.pow(Math.abs(e.intValue()));
             return Numerics.checkRange(

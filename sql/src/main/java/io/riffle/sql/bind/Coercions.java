@@ -37,9 +37,11 @@ final class Coercions {
 
     /** The expression with text as its type if it has none yet. */
     static Expr typed(Expr expr) {
-        return widen(
-                expr,
-                expr.type().kind() == Kind.UNKNOWN ? Kind.TEXT : expr.type().kind());
+        return typed(expr, Kind.TEXT);
+    }
+
+    static Expr typed(Expr expr, Kind ifUnknown) {
+        return expr.type().kind() == Kind.UNKNOWN ? widen(expr, ifUnknown) : expr;
     }
 
     /** The expression as a value of a kind, with no limits put on it. */
@@ -158,14 +160,20 @@ final class Coercions {
         List<Kind> given =
                 arguments.stream().map(argument -> argument.type().kind()).toList();
         if (isOperator
-                && !name.equals("||")
                 && given.stream().allMatch(Kind.UNKNOWN::equals)
-                && !Functions.overloads(name).isEmpty()) {
+                && !Functions.overloads(name).isEmpty()
+                && Functions.overloads(name).stream()
+                        .noneMatch(definition -> definition.parameters().equals(List.of(Kind.TEXT, Kind.TEXT)))) {
             throw SqlState.AMBIGUOUS_FUNCTION.error(
                     "operator %s is not unique for operands of unknown type; add a cast", name);
         }
+        // Beside a value that is no array, a quoted literal is text, though it could be read as an array to add that
+        // to.
+        boolean takesArrays = !name.equals("||") || given.stream().anyMatch(Kind::isArray);
         List<Kind> assumed = isOperator && given.size() == 2 ? operandKinds(arguments.get(0), arguments.get(1)) : given;
         Optional<Definition> best = Functions.overloads(name).stream()
+                .filter(definition ->
+                        takesArrays || definition.parameters().stream().noneMatch(Kind::isArray))
                 .filter(definition -> definition.parameters().size() == given.size()
                         && IntStream.range(0, given.size())
                                 .allMatch(place -> given.get(place)
@@ -175,7 +183,7 @@ final class Coercions {
                                 ? Integer.MAX_VALUE
                                 : fit(given, definition.parameters())));
         if (best.isEmpty()) {
-            if (name.equals("||") && given.stream().anyMatch(kind -> kind.widensTo(Kind.TEXT))) {
+            if (!takesArrays && given.stream().anyMatch(kind -> kind.widensTo(Kind.TEXT))) {
                 return call(
                         name,
                         arguments.stream()
@@ -188,7 +196,13 @@ final class Coercions {
                 .mapToObj(place ->
                         widen(arguments.get(place), best.get().parameters().get(place)))
                 .toList();
-        return fold(name, converted, best.get().resultType(converted));
+        best.get().checkLiterals(converted);
+        Type type = best.get().resultType(converted);
+        return best.get().givesRows() ? new Expr.Call(name, converted, type) : fold(name, converted, type);
+    }
+
+    static Expr call(String name, Expr... arguments) {
+        return call(name, List.of(arguments));
     }
 
     private static int fit(List<Kind> given, List<Kind> parameters) {

@@ -40,7 +40,8 @@ final class ColumnNames {
         String form = Syntax.formName(node);
         List<SqlNode> operands = form.isEmpty() ? List.of() : Syntax.operands(node);
         return switch (form) {
-            case "distinct", "filter", "over", Forms.CAST -> firm(operands.get(0));
+            case "array", "array query" -> Optional.of("array");
+            case "distinct", "order", "filter", "over", "subscript", Forms.CAST -> firm(operands.get(0));
             case Forms.CASE -> firm(operands.get(operands.size() - 1));
             case "exists" -> Optional.of(form);
             default ->

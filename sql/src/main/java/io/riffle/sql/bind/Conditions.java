@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import java.util.List;
@@ -52,6 +53,26 @@ final class Conditions {
                         Coercions.compare(operator.substring(0, 1), first, second),
                         test(Forms.AND, Coercions.compare(Forms.EQUALS, first, second), rest));
         };
+    }
+
+    /** Whether a value compares so with any element of an array. */
+    static Expr any(Expr subject, String operator, Expr written) {
+        Expr array = Coercions.typed(written, subject.type().kind().array());
+        if (!array.type().kind().isArray()) {
+            throw SqlState.WRONG_OBJECT_TYPE.error(
+                    "ANY and ALL take an array or a subquery, not type %s", array.type());
+        }
+        Expr.Call sample = (Expr.Call) Coercions.compare(
+                operator, subject, new Expr.Ref(0, array.type().element()));
+        List<Type> compared = sample.argumentTypes();
+        Kind kind = compared.get(0).kind().widensTo(compared.get(1).kind())
+                ? compared.get(1).kind()
+                : compared.get(0).kind();
+        return test(
+                Forms.ANY,
+                Coercions.widen(subject, kind),
+                Coercions.widen(array, kind.array()),
+                new Expr.Literal(operator, Type.TEXT));
     }
 
     /** Several literals become one search; anything else is a chain of equalities. */

@@ -2,8 +2,10 @@ package io.riffle.sql.bind;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Definition;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
@@ -16,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
@@ -32,9 +35,23 @@ final class ExprBinder {
 
         Expr window(SqlNode call);
 
+        Expr expand(Expr.Call call);
+
         /** For a clause that can have none. */
         static SetFunctions forbiddenIn(String clause) {
+            return rowsOnly(clause, call -> {
+                throw Expansions.forbiddenIn(clause);
+            });
+        }
+
+        /** For a clause that can have only functions that give rows. */
+        static SetFunctions rowsOnly(String clause, Function<Expr.Call, Expr> expander) {
             return new SetFunctions() {
+                @Override
+                public Expr expand(Expr.Call call) {
+                    return expander.apply(call);
+                }
+
                 @Override
                 public Expr aggregate(SqlNode call) {
                     throw SqlState.GROUPING_ERROR.error("aggregate functions are not allowed in %s", clause);
@@ -166,19 +183,35 @@ final class ExprBinder {
                         : Conditions.in(
                                 row(operands.get(0)),
                                 operands.stream().skip(1).map(this::row).toList());
-            case "any" -> subqueries.any(row(operands.get(0)), Syntax.text(operands.get(2)), operands.get(1));
+            case "any" -> any(operands.get(0), Syntax.text(operands.get(2)), operands.get(1));
             case "all" ->
-                Conditions.not(subqueries.any(
-                        row(operands.get(0)), Conditions.opposite(Syntax.text(operands.get(2))), operands.get(1)));
+                Conditions.not(
+                        any(operands.get(0), Conditions.opposite(Syntax.text(operands.get(2))), operands.get(1)));
             case "exists" -> subqueries.exists(operands.get(0));
-            case Forms.CAST -> Coercions.cast(bind(operands.get(0)), Types.of(operands.get(1)));
+            case Forms.ARRAY -> Constructors.array(all(operands));
+            case "array query" -> subqueries.array(operands.get(0));
+            case "subscript" -> Constructors.subscript(all(operands));
+            case Forms.CAST -> cast(operands.get(0), Types.of(operands.get(1)));
             case Forms.CASE -> conditional(operands);
-            case "distinct", "filter" -> setFunctions.aggregate(node);
+            case "distinct", "order", "filter" -> setFunctions.aggregate(node);
             case "over" -> setFunctions.window(node);
             default ->
                 throw PlacedException.unsupported(
                         node, name.equals("row") ? "a row as a value" : node.getKind() + " here");
         };
+    }
+
+    private Expr any(SqlNode subject, String operator, SqlNode among) {
+        return among.isA(SqlKind.QUERY)
+                ? subqueries.any(row(subject), operator, among)
+                : Conditions.any(bind(subject), operator, bind(among));
+    }
+
+    /** The elements of an ARRAY take their type from a cast around it. */
+    private Expr cast(SqlNode value, Type type) {
+        return Syntax.formName(value).equals(Forms.ARRAY) && type.kind().isArray()
+                ? Constructors.array(all(Syntax.operands(value)), type.element())
+                : Coercions.cast(bind(value), type);
     }
 
     private static Expr between(List<Expr> operands, boolean symmetric) {
@@ -238,7 +271,7 @@ final class ExprBinder {
 
     private Expr function(SqlNode node) {
         String name = Syntax.functionName(node);
-        if (Grouping.FUNCTIONS.contains(name)) {
+        if (AggregateCall.exists(name) || name.equals("grouping")) {
             refuseIfOuter(node);
             return setFunctions.aggregate(node);
         }
@@ -247,12 +280,7 @@ final class ExprBinder {
         }
         List<Expr> arguments =
                 name.equals(Forms.COALESCE) ? alternatives(Syntax.operands(node)) : all(Syntax.operands(node));
-        if (name.equals("substring")
-                && arguments.size() > 1
-                && arguments.stream()
-                        .allMatch(argument -> argument.type().kind().widensTo(Kind.TEXT))) {
-            throw PlacedException.unsupported(node, "substring with a pattern");
-        }
+
         if (name.equals("now") && arguments.isEmpty()) {
             return binding.now("now()");
         }
@@ -263,13 +291,16 @@ final class ExprBinder {
         if (name.equals("nullif") && arguments.size() == 2) {
             return nullIf(arguments.get(0), arguments.get(1));
         }
-        if (name.equals("concat") && !arguments.isEmpty()) {
-            return Concatenation.of(arguments);
+        Expr call = Constructors.call(name, arguments).orElseGet(() -> Coercions.call(name, arguments));
+        if (givesRows(call) && subqueries.isGuarded()) {
+            throw Expansions.forbiddenIn("CASE or COALESCE");
         }
-        if (name.equals("concat_ws") && arguments.size() > 1) {
-            return Concatenation.separated(arguments.get(0), arguments.subList(1, arguments.size()));
-        }
-        return Coercions.call(name, arguments);
+        return givesRows(call) ? setFunctions.expand((Expr.Call) call) : call;
+    }
+
+    static boolean givesRows(Expr expr) {
+        return expr instanceof Expr.Call call
+                && Functions.find(call).filter(Definition::givesRows).isPresent();
     }
 
     /** The result has the type in which {@code =} takes its left operand, and within a family that is its own. */

@@ -97,18 +97,29 @@ public final class FromBinder {
         }
         if (node.getKind() == SqlKind.AS) {
             List<SqlNode> operands = Syntax.operands(node);
+            String alias = ((SqlIdentifier) operands.get(1)).getSimple();
+            SqlNode named = operands.get(0);
             return aliased(
-                    item(operands.get(0), before),
-                    ((SqlIdentifier) operands.get(1)).getSimple(),
+                    TableFunctions.isCall(named) ? call(named, before, Optional.of(alias)) : item(named, before),
+                    alias,
                     operands.subList(2, operands.size()));
+        }
+        if (TableFunctions.isCall(node)) {
+            return call(node, before, Optional.empty());
         }
         boolean lateral = node.getKind() == SqlKind.LATERAL;
         SqlNode query = lateral ? Syntax.operands(node).get(0) : node;
+        if (TableFunctions.isCall(query)) {
+            return item(query, before);
+        }
         if (!query.isA(SqlKind.QUERY)) {
-            throw PlacedException.unsupported(
-                    node, (query.getKind() == SqlKind.COLLECTION_TABLE ? "a function" : query.getKind()) + " in FROM");
+            throw PlacedException.unsupported(node, query.getKind() + " in FROM");
         }
         return of(QueryBinder.bind(binding, query, lateral ? outer.inner(before) : outer), "", List.of());
+    }
+
+    private Bound call(SqlNode node, List<Scope.Name> before, Optional<String> alias) {
+        return new TableFunctions(binding, outer.inner(before)).bind(node, alias, table -> item(table, List.of()));
     }
 
     private Bound named(SqlIdentifier identifier) {

@@ -1,11 +1,8 @@
 package io.riffle.sql.bind;
 
-import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
-import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
@@ -15,35 +12,30 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
-import org.jspecify.annotations.Nullable;
 
 /** The GROUP BY and the aggregates of one select. */
 final class Grouping {
-    static final Set<String> FUNCTIONS =
-            Set.of("count", "sum", "avg", "bool_and", "every", "bool_or", "min", "max", "grouping");
 
     static final String OUTER_AGGREGATE = "an aggregate of an outer query's columns alone";
     private static final int MAX_SETS = 4096;
-
-    private record Call(String name, @Nullable Expr argument, boolean distinct) {}
 
     private final Columns columns;
     private final Scope scope;
     private final Set<Integer> inputIds;
     private final ExprBinder binder;
-    private final Map<Call, Ref> calls = new LinkedHashMap<>();
+    private final Expansions expansions;
+    private final Map<AggregateCall, Ref> calls = new LinkedHashMap<>();
     /** Each key with its column after grouping. A plain column keeps its id, so that subqueries can go on reading it. */
     private final Map<Expr, Ref> keys = new LinkedHashMap<>();
 
@@ -54,7 +46,18 @@ final class Grouping {
         this.columns = binding.columns();
         this.scope = scope;
         this.inputIds = Columns.ids(input.columns());
-        this.binder = new ExprBinder(binding, scope, "GROUP BY or the argument of an aggregate");
+        this.expansions = new Expansions(columns);
+        this.binder = new ExprBinder(
+                binding, scope, ExprBinder.SetFunctions.rowsOnly("GROUP BY or the argument of an aggregate", call -> {
+                    Ref column = expansions.add(call);
+                    inputIds.add(column.column());
+                    return column;
+                }));
+    }
+
+    /** The column of a function that gives rows, if GROUP BY has the call, and so makes those before the groups. */
+    Optional<Ref> expanded(Expr.Call call) {
+        return expansions.find(call);
     }
 
     boolean hasAggregates() {
@@ -124,76 +127,25 @@ final class Grouping {
                         : columns.fresh(added.type()));
     }
 
-    /** The column that stands for an aggregate, which may be wrapped in DISTINCT and FILTER. */
+    /** What stands for an aggregate, which may be wrapped in DISTINCT, ORDER BY and FILTER. */
     Expr aggregate(SqlNode node) {
-        boolean filtered = Syntax.formName(node).equals("filter");
-        SqlNode unfiltered = filtered ? Syntax.operands(node).get(0) : node;
-        boolean distinct = Syntax.formName(unfiltered).equals("distinct");
-        SqlNode call = distinct ? Syntax.operands(unfiltered).get(0) : unfiltered;
-        String name = Syntax.functionName(call).replace("every", "bool_and");
-        List<SqlNode> operands = Syntax.operands(call);
-        if (!FUNCTIONS.contains(name)) {
-            throw SqlState.UNDEFINED_FUNCTION.error("aggregate function %s does not exist or is not supported", name);
-        }
-        if (name.equals("grouping")) {
-            List<Expr> asked = operands.stream().map(binder::bind).toList();
+        AggregateCall.Written written = AggregateCall.Written.of(node);
+        if (written.name().equals("grouping")) {
+            List<Expr> asked =
+                    Syntax.operands(written.call()).stream().map(binder::bind).toList();
             if (!keys.keySet().containsAll(asked)) {
                 throw SqlState.GROUPING_ERROR.error("arguments to GROUPING must be grouping expressions");
             }
             return groupingCalls.computeIfAbsent(asked, added -> columns.fresh(Type.INTEGER));
         }
-        boolean countsRows = name.equals("count")
-                && operands.size() == 1
-                && operands.get(0) instanceof SqlIdentifier star
-                && star.isStar()
-                && star.names.size() == 1;
-        if (countsRows && !filtered) {
-            return calls.computeIfAbsent(new Call("count_rows", null, false), added -> columns.fresh(Type.BIGINT));
-        }
-        Expr filter = filtered ? binder.condition(Syntax.operands(node).get(1), "FILTER") : Expr.TRUE;
-        Expr argument = countsRows
-                ? Expr.TRUE
-                : binder.subqueries()
-                        .onlyIf(
-                                filter,
-                                () -> argument(
-                                        name,
-                                        operands.stream().map(binder::bind).toList()));
-        Set<Integer> read = Columns.ids(Columns.used(List.of(argument, filter)));
-        if (!read.isEmpty() && read.stream().allMatch(scope::isOuter)) {
-            throw PlacedException.unsupported(call, OUTER_AGGREGATE);
-        }
-        Type type = argument.type();
-        if (filtered) {
-            argument = Expr.call(Forms.CASE, type, filter, argument, new Expr.Literal(null, type));
-        }
-        boolean isExtreme = name.equals("min") || name.equals("max");
-        Type result = isExtreme
-                ? type
-                : new Aggregate(Aggregate.Function.valueOf(name.toUpperCase(Locale.ROOT)), 0, type).resultType();
-        boolean needsDistinct = distinct && !isExtreme && !name.startsWith("bool");
-        return calls.computeIfAbsent(
-                new Call(name, needsDistinct ? argument.canonical() : argument, needsDistinct),
-                added -> columns.fresh(result));
-    }
-
-    private static Expr argument(String name, List<Expr> arguments) {
-        List<Kind> kinds =
-                arguments.stream().map(argument -> argument.type().kind()).toList();
-        boolean exists = kinds.size() == 1
-                && switch (name) {
-                    case "count" -> true;
-                    case "min", "max" -> kinds.get(0) != Kind.BOOLEAN;
-                    case "sum", "avg" -> kinds.get(0).isNumber() || kinds.get(0) == Kind.INTERVAL;
-                    case "bool_and", "bool_or" -> kinds.get(0).widensTo(Kind.BOOLEAN);
-                    default -> false;
-                };
-        if (!exists) {
-            throw Coercions.undefined(name, kinds, false);
-        }
-        return name.startsWith("bool")
-                ? Coercions.widen(arguments.get(0), Kind.BOOLEAN)
-                : Coercions.typed(arguments.get(0));
+        return AggregateCall.bind(written, binder, call -> {
+            expansions.refuseIn(call.reads(), "the argument of an aggregate");
+            Set<Integer> read = Columns.ids(Columns.used(call.reads()));
+            if (!read.isEmpty() && read.stream().allMatch(scope::isOuter)) {
+                throw PlacedException.unsupported(written.call(), OUTER_AGGREGATE);
+            }
+            return calls.computeIfAbsent(call, added -> columns.fresh(call.resultType()));
+        });
     }
 
     /** Groups the input. Columns that later clauses read become keys too if their table's primary key is one. */
@@ -209,7 +161,9 @@ final class Grouping {
                         .toList();
             }
         }
-        Rel rows = binder.subqueries().join(input, UnaryOperator.identity());
+        expansions.refuseIn(binder.subqueries().reads(), "the operand of a subquery");
+        Rel rows =
+                expansions.expand(binder.subqueries().join(input, UnaryOperator.identity()), UnaryOperator.identity());
         List<Ref> outputs = Stream.of(keys, calls, groupingCalls)
                 .flatMap(map -> map.values().stream())
                 .toList();
@@ -227,11 +181,7 @@ final class Grouping {
         List<Ref> groupKeys = Columns.used(values);
         List<Rel.Call> groupCalls = new ArrayList<>();
         calls.forEach((call, result) -> {
-            groupCalls.add(new Rel.Call(
-                    result,
-                    call.name(),
-                    call.argument() == null ? null : computed.column(call.argument()),
-                    call.distinct()));
+            groupCalls.add(call.on(computed::column, result));
             values.add(result);
         });
         for (List<Expr> asked : groupingCalls.keySet()) {

@@ -50,7 +50,17 @@ record Scope(@Nullable Scope outer, List<Scope.Name> names, Map<String, Scope.De
             throw PlacedException.at(
                     identifier, SqlState.AMBIGUOUS_COLUMN, "column reference \"%s\" is ambiguous", identifier);
         }
-        return found.stream().map(Name::column).findFirst();
+        return found.stream().map(Name::column).findFirst().or(() -> valueOf(identifier));
+    }
+
+    /** The name of an item whose one column is {@code value}, as that of {@code jsonb_array_elements}, means that column. */
+    private Optional<Ref> valueOf(SqlIdentifier identifier) {
+        List<Name> columns = names.stream()
+                .filter(each -> identifier.names.equals(List.of(each.table())))
+                .toList();
+        return columns.size() == 1 && columns.get(0).name().equals("value")
+                ? Optional.of(columns.get(0).column())
+                : Optional.empty();
     }
 
     /** Whether a column is one of a query around this one. */

@@ -43,6 +43,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
     private final FromBinder.Bound from;
     private final Grouping grouping;
     private final Windows windows;
+    private final Expansions expansions;
     private final ExprBinder binder;
     private final List<Item> items;
     private final List<String> names;
@@ -56,6 +57,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         this.scope = outer.inner(from.names());
         this.grouping = new Grouping(binding, scope, from.rel());
         this.windows = new Windows(binding.columns(), select.getWindowList());
+        this.expansions = new Expansions(binding.columns());
         this.binder = new ExprBinder(binding, scope, this);
         this.items = select.getSelectList().stream().flatMap(this::items).toList();
         this.names = items.stream().map(Item::name).toList();
@@ -70,6 +72,11 @@ final class SelectBinder implements ExprBinder.SetFunctions {
     @Override
     public Expr window(SqlNode call) {
         return windows.bind(call, binder);
+    }
+
+    @Override
+    public Expr expand(Expr.Call call) {
+        return grouping.expanded(call).orElseGet(() -> expansions.add(call));
     }
 
     Query bind(Ordering ordering) {
@@ -105,18 +112,8 @@ final class SelectBinder implements ExprBinder.SetFunctions {
                 .toList();
 
         boolean grouped = groupBy != null || !having.isEmpty() || grouping.hasAggregates();
-        if (grouped) {
-            List<Expr> reads =
-                    new ArrayList<>(Columns.concat(binder.subqueries().reads(), windows.reads()));
-            Columns.concat(later, having).forEach(written -> reads.add(written.expr()));
-            rel = grouping.group(rel, reads, groupSize);
-            rewrite = grouping::rewrite;
-        }
-        Rel rows = rel;
-        rel = PlacedException.placing(select, () -> {
-            Rel kept = binder.subqueries().join(rows, rewrite).where(finish(having));
-            return windows.rank(kept, finish(later), rewrite, groupSize).where(finish(qualify));
-        });
+        Rel filtered = rel;
+        rel = PlacedException.placing(select, () -> rows(filtered, grouped, having, qualify, later));
 
         Computed computed = new Computed(binding.columns(), rel);
         boolean allDistinct = distinct.isPresent() && distinctOn.isEmpty();
@@ -151,6 +148,23 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         // The hint is about the groups that the select names, if it names any.
         boolean hintIsForLimit = keys.isEmpty() && !grouped && windows.reads().isEmpty();
         return new Query(ordering.limit(rel, order, hintIsForLimit ? groupSize : 0), names, shown, order);
+    }
+
+    /** The rows for which the select list is computed, from those that WHERE lets through. */
+    private Rel rows(Rel input, boolean grouped, List<Written> having, List<Written> qualify, List<Written> later) {
+        List<Expr> reads = new ArrayList<>(Columns.concat(binder.subqueries().reads(), windows.reads()));
+        Columns.concat(having, qualify).forEach(written -> reads.add(written.expr()));
+        expansions.refuseIn(reads, "HAVING, QUALIFY, a window or the operand of a subquery");
+        Rel rel = input;
+        if (grouped) {
+            later.forEach(written -> reads.add(written.expr()));
+            rel = grouping.group(rel, Columns.concat(reads, expansions.reads()), groupSize);
+            rewrite = grouping::rewrite;
+        }
+        rel = binder.subqueries().join(rel, rewrite).where(finish(having));
+        List<Expr> kept = Columns.concat(
+                finish(later), expansions.reads().stream().map(rewrite).toList());
+        return expansions.expand(windows.add(rel, kept, rewrite, groupSize).where(finish(qualify)), rewrite);
     }
 
     private Ref shownColumn(Computed computed, Expr value) {

@@ -101,6 +101,11 @@ final class Subqueries {
         return bound;
     }
 
+    /** Whether what is being bound counts only under a condition. */
+    boolean isGuarded() {
+        return !Expr.and(guards).conjuncts().isEmpty();
+    }
+
     private void add(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands) {
         boolean mayFail = Failures.isPossibleIn(rel) || operands.stream().anyMatch(Failures::isPossibleIn);
         pending.add(new Pending(
@@ -157,17 +162,36 @@ final class Subqueries {
 
     private Query bind(SqlNode query) {
         if (!query.isA(SqlKind.QUERY)) {
-            throw PlacedException.unsupported(query, "an array, or anything else but a subquery,");
+            throw PlacedException.unsupported(query, "anything but a subquery here");
         }
         return QueryBinder.bind(binding, query, scope);
     }
 
-    Expr scalar(SqlNode node) {
-        Query query = bind(node);
+    private static Ref onlyColumn(Query query) {
         if (query.shown().size() != 1) {
             throw SqlState.SYNTAX_ERROR.error("subquery must return only one column");
         }
-        Ref value = query.shown().get(0);
+        return query.shown().get(0);
+    }
+
+    /** The values of a subquery as an array, in its order. */
+    Expr array(SqlNode node) {
+        Query query = bind(node);
+        Ref value = onlyColumn(query);
+        Ref result = columns.fresh(value.type().array());
+        Ref all = columns.fresh(Type.BOOLEAN);
+        Rel.Call call = new Rel.Call(result, Rel.Call.COLLECT, value, false, query.order(), all);
+        add(
+                JoinKind.LEFT,
+                new Rel.Group(query.rel().extend(List.of(all), List.of(Expr.TRUE)), List.of(), List.of(call), false, 0),
+                List.of(),
+                List.of());
+        return Expr.call(Forms.COALESCE, result.type(), result, new Expr.Literal("{}", result.type()));
+    }
+
+    Expr scalar(SqlNode node) {
+        Query query = bind(node);
+        Ref value = onlyColumn(query);
         Rel rel = query.rel().keep(List.of(value));
         if (Columns.isSingleRow(rel)) {
             add(alwaysHasRow(rel) ? JoinKind.INNER : JoinKind.LEFT, rel, List.of(), List.of());

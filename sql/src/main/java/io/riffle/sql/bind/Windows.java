@@ -104,7 +104,7 @@ final class Windows {
     }
 
     /** Adds the ranks to a relation. The columns that later clauses read are kept, and break ties in that order. */
-    Rel rank(Rel input, List<Expr> laterReads, UnaryOperator<Expr> rewrite, long groupSize) {
+    Rel add(Rel input, List<Expr> laterReads, UnaryOperator<Expr> rewrite, long groupSize) {
         Rel rel = input;
         List<Ref> wanted = Columns.used(
                 Columns.concat(laterReads, reads().stream().map(rewrite).toList()));

@@ -4,7 +4,6 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -58,16 +57,21 @@ public final class ColumnPruning {
             List<Rel.Call> calls = group.calls().stream()
                     .filter(call -> needed.contains(call.result().column()))
                     .toList();
-            List<Ref> arguments = calls.stream()
-                    .map(Rel.Call::argument)
-                    .filter(Objects::nonNull)
-                    .toList();
+            List<Ref> arguments =
+                    calls.stream().flatMap(call -> call.reads().stream()).toList();
             return new Rel.Group(
                     prune(group.input(), with(Columns.ids(group.keys()), arguments)),
                     group.keys(),
                     calls,
                     group.total(),
                     group.groupSize());
+        }
+        if (rel instanceof Rel.Expand expand) {
+            return expand.with(
+                    prune(expand.input(), with(needed, expand.calls())),
+                    expand.kept().stream()
+                            .filter(column -> needed.contains(column.column()))
+                            .toList());
         }
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(prune(repeat.input(), with(needed, List.of(repeat.times()))), repeat.times());

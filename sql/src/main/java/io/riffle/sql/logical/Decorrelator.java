@@ -48,6 +48,15 @@ public final class Decorrelator {
         if (read.isEmpty()) {
             return new Rel.Join(kind, outer, inner, condition);
         }
+        if (inner instanceof Rel.Expand expand && expand.input().equals(Rel.Rows.UNIT)) {
+            // A function of the outer row needs no join, and so no state.
+            if (kind == JoinKind.INNER) {
+                return expandFactor(expand, read, outer).where(condition.conjuncts());
+            }
+            if (kind == JoinKind.LEFT && condition.equals(Expr.TRUE)) {
+                return new Rel.Expand(outer, outer.columns(), expand.calls(), expand.outputs(), true);
+            }
+        }
         Decorrelator decorrelator = new Decorrelator(
                 columns, factorWith(read, has(source, read) ? source : outer), read, !Failures.isPossibleIn(inner));
         if (kind == JoinKind.SEMI || kind == JoinKind.ANTI) {
@@ -90,6 +99,17 @@ public final class Decorrelator {
             }
         }
         return rel;
+    }
+
+    /** As there, for the tables before a function: its values may be what connects them. */
+    private static Rel expandFactor(Rel.Expand expand, List<Ref> read, Rel rel) {
+        if (factorWith(read, rel) == rel) {
+            return expand.with(rel, rel.columns());
+        }
+        List<Rel> sides = rel.inputs().stream()
+                .map(side -> has(side, read) ? expandFactor(expand, read, side) : side)
+                .toList();
+        return new Rel.Join(JoinKind.INNER, sides.get(0), sides.get(1), Expr.TRUE);
     }
 
     private static List<Expr> identical(List<Ref> left, List<Ref> right) {
@@ -156,6 +176,19 @@ public final class Decorrelator {
                             top.bounds(),
                             top.ranks(),
                             top.groupSize()),
+                    domain);
+        }
+        if (rel instanceof Rel.Expand expand) {
+            List<Expr.Call> calls = expand.calls().stream()
+                    .map(call -> (Expr.Call) rebind(call, domain))
+                    .toList();
+            return new Carried(
+                    new Rel.Expand(
+                            input.rel(),
+                            Columns.concat(expand.kept(), domain),
+                            calls,
+                            expand.outputs(),
+                            expand.keepsEmpty()),
                     domain);
         }
         if (rel instanceof Rel.Repeat repeat) {

@@ -1,7 +1,9 @@
 package io.riffle.sql.logical;
 
+import io.riffle.core.expr.Definition;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 
@@ -31,7 +33,7 @@ public final class Failures {
                 call.arguments().size() == 3 && !(call.arguments().get(2) instanceof Expr.Literal);
             case Forms.CAST -> narrows(call.arguments().get(0).type(), call.type());
             case "sqrt", Forms.FAIL -> true;
-            default -> false;
+            default -> Functions.find(call).filter(Definition::isPartial).isPresent();
         };
     }
 

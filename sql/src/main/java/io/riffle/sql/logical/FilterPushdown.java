@@ -59,6 +59,10 @@ public final class FilterPushdown {
             return top.with(input, top.bounds().equals(Rel.Top.UNBOUNDED) ? takeBounds(top, rest) : top.bounds())
                     .where(rest);
         }
+        if (rel instanceof Rel.Expand expand) {
+            return expand.with(push(expand.input(), take(rest, expand.kept())), expand.kept())
+                    .where(rest);
+        }
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(push(repeat.input(), conditions), repeat.times());
         }

@@ -1,5 +1,6 @@
 package io.riffle.sql.logical;
 
+import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
@@ -7,6 +8,8 @@ import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
 import io.riffle.core.plan.Table;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,8 +92,57 @@ public sealed interface Rel {
     /** All rows of the inputs, whose columns match these by place. */
     record Union(List<Ref> columns, List<Rel> inputs) implements Rel {}
 
-    /** An aggregate's name is one of {@link Aggregate.Function}'s in lower case, or {@code min} or {@code max}. */
-    record Call(Ref result, String name, @Nullable Ref argument, boolean distinct) {}
+    /**
+     * An aggregate.
+     *
+     * @param name one of {@link Aggregate.Function}'s in lower case, {@code min}, {@code max} or {@link #COLLECT}
+     * @param order how collected values are sorted
+     * @param filter which rows are collected; it is never null in a row
+     */
+    record Call(
+            Ref result,
+            String name,
+            @Nullable Ref argument,
+            boolean distinct,
+            List<Sort> order,
+            @Nullable Ref filter) {
+        /** The values as an array, or null if there are none. */
+        public static final String COLLECT = "collect";
+
+        public Call(Ref result, String name, @Nullable Ref argument, boolean distinct) {
+            this(result, name, argument, distinct, List.of(), null);
+        }
+
+        public List<Ref> reads() {
+            return Stream.concat(
+                            Stream.of(argument, filter).filter(Objects::nonNull),
+                            order.stream().map(Sort::column))
+                    .toList();
+        }
+    }
+
+    /**
+     * Some columns of each row, beside each of the rows that functions give for it. The functions advance side by side.
+     *
+     * @param outputs the functions' columns, and last the number of each of their rows
+     * @param keepsEmpty whether a row for which they give nothing stays, with nulls
+     */
+    record Expand(Rel input, List<Ref> kept, List<Expr.Call> calls, List<Ref> outputs, boolean keepsEmpty)
+            implements Unary {
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(kept, outputs);
+        }
+
+        @Override
+        public List<Expr> expressions() {
+            return List.copyOf(calls);
+        }
+
+        public Expand with(Rel newInput, List<Ref> newKept) {
+            return new Expand(newInput, newKept, calls, outputs, keepsEmpty);
+        }
+    }
 
     /**
      * One row for each distinct key. Keys are compared as they are stored.

@@ -75,11 +75,13 @@ final class PostgresTokens extends GrammarTokenManager {
             WINDOW,
             WITH);
 
+    private final LexerText text;
     private int previous = SEMICOLON;
     private @Nullable Token next;
 
-    PostgresTokens(String text) {
-        super(stream(text), DQID);
+    PostgresTokens(LexerText text) {
+        super(stream(text.plain()), DQID);
+        this.text = text;
     }
 
     private static SimpleCharStream stream(String text) {
@@ -97,6 +99,11 @@ final class PostgresTokens extends GrammarTokenManager {
             token = skipComment();
         }
         next = token.kind == EOF ? token : super.getNextToken();
+        if (token.kind == LATERAL && isWord(next)) {
+            // A function in FROM sees the items before it with or without this word.
+            return getNextToken();
+        }
+        token.image = text.restore(token.image);
         if (isWord(token) && !isKeyword(token.kind, next.kind)) {
             token.kind = IDENTIFIER;
         }
@@ -137,21 +144,7 @@ final class PostgresTokens extends GrammarTokenManager {
             case LEFT, RIGHT -> following != LPAREN;
             case FILTER -> previous == RPAREN && following == LPAREN;
             case OVER -> previous == RPAREN;
-            case ROWS, RANGE ->
-                following == UNBOUNDED
-                        || following == CURRENT
-                        || following == UNSIGNED_INTEGER_LITERAL
-                        || (following == BETWEEN
-                                && (previous == IDENTIFIER
-                                        || previous == ASC
-                                        || previous == DESC
-                                        || previous == RPAREN
-                                        || previous == FIRST
-                                        || previous == LAST));
-            case UNBOUNDED -> following == PRECEDING || following == FOLLOWING;
-            case PRECEDING, FOLLOWING -> previous == UNBOUNDED || previous == UNSIGNED_INTEGER_LITERAL;
-            case CURRENT -> following == ROW;
-            case ROW -> previous == CURRENT;
+
             default -> RESERVED.contains(kind);
         };
     }

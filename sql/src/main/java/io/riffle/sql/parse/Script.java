@@ -48,7 +48,7 @@ public final class Script {
 
     public List<Part> parse() {
         return placingFailures(() -> {
-            Grammar parser = new Grammar(new PostgresTokens(text + "\n"));
+            Grammar parser = new Grammar(new PostgresTokens(new LexerText(text + "\n")));
             parser.setUnquotedCasing(Casing.TO_LOWER);
             parser.setQuotedCasing(Casing.UNCHANGED);
             parser.setIdentifierMaxLength(MAX_NAME_LENGTH);

@@ -19,8 +19,7 @@ final class UnsupportedSyntax {
             "= default", "DEFAULT in UPDATE",
             "* default", "DEFAULT here",
             "set (", "assigning a row in UPDATE",
-            "* placing", "overlay",
-            "* [", "an array");
+            "[ [", "an array of arrays");
 
     private UnsupportedSyntax() {}
 

@@ -16,38 +16,64 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
  * Plans GROUP BY. What can be summed goes into one reduce. Each column under DISTINCT is first made distinct within its
- * group and then feeds that same reduce. MIN and MAX are each a top-1, joined on by the key.
+ * group and then feeds that same reduce. MIN and MAX are each a top-1 and each array is collected
+ * apart, and these are joined on by the key.
  */
 record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
     Flow plan(Flow input, Rel.Group group) {
         List<Ref> keys = Columns.used(group.keys());
         List<Rel.Call> sums =
-                group.calls().stream().filter(call -> !isExtreme(call)).toList();
-        List<Rel.Call> extremes =
-                group.calls().stream().filter(GroupPlanner::isExtreme).toList();
+                group.calls().stream().filter(GroupPlanner::isSummed).toList();
+        List<Rel.Call> others =
+                group.calls().stream().filter(call -> !isSummed(call)).toList();
         Flow result =
-                sums.isEmpty() && !extremes.isEmpty() && !group.total() ? null : sums(input, keys, sums, group.total());
-        for (Rel.Call call : extremes) {
+                sums.isEmpty() && !others.isEmpty() && !group.total() ? null : sums(input, keys, sums, group.total());
+        for (Rel.Call call : others) {
             List<Ref> ownKeys = result == null ? keys : plan.columns().fresh(keys);
-            Flow extreme = extreme(input, group, ownKeys, call);
+            Flow next = call.name().equals(Rel.Call.COLLECT)
+                    ? collect(input, keys, ownKeys, call)
+                    : extreme(input, group, ownKeys, call);
             if (result != null) {
                 List<Expr> same = IntStream.range(0, keys.size())
                         .mapToObj(key -> Expr.test(Forms.IDENTICAL, keys.get(key), ownKeys.get(key)))
                         .toList();
-                extreme = joins.plan(group.total() ? Rel.JoinKind.LEFT : Rel.JoinKind.INNER, result, extreme, same);
+                next = joins.plan(group.total() ? Rel.JoinKind.LEFT : Rel.JoinKind.INNER, result, next, same);
             }
-            result = extreme;
+            result = next;
         }
         return requireNonNull(result).withKey(keys);
     }
 
-    private static boolean isExtreme(Rel.Call call) {
-        return call.name().equals("min") || call.name().equals("max");
+    private static boolean isSummed(Rel.Call call) {
+        return !Set.of("min", "max", Rel.Call.COLLECT).contains(call.name());
+    }
+
+    private Flow collect(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call) {
+        Ref value = requireNonNull(call.argument());
+        List<Ref> rest = Columns.concat(
+                call.order().stream().map(Rel.Sort::column).toList(), List.of(value, requireNonNull(call.filter())));
+        Flow rows = plan.gather(
+                plan.project(input, Columns.concat(ownKeys, plan.columns().fresh(rest)), Columns.concat(keys, rest)),
+                ownKeys,
+                Node.Routing.HASH);
+        int node = plan.add(new Node.Collect(
+                rows.node(),
+                keys.size(),
+                call.order().stream().map(Rel.Sort::direction).toList(),
+                value.type().kind(),
+                call.distinct()));
+        return new Flow(
+                node,
+                Columns.concat(ownKeys, List.of(call.result())),
+                rows.spreadsWithin(ownKeys),
+                Optional.of(ownKeys),
+                false);
     }
 
     /** Nulls sort last, so a group that has nothing else still has its one row. */

@@ -188,6 +188,10 @@ final class PlanBuilder {
             return new Node.Negate(input);
         } else if (node instanceof Node.Repeat) {
             return new Node.Repeat(input);
+        } else if (node instanceof Node.Expand expand) {
+            return new Node.Expand(input, expand.kept(), expand.calls(), expand.keepsEmpty());
+        } else if (node instanceof Node.Collect collect) {
+            return new Node.Collect(input, collect.keyWidth(), collect.order(), collect.element(), collect.distinct());
         } else if (node instanceof Node.Accumulate accumulate) {
             return new Node.Accumulate(input, accumulate.keyWidth(), accumulate.aggregates());
         } else if (node instanceof Node.Exchange exchange) {

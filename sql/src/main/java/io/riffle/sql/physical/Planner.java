@@ -139,6 +139,15 @@ public final class Planner {
         if (rel instanceof Rel.Project project) {
             return plan.project(input, project.columns(), project.values());
         }
+        if (rel instanceof Rel.Expand expand) {
+            int node = plan.add(new Node.Expand(
+                    input.node(),
+                    expand.kept().stream().map(input::place).toList(),
+                    expand.calls().stream().map(input::locate).toList(),
+                    expand.keepsEmpty()));
+            return new Flow(
+                    node, expand.columns(), input.spreadsWithin(expand.kept()), Optional.empty(), input.insertOnly());
+        }
         if (rel instanceof Rel.Repeat repeat) {
             Flow counted = plan.keep(input, Columns.concat(repeat.columns(), List.of(repeat.times())));
             return new Flow(

@@ -1,7 +1,6 @@
 package io.riffle.starter.conformance;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
@@ -12,6 +11,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -36,13 +36,13 @@ public record Answer(List<Kind> kinds, List<List<String>> rows, long errors) {
     }
 
     private static String text(Object value, Kind kind) {
-        if (value instanceof Boolean flag) {
-            return flag ? "t" : "f";
-        }
-        return value == null ? null : TextForm.format(value, kind);
+        return value == null ? null : TextForm.output(value, kind);
     }
 
     static Kind kindOf(String postgresType) {
+        if (postgresType.startsWith("_")) {
+            return kindOf(postgresType.substring(1)).array();
+        }
         return switch (postgresType) {
             case "bool" -> Kind.BOOLEAN;
             case "int2" -> Kind.SMALLINT;
@@ -59,7 +59,13 @@ public record Answer(List<Kind> kinds, List<List<String>> rows, long errors) {
     public Answer sorted() {
         return new Answer(
                 kinds,
-                rows.stream().sorted(Comparator.comparing(List::toString)).toList(),
+                rows.stream()
+                        .sorted(Comparator.<List<String>, String>comparing(List::toString)
+                                .thenComparing(row -> row.stream()
+                                        .map(Objects::isNull)
+                                        .toList()
+                                        .toString()))
+                        .toList(),
                 errors);
     }
 
@@ -82,8 +88,11 @@ public record Answer(List<Kind> kinds, List<List<String>> rows, long errors) {
         return switch (kind) {
             case NUMERIC -> text.contains(".") ? text.replaceFirst("\\.?0*$", "") : text;
             case REAL, DOUBLE -> text.equals("-0") ? "0" : text;
-            case INTERVAL -> TextForm.format(((Interval) TextForm.parse(text, Type.of(kind))).canonical(), kind);
-            default -> text;
+
+            default ->
+                Type.of(kind).hasEqualForms()
+                        ? TextForm.format(Values.canonical(TextForm.parse(text, Type.of(kind)), kind), kind)
+                        : text;
         };
     }
 

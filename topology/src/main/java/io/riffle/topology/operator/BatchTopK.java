@@ -1,14 +1,10 @@
 package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.Direction;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.RowRanges;
 import io.riffle.core.plan.Node;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 
 /**
  * The best rows of each group within one batch of inserts. A row that loses there can never win, so this is all that
@@ -18,9 +14,7 @@ public final class BatchTopK {
     private BatchTopK() {}
 
     static RowOrder order(Node.TopK node) {
-        List<Direction> directions = new ArrayList<>(Collections.nCopies(node.groupWidth(), Direction.ASC_NULLS_LAST));
-        directions.addAll(node.order());
-        return new RowOrder(directions);
+        return RowOrder.within(node.groupWidth(), node.order());
     }
 
     /** The rows up to the limit, with all their copies, as a run. */

@@ -39,8 +39,6 @@ public final class Dataflow {
         }
     }
 
-    private record Held(String name, String operator, Arrangement arrangement, Wiring.Merging merging) {}
-
     private record Edge(int node, int port) {}
 
     private final Plan plan;
@@ -48,7 +46,7 @@ public final class Dataflow {
     private final Memory memory;
     private final List<Operator> operators = new ArrayList<>();
     private final List<List<Edge>> consumers = new ArrayList<>();
-    private final List<Held> held = new ArrayList<>();
+    private final Arrangements held = new Arrangements();
     private final Arrangement rows;
     private final Arrangement errors;
 
@@ -95,6 +93,10 @@ public final class Dataflow {
             return Stateless.negate(wiring);
         } else if (node instanceof Node.Repeat) {
             return Stateless.repeat(wiring);
+        } else if (node instanceof Node.Expand expand) {
+            return new Expand(expand, wiring);
+        } else if (node instanceof Node.Collect collect) {
+            return new Collect(collect, wiring);
         } else if (node instanceof Node.Accumulate accumulate) {
             return Stateless.accumulate(accumulate, wiring);
         } else if (node instanceof Node.Reduce reduce) {
@@ -114,7 +116,7 @@ public final class Dataflow {
     public void input(int source, long epoch, Decoder.Decoded decoded) {
         errors.append(epoch, decoded.errors());
         if (!decoded.rows().isEmpty()) {
-            operators.get(source).accept(0, epoch, decoded.rows());
+            operator(source).accept(0, epoch, decoded.rows());
         }
     }
 
@@ -122,45 +124,41 @@ public final class Dataflow {
     public void emit(int node, long epoch, Batch batch) {
         if (!batch.isEmpty()) {
             for (Edge edge : consumers.get(node)) {
-                operators.get(edge.node()).accept(edge.port(), epoch, batch);
+                operator(edge.node()).accept(edge.port(), epoch, batch);
             }
         }
     }
 
     /** See {@link Operator#step}. All the node's inputs must have finished the epoch. */
     public byte @Nullable [] step(int node, long epoch, byte @Nullable [] cursor) {
-        return operators.get(node).step(epoch, cursor);
+        return operator(node).step(epoch, cursor);
+    }
+
+    private Operator operator(int node) {
+        held.touch(node);
+        return operators.get(node);
     }
 
     /** Starts the merges that are due, given the last epoch that all operators have stepped. */
     public void planMerges(long stepped, Horizon readers, boolean atRest) {
-        for (Held each : held) {
-            switch (each.merging()) {
-                case ALWAYS -> each.arrangement().planMerges(Horizon.ALL, atRest);
-                case WHEN_STEPPED -> each.arrangement().planMerges((first, last) -> last <= stepped, atRest);
-                case WHEN_READ -> each.arrangement().planMerges(readers, atRest);
-                case NEVER -> {}
-            }
-        }
+        held.planMerges(stepped, readers, atRest);
     }
 
     public boolean isMerging() {
-        return held.stream().anyMatch(each -> each.arrangement().isMerging());
+        return held.isMerging();
     }
 
     public boolean isUnsettled() {
-        return held.stream()
-                .anyMatch(each -> each.merging() != Wiring.Merging.NEVER
-                        && each.arrangement().isUnsettled());
+        return held.isUnsettled();
     }
 
     /** Does a slice of merging in each arrangement that has some to do. */
     public void mergeSlice() {
-        held.stream().map(Held::arrangement).filter(Arrangement::isMerging).forEach(Arrangement::mergeSlice);
+        held.mergeSlice();
     }
 
     public void save() {
-        held.forEach(each -> each.arrangement().save());
+        held.save();
     }
 
     /** Forgets the view's rows up to an epoch. */
@@ -177,12 +175,7 @@ public final class Dataflow {
     }
 
     public List<Usage> usage() {
-        return held.stream()
-                .map(each -> {
-                    RunSet runs = each.arrangement().runs();
-                    return new Usage(each.name(), each.operator(), runs.records(), runs.bytes());
-                })
-                .toList();
+        return held.usage();
     }
 
     private final class NodeWiring implements Wiring {
@@ -207,8 +200,7 @@ public final class Dataflow {
         public Arrangement arrange(String role, Layout layout, Merging merging) {
             int id = node * ARRANGEMENTS_PER_NODE + arrangements++;
             Arrangement arrangement = new Arrangement(id, layout, memory.sizes(), memory.entries(), memory.cache());
-            held.add(
-                    new Held(role + " [" + node + "]", Explain.name(plan.nodes().get(node)), arrangement, merging));
+            held.add(node, role + " [" + node + "]", Explain.name(plan.nodes().get(node)), arrangement, merging);
             return arrangement;
         }
 

@@ -6,7 +6,6 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.expr.RowErrors;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
@@ -81,11 +80,6 @@ final class Reduce implements Operator {
         RowErrors errors = new RowErrors(sums.size());
         List<Column> columns = new ArrayList<>(sums.columns());
         columns.addAll(accumulators.finish(sums, errors));
-        Batch rows = Batch.of(columns, LongColumn.constant(diff, sums.size()));
-        if (errors.isEmpty()) {
-            return rows;
-        }
-        wiring.emitErrors(epoch, ErrorRows.of(errors, rows.diffs()));
-        return rows.filter(row -> errors.get(row) == null);
+        return wiring.withoutFailed(epoch, Batch.of(columns, LongColumn.constant(diff, sums.size())), errors);
     }
 }

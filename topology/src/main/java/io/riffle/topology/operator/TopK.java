@@ -121,7 +121,7 @@ final class TopK implements Operator {
     private void settleNextGroups(long epoch, Progress progress) {
         Slice slice = input.runs()
                 .at(epoch)
-                .recounted(TopK::asChanges)
+                .recounted(BothVersions::asChanges)
                 .scan(progress.after, wiring.sizes().sliceRows());
         Batch changes = slice.rows();
         Batch end = slice.resumeAfter();
@@ -147,7 +147,7 @@ final class TopK implements Operator {
     private Batch settle(long epoch, Batch keys, Batch changes) {
         int size = keys.size();
         Batch oldTops = order.merge(
-                tops.runs().upTo(epoch - 1).recounted(TopK::asUnchanged).heads(keys, headRows));
+                tops.runs().upTo(epoch - 1).recounted(BothVersions::asUnchanged).heads(keys, headRows));
         boolean[] hadTop = new boolean[size];
         forEachGroup(oldTops, keys, (key, from, to) -> hadTop[key] = true);
         boolean[] settled = new boolean[size];
@@ -169,8 +169,10 @@ final class TopK implements Operator {
         IntPredicate triesInput = key -> !settled[key] && !cutOff[key];
         Batch open = keys.filter(triesInput);
         if (!open.isEmpty()) {
-            List<Batch> parts = new ArrayList<>(
-                    input.runs().upTo(epoch - 1).recounted(TopK::asUnchanged).heads(open, headRows));
+            List<Batch> parts = new ArrayList<>(input.runs()
+                    .upTo(epoch - 1)
+                    .recounted(BothVersions::asUnchanged)
+                    .heads(open, headRows));
             parts.add(ofKeys(changes, keys, triesInput));
             Batch fromInput = order.merge(parts);
             TopKWalk second = newWalk(fromInput);
@@ -189,7 +191,7 @@ final class TopK implements Operator {
     /** Walks a slice of the first group that is to be walked alone, and returns how many rows it read. */
     private int walkAlone(long epoch, Progress progress) {
         Batch key = progress.alone.slice(0, 1).prefix(groupWidth);
-        RunSet oldTops = tops.runs().upTo(epoch - 1).recounted(TopK::asUnchanged);
+        RunSet oldTops = tops.runs().upTo(epoch - 1).recounted(BothVersions::asUnchanged);
         RankCounter before = new RankCounter(node.bounds());
         RankCounter after = new RankCounter(node.bounds());
         TopKWalk.Mode mode;
@@ -207,9 +209,9 @@ final class TopK implements Operator {
             before.read(in);
             after.read(in);
         }
-        RunSet old = mode.readsTop() ? oldTops : input.runs().upTo(epoch - 1).recounted(TopK::asUnchanged);
-        Slice slice =
-                old.plus(input.runs().at(epoch).recounted(TopK::asChanges)).lookup(key, resumeAfter, headRows);
+        RunSet old = mode.readsTop() ? oldTops : input.runs().upTo(epoch - 1).recounted(BothVersions::asUnchanged);
+        Slice slice = old.plus(input.runs().at(epoch).recounted(BothVersions::asChanges))
+                .lookup(key, resumeAfter, headRows);
         TopKWalk walk = new TopKWalk(node, slice.rows(), passed, before, after);
         TopKWalk.Outcome outcome = walk.walk(0, slice.rows().size(), mode);
         emit(epoch, walk);
@@ -286,14 +288,6 @@ final class TopK implements Operator {
 
     private static List<Batch> nonEmpty(List<Batch> batches) {
         return batches.stream().filter(batch -> !batch.isEmpty()).toList();
-    }
-
-    private static Batch asUnchanged(Batch rows) {
-        return new Batch(rows.columns(), List.of(rows.diffs(), rows.diffs()));
-    }
-
-    private static Batch asChanges(Batch rows) {
-        return new Batch(rows.columns(), List.of(LongColumn.constant(0, rows.size()), rows.diffs()));
     }
 
     private static Batch withoutCuts(Batch rows) {

@@ -35,11 +35,15 @@ interface Wiring {
 
     /** Emits the rows that did not fail, and the errors of those that did. */
     default void emit(long epoch, Batch batch, RowErrors errors) {
+        emit(epoch, withoutFailed(epoch, batch, errors));
+    }
+
+    /** Emits the errors of the rows that failed, and returns the other rows. */
+    default Batch withoutFailed(long epoch, Batch batch, RowErrors errors) {
         if (errors.isEmpty()) {
-            emit(epoch, batch);
-        } else {
-            emitErrors(epoch, ErrorRows.of(errors, batch.diffs()));
-            emit(epoch, batch.filter(row -> errors.get(row) == null));
+            return batch;
         }
+        emitErrors(epoch, ErrorRows.of(errors, batch.diffs()));
+        return batch.filter(row -> errors.get(row) == null);
     }
 }

@@ -1,5 +1,6 @@
 package io.riffle.bench.suites;
 
+import io.riffle.starter.conformance.Calls;
 import io.riffle.starter.conformance.Comparison;
 import io.riffle.starter.conformance.Postgres;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.Optional;
 public final class Suites {
     private static final String USAGE = """
             usage: generated QUERIES [FIRST_SEED]   random queries; a seed stands for ten
+                   functions COMBINATIONS           each function on up to so many combinations of edge values
                    logic EVERY[+SKIP] NAME...       every n-th query of sqllogictest's files that start with a name,
                                                     such as select1 or index/; of a directory, the first file only
                    tpch SCALE_FACTOR [QUERY...]     TPC-H under inserts and deletes""";
@@ -21,7 +23,7 @@ public final class Suites {
     public static void main(String[] arguments) throws IOException, SQLException {
         String line = String.join(" ", arguments);
         if (!line.matches(
-                "generated \\d{1,9}( \\d{1,9})?|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
+                "generated \\d{1,9}( \\d{1,9})?|functions [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
             System.err.println(USAGE);
             System.exit(2);
         }
@@ -38,6 +40,7 @@ public final class Suites {
                 case "generated" ->
                     generated(
                             postgres, Integer.parseInt(arguments[1]), rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
+                case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
                 case "logic" -> {
                     String[] sample = (arguments[1] + "+0").split("\\+");
                     yield new LogicTests(postgres, Integer.parseInt(sample[0]), Integer.parseInt(sample[1])).run(rest);
@@ -48,6 +51,16 @@ public final class Suites {
             };
         }
         System.exit(passed ? 0 : 1);
+    }
+
+    private static boolean functions(Postgres postgres, int most) throws IOException, SQLException {
+        Calls calls = new Calls();
+        List<String> differences = calls.differences(postgres, most);
+        differences.forEach(System.out::println);
+        System.out.printf(
+                "%s calls on %s combinations of arguments, %s differences%n",
+                calls.calls().size(), calls.tried(), differences.size());
+        return differences.isEmpty();
     }
 
     private static boolean generated(Postgres postgres, int queries, long firstSeed) throws SQLException {

@@ -1,0 +1,161 @@
+package io.riffle.sql.bind;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expander;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.sql.bind.FromBinder.Bound;
+import io.riffle.sql.logical.Rel;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+
+/** Binds the calls in FROM. Their arguments may read the items before them. */
+record TableFunctions(Binding binding, Scope scope) {
+    /** A row goes into every window that holds its time, so this bounds how much a window multiplies its input. */
+    private static final long MAX_OVERLAP = 100_000;
+
+    static boolean isCall(SqlNode node) {
+        return Syntax.formName(node).endsWith("rows");
+    }
+
+    /**
+     * Takes a way to bind a table that is an argument.
+     *
+     * @param alias the name of the item if it is given one, which is also that of a column with no name of its own
+     */
+    Bound bind(SqlNode node, Optional<String> alias, Function<SqlNode, Bound> table) {
+        SqlNode call = Syntax.operands(node).get(0);
+        String name = Syntax.functionName(call);
+        boolean numbered = !Syntax.formName(node).equals("rows");
+        return PlacedException.placing(
+                node,
+                () -> name.matches("tumble|hop") && !numbered
+                        ? windows(name, Syntax.operands(call), table)
+                        : rows(call, alias, numbered));
+    }
+
+    private Bound rows(SqlNode node, Optional<String> alias, boolean numbered) {
+        String name = Syntax.functionName(node);
+        ExprBinder binder = new ExprBinder(binding, scope, "functions in FROM");
+        List<Expr> arguments = Syntax.operands(node).stream().map(binder::bind).toList();
+        List<Expr> bound = name.equals("unnest") && arguments.size() > 1
+                ? arguments.stream().map(array -> Coercions.call(name, array)).toList()
+                : List.of(Coercions.call(name.isEmpty() ? Syntax.formName(node) : name, arguments));
+        if (!bound.stream().allMatch(ExprBinder::givesRows)) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("a function in FROM that gives one value is not supported");
+        }
+        List<Expr.Call> calls = bound.stream().map(Expr.Call.class::cast).toList();
+        List<Field> fields = new ArrayList<>();
+        calls.forEach(call -> fields.addAll(Expander.columns(call)));
+        if (fields.size() == 1 && fields.get(0).name().equals(name)) {
+            fields.set(0, new Field(alias.orElse(name), fields.get(0).type()));
+        }
+        fields.add(new Field("ordinality", Type.BIGINT));
+        List<Ref> outputs = fields.stream()
+                .map(field -> binding.columns().fresh(field.type()))
+                .toList();
+        return new Bound(
+                new Rel.Expand(
+                        binder.subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity()),
+                        List.of(),
+                        calls,
+                        outputs,
+                        false),
+                IntStream.range(0, fields.size() - (numbered ? 0 : 1))
+                        .mapToObj(place ->
+                                new Scope.Name(name, fields.get(place).name(), outputs.get(place), false, List.of()))
+                        .toList(),
+                List.of());
+    }
+
+    /** {@code tumble(table, time, size [, offset])} and {@code hop(table, time, slide, size [, offset])}. */
+    private Bound windows(String name, List<SqlNode> arguments, Function<SqlNode, Bound> table) {
+        int lengths = name.equals("hop") ? 2 : 1;
+        if (arguments.size() < 2 + lengths
+                || arguments.size() > 3 + lengths
+                || !(arguments.get(0) instanceof SqlIdentifier
+                        || arguments.get(0).isA(SqlKind.QUERY))) {
+            throw SqlState.UNDEFINED_FUNCTION.error(
+                    "%s takes a table, its time, %sthe size of a window, and optionally an offset",
+                    name, lengths == 2 ? "the slide, " : "");
+        }
+        Bound source = table.apply(arguments.get(0));
+        ExprBinder binder = new ExprBinder(binding, scope.inner(source.names()), name);
+        Expr time = time(arguments.get(1), binder);
+        Expr.Literal slide = length(arguments.get(2), binder, 1);
+        Expr.Literal size = length(arguments.get(1 + lengths), binder, 1);
+        Expr epoch = Expr.Literal.of(0L, Type.of(time.type().kind()));
+        Expr origin = arguments.size() == 2 + lengths
+                ? epoch
+                : Coercions.call("+", epoch, length(arguments.get(2 + lengths), binder, Long.MIN_VALUE));
+        if (micros(size) / micros(slide) > MAX_OVERLAP) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "a window may be at most %s times as long as its slide", MAX_OVERLAP);
+        }
+        Rel rows = binder.subqueries().join(source.rel(), UnaryOperator.identity());
+        Ref start = binding.columns().fresh(epoch.type());
+        Ref end = binding.columns().fresh(epoch.type());
+        Rel started = slide.equals(size)
+                ? rows.where(List.of(Coercions.call("isfinite", time)))
+                        .extend(List.of(start), List.of(Coercions.call("date_bin", size, time, origin)))
+                : new Rel.Expand(
+                        rows,
+                        rows.columns(),
+                        List.of((Expr.Call) Coercions.call("window starts", time, slide, size, origin)),
+                        List.of(start, binding.columns().fresh(Type.BIGINT)),
+                        false);
+
+        List<Scope.Name> names = new ArrayList<>(source.names());
+        String owner = names.isEmpty() ? "" : names.get(0).table();
+        names.add(new Scope.Name(owner, "window_start", start, false, List.of()));
+        names.add(new Scope.Name(owner, "window_end", end, false, List.of()));
+        return new Bound(started.extend(List.of(end), List.of(Coercions.call("+", start, size))), names, List.of());
+    }
+
+    private static Expr time(SqlNode node, ExprBinder binder) {
+        boolean isDescriptor = Syntax.functionName(node).equals("descriptor")
+                && Syntax.operands(node).size() == 1;
+        Expr time = binder.bind(isDescriptor ? Syntax.operands(node).get(0) : node);
+        if (!time.type().kind().widensTo(Kind.TIMESTAMPTZ)) {
+            throw PlacedException.at(
+                    node,
+                    SqlState.DATATYPE_MISMATCH,
+                    "the time of a window must be a timestamp, not type %s",
+                    time.type());
+        }
+        return time.type().kind().isTimestamp() ? time : Coercions.widen(time, Kind.TIMESTAMP);
+    }
+
+    private static Expr.Literal length(SqlNode node, ExprBinder binder, long leastMicros) {
+        if (Coercions.typed(binder.bind(node), Kind.INTERVAL) instanceof Expr.Literal literal
+                && literal.value() instanceof Interval interval
+                && interval.months() == 0
+                && interval.fixedMicros() >= leastMicros) {
+            return literal;
+        }
+        throw PlacedException.at(
+                node,
+                SqlState.INVALID_PARAMETER_VALUE,
+                "this must be a constant interval%s, without months or years",
+                leastMicros > 0 ? " above zero" : "");
+    }
+
+    private static long micros(Expr.Literal length) {
+        return ((Interval) requireNonNull(length.value())).fixedMicros();
+    }
+}

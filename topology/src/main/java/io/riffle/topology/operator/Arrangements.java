@@ -1,0 +1,101 @@
+package io.riffle.topology.operator;
+
+import io.riffle.state.Arrangement;
+import io.riffle.state.Horizon;
+import io.riffle.state.RunSet;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The arrangements of one bucket. A wide plan has hundreds, of which a call changes a few, so saving, measuring and
+ * looking for merges visit only those that may have changed.
+ */
+final class Arrangements {
+    private record Held(String name, String operator, Arrangement arrangement, Wiring.Merging merging) {
+        Dataflow.Usage usage() {
+            RunSet runs = arrangement.runs();
+            return new Dataflow.Usage(name, operator, runs.records(), runs.bytes());
+        }
+    }
+
+    private final List<Held> all = new ArrayList<>();
+    private final List<Dataflow.Usage> usage = new ArrayList<>();
+    private final Map<Integer, BitSet> ofNode = new HashMap<>();
+    private final BitSet read = new BitSet();
+    private final BitSet changed = new BitSet();
+    private final BitSet merging = new BitSet();
+    private long plannedEpoch = -1;
+    private boolean plannedAtRest;
+
+    void add(int node, String name, String operator, Arrangement arrangement, Wiring.Merging when) {
+        int place = all.size();
+        all.add(new Held(name, operator, arrangement, when));
+        usage.add(all.get(place).usage());
+        ofNode.computeIfAbsent(node, added -> new BitSet()).set(place);
+        read.set(place, when == Wiring.Merging.WHEN_READ);
+        merging.set(place, arrangement.isMerging());
+    }
+
+    /** Must precede every call of a node's operator. */
+    void touch(int node) {
+        BitSet places = ofNode.get(node);
+        if (places != null) {
+            changed.or(places);
+        }
+    }
+
+    void planMerges(long stepped, Horizon readers, boolean atRest) {
+        // Any operator may add an error, and readers come and go unseen.
+        changed.or(read);
+        if (stepped != plannedEpoch || atRest != plannedAtRest) {
+            changed.set(0, all.size());
+            plannedEpoch = stepped;
+            plannedAtRest = atRest;
+        }
+        changed.stream().forEach(place -> {
+            Arrangement arrangement = all.get(place).arrangement();
+            switch (all.get(place).merging()) {
+                case ALWAYS -> arrangement.planMerges(Horizon.ALL, atRest);
+                case WHEN_STEPPED -> arrangement.planMerges((first, last) -> last <= stepped, atRest);
+                case WHEN_READ -> arrangement.planMerges(readers, atRest);
+                case NEVER -> {}
+            }
+            merging.set(place, arrangement.isMerging());
+        });
+    }
+
+    boolean isMerging() {
+        return !merging.isEmpty();
+    }
+
+    boolean isUnsettled() {
+        return all.stream()
+                .anyMatch(each -> each.merging() != Wiring.Merging.NEVER
+                        && each.arrangement().isUnsettled());
+    }
+
+    void mergeSlice() {
+        changed.or(merging);
+        for (int place : merging.stream().toArray()) {
+            all.get(place).arrangement().mergeSlice();
+            merging.set(place, all.get(place).arrangement().isMerging());
+        }
+    }
+
+    void save() {
+        changed.or(read);
+        changed.stream().forEach(place -> {
+            all.get(place).arrangement().save();
+            usage.set(place, all.get(place).usage());
+        });
+        changed.clear();
+    }
+
+    /** The sizes as they were last saved. */
+    List<Dataflow.Usage> usage() {
+        return List.copyOf(usage);
+    }
+}
