@@ -47,6 +47,23 @@
 
   <build>
     <plugins>
+      <!-- Describes the properties to IDEs. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-configuration-processor</artifactId>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The suites in bench/ run the comparison with PostgreSQL at length. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -68,6 +68,14 @@ public final class SqlStatement {
         return part.text();
     }
 
+    public boolean onlyReads() {
+        Statement statement = part.statement();
+        return statement instanceof Statement.Query
+                || statement instanceof Statement.Explain
+                || statement instanceof Statement.ExplainView
+                || statement instanceof Statement.Show;
+    }
+
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
         return created().isPresent()

@@ -1,15 +1,21 @@
 package io.riffle.starter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.starter.api.Riffle;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.peer.PeerClient;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.PeerRoutes;
 import io.riffle.starter.rest.Problems;
+import io.riffle.starter.rest.RequestLimit;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
+import io.riffle.starter.rest.TableRoutes;
 import io.riffle.starter.rest.ViewRoutes;
 import io.riffle.starter.sink.SinkTargets;
 import io.riffle.state.ChunkCache;
@@ -17,6 +23,7 @@ import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,14 +31,19 @@ import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.streams.StreamsConfig;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
 
 /** Starts the engine, and in a servlet application its routes. */
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
@@ -84,9 +96,46 @@ public class RiffleAutoConfiguration {
                 targets.orElse(SinkTargets.NONE));
     }
 
+    /** The views stand before any bean gets this one. */
+    @Bean
+    Riffle riffle(Engine engine, RiffleProperties properties) throws IOException {
+        Resource init = Objects.requireNonNullElse(properties.init(), new ClassPathResource("riffle.sql"));
+        if (properties.init() != null || init.exists()) {
+            try {
+                engine.initialize(init.getContentAsString(UTF_8).replaceFirst("^\uFEFF", ""));
+            } catch (SqlException e) {
+                throw e.within(init.getDescription());
+            }
+        }
+        return new EngineRiffle(engine);
+    }
+
+    @Bean
+    EngineMetrics riffleMetrics(Engine engine) {
+        return new EngineMetrics(engine);
+    }
+
+    /** Nothing but a restart mends an instance that cannot follow the catalog. */
+    @Bean
+    HealthIndicator riffleHealthIndicator(Engine engine) {
+        return () ->
+                engine.followsCatalog() ? Health.up().build() : Health.down().build();
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, PeerRoutes.class, Problems.class})
+    @Import({PeerRoutes.class, Problems.class, RequestLimit.class})
+    static class RoutesOfPeers {
+        @Bean
+        PeerRoutes.Access rifflePeerAccess(RiffleProperties properties) {
+            return new PeerRoutes.Access(properties.peerToken(), properties.routes());
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnBooleanProperty("riffle.routes")
+    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class})
     static class Routes {
         @Bean
         Pages rifflePages(RiffleProperties properties) {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.io.Resource;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -16,6 +17,8 @@ import org.springframework.util.unit.DataSize;
  * @param buckets the fewest buckets that a new view gets; it has at least one for each partition of its widest input
  * @param advertisedAddress the host and port at which other instances reach this one; those of the web server if not set
  * @param peerToken the bearer token that this instance sends to others
+ * @param routes whether a web application serves Riffle's routes under {@code /v1}
+ * @param init statements to run at start, which is safe to repeat; {@code classpath:riffle.sql} if there is one
  * @param queryTimeout how long a one-off query may take
  * @param tablePartitions the partitions of a table of Riffle's own that names none
  * @param threads the most stream threads that a view gets; the number of cores if not set
@@ -34,6 +37,8 @@ public record RiffleProperties(
         @DefaultValue("1") int buckets,
         @Nullable String advertisedAddress,
         @Nullable String peerToken,
+        @DefaultValue("false") boolean routes,
+        @Nullable Resource init,
         @DefaultValue("5m") Duration queryTimeout,
         @DefaultValue("4") int tablePartitions,
         @Nullable Integer threads,

@@ -1,5 +1,6 @@
 package io.riffle.app.lake;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.riffle.compaction.CompactionOptions;
 import io.riffle.compaction.Compactor;
 import io.riffle.compaction.Outcome;
@@ -47,6 +48,7 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
 
     private final IcebergProperties properties;
     private final Path dataDir;
+    private final MeterRegistry meters;
     private final ScheduledExecutorService upkeep = Executors.newSingleThreadScheduledExecutor(work -> {
         Thread thread = new Thread(work, "riffle-compaction");
         thread.setDaemon(true);
@@ -54,7 +56,8 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
     });
     private @Nullable Lake lake;
 
-    IcebergTargets(IcebergProperties properties, RiffleProperties riffle) {
+    IcebergTargets(IcebergProperties properties, RiffleProperties riffle, MeterRegistry meters) {
+        this.meters = meters;
         this.properties = properties;
         this.dataDir = Path.of(riffle.dataDir());
     }
@@ -164,11 +167,33 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         private List<String> compact(Scope scope) {
-            return lake.compactor().compact(table.load(), scope).stream()
+            long start = System.nanoTime();
+            List<Outcome> outcomes = lake.compactor().compact(table.load(), scope);
+            meters.counter("riffle.compaction.seconds", "table", name).increment((System.nanoTime() - start) / 1e9);
+            outcomes.forEach(this::count);
+            return outcomes.stream()
                     .flatMap(outcome -> outcome instanceof Outcome.Failed failed
                             ? Stream.of(failed.reason().name().toLowerCase(Locale.ROOT) + ": " + failed.detail())
                             : Stream.empty())
                     .toList();
+        }
+
+        private void count(Outcome outcome) {
+            if (outcome instanceof Outcome.Rewritten done) {
+                meters.counter("riffle.compaction.groups", "table", name).increment();
+                meters.counter("riffle.compaction.rows", "table", name).increment((double) done.rowCount());
+                meters.counter("riffle.compaction.written.bytes", "table", name).increment((double) done.bytes());
+                meters.counter("riffle.compaction.spilled.bytes", "table", name)
+                        .increment((double) done.spilledBytes());
+            } else if (outcome instanceof Outcome.Failed failed) {
+                meters.counter(
+                                "riffle.compaction.failures",
+                                "table",
+                                name,
+                                "reason",
+                                failed.reason().name().toLowerCase(Locale.ROOT))
+                        .increment();
+            }
         }
 
         private void keepUp() {

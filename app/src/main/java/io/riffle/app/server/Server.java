@@ -1,5 +1,6 @@
 package io.riffle.app.server;
 
+import io.riffle.app.access.AccessConfiguration;
 import io.riffle.app.lake.IcebergProperties;
 import io.riffle.app.lake.IcebergTargets;
 import io.riffle.starter.rest.Problems;
@@ -13,7 +14,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @EnableConfigurationProperties(IcebergProperties.class)
-@Import({Server.AllProblems.class, IcebergTargets.class})
+@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class})
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */
     @RestControllerAdvice

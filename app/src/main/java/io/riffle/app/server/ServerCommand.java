@@ -1,5 +1,6 @@
 package io.riffle.app.server;
 
+import io.riffle.app.access.AuthProperties;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.starter.engine.Engine;
@@ -141,6 +142,9 @@ public abstract class ServerCommand implements Runnable {
     /** Starts a broker unless a cluster is named. It is stopped after all that uses it. */
     private void configure(GenericApplicationContext context) {
         ConfigurableEnvironment environment = context.getEnvironment();
+        AuthProperties.prepare(environment).ifPresent(why -> {
+            throw new CannotStartException(why, null);
+        });
         EmbeddedBroker.freePort(
                 environment.getRequiredProperty("server.address"),
                 environment.getProperty("server.port", Integer.class, 8080),

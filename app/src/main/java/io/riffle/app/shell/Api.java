@@ -107,7 +107,14 @@ final class Api {
     }
 
     private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create(url + path));
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path));
+        // Not an option, which the list of processes would show.
+        String token =
+                Objects.requireNonNullElse(System.getenv("RIFFLE_TOKEN"), "").strip();
+        if (!token.matches("[!-~]*")) {
+            throw new ShellException(ShellException.BAD_USAGE, "RIFFLE_TOKEN has characters that no token has");
+        }
+        return token.isEmpty() ? request : request.header("Authorization", "Bearer " + token);
     }
 
     private InputStream open(HttpRequest.Builder request) throws InterruptedException {
@@ -123,6 +130,10 @@ final class Api {
         }
         if (response.statusCode() == 200) {
             return response.body();
+        }
+        if (response.statusCode() == 401) {
+            throw new ShellException(
+                    ShellException.UNREACHABLE, url + " needs a valid token in the variable RIFFLE_TOKEN");
         }
         boolean coded = response.headers().firstValue("Content-Type").orElse("").contains("problem+json");
         try (InputStream body = response.body()) {

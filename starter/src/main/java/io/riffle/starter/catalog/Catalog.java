@@ -88,6 +88,10 @@ public final class Catalog implements AutoCloseable {
                 .findFirst();
     }
 
+    public synchronized boolean isFollowing() {
+        return failure == null;
+    }
+
     /** Sets what runs, on the thread that follows the topic, after each change. */
     public void onChange(Runnable listener) {
         onChange = listener;

@@ -281,6 +281,20 @@ public final class Engine implements AutoCloseable {
         return catalog.find(name, Entry.Role.BUILDING).flatMap(entry -> plans.find(entry.id()));
     }
 
+    /** All tables, by name. */
+    public List<Relation> tables() {
+        return relations().stream().filter(relation -> relation.table() != null).toList();
+    }
+
+    /** What keeps the rows of one of Riffle's own tables. */
+    public Optional<Running> rowsOf(Relation table) {
+        return plans.find(table.id());
+    }
+
+    public boolean followsCatalog() {
+        return catalog.isFollowing();
+    }
+
     public Sinks sinks() {
         return sinks;
     }

@@ -1,14 +1,21 @@
 package io.riffle.starter.rest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.error.SqlState;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.peer.PeerClient;
 import io.riffle.starter.peer.Sync;
 import io.riffle.starter.sink.SinkStatus;
+import jakarta.servlet.http.HttpServletRequest;
+import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -21,8 +28,29 @@ import org.springframework.web.bind.annotation.RestController;
 public class PeerRoutes {
     private final Engine engine;
 
-    PeerRoutes(Engine engine) {
+    private final Access access;
+
+    /**
+     * Who may call these routes.
+     *
+     * @param token what callers must send, if anything
+     * @param open whether they need none, as the public routes would let them do as much
+     */
+    public record Access(@Nullable String token, boolean open) {}
+
+    PeerRoutes(Engine engine, Access access) {
         this.engine = engine;
+        this.access = access;
+    }
+
+    @ModelAttribute
+    void checkCaller(HttpServletRequest request) {
+        byte[] sent = String.valueOf(request.getHeader("Authorization")).getBytes(UTF_8);
+        if (access.token() == null
+                ? !access.open()
+                : !MessageDigest.isEqual(sent, ("Bearer " + access.token()).getBytes(UTF_8))) {
+            throw SqlState.INSUFFICIENT_PRIVILEGE.error("instances must share a riffle.peer-token");
+        }
     }
 
     @PostMapping(path = "/sync", consumes = MediaType.APPLICATION_JSON_VALUE)

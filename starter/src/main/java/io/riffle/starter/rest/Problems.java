@@ -28,6 +28,7 @@ public class Problems extends ResponseEntityExceptionHandler {
             case UNDEFINED_TABLE ->
                 request.getRequestURI().endsWith("/v1/sql") ? HttpStatus.BAD_REQUEST : HttpStatus.NOT_FOUND;
             case DUPLICATE_TABLE, UNIQUE_VIOLATION, DEPENDENT_OBJECTS_STILL_EXIST -> HttpStatus.CONFLICT;
+            case INSUFFICIENT_PRIVILEGE -> HttpStatus.FORBIDDEN;
             case SNAPSHOT_TOO_OLD -> HttpStatus.GONE;
             case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE, OBJECT_IN_USE ->
                 HttpStatus.SERVICE_UNAVAILABLE;
@@ -35,6 +36,17 @@ public class Problems extends ResponseEntityExceptionHandler {
                 HttpStatus.INTERNAL_SERVER_ERROR;
             default -> HttpStatus.BAD_REQUEST;
         };
+        return problem(status, error);
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDetail> tooLarge(RequestLimit.Exceeded error) {
+        return problem(
+                HttpStatus.CONTENT_TOO_LARGE,
+                SqlState.PROGRAM_LIMIT_EXCEEDED.error("%s", String.valueOf(error.getMessage())));
+    }
+
+    private static ResponseEntity<ProblemDetail> problem(HttpStatus status, SqlException error) {
         ProblemDetail problem = ProblemDetail.forStatusAndDetail(status, error.detail());
         problem.setProperty("code", error.state().code());
         if (error.position() > 0) {

@@ -3,12 +3,14 @@ package io.riffle.starter.rest;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.JsonOutput;
+import io.riffle.sql.SqlStatement;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.engine.Result;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -47,14 +49,21 @@ public class SqlRoute {
 
     private final Engine engine;
 
-    SqlRoute(Engine engine) {
+    private final Permissions permissions;
+
+    SqlRoute(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
+        this.permissions = permissions.orElse(() -> true);
     }
 
     @PostMapping(path = "/v1/sql", consumes = MediaType.APPLICATION_JSON_VALUE)
     void execute(@RequestBody Request request, HttpServletResponse response) throws IOException {
         if (request.sql() == null) {
             throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
+        }
+        if (!permissions.mayChange()
+                && !SqlStatement.parse(request.sql()).stream().allMatch(SqlStatement::onlyReads)) {
+            throw SqlState.INSUFFICIENT_PRIVILEGE.error("the token's role may run only SELECT, EXPLAIN and SHOW");
         }
         List<Result> results =
                 engine.execute(request.sql(), Objects.requireNonNullElse(request.parameters(), List.of()));

@@ -1,7 +1,6 @@
 package io.riffle.starter.rest;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.engine.Running;
@@ -31,9 +30,6 @@ record ViewStatus(
         List<Dataflow.Usage> arrangements,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ViewStatus replacement) {
 
-    /** A view that has caught up once counts as running until it falls this far behind. */
-    private static final long RUNNING_LAG = 100_000;
-
     /** A column of the view. */
     record Shown(String name, String type) {}
 
@@ -49,7 +45,9 @@ record ViewStatus(
         ViewRunner runner = running.runner();
         Node.View view = running.view();
         String failure = runner.state().failure().orElse(null);
-        Long lag = lag(runner);
+        Optional<Long> lag = runner.lag();
+        // Read before the figures, so that those of a running view are there.
+        String phase = runner.phase(lag);
         // With this lock no bucket commits between reading the epoch and reading its runs.
         Optional<Census> present;
         long epoch;
@@ -58,11 +56,10 @@ record ViewStatus(
             epoch = runner.state().epoch();
         }
         Census census = present.orElse(Census.NONE);
-        boolean behind = runner.isCatchingUp() || (lag != null && lag > RUNNING_LAG);
         return new ViewStatus(
                 running.relation().name(),
                 running.relation().sql(),
-                failure != null ? "failing" : present.isEmpty() ? "starting" : behind ? "catching_up" : "running",
+                phase,
                 failure,
                 view.fields().stream()
                         .map(field -> new Shown(field.name(), field.type().toString()))
@@ -70,18 +67,10 @@ record ViewStatus(
                 view.keyNames(),
                 epoch,
                 census.rows(),
-                lag,
+                lag.orElse(null),
                 census.errors(),
                 census.bytes(),
                 census.arrangements(),
                 replacement);
-    }
-
-    private static @Nullable Long lag(ViewRunner runner) {
-        try {
-            return runner.state().lag(runner.endOffsets());
-        } catch (SqlException e) {
-            return null;
-        }
     }
 }

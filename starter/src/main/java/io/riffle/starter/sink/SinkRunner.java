@@ -48,6 +48,7 @@ public final class SinkRunner implements AutoCloseable {
     private volatile long epoch;
     private volatile @Nullable String failure;
     private volatile SinkTargets.@Nullable Target target;
+    private volatile long levelAtNanos = System.nanoTime();
     private volatile boolean closed;
     private final AtomicLong commits = new AtomicLong();
     private final AtomicLong rowsOut = new AtomicLong();
@@ -91,6 +92,11 @@ public final class SinkRunner implements AutoCloseable {
     /** The target holds all changes up to this epoch. */
     public long epoch() {
         return epoch;
+    }
+
+    /** How long ago the target last held all that the view did. */
+    public Duration behindFor() {
+        return epoch >= view.epoch() ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - levelAtNanos);
     }
 
     public boolean isFailing() {
@@ -182,8 +188,12 @@ public final class SinkRunner implements AutoCloseable {
         if (open == null || view.buckets().isEmpty()) {
             return WAIT;
         }
-        long early = dueAtNanos - System.nanoTime();
+        long now = System.nanoTime();
+        long early = dueAtNanos - now;
         boolean reached = advance(open, early <= 0);
+        if (reached) {
+            levelAtNanos = now;
+        }
         failure = null;
         return reached ? Duration.ZERO : early > 0 && early < WAIT.toNanos() ? Duration.ofNanos(early) : WAIT;
     }

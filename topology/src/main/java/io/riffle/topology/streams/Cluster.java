@@ -20,6 +20,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -35,6 +36,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -48,10 +50,12 @@ public final class Cluster implements AutoCloseable {
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
 
     private static final int TIMEOUT_MILLIS = 20_000;
+    private static final int PEEK_MILLIS = 2000;
 
     private final Map<String, Object> clientProperties;
     private final Optional<Short> replicationFactor;
     private final Admin admin;
+    private volatile long silentUntilNanos = System.nanoTime();
 
     public Cluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor) {
         preferNativeLz4();
@@ -215,6 +219,36 @@ public final class Cluster implements AutoCloseable {
     /** For each partition, the offset of its first message. */
     public List<Long> startOffsets(String topic, int partitions) {
         return offsets(topic, partitions, OffsetSpec.earliest());
+    }
+
+    /**
+     * Offsets of some topics, given how many partitions each has, for a status that should not wait. It is empty if Kafka does not answer soon, and then for a while without asking.
+     */
+    public Optional<Map<String, List<Long>>> peekOffsets(Map<String, Integer> topics, OffsetSpec spec) {
+        if (System.nanoTime() - silentUntilNanos < 0) {
+            return Optional.empty();
+        }
+        Map<TopicPartition, OffsetSpec> wanted = new HashMap<>();
+        topics.forEach((topic, count) -> partitions(topic, count).forEach(partition -> wanted.put(partition, spec)));
+        try {
+            Map<TopicPartition, ListOffsetsResult.ListOffsetsResultInfo> found =
+                    get(admin.listOffsets(wanted, new ListOffsetsOptions().timeoutMs(PEEK_MILLIS))
+                            .all());
+            Map<String, List<Long>> offsets = new HashMap<>();
+            topics.forEach((topic, count) -> offsets.put(
+                    topic,
+                    partitions(topic, count).stream()
+                            .map(partition ->
+                                    requireNonNull(found.get(partition)).offset())
+                            .toList()));
+            return Optional.of(offsets);
+        } catch (SqlException e) {
+            if (e.getCause() instanceof TimeoutException) {
+                silentUntilNanos =
+                        System.nanoTime() + Duration.ofMillis(PEEK_MILLIS).toNanos();
+            }
+            return Optional.empty();
+        }
     }
 
     long startOffset(TopicPartition partition) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -37,6 +38,9 @@ public final class ViewRunner {
     private static final Logger LOG = LoggerFactory.getLogger(ViewRunner.class);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration MAX_BACKOFF = Duration.ofSeconds(60);
+
+    /** A view that has caught up once counts as running until it falls this far behind. */
+    private static final long RUNNING_LAG = 100_000;
 
     private final ViewSpec spec;
     private final Resources resources;
@@ -235,9 +239,22 @@ public final class ViewRunner {
         return ends;
     }
 
-    /** Whether the view has yet to reach what was in its inputs when it started. */
-    public boolean isCatchingUp() {
-        return state.lag(endsAtStart) > 0;
+    /** How many messages the view is behind, if that can be said now. */
+    public Optional<Long> lag() {
+        Map<String, Integer> topics = new HashMap<>();
+        spec.starts().forEach((topic, starts) -> topics.put(topic, starts.size()));
+        return state.buckets().isEmpty() || failed
+                ? Optional.empty()
+                : cluster.peekOffsets(topics, OffsetSpec.latest()).map(state::lag);
+    }
+
+    /** {@code starting}, {@code catching_up}, {@code running} or {@code failing}, for a {@link #lag}. */
+    public String phase(Optional<Long> lag) {
+        if (state.failure().isPresent()) {
+            return "failing";
+        }
+        boolean behind = state.lag(endsAtStart) > 0 || lag.orElse(0L) > RUNNING_LAG;
+        return state.buckets().isEmpty() ? "starting" : behind ? "catching_up" : "running";
     }
 
     /** Deletes the exchange messages that their buckets have committed. */

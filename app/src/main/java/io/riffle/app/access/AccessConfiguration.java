@@ -1,0 +1,120 @@
+package io.riffle.app.access;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.starter.RiffleProperties;
+import io.riffle.starter.rest.Permissions;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.config.annotation.web.configurers.AbstractHttpConfigurer;
+import org.springframework.security.config.http.SessionCreationPolicy;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.AuthenticationException;
+import org.springframework.security.core.authority.AuthorityUtils;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.oauth2.jwt.JwtDecoder;
+import org.springframework.security.oauth2.server.resource.authentication.JwtAuthenticationConverter;
+import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.firewall.HttpFirewall;
+import org.springframework.security.web.firewall.StrictHttpFirewall;
+import org.springframework.security.web.header.HeaderWriterFilter;
+
+/** The roles that routes need. What is not named here needs the admin role. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(AuthProperties.class)
+public class AccessConfiguration {
+    @Bean
+    SecurityFilterChain access(
+            HttpSecurity http,
+            AuthProperties auth,
+            RiffleProperties riffle,
+            Environment environment,
+            Optional<JwtDecoder> decoder,
+            Optional<JwtAuthenticationConverter> converter) {
+        List<String> hosts = new ArrayList<>(auth.allowedHosts());
+        Optional.ofNullable(riffle.advertisedAddress())
+                .ifPresent(address -> hosts.add(address.substring(0, address.lastIndexOf(':'))));
+        // There are no cookies, and the guard does for credentials that a browser remembers what a CSRF token would.
+        http.csrf(AbstractHttpConfigurer::disable)
+                .logout(AbstractHttpConfigurer::disable)
+                .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
+                .addFilterAfter(new OriginGuard(hosts, !auth.isOn(environment)), HeaderWriterFilter.class);
+        if (!auth.isOn(environment)) {
+            return http.authorizeHttpRequests(requests -> requests.anyRequest().permitAll())
+                    .build();
+        }
+        Tokens tokens = new Tokens(auth, riffle.peerToken(), decoder, converter);
+        return http.authorizeHttpRequests(requests -> requests.dispatcherTypeMatchers(DispatcherType.ERROR)
+                        .permitAll()
+                        .requestMatchers("/actuator/health/**")
+                        .permitAll()
+                        .requestMatchers("/internal/**")
+                        .hasAuthority(Tokens.PEER)
+                        .requestMatchers(HttpMethod.GET)
+                        .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
+                        .requestMatchers(HttpMethod.HEAD)
+                        .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
+                        .requestMatchers(
+                                HttpMethod.POST, "/v1/sql", "/registry/subjects/*", "/registry/compatibility/**")
+                        .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
+                        .anyRequest()
+                        .hasAuthority(Tokens.ADMIN))
+                .oauth2ResourceServer(server -> server.bearerTokenResolver(Tokens::of)
+                        .authenticationManagerResolver(request -> tokens)
+                        .authenticationEntryPoint(AccessConfiguration::challenge))
+                .exceptionHandling(failures -> failures.authenticationEntryPoint(AccessConfiguration::challenge)
+                        .accessDeniedHandler((request, response, denied) -> Refusal.send(
+                                response,
+                                HttpStatus.FORBIDDEN,
+                                SqlState.INSUFFICIENT_PRIVILEGE,
+                                "the token's role may not do this")))
+                .build();
+    }
+
+    private static void challenge(
+            HttpServletRequest request, HttpServletResponse response, AuthenticationException cause)
+            throws IOException {
+        response.addHeader("WWW-Authenticate", "Bearer realm=\"Riffle\"");
+        response.addHeader("WWW-Authenticate", "Basic realm=\"Riffle: any name, and a token as the password\"");
+        Refusal.send(
+                response,
+                HttpStatus.UNAUTHORIZED,
+                SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
+                Tokens.of(request) == null ? "this server needs a bearer token" : "the token is not valid");
+    }
+
+    @Bean
+    Permissions permissions(AuthProperties auth, Environment environment) {
+        boolean open = !auth.isOn(environment);
+        return () -> {
+            Authentication caller = SecurityContextHolder.getContext().getAuthentication();
+            return open
+                    || (caller != null
+                            && AuthorityUtils.authorityListToSet(caller.getAuthorities())
+                                    .contains(Tokens.ADMIN));
+        };
+    }
+
+    /** Names in paths are users' text. The rules above and the routes match the same decoded segments. */
+    @Bean
+    HttpFirewall firewall() {
+        StrictHttpFirewall firewall = new StrictHttpFirewall();
+        firewall.setAllowUrlEncodedPercent(true);
+        firewall.setAllowUrlEncodedPeriod(true);
+        firewall.setAllowUrlEncodedSlash(true);
+        firewall.setAllowSemicolon(true);
+        firewall.setAllowBackSlash(true);
+        return firewall;
+    }
+}

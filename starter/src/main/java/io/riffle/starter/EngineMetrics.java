@@ -1,0 +1,128 @@
+package io.riffle.starter;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.engine.Running;
+import io.riffle.starter.sink.SinkRunner;
+import io.riffle.topology.read.Census;
+import io.riffle.topology.read.ViewState;
+import io.riffle.topology.streams.ViewRunner;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+
+/** Meters for each view and sink, which come and go with them. Their values are worked out only when they are read. */
+final class EngineMetrics implements MeterBinder, AutoCloseable {
+    private static final List<String> PHASES = List.of("starting", "catching_up", "running", "failing");
+
+    private final Engine engine;
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(work -> {
+        Thread thread = new Thread(work, "riffle-metrics");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    EngineMetrics(Engine engine) {
+        this.engine = engine;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        Gauge.builder(
+                        "riffle.instances",
+                        engine,
+                        each -> each.peers().addresses().size() + 1)
+                .register(registry);
+        Map<Running, List<Meter>> views = new HashMap<>();
+        Map<SinkRunner, List<Meter>> sinks = new HashMap<>();
+        timer.scheduleWithFixedDelay(
+                () -> {
+                    follow(registry, views, engine.views(), view -> ofView(view, registry));
+                    follow(registry, sinks, engine.sinks().runners(), sink -> ofSink(sink, registry));
+                },
+                0,
+                500,
+                TimeUnit.MILLISECONDS);
+    }
+
+    private static <T> void follow(
+            MeterRegistry registry, Map<T, List<Meter>> meters, List<T> now, Function<T, List<Meter>> make) {
+        meters.keySet().stream()
+                .filter(each -> !now.contains(each))
+                .toList()
+                .forEach(gone -> requireNonNull(meters.remove(gone)).forEach(registry::remove));
+        now.forEach(each -> meters.computeIfAbsent(each, make));
+    }
+
+    private static List<Meter> ofView(Running view, MeterRegistry registry) {
+        ViewRunner runner = view.runner();
+        Meters<ViewRunner> meters =
+                new Meters<>(registry, runner, Tags.of("view", view.relation().name()), new ArrayList<>());
+        meters.gauge(
+                "riffle.view.lag.messages",
+                each -> each.lag().map(Long::doubleValue).orElse(Double.NaN));
+        meters.gauge("riffle.view.freshness.seconds", each -> each.traffic().freshnessMillis() / 1000.0);
+        meters.gauge("riffle.view.epoch", each -> each.state().epoch());
+        meters.gauge("riffle.view.rows", each -> count(each.state(), Census::rows));
+        meters.gauge("riffle.view.errors", each -> count(each.state(), Census::errors));
+        meters.gauge("riffle.view.state.bytes", each -> count(each.state(), Census::bytes));
+        meters.gauge(
+                "riffle.view.local.buckets", each -> each.state().localBuckets().size());
+        meters.counter("riffle.view.messages.in", each -> each.traffic().messagesIn());
+        meters.counter("riffle.view.rows.out", each -> each.traffic().rowsOut());
+        for (String phase : PHASES) {
+            new Meters<>(registry, runner, meters.tags().and("state", phase), meters.made())
+                    .gauge(
+                            "riffle.view.state",
+                            each -> each.phase(Optional.empty()).equals(phase) ? 1 : 0);
+        }
+        return meters.made();
+    }
+
+    private static List<Meter> ofSink(SinkRunner sink, MeterRegistry registry) {
+        Meters<SinkRunner> meters =
+                new Meters<>(registry, sink, Tags.of("sink", sink.spec().name()), new ArrayList<>());
+        meters.gauge("riffle.sink.active", each -> each.view().term() == 0 ? 0 : 1);
+        meters.gauge("riffle.sink.failing", each -> each.isFailing() ? 1 : 0);
+        meters.gauge("riffle.sink.epoch", each -> each.view().term() == 0 ? Double.NaN : each.epoch());
+        meters.gauge(
+                "riffle.sink.lag.seconds",
+                each -> each.view().term() == 0 ? Double.NaN : each.behindFor().toMillis() / 1000.0);
+        meters.counter("riffle.sink.commits", SinkRunner::commits);
+        meters.counter("riffle.sink.rows.out", SinkRunner::rowsOut);
+        return meters.made();
+    }
+
+    private static double count(ViewState view, ToDoubleFunction<Census> figure) {
+        return view.census().map(figure::applyAsDouble).orElse(Double.NaN);
+    }
+
+    private record Meters<T>(MeterRegistry registry, T subject, Tags tags, List<Meter> made) {
+        void gauge(String name, ToDoubleFunction<T> value) {
+            made.add(Gauge.builder(name, subject, value).tags(tags).register(registry));
+        }
+
+        void counter(String name, ToDoubleFunction<T> value) {
+            made.add(FunctionCounter.builder(name, subject, value).tags(tags).register(registry));
+        }
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+}

@@ -1,0 +1,103 @@
+package io.riffle.starter;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Field;
+import io.riffle.starter.api.Riffle;
+import io.riffle.starter.api.RiffleException;
+import io.riffle.starter.api.Subscription;
+import io.riffle.starter.api.Update;
+import io.riffle.starter.engine.Engine;
+import io.riffle.starter.engine.JavaValues;
+import io.riffle.starter.engine.Result;
+import io.riffle.topology.read.Feed;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The public bean, on the engine. */
+final class EngineRiffle implements Riffle {
+    private static final Duration WAIT = Duration.ofMillis(500);
+
+    private final Engine engine;
+
+    EngineRiffle(Engine engine) {
+        this.engine = engine;
+    }
+
+    @Override
+    public long execute(String sql, @Nullable Object... parameters) {
+        return explained(() -> last(sql, parameters).rowCount());
+    }
+
+    @Override
+    public <T> List<T> query(Class<T> rowType, String sql, @Nullable Object... parameters) {
+        return explained(() -> JavaValues.rows(rowType, last(sql, parameters)));
+    }
+
+    private Result last(String sql, @Nullable Object[] parameters) {
+        List<Result> results = engine.execute(sql, JavaValues.parameters(parameters));
+        if (results.isEmpty()) {
+            throw SqlState.SYNTAX_ERROR.error("the text has no statement");
+        }
+        return results.get(results.size() - 1);
+    }
+
+    @Override
+    public <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener) {
+        Feed feed = explained(() -> engine.follow(view));
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        Thread thread = new Thread(
+                () -> {
+                    try (feed) {
+                        while (!ended.isDone()) {
+                            explained(() -> feed.next(WAIT, event -> {
+                                if (!ended.isDone()) {
+                                    listener.accept(update(rowType, feed.fields(), event));
+                                }
+                            }));
+                        }
+                    } catch (RuntimeException e) {
+                        ended.completeExceptionally(e);
+                    }
+                },
+                "riffle-subscription");
+        thread.setDaemon(true);
+        thread.start();
+        return new Subscription() {
+            @Override
+            public CompletionStage<Void> ended() {
+                return ended.minimalCompletionStage();
+            }
+
+            @Override
+            public void close() {
+                ended.complete(null);
+            }
+        };
+    }
+
+    private static <T> Update<T> update(Class<T> type, List<Field> fields, Feed.Event event) {
+        Batch rows = event.changes();
+        List<Update.Change<T>> changes = IntStream.range(0, rows.size())
+                .mapToObj(row -> new Update.Change<>(rows.diffs().get(row), JavaValues.row(type, fields, rows, row)))
+                .sorted(Comparator.comparingInt(change -> Long.signum(change.diff())))
+                .toList();
+        return new Update<>(event.epoch(), event.snapshot(), event.complete(), changes, event.errorCount());
+    }
+
+    private static <T> T explained(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (SqlException e) {
+            throw new RiffleException(e.state().code(), e.detail(), e.getCause());
+        }
+    }
+}

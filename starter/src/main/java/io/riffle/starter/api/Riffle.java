@@ -1,0 +1,27 @@
+package io.riffle.starter.api;
+
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The engine inside your application, as a bean. It is safe for many threads.
+ *
+ * <p>A row becomes your type as its JSON would by Jackson: a record whose components are named as the columns, in camel
+ * case where these have underscores; or a {@code Map}. A parameter, for {@code $1} and so on, is a number, a boolean,
+ * {@code byte[]}, null, or anything whose {@code toString} is SQL's text for it, as for a UUID or an {@code Instant}.
+ * Failures are {@link RiffleException}s.
+ */
+public interface Riffle {
+    /** Runs statements, and returns how many rows the last one returned or changed. */
+    long execute(String sql, @Nullable Object... parameters);
+
+    /** Runs a query on all that is in its input topics now, waiting for views to get there. */
+    <T> List<T> query(Class<T> rowType, String sql, @Nullable Object... parameters);
+
+    /**
+     * Gives a view's content, and then its changes, to a listener on a thread of the subscription's own. A listener that
+     * throws, or falls far behind, ends its subscription.
+     */
+    <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener);
+}

@@ -1,0 +1,62 @@
+package io.riffle.starter.rest;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Type;
+import org.springframework.core.MethodParameter;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpInputMessage;
+import org.springframework.http.converter.HttpMessageConverter;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.servlet.mvc.method.annotation.RequestBodyAdviceAdapter;
+
+/** Bounds the bodies that routes read whole, also where a request does not state its length. */
+@RestControllerAdvice(basePackages = "io.riffle")
+public class RequestLimit extends RequestBodyAdviceAdapter {
+    static final int MAX_BYTES = 64 << 20;
+
+    /** A request is larger than {@link #MAX_BYTES}. */
+    static final class Exceeded extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Exceeded() {
+            super("a request may have at most " + (MAX_BYTES >> 20) + " MB; riffle import loads files of any size");
+        }
+    }
+
+    private record Body(HttpHeaders headers, byte[] bytes) implements HttpInputMessage {
+        @Override
+        public InputStream getBody() {
+            return new ByteArrayInputStream(bytes);
+        }
+
+        @Override
+        public HttpHeaders getHeaders() {
+            return headers;
+        }
+    }
+
+    @Override
+    public boolean supports(
+            MethodParameter parameter, Type target, Class<? extends HttpMessageConverter<?>> converter) {
+        return true;
+    }
+
+    @Override
+    public HttpInputMessage beforeBodyRead(
+            HttpInputMessage message,
+            MethodParameter parameter,
+            Type target,
+            Class<? extends HttpMessageConverter<?>> converter)
+            throws IOException {
+        if (message.getHeaders().getContentLength() > MAX_BYTES) {
+            throw new Exceeded();
+        }
+        byte[] bytes = message.getBody().readNBytes(MAX_BYTES + 1);
+        if (bytes.length > MAX_BYTES) {
+            throw new Exceeded();
+        }
+        return new Body(message.getHeaders(), bytes);
+    }
+}

@@ -1,0 +1,88 @@
+package io.riffle.starter.rest;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.riffle.core.plan.Table;
+import io.riffle.sql.schema.Relation;
+import io.riffle.starter.engine.Engine;
+import io.riffle.topology.streams.Cluster;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.annotation.JsonNaming;
+
+/** The state of tables. */
+@RestController
+public class TableRoutes {
+    /**
+     * What is said of a table. One of Riffle's own has rows and a state, and one over a user's topic has messages.
+     *
+     * @param messageCount the offsets between the topic's start and its end
+     */
+    @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record TableStatus(
+            String name,
+            String sql,
+            List<ViewStatus.Shown> columns,
+            @Nullable String topic,
+            @Nullable Long messageCount,
+            @Nullable String state,
+            @Nullable Long rowCount,
+            @Nullable Long lagMessages,
+            @Nullable Long stateBytes) {}
+
+    private final Engine engine;
+    private final Cluster cluster;
+
+    TableRoutes(Engine engine, Cluster cluster) {
+        this.engine = engine;
+        this.cluster = cluster;
+    }
+
+    @GetMapping("/v1/tables")
+    List<TableStatus> tables() {
+        return engine.tables().stream().map(this::status).toList();
+    }
+
+    private TableStatus status(Relation relation) {
+        Table table = requireNonNull(relation.table());
+        List<ViewStatus.Shown> columns = table.fields().stream()
+                .map(field -> new ViewStatus.Shown(field.name(), field.type().toString()))
+                .toList();
+        return engine.rowsOf(relation)
+                .map(rows -> ViewStatus.of(rows, engine))
+                .map(own -> new TableStatus(
+                        table.name(),
+                        relation.sql(),
+                        columns,
+                        null,
+                        null,
+                        own.state(),
+                        own.rowCount(),
+                        own.lagMessages(),
+                        own.stateBytes()))
+                .orElseGet(() -> new TableStatus(
+                        table.name(), relation.sql(), columns, table.topic(), messages(table), null, null, null, null));
+    }
+
+    private @Nullable Long messages(Table table) {
+        return sum(table, OffsetSpec.earliest())
+                .flatMap(start -> sum(table, OffsetSpec.latest()).map(end -> end - start))
+                .orElse(null);
+    }
+
+    private Optional<Long> sum(Table table, OffsetSpec spec) {
+        return cluster.peekOffsets(Map.of(table.topic(), table.partitions()), spec)
+                .map(offsets -> offsets.values().stream()
+                        .flatMap(List::stream)
+                        .mapToLong(Long::longValue)
+                        .sum());
+    }
+}
