@@ -52,10 +52,6 @@ export const firstRows = (view, limit) => call(`${viewPath(view)}/rows?_limit=${
 export const errors = view => call(`${viewPath(view)}/errors`);
 
 export async function catalog() {
-  const [views, [tables], sinks] = await Promise.all([
-    call('v1/views'),
-    execute('SHOW TABLES'),
-    call('v1/sinks').catch(error => (error.status === 404 ? [] : Promise.reject(error))),
-  ]);
-  return {views, tables: tables.rows.map(([name, sql]) => ({name, sql})), sinks};
+  const [views, tables, sinks] = await Promise.all(['views', 'tables', 'sinks'].map(kind => call(`v1/${kind}`)));
+  return {views, tables, sinks};
 }

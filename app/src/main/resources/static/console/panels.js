@@ -1,24 +1,28 @@
 // What is shown of a table and of a sink. Like a view's panel, each has a node, update and close.
-import {execute} from './api.js';
 import {badge, card, element, figures, problem, show} from './dom.js';
-import {count, quoted} from './format.js';
+import {bytes, count} from './format.js';
 import {grid} from './grid.js';
 
 export class TablePanel {
+  #summary = element('div', {class: 'summary'});
+
   constructor(table) {
-    const columns = element('div', {id: 'columns'});
-    this.node = element('div', {},
-      element('div', {class: 'summary'}, element('h2', {}, table.name)),
-      card('Columns', columns),
+    const columns = grid(
+      [{name: 'name', type: 'text'}, {name: 'type', type: 'text'}],
+      table.columns.map(column => [column.name, column.type]));
+    this.node = element('div', {}, this.#summary,
+      card('Columns', element('div', {id: 'columns'}, columns)),
       card('Definition', element('pre', {}, table.sql)));
-    execute(`SELECT * FROM ${quoted(table.name)} WHERE false`).then(
-      ([result]) => show(columns, grid(
-        [{name: 'name', type: 'text'}, {name: 'type', type: 'text'}],
-        result.columns.map(column => [column.name, column.type]))),
-      error => show(columns, problem(error.message)));
   }
 
-  update() {}
+  update(table) {
+    show(this.#summary,
+      element('h2', {}, table.name),
+      table.state && badge(table.state),
+      figures(table.topic
+        ? {Topic: table.topic, Messages: count(table.message_count)}
+        : {Rows: count(table.row_count), Lag: count(table.lag_messages), State: bytes(table.state_bytes)}));
+  }
 
   close() {}
 }
@@ -36,6 +40,7 @@ export class SinkPanel {
       badge(sink.state),
       figures({
         'View': sink.view,
+        'Writes': sink.options.topic ?? sink.options.iceberg_table,
         'Epoch': sink.epoch,
         'Epoch of the view': catalog.views.find(view => view.name === sink.view)?.epoch,
         'Data files': sink.data_file_count == null ? null : count(sink.data_file_count),

@@ -43,7 +43,9 @@ export class ViewPanel {
         Epoch: view.epoch,
         Key: view.key.join(', ') || null,
       }),
-      view.failure && problem(view.failure));
+      view.failure && problem(view.failure),
+      view.replacement && note(`A new definition is ${view.replacement.state.replace('_', ' ')}: `
+        + (view.replacement.failure ?? `lag ${count(view.replacement.lag_messages)}`)));
     this.#rows.update(view);
     this.#plot(view);
     if (!this.#loading) {
