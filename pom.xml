@@ -33,6 +33,7 @@
     <module>compaction</module>
     <module>starter</module>
     <module>app</module>
+    <module>example</module>
   </modules>
 
   <properties>

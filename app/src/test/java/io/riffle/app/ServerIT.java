@@ -1,13 +1,19 @@
 package io.riffle.app;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,8 +32,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -324,6 +332,61 @@ class ServerIT {
         });
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
         client.sql("DROP TABLE remade, widened CASCADE");
+    }
+
+    @Test
+    void aPageOfAnotherSiteCannotRunSql() throws IOException {
+        assertThat(new Client(server.url(), Map.of("Origin", server.url())).rows("SELECT 1"))
+                .isEqualTo("[[1]]");
+        for (String origin : List.of("http://other.example", "http://127.0.0.1:1", "null")) {
+            assertProblem(
+                    new Client(server.url(), Map.of("Origin", origin)).trySql("SELECT 1"),
+                    403,
+                    "42501",
+                    "another origin");
+        }
+        assertThat(statusLineForHost("localhost")).contains(" 200");
+        assertThat(statusLineForHost("[::1]:8080")).contains(" 200");
+        assertThat(statusLineForHost("127.0.0.1.other.example")).contains(" 403");
+    }
+
+    /** The JDK's client will not send another host's name. */
+    private static String statusLineForHost(String host) throws IOException {
+        try (Socket socket = new Socket(
+                InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort())) {
+            socket.getOutputStream().write(("GET /v1/views HTTP/1.1\r\nHost: " + host + "\r\n\r\n").getBytes(UTF_8));
+            return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
+        }
+    }
+
+    @Test
+    void aViewWhoseUnreadMessagesAreGoneFailsByNameAndLeavesOthersAlone() throws Exception {
+        topics.create("brief", 1);
+        topics.send("brief", null, "{}").flush();
+        client.sql(
+                "CREATE TABLE brief (n int) WITH (topic = 'brief'); CREATE MATERIALIZED VIEW briefs AS SELECT count(*) FROM brief; SELECT * FROM briefs");
+
+        // The view cannot read past an open transaction, and in the meantime retention takes what follows.
+        try (KafkaProducer<String, String> slow = topics.producer(Map.of("transactional.id", "slow"))) {
+            slow.initTransactions();
+            slow.beginTransaction();
+            slow.send(new ProducerRecord<>("brief", "{}")).get();
+            topics.send("brief", null, "{}").flush();
+            topics.admin()
+                    .deleteRecords(Map.of(new TopicPartition("brief", 0), RecordsToDelete.beforeOffset(3)))
+                    .all()
+                    .get();
+            slow.abortTransaction();
+        }
+
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertProblem(
+                        client.trySql("SELECT * FROM briefs"), 503, "57P03", "topic \"brief\" has lost messages"));
+        assertThat(
+                        client.rows(
+                                "CREATE MATERIALIZED VIEW briefs_again AS SELECT count(*) FROM brief; SELECT * FROM briefs_again"))
+                .isEqualTo("[[0]]");
+        client.sql("DROP TABLE brief CASCADE");
     }
 
     @Test

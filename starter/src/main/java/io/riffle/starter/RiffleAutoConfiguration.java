@@ -29,6 +29,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.streams.StreamsConfig;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -44,14 +45,18 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.Resource;
+import org.springframework.kafka.core.KafkaAdmin;
 
 /** Starts the engine, and in a servlet application its routes. */
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
 @EnableConfigurationProperties({RiffleProperties.class, KafkaProperties.class})
 public class RiffleAutoConfiguration {
     @Bean
-    Cluster riffleCluster(RiffleProperties properties, KafkaProperties kafka) {
-        return new Cluster(kafka.buildAdminProperties(), Optional.ofNullable(properties.replicationFactor()));
+    Cluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka) {
+        // Spring has worked the connection out for this bean, with SSL bundles and service connections.
+        Map<String, Object> connection = new HashMap<>(kafka.getConfigurationProperties());
+        connection.remove(AdminClientConfig.CLIENT_ID_CONFIG);
+        return new Cluster(connection, Optional.ofNullable(properties.replicationFactor()));
     }
 
     @Bean

@@ -32,6 +32,11 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     /** Starts the broker on the log in a directory, which it formats if it is new. Port 0 takes any free one. */
     public EmbeddedBroker(Path directory, int wantedPort) {
+        this(directory, wantedPort, Map.of());
+    }
+
+    /** The same with some of the broker's settings changed. */
+    public EmbeddedBroker(Path directory, int wantedPort, Map<String, String> settings) {
         port = freePort(HOST, wantedPort, "--kafka-port");
         String logDir = directory.toAbsolutePath().toString();
         try {
@@ -40,8 +45,9 @@ public final class EmbeddedBroker implements AutoCloseable {
             } else if (!Files.exists(directory.resolve(".kafka_cleanshutdown"))) {
                 forgetCrashedBroker(logDir);
             }
-            server = new KafkaRaftServer(
-                    KafkaConfig.fromProps(config(logDir, port, freePort(HOST, 0, "")), false), Time.SYSTEM);
+            Properties config = config(logDir, port, freePort(HOST, 0, ""));
+            config.putAll(settings);
+            server = new KafkaRaftServer(KafkaConfig.fromProps(config, false), Time.SYSTEM);
             server.startup();
         } catch (Exception e) {
             throw new CannotStartException("cannot start Kafka in " + directory + ": " + e.getMessage(), e);

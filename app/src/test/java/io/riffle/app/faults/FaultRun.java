@@ -198,16 +198,17 @@ public final class FaultRun implements AutoCloseable {
     }
 
     private void awaitFresh(List<RiffleProcess> some) throws InterruptedException {
-        for (RiffleProcess instance : some) {
-            Client client = instance.client();
-            for (String view : Customers.VIEWS) {
-                await(
-                        view + " at " + instance.dataDir(),
+        await("a fresh answer of every view", () -> {
+            List<CompletableFuture<Integer>> reads = new ArrayList<>();
+            for (RiffleProcess instance : some) {
+                Client client = instance.client();
+                Customers.VIEWS.forEach(view -> reads.add(CompletableFuture.supplyAsync(
                         () -> client.tryGet("/v1/views/" + view + "/rows?_fresh=true&_limit=1")
-                                        .status()
-                                == 200);
+                                .status(),
+                        work -> new Thread(work).start())));
             }
-        }
+            return reads.stream().map(CompletableFuture::join).toList().stream().allMatch(status -> status == 200);
+        });
     }
 
     private void await(String what, BooleanSupplier condition) throws InterruptedException {

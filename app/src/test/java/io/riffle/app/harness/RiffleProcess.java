@@ -28,6 +28,7 @@ public final class RiffleProcess implements AutoCloseable {
     private final List<String> arguments;
     private final Map<String, String> environment = new HashMap<>();
     private volatile Process process;
+    private ContainerBroker container;
 
     /** Takes the command and its options, but for the ports and the data directory. */
     public RiffleProcess(Path dataDir, List<String> javaOptions, String... arguments) {
@@ -72,6 +73,11 @@ public final class RiffleProcess implements AutoCloseable {
         Files.createDirectories(dataDir);
         List<String> command = command(javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
+        String image = System.getProperty("riffle.kafka-image");
+        if (image != null && arguments.stream().noneMatch(argument -> argument.startsWith("--bootstrap-servers"))) {
+            container = container == null ? new ContainerBroker(image) : container;
+            command.add("--bootstrap-servers=" + container.bootstrapServers());
+        }
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().putAll(environment);
         process = builder.redirectErrorStream(true)
@@ -113,7 +119,7 @@ public final class RiffleProcess implements AutoCloseable {
 
     /** The embedded broker's address. */
     public String bootstrapServers() {
-        return "127.0.0.1:" + kafkaPort;
+        return container == null ? "127.0.0.1:" + kafkaPort : container.bootstrapServers();
     }
 
     public ProcessHandle handle() {
@@ -145,6 +151,9 @@ public final class RiffleProcess implements AutoCloseable {
     public void close() throws InterruptedException {
         if (process != null) {
             kill();
+        }
+        if (container != null) {
+            container.close();
         }
     }
 }

@@ -202,6 +202,10 @@ public final class SinkRunner implements AutoCloseable {
         if (opened == null) {
             replaceTarget(null);
         }
+        if (view.buckets().isEmpty()) {
+            // Buckets are moving, or the view says itself why it fails.
+            return;
+        }
         String cause = error instanceof SqlException known ? known.detail() : error.toString();
         if (!cause.equals(failure) && !closed && view.term() != 0) {
             LOG.error("Sink \"{}\" is failing: {}", spec.name(), cause, error instanceof SqlException ? null : error);
