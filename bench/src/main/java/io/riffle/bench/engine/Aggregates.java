@@ -5,9 +5,6 @@ import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import io.riffle.core.batch.Hashing;
 import java.math.BigInteger;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
@@ -19,27 +16,11 @@ final class Aggregates {
             "CREATE TABLE t (k bigint, a int, b bigint, c int, d double precision) WITH (topic = 'rows')";
     private static final String QUERY =
             "SELECT k, count(*) AS n, sum(a) AS a, sum(b) AS b, sum(c) AS c, sum(d) AS d FROM t GROUP BY k";
-    private static final int ROUNDS = 3;
+
     /** A prime, so that multiplying by it shuffles any smaller range. */
     static final long SHUFFLE = 2_654_435_761L;
 
     private Aggregates() {}
-
-    static void rollup(Rig rig) throws Exception {
-        int rows = 10_000_000;
-        Random random = new Random(1);
-        String expected = load(rig, rows, 10_000, row -> random.nextInt(10_000), Numbers.MODEST);
-        for (int round = 0; round < ROUNDS; round++) {
-            double floor = Floor.time(rig.broker(), "rows", rows);
-            try (RiffleProcess server = rig.server("4g")) {
-                double riffle = run(server.client(), expected);
-                Rig.report(
-                        "floor %.0f rows/s, Riffle %.0f rows/s: %.2f of the floor",
-                        rows / floor, rows / riffle, floor / riffle);
-                server.stop();
-            }
-        }
-    }
 
     static void space(Rig rig) throws Exception {
         int groups = 2_000_000;
@@ -62,17 +43,13 @@ final class Aggregates {
         String expected = load(rig, groups, groups, row -> row * SHUFFLE % groups, Numbers.MODEST);
         RiffleProcess server = rig.server("1g");
         double seconds = run(server.client(), expected);
-        String peak = Files.readAllLines(Path.of("/proc", "" + server.handle().pid(), "status")).stream()
-                .filter(line -> line.startsWith("VmHWM"))
-                .findFirst()
-                .orElseThrow();
         Rig.report(
                 "%d groups with a 1 GB heap in %.1f s, %.0f rows/s; %d MB of state; peak RSS %d MB",
                 groups,
                 seconds,
                 groups / seconds,
                 server.client().get("/v1/views/v").get("state_bytes").asLong() >> 20,
-                Long.parseLong(peak.replaceAll("\\D", "")) >> 10);
+                Rig.peakMegabytes(server));
     }
 
     /** What the summed columns hold. */

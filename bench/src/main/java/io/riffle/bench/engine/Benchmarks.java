@@ -1,5 +1,6 @@
 package io.riffle.bench.engine;
 
+import io.riffle.bench.speed.Speed;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +15,8 @@ public final class Benchmarks {
     }
 
     private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.of(
-            "rollup",
-            Aggregates::rollup,
+            "many-views",
+            Liveness::manyViews,
             "space",
             Aggregates::space,
             "many-groups",
@@ -41,6 +42,10 @@ public final class Benchmarks {
             Main.main(Arrays.copyOfRange(arguments, 1, arguments.length));
             return;
         }
+        if (name.equals("speed")) {
+            Speed.run(List.of(arguments).subList(1, arguments.length));
+            return;
+        }
         if (name.equals("faults")) {
             Faults.run(
                     arguments.length > 1 ? Long.parseLong(arguments[1]) : 1,
@@ -49,8 +54,9 @@ public final class Benchmarks {
         }
         Benchmark benchmark = ALL.get(name);
         if (benchmark == null) {
-            System.err.println("Benchmarks: " + String.join(", ", ALL.keySet())
-                    + ", jmh, faults [SEED [COUNT]]. Further arguments are options for the server's JVM.");
+            System.err.println(
+                    "Benchmarks: " + String.join(", ", ALL.keySet())
+                            + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]]. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;
         }

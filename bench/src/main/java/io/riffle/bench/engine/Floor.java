@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -31,16 +32,19 @@ public final class Floor {
     private Floor() {}
 
     /** Runs the floor in a cold JVM. */
-    static double time(String broker, String topic, long messages) throws IOException, InterruptedException {
+    public static double time(String broker, List<String> topics, long messages)
+            throws IOException, InterruptedException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Process process = new ProcessBuilder(
                         java,
+                        "-Xms4g",
                         "-Xmx4g",
+                        "-XX:+UseParallelGC",
                         "-cp",
                         System.getProperty("java.class.path"),
                         Floor.class.getName(),
                         broker,
-                        topic)
+                        String.join(",", topics))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         String[] output = new String(process.getInputStream().readAllBytes(), UTF_8)
@@ -62,14 +66,15 @@ public final class Floor {
         System.out.println((System.nanoTime() - start) / 1e9 + " " + messages + " " + sum);
     }
 
-    private static long read(String broker, String topic, int thread, DoubleAdder sum) {
+    private static long read(String broker, String topics, int thread, DoubleAdder sum) {
         Map<String, Object> config =
                 Map.of("bootstrap.servers", broker, "auto.offset.reset", "earliest", "max.poll.records", 50_000);
         try (KafkaConsumer<byte[], byte[]> consumer =
                 new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
-            List<TopicPartition> own = Cluster.partitions(
+            List<TopicPartition> own = Stream.of(topics.split(","))
+                    .flatMap(topic -> Cluster.partitions(
                             topic, consumer.partitionsFor(topic).size())
-                    .stream()
+                            .stream())
                     .filter(each -> each.partition() % THREADS == thread)
                     .toList();
             consumer.assign(own);
@@ -79,7 +84,7 @@ public final class Floor {
             for (long read = 0; read < total; ) {
                 double numbers = 0;
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
-                    numbers += parse(record.value());
+                    numbers += record.value() == null ? 0 : parse(record.value());
                     read++;
                 }
                 sum.add(numbers);

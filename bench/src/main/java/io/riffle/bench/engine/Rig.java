@@ -1,5 +1,7 @@
 package io.riffle.bench.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
@@ -18,19 +20,48 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The processes and files of one benchmark, which it ends and removes when closed. */
-final class Rig implements AutoCloseable {
+public final class Rig implements AutoCloseable {
     private final Path directory = Files.createTempDirectory("riffle-bench");
     private final List<String> javaOptions;
     private final Deque<AutoCloseable> open = new ArrayDeque<>();
     private @Nullable String broker;
     private int servers;
 
-    Rig(List<String> javaOptions) throws IOException {
+    public Rig(List<String> javaOptions) throws IOException {
         this.javaOptions = javaOptions;
     }
 
+    public Path directory() {
+        return directory;
+    }
+
+    /** What the broker has been sent and still has on disk. */
+    public long brokerBytes() throws IOException {
+        return brokerBytes(List.of(""));
+    }
+
+    /** The same for the topics whose names start so. */
+    public long brokerBytes(List<String> prefixes) throws IOException {
+        try (Stream<Path> files = Files.walk(directory.resolve("server-0/kafka"))) {
+            return files.filter(file -> file.toString().endsWith(".log")
+                            && prefixes.stream()
+                                    .anyMatch(String.valueOf(
+                                            requireNonNull(file.getParent()).getFileName())::startsWith))
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+        }
+    }
+
+    public static long peakMegabytes(RiffleProcess process) throws IOException {
+        String peak = Files.readAllLines(Path.of("/proc", "" + process.handle().pid(), "status")).stream()
+                .filter(line -> line.startsWith("VmHWM"))
+                .findFirst()
+                .orElseThrow();
+        return Long.parseLong(peak.replaceAll("\\D", "")) >> 10;
+    }
+
     /** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
-    String broker() throws IOException, InterruptedException {
+    public String broker() throws IOException, InterruptedException {
         if (broker == null) {
             broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();
         }
@@ -38,7 +69,7 @@ final class Rig implements AutoCloseable {
     }
 
     /** A new server in a cold JVM, with a catalog of its own, on {@link #broker}. */
-    RiffleProcess server(String heap, String... properties) throws IOException, InterruptedException {
+    public RiffleProcess server(String heap, String... properties) throws IOException, InterruptedException {
         List<String> arguments = new ArrayList<>(List.of(
                 "serve",
                 "--bootstrap-servers",
@@ -63,7 +94,7 @@ final class Rig implements AutoCloseable {
         return process.start();
     }
 
-    Topics topics(String bootstrapServers) {
+    public Topics topics(String bootstrapServers) {
         Topics topics = new Topics(bootstrapServers);
         open.push(topics);
         return topics;
@@ -97,13 +128,13 @@ final class Rig implements AutoCloseable {
                 .sum();
     }
 
-    static void check(Object found, Object expected) {
+    public static void check(Object found, Object expected) {
         if (!found.toString().equals(expected.toString())) {
             throw new IllegalStateException("expected " + expected + " but found " + found);
         }
     }
 
-    static void report(String format, Object... values) {
+    public static void report(String format, Object... values) {
         System.out.println(String.format(Locale.ROOT, format, values));
     }
 
