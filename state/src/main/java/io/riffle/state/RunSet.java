@@ -187,6 +187,19 @@ public final class RunSet {
         return end == null ? bounds.firsts().size() : layout.order().upperBound(bounds.firsts(), start, end, 0);
     }
 
+    /** A cursor over the keys of these runs of one bucket. */
+    public KeyCursor cursor(int keyWidth) {
+        return cursor(keyWidth, new RunSet(layout, List.of()));
+    }
+
+    /** The same with changes laid over them, which are in the same order but may be bare keys. */
+    public KeyCursor cursor(int keyWidth, RunSet changes) {
+        List<KeyCursor.Lane> lanes = new ArrayList<>();
+        members.forEach(member -> lanes.add(new KeyCursor.Lane(member.store(), member.run(), false)));
+        changes.members.forEach(member -> lanes.add(new KeyCursor.Lane(member.store(), member.run(), true)));
+        return new KeyCursor(lanes, layout.order(), keyWidth);
+    }
+
     /** All rows of some keys, which are sorted and distinct. */
     public Batch lookup(Batch keys) {
         return lookup(keys, null, Integer.MAX_VALUE).rows();

@@ -88,7 +88,7 @@ final class LeaderDeletes {
         dataflow.input(0, epoch, new Decoder.Decoded(changes, Batch.EMPTY));
         byte[] cursor = null;
         do {
-            cursor = dataflow.step(1, epoch, cursor);
+            cursor = dataflow.step(1, epoch, 0, cursor);
         } while (cursor != null);
         for (dataflow.planMerges(epoch, Horizon.ALL, false);
                 dataflow.isMerging();

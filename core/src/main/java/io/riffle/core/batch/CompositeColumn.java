@@ -13,7 +13,7 @@ public abstract sealed class CompositeColumn implements Column, Summable
         this.parts = List.of(parts);
     }
 
-    static CompositeColumn of(Storage storage, List<Column> parts) {
+    public static CompositeColumn of(Storage storage, List<Column> parts) {
         LongColumn first = (LongColumn) parts.get(0);
         LongColumn second = (LongColumn) parts.get(1);
         return switch (storage) {
@@ -24,7 +24,7 @@ public abstract sealed class CompositeColumn implements Column, Summable
         };
     }
 
-    final List<Column> parts() {
+    public final List<Column> parts() {
         return parts;
     }
 

@@ -15,7 +15,16 @@ public enum Direction {
         return this == ASC_NULLS_FIRST || this == DESC_NULLS_FIRST;
     }
 
-    int compare(Column left, int leftRow, Column right, int rightRow) {
+    public Direction reversed() {
+        return switch (this) {
+            case ASC_NULLS_LAST -> DESC_NULLS_FIRST;
+            case ASC_NULLS_FIRST -> DESC_NULLS_LAST;
+            case DESC_NULLS_LAST -> ASC_NULLS_FIRST;
+            case DESC_NULLS_FIRST -> ASC_NULLS_LAST;
+        };
+    }
+
+    public int compare(Column left, int leftRow, Column right, int rightRow) {
         boolean leftIsNull = left.isNull(leftRow);
         boolean rightIsNull = right.isNull(rightRow);
         if (leftIsNull || rightIsNull) {

@@ -5,6 +5,8 @@ import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Field;
+import io.riffle.core.window.Frame;
+import io.riffle.core.window.WindowCall;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -67,6 +69,13 @@ public final class Explain {
         } else if (node instanceof Node.Collect collect) {
             return "key=" + leading(collect.keyWidth()) + " order=" + order(collect.keyWidth(), collect.order())
                     + (collect.distinct() ? " distinct" : "");
+        } else if (node instanceof Node.Window window) {
+            return "partition=" + leading(window.partitionWidth()) + " order="
+                    + order(window.partitionWidth(), window.directions().subList(0, window.sortWidth())) + " "
+                    + list(window.calls(), Explain::text);
+        } else if (node instanceof Node.Timer timer) {
+            Expr bound = timer.bound().substitute(time -> Expr.call(Forms.NOW, time.type()));
+            return lower(timer.effect()) + " when #0 " + (timer.inclusive() ? "<= " : "< ") + text(bound);
         } else if (node instanceof Node.Join join) {
             return "key=" + leading(join.keyWidth());
         } else if (node instanceof Node.TopK topK) {
@@ -88,6 +97,34 @@ public final class Explain {
                 + (bounds.offset() == 0 ? "" : " offset=" + bounds.offset())
                 + (topK.ranks().isEmpty() ? "" : " ranks=" + list(topK.ranks(), Explain::lower))
                 + (topK.groupSize() == 0 ? "" : " group_size=" + topK.groupSize());
+    }
+
+    private static String text(WindowCall call) {
+        String function;
+        if (call instanceof WindowCall.Ranking ranking) {
+            return lower(ranking.rank());
+        } else if (call instanceof WindowCall.Summed summed) {
+            function = text(summed.aggregate());
+        } else if (call instanceof WindowCall.Extreme extreme) {
+            function = (extreme.greatest() ? "max(" : "min(") + text(extreme.value()) + ")";
+        } else if (call instanceof WindowCall.Picked picked) {
+            function = picked.number() == WindowCall.Picked.LAST
+                    ? "last_value(" + text(picked.value()) + ")"
+                    : "nth_value(" + text(picked.value()) + ", " + picked.number() + ")";
+        } else {
+            function = "array_agg(" + text(((WindowCall.Collected) call).value()) + ")";
+        }
+        return function + " from " + text(call.frame().start()) + " to "
+                + text(call.frame().end());
+    }
+
+    private static String text(Frame.Edge edge) {
+        return switch (edge.unit()) {
+            case UNBOUNDED -> "start";
+            case ROWS -> "row" + (edge.amount() > 0 ? "+" : "") + (edge.amount() == 0 ? "" : edge.amount());
+            case PEERS -> "peers";
+            case VALUE -> "#" + edge.amount();
+        };
     }
 
     private static String text(Aggregate aggregate) {

@@ -7,6 +7,7 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.core.window.WindowCall;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -100,6 +101,34 @@ public sealed interface Node {
         @Override
         public List<Integer> inputs() {
             return List.of(left, right);
+        }
+    }
+
+    /**
+     * Each copy of each row, then the number of that copy, then window functions. The input's columns are the partition,
+     * the sort values, and the rest, which break ties.
+     *
+     * @param directions one for each column after the partition
+     */
+    record Window(int input, int partitionWidth, int sortWidth, List<Direction> directions, List<WindowCall> calls)
+            implements Unary {
+        public int width() {
+            return partitionWidth + directions.size();
+        }
+    }
+
+    /**
+     * The rows whose first column a bound that grows with the time has passed, or those that it has not. That column is
+     * canonical and never null.
+     *
+     * @param bound canonical too, and of one column, which is the time of the epoch
+     * @param inclusive whether a value that equals the bound has been passed
+     */
+    record Timer(int input, Expr bound, boolean inclusive, Effect effect) implements Unary {
+        /** What happens to a row when it is passed. */
+        public enum Effect {
+            ENTER,
+            LEAVE
         }
     }
 

@@ -6,6 +6,7 @@ import io.riffle.core.plan.Table;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.TimeCondition;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
@@ -131,12 +132,10 @@ public final class Binding {
         return visible;
     }
 
-    Expr now(String function) {
-        if (now == null) {
-            throw SqlState.FEATURE_NOT_SUPPORTED.error(
-                    "%s is not supported in a view: its value changes with no change of the input", function);
-        }
-        return Expr.Literal.of(ChronoUnit.MICROS.between(Instant.EPOCH, now), Type.of(Kind.TIMESTAMPTZ));
+    Expr now() {
+        return now == null
+                ? TimeCondition.NOW
+                : Expr.Literal.of(ChronoUnit.MICROS.between(Instant.EPOCH, now), Type.of(Kind.TIMESTAMPTZ));
     }
 
     Expr parameter(String name) {

@@ -9,6 +9,7 @@ import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.TimeCondition;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -70,6 +71,7 @@ final class ExprBinder {
     private final SetFunctions setFunctions;
     private final Subqueries subqueries;
     private final Map<String, Expr> aliases = new HashMap<>();
+    private boolean isInFilter;
 
     ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
         this.binding = binding;
@@ -93,6 +95,27 @@ final class ExprBinder {
 
     Expr condition(SqlNode node, String construct) {
         return PlacedException.placing(node, () -> Coercions.condition(bind(node), construct));
+    }
+
+    /** A condition that decides which rows there are. In a view, only such a one may read the time. */
+    Expr filter(SqlNode node, String construct) {
+        isInFilter = true;
+        Expr condition = condition(node, construct);
+        isInFilter = false;
+        return PlacedException.placing(node, () -> {
+            condition.conjuncts().stream().filter(TimeCondition::readsTime).forEach(TimeCondition::of);
+            if (subqueries.reads().stream().anyMatch(TimeCondition::readsTime)) {
+                throw TimeCondition.refuse("it cannot be the operand of IN, ANY or ALL");
+            }
+            return condition;
+        });
+    }
+
+    private Expr now() {
+        if (binding.isView() && !isInFilter) {
+            throw TimeCondition.refuse("it may only be compared with columns, in WHERE, ON or HAVING");
+        }
+        return binding.now();
     }
 
     /** The values of a row, or the one value of anything else. */
@@ -139,9 +162,9 @@ final class ExprBinder {
         Optional<Expr> found =
                 scope.find(identifier).map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
         return found.orElseGet(() -> switch (name) {
-            case "current_timestamp" -> binding.now(name);
-            case "localtimestamp" -> Coercions.cast(binding.now(name), Type.of(Kind.TIMESTAMP));
-            case "current_date" -> Coercions.cast(binding.now(name), Type.of(Kind.DATE));
+            case "current_timestamp" -> now();
+            case "localtimestamp" -> Coercions.cast(now(), Type.of(Kind.TIMESTAMP));
+            case "current_date" -> Coercions.cast(now(), Type.of(Kind.DATE));
             default -> throw SqlState.UNDEFINED_COLUMN.error("column \"%s\" does not exist", name);
         });
     }
@@ -275,14 +298,14 @@ final class ExprBinder {
             refuseIfOuter(node);
             return setFunctions.aggregate(node);
         }
-        if (Windows.rank(name).isPresent()) {
+        if (WindowCalls.NAMES.contains(name)) {
             throw SqlState.WRONG_OBJECT_TYPE.error("window function %s requires an OVER clause", name);
         }
         List<Expr> arguments =
                 name.equals(Forms.COALESCE) ? alternatives(Syntax.operands(node)) : all(Syntax.operands(node));
 
-        if (name.equals("now") && arguments.isEmpty()) {
-            return binding.now("now()");
+        if (name.matches("now|transaction_timestamp|statement_timestamp") && arguments.isEmpty()) {
+            return now();
         }
         if (Set.of(Forms.COALESCE, Forms.GREATEST, Forms.LEAST).contains(name) && !arguments.isEmpty()) {
             List<Expr> unified = Coercions.unify(arguments, name.toUpperCase(Locale.ROOT));

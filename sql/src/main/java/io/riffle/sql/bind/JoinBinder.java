@@ -60,7 +60,7 @@ record JoinBinder(Binding binding, Scope outer) {
                     List.of());
         }
         ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
-        Expr on = binder.condition(condition, "JOIN/ON");
+        Expr on = binder.filter(condition, "JOIN/ON");
         Set<Integer> read = Columns.ids(Columns.used(binder.subqueries().reads()));
         boolean readsRight = !Collections.disjoint(read, Columns.ids(right.rel().columns()));
         if (readsRight && !Collections.disjoint(read, Columns.ids(left.rel().columns()))) {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -86,8 +87,8 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         if (groupBy != null) {
             grouping.groupBy(groupBy, this::groupKey);
         }
-        List<Written> having = condition(select.getHaving(), "HAVING");
-        if (!windows.reads().isEmpty()) {
+        List<Written> having = condition(select.getHaving(), node -> binder.filter(node, "HAVING"));
+        if (!windows.isEmpty()) {
             throw PlacedException.at(
                     having.get(0).node(), SqlState.WINDOWING_ERROR, "window functions are not allowed in HAVING");
         }
@@ -106,7 +107,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         IntStream.range(0, names.size())
                 .forEach(place ->
                         binder.alias(names.get(place), values.get(place).expr()));
-        List<Written> qualify = condition(select.getQualify(), "QUALIFY");
+        List<Written> qualify = condition(select.getQualify(), node -> binder.condition(node, "QUALIFY"));
         List<Written> later = Stream.of(values, sortValues, distinctOn, qualify)
                 .flatMap(List::stream)
                 .toList();
@@ -146,7 +147,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
                 ? Rel.Group.distinct(computed.rel())
                 : keys.isEmpty() ? computed.rel() : firstOfEach(computed.rel(), keys, order);
         // The hint is about the groups that the select names, if it names any.
-        boolean hintIsForLimit = keys.isEmpty() && !grouped && windows.reads().isEmpty();
+        boolean hintIsForLimit = keys.isEmpty() && !grouped && windows.isEmpty();
         return new Query(ordering.limit(rel, order, hintIsForLimit ? groupSize : 0), names, shown, order);
     }
 
@@ -193,8 +194,8 @@ final class SelectBinder implements ExprBinder.SetFunctions {
                 .toList();
     }
 
-    private List<Written> condition(@Nullable SqlNode node, String clause) {
-        return node == null ? List.of() : List.of(new Written(node, binder.condition(node, clause)));
+    private List<Written> condition(@Nullable SqlNode node, Function<SqlNode, Expr> bind) {
+        return node == null ? List.of() : List.of(new Written(node, bind.apply(node)));
     }
 
     /** In ORDER BY and DISTINCT ON, a bare name means an output column before an input column. */

@@ -2,66 +2,66 @@ package io.riffle.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.core.batch.Direction;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.plan.Node.TopK.Rank;
-import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlWindow;
 
-/** The ranks of one select. Those of one window are computed together. */
+/** The window functions of one select. Those with the same partition and order are computed together. */
 final class Windows {
-    private record Window(List<Expr> partition, List<Expr> sortValues, List<Direction> directions) {}
+    private record Window(List<Expr> partition, List<AggregateCall.Sorted> order) {}
+
+    private record Framed(Window window, Optional<SqlNode> frame) {}
 
     private final Columns columns;
     private final List<SqlNode> declared;
-    private final Map<Window, Map<Rank, Ref>> ranks = new LinkedHashMap<>();
+    private final Map<Window, Map<WindowCalls.Call, Ref>> calls = new LinkedHashMap<>();
 
     Windows(Columns columns, List<SqlNode> declared) {
         this.columns = columns;
         this.declared = declared;
     }
 
-    static Optional<Rank> rank(String function) {
-        return Arrays.stream(Rank.values())
-                .filter(rank -> rank.name().equalsIgnoreCase(function))
-                .findFirst();
+    boolean isEmpty() {
+        return calls.isEmpty();
     }
 
-    /** The column that stands for a call with OVER. */
+    /** What stands for a call with OVER. */
     Expr bind(SqlNode over, ExprBinder binder) {
-        SqlNode call = Syntax.operands(over).get(0);
-        String name = Syntax.functionName(call);
-        Rank rank = rank(name)
-                .filter(found -> Syntax.operands(call).isEmpty())
-                .orElseThrow(() -> PlacedException.unsupported(
-                        call, name.isEmpty() ? "this window function" : "window function " + name));
-        int known = results().size();
-        Window window = window(Syntax.operands(over).get(1), declared, binder);
-        if (results().size() > known) {
-            throw SqlState.WINDOWING_ERROR.error("window functions are not allowed in window definitions");
+        Framed framed = window(Syntax.operands(over).get(1), declared, binder);
+        Window window = framed.window();
+        WindowFrame frame = framed.frame()
+                .map(node -> WindowFrame.bind(node, window.order(), binder))
+                .orElse(WindowFrame.DEFAULT);
+        Expr value = new WindowCalls(
+                        frame,
+                        call -> calls.computeIfAbsent(window, added -> new LinkedHashMap<>())
+                                .computeIfAbsent(call, added -> columns.fresh(call.resultType())))
+                .bind(Syntax.operands(over).get(0), binder);
+        if (Columns.used(reads()).stream()
+                .anyMatch(column -> calls.values().stream().anyMatch(each -> each.containsValue(column)))) {
+            throw SqlState.WINDOWING_ERROR.error(
+                    "window functions are not allowed in the arguments or the window of another");
         }
-        return ranks.computeIfAbsent(window, added -> new LinkedHashMap<>())
-                .computeIfAbsent(rank, added -> columns.fresh(Type.BIGINT));
+        return value;
     }
 
-    /** A frame does not affect a rank. A window may build on those declared before it. */
-    private static Window window(SqlNode node, List<SqlNode> visible, ExprBinder binder) {
+    /** A window may build on those declared before it. */
+    private static Framed window(SqlNode node, List<SqlNode> visible, ExprBinder binder) {
         if (node instanceof SqlIdentifier name) {
             for (int place = 0; place < visible.size(); place++) {
                 if (requireNonNull(((SqlWindow) visible.get(place)).getDeclName())
@@ -73,58 +73,89 @@ final class Windows {
             throw PlacedException.at(name, SqlState.UNDEFINED_OBJECT, "window \"%s\" does not exist", name);
         }
         SqlWindow written = (SqlWindow) node;
-        SqlIdentifier baseName = written.getRefName();
-        Window base =
-                baseName == null ? new Window(List.of(), List.of(), List.of()) : window(baseName, visible, binder);
-        List<Ordering.Item> order =
-                written.getOrderList().stream().map(Ordering.Item::of).toList();
-        Function<SqlNode, Expr> bind = each -> Coercions.typed(binder.bind(each));
-        return new Window(
-                Columns.concat(
-                        base.partition(),
-                        written.getPartitionList().stream().map(bind).toList()),
-                Columns.concat(
-                        base.sortValues(),
-                        order.stream().map(Ordering.Item::node).map(bind).toList()),
-                Columns.concat(
-                        base.directions(),
-                        order.stream().map(Ordering.Item::direction).toList()));
-    }
-
-    private List<Ref> results() {
-        return ranks.values().stream()
-                .flatMap(byRank -> byRank.values().stream())
+        List<Expr> partition = written.getPartitionList().stream()
+                .map(each -> Coercions.typed(binder.bind(each)))
                 .toList();
+        List<AggregateCall.Sorted> order = AggregateCall.Sorted.bind(written.getOrderList(), binder);
+        SqlIdentifier baseName = written.getRefName();
+        if (baseName != null) {
+            Framed base = window(baseName, visible, binder);
+            if (!partition.isEmpty()
+                    || base.frame().isPresent()
+                    || (!order.isEmpty() && !base.window().order().isEmpty())) {
+                throw PlacedException.at(
+                        baseName,
+                        SqlState.WINDOWING_ERROR,
+                        "cannot override the partition, the order or the frame of window \"%s\"",
+                        baseName);
+            }
+            partition = base.window().partition();
+            order = Columns.concat(base.window().order(), order);
+        }
+        return new Framed(new Window(partition, order), Optional.ofNullable(written.getLowerBound()));
     }
 
     List<Expr> reads() {
-        return ranks.keySet().stream()
-                .flatMap(window -> Columns.concat(window.partition(), window.sortValues()).stream())
-                .toList();
+        List<Expr> reads = new ArrayList<>();
+        calls.forEach((window, ofWindow) -> {
+            reads.addAll(window.partition());
+            window.order().forEach(sorted -> reads.add(sorted.value()));
+            ofWindow.keySet()
+                    .forEach(call -> reads.addAll(
+                            Columns.concat(call.function().reads(), call.frame().reads())));
+        });
+        return reads;
     }
 
-    /** Adds the ranks to a relation. The columns that later clauses read are kept, and break ties in that order. */
+    /**
+     * Adds the functions' columns to a relation. The columns that later clauses read are kept, and break ties in that
+     * order. Windows of ranks alone come last, where a condition on a rank can make a top-k of them.
+     */
     Rel add(Rel input, List<Expr> laterReads, UnaryOperator<Expr> rewrite, long groupSize) {
-        Rel rel = input;
+        UnaryOperator<Expr> rewritten = expr -> expr instanceof Expr.Literal ? expr : rewrite.apply(expr);
         List<Ref> wanted = Columns.used(
-                Columns.concat(laterReads, reads().stream().map(rewrite).toList()));
-        for (Map.Entry<Window, Map<Rank, Ref>> entry : ranks.entrySet()) {
-            Window window = entry.getKey();
+                Columns.concat(laterReads, reads().stream().map(rewritten).toList()));
+        List<Map.Entry<Window, Map<WindowCalls.Call, Ref>>> entries = new ArrayList<>(calls.entrySet());
+        entries.sort(Comparator.comparing(
+                entry -> ranks(entry.getValue()).size() == entry.getValue().size()));
+        Rel rel = input;
+        for (Map.Entry<Window, Map<WindowCalls.Call, Ref>> entry : entries) {
             Computed computed = new Computed(columns, rel);
             wanted.stream().filter(rel.columns()::contains).forEach(computed::column);
-            Function<Expr, Ref> key =
-                    expr -> computed.column(rewrite.apply(expr).canonical());
-            List<Ref> partition = window.partition().stream().map(key).toList();
-            List<Rel.Sort> order = IntStream.range(0, window.sortValues().size())
-                    .mapToObj(place -> new Rel.Sort(
-                            key.apply(window.sortValues().get(place)),
-                            window.directions().get(place)))
+            Function<Expr, Ref> column = expr -> computed.column(rewritten.apply(expr));
+            Map<WindowCalls.Call, Ref> ofWindow = entry.getValue();
+            boolean hasValueEdge = ofWindow.keySet().stream()
+                    .anyMatch(call -> !call.frame().reads().isEmpty());
+            List<Ref> partition = entry.getKey().partition().stream()
+                    .map(expr -> column.apply(expr.canonical()))
                     .toList();
-            List<Rel.Ranked> ranked = entry.getValue().entrySet().stream()
-                    .map(rank -> new Rel.Ranked(rank.getValue(), rank.getKey()))
+            List<Rel.Sort> order = entry.getKey().order().stream()
+                    .map(sorted -> new Rel.Sort(
+                            column.apply(
+                                    hasValueEdge
+                                            ? WindowFrame.comparable(sorted.value())
+                                            : sorted.value().canonical()),
+                            sorted.direction()))
                     .toList();
-            rel = new Rel.Top(computed.rel(), partition, order, Rel.Top.UNBOUNDED, ranked, groupSize);
+            List<Rel.Ranked> ranks = ranks(ofWindow);
+            List<Rel.Windowed> windowed = new ArrayList<>();
+            ofWindow.forEach((call, result) -> windowed.add(new Rel.Windowed(
+                    call.function().on(column, result),
+                    call.number(),
+                    call.frame().start().on(column),
+                    call.frame().end().on(column))));
+            rel = ranks.size() == ofWindow.size()
+                    ? new Rel.Top(computed.rel(), partition, order, Rel.Top.UNBOUNDED, ranks, groupSize)
+                    : new Rel.Window(computed.rel(), partition, order, windowed);
         }
         return rel;
+    }
+
+    private static List<Rel.Ranked> ranks(Map<WindowCalls.Call, Ref> ofWindow) {
+        return ofWindow.entrySet().stream()
+                .flatMap(call -> Rel.Windowed.rank(call.getKey().function().name())
+                        .map(rank -> new Rel.Ranked(call.getValue(), rank))
+                        .stream())
+                .toList();
     }
 }

@@ -76,13 +76,23 @@ public final class ColumnPruning {
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(prune(repeat.input(), with(needed, List.of(repeat.times()))), repeat.times());
         }
-        return pruneTop((Rel.Top) rel, needed);
+        return rel instanceof Rel.Window window ? pruneWindow(window, needed) : pruneTop((Rel.Top) rel, needed);
     }
 
-    /**
-     * A column that breaks ties decides which values of the columns after it win, so only the last ones can go. Else a
-     * view on a view could show other rows than that view does.
-     */
+    private static Rel pruneWindow(Rel.Window window, Set<Integer> needed) {
+        List<Rel.Windowed> calls = window.calls().stream()
+                .filter(windowed -> needed.contains(windowed.call().result().column()))
+                .toList();
+        if (calls.isEmpty()) {
+            return prune(window.input(), needed);
+        }
+        Set<Integer> read = with(
+                needed,
+                calls.stream().flatMap(windowed -> windowed.reads().stream()).toList());
+        return new Rel.Window(
+                pruneSorted(window.input(), window.keys(), window.order(), read), window.keys(), window.order(), calls);
+    }
+
     private static Rel pruneTop(Rel.Top top, Set<Integer> needed) {
         List<Rel.Ranked> ranks = top.ranks().stream()
                 .filter(ranked -> needed.contains(ranked.column().column()))
@@ -90,12 +100,25 @@ public final class ColumnPruning {
         if (ranks.isEmpty() && top.bounds().equals(Rel.Top.UNBOUNDED)) {
             return prune(top.input(), needed);
         }
-        Set<Integer> ordering = with(
-                Columns.ids(top.keys()),
-                top.order().stream().map(Rel.Sort::column).toList());
+        return new Rel.Top(
+                pruneSorted(top.input(), top.keys(), top.order(), needed),
+                top.keys(),
+                top.order(),
+                top.bounds(),
+                ranks,
+                top.groupSize());
+    }
+
+    /**
+     * A column that breaks ties decides which values of the columns after it win, so only the last ones can go. Else a
+     * view on a view could show other rows than that view does.
+     */
+    private static Rel pruneSorted(Rel input, List<Ref> keys, List<Rel.Sort> order, Set<Integer> needed) {
+        Set<Integer> ordering =
+                with(Columns.ids(keys), order.stream().map(Rel.Sort::column).toList());
         Set<Integer> wanted = new HashSet<>(ordering);
         boolean breaksTies = false;
-        List<Ref> columns = top.input().columns();
+        List<Ref> columns = input.columns();
         for (int place = columns.size() - 1; place >= 0; place--) {
             int id = columns.get(place).column();
             breaksTies |= needed.contains(id) && !ordering.contains(id);
@@ -103,7 +126,7 @@ public final class ColumnPruning {
                 wanted.add(id);
             }
         }
-        return new Rel.Top(prune(top.input(), wanted), top.keys(), top.order(), top.bounds(), ranks, top.groupSize());
+        return prune(input, wanted);
     }
 
     private static Set<Integer> with(Set<Integer> ids, List<? extends Expr> expressions) {

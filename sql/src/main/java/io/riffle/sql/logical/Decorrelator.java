@@ -191,6 +191,11 @@ public final class Decorrelator {
                             expand.keepsEmpty()),
                     domain);
         }
+        if (rel instanceof Rel.Window window) {
+            return new Carried(
+                    new Rel.Window(input.rel(), Columns.concat(domain, window.keys()), window.order(), window.calls()),
+                    domain);
+        }
         if (rel instanceof Rel.Repeat repeat) {
             return new Carried(new Rel.Repeat(input.rel(), repeat.times()), domain);
         }

@@ -63,6 +63,14 @@ public final class FilterPushdown {
             return expand.with(push(expand.input(), take(rest, expand.kept())), expand.kept())
                     .where(rest);
         }
+        if (rel instanceof Rel.Window window) {
+            return new Rel.Window(
+                            push(window.input(), take(rest, window.keys())),
+                            window.keys(),
+                            window.order(),
+                            window.calls())
+                    .where(rest);
+        }
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(push(repeat.input(), conditions), repeat.times());
         }

@@ -7,8 +7,12 @@ import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
 import io.riffle.core.plan.Table;
+import io.riffle.core.window.Frame;
+import io.riffle.core.window.WindowCall;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -178,6 +182,42 @@ public sealed interface Rel {
 
         public Top with(Rel newInput, Bounds newBounds) {
             return new Top(newInput, keys, order, newBounds, ranks, groupSize);
+        }
+    }
+
+    /** As {@link Frame.Edge}, with the column of a sort value apart from the number of rows. */
+    record Edge(Frame.Unit unit, long rows, @Nullable Ref value) {}
+
+    /**
+     * A window function: an aggregate, a rank by its name, or {@link #PICK}.
+     *
+     * @param number for a pick, as in {@link WindowCall.Picked}
+     */
+    record Windowed(Call call, long number, Edge start, Edge end) {
+        public static final String PICK = "pick";
+
+        public static Optional<Rank> rank(String name) {
+            return Arrays.stream(Rank.values())
+                    .filter(rank -> rank.name().equalsIgnoreCase(name))
+                    .findFirst();
+        }
+
+        public List<Ref> reads() {
+            return Columns.concat(
+                    call.reads(),
+                    Stream.of(start.value(), end.value())
+                            .filter(Objects::nonNull)
+                            .toList());
+        }
+    }
+
+    /** Each row with functions of the rows around it. Ties break as in {@link Top}. */
+    record Window(Rel input, List<Ref> keys, List<Sort> order, List<Windowed> calls) implements Unary {
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(
+                    input.columns(),
+                    calls.stream().map(windowed -> windowed.call().result()).toList());
         }
     }
 

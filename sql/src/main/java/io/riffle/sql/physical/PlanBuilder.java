@@ -8,7 +8,9 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.TimeCondition;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -106,10 +108,43 @@ final class PlanBuilder {
         return type.kind().isInteger() || type.kind() == Kind.NUMERIC;
     }
 
+    /** Conditions on the time come last, since those store rows; and of them first the ones that rows leave by. */
     Flow filter(Flow input, List<Expr> conditions) {
-        return conditions.isEmpty()
-                ? input
-                : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(conditions)))));
+        List<Expr> plain = new ArrayList<>();
+        List<TimeCondition> timed = new ArrayList<>();
+        conditions.forEach(condition -> {
+            if (TimeCondition.readsTime(condition)) {
+                timed.addAll(TimeCondition.of(condition));
+            } else {
+                plain.add(condition);
+            }
+        });
+        timed.forEach(condition -> plain.add(Expr.test(Forms.NOT, Expr.test(Forms.IS_NULL, condition.value()))));
+        timed.sort(Comparator.comparing(condition -> condition.effect() == Node.Timer.Effect.ENTER));
+        Flow rows =
+                plain.isEmpty() ? input : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(plain)))));
+        for (TimeCondition condition : timed) {
+            rows = keep(timer(rows, condition), input.columns());
+        }
+        return rows;
+    }
+
+    private Flow timer(Flow input, TimeCondition condition) {
+        Ref first = condition.value() instanceof Ref ref
+                ? ref
+                : columns.fresh(condition.value().type());
+        List<Ref> others = input.columns().stream()
+                .filter(column -> column.column() != first.column())
+                .toList();
+        Flow rows = project(
+                input, Columns.concat(List.of(first), others), Columns.concat(List.of(condition.value()), others));
+        int node = add(new Node.Timer(rows.node(), condition.bound(), condition.inclusive(), condition.effect()));
+        return new Flow(
+                node,
+                rows.columns(),
+                rows.spreads(),
+                rows.key(),
+                rows.insertOnly() && condition.effect() == Node.Timer.Effect.ENTER);
     }
 
     /** The inputs' columns match these by place. */
@@ -192,6 +227,11 @@ final class PlanBuilder {
             return new Node.Expand(input, expand.kept(), expand.calls(), expand.keepsEmpty());
         } else if (node instanceof Node.Collect collect) {
             return new Node.Collect(input, collect.keyWidth(), collect.order(), collect.element(), collect.distinct());
+        } else if (node instanceof Node.Window window) {
+            return new Node.Window(
+                    input, window.partitionWidth(), window.sortWidth(), window.directions(), window.calls());
+        } else if (node instanceof Node.Timer timer) {
+            return new Node.Timer(input, timer.bound(), timer.inclusive(), timer.effect());
         } else if (node instanceof Node.Accumulate accumulate) {
             return new Node.Accumulate(input, accumulate.keyWidth(), accumulate.aggregates());
         } else if (node instanceof Node.Exchange exchange) {

@@ -29,6 +29,7 @@ public final class Planner {
     private final TopPlanner tops;
     private final JoinPlanner joins;
     private final GroupPlanner groups;
+    private final WindowPlanner windows;
 
     private Planner(Sources sources, PlanBuilder plan, Optional<Node.TopK.Form> topKForm) {
         this.sources = sources;
@@ -36,6 +37,7 @@ public final class Planner {
         this.tops = new TopPlanner(plan, topKForm);
         this.joins = new JoinPlanner(plan);
         this.groups = new GroupPlanner(plan, tops, joins);
+        this.windows = new WindowPlanner(plan, groups, joins);
     }
 
     /** The plan of a view, with at least a bucket for each partition of its widest input. */
@@ -157,8 +159,12 @@ public final class Planner {
                     Optional.empty(),
                     false);
         }
+        if (rel instanceof Rel.Top top) {
+            boolean isWindow = !top.ranks().isEmpty() && top.bounds().last() == Long.MAX_VALUE;
+            return plan.keep(isWindow ? windows.plan(input, top) : tops.plan(input, top), rel.columns());
+        }
         return plan.keep(
-                rel instanceof Rel.Top top ? tops.plan(input, top) : groups.plan(input, (Rel.Group) rel),
+                rel instanceof Rel.Window window ? windows.plan(input, window) : groups.plan(input, (Rel.Group) rel),
                 rel.columns());
     }
 }

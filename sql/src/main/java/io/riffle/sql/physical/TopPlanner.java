@@ -32,7 +32,7 @@ record TopPlanner(PlanBuilder plan, Optional<Form> forcedForm) {
             rows = stage(rows, top, order, new Bounds(bounds.rank(), 0, bounds.last()), Stage.BUCKET);
         }
         rows = plan.gather(rows, keys, Node.Routing.HASH);
-        if (!limited && top.ranks().isEmpty()) {
+        if (!limited) {
             return plan.without(
                     rows, stage(rows, top, order, new Bounds(bounds.rank(), 0, bounds.offset()), Stage.FINAL));
         }

@@ -58,6 +58,7 @@ public final class Sandbox implements Schema {
     private final Map<String, LocalView> views = new HashMap<>();
     private final Map<String, Integer> topics = new HashMap<>();
     private final List<Sent> log = new ArrayList<>();
+    private Instant clock = Instant.now();
 
     public Sandbox(Sizes sizes, long seed, Optional<Node.TopK.Form> topKForm) {
         this(sizes, seed, topKForm, Registry.NONE);
@@ -95,6 +96,11 @@ public final class Sandbox implements Schema {
         return AvroColumns.of(topic, envelope, registry);
     }
 
+    /** Sets what {@code now()} is in views. */
+    public void setClock(Instant now) {
+        clock = now;
+    }
+
     public void createTopic(String topic, int partitions) {
         topics.put(topic, partitions);
     }
@@ -129,6 +135,7 @@ public final class Sandbox implements Schema {
     public boolean step(String name) {
         Relation relation = requireNonNull(relations.get(name), name);
         LocalView view = local(relation);
+        view.setClock(clock);
         if (random.nextInt(RESTART_ODDS) == 0) {
             view.restart(random.nextInt(requireNonNull(relation.plan()).buckets()));
         }

@@ -5,12 +5,16 @@ import io.riffle.core.plan.Node;
 import io.riffle.starter.engine.Sandbox;
 import io.riffle.state.Sizes;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Compares random queries with PostgreSQL, each as a view and as a one-off SELECT, after each step of a random history.
@@ -20,7 +24,29 @@ public final class Comparison {
     public static final int QUERIES_PER_ROUND = 10;
     private static final int STEPS = 4;
 
+    /** The times that steps may have. Some are those of tame values, give or take a millisecond. */
+    private static final List<Instant> TIMES = Stream.of(
+                    "2023-12-31T23:59:59.999Z",
+                    "2024-01-01T00:00:00Z",
+                    "2024-01-01T12:00:00Z",
+                    "2024-01-01T12:00:00.001Z",
+                    "2024-01-02T00:00:00Z",
+                    "2024-01-03T00:00:00Z",
+                    "2024-03-01T23:59:59Z")
+            .map(Instant::parse)
+            .toList();
+
+    /** What is counted, to show that queries have it. */
+    private static final Map<String, String> FEATURES = Map.of(
+            "a window function", " OVER ",
+            "a temporal filter", "now\\(\\)|current_date",
+            "a window in time", "⟦",
+            "a function that gives rows", "unnest|jsonb_array_elements|generate_series\\(1",
+            "an aggregate that collects", "_agg\\(");
+
     private final Postgres postgres;
+    private final Map<String, Integer> features = new TreeMap<>();
+    private Instant now = Instant.EPOCH;
     private final List<String> differences = new ArrayList<>();
     private int queries;
     private int answers;
@@ -38,10 +64,15 @@ public final class Comparison {
         return queries;
     }
 
+    /** How many queries have each of some features. */
+    public Map<String, Integer> features() {
+        return features;
+    }
+
     @Override
     public String toString() {
-        return "%s queries, %s answers of PostgreSQL (%s with rows), %s differences"
-                .formatted(queries, answers, answersWithRows, differences.size());
+        return "%s queries %s, %s answers of PostgreSQL (%s with rows), %s differences"
+                .formatted(queries, features, answers, answersWithRows, differences.size());
     }
 
     public void round(long seed) throws SQLException {
@@ -62,14 +93,20 @@ public final class Comparison {
         for (int view = 0; view < QUERIES_PER_ROUND; view++) {
             Generated query = validQuery(dice);
             queries++;
+            FEATURES.forEach((name, pattern) -> features.merge(
+                    name, Pattern.compile(pattern).matcher(query.sql()).find() ? 1 : 0, Integer::sum));
             try {
-                sandbox.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.sql());
+                sandbox.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.asView());
                 views.put("v" + view, query);
             } catch (RuntimeException e) {
                 report(seed, "CREATE", query, describe(e));
             }
         }
+        List<Instant> times =
+                Stream.generate(() -> dice.pick(TIMES)).limit(STEPS).sorted().toList();
         for (int step = 0; step < STEPS; step++) {
+            now = times.get(step);
+            sandbox.setClock(now);
             if (step == 1 && startsEmpty) {
                 history.fill();
             } else if (step > 0) {
@@ -88,7 +125,7 @@ public final class Comparison {
         for (int attempt = 0; ; attempt++) {
             Generated query = Generated.any(dice);
             try {
-                postgres.execute("EXPLAIN " + query.sql());
+                postgres.execute("EXPLAIN " + query.forPostgres(now));
                 return query;
             } catch (SQLException e) {
                 if (attempt > 100) {
@@ -116,7 +153,7 @@ public final class Comparison {
         }
         Optional<String> once = expected.errors() > 0
                 ? unlessItFails(sandbox, query)
-                : difference(expected, () -> query.comparable(Answer.of(sandbox.execute(query.sql()))));
+                : difference(expected, () -> query.comparable(Answer.of(sandbox.execute(query.asSelect(now)))));
         once.ifPresent(difference -> report(seed, "SELECT", query, difference));
         return once.isEmpty();
     }
@@ -124,7 +161,7 @@ public final class Comparison {
     /** A view goes on without a row that fails, so then PostgreSQL is asked about each row alone. */
     private Answer expected(Generated query) throws SQLException {
         try {
-            return postgres.query(query.sql());
+            return postgres.query(query.forPostgres(now));
         } catch (SQLException e) {
             if (query.check() != Generated.Check.ROW_BY_ROW) {
                 throw e;

@@ -36,6 +36,16 @@ class ExchangesTest {
     }
 
     @Test
+    void aWindowRunsWhereItsPartitionLies() {
+        String query =
+                "SELECT lag(v) OVER w, sum(v) OVER (w ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING), max(v) OVER (PARTITION BY %1$s),"
+                        + " rank() OVER (PARTITION BY %1$s ORDER BY v DESC) FROM a WINDOW w AS (PARTITION BY %1$s ORDER BY v)";
+
+        assertThat(exchanges(query.formatted("id"))).isEmpty();
+        assertThat(exchanges(query.formatted("k"))).hasSize(1);
+    }
+
+    @Test
     void aTopicWithNoKeyIsMoved() {
         topic("loose", 4, "id int", "");
 

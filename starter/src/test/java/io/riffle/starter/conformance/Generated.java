@@ -1,9 +1,10 @@
 package io.riffle.starter.conformance;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A random query, and how its answers are compared. */
+/** A random query, and how its answers are compared. What PostgreSQL lacks is written twice, as ⟦Riffle's‖its⟧. */
 record Generated(String sql, Check check) {
     /** Column types are always compared. */
     enum Check {
@@ -41,6 +42,22 @@ record Generated(String sql, Check check) {
                 .distinct()
                 .map(call -> call + " AS " + call.replaceAll("\\W", "_"))
                 .collect(Collectors.joining(", ", "SELECT b, ", " FROM wild GROUP BY b"));
+    }
+
+    String asView() {
+        return sql.replaceAll("⟦(.*?)‖.*?⟧", "$1");
+    }
+
+    String asSelect(Instant now) {
+        return at(now, asView());
+    }
+
+    String forPostgres(Instant now) {
+        return at(now, sql.replaceAll("⟦.*?‖(.*?)⟧", "$1"));
+    }
+
+    private static String at(Instant now, String query) {
+        return query.replace("current_date", "now()::date").replace("now()", "'" + now + "'::timestamptz");
     }
 
     Answer comparable(Answer answer) {

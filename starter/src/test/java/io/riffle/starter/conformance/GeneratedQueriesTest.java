@@ -20,6 +20,7 @@ class GeneratedQueriesTest {
                 comparison.round(seed);
             }
             assertThat(comparison.differences()).isEmpty();
+            assertThat(comparison.features()).doesNotContainValue(0);
             assertThat(comparison.queries()).isEqualTo(ROUNDS * Comparison.QUERIES_PER_ROUND);
         }
     }

@@ -2,6 +2,7 @@ package io.riffle.starter.conformance;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -97,6 +98,9 @@ final class RandomQuery {
         } else if (dice.oneIn(3)) {
             conditions.add(expression(Family.BOOL, concat(own, outer)));
         }
+        if (dice.oneIn(5)) {
+            conditions.add(timed(own));
+        }
         String rest =
                 " FROM " + from.sql() + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
         List<Term> visible = concat(concat(own, own), outer);
@@ -115,9 +119,26 @@ final class RandomQuery {
         }
         List<String> items = new ArrayList<>();
         for (Family family : families) {
-            items.add(expression(family, visible) + " AS c" + items.size());
+            String value = family == Family.INT && dice.oneIn(40)
+                    ? "unnest(" + plain(Family.INTS, visible) + ")"
+                    : expression(family, visible);
+            items.add(value + " AS c" + items.size());
         }
         return "SELECT " + modifier + String.join(", ", items) + rest;
+    }
+
+    private String timed(List<Term> own) {
+        return dice.pick(
+                        "%s > now() - interval '1 day'",
+                        "%s >= now() - interval '36 hours'",
+                        "%s <= now()",
+                        "now() > %s + interval '12 hours'",
+                        "%s BETWEEN now() - interval '2 days' AND now() + interval '1 day'",
+                        "%s::date = current_date",
+                        "now() - %s < interval '25 hours'",
+                        "%s >= date_trunc('day', now())",
+                        "extract(epoch FROM %s) * 1000 > extract(epoch FROM now()) * 1000 - 86400000")
+                .formatted(plain(Family.STAMP, own));
     }
 
     private Term key(List<Term> own) {
@@ -141,13 +162,25 @@ final class RandomQuery {
                         "count(" + dice.pick("", "DISTINCT ") + dice.pick(own).sql() + ")" + filter,
                         "(sum" + call + ")::bigint",
                         extreme);
-            case NUM, FLOAT -> dice.pick("sum" + call, "floor(4 * avg" + call + " + 0.001)", extreme);
+            case NUM, FLOAT ->
+                dice.pick(
+                        "sum" + call,
+                        "floor(4 * " + dice.pick("avg", "avg", "variance", "stddev_pop") + call + " + 0.001)",
+                        extreme);
+            case TEXT -> dice.pick(extreme, collected("string_agg", plain(family, own), ", ','") + filter);
+            case INTS -> dice.pick(extreme, collected("array_agg", plain(Family.INT, own) + "::int", "") + filter);
+            case JSON -> collected("jsonb_agg", plain(dice.pick(List.of(family, Family.TEXT)), own), "") + filter;
             case SPAN -> dice.pick("sum" + call, extreme);
             case BOOL -> dice.pick("bool_and", "bool_or", "every") + call;
             case UUID, BYTES -> "CASE WHEN count" + call + " > 1 THEN " + plain(family, List.of()) + " END";
             default -> extreme;
         };
         return new Term("(" + sql + ")", family, false);
+    }
+
+    private String collected(String function, String value, String more) {
+        return "%s(%s%s%s ORDER BY %s%s)"
+                .formatted(function, dice.pick("", "", "DISTINCT "), value, more, value, clauses.direction());
     }
 
     private From joined(List<Term> outer) {
@@ -185,6 +218,7 @@ final class RandomQuery {
             }
             on += dice.oneIn(4) ? " AND " + link(left.terms(), right.terms()) : "";
             on += dice.oneIn(4) ? " AND " + expression(Family.BOOL, concat(terms, outer)) : "";
+            on += dice.oneIn(12) ? " AND " + timed(terms) : "";
             left = new From(left.sql() + " " + kind + "JOIN " + right.sql() + " " + on, terms);
         }
         return left;
@@ -221,6 +255,24 @@ final class RandomQuery {
                             .collect(Collectors.joining(", ", "(", ")")));
             return derived("(VALUES " + String.join(", ", rows) + ")", alias, families);
         }
+        if (dice.oneIn(before.isEmpty() ? 40 : 5)) {
+            return function(alias, concat(before, outer));
+        }
+        if (dice.oneIn(20)) {
+            return windowsInTime(alias);
+        }
+        if (affords(7)) {
+            List<Term> calls = new WindowTerms(dice, families).next();
+            boolean lateral = !before.isEmpty() && dice.oneIn(3);
+            return derived(
+                    "%s(SELECT *, %s FROM (%s) q)"
+                            .formatted(
+                                    lateral ? "LATERAL " : "",
+                                    Clauses.list(calls),
+                                    query(families, lateral ? concat(before, outer) : outer)),
+                    alias,
+                    concat(families, calls.stream().map(Term::family).toList()));
+        }
         if (!affords(before.isEmpty() ? 4 : 3)) {
             Tables.Table table = dice.pick(Tables.TAME);
             return new From(table.name() + " " + alias, table.terms(alias));
@@ -232,6 +284,41 @@ final class RandomQuery {
             return derived((lateral ? "LATERAL (" : "(") + query + ")", alias, concat(families, List.of(Family.INT)));
         }
         return derived((lateral ? "LATERAL (" : "(") + query + ")", alias, families);
+    }
+
+    private From function(String alias, List<Term> scope) {
+        boolean ofJson = dice.oneIn(3);
+        String call = ofJson
+                ? "jsonb_array_elements('[]'::jsonb || " + plain(Family.JSON, scope) + ")"
+                : dice.pick(
+                        "unnest(" + plain(Family.INTS, scope) + ")",
+                        "generate_series(1, " + plain(Family.INT, scope) + " % 4)");
+        List<Family> families = List.of(ofJson ? Family.JSON : Family.INT);
+        return dice.oneIn(3)
+                ? derived(call + " WITH ORDINALITY", alias, concat(families, List.of(Family.INT)))
+                : derived(call, alias, families);
+    }
+
+    /** PostgreSQL is asked to join the rows with all the windows that tame times can lie in. */
+    private From windowsInTime(String alias) {
+        Tables.Table table = dice.pick(
+                Tables.TAME.stream().filter(each -> each.names().contains("ts")).toList());
+        String size = dice.pick("'12 hours'", "'1 day'", "'2 days'");
+        String slide = dice.oneIn(2) ? size : dice.pick("'12 hours'", "'18 hours'");
+        String offset = dice.pick("'0'", "'-5 hours'");
+        String call = (slide.equals(size) ? "tumble(%s, ts, " : "hop(%s, ts, " + slide + ", ").formatted(table.name())
+                + size + ", " + offset + ")";
+        String joined =
+                ("(SELECT t.*, s AS window_start, s + %2$s AS window_end FROM %1$s t JOIN generate_series(timestamp '2023-12-19' + %4$s, '2024-03-01', %3$s) s"
+                                + " ON s <= ts AND ts < s + %2$s)")
+                        .formatted(table.name(), size, slide, offset);
+        return new From(
+                "⟦" + call + "‖" + joined + "⟧ " + alias,
+                concat(
+                        table.terms(alias),
+                        Stream.of(".window_start", ".window_end")
+                                .map(name -> new Term(alias + name, Family.STAMP, true))
+                                .toList()));
     }
 
     private static From derived(String sql, String alias, List<Family> families) {

@@ -42,19 +42,32 @@ final class Tables {
 
     static final List<Table> TAME = List.of(
             own("ta", "id int, k int, n numeric, t text, f float8, b boolean, dt date", 1, 4),
-            own("tb", "id bigint, k smallint, p numeric(8,2), v varchar(3), r real, ts timestamp", 1, 4),
-            own("tc", "i int, k bigint, t text, iv interval", 0, 4),
+            own("tb", "id bigint, k smallint, p numeric(8,2), v varchar(3), r real, ts timestamp, j jsonb", 1, 4),
+            own("tc", "i int, k bigint, t text, iv interval, a int[], ts timestamp", 0, 4),
             own("td", "i int, k int, n numeric, tm time, u uuid, y bytea", 2, 3),
             own("te", "i smallint, k int, tz timestamptz, f float8", 0, 1),
-            new Table("tf", "id int, k int, t text, n numeric", 1, 4, "murmur2", ", partitioner = 'murmur2'"),
-            new Table("tg", "k bigint, i int, t text", 0, 4, "murmur2", ", key = 'k', partitioner = 'murmur2'"),
+            new Table(
+                    "tf",
+                    "id int, k int, t text, n numeric, ts timestamp, a int[]",
+                    1,
+                    4,
+                    "murmur2",
+                    ", partitioner = 'murmur2'"),
+            new Table(
+                    "tg",
+                    "k bigint, i int, t text, tz timestamptz, j jsonb",
+                    0,
+                    4,
+                    "murmur2",
+                    ", key = 'k', partitioner = 'murmur2'"),
             new Table("th", "k int, i int, f float8", 0, 4, "crc32", ", key = 'k', partitioner = 'crc32'"),
             new Table("ti", "id int, k int, b boolean", 1, 2, "crc32", ""));
 
     static final Table WILD = own(
             "wild",
             "id int, s smallint, i int, l bigint, n numeric, p numeric(12,3), r real, f float8, t text, v varchar(40),"
-                    + " b boolean, dt date, ts timestamp, tz timestamptz, tm time, iv interval, u uuid, y bytea",
+                    + " b boolean, dt date, ts timestamp, tz timestamptz, tm time, iv interval, u uuid, y bytea,"
+                    + " j jsonb, a int[]",
             1,
             2);
 

@@ -27,6 +27,12 @@ final class Templates {
             TIME: ({TIME} + {SPAN}); {STAMP}::time
             SPAN: ({SPAN} + {SPAN}); (- {SPAN}); ({STAMP} - {STAMP})
             BYTES: ({BYTES} || {BYTES})
+            JSON: ({JSON} -> 'l'); ({JSON} -> 1); to_jsonb({NUM}); jsonb_build_object('n', {INT}); ({JSON} || {JSON})
+            INTS: ARRAY[{INT}::int, 1]; ({INTS} || {INTS}); ({INTS})[2:]; array_remove({INTS}, 1)
+            INT: ({INTS})[1]; cardinality({INTS}); ({JSON} -> 'n')::int
+            TEXT: ({JSON} ->> 's'); regexp_replace({TEXT}, '[ab]', 'x'); to_char({STAMP}, 'Dy HH24')
+            BOOL: ({INT} = ANY({INTS})); ({JSON} @> {JSON}); ({TEXT} ~* '^a')
+            STAMP: date_bin('18 hours', {STAMP}, '2001-01-01'); ({STAMP} AT TIME ZONE 'America/New_York')
             """;
 
     /** SQL leaves open which operands of these are evaluated, so they take none that can fail. */
@@ -67,6 +73,12 @@ final class Templates {
             SPAN: {SPAN}::text::interval; ({STAMP} - {DATE})
             UUID: {UUID}::text::uuid
             BYTES: {TEXT}::bytea; {BYTES}::text::bytea
+            JSON: to_jsonb({X}); {TEXT}::jsonb; jsonb_build_array({X}, {N}); ({JSON} - {TEXT}); ({JSON} #> '{l,-1}')
+            INTS: ARRAY[{N}, {N}]::int[]; string_to_array({TEXT}, ',')::int[]; ({INTS})[{INT}::int:2]; {INTS}::text::int[]
+            INT: {JSON}::int; jsonb_array_length({JSON}); regexp_count({TEXT}, '[0-9]+'); gcd({INT}::bigint, {INT})
+            NUM: ln({NUM}); div({NUM}, {NUM})
+            TEXT: ({JSON} ->> {INT}::int); initcap({TEXT}); translate({TEXT}, {TEXT}, {TEXT}); array_to_string({INTS}, {TEXT})
+            TEXT: substring({TEXT} FROM '([a-zé]+).$'); to_char({STAMP}, 'FMDDth Month YYYY BC, HH12:MI:SS.US am')
             """;
 
     private Templates() {}

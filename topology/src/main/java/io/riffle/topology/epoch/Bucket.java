@@ -25,10 +25,13 @@ import java.util.Map;
  * has sealed the epoch to it, which a bucket does when its own stage before has stepped it. So an epoch is the same
  * prefix of each input on every path through the plan.
  *
+ * <p>A tick also gives its epoch a time, which never goes back. A bucket whose rows wait for a time sends bucket 0 an
+ * alarm, and only that bucket's clock decides when it has come, so the clocks of instances need not agree.
+ *
  * <p>Between calls, all state is in the entries: a transaction may end there, and a new instance can go on from them.
  */
 public final class Bucket {
-    public static final long NEVER = Long.MAX_VALUE;
+    public static final long NEVER = Dataflow.NEVER;
 
     /** What a bucket runs in. */
     public interface Host {
@@ -39,6 +42,11 @@ public final class Bucket {
         void commitSoon();
 
         long nowMillis();
+
+        /** What {@code now()} is. It differs from the time by which work is paced only where a test sets it. */
+        default long clockMillis() {
+            return nowMillis();
+        }
 
         Horizon readers();
 
@@ -137,6 +145,13 @@ public final class Bucket {
 
     /** When {@link #work} should be called even if no message comes. */
     public long dueAtMillis() {
+        long alarm = nextAlarm();
+        boolean waitsForClock = alarm != NEVER && alarm > host.clockMillis();
+        return Math.min(workDueAtMillis(), waitsForClock ? host.nowMillis() + alarm - host.clockMillis() : NEVER);
+    }
+
+    /** The same, as long as the clock stands still. */
+    public long workDueAtMillis() {
         if (!wakePending && (nextStage() >= 0 || dataflow.isMerging())) {
             return 0;
         }
@@ -203,7 +218,25 @@ public final class Bucket {
     }
 
     private boolean mayTick() {
-        return index == 0 && progress.wanted > progress.issued && progress.complete() == progress.issued;
+        return index == 0
+                && progress.complete() == progress.issued
+                && (progress.wanted > progress.issued || nextAlarm() <= host.clockMillis());
+    }
+
+    /** An alarm that an epoch has reached is served: its bucket sends the next when it completes that epoch. */
+    private long nextAlarm() {
+        return Arrays.stream(progress.alarms)
+                .filter(alarm -> alarm > progress.timeMillis)
+                .min()
+                .orElse(NEVER);
+    }
+
+    private void sendAlarm() {
+        long alarm = dataflow.alarmMillis() == NEVER ? 0 : dataflow.alarmMillis();
+        if (alarm != progress.alarmMillis) {
+            progress.alarmMillis = alarm;
+            send(0, new Message.Alarm(index, alarm));
+        }
     }
 
     private void tickIfDue() {
@@ -211,7 +244,8 @@ public final class Bucket {
         if (mayTick() && Math.abs(now - progress.issuedAtMillis) >= pace.tickMillis()) {
             progress.issued++;
             progress.issuedAtMillis = now;
-            sendToAll(new Message.Tick(progress.issued, now));
+            progress.timeMillis = Math.max(progress.timeMillis, host.clockMillis());
+            sendToAll(new Message.Tick(progress.issued, progress.timeMillis));
             handleOwnMessages();
         }
     }
@@ -230,8 +264,10 @@ public final class Bucket {
                 dataflow.emit(data.exchange(), data.epoch(), data.batch());
             } else if (message instanceof Message.Request request) {
                 progress.wanted = Math.max(progress.wanted, request.epoch());
+            } else if (message instanceof Message.Alarm alarm) {
+                progress.alarms[alarm.sender()] = alarm.timeMillis();
             } else if (message instanceof Message.Tick tick) {
-                progress.closed.put(tick.epoch(), progress.positions.clone());
+                progress.closed.put(tick.epoch(), new Progress.Closed(tick.timeMillis(), progress.positions.clone()));
                 progress.open = tick.epoch() + 1;
             } else if (message instanceof Message.Seal seal) {
                 progress.stages.get(seal.depth()).sealed[seal.sender()] = seal.epoch();
@@ -260,7 +296,8 @@ public final class Bucket {
         List<Integer> nodes = nodesOfStage.get(depth);
         long epoch = stage.done + 1;
         markActive();
-        stage.cursor = dataflow.step(nodes.get(stage.node), epoch, stage.cursor);
+        Progress.Closed closed = requireNonNull(progress.closed.get(epoch));
+        stage.cursor = dataflow.step(nodes.get(stage.node), epoch, closed.timeMillis, stage.cursor);
         if (stage.cursor != null || ++stage.node < nodes.size()) {
             return;
         }
@@ -269,7 +306,9 @@ public final class Bucket {
         if (depth + 1 < progress.stages.size()) {
             sendToAll(new Message.Seal(index, depth + 1, epoch));
         } else {
-            progress.covered = requireNonNull(progress.closed.remove(epoch));
+            progress.covered = closed.positions;
+            progress.closed.remove(epoch);
+            sendAlarm();
             host.commitSoon();
         }
     }

@@ -12,7 +12,7 @@ import java.util.List;
  *
  * <pre>
  * envelope = version:byte n message*                      all numbers varints
- * message  = 0 | 1 epoch | 2 epoch time | 3 exchange epoch batch | 4 sender depth epoch
+ * message  = 0 | 1 epoch | 2 epoch time | 3 exchange epoch batch | 4 sender depth epoch | 5 sender time
  * </pre>
  */
 public sealed interface Message {
@@ -24,7 +24,10 @@ public sealed interface Message {
     /** To bucket 0: the sender has input in this epoch and would like it closed. */
     record Request(long epoch) implements Message {}
 
-    /** From bucket 0: this epoch takes no more input. */
+    /** To bucket 0: the sender would like an epoch at this time even with no input, or at none if it is 0. */
+    record Alarm(int sender, long timeMillis) implements Message {}
+
+    /** From bucket 0: this epoch takes no more input, and has this time. */
     record Tick(long epoch, long timeMillis) implements Message {}
 
     /** Rows of an exchange. */
@@ -45,6 +48,8 @@ public sealed interface Message {
                         .writeLong(data.exchange())
                         .writeLong(data.epoch())
                         .writeBatch(data.batch());
+            } else if (message instanceof Alarm alarm) {
+                out.writeByte(5).writeLong(alarm.sender()).writeLong(alarm.timeMillis());
             } else if (message instanceof Seal seal) {
                 out.writeByte(4)
                         .writeLong(seal.sender())
@@ -69,6 +74,7 @@ public sealed interface Message {
                         case 2 -> new Tick(in.readLong(), in.readLong());
                         case 3 -> new Data(in.readInt(), in.readLong(), in.readBatch());
                         case 4 -> new Seal(in.readInt(), in.readInt(), in.readLong());
+                        case 5 -> new Alarm(in.readInt(), in.readLong());
                         default ->
                             throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
                     });

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * All that a bucket remembers beside its arrangements. It is one entry of the store, written with every change.
  *
  * <pre>
- * progress = version:byte open requested wanted issued issuedAt exchangeOffset positions covered n (epoch positions)* stage*
+ * progress = version:byte open requested wanted issued issuedAt time alarm exchangeOffset alarms positions covered n closed* stage*
+ * closed   = epoch time positions
  * stage    = done node cursor:bytes sealed*               one sealed epoch for each bucket
  * </pre>
  */
@@ -40,6 +41,17 @@ final class Progress {
         }
     }
 
+    /** What a tick fixed of an epoch. */
+    static final class Closed {
+        final long timeMillis;
+        final long[] positions;
+
+        Closed(long timeMillis, long[] positions) {
+            this.timeMillis = timeMillis;
+            this.positions = positions;
+        }
+    }
+
     /** The epoch that input is stamped with. */
     long open = Dataflow.FIRST_EPOCH;
     /** The last epoch that this bucket has asked to be closed. */
@@ -49,14 +61,22 @@ final class Progress {
 
     long issued;
     long issuedAtMillis;
+    /** In bucket 0: the time of the last epoch that it has closed, and the last alarm of each bucket. */
+    long timeMillis;
+
+    final long[] alarms;
+
+    /** The last alarm that this bucket has sent. */
+    long alarmMillis;
+
     /** The offset up to which the exchange topic has been read. */
     long exchangeOffset;
     /** For each input topic, the offset up to which it has been read. */
     final long[] positions;
     /** The positions of the last complete epoch. */
     long[] covered;
-    /** The positions of the epochs that are closed but not complete. */
-    final NavigableMap<Long, long[]> closed = new TreeMap<>();
+    /** The epochs that are closed but not complete. */
+    final NavigableMap<Long, Closed> closed = new TreeMap<>();
 
     final List<Stage> stages;
     private byte @Nullable [] saved;
@@ -64,6 +84,7 @@ final class Progress {
     Progress(Entries entries, long[] starts, int stageCount, int buckets) {
         positions = starts.clone();
         covered = starts.clone();
+        alarms = new long[buckets];
         stages = Stream.generate(() -> new Stage(buckets)).limit(stageCount).toList();
         saved = entries.get(KEY);
         if (saved != null) {
@@ -78,11 +99,12 @@ final class Progress {
 
     void save(Entries.Writable entries) {
         ByteWriter out = new ByteWriter(128).writeByte(VERSION);
-        write(out, open, requested, wanted, issued, issuedAtMillis, exchangeOffset);
+        write(out, open, requested, wanted, issued, issuedAtMillis, timeMillis, alarmMillis, exchangeOffset);
+        write(out, alarms);
         write(out, positions);
         write(out, covered);
         out.writeLong(closed.size());
-        closed.forEach((epoch, offsets) -> write(out.writeLong(epoch), offsets));
+        closed.forEach((epoch, fixed) -> write(out.writeLong(epoch).writeLong(fixed.timeMillis), fixed.positions));
         for (Stage stage : stages) {
             write(out.writeLong(stage.done).writeLong(stage.node).writeBytes(stage.cursor), stage.sealed);
         }
@@ -99,11 +121,14 @@ final class Progress {
         wanted = in.readLong();
         issued = in.readLong();
         issuedAtMillis = in.readLong();
+        timeMillis = in.readLong();
+        alarmMillis = in.readLong();
         exchangeOffset = in.readLong();
+        fill(alarms, in);
         fill(positions, in);
         fill(covered, in);
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            closed.put(in.readLong(), fill(new long[positions.length], in));
+            closed.put(in.readLong(), new Closed(in.readLong(), fill(new long[positions.length], in)));
         }
         for (Stage stage : stages) {
             stage.done = in.readLong();

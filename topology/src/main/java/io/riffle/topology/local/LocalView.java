@@ -12,6 +12,7 @@ import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.ViewState;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,7 @@ public final class LocalView {
     private final List<Partition> exchange = new ArrayList<>();
     private final Map<String, List<Partition>> topics = new TreeMap<>();
     private long nowMillis;
+    private long clockMillis;
 
     /** Each bucket may store up to {@code maxBytes}. */
     public LocalView(Plan plan, Sizes sizes, long maxBytes) {
@@ -84,6 +86,11 @@ public final class LocalView {
         call(0, bucket -> bucket.input(source, rows));
     }
 
+    /** Sets what {@code now()} is. It stands still in between, and may be set back, as another machine's clock may be. */
+    public void setClock(Instant now) {
+        clockMillis = now.toEpochMilli();
+    }
+
     /** Replaces a bucket by one that knows only what it stored, as after a crash. */
     public void restart(int bucket) {
         buckets.set(bucket, open(bucket));
@@ -110,7 +117,7 @@ public final class LocalView {
                         choices.add(() -> input(partition.poll(1 + choose.applyAsInt(sizes.sliceRows())))));
         for (int index = 0; index < buckets.size(); index++) {
             int bucket = index;
-            long dueAt = buckets.get(bucket).dueAtMillis();
+            long dueAt = buckets.get(bucket).workDueAtMillis();
             if (dueAt != Bucket.NEVER) {
                 choices.add(() -> {
                     nowMillis = Math.max(nowMillis, dueAt);
@@ -145,6 +152,11 @@ public final class LocalView {
                     @Override
                     public long nowMillis() {
                         return nowMillis;
+                    }
+
+                    @Override
+                    public long clockMillis() {
+                        return clockMillis;
                     }
 
                     @Override

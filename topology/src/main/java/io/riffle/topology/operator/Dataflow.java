@@ -13,6 +13,7 @@ import io.riffle.state.Horizon;
 import io.riffle.state.Layout;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** A plan's operators in one bucket, wired together, with their arrangements. */
 public final class Dataflow {
     public static final long FIRST_EPOCH = 1;
+    public static final long NEVER = Long.MAX_VALUE;
 
     private static final int ARRANGEMENTS_PER_NODE = 16;
 
@@ -49,6 +51,8 @@ public final class Dataflow {
     private final Arrangements held = new Arrangements();
     private final Arrangement rows;
     private final Arrangement errors;
+    private final List<Timer> timers;
+    private long timeMillis;
 
     public Dataflow(Plan plan, int bucket, Memory memory, Sender sender) {
         this.plan = plan;
@@ -72,6 +76,10 @@ public final class Dataflow {
                             ? new Exchange(id, exchange, plan.buckets(), sender)
                             : operator(node, new NodeWiring(id), rows));
         }
+        timers = operators.stream()
+                .filter(Timer.class::isInstance)
+                .map(Timer.class::cast)
+                .toList();
     }
 
     private static Operator operator(Node node, Wiring wiring, Arrangement rows) {
@@ -97,6 +105,10 @@ public final class Dataflow {
             return new Expand(expand, wiring);
         } else if (node instanceof Node.Collect collect) {
             return new Collect(collect, wiring);
+        } else if (node instanceof Node.Window window) {
+            return new Window(window, wiring);
+        } else if (node instanceof Node.Timer timer) {
+            return new Timer(timer, wiring);
         } else if (node instanceof Node.Accumulate accumulate) {
             return Stateless.accumulate(accumulate, wiring);
         } else if (node instanceof Node.Reduce reduce) {
@@ -130,8 +142,14 @@ public final class Dataflow {
     }
 
     /** See {@link Operator#step}. All the node's inputs must have finished the epoch. */
-    public byte @Nullable [] step(int node, long epoch, byte @Nullable [] cursor) {
+    public byte @Nullable [] step(int node, long epoch, long epochMillis, byte @Nullable [] cursor) {
+        timeMillis = epochMillis;
         return operator(node).step(epoch, cursor);
+    }
+
+    /** The earliest time at which an epoch would change something even with no input, or {@link #NEVER}. */
+    public long alarmMillis() {
+        return timers.stream().mapToLong(Timer::dueAtMillis).min().orElse(NEVER);
     }
 
     private Operator operator(int node) {
@@ -207,6 +225,26 @@ public final class Dataflow {
         @Override
         public void emit(long epoch, Batch batch) {
             Dataflow.this.emit(node, epoch, batch);
+        }
+
+        @Override
+        public long timeMillis() {
+            return timeMillis;
+        }
+
+        @Override
+        public byte @Nullable [] note() {
+            return memory.entries().get(noteKey());
+        }
+
+        @Override
+        public void keepNote(byte[] note) {
+            memory.entries().put(noteKey(), note);
+        }
+
+        /** No other entry has a key of four bytes. */
+        private byte[] noteKey() {
+            return ByteBuffer.allocate(Integer.BYTES).putInt(node).array();
         }
 
         @Override

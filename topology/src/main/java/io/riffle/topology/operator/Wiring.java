@@ -6,6 +6,7 @@ import io.riffle.core.plan.ErrorRows;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
 import io.riffle.state.Sizes;
+import org.jspecify.annotations.Nullable;
 
 /** What an operator is connected to. */
 interface Wiring {
@@ -27,6 +28,14 @@ interface Wiring {
 
     /** Opens the operator's next arrangement. The order of these calls names them in the store. */
     Arrangement arrange(String role, Layout layout, Merging merging);
+
+    /** The time of the epoch that is being stepped. It is the same in every bucket, and never goes back. */
+    long timeMillis();
+
+    /** The few bytes that the operator last kept beside its arrangements, if any. */
+    byte @Nullable [] note();
+
+    void keepNote(byte[] note);
 
     void emit(long epoch, Batch batch);
 

@@ -2,10 +2,12 @@ package io.riffle.bench.suites;
 
 import io.riffle.starter.conformance.Calls;
 import io.riffle.starter.conformance.Comparison;
+import io.riffle.starter.conformance.LongPartitions;
 import io.riffle.starter.conformance.Postgres;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,6 +15,7 @@ import java.util.Optional;
 public final class Suites {
     private static final String USAGE = """
             usage: generated QUERIES [FIRST_SEED]   random queries; a seed stands for ten
+                   windows QUERIES                  random window functions over long partitions
                    functions COMBINATIONS           each function on up to so many combinations of edge values
                    logic EVERY[+SKIP] NAME...       every n-th query of sqllogictest's files that start with a name,
                                                     such as select1 or index/; of a directory, the first file only
@@ -23,7 +26,7 @@ public final class Suites {
     public static void main(String[] arguments) throws IOException, SQLException {
         String line = String.join(" ", arguments);
         if (!line.matches(
-                "generated \\d{1,9}( \\d{1,9})?|functions [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
+                "generated \\d{1,9}( \\d{1,9})?|(functions|windows) [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
             System.err.println(USAGE);
             System.exit(2);
         }
@@ -41,6 +44,7 @@ public final class Suites {
                     generated(
                             postgres, Integer.parseInt(arguments[1]), rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
                 case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
+                case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
                 case "logic" -> {
                     String[] sample = (arguments[1] + "+0").split("\\+");
                     yield new LogicTests(postgres, Integer.parseInt(sample[0]), Integer.parseInt(sample[1])).run(rest);
@@ -60,6 +64,18 @@ public final class Suites {
         System.out.printf(
                 "%s calls on %s combinations of arguments, %s differences%n",
                 calls.calls().size(), calls.tried(), differences.size());
+        return differences.isEmpty();
+    }
+
+    private static boolean windows(Postgres postgres, int queries) throws SQLException {
+        List<String> differences = new ArrayList<>();
+        int rounds = (queries - 1) / LongPartitions.QUERIES_PER_ROUND + 1;
+        for (int seed = 0; seed < rounds; seed++) {
+            differences.addAll(LongPartitions.differences(postgres, seed));
+        }
+        differences.forEach(System.out::println);
+        System.out.printf(
+                "%s queries, %s differences%n", rounds * LongPartitions.QUERIES_PER_ROUND, differences.size());
         return differences.isEmpty();
     }
 

@@ -1,0 +1,23 @@
+package io.riffle.core.window;
+
+/** The rows of its partition that a window function sees from one row. The end is never unbounded. */
+public record Frame(Edge start, Edge end) {
+    /** What an edge is measured in. */
+    public enum Unit {
+        UNBOUNDED,
+        /** The amount is a number of rows after the current one, or before it if negative. */
+        ROWS,
+        /** The edge lies at the rows that tie with the current one. */
+        PEERS,
+        /** The amount is a column, which holds the sort value at the edge. */
+        VALUE
+    }
+
+    /** One end of a frame. */
+    public record Edge(Unit unit, long amount) {}
+
+    /** Whether a row's frame is that of the row before it and then some, so that its value carries on from that one's. */
+    public boolean carries() {
+        return start.unit() == Unit.UNBOUNDED;
+    }
+}
