@@ -3,6 +3,7 @@ package io.riffle.app.server;
 import io.riffle.app.access.AccessConfiguration;
 import io.riffle.app.lake.IcebergProperties;
 import io.riffle.app.lake.IcebergTargets;
+import io.riffle.app.registry.RegistryConfiguration;
 import io.riffle.starter.rest.Problems;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -14,7 +15,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @EnableConfigurationProperties(IcebergProperties.class)
-@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class})
+@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class, RegistryConfiguration.class})
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */
     @RestControllerAdvice

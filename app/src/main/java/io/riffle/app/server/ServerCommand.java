@@ -54,6 +54,13 @@ public abstract class ServerCommand implements Runnable {
     @Nullable
     String bootstrapServers;
 
+    @Option(
+            names = "--schema-registry-url",
+            paramLabel = "URL",
+            description = "Your Schema Registry. Without it, this server has one at /registry.")
+    @Nullable
+    String schemaRegistryUrl;
+
     @Option(names = "--kafka-port", paramLabel = "PORT", description = "The embedded broker's port (default: 9092).")
     int kafkaPort = 9092;
 
@@ -136,6 +143,8 @@ public abstract class ServerCommand implements Runnable {
         Optional.ofNullable(port).ifPresent(value -> arguments.add("--server.port=" + value));
         Optional.ofNullable(dataDir).ifPresent(value -> arguments.add("--riffle.data-dir=" + value));
         Optional.ofNullable(bootstrapServers).ifPresent(value -> arguments.add("--" + BOOTSTRAP_SERVERS + "=" + value));
+        Optional.ofNullable(schemaRegistryUrl)
+                .ifPresent(value -> arguments.add("--riffle.schema-registry.url=" + value));
         return arguments.toArray(String[]::new);
     }
 

@@ -21,6 +21,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -88,8 +89,9 @@ public final class RegistryConnection {
      */
     public RegistryConnection(
             List<String> urls, @Nullable String credentials, @Nullable SSLContext tls, Duration timeout) {
-        this.servers =
-                urls.stream().map(url -> server(url.strip(), credentials)).toList();
+        this.servers = (urls.isEmpty() ? Stream.of("") : urls.stream())
+                .map(url -> server(url.strip(), credentials))
+                .toList();
         this.timeout = timeout;
         HttpClient.Builder builder =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(timeout);

@@ -1,0 +1,149 @@
+package io.riffle.serdes.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The client against a server that answers as each test says. */
+class RegistryClientTest {
+    private record Reply(int status, String json) {}
+
+    private static final Reply SILENCE = new Reply(0, "");
+
+    private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    private final List<String> requests = new CopyOnWriteArrayList<>();
+    private volatile Function<String, Reply> replies = path -> new Reply(200, "{'schema':'s'}");
+
+    RegistryClientTest() throws IOException {
+        server.createContext("/", this::answer);
+        server.start();
+    }
+
+    private void answer(HttpExchange exchange) throws IOException {
+        requests.add(
+                exchange.getRequestURI() + " " + exchange.getRequestHeaders().getFirst("Authorization"));
+        Reply reply = replies.apply(exchange.getRequestURI().toString());
+        if (reply == SILENCE) {
+            exchange.sendResponseHeaders(200, 10);
+            return;
+        }
+        byte[] body = reply.json().replace('\'', '"').getBytes(UTF_8);
+        exchange.sendResponseHeaders(reply.status(), body.length);
+        exchange.getResponseBody().write(body);
+        exchange.close();
+    }
+
+    @AfterEach
+    void stop() {
+        server.stop(0);
+    }
+
+    private String address() {
+        return "127.0.0.1:" + server.getAddress().getPort();
+    }
+
+    private Registry client(Duration timeout) {
+        return new RegistryClient(
+                new RegistryConnection(List.of("http://me:s%40cret@" + address() + "/"), null, null, timeout));
+    }
+
+    private Registry client() {
+        return client(Duration.ofSeconds(20));
+    }
+
+    @Test
+    void aSchemaIsFetchedOnceWithItsReferencesInTheOrderThatParses() {
+        replies = path -> new Reply(
+                200,
+                switch (path) {
+                    case "/schemas/ids/1" ->
+                        "{'schema':'top','references':[{'subject':'a b/c','version':2},{'subject':'leaf','version':1}]}";
+                    case "/subjects/a%20b%2Fc/versions/2?deleted=true" ->
+                        "{'schema':'middle','references':[{'subject':'leaf','version':1}]}";
+                    default -> "{'schema':'leaf'}";
+                });
+        Registry client = client();
+        client.find(Set.of(1));
+
+        assertThat(client.find(Set.of(1)))
+                .isEqualTo(Map.of(1, new Registry.Registered(1, "AVRO", "top", List.of("leaf", "middle"))));
+        assertThat(requests).hasSize(3).allMatch(request -> request.endsWith(" Basic bWU6c0BjcmV0"));
+    }
+
+    @Test
+    void anUnknownIdIsAskedForAgain() {
+        Registry client = client();
+        replies = path -> new Reply(404, "{'error_code':40403}");
+        assertThat(client.find(Set.of(1))).isEmpty();
+
+        replies = path -> new Reply(200, "{'schema':'s'}");
+        assertThat(client.find(Set.of(1))).containsOnlyKeys(1);
+    }
+
+    @Test
+    void aPassingFailureIsTriedAgain() {
+        replies = path -> requests.size() < 3 ? new Reply(503, "busy") : new Reply(200, "{'id':5}");
+
+        assertThat(client().register("t-value", "s")).isEqualTo(5);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            404 | <html>             | it answers HTTP 404
+            404 | {'error_code':404} | it answers HTTP 404
+            401 | {}                 | check riffle.schema-registry.username and password
+            500 | {}                 | it answers HTTP 500
+            200 | <html>             | it may not be a Schema Registry
+            """)
+    void noOtherAnswerMakesAnIdUnknown(int status, String body, String cause) {
+        replies = path -> new Reply(status, body);
+
+        assertThatThrownBy(() -> client().find(Set.of(1)))
+                .hasMessageStartingWith("waiting for the Schema Registry at http://" + address() + ": ")
+                .hasMessageEndingWith(cause);
+    }
+
+    @Test
+    void aRegistryThatStopsInTheMiddleOfAnAnswerIsGivenUpOn() {
+        replies = path -> SILENCE;
+
+        assertThatThrownBy(() -> client(Duration.ofMillis(300)).find(Set.of(1)))
+                .hasMessageEndingWith("it does not answer in time");
+    }
+
+    @Test
+    void theNextAddressIsTriedWhenOneFails() {
+        replies = path -> path.startsWith("/down") ? new Reply(502, "{}") : new Reply(200, "{'schema':'s'}");
+        List<String> urls = List.of("http://" + address() + "/down", "http://" + address() + "/up");
+
+        assertThat(new RegistryClient(new RegistryConnection(urls, null, null, Duration.ofSeconds(20)))
+                        .find(Set.of(1, 2)))
+                .hasSize(2);
+        assertThat(requests).hasSize(3);
+    }
+
+    @Test
+    void aBadAddressIsRefusedWithoutItsPassword() {
+        assertThatThrownBy(() ->
+                        new RegistryConnection(List.of("http://me:se cret@host"), null, null, Duration.ofSeconds(1)))
+                .hasMessageContaining("must look like")
+                .hasMessageNotContaining("cret")
+                .hasNoCause();
+    }
+}

@@ -1,0 +1,29 @@
+package io.riffle.starter;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code riffle.schema-registry.*} properties.
+ *
+ * @param url the Schema Registry's addresses, which are tried in turn
+ * @param username for basic authentication, such as an API key
+ * @param password for basic authentication
+ * @param sslBundle the name of the {@code spring.ssl.bundle} with the certificates to trust and to present
+ * @param timeout how long a view waits for an answer before it reports the registry as down
+ */
+@ConfigurationProperties("riffle.schema-registry")
+public record SchemaRegistryProperties(
+        @DefaultValue List<String> url,
+        @Nullable String username,
+        @DefaultValue("") String password,
+        @Nullable String sslBundle,
+        @DefaultValue("4s") Duration timeout) {
+    @Override
+    public String toString() {
+        return "SchemaRegistryProperties[addresses and passwords are not shown]";
+    }
+}
