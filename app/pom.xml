@@ -14,6 +14,7 @@
 
   <properties>
     <codemirror.version>5.65.19</codemirror.version>
+    <commons-csv.version>1.14.1</commons-csv.version>
     <jline.version>4.6.0</jline.version>
     <uplot.version>1.6.30</uplot.version>
   </properties>
@@ -31,6 +32,11 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>${picocli.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>${commons-csv.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

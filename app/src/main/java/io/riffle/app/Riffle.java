@@ -1,6 +1,7 @@
 package io.riffle.app;
 
 import io.riffle.app.demo.DemoCommand;
+import io.riffle.app.importer.ImportCommand;
 import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;
 import io.riffle.app.shell.SqlCommand;
@@ -14,7 +15,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "riffle",
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
-        subcommands = {DemoCommand.class, ServeCommand.class, SqlCommand.class, CompactCommand.class})
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            SqlCommand.class,
+            ImportCommand.class,
+            CompactCommand.class
+        })
 public final class Riffle {
     @Option(
             names = {"-h", "--help"},
@@ -27,6 +34,7 @@ public final class Riffle {
     /** A server's threads keep the process alive after its command has returned. */
     public static void main(String[] arguments) {
         int status = new CommandLine(new Riffle())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler(Riffle::report)
                 .execute(arguments);
         if (status != 0) {

@@ -1,6 +1,7 @@
 package io.riffle.app.server;
 
 import io.riffle.app.access.AccessConfiguration;
+import io.riffle.app.importer.ImportRoute;
 import io.riffle.app.lake.IcebergProperties;
 import io.riffle.app.lake.IcebergTargets;
 import io.riffle.app.registry.RegistryConfiguration;
@@ -15,7 +16,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @EnableConfigurationProperties(IcebergProperties.class)
-@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class, RegistryConfiguration.class})
+@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class, RegistryConfiguration.class, ImportRoute.class})
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */
     @RestControllerAdvice

@@ -22,7 +22,7 @@ import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The routes that the shell uses. */
-final class Api {
+public final class Api {
     /** A numeric may have far more digits than Jackson allows by default. */
     static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -33,7 +33,7 @@ final class Api {
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .build();
 
-    record Column(String name, String type) {}
+    public record Column(String name, String type) {}
 
     record Result(String command, List<Column> columns, List<List<Value>> rows, long rowCount, long errorCount) {}
 
@@ -44,6 +44,8 @@ final class Api {
             List<Column> columns,
             long rowCount,
             @Nullable Long lagMessages) {}
+
+    public record Loaded(List<Column> columns, long rowCount) {}
 
     record Problem(
             @Nullable String code,
@@ -63,7 +65,7 @@ final class Api {
             .build();
     private final String url;
 
-    Api(String url) {
+    public Api(String url) {
         this.url = url.replaceFirst("/+$", "");
         try {
             if (HttpRequest.newBuilder(URI.create(this.url)).build().uri().getPort() > 0xffff) {
@@ -88,6 +90,14 @@ final class Api {
             throw foreign("its answer has no results");
         }
         return results;
+    }
+
+    /** Adds the rows of some JSON Lines to a table. */
+    public Loaded load(String table, HttpRequest.BodyPublisher lines) throws InterruptedException {
+        HttpRequest.Builder request = request("/v1/tables/" + UriUtils.encode(table, StandardCharsets.UTF_8) + "/rows")
+                .header("Content-Type", "application/x-ndjson")
+                .POST(lines);
+        return read(open(request), Loaded.class);
     }
 
     List<View> views() throws InterruptedException {

@@ -5,13 +5,13 @@ import java.util.regex.Pattern;
 import org.jline.utils.AttributedString;
 
 /** Text from topics and catalogs, made unable to move the cursor, start an escape sequence or reorder a line. */
-final class Printable {
+public final class Printable {
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
 
     private Printable() {}
 
     /** One line. Its escapes are also JSON's, so JSON text keeps its meaning. */
-    static String of(String text) {
+    public static String of(String text) {
         return CONTROL.matcher(text)
                 .replaceAll(
                         match -> Matcher.quoteReplacement(escape(match.group().charAt(0))));

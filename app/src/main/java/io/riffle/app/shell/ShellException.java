@@ -1,15 +1,15 @@
 package io.riffle.app.shell;
 
 /** A failure that a user can understand from its message. */
-final class ShellException extends RuntimeException {
-    static final int FAILED = 1;
-    static final int BAD_USAGE = 2;
-    static final int UNREACHABLE = 3;
+public final class ShellException extends RuntimeException {
+    public static final int FAILED = 1;
+    public static final int BAD_USAGE = 2;
+    public static final int UNREACHABLE = 3;
 
     private final int exitCode;
     private final int position;
 
-    ShellException(int exitCode, String message) {
+    public ShellException(int exitCode, String message) {
         this(exitCode, message, 0);
     }
 
@@ -23,7 +23,7 @@ final class ShellException extends RuntimeException {
         return new ShellException(FAILED, "ERROR " + code + ": " + detail, position);
     }
 
-    int exitCode() {
+    public int exitCode() {
         return exitCode;
     }
 
@@ -32,7 +32,7 @@ final class ShellException extends RuntimeException {
         return position;
     }
 
-    String line() {
+    public String line() {
         return (exitCode == FAILED ? "" : "riffle: ") + Printable.of(String.valueOf(getMessage()));
     }
 }

@@ -124,7 +124,7 @@ public final class SqlCommand implements Callable<Integer> {
         }
     }
 
-    private static String why(IOException error) {
+    public static String why(IOException error) {
         if (error instanceof NoSuchFileException) {
             return "there is no such file";
         }
@@ -135,7 +135,7 @@ public final class SqlCommand implements Callable<Integer> {
     }
 
     /** {@link System#console} cannot tell the streams apart, so it serves only where JLine's library does not load. */
-    private static boolean isTerminal(SystemStream stream) {
+    public static boolean isTerminal(SystemStream stream) {
         try {
             return TerminalProvider.load("jni").isSystemStream(stream);
         } catch (IOException | LinkageError e) {

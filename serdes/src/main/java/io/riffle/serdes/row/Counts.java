@@ -49,7 +49,7 @@ public final class Counts {
     }
 
     /** For a count that may have a fraction. */
-    static Object toValue(BigDecimal count, Conventions.Unit unit, Kind kind) {
+    public static Object toValue(BigDecimal count, Conventions.Unit unit, Kind kind) {
         try {
             if (count.scale() == 0) {
                 return toValue(count.longValueExact(), unit, kind);

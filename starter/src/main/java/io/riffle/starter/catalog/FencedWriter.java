@@ -6,6 +6,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,6 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
@@ -30,13 +32,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FencedWriter implements AutoCloseable {
     private static final int ATTEMPTS = 10;
+    private static final int MAX_UNSENT_BYTES = 8 << 20;
     private static final long BACKOFF_NANOS = Duration.ofMillis(50).toNanos();
 
     private final Cluster cluster;
     private final String topic;
     private final Runnable catchUp;
     private @Nullable KafkaProducer<byte[], byte[]> producer;
-    private final Map<String, Object> settings;
+    private Map<String, Object> settings;
     private boolean closed;
     private long commits;
 
@@ -79,6 +82,20 @@ public final class FencedWriter implements AutoCloseable {
         }
     }
 
+    /** The same, for work whose transaction may take longer than usual. It catches up before and after. */
+    public synchronized <T> T exclusively(Duration transactionTimeout, Supplier<T> work) {
+        Map<String, Object> usual = settings;
+        settings = new HashMap<>(usual);
+        settings.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, (int) transactionTimeout.toMillis());
+        discard();
+        try {
+            return exclusively(work);
+        } finally {
+            settings = usual;
+            discard();
+        }
+    }
+
     private boolean isCurrent() {
         List<Long> ends = cluster.endOffsets(topic, knownEnds.length);
         return IntStream.range(0, knownEnds.length).allMatch(partition -> ends.get(partition) <= knownEnds[partition]);
@@ -112,15 +129,21 @@ public final class FencedWriter implements AutoCloseable {
     }
 
     /** Writes all the records or none, and returns for each of their partitions the offset after the last. */
-    public synchronized Map<Integer, Long> commit(List<ProducerRecord<byte[], byte[]>> records) {
+    public synchronized Map<Integer, Long> commit(Iterable<ProducerRecord<byte[], byte[]>> records) {
         KafkaProducer<byte[], byte[]> writer = requireNonNull(producer);
         Map<Integer, Long> ends = new ConcurrentHashMap<>();
         boolean committing = false;
+        long unsent = 0;
         try {
             writer.beginTransaction();
             for (ProducerRecord<byte[], byte[]> record : records) {
                 writer.send(
                         record, (written, error) -> ends.merge(written.partition(), written.offset() + 1, Math::max));
+                unsent += record.value() == null ? 0 : record.value().length;
+                if (unsent > MAX_UNSENT_BYTES) {
+                    writer.flush();
+                    unsent = 0;
+                }
             }
             writer.flush();
             committing = true;

@@ -20,6 +20,7 @@ import io.riffle.topology.read.RetiredException;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.time.Instant;
@@ -306,6 +307,19 @@ public final class Engine implements AutoCloseable {
     /** Follows a view's changes, from its content on. */
     public Feed follow(String name) {
         return new Feed(() -> view(name).runner().state(), this::deadline, scratch);
+    }
+
+    /** Adds the rows of some JSON Lines to one of Riffle's own tables, all or none. The result has the table's columns. */
+    public Result load(String table, InputStream lines) throws IOException {
+        catalog.refresh();
+        Relation relation = StagedRows.ownTable(table, schema);
+        try (StagedRows rows = new StagedRows(relation, scratch)) {
+            long count = rows.add(lines);
+            if (count > 0) {
+                plans.of(relation.id()).writer().load(rows);
+            }
+            return new Result("COPY", rows.fields(), List.of(), count, 0);
+        }
     }
 
     /** When a read that starts now stops waiting. */

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Partitioner;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
@@ -105,18 +106,22 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
                 present.isEmpty() ? gaining : RowOrder.ASCENDING.merge(List.of(gaining, present.prefix(keyWidth)));
         Batch duplicates = totals.filter(row -> totals.diffs().get(row) > 1);
         if (!duplicates.isEmpty()) {
-            StringJoiner names = new StringJoiner(", ");
-            StringJoiner values = new StringJoiner(", ");
-            for (int place = 0; place < keyWidth; place++) {
-                Field field = view.stored().get(place);
-                Kind kind = field.type().kind();
-                names.add(field.name());
-                values.add(Values.truncate(
-                        TextForm.format(Values.getNonNull(duplicates.column(place), kind, 0), kind), 100));
-            }
-            throw SqlState.UNIQUE_VIOLATION.error(
-                    "duplicate key value violates the primary key of \"%s\": (%s)=(%s) already exists",
-                    table.name(), names, values);
+            throw duplicate(duplicates, 0);
         }
+    }
+
+    /** The failure for a row whose key is taken. */
+    SqlException duplicate(Batch rows, int row) {
+        StringJoiner names = new StringJoiner(", ");
+        StringJoiner values = new StringJoiner(", ");
+        for (int place = 0; place < table.key().size(); place++) {
+            Field field = view.stored().get(place);
+            Kind kind = field.type().kind();
+            names.add(field.name());
+            values.add(Values.truncate(TextForm.format(Values.getNonNull(rows.column(place), kind, row), kind), 100));
+        }
+        return SqlState.UNIQUE_VIOLATION.error(
+                "duplicate key value violates the primary key of \"%s\": (%s)=(%s) already exists",
+                table.name(), names, values);
     }
 }

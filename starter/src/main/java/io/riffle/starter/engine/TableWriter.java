@@ -73,6 +73,14 @@ final class TableWriter implements AutoCloseable {
         });
     }
 
+    /** Adds all the rows or none. */
+    void load(StagedRows rows) {
+        writer.exclusively(rows.timeToWrite(), () -> {
+            rows.checkUnique(this::rowsOfKeys);
+            return writer.commit(rows.records());
+        });
+    }
+
     private Batch rowsOfKeys(Batch keys) {
         try (Lease lease = runner.state().lease(Instant.now().plus(readTimeout))) {
             return Batch.concat(List.of(recent.notReplaced(lease.rows(runs -> runs.lookup(keys))), recent.rows()));
