@@ -31,9 +31,9 @@ final class Conversion {
         boolean json = dialect.format == null
                 ? JSON_START.matcher(head).lookingAt() || path.toString().matches("(?i).*\\.(jsonl?|ndjson)(\\.gz)?")
                 : dialect.format == Dialect.Format.JSON;
-        Source source = json
-                ? new JsonSource(file, targets, notes)
-                : new CsvSource(file, targets, CsvHeader.find(head, targets, dialect, notes));
+        RowFile source = json
+                ? new JsonFile(file, targets, notes)
+                : new CsvFile(file, targets, CsvHeader.find(head, targets, dialect, notes));
         Speller speller = new Speller(dialect);
         copy(source, speller, directory);
         if (speller.settle()) {
@@ -41,7 +41,7 @@ final class Conversion {
         }
     }
 
-    private static void copy(Source source, Speller speller, Path directory) throws IOException {
+    private static void copy(RowFile source, Speller speller, Path directory) throws IOException {
         try (Spool spool = new Spool(directory)) {
             source.copy(speller, spool);
         }

@@ -17,6 +17,7 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.serdes.JsonLines;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
 import io.riffle.state.RunSet;
 import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
@@ -32,7 +33,6 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import io.riffle.sql.schema.Schema;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**

@@ -3,7 +3,7 @@ package io.riffle.app.importer;
 import java.io.IOException;
 
 /** A file's rows. */
-interface Source {
+interface RowFile {
     /** Writes them all. It may be called again, after the speller has learnt more. */
     void copy(Speller speller, Spool spool) throws IOException;
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
 /** The rows of CSV below its header. */
-record CsvSource(TextFile file, List<Target> targets, CsvHeader header) implements Source {
+record CsvFile(TextFile file, List<Target> targets, CsvHeader header) implements RowFile {
     @Override
     public void copy(Speller speller, Spool spool) throws IOException {
         try (CsvRecords records = new CsvRecords(file.open(), header.separator())) {

@@ -18,7 +18,7 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
 
 /** Objects one after another, or in an array. */
-final class JsonSource implements Source {
+final class JsonFile implements RowFile {
     private static final int MAX_NAMES = 10_000;
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .enable(
@@ -37,7 +37,7 @@ final class JsonSource implements Source {
     private final Map<String, Integer> columnOfName = new HashMap<>();
     private boolean notedExtra;
 
-    JsonSource(TextFile file, List<Target> targets, Consumer<String> notes) {
+    JsonFile(TextFile file, List<Target> targets, Consumer<String> notes) {
         this.file = file;
         this.targets = targets;
         this.notes = notes;
