@@ -16,7 +16,13 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
 @EnableConfigurationProperties(IcebergProperties.class)
-@Import({Server.AllProblems.class, IcebergTargets.class, AccessConfiguration.class, RegistryConfiguration.class, ImportRoute.class})
+@Import({
+    Server.AllProblems.class,
+    IcebergTargets.class,
+    AccessConfiguration.class,
+    RegistryConfiguration.class,
+    ImportRoute.class
+})
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */
     @RestControllerAdvice

@@ -9,6 +9,7 @@ import io.riffle.core.type.Times;
 import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.time.LocalDate;
 import java.util.Locale;
 
 /** Times that are written as a count of some unit since 1970, or since midnight. */
@@ -17,6 +18,12 @@ public final class Counts {
     private static final long DRIVER_INFINITY = 9_223_372_036_825_200_000L;
 
     private static final long DRIVER_MINUS_INFINITY = -9_223_372_036_832_400_000L;
+    /** How Debezium writes the infinite dates. Both lie far outside the range of the type. */
+    private static final long DEBEZIUM_INFINITE_DAY =
+            LocalDate.of(5_877_611, 6, 21).toEpochDay();
+
+    private static final long DEBEZIUM_MINUS_INFINITE_DAY =
+            LocalDate.of(-5_877_611, 6, 22).toEpochDay();
     private static final int NANOS_PER_MICRO = 1000;
 
     private Counts() {}
@@ -24,9 +31,11 @@ public final class Counts {
     /** The value of a date, a time or a timestamp, or the microseconds of an interval. */
     public static long toStored(long count, Conventions.Unit unit, Kind kind) {
         if (kind == Kind.DATE && unit == Conventions.Unit.DAYS) {
-            return count == Integer.MAX_VALUE
+            return count == Integer.MAX_VALUE || count == DEBEZIUM_INFINITE_DAY
                     ? Long.MAX_VALUE
-                    : count == Integer.MIN_VALUE ? Long.MIN_VALUE : Times.checkDate(count);
+                    : count == Integer.MIN_VALUE || count == DEBEZIUM_MINUS_INFINITE_DAY
+                            ? Long.MIN_VALUE
+                            : Times.checkDate(count);
         }
         if (kind == Kind.DATE || kind.isTimestamp()) {
             long point = count == Long.MAX_VALUE || count == DRIVER_INFINITY

@@ -60,6 +60,8 @@ class AvroTest {
             {'type':'string','logicalType':'uuid'} | 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11' | uuid | a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11
             {'type':'fixed','name':'F','size':16,'logicalType':'uuid'} | '0123456789abcdef' | uuid | 30313233-3435-3637-3839-616263646566
             {'type':'int','logicalType':'date'} | -1 | date | 1969-12-31
+            {'type':'int','connect.name':'io.debezium.time.Date'} | -2147472691 | date | -infinity
+            {'type':'long','connect.name':'io.debezium.time.Timestamp'} | -9223372036832400000 | timestamp without time zone | -infinity
             {'type':'int','logicalType':'time-millis'} | 1500 | time without time zone | 00:00:01.5
             {'type':'long','logicalType':'timestamp-millis'} | 1709208000042 | timestamp with time zone | 2024-02-29 12:00:00.042+00
             {'type':'long','logicalType':'timestamp-micros'} | -1 | timestamp with time zone | 1969-12-31 23:59:59.999999+00
