@@ -14,25 +14,18 @@ public final class Benchmarks {
         void run(Rig rig) throws Exception;
     }
 
-    private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.of(
-            "many-views",
-            Liveness::manyViews,
-            "space",
-            Aggregates::space,
-            "many-groups",
-            Aggregates::manyGroups,
-            "freshness",
-            Liveness::freshness,
-            "idle",
-            Liveness::idle,
-            "distinct-on",
-            DistinctOn::run,
-            "pre-hashed",
-            Exchanges::preHashed,
-            "rows-per-message",
-            Exchanges::rowsPerMessage,
-            "leader",
-            rig -> LeaderDeletes.run()));
+    private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.<String, Benchmark>ofEntries(
+            Map.entry("many-views", Liveness::manyViews),
+            Map.entry("space", Aggregates::space),
+            Map.entry("many-groups", Aggregates::manyGroups),
+            Map.entry("freshness", Liveness::freshness),
+            Map.entry("idle", Liveness::idle),
+            Map.entry("distinct-on", DistinctOn::run),
+            Map.entry("pre-hashed", Exchanges::preHashed),
+            Map.entry("rows-per-message", Exchanges::rowsPerMessage),
+            Map.entry("leader", rig -> LeaderDeletes.run()),
+            Map.entry("expiry", Expiry::run),
+            Map.entry("window-appends", rig -> WindowAppends.run())));
 
     private Benchmarks() {}
 
