@@ -116,15 +116,28 @@ public final class KeyCursor {
 
     private void seek(Batch target, int targetRow, int past) {
         for (Lane lane : lanes) {
-            lane.load(Math.min(lane.run.chunks() - 1, search(lane.lasts, target, targetRow, past)));
-            lane.place = search(lane.rows, target, targetRow, past);
+            lane.load(Math.min(lane.run.chunks() - 1, search(lane.lasts, lane.chunk, target, targetRow, past)));
+            lane.place = search(lane.rows, lane.place, target, targetRow, past);
         }
     }
 
-    private int search(Batch sorted, Batch target, int targetRow, int past) {
+    /** The first row that is not before a target, or is after it. A search costs the logarithm of its distance from a guess. */
+    private int search(Batch sorted, int guess, Batch target, int targetRow, int past) {
         int width = Math.min(directions.length, target.columns().size());
-        int low = 0;
-        for (int high = sorted.size(); low < high; ) {
+        int low = Math.max(0, Math.min(guess, sorted.size()));
+        int high = low;
+        for (int step = 1; high < sorted.size() && compare(sorted, high, target, targetRow, width) < past; step *= 2) {
+            low = high + 1;
+            high = Math.min(sorted.size(), high + step);
+        }
+        boolean wentForward = low > guess;
+        for (int step = 1;
+                !wentForward && low > 0 && compare(sorted, low - 1, target, targetRow, width) >= past;
+                step *= 2) {
+            high = low - 1;
+            low = Math.max(0, low - step - 1);
+        }
+        while (low < high) {
             int middle = (low + high) >>> 1;
             if (compare(sorted, middle, target, targetRow, width) < past) {
                 low = middle + 1;

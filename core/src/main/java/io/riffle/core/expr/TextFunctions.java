@@ -4,13 +4,18 @@ import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.BYTEA;
 import static io.riffle.core.type.Kind.INTEGER;
 import static io.riffle.core.type.Kind.TEXT;
+import static io.riffle.core.type.Kind.TEXT_ARRAY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
 import java.nio.ByteBuffer;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Functions on text. Places count code points, and only ASCII letters have a case, as under the "C" collation. */
@@ -18,10 +23,16 @@ final class TextFunctions {
     /** A whole batch of results is in memory at once, so a small argument may not ask for a huge one. */
     private static final int MAX_MADE_LENGTH = 10_000;
 
+    private static final Pattern PLACEHOLDER = Pattern.compile("%.?");
+
     private TextFunctions() {}
 
     static void defineIn(Functions all) {
         defineParts(all);
+        // The binder makes format of this, with its arguments as texts.
+        all.define("format of texts", TEXT, TEXT, TEXT_ARRAY)
+                .partial()
+                .onValues(values -> format(values.text(0), values.array(1).elements()));
         all.define("initcap", TEXT, TEXT).onValues(values -> capitalize(values.text(0)));
         all.define("translate", TEXT, TEXT, TEXT, TEXT)
                 .onValues(values -> translate(values.text(0), values.text(1), values.text(2)));
@@ -118,6 +129,23 @@ final class TextFunctions {
 
     static String[] split(String text, String delimiter) {
         return delimiter.isEmpty() ? new String[] {text} : text.split(Pattern.quote(delimiter), -1);
+    }
+
+    private static String format(String template, List<?> arguments) {
+        Iterator<?> rest = arguments.iterator();
+        return PLACEHOLDER.matcher(template).replaceAll(placeholder -> {
+            if (placeholder.group().equals("%%")) {
+                return "%";
+            }
+            if (!placeholder.group().equals("%s")) {
+                throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                        "format takes only %%s and %%%%, not %s", TextForm.quote(placeholder.group()));
+            }
+            if (!rest.hasNext()) {
+                throw SqlState.INVALID_PARAMETER_VALUE.error("too few arguments for format()");
+            }
+            return Matcher.quoteReplacement(Objects.toString(rest.next(), ""));
+        });
     }
 
     private static String capitalize(String text) {

@@ -11,6 +11,7 @@ import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.time.temporal.IsoFields;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +88,22 @@ final class TimeFields {
             case "millennium" -> startOfYear(Math.floorDiv(date.getYear() - 1, 1000) * 1000 + 1);
             default -> throw unsupported(name, Kind.TIMESTAMP);
         };
+    }
+
+    /** A unit that months are made of clears the days and the time, and a smaller one leaves the months. */
+    static Interval truncate(String name, Interval span) {
+        String unit = singular(name);
+        Integer months = Map.of(
+                        "month", 1, "quarter", 3, "year", 12, "decade", 120, "century", 1200, "millennium", 12_000)
+                .get(unit);
+        if (months != null) {
+            return new Interval(span.months() / months * months, 0, 0);
+        }
+        if (unit.equals("week")) {
+            throw unsupported(name, Kind.INTERVAL);
+        }
+        long micros = Times.MICROS_PER_DAY - truncate(name, Times.MICROS_PER_DAY - 1);
+        return new Interval(span.months(), span.days(), unit.equals("day") ? 0 : span.micros() / micros * micros);
     }
 
     private static long ofDate(String field, LocalDate date, Kind kind) {

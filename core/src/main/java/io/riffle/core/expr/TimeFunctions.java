@@ -49,6 +49,8 @@ final class TimeFunctions {
             all.define("date_part", DOUBLE, TEXT, kind)
                     .onValues(values -> TimeFields.extractFloat(values.text(0), values.get(1), kind));
         }
+        all.define("date_trunc", INTERVAL, TEXT, INTERVAL)
+                .onValues(values -> TimeFields.truncate(values.text(0), values.interval(1)));
         all.define("+", INTERVAL, INTERVAL, INTERVAL)
                 .onValues(values -> values.interval(0).plus(values.interval(1)));
         all.define("-", INTERVAL, INTERVAL, INTERVAL)

@@ -29,7 +29,7 @@ final class Concatenation {
     }
 
     /** A boolean is written as one letter here, unlike in a cast. */
-    private static Expr text(Expr value) {
+    static Expr text(Expr value) {
         return Coercions.cast(value, value.type().kind() == Kind.BOOLEAN ? Type.varchar(1) : Type.TEXT);
     }
 }

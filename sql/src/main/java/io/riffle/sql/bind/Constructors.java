@@ -24,6 +24,16 @@ final class Constructors {
                         arguments.size() < 2
                                 ? null
                                 : Concatenation.separated(arguments.get(0), arguments.subList(1, arguments.size()));
+                    case "format" ->
+                        Coercions.call(
+                                "format of texts",
+                                arguments.get(0),
+                                array(
+                                        arguments.stream()
+                                                .skip(1)
+                                                .map(Concatenation::text)
+                                                .toList(),
+                                        Type.TEXT));
                     case "jsonb_build_array" ->
                         json(array(arguments.stream().map(Constructors::json).toList(), Type.JSONB));
                     case "jsonb_build_object" -> object(arguments);
