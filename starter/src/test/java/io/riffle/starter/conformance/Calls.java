@@ -90,7 +90,7 @@ public final class Calls {
         String columns = IntStream.range(0, shape.kinds().size())
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
-        sandbox.execute("CREATE VIEW answer (" + columns + ") AS " + query(call, "(" + values + ")"));
+        sandbox.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query(call, "(" + values + ")"));
         Answer actual = Answer.of(sandbox.execute("SELECT * FROM answer")).sorted();
 
         List<String> differences = new ArrayList<>();
