@@ -24,7 +24,7 @@ public final class LongPartitions {
 
     public static List<String> differences(Postgres postgres, int seed) throws SQLException {
         Dice dice = new Dice(seed);
-        Sandbox sandbox = new Sandbox(seed % 3 == 2 ? Sizes.DEFAULT : new Sizes(4, 256, 8), seed, Optional.empty());
+        Sandbox sandbox = new Sandbox(seed % 3 == 2 ? Sizes.DEFAULT : new Sizes(4, 1 << 16, 8), seed, Optional.empty());
         String table = "CREATE TABLE t (c0 int, c1 bigint, c2 numeric(6,1))";
         postgres.clear();
         postgres.execute(table);

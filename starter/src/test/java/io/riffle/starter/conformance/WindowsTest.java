@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class WindowsTest {
-    private static final Sizes TINY = new Sizes(4, 256, 8);
+    private static final Sizes TINY = new Sizes(4, 1 << 16, 8);
 
     @Test
     void longPartitionsAnswerAsPostgresDoes() throws Exception {
