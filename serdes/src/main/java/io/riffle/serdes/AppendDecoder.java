@@ -1,5 +1,6 @@
 package io.riffle.serdes;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -20,6 +21,9 @@ final class AppendDecoder implements Decoder {
     @Override
     public Decoded decode(Messages messages) {
         Read read = values.read(messages);
+        if (read.isWhole()) {
+            return new Decoded(read.rows(), Batch.EMPTY);
+        }
         MessageErrors errors = new MessageErrors(messages);
         return errors.beside(read.rows().filter(message -> errors.passes(message, errorOf(read, message))));
     }

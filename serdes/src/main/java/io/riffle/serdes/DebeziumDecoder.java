@@ -81,7 +81,7 @@ final class DebeziumDecoder<P> implements Decoder {
                 }
             }
         }
-        Read values = new Read(MetadataColumns.fill(afters.build(), rowSelection, messages), deletes, errors);
+        Read values = new Read(MetadataColumns.fill(afters.build(), rowSelection, messages), deletes, errors, false);
         return new Changes(messages, keyReader.read(messages), befores.build(), values).decoded();
     }
 

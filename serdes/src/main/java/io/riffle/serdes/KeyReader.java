@@ -38,14 +38,17 @@ final class KeyReader {
         RowBuffer rows = new RowBuffer(selection, messages.size());
         boolean[] absent = new boolean[messages.size()];
         @Nullable SqlException[] errors = new SqlException[messages.size()];
+        boolean whole = true;
         try (RowReader<?> jsonKeys = json.open(rows, data);
                 RowReader<?> avroKeys = avro.open(rows, data)) {
             for (int message = 0; message < absent.length; message++) {
                 int from = messages.keyStart(message);
                 int to = messages.keyEnd(message);
-                absent[message] = to < 0;
+
                 try {
                     if (to < 0) {
+                        absent[message] = true;
+                        whole = false;
                         rows.addNulls();
                     } else if (format == Reading.Format.KAFKA) {
                         addPrimitive(ByteBuffer.wrap(data, from, to - from), rows);
@@ -56,11 +59,12 @@ final class KeyReader {
                     }
                 } catch (SqlException e) {
                     errors[message] = e.within("bad key");
+                    whole = false;
                     rows.addNulls();
                 }
             }
         }
-        return new Read(rows.build(), absent, errors);
+        return new Read(rows.build(), absent, errors, whole);
     }
 
     private void addPrimitive(ByteBuffer key, RowBuffer rows) {

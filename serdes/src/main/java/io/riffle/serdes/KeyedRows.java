@@ -11,6 +11,8 @@ import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -52,6 +54,11 @@ public final class KeyedRows {
         return Stream.concat(source.table().key().stream(), source.columns().stream())
                 .distinct()
                 .toList();
+    }
+
+    /** The column of errors, or of unavailable values, for rows that have none. */
+    public static Column nothing(int size) {
+        return Values.column(Kind.BYTEA, List.of(NOTHING)).repeat(0, size);
     }
 
     static byte[] pack(@Nullable SqlException error, Messages messages, int message) {

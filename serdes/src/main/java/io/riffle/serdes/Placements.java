@@ -34,11 +34,15 @@ final class Placements {
                 keyFields, IntStream.range(0, keyFields.size()).boxed().toList(), table.envelope());
     }
 
+    boolean isClaimed() {
+        return table.placement().partitioner() != Table.Partitioner.UNKNOWN;
+    }
+
     /** Takes the decoded keys of all the messages, and gives the error of one for which the claim does not hold. */
     @Nullable
     SqlException check(Messages messages, int message, Batch keys) {
         Table.Placement claim = table.placement();
-        if (claim.partitioner() == Table.Partitioner.UNKNOWN) {
+        if (!isClaimed()) {
             return null;
         }
         byte[] data = messages.data();

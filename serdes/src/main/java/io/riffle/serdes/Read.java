@@ -8,5 +8,6 @@ import org.jspecify.annotations.Nullable;
  * The keys or the values of some messages, a row for each. That of a message that has none, or a bad one, is all nulls.
  *
  * @param absent for each message, whether it has none
+ * @param isWhole whether every message has a good one, which spares the search for those that have not
  */
-record Read(Batch rows, boolean[] absent, @Nullable SqlException[] errors) {}
+record Read(Batch rows, boolean[] absent, @Nullable SqlException[] errors, boolean isWhole) {}

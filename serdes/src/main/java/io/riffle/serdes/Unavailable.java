@@ -58,11 +58,6 @@ public final class Unavailable {
         };
     }
 
-    /** The column for rows that lack nothing. */
-    public static Column none(int size) {
-        return Values.column(Kind.BYTEA, List.of(KeyedRows.NOTHING)).repeat(0, size);
-    }
-
     /** Which values a row lacks. */
     byte[] find(List<Column> values, int row) {
         BitSet places = null;
@@ -116,7 +111,7 @@ public final class Unavailable {
         for (int place = 0; place < sources.length; place++) {
             columns.set(firstValue + place, rows.column(firstValue + place).gather(sources[place], rows.size()));
         }
-        columns.set(errorColumn + 1, none(rows.size()));
+        columns.set(errorColumn + 1, KeyedRows.nothing(rows.size()));
         return rows.withColumns(columns);
     }
 }

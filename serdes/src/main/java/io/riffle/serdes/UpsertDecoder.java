@@ -35,25 +35,32 @@ final class UpsertDecoder implements Decoder {
 
     @Override
     public Decoded decode(Messages messages) {
-        int size = messages.size();
         Read keys = keyReader.read(messages);
+        Batch rows = layout.join(layout.canonical(keys.rows()), afterKey(messages), messages, UnaryOperator.identity());
+        if (keys.isWhole() && !placements.isClaimed()) {
+            return new Decoded(rows, Batch.EMPTY);
+        }
+        MessageErrors errors = new MessageErrors(messages);
+        return errors.beside(rows.filter(
+                message -> errors.passes(message, keys.absent()[message] ? NO_KEY : keys.errors()[message])
+                        && errors.passes(message, placements.check(messages, message, keys.rows()))));
+    }
+
+    private Batch afterKey(Messages messages) {
+        int size = messages.size();
         Read values = valueReader.read(messages);
-        BytesColumn.Builder valueErrors = new BytesColumn.Builder(size);
+        List<Column> columns = new ArrayList<>(values.rows().columns());
+        if (values.isWhole()) {
+            columns.addAll(List.of(KeyedRows.nothing(size), KeyedRows.nothing(size)));
+            return Batch.inserts(columns, size);
+        }
+        BytesColumn.Builder errors = new BytesColumn.Builder(size);
         LongColumn.Builder diffs = new LongColumn.Builder(size);
         for (int message = 0; message < size; message++) {
-            valueErrors.append(KeyedRows.pack(values.errors()[message], messages, message));
+            errors.append(KeyedRows.pack(values.errors()[message], messages, message));
             diffs.append(values.absent()[message] ? 0 : 1);
         }
-        List<Column> rest = new ArrayList<>(values.rows().columns());
-        rest.add(valueErrors.build());
-        rest.add(Unavailable.none(size));
-        MessageErrors errors = new MessageErrors(messages);
-        return errors.beside(layout.join(
-                        layout.canonical(keys.rows()),
-                        Batch.of(rest, diffs.build()),
-                        messages,
-                        UnaryOperator.identity())
-                .filter(message -> errors.passes(message, keys.absent()[message] ? NO_KEY : keys.errors()[message])
-                        && errors.passes(message, placements.check(messages, message, keys.rows()))));
+        columns.addAll(List.of(errors.build(), KeyedRows.nothing(size)));
+        return Batch.of(columns, diffs.build());
     }
 }

@@ -20,20 +20,23 @@ final class ValueReader {
         RowBuffer rows = new RowBuffer(selection, messages.size());
         boolean[] absent = new boolean[messages.size()];
         @Nullable SqlException[] errors = new SqlException[messages.size()];
+        boolean whole = true;
         try (RowReader<?> reader = format.open(rows, messages.data())) {
             for (int message = 0; message < absent.length; message++) {
                 int to = messages.valueEnd(message);
                 try {
                     if (to < 0 || !reader.addValue(messages.valueStart(message), to)) {
                         absent[message] = true;
+                        whole = false;
                         rows.addNulls();
                     }
                 } catch (SqlException e) {
                     errors[message] = e;
+                    whole = false;
                     rows.addNulls();
                 }
             }
         }
-        return new Read(MetadataColumns.fill(rows.build(), selection, messages), absent, errors);
+        return new Read(MetadataColumns.fill(rows.build(), selection, messages), absent, errors, whole);
     }
 }

@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Values;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -11,6 +12,9 @@ import tools.jackson.core.ObjectReadContext;
 
 /** A parser over a range of bytes that knows where it is among them. */
 final class Span implements AutoCloseable {
+    /** Jackson's places count from where its parser started, which need not be where the message does. */
+    private static final Pattern PLACE = Pattern.compile(" \\((start marker|for \\w+ starting) at .*");
+
     private final JsonParser parser;
     private final int start;
 
@@ -36,7 +40,7 @@ final class Span implements AutoCloseable {
     }
 
     static SqlException malformed(JacksonException e) {
-        String cause = e.getOriginalMessage().replaceFirst(" \\((start marker|for \\w+ starting) at .*", "");
+        String cause = PLACE.matcher(e.getOriginalMessage()).replaceFirst("");
         return SqlState.INVALID_TEXT_REPRESENTATION.error("malformed JSON: %s", Values.truncate(cause, 300));
     }
 

@@ -30,6 +30,9 @@ public final class TableBinder {
     private static final List<Table.Envelope> ENVELOPES =
             List.of(Table.Envelope.APPEND, Table.Envelope.UPSERT, Table.Envelope.DEBEZIUM, Table.Envelope.DIFF);
 
+    /** A table's columns and primary key. */
+    private record Shape(List<Field> fields, List<Integer> key) {}
+
     private final Statement.CreateTable create;
     private final Schema schema;
     private final TableOptions options;
@@ -101,27 +104,12 @@ public final class TableBinder {
                 .orElse(create.primaryKeys().isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT);
         Optional<TopicSchema> registered = registered(topic, format, envelope, schema);
         boolean keyed = envelope == Table.Envelope.UPSERT || envelope == Table.Envelope.DEBEZIUM;
-        List<Field> fields;
-        List<Integer> key;
-        if (format == Reading.Format.AVRO && create.columns().stream().allMatch(column -> column.metadata() != null)) {
-            TopicSchema found = registered.orElseThrow(() -> PlacedException.at(
-                    written,
-                    SqlState.UNDEFINED_OBJECT,
-                    "the Schema Registry has no record for envelope '%s' under the subject \"%s-value\"; list the table's columns",
-                    TableOptions.word(envelope),
-                    topic));
-            List<Field> keyFields = keyed || options.find("key").isPresent() ? found.key() : List.of();
-            List<String> names = found.columns().stream().map(Field::name).toList();
-            fields = fields(Columns.concat(
-                    keyFields.stream()
-                            .filter(field -> !names.contains(field.name()))
-                            .toList(),
-                    found.columns()));
-            key = keyed && create.primaryKeys().isEmpty() ? placesOf(keyFields, fields) : primaryKey(fields);
-        } else {
-            fields = fields(List.of());
-            key = primaryKey(fields);
-        }
+        Shape shape =
+                format == Reading.Format.AVRO && create.columns().stream().allMatch(column -> column.metadata() != null)
+                        ? registeredShape(registered.orElseThrow(() -> unregistered(written, envelope)), keyed)
+                        : writtenShape();
+        List<Field> fields = shape.fields();
+        List<Integer> key = shape.key();
         if (keyed == key.isEmpty()) {
             throw PlacedException.at(
                     options.find("envelope").orElseThrow(),
@@ -161,9 +149,38 @@ public final class TableBinder {
         return format == Reading.Format.AVRO ? schema.registered(topic, envelope) : Optional.empty();
     }
 
-    private static List<Integer> placesOf(List<Field> some, List<Field> fields) {
-        List<String> names = fields.stream().map(Field::name).toList();
-        return some.stream().map(field -> names.indexOf(field.name())).toList();
+    private Shape writtenShape() {
+        List<Field> fields = fields(List.of());
+        return new Shape(fields, primaryKey(fields));
+    }
+
+    /** The fields that only the message key has come first. */
+    private Shape registeredShape(TopicSchema registered, boolean keyed) {
+        List<Field> keyFields = keyed || options.find("key").isPresent() ? registered.key() : List.of();
+        List<String> inValue = names(registered.columns());
+        List<Field> fields = fields(Columns.concat(
+                keyFields.stream()
+                        .filter(field -> !inValue.contains(field.name()))
+                        .toList(),
+                registered.columns()));
+        return new Shape(
+                fields,
+                keyed && create.primaryKeys().isEmpty()
+                        ? names(keyFields).stream().map(names(fields)::indexOf).toList()
+                        : primaryKey(fields));
+    }
+
+    private static PlacedException unregistered(SqlNode topic, Table.Envelope envelope) {
+        return PlacedException.at(
+                topic,
+                SqlState.UNDEFINED_OBJECT,
+                "the Schema Registry has no record for envelope '%s' under the subject \"%s-value\"; list the table's columns",
+                TableOptions.word(envelope),
+                Syntax.text(topic));
+    }
+
+    private static List<String> names(List<Field> fields) {
+        return fields.stream().map(Field::name).toList();
     }
 
     /** The columns that a registry gave, and then those that are written. */
@@ -263,7 +280,7 @@ public final class TableBinder {
 
     /** The places of named columns, none of which may be named twice. */
     static List<Integer> places(List<SqlNode> names, List<Field> fields) {
-        List<String> known = fields.stream().map(Field::name).toList();
+        List<String> known = names(fields);
         List<Integer> places = new ArrayList<>();
         for (SqlNode node : names) {
             String name = String.join(".", ((SqlIdentifier) node).names);

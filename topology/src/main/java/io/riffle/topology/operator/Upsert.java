@@ -57,7 +57,7 @@ final class Upsert implements Operator {
     /** Each key's stored row and then its messages, with the values that these lack taken from the one before. */
     private Batch completed(Batch messages, Batch replaced) {
         List<Column> earlier = new ArrayList<>(replaced.columns());
-        earlier.add(Unavailable.none(replaced.size()));
+        earlier.add(KeyedRows.nothing(replaced.size()));
         Batch all = Batch.concat(List.of(replaced.withColumns(earlier), messages));
         Batch history = all.gather(RowOrder.ASCENDING.sort(all.prefix(keyWidth)), all.size());
         boolean[] sameKey = RowOrder.continuesKey(history, keyWidth);
