@@ -51,7 +51,6 @@
     <parquet.version>1.17.1</parquet.version>
     <picocli.version>4.7.7</picocli.version>
     <re2j.version>1.8</re2j.version>
-    <springdoc.version>3.2.0</springdoc.version>
     <zstd.version>1.5.7-3</zstd.version>
   </properties>
 

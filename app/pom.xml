@@ -16,6 +16,7 @@
     <codemirror.version>5.65.19</codemirror.version>
     <commons-csv.version>1.14.1</commons-csv.version>
     <jline.version>4.6.0</jline.version>
+    <swagger-ui.version>5.34.0</swagger-ui.version>
     <uplot.version>1.6.30</uplot.version>
   </properties>
 
@@ -75,9 +76,9 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.springdoc</groupId>
-      <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
-      <version>${springdoc.version}</version>
+      <groupId>org.webjars</groupId>
+      <artifactId>swagger-ui</artifactId>
+      <version>${swagger-ui.version}</version>
     </dependency>
     <dependency>
       <groupId>org.jline</groupId>

@@ -21,7 +21,8 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
     IcebergTargets.class,
     AccessConfiguration.class,
     RegistryConfiguration.class,
-    ImportRoute.class
+    ImportRoute.class,
+    ApiDocs.class
 })
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */

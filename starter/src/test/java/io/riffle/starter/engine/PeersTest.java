@@ -39,25 +39,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Buckets on two instances that hear of each other late, through the bytes of their reports. */
 class PeersTest {
     private static final int BUCKETS = 4;
-    private static final Sizes TINY = new Sizes(2, 1 << 10, 4);
 
-    private final Plan plan = plan();
-    private final ChunkCache cache = new ChunkCache(1 << 20);
-    private final List<ViewState> instances = List.of(new ViewState("v", plan, 0), new ViewState("v", plan, 0));
-    private final List<MemoryEntries> stores = Stream.generate(() -> new MemoryEntries(Long.MAX_VALUE))
-            .limit(BUCKETS)
-            .toList();
-    private final List<Deque<byte[]>> inboxes =
-            Stream.<Deque<byte[]>>generate(ArrayDeque::new).limit(BUCKETS).toList();
-    private final ReportCodec codec = new ReportCodec(plan.view(), stores::get, cache);
-    private final long[] received = new long[BUCKETS];
-    private final long[] produced = new long[BUCKETS];
-    private final int[] owners = {0, 1, 0, 1};
-    private final Bucket[] buckets = new Bucket[BUCKETS];
-    private long nowMillis;
+private final Plan plan = plan();
+private final List<ViewState> instances = List.of(new ViewState("v", plan, 0), new ViewState("v", plan, 0));
+private final int[] owners = {0, 1, 0, 1};
+private final Buckets buckets = new Buckets(plan, index -> instances.get(owners[index]));
+private final ReportCodec codec = new ReportCodec(plan.view(), buckets::store, new ChunkCache(1 << 20));
 
     private static Plan plan() {
-        Sandbox schema = new Sandbox(TINY, 0, Optional.empty());
+        Sandbox schema = new Sandbox(Buckets.TINY, 0, Optional.empty());
         schema.createTopic("t", BUCKETS);
         schema.execute("""
                 CREATE TABLE t (a int, b int) WITH (topic = 't');
@@ -66,77 +56,14 @@ class PeersTest {
         return schema.find("v").orElseThrow().plan();
     }
 
-    private void open(int index) {
-        ViewState owner = instances.get(owners[index]);
-        buckets[index] = new Bucket(
-                plan,
-                index,
-                Map.of(),
-                new Dataflow.Memory(stores.get(index), cache, TINY),
-                new Pace(100, 0, 1000),
-                new Bucket.Host() {
-                    @Override
-                    public void send(int bucket, byte[] envelope) {
-                        inboxes.get(bucket).add(envelope);
-                    }
-
-                    @Override
-                    public void commitSoon() {
-                        // Every call is its own transaction.
-                    }
-
-                    @Override
-                    public long nowMillis() {
-                        return nowMillis;
-                    }
-
-                    @Override
-                    public Horizon readers() {
-                        return owner.horizon(index);
-                    }
-
-                    @Override
-                    public Registry registry() {
-                        return Registry.NONE;
-                    }
-                });
-        owner.publish(index, buckets[index].state(stores.get(index)));
-    }
-
-    private static Messages one(String topic, int partition, long offset, byte[] value) {
-        Messages.Parts<byte[]> parts = new Messages.Parts<>() {
-            @Override
-            public long offset(byte[] message) {
-                return offset;
-            }
-
-            @Override
-            public byte[] key(byte[] message) {
-                return null;
-            }
-
-            @Override
-            public byte[] value(byte[] message) {
-                return message;
-            }
-        };
-        return new Messages(topic, partition, Messages.fold(List.of(value), parts, offset + 1));
-    }
-
-    private void work(Random random) {
-        int index = random.nextInt(BUCKETS);
-        nowMillis += 20;
-        if (random.nextInt(8) == 0) {
-            String transfer = "{\"a\":" + random.nextInt(12) + ",\"b\":" + random.nextInt(12) + "}";
-            buckets[index].input(one("t", index, produced[index]++, transfer.getBytes(UTF_8)));
-        } else if (inboxes.get(index).isEmpty()) {
-            buckets[index].work();
-        } else {
-            buckets[index].receive(
-                    one("exchange", index, received[index]++, inboxes.get(index).remove()));
-        }
-        instances.get(owners[index]).publish(index, buckets[index].state(stores.get(index)));
-    }
+private void work(Random random) {
+int index = random.nextInt(BUCKETS);
+if (random.nextInt(8) == 0) {
+buckets.input("t", index, null, "{\"a\":" + random.nextInt(12) + ",\"b\":" + random.nextInt(12) + "}");
+} else {
+buckets.work(index);
+}
+}
 
     private void report(int from) {
         instances
@@ -164,7 +91,7 @@ class PeersTest {
     private void start() {
         instances.get(0).meet(Set.of("1"));
         instances.get(1).meet(Set.of("0"));
-        IntStream.range(0, BUCKETS).forEach(this::open);
+        IntStream.range(0, BUCKETS).forEach(buckets::open);
     }
 
     private void run(Random random, int steps) {
@@ -179,7 +106,7 @@ class PeersTest {
     private void move(int bucket) {
         instances.get(owners[bucket]).withdraw(bucket);
         owners[bucket] = 1 - owners[bucket];
-        open(bucket);
+        buckets.open(bucket);
     }
 
     @ParameterizedTest
@@ -221,9 +148,8 @@ class PeersTest {
 
         instances.get(1).meet(Set.of());
         for (int step = 0; step < 100; step++) {
-            nowMillis += 100;
-            buckets[1].work();
-            buckets[3].work();
+buckets.work(1);
+buckets.work(3);
         }
         move(0);
         move(2);
@@ -239,12 +165,11 @@ class PeersTest {
     void aSubscriberThatFallsFarBehindIsCutOffAndHoldsNothingBack() {
         Random random = new Random(7);
         Arrays.fill(owners, 0);
-        IntStream.range(0, BUCKETS).forEach(this::open);
+        IntStream.range(0, BUCKETS).forEach(buckets::open);
         run(random, 500);
         Lease slow = instances.get(0).follow(Instant.now());
-        // Epochs without rows are cheap to make.
         while (instances.get(0).epoch() <= slow.epoch() + 1200) {
-            buckets[0].input(one("t", 0, produced[0]++, "{}".getBytes(UTF_8)));
+            buckets.input("t", 0, null, "{}");
             run(random, 20);
         }
 

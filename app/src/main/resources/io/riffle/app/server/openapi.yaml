@@ -1,0 +1,386 @@
+openapi: 3.1.0
+info:
+  title: Riffle
+  version: "1"
+  description: SQL materialized views over Kafka topics. Values look as PostgreSQL's `to_json` writes them.
+servers: [{url: ".."}]
+security: [{}, {token: []}]
+tags:
+  - {name: SQL}
+  - {name: Views}
+  - {name: Tables}
+  - {name: Sinks}
+  - {name: Operations}
+  - {name: Registry, description: "The part of Confluent's API that serializers use, unless `--schema-registry-url` is given."}
+
+paths:
+  /v1/sql:
+    post:
+      tags: [SQL]
+      summary: Run statements
+      description: They run in turn, each on its own; the first that fails ends the request. A SELECT sees all that was in the input topics when it was asked.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [sql]
+              properties:
+                sql: {type: string}
+                parameters: {type: array, items: {}, description: "For `$1`, `$2` and so on."}
+            example: {sql: "SELECT $1::int + 1 AS two", parameters: [1]}
+      responses:
+        "200":
+          description: A result for each statement.
+          content: {application/json: {schema: {type: object, properties: {results: {type: array, items: {$ref: "#/components/schemas/Result"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/views:
+    get:
+      tags: [Views]
+      summary: List the materialized views
+      responses:
+        "200":
+          description: By name.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/View"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/views/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Views]
+      summary: Get a view's state
+      responses:
+        "200":
+          description: The view.
+          content: {application/json: {schema: {$ref: "#/components/schemas/View"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/views/{name}/rows:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Views]
+      summary: Read a view's rows
+      parameters:
+        - {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, example: {}, description: "Values of columns. On the view's key this is a look-up."}
+        - {name: _limit, in: query, schema: {type: integer, default: 10000, minimum: 1, maximum: 1000000}}
+        - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before. It gives 410 once its lease has run out.}
+        - {name: _min_epoch, in: query, schema: {type: integer, format: int64}, description: Wait for this epoch.}
+        - {name: _fresh, in: query, schema: {type: boolean, default: false}, description: Wait as SELECT does.}
+      responses:
+        "200":
+          description: A page, from one complete epoch.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/views/{name}/changes:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Views]
+      summary: Subscribe to a view
+      responses:
+        "200":
+          description: Server-sent events without end, the content first. An event named `error` ends them.
+          content: {text/event-stream: {schema: {$ref: "#/components/schemas/Event"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/views/{name}/errors:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Views]
+      summary: List a view's errors
+      responses:
+        "200":
+          description: Their exact count, and up to 1,000 of them.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables:
+    get:
+      tags: [Tables]
+      summary: List the tables
+      responses:
+        "200":
+          description: By name.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Table"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/rows:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      tags: [Tables]
+      summary: Add rows to one of Riffle's own tables, all or none
+      requestBody:
+        description: An object on each line, in any number.
+        content: {application/x-ndjson: {schema: {type: string}}}
+      responses:
+        "200":
+          description: The rows are in.
+          content: {application/json: {schema: {type: object, properties: {columns: {type: array, items: {$ref: "#/components/schemas/Column"}}, row_count: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sinks:
+    get:
+      tags: [Sinks]
+      summary: List the sinks
+      responses:
+        "200":
+          description: By name.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Sink"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sinks/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Sinks]
+      summary: Get a sink's state
+      responses:
+        "200":
+          description: The sink.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sink"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sinks/{name}/compact:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      tags: [Sinks]
+      summary: Commit what is pending, and compact the Iceberg table
+      responses:
+        "200":
+          description: The sink, when that is done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Sink"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /actuator/health/liveness:
+    get:
+      tags: [Operations]
+      summary: Whether the instance needs no restart
+      responses: {"200": {description: OK}}
+  /actuator/health/readiness:
+    get:
+      tags: [Operations]
+      summary: Whether the instance takes requests
+      responses: {"200": {description: OK}}
+  /actuator/prometheus:
+    get:
+      tags: [Operations]
+      summary: Metrics
+      responses: {"200": {description: OK}}
+  /v3/api-docs:
+    get:
+      tags: [Operations]
+      summary: This description
+      responses: {"200": {description: OK}}
+  /registry:
+    get:
+      tags: [Registry]
+      summary: Whether the registry is there
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/schemas/types:
+    get:
+      tags: [Registry]
+      summary: The kinds of schema that it takes
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/schemas/ids/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      tags: [Registry]
+      summary: A schema with its references
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/schemas/ids/{id}/schema:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      tags: [Registry]
+      summary: A schema's text
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/subjects:
+    get:
+      tags: [Registry]
+      summary: List the subjects
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/subjects/{subject}:
+    parameters: [{$ref: "#/components/parameters/subject"}]
+    post:
+      tags: [Registry]
+      summary: Find a schema under a subject
+      requestBody: {$ref: "#/components/requestBodies/Schema"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    delete:
+      tags: [Registry]
+      summary: Delete a subject
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/subjects/{subject}/versions:
+    parameters: [{$ref: "#/components/parameters/subject"}]
+    get:
+      tags: [Registry]
+      summary: List a subject's versions
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    post:
+      tags: [Registry]
+      summary: Register a schema, if it is compatible
+      requestBody: {$ref: "#/components/requestBodies/Schema"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/subjects/{subject}/versions/{version}:
+    parameters: [{$ref: "#/components/parameters/subject"}, {$ref: "#/components/parameters/version"}]
+    get:
+      tags: [Registry]
+      summary: One version
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    delete:
+      tags: [Registry]
+      summary: Delete a version
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/subjects/{subject}/versions/{version}/schema:
+    parameters: [{$ref: "#/components/parameters/subject"}, {$ref: "#/components/parameters/version"}]
+    get:
+      tags: [Registry]
+      summary: One version's text
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/compatibility/subjects/{subject}/versions:
+    parameters: [{$ref: "#/components/parameters/subject"}]
+    post:
+      tags: [Registry]
+      summary: Check a schema as registering would
+      requestBody: {$ref: "#/components/requestBodies/Schema"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/compatibility/subjects/{subject}/versions/{version}:
+    parameters: [{$ref: "#/components/parameters/subject"}, {$ref: "#/components/parameters/version"}]
+    post:
+      tags: [Registry]
+      summary: Check a schema against one version
+      requestBody: {$ref: "#/components/requestBodies/Schema"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/config:
+    get:
+      tags: [Registry]
+      summary: The default compatibility level
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    put:
+      tags: [Registry]
+      summary: Set the default level
+      requestBody: {$ref: "#/components/requestBodies/Level"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/config/{subject}:
+    parameters: [{$ref: "#/components/parameters/subject"}]
+    get:
+      tags: [Registry]
+      summary: A subject's level
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    put:
+      tags: [Registry]
+      summary: Set a subject's level
+      requestBody: {$ref: "#/components/requestBodies/Level"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+    delete:
+      tags: [Registry]
+      summary: Return a subject to the default level
+      responses: {default: {$ref: "#/components/responses/Registry"}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed if the server has authentication.}
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    table: {name: table, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: integer}}
+    subject: {name: subject, in: path, required: true, schema: {type: string}}
+    version: {name: version, in: path, required: true, schema: {type: string}, description: A number or `latest`.}
+  requestBodies:
+    Schema:
+      content: {application/json: {schema: {type: object, properties: {schema: {type: string}, schemaType: {type: string}, references: {type: array, items: {type: object}}}}}}
+    Level:
+      content: {application/json: {schema: {type: object, properties: {compatibility: {type: string}}}}}
+  responses:
+    Problem:
+      description: 4xx if the request is at fault, and 503 with `Retry-After` if it is worth repeating.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Registry:
+      description: As Confluent's registry answers; a failure has `error_code` and `message`.
+  schemas:
+    Problem:
+      type: object
+      properties:
+        status: {type: integer}
+        code: {type: string, description: "The SQLSTATE."}
+        detail: {type: string}
+        position: {type: integer, description: "In the SQL text, counted in characters from 1."}
+    Column:
+      type: object
+      properties:
+        name: {type: string}
+        type: {type: string}
+    Result:
+      type: object
+      properties:
+        command: {type: string}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        rows: {type: array, items: {type: array, items: {}}}
+        row_count: {type: integer, format: int64, description: "The rows returned or changed."}
+        error_count: {type: integer, format: int64, description: "The errors that stand in what it read."}
+    View:
+      type: object
+      properties:
+        name: {type: string}
+        sql: {type: string}
+        state: {type: string, enum: [starting, catching_up, running, failing]}
+        failure: {type: string}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        key: {type: array, items: {type: string}, description: "The columns that it is arranged by."}
+        epoch: {type: integer, format: int64}
+        row_count: {type: integer, format: int64}
+        lag_messages: {type: [integer, "null"]}
+        error_count: {type: integer, format: int64}
+        state_bytes: {type: integer, format: int64}
+        arrangements: {type: array, items: {$ref: "#/components/schemas/Arrangement"}}
+        replacement: {$ref: "#/components/schemas/View"}
+    Arrangement:
+      type: object
+      properties:
+        name: {type: string}
+        operator: {type: string}
+        records: {type: integer, format: int64}
+        bytes: {type: integer, format: int64}
+    Page:
+      type: object
+      properties:
+        epoch: {type: integer, format: int64}
+        rows: {type: array, items: {type: object}}
+        error_count: {type: integer, format: int64}
+        next: {type: [string, "null"]}
+    Event:
+      type: object
+      properties:
+        epoch: {type: integer, format: int64}
+        snapshot: {type: boolean}
+        complete: {type: boolean, description: "Whether this is the epoch's last part."}
+        changes: {type: array, items: {type: object, properties: {diff: {type: integer}, row: {type: object}}}}
+        error_count: {type: integer, format: int64}
+    Errors:
+      type: object
+      properties:
+        error_count: {type: integer, format: int64}
+        errors: {type: array, items: {$ref: "#/components/schemas/Error"}}
+    Error:
+      type: object
+      properties:
+        code: {type: string}
+        detail: {type: string}
+        topic: {type: [string, "null"]}
+        partition: {type: [integer, "null"]}
+        offset: {type: [integer, "null"]}
+    Table:
+      type: object
+      properties:
+        name: {type: string}
+        sql: {type: string}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        topic: {type: string, description: "With `message_count`, for a table over your topic."}
+        message_count: {type: integer, format: int64}
+        state: {type: string, enum: [starting, catching_up, running, failing]}
+        row_count: {type: integer, format: int64}
+        lag_messages: {type: integer, format: int64}
+        state_bytes: {type: integer, format: int64}
+    Sink:
+      type: object
+      properties:
+        name: {type: string}
+        sql: {type: string}
+        view: {type: string}
+        options: {type: object, additionalProperties: {type: string}}
+        state: {type: string, enum: [starting, running, failing]}
+        failure: {type: string}
+        epoch: {type: integer, format: int64, description: "It holds all changes up to this."}
+        error_count: {type: integer, format: int64}
+        state_bytes: {type: integer, format: int64}
+        metadata_location: {type: [string, "null"]}
+        data_file_count: {type: [integer, "null"]}
