@@ -1,5 +1,7 @@
 package io.riffle.bench.speed;
 
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.harness.Client;
@@ -39,6 +41,9 @@ public final class Speed {
 
     private static final int START_SECONDS = 12;
 
+/** All engines get these. */
+private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
+
     private final Rig rig;
     private final Topics topics;
     private int runs;
@@ -57,7 +62,7 @@ public final class Speed {
                 .findFirst()
                 .orElse(3);
         try (Rig rig =
-                new Rig(arguments.stream().filter(each -> each.startsWith("-")).toList())) {
+                new Rig(Stream.concat(JVM.stream(), arguments.stream().filter(each -> each.startsWith("-"))).toList())) {
             Speed speed = new Speed(rig);
             for (Workload workload : workloads) {
                 speed.compare(workload, engines, rounds);
@@ -174,15 +179,10 @@ public final class Speed {
 
     /** Runs a program that prints its seconds. */
     private double java(String classPath, String main, List<String> arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xms4g",
-                "-Xmx4g",
-                "-XX:+UseParallelGC",
-                "-cp",
-                classPath,
-                main));
-        command.addAll(arguments);
+        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+command.addAll(JVM);
+command.addAll(List.of("-cp", classPath, main));
+command.addAll(arguments);
         Path errors = rig.directory().resolve("errors.log");
         Process process =
                 new ProcessBuilder(command).redirectError(errors.toFile()).start();

@@ -107,7 +107,7 @@ final class Buckets {
                 return Registry.NONE;
             }
         };
-        buckets[index] = new Bucket(plan, index, Map.of(), new Dataflow.Memory(store(index), cache, TINY), new Pace(100, 0, 1000), host);
+        buckets[index] = new Bucket(plan, index, Map.of(), new Dataflow.Memory(store(index), cache, TINY), Pace.SLICED, host);
         publish(index);
     }
 

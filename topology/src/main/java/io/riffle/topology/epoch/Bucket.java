@@ -1,5 +1,7 @@
 package io.riffle.topology.epoch;
 
+import java.util.BitSet;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
@@ -68,7 +70,14 @@ public final class Bucket {
     private final Outbox outbox = new Outbox();
     private final List<Message> toSelf = new ArrayList<>();
 
-    private boolean wakePending;
+    /** The input topics that had more messages waiting. */
+private final BitSet behind = new BitSet();
+
+/** The last epoch that took input, and when it first did. */
+private long inputEpoch;
+
+private long inputAtMillis;
+private boolean wakePending;
     private boolean rested;
     private long activeAtMillis;
     private long workedAtMillis;
@@ -111,6 +120,14 @@ public final class Bucket {
 
     /** Takes messages of an input topic. Those that it has seen before are passed over. */
     public void input(Messages messages) {
+    input(messages, false);
+}
+
+/**
+ * The same, knowing whether more of them are waiting. Then the epoch stays open for a while: a row that changes several
+ * times in an epoch changes the stages behind it once, and each epoch is a pass over the state that it touches.
+ */
+public void input(Messages messages, boolean moreIsWaiting) {
         if (messages.nextOffset() > position(messages.topic())) {
             Messages unseen = messages.from(position(messages.topic()));
             for (Input input : inputs) {
@@ -119,7 +136,12 @@ public final class Bucket {
                 }
             }
             progress.positions[topics.indexOf(messages.topic())] = messages.nextOffset();
-            requestTick();
+markActive();
+behind.set(topics.indexOf(messages.topic()), moreIsWaiting);
+if (inputEpoch != progress.open) {
+    inputEpoch = progress.open;
+    inputAtMillis = host.nowMillis();
+}
         }
         work();
     }
@@ -127,6 +149,7 @@ public final class Bucket {
     /** Takes rows for a source that were read elsewhere. */
     public void input(int source, Decoder.Decoded rows) {
         dataflow.input(source, progress.open, rows);
+markActive();
         requestTick();
         work();
     }
@@ -152,6 +175,19 @@ public final class Bucket {
 
     /** The same, as long as the clock stands still. */
     public long workDueAtMillis() {
+    return Math.min(requestDueAtMillis(), stepDueAtMillis());
+}
+
+/** When the input that the open epoch holds must have been asked to be closed. */
+private long requestDueAtMillis() {
+    Map.Entry<Long, Progress.Closed> last = progress.closed.lastEntry();
+    if (progress.requested >= progress.open || Arrays.equals(progress.positions, last == null ? progress.covered : last.getValue().positions)) {
+        return NEVER;
+    }
+    return behind.isEmpty() ? 0 : inputAtMillis + pace.catchUpMillis();
+}
+
+private long stepDueAtMillis() {
         if (!wakePending && (nextStage() >= 0 || dataflow.isMerging())) {
             return 0;
         }
@@ -173,7 +209,10 @@ public final class Bucket {
     /** Does what is due, for a bounded time, and leaves all state in the entries. */
     public void work() {
         long startedAt = host.nowMillis();
-        handleOwnMessages();
+if (requestDueAtMillis() <= startedAt) {
+    requestTick();
+}
+handleOwnMessages();
         tickIfDue();
         for (int depth = nextStage(); depth >= 0; depth = nextStage()) {
             stepSlice(depth);
@@ -210,7 +249,6 @@ public final class Bucket {
     }
 
     private void requestTick() {
-        markActive();
         if (progress.requested < progress.open) {
             progress.requested = progress.open;
             send(0, new Message.Request(progress.open));

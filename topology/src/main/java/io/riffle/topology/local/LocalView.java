@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class LocalView {
     private final Plan plan;
     private final Sizes sizes;
-    private final Pace pace;
+    
     private final ChunkCache cache;
     private final ViewState state;
     private final Registry registry;
@@ -46,8 +46,7 @@ public final class LocalView {
         this.registry = registry;
         this.plan = plan;
         this.sizes = sizes;
-        // No time passes within a call, so a call does one slice.
-        this.pace = new Pace(Pace.DEFAULT.tickMillis(), 0, Pace.DEFAULT.restMillis());
+        
         this.cache = new ChunkCache(64L * sizes.chunkBytes());
         this.state = new ViewState("query", plan, 0);
         for (int index = 0; index < plan.buckets(); index++) {
@@ -77,8 +76,8 @@ public final class LocalView {
                 .append(timestampMillis, key, value);
     }
 
-    private void input(Messages messages) {
-        call(messages.partition(), bucket -> bucket.input(messages));
+    private void input(Messages messages, boolean moreIsWaiting) {
+        call(messages.partition(), bucket -> bucket.input(messages, moreIsWaiting));
     }
 
     /** Hands rows that were read elsewhere to a source in the first bucket at once. */
@@ -114,7 +113,7 @@ public final class LocalView {
                 .flatMap(List::stream)
                 .filter(Partition::hasUnread)
                 .forEach(partition ->
-                        choices.add(() -> input(partition.poll(1 + choose.applyAsInt(sizes.sliceRows())))));
+                        choices.add(() -> input(partition.poll(1 + choose.applyAsInt(sizes.sliceRows())), partition.hasUnread() && choose.applyAsInt(4) == 0)));
         for (int index = 0; index < buckets.size(); index++) {
             int bucket = index;
             long dueAt = buckets.get(bucket).workDueAtMillis();
@@ -138,7 +137,7 @@ public final class LocalView {
 
     private Bucket open(int index) {
         return new Bucket(
-                plan, index, Map.of(), new Dataflow.Memory(stores.get(index), cache, sizes), pace, new Bucket.Host() {
+                plan, index, Map.of(), new Dataflow.Memory(stores.get(index), cache, sizes), Pace.SLICED, new Bucket.Host() {
                     @Override
                     public void send(int bucket, byte[] envelope) {
                         exchange.get(bucket).append(nowMillis, null, envelope);

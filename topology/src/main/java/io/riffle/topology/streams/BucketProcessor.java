@@ -125,7 +125,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
             } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
                 if (!view.isRetired()) {
                     watch.took(messages);
-                    bucket.input(messages);
+                    bucket.input(messages, Folding.isBehind(record.key()));
                 }
             } else {
                 throw gainedPartitions("topic \"" + topic + "\"");

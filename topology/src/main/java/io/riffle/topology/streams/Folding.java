@@ -1,5 +1,7 @@
 package io.riffle.topology.streams;
 
+import java.util.function.Predicate;
+
 import io.riffle.serdes.Messages;
 import java.util.HashMap;
 import java.util.List;
@@ -17,12 +19,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Streams commits the offset of the next record that it has queued, so a fold carries the offset of its first
  * message. A poll that passes only transaction markers gives an empty fold, or a read would wait for them for ever.
  */
-public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
-    /**
-     * The key of every fold, known by identity. The consumer swallows an interceptor's exception and hands on the raw
-     * records, which must not be taken for folds.
-     */
-    private static final byte[] MARK = new byte[0];
+public final class Folding {
+    /** The keys of folds, known by identity. They say whether the partition has more messages waiting. */
+    private static final byte[] LEVEL = new byte[0];
+
+    private static final byte[] BEHIND = new byte[0];
 
     private static final Messages.Parts<ConsumerRecord<byte[], byte[]>> PARTS = new Messages.Parts<>() {
         @Override
@@ -46,9 +47,15 @@ public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
         }
     };
 
-    static boolean isFold(byte @Nullable [] key) {
-        return key == MARK;
-    }
+    private Folding() {}
+
+static boolean isFold(byte @Nullable [] key) {
+    return key == LEVEL || key == BEHIND;
+}
+
+static boolean isBehind(byte @Nullable [] key) {
+    return key == BEHIND;
+}
 
     /** One partition's share of a poll. */
     public static Messages messages(
@@ -57,8 +64,7 @@ public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
                 partition.topic(), partition.partition(), Messages.fold(records.records(partition), PARTS, nextOffset));
     }
 
-    @Override
-    public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
+    static ConsumerRecords<byte[], byte[]> fold(ConsumerRecords<byte[], byte[]> records, Predicate<TopicPartition> isBehind) {
         Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> folds = new HashMap<>();
         records.nextOffsets().forEach((partition, next) -> {
             List<ConsumerRecord<byte[], byte[]>> share = records.records(partition);
@@ -66,7 +72,7 @@ public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
             byte[] folded = Messages.fold(share, PARTS, next.offset());
             folds.put(
                     partition,
-                    List.of(new ConsumerRecord<>(partition.topic(), partition.partition(), first, MARK, folded)));
+                    List.of(new ConsumerRecord<>(partition.topic(), partition.partition(), first, isBehind.test(partition) ? BEHIND : LEVEL, folded)));
         });
         if (!folds.keySet().containsAll(records.partitions())) {
             throw new IllegalStateException("a poll has records without their next offset");
@@ -74,18 +80,5 @@ public final class Folding implements ConsumerInterceptor<byte[], byte[]> {
         return new ConsumerRecords<>(folds, records.nextOffsets());
     }
 
-    @Override
-    public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        // Folding keeps no state.
-    }
-
-    @Override
-    public void configure(Map<String, ?> configs) {
-        // Folding has no settings.
-    }
-
-    @Override
-    public void close() {
-        // Folding holds nothing.
-    }
+    
 }

@@ -23,7 +23,7 @@ class FoldingTest {
                 Map.of(busy, new OffsetAndMetadata(9), markers, new OffsetAndMetadata(4));
 
         ConsumerRecords<byte[], byte[]> folded =
-                new Folding().onConsume(new ConsumerRecords<>(Map.of(busy, records), next));
+                Folding.fold(new ConsumerRecords<>(Map.of(busy, records), next), busy::equals);
 
         ConsumerRecord<byte[], byte[]> fold = folded.records(busy).get(0);
         Messages messages = new Messages("t", 0, fold.value());
@@ -35,6 +35,8 @@ class FoldingTest {
         assertThat(new Messages("t", 1, folded.records(markers).get(0).value()).size())
                 .isZero();
         assertThat(Folding.isFold(fold.key())).isTrue();
+assertThat(Folding.isBehind(fold.key())).isTrue();
+assertThat(Folding.isBehind(folded.records(markers).get(0).key())).isFalse();
         assertThat(Folding.isFold(records.get(1).key())).isFalse();
     }
 }
