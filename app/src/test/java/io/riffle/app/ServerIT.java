@@ -27,6 +27,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -332,6 +334,38 @@ class ServerIT {
         });
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
         client.sql("DROP TABLE remade, widened CASCADE");
+    }
+
+    @Test
+    void theExampleOfTheReadmeWorks() throws Exception {
+        String readme = Files.readString(Path.of("../README.md"));
+        Function<String, String> find = pattern -> Pattern.compile(pattern, Pattern.DOTALL)
+                .matcher(readme)
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+        String input = find.apply("kcat -P [^\n]*-t (\\w+)");
+        topics.create(input, 1);
+        find.apply("<<END\n(.*?)END").lines().forEach(line -> topics.send(input, null, line));
+        topics.flush();
+
+        client.sql(find.apply("```sql\n(.*?)```"));
+
+        client.awaitSink("board", "leaders");
+        assertThat(client.get(find.apply("curl 'localhost:8080(.*?)'"))
+                        .get("rows")
+                        .toString()
+                        .replace("\"", ""))
+                .isEqualTo("[{game:chess,place:1,player:ann,points:5},{game:chess,place:2,player:bob,points:4}]");
+        try (Stream<JsonNode> events = client.subscribe(find.apply("curl -N localhost:8080/v1/views/(\\w+)/changes"))) {
+            assertThat(events.findFirst().orElseThrow().get("changes")).hasSize(2);
+        }
+        assertThat(topics.messages(find.apply("kcat -C [^\n]*-t (\\w+)")))
+                .last()
+                .asString()
+                .contains("\"game\":\"chess\"");
+        client.sql("DROP TABLE " + input + " CASCADE");
     }
 
     @Test

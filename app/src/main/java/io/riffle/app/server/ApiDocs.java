@@ -1,12 +1,12 @@
 package io.riffle.app.server;
 
-import org.springframework.web.bind.annotation.GetMapping;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
-import static java.util.Objects.requireNonNull;
-
 import org.yaml.snakeyaml.Yaml;
 
 /** Serves the OpenAPI description of the routes, which {@code /swagger-ui.html} shows. */

@@ -131,8 +131,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         config.put("log.cleaner.dedupe.buffer.size", Integer.toString(16 << 20));
         config.put("log.segment.delete.delay.ms", "5000");
         config.put("socket.send.buffer.bytes", "-1");
-config.put("socket.receive.buffer.bytes", "-1");
-config.put("num.network.threads", "2");
+        config.put("socket.receive.buffer.bytes", "-1");
+        config.put("num.network.threads", "2");
         config.put("num.io.threads", "4");
         return config;
     }

@@ -16,7 +16,7 @@ class ClusterIT {
     @Test
     void twoInstancesKeepThePromisesThroughAPauseAndAReplacement(
             @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
-        try (FaultRun run = new FaultRun(directory, 1, System.out::println)) {
+        try (FaultRun run = new FaultRun(directory, 2, System.out::println)) {
             run.start(2);
 
             List<CompletableFuture<Integer>> racing = run.clients().stream()

@@ -51,6 +51,7 @@ public final class FaultRun implements AutoCloseable {
 
     private final Path directory;
     private final Random random;
+    private final int standbys;
     private final Consumer<String> report;
     private final RiffleProcess broker;
     private final List<RiffleProcess> instances = new ArrayList<>();
@@ -61,7 +62,9 @@ public final class FaultRun implements AutoCloseable {
     private int launched;
     private int versions;
 
+    /** An even seed gives each bucket a standby. */
     public FaultRun(Path directory, long seed, Consumer<String> report) {
+        this.standbys = seed % 2 == 0 ? 1 : 0;
         this.directory = directory;
         this.random = new Random(seed);
         this.report = report;
@@ -95,6 +98,7 @@ public final class FaultRun implements AutoCloseable {
                 "serve",
                 "--bootstrap-servers=" + broker.bootstrapServers(),
                 "--riffle.threads=1",
+                "--riffle.standby-replicas=" + standbys,
                 "--riffle.read-timeout=20s",
                 "--riffle.iceberg.catalog.uri=jdbc:sqlite:" + Catalogs.defaultDatabase(directory),
                 "--riffle.iceberg.catalog.jdbc.schema-version=V1",

@@ -1,24 +1,24 @@
 package io.riffle.app.server;
 
-import java.util.ArrayList;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import com.tngtech.archunit.core.importer.ImportOption;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Locale;
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RestController;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class ApiDocsTest {
     private final JsonNode description = JsonMapper.shared().valueToTree(new ApiDocs().description());
@@ -32,24 +32,34 @@ class ApiDocsTest {
             return Stream.empty();
         }
         return Stream.of(own.path().length == 0 ? new String[] {""} : own.path())
-                .map(path -> own.method()[0] + " " + (outer == null ? "" : outer.path()[0]) + path.replaceFirst("/$", ""));
+                .map(path ->
+                        own.method()[0] + " " + (outer == null ? "" : outer.path()[0]) + path.replaceFirst("/$", ""));
     }
 
     @Test
     void everyRouteIsDescribedAndNoOther() {
-        Set<String> served = new ClassFileImporter().withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-                .importPackages("io.riffle.app", "io.riffle.starter.rest").stream()
-                .filter(type -> type.isAnnotatedWith(RestController.class))
-                .map(JavaClass::reflect)
-                .flatMap(type -> Stream.of(type.getDeclaredMethods()).flatMap(method -> routes(type, method)))
-                .filter(route -> !route.contains(" /internal/"))
-                .collect(Collectors.toSet());
+        Set<String> served = new ClassFileImporter()
+                        .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+                        .importPackages("io.riffle.app", "io.riffle.starter.rest")
+                        .stream()
+                        .filter(type -> type.isAnnotatedWith(RestController.class))
+                        .map(JavaClass::reflect)
+                        .flatMap(type -> Stream.of(type.getDeclaredMethods()).flatMap(method -> routes(type, method)))
+                        .filter(route -> !route.contains(" /internal/"))
+                        .collect(Collectors.toSet());
         List<String> described = new ArrayList<>();
-        description.get("paths").properties().stream().filter(path -> !path.getKey().startsWith("/actuator")).forEach(path ->
-                path.getValue().properties().stream().filter(operation -> operation.getValue().has("summary"))
-                        .forEach(operation -> described.add(operation.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey())));
+        description.get("paths").properties().stream()
+                .filter(path -> !path.getKey().startsWith("/actuator"))
+                .forEach(path -> path.getValue().properties().stream()
+                        .filter(operation -> operation.getValue().has("summary"))
+                        .forEach(operation ->
+                                described.add(operation.getKey().toUpperCase(Locale.ROOT) + " " + path.getKey())));
 
         assertThat(described).containsExactlyInAnyOrderElementsOf(served);
-        assertThat(description.findValuesAsString("$ref")).allSatisfy(reference -> assertThat(description.at(reference.substring(1)).isObject()).as(reference).isTrue());
+        assertThat(description.findValuesAsString("$ref"))
+                .allSatisfy(reference -> assertThat(
+                                description.at(reference.substring(1)).isObject())
+                        .as(reference)
+                        .isTrue());
     }
 }

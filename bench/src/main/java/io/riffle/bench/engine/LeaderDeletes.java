@@ -59,7 +59,7 @@ final class LeaderDeletes {
                                 form,
                                 Node.TopK.Stage.FINAL,
                                 0),
-                        new Node.View(1, fields, 1, List.of(), List.of(0))));
+                        new Node.View(1, fields, 1, List.of(), List.of(0), false)));
         Dataflow.Memory memory =
                 new Dataflow.Memory(new MemoryEntries(Long.MAX_VALUE), new ChunkCache(256 << 20), Sizes.DEFAULT);
         Dataflow dataflow = new Dataflow(plan, 0, memory, (bucket, exchange, epoch, batch) -> {

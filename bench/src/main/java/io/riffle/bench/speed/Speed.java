@@ -1,7 +1,5 @@
 package io.riffle.bench.speed;
 
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.harness.Client;
@@ -18,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -41,8 +40,8 @@ public final class Speed {
 
     private static final int START_SECONDS = 12;
 
-/** All engines get these. */
-private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
+    /** All engines get these. */
+    private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
 
     private final Rig rig;
     private final Topics topics;
@@ -61,8 +60,8 @@ private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UsePar
                 .mapToInt(Integer::parseInt)
                 .findFirst()
                 .orElse(3);
-        try (Rig rig =
-                new Rig(Stream.concat(JVM.stream(), arguments.stream().filter(each -> each.startsWith("-"))).toList())) {
+        try (Rig rig = new Rig(Stream.concat(JVM.stream(), arguments.stream().filter(each -> each.startsWith("-")))
+                .toList())) {
             Speed speed = new Speed(rig);
             for (Workload workload : workloads) {
                 speed.compare(workload, engines, rounds);
@@ -179,10 +178,11 @@ private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UsePar
 
     /** Runs a program that prints its seconds. */
     private double java(String classPath, String main, List<String> arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-command.addAll(JVM);
-command.addAll(List.of("-cp", classPath, main));
-command.addAll(arguments);
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(JVM);
+        command.addAll(List.of("-cp", classPath, main));
+        command.addAll(arguments);
         Path errors = rig.directory().resolve("errors.log");
         Process process =
                 new ProcessBuilder(command).redirectError(errors.toFile()).start();

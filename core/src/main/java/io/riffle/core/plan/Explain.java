@@ -5,8 +5,6 @@ import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Field;
-import io.riffle.core.window.Frame;
-import io.riffle.core.window.WindowCall;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -7,7 +7,6 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
-import io.riffle.core.window.WindowCall;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -181,8 +180,15 @@ public sealed interface Node {
      *
      * @param order the directions of the first columns if the query has an order; else none
      * @param shown for each column of the result, the stored column that holds it
+     * @param keyIsUnique whether no two rows can agree on the first columns
      */
-    record View(int input, List<Field> stored, int keyWidth, List<Direction> order, List<Integer> shown)
+    record View(
+            int input,
+            List<Field> stored,
+            int keyWidth,
+            List<Direction> order,
+            List<Integer> shown,
+            boolean keyIsUnique)
             implements Unary {
         /** The key's columns, as far as they are shown. */
         public List<String> keyNames() {

@@ -7,6 +7,7 @@ import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.Storage;
 import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.WindowCall;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Values;

@@ -3,6 +3,7 @@ package io.riffle.core.window;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Direction;
+import io.riffle.core.plan.WindowCall;
 import java.util.List;
 
 /** {@code min} or {@code max}. A queue holds the rows of the frame that no later one beats, so the best is its first. */

@@ -3,6 +3,7 @@ package io.riffle.core.window;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
+import io.riffle.core.plan.WindowCall;
 import java.util.List;
 
 /** The value in one row of the frame. The state also counts the frame's rows, as far as that one. */

@@ -2,6 +2,7 @@ package io.riffle.core.window;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
+import io.riffle.core.plan.Frame;
 import io.riffle.core.plan.Node;
 import java.util.List;
 import java.util.stream.Stream;

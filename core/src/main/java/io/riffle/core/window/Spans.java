@@ -1,6 +1,7 @@
 package io.riffle.core.window;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Frame;
 import io.riffle.core.plan.Node;
 import java.util.List;
 

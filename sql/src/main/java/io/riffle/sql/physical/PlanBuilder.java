@@ -251,7 +251,7 @@ final class PlanBuilder {
                     top.stage(),
                     top.groupSize());
         } else if (node instanceof Node.View view) {
-            return new Node.View(input, view.stored(), view.keyWidth(), view.order(), view.shown());
+            return new Node.View(input, view.stored(), view.keyWidth(), view.order(), view.shown(), view.keyIsUnique());
         }
         return new Node.Union(inputs);
     }

@@ -96,7 +96,8 @@ public final class Planner {
                 fields,
                 key.size(),
                 order.stream().map(Rel.Sort::direction).toList(),
-                shown));
+                shown,
+                rows.key().filter(key::containsAll).isPresent()));
     }
 
     private Flow flow(Rel rel) {

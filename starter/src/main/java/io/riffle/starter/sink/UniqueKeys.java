@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes sure that a sink's key stays unique in its view. A key that the view is arranged by is looked up there. For any
+ * Makes sure that a sink's key stays unique in its view. Unless the plan shows that, a key that the view is arranged by is looked up there. For any
  * other, the keys at the committed epoch are kept in a scratch collection, which is made from the view when first needed.
  */
 final class UniqueKeys implements AutoCloseable {
@@ -37,12 +37,18 @@ final class UniqueKeys implements AutoCloseable {
     /** Fails by the first key that has more than one row after the changes. */
     void check(Changes changes, Changes.Sorted grouped) {
         Lease before = changes.before();
+        Node.View view = changes.now().view();
+        boolean holdsViewsKey = view.keyIsUnique()
+                && key.stream()
+                                .filter(column -> view.shown().get(column) < view.keyWidth())
+                                .count()
+                        == view.keyWidth();
         KeyGroups.scan(grouped, key, (rows, continues) -> {
             Batch added = added(rows, continues);
-            if (before == null || added.isEmpty() || spec.forgetful()) {
+            if (before == null || added.isEmpty() || holdsViewsKey || spec.forgetful()) {
                 return;
             }
-            if (Changes.isPrefix(changes.now().view(), key)) {
+            if (Changes.isPrefix(view, key)) {
                 checkInView(added, changes.now());
             } else {
                 refuseAny(keysAt(before).runs().lookup(RowOrder.ASCENDING.consolidate(added)));

@@ -1,26 +1,27 @@
 package io.riffle.starter.engine;
 
-import java.util.ArrayList;
-import io.riffle.topology.epoch.Bucket;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
-import io.riffle.topology.operator.Dataflow;
 import io.riffle.state.Entries;
-import java.util.HexFormat;
 import io.riffle.state.Horizon;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Bucket;
+import io.riffle.topology.epoch.Pace;
+import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.read.ViewState;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import io.riffle.serdes.Messages;
-import io.riffle.topology.epoch.Pace;
-import io.riffle.core.plan.Plan;
-import io.riffle.serdes.registry.Registry;
-import io.riffle.state.Sizes;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import java.util.TreeMap;
-import io.riffle.topology.read.ViewState;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A plan's buckets, worked one call at a time, with all that they store and send in the open. */
 final class Buckets {
@@ -46,7 +47,12 @@ final class Buckets {
     }
 
     /** All that would be in Kafka: for each bucket its store, its unread envelopes, and the next offset of each topic. */
-    record Stored(int version, long nowMillis, List<Map<String, byte[]>> stores, List<List<byte[]>> inboxes, List<Map<String, Long>> offsets) {}
+    record Stored(
+            int version,
+            long nowMillis,
+            List<Map<String, byte[]>> stores,
+            List<List<byte[]>> inboxes,
+            List<Map<String, Long>> offsets) {}
 
     private final Plan plan;
     private final IntFunction<ViewState> owners;
@@ -57,7 +63,10 @@ final class Buckets {
 
     /** Takes the instance that each bucket is on. */
     Buckets(Plan plan, IntFunction<ViewState> owners) {
-        this(plan, owners, new Stored(1, 0, each(plan, TreeMap::new), each(plan, ArrayList::new), each(plan, TreeMap::new)));
+        this(
+                plan,
+                owners,
+                new Stored(1, 0, each(plan, TreeMap::new), each(plan, ArrayList::new), each(plan, TreeMap::new)));
     }
 
     Buckets(Plan plan, IntFunction<ViewState> owners, Stored stored) {
@@ -107,12 +116,14 @@ final class Buckets {
                 return Registry.NONE;
             }
         };
-        buckets[index] = new Bucket(plan, index, Map.of(), new Dataflow.Memory(store(index), cache, TINY), Pace.SLICED, host);
+        buckets[index] =
+                new Bucket(plan, index, Map.of(), new Dataflow.Memory(store(index), cache, TINY), Pace.SLICED, host);
         publish(index);
     }
 
     void input(String topic, int index, String key, String value) {
-        buckets[index].input(next(topic, index, key == null ? null : key.getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8)));
+        buckets[index].input(next(
+                topic, index, key == null ? null : key.getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8)));
         publish(index);
     }
 
@@ -131,7 +142,8 @@ final class Buckets {
     /** Works until nothing is due within a day. */
     void finish() {
         while (IntStream.range(0, buckets.length)
-                .anyMatch(index -> !stored.inboxes().get(index).isEmpty() || buckets[index].dueAtMillis() < nowMillis + 86_400_000)) {
+                .anyMatch(index -> !stored.inboxes().get(index).isEmpty()
+                        || buckets[index].dueAtMillis() < nowMillis + 86_400_000)) {
             IntStream.range(0, buckets.length).forEach(this::work);
         }
     }

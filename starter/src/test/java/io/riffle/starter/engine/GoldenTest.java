@@ -1,47 +1,48 @@
 package io.riffle.starter.engine;
 
-import io.riffle.state.Arrangement;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.BatchCodec;
-import io.riffle.topology.read.Changes;
-import io.riffle.state.ChunkCache;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.riffle.state.Entries;
-import io.riffle.starter.catalog.Entry;
-import java.nio.file.Files;
-import io.riffle.core.batch.Hashing;
-import io.riffle.topology.read.Hold;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import io.riffle.state.Layout;
-import io.riffle.topology.read.Lease;
-import java.util.List;
-import io.riffle.state.MemoryEntries;
-import io.riffle.topology.epoch.Message;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.riffle.core.plan.Plan;
-import io.riffle.core.plan.PlanJson;
-import java.util.Random;
-import io.riffle.topology.read.Report;
-import org.assertj.core.api.ThrowableAssert;
-import io.riffle.topology.read.ReportCodec;
-import io.riffle.core.batch.RowOrder;
-import java.util.Set;
-import io.riffle.starter.sink.SinkProgress;
-import io.riffle.state.Sizes;
-import java.util.function.Supplier;
-import io.riffle.serdes.TableMessage;
-import org.junit.jupiter.api.Test;
-import io.riffle.topology.read.ViewState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BatchCodec;
+import io.riffle.core.batch.Hashing;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.PlanJson;
+import io.riffle.serdes.TableMessage;
+import io.riffle.starter.catalog.Entry;
+import io.riffle.starter.sink.SinkProgress;
+import io.riffle.state.Arrangement;
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Entries;
+import io.riffle.state.Layout;
+import io.riffle.state.MemoryEntries;
+import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Message;
+import io.riffle.topology.read.Changes;
+import io.riffle.topology.read.Hold;
+import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.Report;
+import io.riffle.topology.read.ReportCodec;
+import io.riffle.topology.read.ViewState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * What was once stored must open for ever. A golden file is written if it is missing, which fails the test until it has been
@@ -73,11 +74,24 @@ class GoldenTest {
         List<Sent> all = new ArrayList<>();
         for (int each = 0; each < STORED_MESSAGES; each++) {
             String text = "\"é" + random.nextInt(4) + "\"";
-            String event = "{\"g\":%d,\"n\":%d,\"x\":%de%d,\"d\":1.%d,\"s\":%s,\"at\":\"%d-01-02 03:04:05.000006\",\"j\":[1,{\"a\":%d}]}".formatted(
-                    random.nextInt(3), random.nextLong(), random.nextInt(9), random.nextInt(60), random.nextInt(200), text, each % 3 == 0 ? 1900 : 2900, each % 2);
+            String event =
+                    "{\"g\":%d,\"n\":%d,\"x\":%de%d,\"d\":1.%d,\"s\":%s,\"at\":\"%d-01-02 03:04:05.000006\",\"j\":[1,{\"a\":%d}]}"
+                            .formatted(
+                                    random.nextInt(3),
+                                    random.nextLong(),
+                                    random.nextInt(9),
+                                    random.nextInt(60),
+                                    random.nextInt(200),
+                                    text,
+                                    each % 3 == 0 ? 1900 : 2900,
+                                    each % 2);
             all.add(new Sent("events", random.nextInt(PARTITIONS), null, each == 3 ? "{\"g\": \"bad\"}" : event));
             int id = random.nextInt(6);
-            all.add(new Sent("latest", id % PARTITIONS, "" + id, random.nextInt(5) == 0 ? null : "{\"g\":" + random.nextInt(3) + ",\"s\":" + text + "}"));
+            all.add(new Sent(
+                    "latest",
+                    id % PARTITIONS,
+                    "" + id,
+                    random.nextInt(5) == 0 ? null : "{\"g\":" + random.nextInt(3) + ",\"s\":" + text + "}"));
         }
         return all;
     }
@@ -100,12 +114,15 @@ class GoldenTest {
         today.createTopic("latest", PARTITIONS);
         today.execute(TABLES + "CREATE MATERIALIZED VIEW v AS " + query);
         Entry entry = PlanJson.read(
-                golden(name + ".catalog.json", () -> PlanJson.write(Entry.of(today.find("v").orElseThrow(), Set.of("events", "latest")))),
+                golden(
+                        name + ".catalog.json",
+                        () -> PlanJson.write(Entry.of(today.find("v").orElseThrow(), Set.of("events", "latest")))),
                 Entry.class,
                 Entry.VERSION);
         Plan plan = entry.relation().plan();
         List<Sent> messages = messages();
-        byte[] stored = golden(name + ".state.json", () -> PlanJson.write(begin(plan, messages.subList(0, STORED_MESSAGES))));
+        byte[] stored =
+                golden(name + ".state.json", () -> PlanJson.write(begin(plan, messages.subList(0, STORED_MESSAGES))));
 
         ViewState view = new ViewState("v", plan, 0);
         Buckets buckets = new Buckets(plan, index -> view, PlanJson.read(stored, Buckets.Stored.class, 1));
@@ -118,7 +135,8 @@ class GoldenTest {
         try (Lease lease = view.lease(Instant.now())) {
             List<Batch> rows = new ArrayList<>();
             new Changes(null, lease).scan(rows::add);
-            assertThat(JavaValues.rows(Object.class, new Result("SELECT", plan.view().fields(), rows, 0, 0)))
+            assertThat(JavaValues.rows(
+                            Object.class, new Result("SELECT", plan.view().fields(), rows, 0, 0)))
                     .isNotEmpty()
                     .containsExactlyInAnyOrderElementsOf(JavaValues.rows(Object.class, expected));
             assertThat(lease.errorCount()).isEqualTo(expected.errorCount());
@@ -148,7 +166,8 @@ class GoldenTest {
     }
 
     private static Batch everyType() {
-        return Batch.concat(new Sandbox(Sizes.DEFAULT, 0, Optional.empty()).execute("""
+        return Batch.concat(
+                new Sandbox(Sizes.DEFAULT, 0, Optional.empty()).execute("""
                 SELECT true AS a, 1::smallint AS b, n, 2.5::real AS c, '-Infinity'::float8 AS d, 12.50 AS e, 1e30 AS f, 'né' AS g,
                        '\\x00ff'::bytea AS h, '00000000-0000-4000-8000-000000000001'::uuid AS i, date '2024-02-29' AS j,
                        time '01:02:03' AS k, timestamp '2024-02-29 12:00:00.000042' AS l, interval '1 mon 2 days 3 s' AS m,
@@ -160,12 +179,16 @@ class GoldenTest {
     void everyTypeHashesAndIsStoredAsItWas() throws IOException {
         Batch rows = everyType();
         String hashes = rows.columns().stream()
-                .map(column -> Arrays.toString(Hashing.ofRows(List.of(column), rows.size())) + " bucket " + Hashing.bucket(Hashing.ofRows(List.of(column), rows.size())[0], 100) + "\n")
+                .map(column -> Arrays.toString(Hashing.ofRows(List.of(column), rows.size())) + " bucket "
+                        + Hashing.bucket(Hashing.ofRows(List.of(column), rows.size())[0], 100) + "\n")
                 .collect(Collectors.joining());
 
         assertThat(new String(golden("hashes.txt", () -> bytes(hashes)), UTF_8)).isEqualTo(hashes);
         Batch stored = BatchCodec.decode(golden("chunk.bin", () -> BatchCodec.encode(rows)));
-        assertThat(RowOrder.ASCENDING.consolidate(Batch.concat(List.of(stored, rows.negate()))).size()).isZero();
+        assertThat(RowOrder.ASCENDING
+                        .consolidate(Batch.concat(List.of(stored, rows.negate())))
+                        .size())
+                .isZero();
         assertThat(golden("table-message.bin", () -> TableMessage.encode(rows))).isEqualTo(TableMessage.encode(rows));
     }
 
@@ -176,26 +199,37 @@ class GoldenTest {
         ReportCodec codec = new ReportCodec(sandbox.state("v").view(), bucket -> key -> null, new ChunkCache(1));
         SinkProgress progress = new SinkProgress(1, 7, 9, 1024);
 
-        Report report = codec.read(golden("report.bin", () -> ReportCodec.write(sandbox.state("v").report())));
+        Report report = codec.read(
+                golden("report.bin", () -> ReportCodec.write(sandbox.state("v").report())));
 
         assertThat(report.hold()).isEqualTo(new Hold(1, List.of()));
         assertThat(report.buckets().get(0).rows().copies()).isEqualTo(2);
-        assertThat(PlanJson.read(golden("sink-progress.json", () -> PlanJson.write(progress)), SinkProgress.class, SinkProgress.VERSION)).isEqualTo(progress);
+        assertThat(PlanJson.read(
+                        golden("sink-progress.json", () -> PlanJson.write(progress)),
+                        SinkProgress.class,
+                        SinkProgress.VERSION))
+                .isEqualTo(progress);
     }
 
     @Test
     void aLaterVersionOfAnyFormatIsRefused() throws IOException {
         byte[] later = {99, 0, 0, 0, 0, 0, 0, 0};
         String entry = Files.readString(FILES.resolve("sums.catalog.json"));
-        Plan plan = PlanJson.read(bytes(entry), Entry.class, Entry.VERSION).relation().plan();
+        Plan plan = PlanJson.read(bytes(entry), Entry.class, Entry.VERSION)
+                .relation()
+                .plan();
         List<ThrowableAssert.ThrowingCallable> reads = new ArrayList<>(List.of(
                 () -> BatchCodec.decode(later),
                 () -> Message.decode(later, 0),
                 () -> new ReportCodec(plan.view(), bucket -> key -> null, new ChunkCache(1)).read(later),
                 () -> new Arrangement(0, Layout.ascending(0), Sizes.DEFAULT, always(later), new ChunkCache(1)),
                 () -> PlanJson.read(bytes("{\"version\":99}"), SinkProgress.class, SinkProgress.VERSION),
-                () -> PlanJson.read(bytes(entry.replaceFirst("\"version\":1", "\"version\":99")), Entry.class, Entry.VERSION),
-                () -> PlanJson.read(bytes(entry.replace("\"plan\":{\"version\":1", "\"plan\":{\"version\":99")), Entry.class, Entry.VERSION)));
+                () -> PlanJson.read(
+                        bytes(entry.replaceFirst("\"version\":1", "\"version\":99")), Entry.class, Entry.VERSION),
+                () -> PlanJson.read(
+                        bytes(entry.replace("\"plan\":{\"version\":1", "\"plan\":{\"version\":99")),
+                        Entry.class,
+                        Entry.VERSION)));
         Buckets buckets = new Buckets(plan, index -> new ViewState("v", plan, 0));
         buckets.stored().stores().get(0).put("00", later);
         reads.add(() -> buckets.open(0));

@@ -1,29 +1,18 @@
 package io.riffle.starter.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Plan;
-import io.riffle.serdes.Messages;
-import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
-import io.riffle.state.Horizon;
-import io.riffle.state.MemoryEntries;
-import io.riffle.state.Sizes;
-import io.riffle.topology.epoch.Bucket;
-import io.riffle.topology.epoch.Pace;
-import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.Anchor;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ReportCodec;
 import io.riffle.topology.read.ViewState;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +20,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,11 +28,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PeersTest {
     private static final int BUCKETS = 4;
 
-private final Plan plan = plan();
-private final List<ViewState> instances = List.of(new ViewState("v", plan, 0), new ViewState("v", plan, 0));
-private final int[] owners = {0, 1, 0, 1};
-private final Buckets buckets = new Buckets(plan, index -> instances.get(owners[index]));
-private final ReportCodec codec = new ReportCodec(plan.view(), buckets::store, new ChunkCache(1 << 20));
+    private final Plan plan = plan();
+    private final List<ViewState> instances = List.of(new ViewState("v", plan, 0), new ViewState("v", plan, 0));
+    private final int[] owners = {0, 1, 0, 1};
+    private final Buckets buckets = new Buckets(plan, index -> instances.get(owners[index]));
+    private final ReportCodec codec = new ReportCodec(plan.view(), buckets::store, new ChunkCache(1 << 20));
 
     private static Plan plan() {
         Sandbox schema = new Sandbox(Buckets.TINY, 0, Optional.empty());
@@ -56,14 +44,14 @@ private final ReportCodec codec = new ReportCodec(plan.view(), buckets::store, n
         return schema.find("v").orElseThrow().plan();
     }
 
-private void work(Random random) {
-int index = random.nextInt(BUCKETS);
-if (random.nextInt(8) == 0) {
-buckets.input("t", index, null, "{\"a\":" + random.nextInt(12) + ",\"b\":" + random.nextInt(12) + "}");
-} else {
-buckets.work(index);
-}
-}
+    private void work(Random random) {
+        int index = random.nextInt(BUCKETS);
+        if (random.nextInt(8) == 0) {
+            buckets.input("t", index, null, "{\"a\":" + random.nextInt(12) + ",\"b\":" + random.nextInt(12) + "}");
+        } else {
+            buckets.work(index);
+        }
+    }
 
     private void report(int from) {
         instances
@@ -148,8 +136,8 @@ buckets.work(index);
 
         instances.get(1).meet(Set.of());
         for (int step = 0; step < 100; step++) {
-buckets.work(1);
-buckets.work(3);
+            buckets.work(1);
+            buckets.work(3);
         }
         move(0);
         move(2);

@@ -1,7 +1,5 @@
 package io.riffle.topology.epoch;
 
-import java.util.BitSet;
-
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
@@ -15,6 +13,7 @@ import io.riffle.state.Horizon;
 import io.riffle.topology.operator.Dataflow;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,13 +70,13 @@ public final class Bucket {
     private final List<Message> toSelf = new ArrayList<>();
 
     /** The input topics that had more messages waiting. */
-private final BitSet behind = new BitSet();
+    private final BitSet behind = new BitSet();
 
-/** The last epoch that took input, and when it first did. */
-private long inputEpoch;
+    /** The last epoch that took input, and when it first did. */
+    private long inputEpoch;
 
-private long inputAtMillis;
-private boolean wakePending;
+    private long inputAtMillis;
+    private boolean wakePending;
     private boolean rested;
     private long activeAtMillis;
     private long workedAtMillis;
@@ -120,14 +119,14 @@ private boolean wakePending;
 
     /** Takes messages of an input topic. Those that it has seen before are passed over. */
     public void input(Messages messages) {
-    input(messages, false);
-}
+        input(messages, false);
+    }
 
-/**
- * The same, knowing whether more of them are waiting. Then the epoch stays open for a while: a row that changes several
- * times in an epoch changes the stages behind it once, and each epoch is a pass over the state that it touches.
- */
-public void input(Messages messages, boolean moreIsWaiting) {
+    /**
+     * The same, knowing whether more of them are waiting. Then the epoch stays open for a while: a row that changes several
+     * times in an epoch changes the stages behind it once, and each epoch is a pass over the state that it touches.
+     */
+    public void input(Messages messages, boolean moreIsWaiting) {
         if (messages.nextOffset() > position(messages.topic())) {
             Messages unseen = messages.from(position(messages.topic()));
             for (Input input : inputs) {
@@ -136,12 +135,12 @@ public void input(Messages messages, boolean moreIsWaiting) {
                 }
             }
             progress.positions[topics.indexOf(messages.topic())] = messages.nextOffset();
-markActive();
-behind.set(topics.indexOf(messages.topic()), moreIsWaiting);
-if (inputEpoch != progress.open) {
-    inputEpoch = progress.open;
-    inputAtMillis = host.nowMillis();
-}
+            markActive();
+            behind.set(topics.indexOf(messages.topic()), moreIsWaiting);
+            if (inputEpoch != progress.open) {
+                inputEpoch = progress.open;
+                inputAtMillis = host.nowMillis();
+            }
         }
         work();
     }
@@ -149,7 +148,7 @@ if (inputEpoch != progress.open) {
     /** Takes rows for a source that were read elsewhere. */
     public void input(int source, Decoder.Decoded rows) {
         dataflow.input(source, progress.open, rows);
-markActive();
+        markActive();
         requestTick();
         work();
     }
@@ -175,19 +174,20 @@ markActive();
 
     /** The same, as long as the clock stands still. */
     public long workDueAtMillis() {
-    return Math.min(requestDueAtMillis(), stepDueAtMillis());
-}
-
-/** When the input that the open epoch holds must have been asked to be closed. */
-private long requestDueAtMillis() {
-    Map.Entry<Long, Progress.Closed> last = progress.closed.lastEntry();
-    if (progress.requested >= progress.open || Arrays.equals(progress.positions, last == null ? progress.covered : last.getValue().positions)) {
-        return NEVER;
+        return Math.min(requestDueAtMillis(), stepDueAtMillis());
     }
-    return behind.isEmpty() ? 0 : inputAtMillis + pace.catchUpMillis();
-}
 
-private long stepDueAtMillis() {
+    /** When the input that the open epoch holds must have been asked to be closed. */
+    private long requestDueAtMillis() {
+        Map.Entry<Long, Progress.Closed> last = progress.closed.lastEntry();
+        if (progress.requested >= progress.open
+                || Arrays.equals(progress.positions, last == null ? progress.covered : last.getValue().positions)) {
+            return NEVER;
+        }
+        return behind.isEmpty() ? 0 : inputAtMillis + pace.catchUpMillis();
+    }
+
+    private long stepDueAtMillis() {
         if (!wakePending && (nextStage() >= 0 || dataflow.isMerging())) {
             return 0;
         }
@@ -209,10 +209,10 @@ private long stepDueAtMillis() {
     /** Does what is due, for a bounded time, and leaves all state in the entries. */
     public void work() {
         long startedAt = host.nowMillis();
-if (requestDueAtMillis() <= startedAt) {
-    requestTick();
-}
-handleOwnMessages();
+        if (requestDueAtMillis() <= startedAt) {
+            requestTick();
+        }
+        handleOwnMessages();
         tickIfDue();
         for (int depth = nextStage(); depth >= 0; depth = nextStage()) {
             stepSlice(depth);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class LocalView {
     private final Plan plan;
     private final Sizes sizes;
-    
+
     private final ChunkCache cache;
     private final ViewState state;
     private final Registry registry;
@@ -46,7 +46,7 @@ public final class LocalView {
         this.registry = registry;
         this.plan = plan;
         this.sizes = sizes;
-        
+
         this.cache = new ChunkCache(64L * sizes.chunkBytes());
         this.state = new ViewState("query", plan, 0);
         for (int index = 0; index < plan.buckets(); index++) {
@@ -112,8 +112,9 @@ public final class LocalView {
         topics.values().stream()
                 .flatMap(List::stream)
                 .filter(Partition::hasUnread)
-                .forEach(partition ->
-                        choices.add(() -> input(partition.poll(1 + choose.applyAsInt(sizes.sliceRows())), partition.hasUnread() && choose.applyAsInt(4) == 0)));
+                .forEach(partition -> choices.add(() -> input(
+                        partition.poll(1 + choose.applyAsInt(sizes.sliceRows())),
+                        partition.hasUnread() && choose.applyAsInt(4) == 0)));
         for (int index = 0; index < buckets.size(); index++) {
             int bucket = index;
             long dueAt = buckets.get(bucket).workDueAtMillis();
@@ -137,7 +138,12 @@ public final class LocalView {
 
     private Bucket open(int index) {
         return new Bucket(
-                plan, index, Map.of(), new Dataflow.Memory(stores.get(index), cache, sizes), Pace.SLICED, new Bucket.Host() {
+                plan,
+                index,
+                Map.of(),
+                new Dataflow.Memory(stores.get(index), cache, sizes),
+                Pace.SLICED,
+                new Bucket.Host() {
                     @Override
                     public void send(int bucket, byte[] envelope) {
                         exchange.get(bucket).append(nowMillis, null, envelope);

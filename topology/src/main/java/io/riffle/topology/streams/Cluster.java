@@ -91,9 +91,9 @@ public final class Cluster implements AutoCloseable {
         Map<String, Object> all = new HashMap<>(defaults);
         all.put("retry.backoff.ms", 5);
         all.put("enable.metrics.push", false);
-// Messages are large, and the system sizes a socket's buffers better than Kafka's fixed defaults do.
-all.put("receive.buffer.bytes", -1);
-all.put("send.buffer.bytes", -1);
+        // Messages are large, and the system sizes a socket's buffers better than Kafka's fixed defaults do.
+        all.put("receive.buffer.bytes", -1);
+        all.put("send.buffer.bytes", -1);
         all.putAll(clientProperties);
         return all;
     }

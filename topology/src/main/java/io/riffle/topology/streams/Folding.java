@@ -1,15 +1,12 @@
 package io.riffle.topology.streams;
 
-import java.util.function.Predicate;
-
 import io.riffle.serdes.Messages;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -49,13 +46,13 @@ public final class Folding {
 
     private Folding() {}
 
-static boolean isFold(byte @Nullable [] key) {
-    return key == LEVEL || key == BEHIND;
-}
+    static boolean isFold(byte @Nullable [] key) {
+        return key == LEVEL || key == BEHIND;
+    }
 
-static boolean isBehind(byte @Nullable [] key) {
-    return key == BEHIND;
-}
+    static boolean isBehind(byte @Nullable [] key) {
+        return key == BEHIND;
+    }
 
     /** One partition's share of a poll. */
     public static Messages messages(
@@ -64,7 +61,8 @@ static boolean isBehind(byte @Nullable [] key) {
                 partition.topic(), partition.partition(), Messages.fold(records.records(partition), PARTS, nextOffset));
     }
 
-    static ConsumerRecords<byte[], byte[]> fold(ConsumerRecords<byte[], byte[]> records, Predicate<TopicPartition> isBehind) {
+    static ConsumerRecords<byte[], byte[]> fold(
+            ConsumerRecords<byte[], byte[]> records, Predicate<TopicPartition> isBehind) {
         Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> folds = new HashMap<>();
         records.nextOffsets().forEach((partition, next) -> {
             List<ConsumerRecord<byte[], byte[]>> share = records.records(partition);
@@ -72,13 +70,16 @@ static boolean isBehind(byte @Nullable [] key) {
             byte[] folded = Messages.fold(share, PARTS, next.offset());
             folds.put(
                     partition,
-                    List.of(new ConsumerRecord<>(partition.topic(), partition.partition(), first, isBehind.test(partition) ? BEHIND : LEVEL, folded)));
+                    List.of(new ConsumerRecord<>(
+                            partition.topic(),
+                            partition.partition(),
+                            first,
+                            isBehind.test(partition) ? BEHIND : LEVEL,
+                            folded)));
         });
         if (!folds.keySet().containsAll(records.partitions())) {
             throw new IllegalStateException("a poll has records without their next offset");
         }
         return new ConsumerRecords<>(folds, records.nextOffsets());
     }
-
-    
 }

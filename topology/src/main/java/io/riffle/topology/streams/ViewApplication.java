@@ -109,7 +109,7 @@ final class ViewApplication {
         properties.put(StreamsConfig.STATE_DIR_CONFIG, resources.stateDir().toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         properties.put("enable.transactional.statestores", true);
-        
+
         properties.put(mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG), "none");
         return properties;
     }

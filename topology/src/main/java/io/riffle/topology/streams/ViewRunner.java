@@ -140,7 +140,8 @@ public final class ViewRunner {
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
         setMissingOffsets();
         Topology topology = ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic));
-        KafkaStreams started = new KafkaStreams(topology, ViewApplication.properties(spec, resources, instanceId), new FoldingClients());
+        KafkaStreams started = new KafkaStreams(
+                topology, ViewApplication.properties(spec, resources, instanceId), new FoldingClients());
         streams = started;
         started.setUncaughtExceptionHandler(error -> {
             fail(error);

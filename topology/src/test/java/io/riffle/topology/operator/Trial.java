@@ -80,7 +80,8 @@ final class Trial {
                 fields,
                 0,
                 List.of(),
-                IntStream.range(0, width).boxed().toList()));
+                IntStream.range(0, width).boxed().toList(),
+                false));
         view = new LocalView(new Plan(Plan.VERSION, BUCKETS, nodes), TINY, Long.MAX_VALUE);
         int groups = Rows.pick(random, 1, 3, 25);
         int values = Rows.pick(random, 2, 6, 1000);

@@ -35,8 +35,8 @@ class FoldingTest {
         assertThat(new Messages("t", 1, folded.records(markers).get(0).value()).size())
                 .isZero();
         assertThat(Folding.isFold(fold.key())).isTrue();
-assertThat(Folding.isBehind(fold.key())).isTrue();
-assertThat(Folding.isBehind(folded.records(markers).get(0).key())).isFalse();
+        assertThat(Folding.isBehind(fold.key())).isTrue();
+        assertThat(Folding.isBehind(folded.records(markers).get(0).key())).isFalse();
         assertThat(Folding.isFold(records.get(1).key())).isFalse();
     }
 }

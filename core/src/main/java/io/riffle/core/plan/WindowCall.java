@@ -1,9 +1,8 @@
-package io.riffle.core.window;
+package io.riffle.core.plan;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.expr.Expr;
-import io.riffle.core.plan.Node;
 
 /** A window function on columns of its operator's input. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "is")

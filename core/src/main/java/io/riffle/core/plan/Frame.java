@@ -1,4 +1,4 @@
-package io.riffle.core.window;
+package io.riffle.core.plan;
 
 /** The rows of its partition that a window function sees from one row. The end is never unbounded. */
 public record Frame(Edge start, Edge end) {
