@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.error.SqlException;
 import io.riffle.serdes.registry.Registry;
-import io.swagger.v3.oas.annotations.Hidden;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,7 +28,6 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
 
 /** The part of Confluent's Schema Registry API that serializers use, and what it takes to mend a subject. */
-@Hidden
 @RestController
 @RequestMapping("/registry")
 class RegistryRoutes {

@@ -45,8 +45,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * What was once stored must open for ever. A golden file is written if it is missing, which fails the test until it has been
- * committed; one that a release has is never changed, and a new version of a format gets files beside it.
+ * What was once stored must open for ever. With {@code -Dgolden.write}, a golden file that is missing is written.
+ * One that a release has is never changed, and a new version of a format gets files beside it.
  */
 class GoldenTest {
     private static final Path FILES = Path.of("src/test/golden/v1");
@@ -61,10 +61,10 @@ class GoldenTest {
 
     private static byte[] golden(String name, Supplier<byte[]> today) throws IOException {
         Path file = FILES.resolve(name);
-        if (!Files.exists(file)) {
+        if (!Files.exists(file) && Boolean.getBoolean("golden.write")) {
             Files.createDirectories(FILES);
             Files.write(file, today.get());
-            throw new AssertionError("wrote " + file + ", which was missing");
+            
         }
         return Files.readAllBytes(file);
     }
