@@ -25,7 +25,7 @@ class ShellAndConsoleIT {
 
     @BeforeAll
     static void start(@TempDir Path directory) throws Exception {
-        demo = new RiffleProcess(directory, List.of("-XX:TieredStopAtLevel=1"), "demo").start();
+        demo = new RiffleProcess(directory, RiffleProcess.QUICK_START, "demo").start();
         url = await().until(() -> READY.matcher(demo.log()), Matcher::find).group(1);
         await().atMost(Duration.ofSeconds(60))
                 .until(() -> demo.client()

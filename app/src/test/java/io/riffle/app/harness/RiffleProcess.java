@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 /** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
 public final class RiffleProcess implements AutoCloseable {
     /** JVM options for a short life, in which the optimizing compiler would only take a core away. */
-    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1");
+    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m");
 
     private static final Duration START_TIMEOUT = Duration.ofSeconds(120);
 

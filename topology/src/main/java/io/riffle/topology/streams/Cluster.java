@@ -49,7 +49,10 @@ public final class Cluster implements AutoCloseable {
     /** A batch is cut to under a megabyte, but a single row is never cut. */
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
 
-    private static final int TIMEOUT_MILLIS = 20_000;
+    /** A transaction that closely follows another is put off until that one's markers are written. */
+static final int TRANSACTION_BACKOFF_MILLIS = 5;
+
+private static final int TIMEOUT_MILLIS = 20_000;
     private static final int PEEK_MILLIS = 2000;
 
     private final Map<String, Object> clientProperties;
@@ -89,7 +92,8 @@ public final class Cluster implements AutoCloseable {
     /** The connection's properties, over some defaults. */
     Map<String, Object> with(Map<String, ?> defaults) {
         Map<String, Object> all = new HashMap<>(defaults);
-        all.put("retry.backoff.ms", 5);
+        // A topic that was just made is not known at once. Clients also spin at this pace while Kafka is away.
+all.putIfAbsent("retry.backoff.ms", 25);
         all.put("enable.metrics.push", false);
         // Messages are large, and the system sizes a socket's buffers better than Kafka's fixed defaults do.
         all.put("receive.buffer.bytes", -1);
@@ -133,8 +137,7 @@ public final class Cluster implements AutoCloseable {
     /** The same with some settings changed. */
     public KafkaProducer<byte[], byte[]> transactionalProducer(String id, Map<String, Object> settings) {
         Map<String, Object> properties = with(Map.of(
-                ProducerConfig.TRANSACTIONAL_ID_CONFIG,
-                id,
+                ProducerConfig.TRANSACTIONAL_ID_CONFIG, id, ProducerConfig.RETRY_BACKOFF_MS_CONFIG, TRANSACTION_BACKOFF_MILLIS,
                 ProducerConfig.LINGER_MS_CONFIG,
                 0,
                 ProducerConfig.COMPRESSION_TYPE_CONFIG,
