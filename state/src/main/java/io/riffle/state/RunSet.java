@@ -77,7 +77,7 @@ public final class RunSet {
 
     private RunSet select(long boundary, Predicate<Run> wanted) {
         if (!separates(boundary)) {
-            throw SqlState.SNAPSHOT_TOO_OLD.error("the epoch that was being read is merged with later ones");
+            throw SqlState.SNAPSHOT_TOO_OLD.error("epoch %s is merged with later ones", boundary);
         }
         return new RunSet(
                 layout, all.stream().filter(member -> wanted.test(member.run())).toList());

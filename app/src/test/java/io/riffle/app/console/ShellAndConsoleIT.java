@@ -6,7 +6,6 @@ import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.shell.ShellCases;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;

@@ -49,7 +49,7 @@ final class Bank implements AutoCloseable {
             """;
 
     private static final int REGIONS = 5;
-    private static final int TRANSFERS_PER_ROUND = 100;
+    private static final int TRANSFERS_PER_ROUND = 500;
 
     private final Topics topics;
     private final Random random;
@@ -92,7 +92,8 @@ final class Bank implements AutoCloseable {
                 producer.send(new ProducerRecord<>("transfers", random.nextInt(4), null, transfer));
             }
             move(random.nextInt(ACCOUNTS));
-            LockSupport.parkNanos(100_000_000);
+            // Epochs without a pause would take the cores that a restart needs.
+            LockSupport.parkNanos(random.nextInt(1_500_000_000));
         }
     }
 

@@ -38,8 +38,8 @@ final class Customers implements AutoCloseable {
     Customers(Client client, Tally tally) {
         this.client = client;
         this.tally = tally;
-        repeat(() -> VIEWS.forEach(this::read), 200);
-        repeat(this::increment, 500);
+        repeat(() -> VIEWS.forEach(this::read), 500);
+        repeat(this::increment, 2000);
         VIEWS.forEach(view -> repeat(() -> subscribe(view), 500));
     }
 
