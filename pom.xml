@@ -38,6 +38,8 @@
 
   <properties>
     <java.version>17</java.version>
+    <!-- Tests are short, and two modules build side by side. -->
+    <argLine>-XX:+UseSerialGC -Xms512m</argLine>
     <archunit.version>1.5.1</archunit.version>
     <avro.version>1.12.2</avro.version>
     <big-math.version>2.3.2</big-math.version>
