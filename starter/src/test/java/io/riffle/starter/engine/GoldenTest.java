@@ -64,7 +64,6 @@ class GoldenTest {
         if (!Files.exists(file) && Boolean.getBoolean("golden.write")) {
             Files.createDirectories(FILES);
             Files.write(file, today.get());
-            
         }
         return Files.readAllBytes(file);
     }

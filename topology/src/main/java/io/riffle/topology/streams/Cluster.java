@@ -50,9 +50,9 @@ public final class Cluster implements AutoCloseable {
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
 
     /** A transaction that closely follows another is put off until that one's markers are written. */
-static final int TRANSACTION_BACKOFF_MILLIS = 5;
+    static final int TRANSACTION_BACKOFF_MILLIS = 5;
 
-private static final int TIMEOUT_MILLIS = 20_000;
+    private static final int TIMEOUT_MILLIS = 20_000;
     private static final int PEEK_MILLIS = 2000;
 
     private final Map<String, Object> clientProperties;
@@ -93,7 +93,7 @@ private static final int TIMEOUT_MILLIS = 20_000;
     Map<String, Object> with(Map<String, ?> defaults) {
         Map<String, Object> all = new HashMap<>(defaults);
         // A topic that was just made is not known at once. Clients also spin at this pace while Kafka is away.
-all.putIfAbsent("retry.backoff.ms", 25);
+        all.putIfAbsent("retry.backoff.ms", 25);
         all.put("enable.metrics.push", false);
         // Messages are large, and the system sizes a socket's buffers better than Kafka's fixed defaults do.
         all.put("receive.buffer.bytes", -1);
@@ -137,7 +137,10 @@ all.putIfAbsent("retry.backoff.ms", 25);
     /** The same with some settings changed. */
     public KafkaProducer<byte[], byte[]> transactionalProducer(String id, Map<String, Object> settings) {
         Map<String, Object> properties = with(Map.of(
-                ProducerConfig.TRANSACTIONAL_ID_CONFIG, id, ProducerConfig.RETRY_BACKOFF_MS_CONFIG, TRANSACTION_BACKOFF_MILLIS,
+                ProducerConfig.TRANSACTIONAL_ID_CONFIG,
+                id,
+                ProducerConfig.RETRY_BACKOFF_MS_CONFIG,
+                TRANSACTION_BACKOFF_MILLIS,
                 ProducerConfig.LINGER_MS_CONFIG,
                 0,
                 ProducerConfig.COMPRESSION_TYPE_CONFIG,

@@ -95,9 +95,9 @@ final class ViewApplication {
         config.put(consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1500);
         config.put(producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 14_000);
         config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
-config.put(producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), Cluster.TRANSACTION_BACKOFF_MILLIS);
-// A consumer's heartbeat thread wakes this often, also when idle.
-config.put(consumerPrefix(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG), 100);
+        config.put(producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), Cluster.TRANSACTION_BACKOFF_MILLIS);
+        // A consumer's heartbeat thread wakes this often, also when idle.
+        config.put(consumerPrefix(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG), 100);
         // Nobody sees a message before its commit, which flushes; so lingering saves requests and delays nothing.
         config.put(producerPrefix(ProducerConfig.LINGER_MS_CONFIG), 500);
         config.put(producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 256 << 10);
