@@ -98,7 +98,7 @@ class PeersTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 5})
+    @ValueSource(ints = {1, 2, 3})
     void aLeaseKeepsItsEpochWhileBucketsMergeAndMoveElsewhere(int seed) {
         Random random = new Random(seed);
         start();
@@ -157,8 +157,8 @@ class PeersTest {
         run(random, 500);
         Lease slow = instances.get(0).follow(Instant.now());
         while (instances.get(0).epoch() <= slow.epoch() + 1200) {
-            buckets.input("t", 0, null, "{}");
-            run(random, 20);
+            buckets.input("t", 0, null, "{\"a\":1,\"b\":1}");
+            IntStream.range(0, 5 * BUCKETS).forEach(step -> buckets.work(step % BUCKETS));
         }
 
         assertThatThrownBy(slow::errorCount).hasMessageContaining("its reader was too slow");

@@ -355,7 +355,11 @@ public final class Bucket {
     private void merge() {
         long startedAt = host.nowMillis();
         workedAtMillis = startedAt;
-        rested |= startedAt - activeAtMillis >= pace.restMillis();
+        if (startedAt - activeAtMillis >= pace.restMillis() && !rested) {
+            // A bucket that rested before the slowest one would keep its last epoch apart until there is input again.
+            rested = host.readers().hasReached(progress.complete());
+            activeAtMillis = startedAt;
+        }
         host.readers().passedOn().ifPresent(dataflow::forgetRows);
         dataflow.planMerges(progress.complete(), host.readers(), rested);
         while (dataflow.isMerging()) {

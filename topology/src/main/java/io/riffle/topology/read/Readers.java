@@ -82,7 +82,15 @@ final class Readers {
                 .reduce(term() == 0 ? own().and(ofBucketZero) : own(), Hold::and);
         // A peer that is silent, or a bucket that is far behind, must not make runs pile up for ever.
         long floor = Math.max(hold.floor(), placement.epoch(bucket) - 2L * MAX_EPOCHS_BEHIND);
+        long reached = placement.peers().values().stream()
+                .mapToLong(peer -> peer.hold().floor())
+                .reduce(placement.epoch(), Math::min);
         return new Horizon() {
+            @Override
+            public boolean hasReached(long epoch) {
+                return reached >= epoch;
+            }
+
             @Override
             public boolean allowsMerge(long first, long last) {
                 return first == last || (last <= floor && hold.isFree(first, last));
