@@ -74,7 +74,10 @@ def large_import(riffle, directory, rows):
 
 
 def main():
-    options = ["--riffle.cache-size=16MB", "--riffle.read-timeout=5m"]
+    options = ["--riffle.read-timeout=5m", "--riffle.cache-size=16MB"]
+    if sys.argv[1] != "import":
+        # The cache and the producers' buffers grow until they are full. These are full after the first round.
+        options[1:] = ["--riffle.cache-size=1MB", "--spring.kafka.streams.properties.producer.buffer.memory=2097152"]
     with tempfile.TemporaryDirectory() as directory, server(directory, *options, java=[HEAP]) as riffle:
         if sys.argv[1] == "import":
             large_import(riffle, Path(directory), int(sys.argv[2]) if sys.argv[2:] else 4_000_000)
