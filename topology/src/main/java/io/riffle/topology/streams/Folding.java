@@ -65,6 +65,10 @@ public final class Folding {
             ConsumerRecords<byte[], byte[]> records, Predicate<TopicPartition> isBehind) {
         Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> folds = new HashMap<>();
         records.nextOffsets().forEach((partition, next) -> {
+            if (next.offset() == 0) {
+                // A poll also names partitions that are still empty, and there is no offset before their first.
+                return;
+            }
             List<ConsumerRecord<byte[], byte[]>> share = records.records(partition);
             long first = share.isEmpty() ? next.offset() - 1 : share.get(0).offset();
             byte[] folded = Messages.fold(share, PARTS, next.offset());

@@ -13,6 +13,14 @@ import org.junit.jupiter.api.Test;
 
 class FoldingTest {
     @Test
+    void aPartitionThatNeverHadAMessageGivesNoFold() {
+        ConsumerRecords<byte[], byte[]> poll =
+                new ConsumerRecords<>(Map.of(), Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)));
+
+        assertThat(Folding.fold(poll, partition -> false).count()).isZero();
+    }
+
+    @Test
     void aFoldCarriesItsFirstOffsetAndAPollOfOnlyMarkersGivesAnEmptyOne() {
         TopicPartition busy = new TopicPartition("t", 0);
         TopicPartition markers = new TopicPartition("t", 1);
