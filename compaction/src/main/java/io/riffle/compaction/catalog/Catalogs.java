@@ -10,8 +10,11 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.iceberg.BaseMetastoreTableOperations;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
@@ -54,6 +57,14 @@ public final class Catalogs {
                             name, LakeException.of(failure).detail())
                     .causedBy(failure);
         }
+    }
+
+    /** Loads a table to write to. A REST catalog applies commits itself, and so is the judge of their times. */
+    public static Table load(Catalog catalog, TableIdentifier name) {
+        Table table = catalog.loadTable(name);
+        return table instanceof BaseTable base && base.operations() instanceof BaseMetastoreTableOperations operations
+                ? new BaseTable(new ClockTolerantOperations(operations), table.name())
+                : table;
     }
 
     /** Lets go of the catalog's connections. */

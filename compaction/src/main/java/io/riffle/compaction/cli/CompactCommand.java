@@ -140,7 +140,7 @@ public final class CompactCommand implements Callable<Integer> {
             checkDatabaseExists();
             Catalog catalog = Catalogs.open(catalogName, properties, dataDirectory);
             try {
-                return compact(catalog.loadTable(name), options, report);
+                return compact(Catalogs.load(catalog, name), options, report);
             } finally {
                 Catalogs.close(catalog);
             }

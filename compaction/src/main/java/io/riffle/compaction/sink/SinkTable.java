@@ -1,5 +1,6 @@
 package io.riffle.compaction.sink;
 
+import io.riffle.compaction.catalog.Catalogs;
 import io.riffle.compaction.sort.SpillSpace;
 import io.riffle.compaction.table.EpochMark;
 import io.riffle.core.error.SqlState;
@@ -56,7 +57,7 @@ public final class SinkTable {
         if (!catalog.tableExists(layout.name())) {
             createTable(catalog, definition, layout);
         }
-        Table table = catalog.loadTable(layout.name());
+        Table table = Catalogs.load(catalog, layout.name());
         String owner = table.properties().get(EpochMark.SINK);
         if (owner == null && table.currentSnapshot() != null) {
             throw SqlState.DUPLICATE_TABLE.error(
@@ -74,7 +75,7 @@ public final class SinkTable {
         Layout layout = Layout.of(definition);
         Table table;
         try {
-            table = catalog.loadTable(layout.name());
+            table = Catalogs.load(catalog, layout.name());
         } catch (NoSuchTableException missing) {
             throw SqlState.UNDEFINED_TABLE.error(
                     "the Iceberg catalog %s has no table %s: it was dropped, or this instance does not share its catalog with the one that created the sink",
@@ -134,7 +135,7 @@ public final class SinkTable {
 
     /** The table for the worker. Each call gives a new object, as Iceberg's are not made to be shared by threads. */
     public synchronized Table load() {
-        return catalog.loadTable(layout.name());
+        return Catalogs.load(catalog, layout.name());
     }
 
     private SinkTransaction begin(OptionalLong after, SpillSpace space, long memoryBytes) {

@@ -10,11 +10,16 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import java.io.IOException;
+import java.net.URI;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -24,6 +29,29 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SinkTableTest extends SinkTest {
     private record Mapping(Type type, String value, String icebergType, String stored) {}
+
+    @Test
+    void aWriterWhoseClockWasAheadStopsNoOther() throws IOException {
+        SinkTable first = createWith("+1 north|1");
+        assertThat(changes(first, 1, "+1 south|2").commit(2)).isTrue();
+        Path metadata = Path.of(URI.create(first.metadataLocation()));
+        Files.writeString(
+                metadata,
+                Pattern.compile("(?<=-ms\":)\\d{13}")
+                        .matcher(Files.readString(metadata))
+                        .replaceAll(time -> Long.toString(Long.parseLong(time.group()) + 420_000)));
+
+        SinkTable second = SinkTable.open(catalog, REVENUE);
+        assertThat(second.load().currentSnapshot().timestampMillis())
+                .isGreaterThan(System.currentTimeMillis() + 60_000);
+        assertThat(changes(second, 2, "-1 north|1", "+1 west|3").commit(3)).isTrue();
+        compactAll(second.load(), TINY);
+
+        assertThat(content(second)).containsExactlyInAnyOrder("south|2", "west|3");
+        assertThat(catalog.loadTable(Catalogs.tableName("shop.revenue")).history())
+                .hasSize(4)
+                .allMatch(entry -> entry.timestampMillis() <= System.currentTimeMillis());
+    }
 
     @Test
     void everyKindIsWrittenAndFoundAgain() {
