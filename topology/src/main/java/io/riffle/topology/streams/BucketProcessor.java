@@ -37,9 +37,12 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
     private final ViewState view;
     private final Resources resources;
     private final Traffic traffic;
+    private final Map<TopicPartition, Long> resumedAt;
     private @Nullable Task task;
 
-    BucketProcessor(ViewSpec spec, ViewState view, Resources resources, Traffic traffic) {
+    BucketProcessor(
+            ViewSpec spec, ViewState view, Resources resources, Traffic traffic, Map<TopicPartition, Long> resumedAt) {
+        this.resumedAt = resumedAt;
         this.spec = spec;
         this.view = view;
         this.resources = resources;
@@ -111,6 +114,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
                     && resources.cluster().startOffset(partition) > bucket.position(topic)) {
                 throw ViewRunner.lostMessages(partition);
             }
+            resumedAt.put(partition, bucket.position(topic));
         }
 
         void process(Record<byte[], byte[]> record) {

@@ -6,21 +6,43 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain Folding folded}. */
 final class FoldingClients implements KafkaClientSupplier {
+    private final Map<TopicPartition, Long> resumedAt;
+
+    /** Takes a live map of the offset up to which each bucket had read its inputs when it started. */
+    FoldingClients(Map<TopicPartition, Long> resumedAt) {
+        this.resumedAt = resumedAt;
+    }
+
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
         return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
             @Override
             public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-                return Folding.fold(
-                        super.poll(timeout), partition -> currentLag(partition).orElse(0) > 0);
+                try {
+                    return Folding.fold(
+                            super.poll(timeout),
+                            partition -> currentLag(partition).orElse(0) > 0);
+                } catch (OffsetOutOfRangeException e) {
+                    // The group's offset can lie before the bucket's own, and then nothing unread need be gone.
+                    e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
+                        long read = resumedAt.getOrDefault(partition, offset);
+                        if (read <= offset) {
+                            throw e;
+                        }
+                        seek(partition, read);
+                    });
+                    return ConsumerRecords.empty();
+                }
             }
         };
     }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -139,9 +140,11 @@ public final class ViewRunner {
         endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
         setMissingOffsets();
-        Topology topology = ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic));
+        Map<TopicPartition, Long> resumedAt = new ConcurrentHashMap<>();
+        Topology topology =
+                ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic, resumedAt));
         KafkaStreams started = new KafkaStreams(
-                topology, ViewApplication.properties(spec, resources, instanceId), new FoldingClients());
+                topology, ViewApplication.properties(spec, resources, instanceId), new FoldingClients(resumedAt));
         streams = started;
         started.setUncaughtExceptionHandler(error -> {
             fail(error);
