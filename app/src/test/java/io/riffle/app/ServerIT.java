@@ -333,6 +333,11 @@ class ServerIT {
                     "topic \"widened\" has gained partitions");
         });
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
+        client.sql("CREATE OR REPLACE MATERIALIZED VIEW remade_count AS SELECT count(*) FROM remade");
+        await().atMost(Duration.ofSeconds(60))
+                .ignoreExceptions()
+                .untilAsserted(() ->
+                        assertThat(client.rows("SELECT * FROM remade_count")).isEqualTo("[[0]]"));
         client.sql("DROP TABLE remade, widened CASCADE");
     }
 

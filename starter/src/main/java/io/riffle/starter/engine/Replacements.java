@@ -42,7 +42,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
         }
         List<Entry> changed = new ArrayList<>(
                 group(root).stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
-        if (!isSame(standing, create)) {
+        if (!isSame(standing, create) || !new Starts(schema.cluster()).stillFit(standing)) {
             List<Entry> built = plan(standing, create);
             built.forEach(entry -> refuseIfBeingReplaced(entry, root));
             boolean nothingToBuild =

@@ -34,6 +34,12 @@ record Starts(Cluster cluster) {
         return entry.reading(starts, ids);
     }
 
+    /** Whether a view's topics are still the ones that it began to read. */
+    boolean stillFit(Entry view) {
+        return view.topicIds().entrySet().stream()
+                .allMatch(topic -> topic.getValue().equals(topicId(topic.getKey())));
+    }
+
     /** For each partition of a user's topic, the first offset that it still has of a table. */
     List<Long> of(Table table) {
         Reading.Start start = table.reading().start();
