@@ -28,6 +28,27 @@
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>
     </dependency>
+    <!-- Only for its generator, which needs none of Beam's runners and connectors. -->
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-nexmark</artifactId>
+      <version>2.76.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-core</artifactId>
+      <version>2.76.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-joda</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

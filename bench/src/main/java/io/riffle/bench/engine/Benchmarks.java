@@ -18,7 +18,7 @@ public final class Benchmarks {
             Map.entry("many-views", Liveness::manyViews),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),
-            Map.entry("freshness", Liveness::freshness),
+            Map.entry("freshness", UnderLoad::freshness), Map.entry("look-ups", UnderLoad::lookUps), Map.entry("large-state", UnderLoad::largeState),
             Map.entry("idle", Liveness::idle),
             Map.entry("distinct-on", DistinctOn::run),
             Map.entry("pre-hashed", Exchanges::preHashed),

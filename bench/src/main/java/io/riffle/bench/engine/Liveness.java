@@ -15,61 +15,16 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import tools.jackson.databind.JsonNode;
 
-/** How soon a write shows, and what a view costs when there is none. */
+/** What views cost that have little or no input. */
 final class Liveness {
     private static final String TABLE = "CREATE TABLE t (k int, v int) WITH (topic = 'writes')";
     /** Two exchanges, and so three stages. */
     private static final String QUERY = "SELECT sum(n) AS n FROM (SELECT k, count(*) AS n FROM t GROUP BY k) by_key";
 
-    private static final int WARM_UP_WRITES = 300;
-    private static final int WRITES = 1000;
+    
     private static final int IDLE_SECONDS = 60;
 
     private Liveness() {}
-
-    /** Writes at random times, about 20 a second, and takes the time at which a subscriber sees each counted. */
-    static void freshness(Rig rig) throws Exception {
-        RiffleProcess server = rig.serverWithOwnBroker();
-        Client client = server.client();
-        Topics topics = rig.topics(server.bootstrapServers());
-        topics.create("writes", 4);
-        client.sql(TABLE);
-        Rig.timeView(client, "v", QUERY);
-        Rig.check(client.rows("EXPLAIN " + QUERY).split("Exchange").length, 3);
-        int total = WARM_UP_WRITES + WRITES;
-        long[] sent = new long[total];
-        long[] seen = new long[total];
-        try (Stream<JsonNode> events = client.subscribe("v");
-                KafkaProducer<String, String> producer = topics.producer(Map.of("linger.ms", 0))) {
-            CompletableFuture<Void> watcher = CompletableFuture.runAsync(() -> watch(events.iterator(), seen));
-            Random random = new Random(3);
-            for (int write = 0; write < total; write++) {
-                Thread.sleep(random.nextInt(100));
-                sent[write] = System.nanoTime();
-                producer.send(new ProducerRecord<>("writes", "" + write, "{\"k\":" + random.nextInt(1000) + "}"))
-                        .get();
-            }
-            watcher.get(1, TimeUnit.MINUTES);
-        }
-        double[] millis = IntStream.range(WARM_UP_WRITES, total)
-                .mapToDouble(write -> (seen[write] - sent[write]) / 1e6)
-                .sorted()
-                .toArray();
-        Rig.report(
-                "from send to subscriber: p50 %.0f ms, p99 %.0f ms, max %.0f ms",
-                millis[WRITES / 2], millis[WRITES * 99 / 100], millis[WRITES - 1]);
-    }
-
-    private static void watch(Iterator<JsonNode> events, long[] seen) {
-        for (int counted = 0; counted < seen.length; ) {
-            for (JsonNode change : events.next().get("changes")) {
-                while (change.get("diff").asInt() > 0
-                        && counted < change.get("row").get("n").asInt(0)) {
-                    seen[counted++] = System.nanoTime();
-                }
-            }
-        }
-    }
 
     /** Fifty views under a steady trickle, in one process with a heap of 1.5 GB. */
     static void manyViews(Rig rig) throws Exception {
@@ -106,9 +61,9 @@ final class Liveness {
         }
         Thread.sleep(30_000);
         long written = topics.written();
-        Duration before = server.handle().info().totalCpuDuration().orElseThrow();
+        Duration before = Rig.processorTime(server);
         Thread.sleep(IDLE_SECONDS * 1000);
-        Duration used = server.handle().info().totalCpuDuration().orElseThrow().minus(before);
+        Duration used = Rig.processorTime(server).minus(before);
         Rig.report(
                 "ten idle views and the broker: %.1f%% of a core, and %d messages written",
                 used.toMillis() / 10.0 / IDLE_SECONDS, topics.written() - written);

@@ -1,5 +1,7 @@
 package io.riffle.bench.engine;
 
+import java.time.Duration;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.app.harness.Client;
@@ -60,7 +62,9 @@ public final class Rig implements AutoCloseable {
         return Long.parseLong(peak.replaceAll("\\D", "")) >> 10;
     }
 
-    /** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
+    static Duration processorTime(RiffleProcess process) { return process.handle().info().totalCpuDuration().orElseThrow(); }
+
+/** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
     public String broker() throws IOException, InterruptedException {
         if (broker == null) {
             broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();

@@ -11,7 +11,10 @@ record FlinkScript(Workload workload, String broker, String output) {
         for (Workload.Input input : workload.inputs()) {
             String options = "'scan.bounded.mode' = 'latest-offset', 'properties.max.poll.records' = '10000'"
                     + (input.key().isEmpty() ? ", 'scan.startup.mode' = 'earliest-offset'" : "");
-            script.add(table(input.name(), input.columns(), input.key(), workload.topic(input), options));
+            // Only windows need a watermark. Without one, a join of two times keeps all rows, as Riffle's does.
+boolean windowed = workload.flinkQuery().contains("TABLE " + input.name());
+String watermark = windowed ? ", WATERMARK FOR created AS created - INTERVAL '4' SECOND" : "";
+script.add(table(input.name(), input.columns() + watermark, input.key(), input.topic(), options));
         }
         script.add(table("written", workload.columns(), workload.key(), output, """
                 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = '%s',
@@ -24,13 +27,13 @@ record FlinkScript(Workload workload, String broker, String output) {
         return "CREATE TABLE %s (%s%s) WITH ('topic' = '%s', 'properties.bootstrap.servers' = '%s', %s, %s)"
                 .formatted(
                         name,
-                        columns.replace("double precision", "double"),
+                        columns.replace("double precision", "double").replace(" text", " string"),
                         key.isEmpty() ? "" : ", PRIMARY KEY (" + key + ") NOT ENFORCED",
                         topic,
                         broker,
                         key.isEmpty()
-                                ? "'connector' = 'kafka', 'format' = 'json'"
-                                : "'connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json'",
+                                ? "'connector' = 'kafka', 'format' = 'json', 'json.timestamp-format.standard' = 'ISO-8601'"
+                                : "'connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json'," + " 'value.json.timestamp-format.standard' = 'ISO-8601'",
                         options);
     }
 

@@ -1,5 +1,8 @@
 package io.riffle.bench.speed;
 
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.harness.Client;
@@ -21,7 +24,7 @@ import org.apache.kafka.common.utils.Utils;
 
 /**
  * Runs workloads on engines, each time in a cold JVM and to a topic of its own, which is checked. Arguments are names of
- * workloads and of engines (all, if none is named), a number of rounds, and options for Riffle's JVM.
+ * workloads or {@code nexmark} (the five others, if none is named), of engines (all, if none is), a number of rounds, and options for Riffle's JVM.
  */
 public final class Speed {
     static final int PARTITIONS = 4;
@@ -40,6 +43,9 @@ public final class Speed {
 
     private static final int START_SECONDS = 12;
 
+/** A peer that takes this many times as long as another is not the fastest, and gets no further round. */
+private static final double HOPELESS = 1.3;
+
     /** All engines get these. */
     private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
 
@@ -53,7 +59,9 @@ public final class Speed {
     }
 
     public static void run(List<String> arguments) throws Exception {
-        List<Workload> workloads = chosen(Workloads.ALL, each -> arguments.contains(each.name()));
+        List<Workload> named = Stream.concat(Workloads.ALL.stream(), Nexmark.ALL.stream())
+ .filter(each -> arguments.contains(each.name()) || (arguments.contains("nexmark") && Nexmark.ALL.contains(each))).toList();
+List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
         List<String> engines = chosen(ENGINES, each -> arguments.stream().anyMatch(each::startsWith));
         int rounds = arguments.stream()
                 .filter(each -> each.matches("\\d+"))
@@ -63,9 +71,9 @@ public final class Speed {
         try (Rig rig = new Rig(Stream.concat(JVM.stream(), arguments.stream().filter(each -> each.startsWith("-")))
                 .toList())) {
             Speed speed = new Speed(rig);
-            for (Workload workload : workloads) {
-                speed.compare(workload, engines, rounds);
-            }
+            double logarithms = 0;
+for (Workload workload : workloads) { logarithms += Math.log(speed.compare(workload, engines, rounds)); }
+if (Double.isFinite(logarithms)) { Rig.report("geometric mean: %.2f times the fastest peer", Math.exp(logarithms / workloads.size())); }
         }
     }
 
@@ -73,49 +81,47 @@ public final class Speed {
         return all.stream().anyMatch(named) ? all.stream().filter(named).toList() : all;
     }
 
-    private void compare(Workload workload, List<String> engines, int rounds) throws Exception {
-        for (String topic : workload.topics()) {
-            topics.create(topic, PARTITIONS);
-        }
-        Digest expected = new Digest();
+    static void create(Topics topics, String topic) {
+ try { topics.create(topic, PARTITIONS); } catch (ExecutionException | InterruptedException e) { throw new IllegalStateException("cannot create topic " + topic, e); }
+}
+
+/** Returns how many times as fast as the fastest peer Riffle was. */
+private double compare(Workload workload, List<String> engines, int rounds) throws Exception { Digest expected = new Digest();
         workload.load().accept(topics, expected);
         topics.flush();
         // This warms the broker.
-        Floor.time(rig.broker(), workload.topics(), workload.messages());
-        Map<String, List<Double>> seconds = new LinkedHashMap<>();
-        for (int round = 0; round < rounds; round++) {
-            for (String engine : engines) {
-                List<Double> times = seconds.computeIfAbsent(engine, unused -> new ArrayList<>());
-                if (!times.contains(Double.POSITIVE_INFINITY)) {
-                    times.add(
-                            engine.equals("floor")
-                                    ? Floor.time(rig.broker(), workload.topics(), workload.messages())
-                                    : time(workload, engine, expected));
-                }
-            }
-        }
-        seconds.forEach((engine, times) -> {
-            double median = times.stream().sorted().toList().get(times.size() / 2);
-            Rig.report(
-                    "%s on %s: %s thousand messages/s; seconds %s",
-                    workload.name(),
-                    engine,
-                    Double.isInfinite(median)
-                            ? "under " + workload.messages() / LIMIT_SECONDS / 1000
-                            : Math.round(workload.messages() / median / 1000),
-                    times.stream()
-                            .map(time -> String.format(Locale.ROOT, "%.1f", time))
-                            .toList());
-        });
+        if (runs == 0) { Floor.time(rig.broker(), workload.topics(), workload.messages()); }
+Map<String, List<Double>> seconds = new LinkedHashMap<>();
+engines.stream().filter(engine -> !engine.equals("streams") || workload.byHand() != null).forEach(engine -> seconds.put(engine, new ArrayList<>()));
+for (int round = 0; round < rounds; round++) {
+  double hopeless = round == 0 ? 0 : Math.min(LIMIT_SECONDS + START_SECONDS, HOPELESS * fastestPeer(seconds));
+  for (Map.Entry<String, List<Double>> engine : seconds.entrySet()) {
+    if (round == 0 || !isPeer(engine.getKey()) || median(engine.getValue()) <= hopeless) {
+       engine.getValue().add(engine.getKey().equals("floor") ? Floor.time(rig.broker(), workload.topics(), workload.messages()) : time(workload, engine.getKey(), expected));
     }
+  }
+}
+seconds.forEach((engine, times) -> Rig.report("%s on %s: %s thousand messages/s; seconds %s", workload.name(), engine,
+    Double.isInfinite(median(times)) ? "under " + workload.messages() / LIMIT_SECONDS / 1000 : Math.round(workload.messages() / median(times) / 1000),
+    times.stream().map(time -> String.format(Locale.ROOT, "%.1f", time)).toList()));
+return seconds.containsKey("riffle") ? fastestPeer(seconds) / median(seconds.get("riffle")) : Double.NaN;
+}
 
-    private double time(Workload workload, String engine, Digest expected) throws Exception {
+private static boolean isPeer(String engine) { return !engine.equals("floor") && !engine.equals("riffle"); }
+
+private static double fastestPeer(Map<String, List<Double>> seconds) {
+  return seconds.entrySet().stream().filter(engine -> isPeer(engine.getKey())).mapToDouble(engine -> median(engine.getValue())).min().orElse(Double.NaN);
+}
+
+private static double median(List<Double> times) { return times.stream().sorted().toList().get(times.size() / 2); }
+
+private double time(Workload workload, String engine, Digest expected) throws Exception {
         String output = "output-" + runs++;
         topics.create(output, PARTITIONS);
         Path directory = Files.createDirectory(rig.directory().resolve(output));
         double seconds;
         if (engine.equals("riffle")) {
-            seconds = riffle(workload, output);
+            seconds = riffle(workload, output, expected.rows());
         } else if (engine.equals("streams")) {
             seconds = java(
                     System.getProperty("java.class.path"),
@@ -125,7 +131,7 @@ public final class Speed {
             seconds = flink(new FlinkScript(workload, rig.broker(), output), engine.split("-"), directory);
         }
         if (Double.isFinite(seconds)) {
-            Rig.check(Digest.ofTopic(topics, output), expected);
+            Rig.check(engine + ": " + Digest.ofTopic(topics, output), engine + ": " + expected);
         }
         Utils.delete(directory.toFile());
         topics.admin()
@@ -137,7 +143,7 @@ public final class Speed {
         return seconds;
     }
 
-    private double riffle(Workload workload, String output) throws Exception {
+    private double riffle(Workload workload, String output, long rows) throws Exception {
         try (RiffleProcess server = rig.server("4g")) {
             Client client = server.client();
             for (Workload.Input input : workload.inputs()) {
@@ -146,16 +152,22 @@ public final class Speed {
                                 input.name(),
                                 input.columns(),
                                 input.key().isEmpty() ? "" : ", PRIMARY KEY (" + input.key() + ")",
-                                workload.topic(input)));
+                                input.topic()));
             }
             // Flink's planning is not timed either.
             client.sql("EXPLAIN " + workload.query());
             long before = rig.brokerBytes();
             long start = System.nanoTime();
-            client.sql("CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = '%s')"
-                    .formatted(workload.query(), output, workload.key()));
-            client.awaitSink("s", "v");
-            double seconds = (System.nanoTime() - start) / 1e9;
+            long end;
+if (workload.key().isEmpty()) {
+  client.sql("CREATE VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', envelope = 'append')".formatted(workload.query(), output));
+  end = Output.lastGrowthNanos(topics.admin(), output, Duration.ofSeconds(1), written -> written >= rows || System.nanoTime() - start > LIMIT_SECONDS * 1e9);
+} else {
+  client.sql("CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = '%s')".formatted(workload.query(), output, workload.key()));
+  client.awaitSink("s", "v");
+  end = System.nanoTime();
+}
+double seconds = (end - start) / 1e9;
             Rig.report(
                     "  riffle: peak RSS %d MB, and %.2f bytes written to Kafka for each of the input",
                     Rig.peakMegabytes(server),

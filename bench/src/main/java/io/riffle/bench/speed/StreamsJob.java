@@ -1,5 +1,7 @@
 package io.riffle.bench.speed;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.Map;
@@ -21,7 +23,7 @@ import org.apache.kafka.streams.kstream.Produced;
  * broker, the workload, the output topic and a directory.
  */
 public final class StreamsJob {
-    private static final long QUIET_NANOS = Duration.ofSeconds(5).toNanos();
+    
 
     private StreamsJob() {}
 
@@ -32,7 +34,7 @@ public final class StreamsJob {
                 .orElseThrow();
         String output = arguments[2];
         StreamsBuilder builder = new StreamsBuilder();
-        workload.byHand().build(builder, workload.name()).to(output, Produced.with(Serdes.String(), Serdes.String()));
+        requireNonNull(workload.byHand()).build(builder, workload.name()).to(output, Produced.with(Serdes.String(), Serdes.String()));
         Properties settings = new Properties();
         settings.putAll(Map.of(
                 StreamsConfig.BOOTSTRAP_SERVERS_CONFIG,
@@ -61,35 +63,16 @@ public final class StreamsJob {
             Thread.sleep(5);
         }
         long start = System.nanoTime();
-        long grewAt = start;
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", arguments[0]))) {
-            for (long written = 0;
-                    System.nanoTime() - grewAt < QUIET_NANOS || consumed(admin, output, workload) < workload.messages();
-                    Thread.sleep(100)) {
-                long now = committed(admin, output);
-                grewAt = now == written ? grewAt : System.nanoTime();
-                written = now;
-            }
-        }
-        System.out.println((grewAt - start) / 1e9);
-        Runtime.getRuntime().halt(0);
+long end = Output.lastGrowthNanos(admin, output, Duration.ofSeconds(5), written -> consumed(admin, output, workload) >= workload.messages());
+System.out.println((end - start) / 1e9);
+}
+Runtime.getRuntime().halt(0);
     }
 
-    private static long committed(Admin admin, String topic) throws Exception {
-        Map<TopicPartition, OffsetSpec> ends = Cluster.partitions(topic, Speed.PARTITIONS).stream()
-                .collect(Collectors.toMap(each -> each, each -> OffsetSpec.latest()));
-        return admin
-                .listOffsets(ends, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
-                .all()
-                .get()
-                .values()
-                .stream()
-                .mapToLong(end -> end.offset())
-                .sum();
-    }
+    
 
-    private static long consumed(Admin admin, String group, Workload workload) throws Exception {
-        return admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get().entrySet().stream()
+    private static long consumed(Admin admin, String group, Workload workload) { return admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().toCompletionStage().toCompletableFuture().join().entrySet().stream()
                 .filter(offset -> workload.topics().contains(offset.getKey().topic()))
                 .mapToLong(offset -> offset.getValue().offset())
                 .sum();

@@ -1,34 +1,25 @@
 package io.riffle.bench.speed;
 
-import io.riffle.app.harness.Topics;
-import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.riffle.app.harness.Topics;
 
 /**
- * Input topics, and a view of them that goes to an upsert topic.
+ * Input topics, and a view of them that goes to a topic.
  *
  * @param flinkQuery the same view in Flink's SQL
- * @param load fills the topics, and adds the rows that the view must end with
- * @param byHand the same view on Kafka Streams
+ * @param key of an upsert topic; empty if the view only gains rows, which are then appended
+ * @param load makes and fills the topics, and adds the rows that the view must end with
+ * @param byHand the same view on Kafka Streams, if it has been written
  */
-record Workload(
-        String name,
-        List<Input> inputs,
-        String query,
-        String flinkQuery,
-        String columns,
-        String key,
-        long messages,
-        BiConsumer<Topics, Digest> load,
-        HandWritten.Job byHand) {
-    /** A table over the topic of its name. With a key it holds upserts, whose message key is an object. */
-    record Input(String name, String columns, String key) {}
-
-    String topic(Input input) {
-        return name + "-" + input.name();
+record Workload(String name, List<Input> inputs, String query, String flinkQuery, String columns, String key, long messages,
+        BiConsumer<Topics, Digest> load, HandWritten.@Nullable Job byHand) {
+    /** A table over a topic. With a key it holds upserts, whose message key is an object. */
+    record Input(String topic, String columns, String key) {
+        /** What follows the topic's last dash. */
+        String name() { return topic.substring(topic.lastIndexOf('-') + 1); }
     }
 
-    List<String> topics() {
-        return inputs.stream().map(this::topic).toList();
-    }
+    List<String> topics() { return inputs.stream().map(Input::topic).toList(); }
 }

@@ -29,7 +29,7 @@ final class Workloads {
         String query = "SELECT k, count(*) AS n, sum(a) AS a, sum(b) AS b, sum(c) AS c, sum(d) AS d FROM t GROUP BY k";
         return new Workload(
                 name,
-                List.of(new Workload.Input("t", "k bigint, a int, b bigint, c int, d double precision", "")),
+                List.of(new Workload.Input(name + "-t", "k bigint, a int, b bigint, c int, d double precision", "")),
                 query,
                 query,
                 "k bigint, n bigint, a bigint, b bigint, c bigint, d double precision",
@@ -37,7 +37,7 @@ final class Workloads {
                 rows,
                 (topics, expected) -> {
                     SplittableRandom random = new SplittableRandom(1);
-                    double[][] sums = new double[5][keys];
+                    Speed.create(topics, name + "-t"); double[][] sums = new double[5][keys];
                     for (long row = 0; row < rows; row++) {
                         int key = rows == keys ? (int) (row * SHUFFLE % keys) : random.nextInt(keys);
                         int a = random.nextInt(1_000_000);
@@ -64,7 +64,7 @@ final class Workloads {
         int rows = 10_000_000;
         return new Workload(
                 "distinct-on",
-                List.of(new Workload.Input("t", "id bigint, g int, v int", "")),
+                List.of(new Workload.Input("distinct-on-t", "id bigint, g int, v int", "")),
                 "SELECT DISTINCT ON (g) g, v, id FROM t ORDER BY g, v DESC",
                 "SELECT g, v, id FROM (SELECT *, row_number() OVER (PARTITION BY g ORDER BY v DESC) AS place FROM t) WHERE place = 1",
                 "g int, v int, id bigint",
@@ -72,7 +72,7 @@ final class Workloads {
                 rows,
                 (topics, expected) -> {
                     SplittableRandom random = new SplittableRandom(2);
-                    long[][] best = new long[2][rows / 8];
+                    Speed.create(topics, "distinct-on-t"); long[][] best = new long[2][rows / 8];
                     for (long row = 0; row < rows; row++) {
                         long id = row * SHUFFLE % rows;
                         int group = (int) (id / 8);
@@ -96,7 +96,7 @@ final class Workloads {
                         + " WHERE place <= " + TOP;
         return new Workload(
                 "leaderboard",
-                List.of(new Workload.Input("t", "id bigint, g int, score int", "id")),
+                List.of(new Workload.Input("leaderboard-t", "id bigint, g int, score int", "id")),
                 query,
                 query,
                 "g int, id bigint, score int",
@@ -111,7 +111,7 @@ final class Workloads {
         double[] zipf =
                 IntStream.rangeClosed(1, 1000).mapToDouble(rank -> 1.0 / rank).toArray();
         Arrays.parallelPrefix(zipf, Double::sum);
-        int[][] latest = new int[1_000_000][];
+        Speed.create(topics, "leaderboard-t"); int[][] latest = new int[1_000_000][];
         for (int message = 0; message < 3_000_000; message++) {
             int id = random.nextInt(latest.length);
             int group = -1 - Arrays.binarySearch(zipf, random.nextDouble(zipf[zipf.length - 1]));
@@ -139,8 +139,8 @@ final class Workloads {
         return new Workload(
                 "join",
                 List.of(
-                        new Workload.Input("orders", "id bigint, customer bigint, amount bigint", ""),
-                        new Workload.Input("customers", "id bigint, region int", "id")),
+                        new Workload.Input("join-orders", "id bigint, customer bigint, amount bigint", ""),
+                        new Workload.Input("join-customers", "id bigint, region int", "id")),
                 query,
                 query,
                 "region int, n bigint, total bigint",
@@ -152,7 +152,7 @@ final class Workloads {
 
     private static void loadOrders(Topics topics, Digest expected) {
         SplittableRandom random = new SplittableRandom(4);
-        int[] regionOf = new int[200_000];
+        Speed.create(topics, "join-customers"); Speed.create(topics, "join-orders"); int[] regionOf = new int[200_000];
         for (int message = 0; message < 300_000; message++) {
             int id = message < regionOf.length
                     ? (int) (message * SHUFFLE % regionOf.length)

@@ -1,0 +1,139 @@
+package io.riffle.bench.engine;
+
+import java.util.Arrays;
+import io.riffle.app.harness.Client;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.stream.IntStream;
+import java.util.Iterator;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.LongStream;
+import java.util.Random;
+import io.riffle.app.harness.RiffleProcess;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+import io.riffle.app.harness.Topics;
+import java.net.URI;
+import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.HttpURLConnection;
+/** What a server gives while rows stream in. Each measure leaves out a first stretch, in which the JVM warms up. */
+final class UnderLoad {
+    private static final int WARM_UP_SECONDS = 20;
+    private static final int SECONDS = 20;
+    private static final int KEYS = 100_000;
+    private static final int READERS = 4;
+    private static final String BY_KEY = "SELECT k, count(*) AS n, sum(v) AS total FROM t GROUP BY k";
+
+    private UnderLoad() {}
+
+    /** The time from each message until a subscriber sees it counted, behind two exchanges. */
+    static void freshness(Rig rig) throws Exception {
+        Topics topics = topic(rig);
+        Client client = rig.server("4g").client();
+        client.sql(Ingest.TABLE);
+        Rig.timeView(client, "v", "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p");
+        int earlier = 0;
+        try (Stream<JsonNode> stream = client.subscribe("v")) {
+            Iterator<JsonNode> events = stream.iterator();
+            for (int rate : List.of(100, 10_000, 100_000)) {
+                Ingest ingest = new Ingest(topics, rate, WARM_UP_SECONDS + SECONDS, KEYS / Ingest.PARTITIONS);
+                long[] delays = delays(events, ingest, earlier);
+                ingest.await();
+                earlier += ingest.messages() / Ingest.PARTITIONS;
+                Rig.report("%d messages/s: %s", rate, percentiles(Arrays.stream(delays).skip((long) rate * WARM_UP_SECONDS)));
+            }
+        }
+    }
+
+    /** Takes how many messages each partition had before. */
+    private static long[] delays(Iterator<JsonNode> events, Ingest ingest, int earlier) {
+        long[] delays = new long[ingest.messages()];
+        int[] seen = new int[Ingest.PARTITIONS];
+        while (IntStream.of(seen).sum() < delays.length) {
+            JsonNode event = events.next();
+            long now = System.nanoTime();
+            for (JsonNode change : event.get("changes")) {
+                int partition = change.at("/row/p").asInt();
+                while (seen[partition] < change.at("/row/n").asInt() - earlier) {
+                    int message = seen[partition]++ * Ingest.PARTITIONS + partition;
+                    delays[message] = now - ingest.sentAtNanos(message);
+                }
+            }
+        }
+        return delays;
+    }
+
+    static void lookUps(Rig rig) throws Exception {
+        Topics topics = topic(rig);
+        RiffleProcess server = loaded(rig, topics, KEYS);
+        Ingest ingest = new Ingest(topics, 10_000, WARM_UP_SECONDS + SECONDS, KEYS);
+        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(WARM_UP_SECONDS);
+        List<CompletableFuture<LongStream>> readers = IntStream.range(0, READERS)
+            .mapToObj(seed -> CompletableFuture.supplyAsync(() -> read(server.url(), new Random(seed), from, ingest), work -> new Thread(work).start())).toList();
+        long[] nanos = readers.stream().flatMapToLong(CompletableFuture::join).toArray();
+        Rig.report("%.0f look-ups/s: %s", nanos.length * 1e9 / (System.nanoTime() - from), percentiles(LongStream.of(nanos)));
+    }
+
+    /** This client takes less of the shared cores than {@link Client} does. */
+    private static LongStream read(String url, Random random, long fromNanos, Ingest ingest) {
+        LongStream.Builder nanos = LongStream.builder();
+        while (!ingest.isDone()) {
+            int key = random.nextInt(KEYS);
+            long start = System.nanoTime();
+            try (InputStream body = URI.create(url + "/v1/views/v/rows?k=" + key).toURL().openStream()) {
+                Rig.check(new String(body.readAllBytes(), UTF_8).contains("{\"k\":" + key + ","), true);
+            } catch (IOException e) { throw new UncheckedIOException(e); }
+            if (start >= fromNanos) { nanos.add(System.nanoTime() - start); }
+        }
+        return nanos.build();
+    }
+
+    /** The server's processor time for each change of a random key, with state within the memory budget and with ten times as much. */
+    static void largeState(Rig rig) throws Exception {
+        Topics topics = topic(rig);
+        for (int keys : List.of(1_000_000, 10_000_000)) {
+            RiffleProcess server = loaded(rig, topics, keys, "--riffle.cache-size=48MB", "--riffle.rocksdb-size=16MB");
+            long bytes = Rig.settled(server.client(), "v").get("state_bytes").asLong();
+            new Ingest(topics, 10_000, WARM_UP_SECONDS, keys).await();
+            Duration before = Rig.processorTime(server);
+            Ingest ingest = new Ingest(topics, 10_000, SECONDS, keys);
+            ingest.await();
+            server.client().get("/v1/views/v/rows?_fresh=true&_limit=1");
+            Duration used = Rig.processorTime(server).minus(before);
+            Rig.check(server.client().rows("SELECT count(*), sum(n) FROM v"), "[[" + keys + "," + (keys + 10_000 * (WARM_UP_SECONDS + SECONDS)) + "]]");
+            Rig.report("%d keys in %d MB: %.1f microseconds a change", keys, bytes >> 20, used.toNanos() / 1e3 / ingest.messages());
+            server.stop();
+            topics.admin().deleteTopics(List.of(Ingest.TOPIC)).all().get();
+            topics = topic(rig);
+        }
+    }
+
+    private static Topics topic(Rig rig) throws Exception {
+        Topics topics = rig.topics(rig.broker());
+        topics.create(Ingest.TOPIC, Ingest.PARTITIONS);
+        return topics;
+    }
+
+    /** A server whose view has one row for each key. */
+    private static RiffleProcess loaded(Rig rig, Topics topics, int keys, String... properties) throws Exception {
+        for (long key = 0; key < keys; key++) {
+            topics.send(Ingest.TOPIC, null, Ingest.row(0, key * Aggregates.SHUFFLE % keys, (int) key));
+        }
+        topics.flush();
+        RiffleProcess server = rig.server("1g", properties);
+        server.client().sql(Ingest.TABLE);
+        Rig.timeView(server.client(), "v", BY_KEY);
+        return server;
+    }
+
+    private static String percentiles(LongStream nanos) {
+        long[] sorted = nanos.sorted().toArray();
+        return String.format(Locale.ROOT, "p50 %.1f ms, p99 %.1f ms", sorted[sorted.length / 2] / 1e6, sorted[(int) (sorted.length * 0.99)] / 1e6);
+    }
+}
