@@ -56,12 +56,12 @@ public final class Powers {
     public static Number power(Number base, Number exponent) {
         if (!(base instanceof BigDecimal b) || !(exponent instanceof BigDecimal e)) {
             if (exponent instanceof BigDecimal finite
-                    && finite.stripTrailingZeros().scale() > 0) {
+                    && Numerics.stripZeros(finite).scale() > 0) {
                 checkPower(base.doubleValue(), finite.signum(), false);
             }
             return special(power(base.doubleValue(), exponent.doubleValue()));
         }
-        boolean isWhole = e.stripTrailingZeros().scale() <= 0;
+        boolean isWhole = Numerics.stripZeros(e).scale() <= 0;
         checkPower(b.signum(), e.signum(), isWhole);
         boolean isSmallWhole = isWhole && e.toBigInteger().bitLength() < Integer.SIZE;
         if (b.signum() == 0) {
