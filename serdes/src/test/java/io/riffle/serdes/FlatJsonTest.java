@@ -15,7 +15,11 @@ import io.riffle.serdes.row.Meaning;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
+import io.riffle.serdes.row.Utf8;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -34,7 +38,8 @@ class FlatJsonTest {
             Type.TEXT,
             Type.varchar(3),
             Type.BOOLEAN,
-            Type.of(Kind.DATE));
+            Type.of(Kind.DATE),
+            new Type(Kind.TIMESTAMP, 3, 0));
 
     /** A leading tab means nothing in JSON, but only Jackson takes it. */
     @Test
@@ -54,6 +59,17 @@ class FlatJsonTest {
             rows += flat.stream().filter(List.class::isInstance).count();
         }
         assertThat(rows).isGreaterThan(10_000);
+    }
+
+    @Test
+    void knowsWellFormedCharactersAsTheJdkDoes() {
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        for (int pair = 0x8000; pair <= 0xFFFF; pair++) {
+            byte[] data = {(byte) (pair >> 8), (byte) pair, (byte) 0x80, (byte) 0xBF, '\n'};
+            ByteBuffer in = ByteBuffer.wrap(data);
+            decoder.reset().decode(in, CharBuffer.allocate((data[0] & 0xFF) < 0xF0 ? 1 : 2), true);
+            assertThat(Utf8.wideLength(data, 0)).isEqualTo(in.position());
+        }
     }
 
     private static String message(Random random) {
@@ -86,7 +102,12 @@ class FlatJsonTest {
                         "\"abc\"",
                         "\"abcd\"",
                         "\"12\"",
-                        "\"2024-02-29\"");
+                        "\"2024-02-29\"",
+                        "\"2024-02-29T01:02:03.456\"",
+                        "\"2024-02-29T01:02:03.4567\"",
+                        "\"é€😀\"",
+                        "\"a\\\\\\\"b\\n\\/ and then some\"",
+                        "\"\\u00e9\\x\"");
             case 1 -> Long.toString(random.nextLong() >> random.nextInt(64));
             default ->
                 BigDecimal.valueOf(random.nextLong() >> random.nextInt(64), random.nextInt(Rows.pick(random, 3, 22)))

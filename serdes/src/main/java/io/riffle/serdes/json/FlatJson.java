@@ -8,12 +8,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberInput;
 
 /**
- * Reads the commonest kind of message straight from its bytes: an object of plain numbers, ASCII strings without
- * escapes, booleans and nulls. It declines anything else, and all that is malformed, which is then left to Jackson.
+ * Reads the commonest kind of message straight from its bytes: an object of plain numbers, {@linkplain FlatStrings plain strings}, booleans and nulls. It declines anything else, and all that is malformed, which is then left to Jackson.
  * Parsing is most of a simple view's work, and this takes a fraction of a general parser's time.
  */
 final class FlatJson {
-    private static final int DECLINED = -1;
+    private static final int DECLINED = FlatStrings.DECLINED;
     private static final int MAX_DIGITS = 18;
     /** A whole number of this many digits is exact as a double, and so is the power of ten that divides it. */
     private static final int EXACT_DIGITS = 15;
@@ -28,7 +27,8 @@ final class FlatJson {
     private final JsonFormat fields;
     private final JsonColumn[] columns;
     private final byte[] data;
-    /** The quoted name that each property of the last message had, and its column. The next one likely has the same. */
+    private final FlatStrings strings;
+    /** What led up to each value of the last message, which is its name and a colon, and its column. The next one likely has the same. */
     private final byte[][] names = new byte[MAX_PROPERTIES][];
 
     private final @Nullable JsonColumn[] targets = new JsonColumn[MAX_PROPERTIES];
@@ -38,6 +38,7 @@ final class FlatJson {
         this.fields = fields;
         this.columns = columns;
         this.data = data;
+        this.strings = new FlatStrings(data);
     }
 
     /** Appends the message's values to columns of the given size. If it declines, it may have appended some. */
@@ -47,7 +48,10 @@ final class FlatJson {
             return false;
         }
         for (int property = 0; property < MAX_PROPERTIES; property++) {
-            at = readName(skipSpace(at + 1), to, property);
+            byte[] name = names[property];
+            at = name != null && startsWith(at + 1, to, name)
+                    ? skipSpace(at + 1 + name.length)
+                    : readName(at + 1, property);
             JsonColumn column = targets[property];
             if (at == DECLINED || (column != null && column.builder().size() > size)) {
                 return false;
@@ -64,30 +68,23 @@ final class FlatJson {
         return false;
     }
 
-    private int readName(int from, int to, int property) {
-        byte[] name = names[property];
-        if (name == null || !startsWith(from, to, name)) {
-            int end = data[from] == '"' ? endOfString(from) : DECLINED;
-            if (end == DECLINED) {
-                return DECLINED;
-            }
-            name = Arrays.copyOfRange(data, from, end + 1);
-            int place = fields.place(fields.matcher().matchName(new String(name, 1, name.length - 2, UTF_8)));
-            names[property] = name;
-            targets[property] = place < 0 ? null : columns[place];
+    private int readName(int from, int property) {
+        int quote = skipSpace(from);
+        String name = strings.plain(quote);
+        int colon = name == null ? quote : skipSpace(quote + name.getBytes(UTF_8).length + 2);
+        if (name == null || data[colon] != ':') {
+            return DECLINED;
         }
-        int colon = skipSpace(from + name.length);
-        return data[colon] == ':' ? skipSpace(colon + 1) : DECLINED;
+        int place = fields.place(fields.matcher().matchName(name));
+        names[property] = Arrays.copyOfRange(data, from, colon + 1);
+        targets[property] = place < 0 ? null : columns[place];
+        return skipSpace(colon + 1);
     }
 
     private int readValue(int from, int to, @Nullable JsonColumn column) {
         byte first = data[from];
         if (first == '"') {
-            int end = endOfString(from);
-            if (end != DECLINED && column != null) {
-                column.takeAscii(data, from + 1, end);
-            }
-            return end == DECLINED ? DECLINED : end + 1;
+            return strings.read(from, column);
         }
         if (first <= '9') {
             return readNumber(from, column);
@@ -100,22 +97,20 @@ final class FlatJson {
 
     private int readNumber(int from, @Nullable JsonColumn column) {
         int start = data[from] == '-' ? from + 1 : from;
-        int point = -1;
         long digits = 0;
         int at = start;
-        for (; ; at++) {
-            int digit = data[at] - '0';
-            if (digit >= 0 && digit <= 9) {
-                digits = digits * 10 + digit;
-            } else if (data[at] == '.' && point < 0) {
-                point = at;
-            } else {
-                break;
-            }
+        for (char digit; (digit = (char) (data[at] - '0')) <= 9; at++) {
+            digits = digits * 10 + digit;
         }
-        int whole = (point < 0 ? at : point) - start;
-        int scale = point < 0 ? 0 : at - point - 1;
-        boolean wellFormed = whole > 0 && (whole == 1 || data[start] != '0') && (point < 0 || scale > 0);
+        int whole = at - start;
+        boolean wellFormed = whole > 0 && (whole == 1 || data[start] != '0');
+        int scale = 0;
+        if (data[at] == '.') {
+            for (char digit; (digit = (char) (data[++at] - '0')) <= 9; scale++) {
+                digits = digits * 10 + digit;
+            }
+            wellFormed &= scale > 0;
+        }
         if (!wellFormed || whole + scale > 2 * MAX_DIGITS) {
             return DECLINED;
         }
@@ -132,15 +127,6 @@ final class FlatJson {
         return whole + scale <= MAX_DIGITS && column.takeDecimal(start == from ? digits : -digits, whole + scale, scale)
                 ? at
                 : DECLINED;
-    }
-
-    /** Where the closing quote is. Bytes beyond ASCII are negative, and so are declined with the control characters. */
-    private int endOfString(int openingQuote) {
-        int at = openingQuote + 1;
-        while (data[at] >= ' ' && data[at] != '"' && data[at] != '\\') {
-            at++;
-        }
-        return data[at] == '"' ? at : DECLINED;
     }
 
     private boolean startsWith(int from, int to, byte[] expected) {

@@ -33,6 +33,9 @@ final class JsonColumn {
     private final Type type;
     private final Kind kind;
     private final ColumnBuilder builder;
+    /** What a timestamp must be a multiple of, to need no rounding. */
+    private final long timeUnit;
+
     private byte[] scratch = new byte[64];
 
     private Meaning meaning = Meaning.UNKNOWN;
@@ -45,6 +48,8 @@ final class JsonColumn {
         this.type = converter.type();
         this.kind = type.kind();
         this.builder = builder;
+        this.timeUnit =
+                kind.isTimestamp() && type.precision() != Type.ANY ? (long) Math.pow(10, 6 - type.precision()) : 1;
     }
 
     ColumnBuilder builder() {
@@ -166,7 +171,7 @@ final class JsonColumn {
             scratch[i] = (byte) characters[from + i];
         }
         if (all < 0x80) {
-            takeAscii(scratch, 0, length);
+            takeText(scratch, 0, length);
         }
         return all < 0x80;
     }
@@ -245,16 +250,15 @@ final class JsonColumn {
         return kind == Kind.BOOLEAN;
     }
 
-    /** Takes a string of ASCII characters, which for most kinds is the value's text. */
-    void takeAscii(byte[] ascii, int from, int to) {
+    /** Takes a string in well-formed UTF-8, which for most kinds is the value's text. */
+    void takeText(byte[] text, int from, int to) {
         if (plainStrings && kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
-            ((BytesColumn.Builder) builder).append(ascii, from, to);
+            ((BytesColumn.Builder) builder).append(text, from, to);
             return;
         }
-        long point =
-                plainStrings && type.precision() == Type.ANY ? IsoTimes.read(ascii, from, to, kind) : IsoTimes.DECLINED;
-        if (point == IsoTimes.DECLINED) {
-            Values.append(builder, converter.fromJsonString(new String(ascii, from, to - from, UTF_8), meaning));
+        long point = plainStrings ? IsoTimes.read(text, from, to, kind) : IsoTimes.DECLINED;
+        if (point == IsoTimes.DECLINED || point % timeUnit != 0) {
+            Values.append(builder, converter.fromJsonString(new String(text, from, to - from, UTF_8), meaning));
         } else {
             ((LongColumn.Builder) builder).append(point);
         }

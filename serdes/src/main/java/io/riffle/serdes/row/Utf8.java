@@ -18,6 +18,24 @@ public final class Utf8 {
         return all >= 0;
     }
 
+    /** The length of the well-formed character beyond ASCII that starts here, or 0. Some ASCII must follow in the data. */
+    public static int wideLength(byte[] data, int at) {
+        int lead = data[at] & 0xFF;
+        int length = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+        int point = lead & (0xFF >> (length + 1));
+        for (int next = at + 1; next < at + length; next++) {
+            if ((data[next] & 0xC0) != 0x80) {
+                return 0;
+            }
+            point = point << 6 | (data[next] & 0x3F);
+        }
+        boolean valid = length < 3
+                || (length == 3
+                        ? point >= 0x800 && !Character.isSurrogate((char) point)
+                        : Character.isSupplementaryCodePoint(point));
+        return valid ? length : 0;
+    }
+
     public static String decode(byte[] data, int from, int to) {
         try {
             return isAscii(data, from, to)
