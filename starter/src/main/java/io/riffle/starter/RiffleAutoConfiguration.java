@@ -20,6 +20,7 @@ import io.riffle.starter.rest.ViewRoutes;
 import io.riffle.starter.sink.SinkTargets;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;
+import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.Resources;
@@ -71,6 +72,7 @@ public class RiffleAutoConfiguration {
         Map<String, String> streams = new HashMap<>(kafka.getStreams().getProperties());
         streams.putIfAbsent(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, Integer.toString(properties.standbyReplicas()));
         streams.put(StreamsConfig.APPLICATION_SERVER_CONFIG, Objects.requireNonNullElse(peers.address(), ""));
+        RocksMemory.loadLibrary();
         Runtime runtime = Runtime.getRuntime();
         Resources resources = new Resources(
                 cluster,

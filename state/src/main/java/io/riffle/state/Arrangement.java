@@ -56,6 +56,10 @@ public final class Arrangement {
         return RunSet.of(store, runs);
     }
 
+    public int runCount() {
+        return runs.size();
+    }
+
     public void append(long epoch, Batch diffs) {
         appendRun(epoch, store.layout().order().consolidate(diffs));
     }

@@ -3,7 +3,6 @@ package io.riffle.state;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
-import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * change when its arrangement does.
  */
 public final class RunSet {
-    private record Member(RunStore store, Run run, UnaryOperator<Batch> recount) {}
+    record Member(RunStore store, Run run, UnaryOperator<Batch> recount) {}
 
     private final Layout layout;
     /** Also the runs with no rows, which say that their epochs can no longer be told apart. */
@@ -126,65 +125,7 @@ public final class RunSet {
 
     /** About {@code maxRows} stored rows that follow a row, or all the rows that start with a key. */
     public Slice scan(@Nullable Batch after, int maxRows) {
-        RowOrder order = layout.order();
-        double records = (double) records();
-        int[] starts = new int[members.size()];
-        List<RunStore.Bounds> bounds = members.stream()
-                .map(member -> member.store().bounds(member.run()))
-                .toList();
-        Batch end = null;
-        for (int index = 0; index < starts.length; index++) {
-            Member member = members.get(index);
-            Batch lasts = bounds.get(index).lasts();
-            starts[index] = after == null ? 0 : order.upperBound(lasts, 0, after, 0);
-            // Each run's share follows its size, so that runs over one range of keys advance together.
-            long share = Math.max(
-                    1,
-                    Math.round(member.run().rows()
-                            / records
-                            * maxRows
-                            / member.store().sizes().chunkRows()));
-            if (starts[index] + share < lasts.size()) {
-                end = earlier(end, lasts.row((int) (starts[index] + share - 1)));
-            }
-        }
-        end = withinBudget(end, bounds, starts, maxRows);
-        List<Batch> parts = new ArrayList<>();
-        for (int index = 0; index < starts.length; index++) {
-            Member member = members.get(index);
-            List<Batch> chunks = new ArrayList<>();
-            int stop = stop(bounds.get(index), starts[index], end);
-            for (int chunk = starts[index]; chunk < stop; chunk++) {
-                boolean readAgain = end != null && chunk == stop - 1;
-                Batch rows = readAgain
-                        ? member.store().chunk(member.run(), chunk)
-                        : member.store().chunkOnce(member.run(), chunk);
-                chunks.add(between(rows, after, end));
-            }
-            addPart(parts, member, Batch.concat(chunks));
-        }
-        return new Slice(merge(parts), end);
-    }
-
-    /** Many short runs each end within their share, and would else all be read at once. */
-    private @Nullable Batch withinBudget(@Nullable Batch end, List<RunStore.Bounds> bounds, int[] starts, int maxRows) {
-        List<Batch> candidates = new ArrayList<>();
-        for (int index = 0; index < starts.length; index++) {
-            Batch lasts = bounds.get(index).lasts();
-            candidates.add(lasts.prefix(lasts.columns().size())
-                    .slice(starts[index], stop(bounds.get(index), starts[index], end)));
-        }
-        Batch lasts = Batch.concat(candidates);
-        int budget = members.isEmpty()
-                ? 1
-                : Math.max(1, maxRows / members.get(0).store().sizes().chunkRows());
-        return lasts.size() <= 2 * budget
-                ? end
-                : earlier(end, lasts.row(layout.order().sort(lasts)[budget]));
-    }
-
-    private int stop(RunStore.Bounds bounds, int start, @Nullable Batch end) {
-        return end == null ? bounds.firsts().size() : layout.order().upperBound(bounds.firsts(), start, end, 0);
+        return new RunScan(members, layout.order(), after, maxRows).read();
     }
 
     /** A cursor over the keys of these runs of one bucket. */
@@ -218,7 +159,7 @@ public final class RunSet {
             addPart(parts, member, rows);
         }
         Batch last = end;
-        parts.replaceAll(part -> between(part, null, last));
+        parts.replaceAll(part -> layout.order().between(part, null, last));
         return new Slice(merge(parts), end);
     }
 
@@ -262,10 +203,5 @@ public final class RunSet {
         return row == null || layout.order().compare(other, 0, row, 0) < 0
                 ? other.prefix(other.columns().size())
                 : row;
-    }
-
-    private Batch between(Batch rows, @Nullable Batch after, @Nullable Batch last) {
-        int from = after == null ? 0 : layout.order().upperBound(rows, 0, after, 0);
-        return rows.slice(from, last == null ? rows.size() : layout.order().upperBound(rows, from, last, 0));
     }
 }

@@ -18,10 +18,12 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArrangementTest {
     private static final List<Kind> KINDS = List.of(Kind.INTEGER, Kind.TEXT, Kind.NUMERIC);
@@ -154,6 +156,33 @@ class ArrangementTest {
                         .size())
                 .isZero();
         assertThat(reads).as("the filters turn away absent keys").hasValueLessThan(8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aScanOfManyRunsComesInSlicesOfAboutTheSizeAskedFor(boolean overlapping) {
+        Arrangement arrangement =
+                new Arrangement(7, Layout.ascending(1), Sizes.DEFAULT, entries, new ChunkCache(64 << 20));
+        for (int run = 199; run >= 0; run--) {
+            arrangement.append(
+                    1,
+                    numbers(LongStream.range(0, 5000)
+                            .map(row -> overlapping ? row * 200 : row)
+                            .map(plus(overlapping ? run : run * 5000L))));
+        }
+        List<Batch> slices = new ArrayList<>();
+        Batch after = null;
+        do {
+            Slice slice = arrangement.runs().scan(after, 32_768);
+            slices.add(slice.rows());
+            after = slice.resumeAfter();
+        } while (after != null);
+
+        assertThat(slices).hasSizeLessThan(45).allMatch(slice -> slice.size() <= 2 * 32_768);
+        LongColumn all = (LongColumn) Batch.concat(slices).column(0);
+        assertThat(all.size()).isEqualTo(1_000_000);
+        assertThat(IntStream.range(0, all.size()).filter(row -> all.get(row) != row))
+                .isEmpty();
     }
 
     @Test

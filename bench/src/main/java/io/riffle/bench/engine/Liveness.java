@@ -4,16 +4,7 @@ import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import java.time.Duration;
-import java.util.Iterator;
-import java.util.Map;
-import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import tools.jackson.databind.JsonNode;
 
 /** What views cost that have little or no input. */
 final class Liveness {
@@ -21,7 +12,6 @@ final class Liveness {
     /** Two exchanges, and so three stages. */
     private static final String QUERY = "SELECT sum(n) AS n FROM (SELECT k, count(*) AS n FROM t GROUP BY k) by_key";
 
-    
     private static final int IDLE_SECONDS = 60;
 
     private Liveness() {}

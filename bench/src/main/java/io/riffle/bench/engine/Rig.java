@@ -1,7 +1,5 @@
 package io.riffle.bench.engine;
 
-import java.time.Duration;
-
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.app.harness.Client;
@@ -10,6 +8,7 @@ import io.riffle.app.harness.Topics;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -62,9 +61,11 @@ public final class Rig implements AutoCloseable {
         return Long.parseLong(peak.replaceAll("\\D", "")) >> 10;
     }
 
-    static Duration processorTime(RiffleProcess process) { return process.handle().info().totalCpuDuration().orElseThrow(); }
+    static Duration processorTime(RiffleProcess process) {
+        return process.handle().info().totalCpuDuration().orElseThrow();
+    }
 
-/** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
+    /** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
     public String broker() throws IOException, InterruptedException {
         if (broker == null) {
             broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();

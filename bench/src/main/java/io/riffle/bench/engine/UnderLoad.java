@@ -1,33 +1,37 @@
 package io.riffle.bench.engine;
 
-import java.util.Arrays;
-import io.riffle.app.harness.Client;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.stream.IntStream;
-import java.util.Iterator;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Locale;
-import java.util.stream.LongStream;
-import java.util.Random;
-import io.riffle.app.harness.RiffleProcess;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import io.riffle.app.harness.Topics;
-import java.net.URI;
-import java.io.UncheckedIOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.HttpURLConnection;
+import io.riffle.app.harness.Client;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
 /** What a server gives while rows stream in. Each measure leaves out a first stretch, in which the JVM warms up. */
 final class UnderLoad {
     private static final int WARM_UP_SECONDS = 20;
     private static final int SECONDS = 20;
     private static final int KEYS = 100_000;
     private static final int READERS = 4;
+
+    /** The web server's code is long, and the readers leave the compiler little of two cores. */
+    private static final int READERS_WARM_UP_SECONDS = 100;
+
     private static final String BY_KEY = "SELECT k, count(*) AS n, sum(v) AS total FROM t GROUP BY k";
 
     private UnderLoad() {}
@@ -37,7 +41,10 @@ final class UnderLoad {
         Topics topics = topic(rig);
         Client client = rig.server("4g").client();
         client.sql(Ingest.TABLE);
-        Rig.timeView(client, "v", "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p");
+        Rig.timeView(
+                client,
+                "v",
+                "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p");
         int earlier = 0;
         try (Stream<JsonNode> stream = client.subscribe("v")) {
             Iterator<JsonNode> events = stream.iterator();
@@ -46,7 +53,9 @@ final class UnderLoad {
                 long[] delays = delays(events, ingest, earlier);
                 ingest.await();
                 earlier += ingest.messages() / Ingest.PARTITIONS;
-                Rig.report("%d messages/s: %s", rate, percentiles(Arrays.stream(delays).skip((long) rate * WARM_UP_SECONDS)));
+                Rig.report(
+                        "%d messages/s: %s",
+                        rate, percentiles(Arrays.stream(delays).skip((long) rate * WARM_UP_SECONDS)));
             }
         }
     }
@@ -72,12 +81,16 @@ final class UnderLoad {
     static void lookUps(Rig rig) throws Exception {
         Topics topics = topic(rig);
         RiffleProcess server = loaded(rig, topics, KEYS);
-        Ingest ingest = new Ingest(topics, 10_000, WARM_UP_SECONDS + SECONDS, KEYS);
-        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(WARM_UP_SECONDS);
+        Ingest ingest = new Ingest(topics, 10_000, READERS_WARM_UP_SECONDS + SECONDS, KEYS);
+        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(READERS_WARM_UP_SECONDS);
         List<CompletableFuture<LongStream>> readers = IntStream.range(0, READERS)
-            .mapToObj(seed -> CompletableFuture.supplyAsync(() -> read(server.url(), new Random(seed), from, ingest), work -> new Thread(work).start())).toList();
+                .mapToObj(seed -> CompletableFuture.supplyAsync(
+                        () -> read(server.url(), new Random(seed), from, ingest), work -> new Thread(work).start()))
+                .toList();
         long[] nanos = readers.stream().flatMapToLong(CompletableFuture::join).toArray();
-        Rig.report("%.0f look-ups/s: %s", nanos.length * 1e9 / (System.nanoTime() - from), percentiles(LongStream.of(nanos)));
+        Rig.report(
+                "%.0f look-ups/s: %s",
+                nanos.length * 1e9 / (System.nanoTime() - from), percentiles(LongStream.of(nanos)));
     }
 
     /** This client takes less of the shared cores than {@link Client} does. */
@@ -86,10 +99,15 @@ final class UnderLoad {
         while (!ingest.isDone()) {
             int key = random.nextInt(KEYS);
             long start = System.nanoTime();
-            try (InputStream body = URI.create(url + "/v1/views/v/rows?k=" + key).toURL().openStream()) {
+            try (InputStream body =
+                    URI.create(url + "/v1/views/v/rows?k=" + key).toURL().openStream()) {
                 Rig.check(new String(body.readAllBytes(), UTF_8).contains("{\"k\":" + key + ","), true);
-            } catch (IOException e) { throw new UncheckedIOException(e); }
-            if (start >= fromNanos) { nanos.add(System.nanoTime() - start); }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            if (start >= fromNanos) {
+                nanos.add(System.nanoTime() - start);
+            }
         }
         return nanos.build();
     }
@@ -106,8 +124,12 @@ final class UnderLoad {
             ingest.await();
             server.client().get("/v1/views/v/rows?_fresh=true&_limit=1");
             Duration used = Rig.processorTime(server).minus(before);
-            Rig.check(server.client().rows("SELECT count(*), sum(n) FROM v"), "[[" + keys + "," + (keys + 10_000 * (WARM_UP_SECONDS + SECONDS)) + "]]");
-            Rig.report("%d keys in %d MB: %.1f microseconds a change", keys, bytes >> 20, used.toNanos() / 1e3 / ingest.messages());
+            Rig.check(
+                    server.client().rows("SELECT count(*), sum(n) FROM v"),
+                    "[[" + keys + "," + (keys + 10_000 * (WARM_UP_SECONDS + SECONDS)) + "]]");
+            Rig.report(
+                    "%d keys in %d MB: %.1f microseconds a change",
+                    keys, bytes >> 20, used.toNanos() / 1e3 / ingest.messages());
             server.stop();
             topics.admin().deleteTopics(List.of(Ingest.TOPIC)).all().get();
             topics = topic(rig);
@@ -134,6 +156,10 @@ final class UnderLoad {
 
     private static String percentiles(LongStream nanos) {
         long[] sorted = nanos.sorted().toArray();
-        return String.format(Locale.ROOT, "p50 %.1f ms, p99 %.1f ms", sorted[sorted.length / 2] / 1e6, sorted[(int) (sorted.length * 0.99)] / 1e6);
+        return String.format(
+                Locale.ROOT,
+                "p50 %.1f ms, p99 %.1f ms",
+                sorted[sorted.length / 2] / 1e6,
+                sorted[(int) (sorted.length * 0.99)] / 1e6);
     }
 }

@@ -1,13 +1,13 @@
 package io.riffle.bench.speed;
 
-import java.util.HashMap;
-import io.riffle.core.batch.Hashing;
-import tools.jackson.databind.json.JsonMapper;
-import java.time.LocalDateTime;
-import java.util.Map;
 import io.riffle.app.harness.Topics;
-
+import io.riffle.core.batch.Hashing;
+import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
+import java.util.Map;
+import tools.jackson.databind.json.JsonMapper;
+
 /** A collection of rows, as their count and a sum of their hashes. */
 final class Digest {
     private long rows;
@@ -29,26 +29,43 @@ final class Digest {
     }
 
     private static long hash(String json) {
-        return hash(JsonMapper.shared().readTree(json).valueStream().map(value -> value.isNumber() ? (Object) value.asDouble() : value.asString()).toArray());
+        return hash(JsonMapper.shared()
+                .readTree(json)
+                .valueStream()
+                .map(value -> value.isNumber() ? (Object) value.asDouble() : value.asString())
+                .toArray());
     }
 
     /** Numbers must be such that every engine can get them exactly, and count as their nearest double. */
     private static long hash(Object[] row) {
         long hash = 0;
         for (Object value : row) {
-            long bits = value instanceof Number number ? Double.doubleToLongBits(number.doubleValue() + 0.0)
-                : (value instanceof LocalDateTime time ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time) : value.toString()).hashCode();
+            long bits = value instanceof Number number
+                    ? Double.doubleToLongBits(number.doubleValue() + 0.0)
+                    : (value instanceof LocalDateTime time
+                                    ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time)
+                                    : value.toString())
+                            .hashCode();
             hash = Hashing.combine(hash, bits);
         }
         return hash;
     }
 
-    void add(Object... row) { addHash(hash(row)); }
+    void add(Object... row) {
+        addHash(hash(row));
+    }
 
-    private void addHash(long hash) { rows++; sum += hash; }
+    private void addHash(long hash) {
+        rows++;
+        sum += hash;
+    }
 
-    long rows() { return rows; }
+    long rows() {
+        return rows;
+    }
 
     @Override
-    public String toString() { return rows + " rows with digest " + Long.toHexString(sum); }
+    public String toString() {
+        return rows + " rows with digest " + Long.toHexString(sum);
+    }
 }

@@ -12,9 +12,9 @@ record FlinkScript(Workload workload, String broker, String output) {
             String options = "'scan.bounded.mode' = 'latest-offset', 'properties.max.poll.records' = '10000'"
                     + (input.key().isEmpty() ? ", 'scan.startup.mode' = 'earliest-offset'" : "");
             // Only windows need a watermark. Without one, a join of two times keeps all rows, as Riffle's does.
-boolean windowed = workload.flinkQuery().contains("TABLE " + input.name());
-String watermark = windowed ? ", WATERMARK FOR created AS created - INTERVAL '4' SECOND" : "";
-script.add(table(input.name(), input.columns() + watermark, input.key(), input.topic(), options));
+            boolean windowed = workload.flinkQuery().contains("TABLE " + input.name());
+            String watermark = windowed ? ", WATERMARK FOR created AS created - INTERVAL '4' SECOND" : "";
+            script.add(table(input.name(), input.columns() + watermark, input.key(), input.topic(), options));
         }
         script.add(table("written", workload.columns(), workload.key(), output, """
                 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = '%s',
@@ -33,7 +33,8 @@ script.add(table(input.name(), input.columns() + watermark, input.key(), input.t
                         broker,
                         key.isEmpty()
                                 ? "'connector' = 'kafka', 'format' = 'json', 'json.timestamp-format.standard' = 'ISO-8601'"
-                                : "'connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json'," + " 'value.json.timestamp-format.standard' = 'ISO-8601'",
+                                : "'connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json',"
+                                        + " 'value.json.timestamp-format.standard' = 'ISO-8601'",
                         options);
     }
 

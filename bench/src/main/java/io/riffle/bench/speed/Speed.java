@@ -1,8 +1,5 @@
 package io.riffle.bench.speed;
 
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.harness.Client;
@@ -12,11 +9,13 @@ import io.riffle.bench.engine.Floor;
 import io.riffle.bench.engine.Rig;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -43,8 +42,8 @@ public final class Speed {
 
     private static final int START_SECONDS = 12;
 
-/** A peer that takes this many times as long as another is not the fastest, and gets no further round. */
-private static final double HOPELESS = 1.3;
+    /** A peer that takes this many times as long as another is not the fastest, and gets no further round. */
+    private static final double HOPELESS = 1.3;
 
     /** All engines get these. */
     private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
@@ -60,8 +59,10 @@ private static final double HOPELESS = 1.3;
 
     public static void run(List<String> arguments) throws Exception {
         List<Workload> named = Stream.concat(Workloads.ALL.stream(), Nexmark.ALL.stream())
- .filter(each -> arguments.contains(each.name()) || (arguments.contains("nexmark") && Nexmark.ALL.contains(each))).toList();
-List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
+                .filter(each -> arguments.contains(each.name())
+                        || (arguments.contains("nexmark") && Nexmark.ALL.contains(each)))
+                .toList();
+        List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
         List<String> engines = chosen(ENGINES, each -> arguments.stream().anyMatch(each::startsWith));
         int rounds = arguments.stream()
                 .filter(each -> each.matches("\\d+"))
@@ -72,8 +73,12 @@ List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
                 .toList())) {
             Speed speed = new Speed(rig);
             double logarithms = 0;
-for (Workload workload : workloads) { logarithms += Math.log(speed.compare(workload, engines, rounds)); }
-if (Double.isFinite(logarithms)) { Rig.report("geometric mean: %.2f times the fastest peer", Math.exp(logarithms / workloads.size())); }
+            for (Workload workload : workloads) {
+                logarithms += Math.log(speed.compare(workload, engines, rounds));
+            }
+            if (Double.isFinite(logarithms)) {
+                Rig.report("geometric mean: %.2f times the fastest peer", Math.exp(logarithms / workloads.size()));
+            }
         }
     }
 
@@ -82,40 +87,68 @@ if (Double.isFinite(logarithms)) { Rig.report("geometric mean: %.2f times the fa
     }
 
     static void create(Topics topics, String topic) {
- try { topics.create(topic, PARTITIONS); } catch (ExecutionException | InterruptedException e) { throw new IllegalStateException("cannot create topic " + topic, e); }
-}
+        try {
+            topics.create(topic, PARTITIONS);
+        } catch (ExecutionException | InterruptedException e) {
+            throw new IllegalStateException("cannot create topic " + topic, e);
+        }
+    }
 
-/** Returns how many times as fast as the fastest peer Riffle was. */
-private double compare(Workload workload, List<String> engines, int rounds) throws Exception { Digest expected = new Digest();
+    /** Returns how many times as fast as the fastest peer Riffle was. */
+    private double compare(Workload workload, List<String> engines, int rounds) throws Exception {
+        Digest expected = new Digest();
         workload.load().accept(topics, expected);
         topics.flush();
         // This warms the broker.
-        if (runs == 0) { Floor.time(rig.broker(), workload.topics(), workload.messages()); }
-Map<String, List<Double>> seconds = new LinkedHashMap<>();
-engines.stream().filter(engine -> !engine.equals("streams") || workload.byHand() != null).forEach(engine -> seconds.put(engine, new ArrayList<>()));
-for (int round = 0; round < rounds; round++) {
-  double hopeless = round == 0 ? 0 : Math.min(LIMIT_SECONDS + START_SECONDS, HOPELESS * fastestPeer(seconds));
-  for (Map.Entry<String, List<Double>> engine : seconds.entrySet()) {
-    if (round == 0 || !isPeer(engine.getKey()) || median(engine.getValue()) <= hopeless) {
-       engine.getValue().add(engine.getKey().equals("floor") ? Floor.time(rig.broker(), workload.topics(), workload.messages()) : time(workload, engine.getKey(), expected));
+        if (runs == 0) {
+            Floor.time(rig.broker(), workload.topics(), workload.messages());
+        }
+        Map<String, List<Double>> seconds = new LinkedHashMap<>();
+        engines.stream()
+                .filter(engine -> !engine.equals("streams") || workload.byHand() != null)
+                .forEach(engine -> seconds.put(engine, new ArrayList<>()));
+        for (int round = 0; round < rounds; round++) {
+            double hopeless = round == 0 ? 0 : Math.min(LIMIT_SECONDS + START_SECONDS, HOPELESS * fastestPeer(seconds));
+            for (Map.Entry<String, List<Double>> engine : seconds.entrySet()) {
+                if (round == 0 || !isPeer(engine.getKey()) || median(engine.getValue()) <= hopeless) {
+                    engine.getValue()
+                            .add(
+                                    engine.getKey().equals("floor")
+                                            ? Floor.time(rig.broker(), workload.topics(), workload.messages())
+                                            : time(workload, engine.getKey(), expected));
+                }
+            }
+        }
+        seconds.forEach((engine, times) -> Rig.report(
+                "%s on %s: %s thousand messages/s; seconds %s",
+                workload.name(),
+                engine,
+                Double.isInfinite(median(times))
+                        ? "under " + workload.messages() / LIMIT_SECONDS / 1000
+                        : Math.round(workload.messages() / median(times) / 1000),
+                times.stream()
+                        .map(time -> String.format(Locale.ROOT, "%.1f", time))
+                        .toList()));
+        return seconds.containsKey("riffle") ? fastestPeer(seconds) / median(seconds.get("riffle")) : Double.NaN;
     }
-  }
-}
-seconds.forEach((engine, times) -> Rig.report("%s on %s: %s thousand messages/s; seconds %s", workload.name(), engine,
-    Double.isInfinite(median(times)) ? "under " + workload.messages() / LIMIT_SECONDS / 1000 : Math.round(workload.messages() / median(times) / 1000),
-    times.stream().map(time -> String.format(Locale.ROOT, "%.1f", time)).toList()));
-return seconds.containsKey("riffle") ? fastestPeer(seconds) / median(seconds.get("riffle")) : Double.NaN;
-}
 
-private static boolean isPeer(String engine) { return !engine.equals("floor") && !engine.equals("riffle"); }
+    private static boolean isPeer(String engine) {
+        return !engine.equals("floor") && !engine.equals("riffle");
+    }
 
-private static double fastestPeer(Map<String, List<Double>> seconds) {
-  return seconds.entrySet().stream().filter(engine -> isPeer(engine.getKey())).mapToDouble(engine -> median(engine.getValue())).min().orElse(Double.NaN);
-}
+    private static double fastestPeer(Map<String, List<Double>> seconds) {
+        return seconds.entrySet().stream()
+                .filter(engine -> isPeer(engine.getKey()))
+                .mapToDouble(engine -> median(engine.getValue()))
+                .min()
+                .orElse(Double.NaN);
+    }
 
-private static double median(List<Double> times) { return times.stream().sorted().toList().get(times.size() / 2); }
+    private static double median(List<Double> times) {
+        return times.stream().sorted().toList().get(times.size() / 2);
+    }
 
-private double time(Workload workload, String engine, Digest expected) throws Exception {
+    private double time(Workload workload, String engine, Digest expected) throws Exception {
         String output = "output-" + runs++;
         topics.create(output, PARTITIONS);
         Path directory = Files.createDirectory(rig.directory().resolve(output));
@@ -159,15 +192,21 @@ private double time(Workload workload, String engine, Digest expected) throws Ex
             long before = rig.brokerBytes();
             long start = System.nanoTime();
             long end;
-if (workload.key().isEmpty()) {
-  client.sql("CREATE VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', envelope = 'append')".formatted(workload.query(), output));
-  end = Output.lastGrowthNanos(topics.admin(), output, Duration.ofSeconds(1), written -> written >= rows || System.nanoTime() - start > LIMIT_SECONDS * 1e9);
-} else {
-  client.sql("CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = '%s')".formatted(workload.query(), output, workload.key()));
-  client.awaitSink("s", "v");
-  end = System.nanoTime();
-}
-double seconds = (end - start) / 1e9;
+            if (workload.key().isEmpty()) {
+                client.sql("CREATE VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', envelope = 'append')"
+                        .formatted(workload.query(), output));
+                end = Output.lastGrowthNanos(
+                        topics.admin(),
+                        output,
+                        Duration.ofSeconds(1),
+                        written -> written >= rows || System.nanoTime() - start > LIMIT_SECONDS * 1e9);
+            } else {
+                client.sql("CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = '%s')"
+                        .formatted(workload.query(), output, workload.key()));
+                client.awaitSink("s", "v");
+                end = System.nanoTime();
+            }
+            double seconds = (end - start) / 1e9;
             Rig.report(
                     "  riffle: peak RSS %d MB, and %.2f bytes written to Kafka for each of the input",
                     Rig.peakMegabytes(server),

@@ -2,16 +2,10 @@ package io.riffle.bench.speed;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Properties;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -23,7 +17,6 @@ import org.apache.kafka.streams.kstream.Produced;
  * broker, the workload, the output topic and a directory.
  */
 public final class StreamsJob {
-    
 
     private StreamsJob() {}
 
@@ -34,7 +27,9 @@ public final class StreamsJob {
                 .orElseThrow();
         String output = arguments[2];
         StreamsBuilder builder = new StreamsBuilder();
-        requireNonNull(workload.byHand()).build(builder, workload.name()).to(output, Produced.with(Serdes.String(), Serdes.String()));
+        requireNonNull(workload.byHand())
+                .build(builder, workload.name())
+                .to(output, Produced.with(Serdes.String(), Serdes.String()));
         Properties settings = new Properties();
         settings.putAll(Map.of(
                 StreamsConfig.BOOTSTRAP_SERVERS_CONFIG,
@@ -64,15 +59,25 @@ public final class StreamsJob {
         }
         long start = System.nanoTime();
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", arguments[0]))) {
-long end = Output.lastGrowthNanos(admin, output, Duration.ofSeconds(5), written -> consumed(admin, output, workload) >= workload.messages());
-System.out.println((end - start) / 1e9);
-}
-Runtime.getRuntime().halt(0);
+            long end = Output.lastGrowthNanos(
+                    admin,
+                    output,
+                    Duration.ofSeconds(5),
+                    written -> consumed(admin, output, workload) >= workload.messages());
+            System.out.println((end - start) / 1e9);
+        }
+        Runtime.getRuntime().halt(0);
     }
 
-    
-
-    private static long consumed(Admin admin, String group, Workload workload) { return admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().toCompletionStage().toCompletableFuture().join().entrySet().stream()
+    private static long consumed(Admin admin, String group, Workload workload) {
+        return admin
+                .listConsumerGroupOffsets(group)
+                .partitionsToOffsetAndMetadata()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join()
+                .entrySet()
+                .stream()
                 .filter(offset -> workload.topics().contains(offset.getKey().topic()))
                 .mapToLong(offset -> offset.getValue().offset())
                 .sum();

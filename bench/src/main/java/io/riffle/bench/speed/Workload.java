@@ -1,9 +1,9 @@
 package io.riffle.bench.speed;
 
-import java.util.function.BiConsumer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.riffle.app.harness.Topics;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Input topics, and a view of them that goes to a topic.
@@ -13,13 +13,25 @@ import io.riffle.app.harness.Topics;
  * @param load makes and fills the topics, and adds the rows that the view must end with
  * @param byHand the same view on Kafka Streams, if it has been written
  */
-record Workload(String name, List<Input> inputs, String query, String flinkQuery, String columns, String key, long messages,
-        BiConsumer<Topics, Digest> load, HandWritten.@Nullable Job byHand) {
+record Workload(
+        String name,
+        List<Input> inputs,
+        String query,
+        String flinkQuery,
+        String columns,
+        String key,
+        long messages,
+        BiConsumer<Topics, Digest> load,
+        HandWritten.@Nullable Job byHand) {
     /** A table over a topic. With a key it holds upserts, whose message key is an object. */
     record Input(String topic, String columns, String key) {
         /** What follows the topic's last dash. */
-        String name() { return topic.substring(topic.lastIndexOf('-') + 1); }
+        String name() {
+            return topic.substring(topic.lastIndexOf('-') + 1);
+        }
     }
 
-    List<String> topics() { return inputs.stream().map(Input::topic).toList(); }
+    List<String> topics() {
+        return inputs.stream().map(Input::topic).toList();
+    }
 }

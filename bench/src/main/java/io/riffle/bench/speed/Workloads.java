@@ -37,7 +37,8 @@ final class Workloads {
                 rows,
                 (topics, expected) -> {
                     SplittableRandom random = new SplittableRandom(1);
-                    Speed.create(topics, name + "-t"); double[][] sums = new double[5][keys];
+                    Speed.create(topics, name + "-t");
+                    double[][] sums = new double[5][keys];
                     for (long row = 0; row < rows; row++) {
                         int key = rows == keys ? (int) (row * SHUFFLE % keys) : random.nextInt(keys);
                         int a = random.nextInt(1_000_000);
@@ -72,7 +73,8 @@ final class Workloads {
                 rows,
                 (topics, expected) -> {
                     SplittableRandom random = new SplittableRandom(2);
-                    Speed.create(topics, "distinct-on-t"); long[][] best = new long[2][rows / 8];
+                    Speed.create(topics, "distinct-on-t");
+                    long[][] best = new long[2][rows / 8];
                     for (long row = 0; row < rows; row++) {
                         long id = row * SHUFFLE % rows;
                         int group = (int) (id / 8);
@@ -111,7 +113,8 @@ final class Workloads {
         double[] zipf =
                 IntStream.rangeClosed(1, 1000).mapToDouble(rank -> 1.0 / rank).toArray();
         Arrays.parallelPrefix(zipf, Double::sum);
-        Speed.create(topics, "leaderboard-t"); int[][] latest = new int[1_000_000][];
+        Speed.create(topics, "leaderboard-t");
+        int[][] latest = new int[1_000_000][];
         for (int message = 0; message < 3_000_000; message++) {
             int id = random.nextInt(latest.length);
             int group = -1 - Arrays.binarySearch(zipf, random.nextDouble(zipf[zipf.length - 1]));
@@ -152,7 +155,9 @@ final class Workloads {
 
     private static void loadOrders(Topics topics, Digest expected) {
         SplittableRandom random = new SplittableRandom(4);
-        Speed.create(topics, "join-customers"); Speed.create(topics, "join-orders"); int[] regionOf = new int[200_000];
+        Speed.create(topics, "join-customers");
+        Speed.create(topics, "join-orders");
+        int[] regionOf = new int[200_000];
         for (int message = 0; message < 300_000; message++) {
             int id = message < regionOf.length
                     ? (int) (message * SHUFFLE % regionOf.length)

@@ -22,6 +22,7 @@ public final class Partitioner {
         long[] hashes = Hashing.ofRows(keys.columns(), size);
         // The hash of one long is a bijection, so equal hashes prove equal keys.
         boolean hashIsKey = key.size() == 1 && keys.column(0) instanceof LongColumn longs && !longs.mayHaveNulls();
+        Column[] keyColumns = keys.columns().toArray(Column[]::new);
         int[] table = new int[Integer.highestOneBit(Math.max(size, 1)) * 4];
         int mask = table.length - 1;
         int[] groupOfRow = new int[size];
@@ -39,8 +40,7 @@ public final class Partitioner {
                     table[slot] = ++groups;
                     break;
                 }
-                if (hashes[group] == hash
-                        && (hashIsKey || RowOrder.ASCENDING.compare(keys, row, keys, firstRows[group]) == 0)) {
+                if (hashes[group] == hash && (hashIsKey || same(keyColumns, row, firstRows[group]))) {
                     groupOfRow[row] = group;
                     break;
                 }
@@ -56,6 +56,16 @@ public final class Partitioner {
             groupOfRow[row] = places[groupOfRow[row]];
         }
         return slices(batch.sum(groupOfRow, representatives, groups), bounds);
+    }
+
+    private static boolean same(Column[] columns, int row, int other) {
+        for (Column column : columns) {
+            boolean isNull = column.isNull(row);
+            if (isNull != column.isNull(other) || (!isNull && column.compare(row, column, other) != 0)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Gives each hash its place in bucket order, and returns where each bucket starts and the last one ends. */

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A total order on rows: column by column, the leading ones in the given directions and all others ascending.
@@ -43,6 +44,12 @@ public record RowOrder(List<Direction> directions) {
     /** The first row of {@code sorted}, from {@code from} on, that is after the target. */
     public int upperBound(Batch sorted, int from, Batch target, int targetRow) {
         return new Seeker(this, sorted, target).upperBound(from, targetRow);
+    }
+
+    /** The rows of {@code sorted} that are after one row and not after another. Null is no bound. */
+    public Batch between(Batch sorted, @Nullable Batch after, @Nullable Batch last) {
+        int from = after == null ? 0 : upperBound(sorted, 0, after, 0);
+        return sorted.slice(from, last == null ? sorted.size() : upperBound(sorted, from, last, 0));
     }
 
     /** The row numbers in order. Equal rows keep their order. */

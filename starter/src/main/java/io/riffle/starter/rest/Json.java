@@ -25,7 +25,10 @@ final class Json {
     /** Answers with an object, whose properties the caller writes. */
     static void respond(HttpServletResponse response, Consumer<JsonGenerator> properties) throws IOException {
         response.setContentType(MediaType.APPLICATION_JSON_VALUE);
-        writeObject(response.getOutputStream(), properties);
+        // Left unflushed, a short answer goes out in one piece, with its length.
+        writeObject(
+                response.getOutputStream(),
+                out -> properties.accept(out.configure(StreamWriteFeature.FLUSH_PASSED_TO_STREAM, false)));
     }
 
     static void writeObject(OutputStream stream, Consumer<JsonGenerator> properties) throws IOException {

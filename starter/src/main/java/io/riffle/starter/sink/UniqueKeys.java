@@ -43,9 +43,12 @@ final class UniqueKeys implements AutoCloseable {
                                 .filter(column -> view.shown().get(column) < view.keyWidth())
                                 .count()
                         == view.keyWidth();
+        if (holdsViewsKey) {
+            return;
+        }
         KeyGroups.scan(grouped, key, (rows, continues) -> {
             Batch added = added(rows, continues);
-            if (before == null || added.isEmpty() || holdsViewsKey || spec.forgetful()) {
+            if (before == null || added.isEmpty() || spec.forgetful()) {
                 return;
             }
             if (Changes.isPrefix(view, key)) {

@@ -122,8 +122,17 @@ final class Buckets {
     }
 
     void input(String topic, int index, String key, String value) {
-        buckets[index].input(next(
-                topic, index, key == null ? null : key.getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8)));
+        input(topic, index, key, value, false);
+    }
+
+    void input(String topic, int index, String key, String value, boolean moreIsWaiting) {
+        buckets[index].input(
+                next(
+                        topic,
+                        index,
+                        key == null ? null : key.getBytes(UTF_8),
+                        value == null ? null : value.getBytes(UTF_8)),
+                moreIsWaiting);
         publish(index);
     }
 

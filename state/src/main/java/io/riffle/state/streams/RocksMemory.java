@@ -19,9 +19,14 @@ public final class RocksMemory implements RocksDBConfigSetter {
 
     private static @Nullable Shared shared;
 
+    /** Unpacks RocksDB's native library, which the first view would else wait for. */
+    public static void loadLibrary() {
+        RocksDB.loadLibrary();
+    }
+
     private static synchronized Shared shared(long bytes) {
         if (shared == null) {
-            RocksDB.loadLibrary();
+            loadLibrary();
             Cache cache = new LRUCache(bytes);
             // Chunks are cached decoded, on the heap, so most of this is better spent on memtables.
             shared = new Shared(cache, new WriteBufferManager(bytes * 3 / 4, cache));

@@ -72,6 +72,9 @@ public final class Bucket {
     /** The input topics that had more messages waiting. */
     private final BitSet behind = new BitSet();
 
+    /** In bucket 0: the epoch that each bucket is busy with. Forgetting it only closes an epoch early. */
+    private final long[] busy;
+
     /** The last epoch that took input, and when it first did. */
     private long inputEpoch;
 
@@ -88,6 +91,7 @@ public final class Bucket {
         this.pace = pace;
         this.host = host;
         this.entries = memory.entries();
+        this.busy = new long[plan.buckets()];
         int[] depths = plan.depths();
         for (int id = 0; id < depths.length; id++) {
             while (nodesOfStage.size() <= depths[id]) {
@@ -140,6 +144,9 @@ public final class Bucket {
             if (inputEpoch != progress.open) {
                 inputEpoch = progress.open;
                 inputAtMillis = host.nowMillis();
+                if (moreIsWaiting && progress.requested < progress.open) {
+                    send(0, new Message.Busy(index, progress.open));
+                }
             }
         }
         work();
@@ -184,7 +191,10 @@ public final class Bucket {
                 || Arrays.equals(progress.positions, last == null ? progress.covered : last.getValue().positions)) {
             return NEVER;
         }
-        return behind.isEmpty() ? 0 : inputAtMillis + pace.catchUpMillis();
+        // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
+        return behind.isEmpty()
+                ? 0
+                : inputAtMillis + (host.readers().passedOn().isPresent() ? pace.restMillis() : pace.catchUpMillis());
     }
 
     private long stepDueAtMillis() {
@@ -251,14 +261,18 @@ public final class Bucket {
     private void requestTick() {
         if (progress.requested < progress.open) {
             progress.requested = progress.open;
-            send(0, new Message.Request(progress.open));
+            send(0, new Message.Request(index, progress.open));
         }
     }
 
     private boolean mayTick() {
         return index == 0
                 && progress.complete() == progress.issued
-                && (progress.wanted > progress.issued || nextAlarm() <= host.clockMillis());
+                && (isWanted(progress.issued + 1) || nextAlarm() <= host.clockMillis());
+    }
+
+    private boolean isWanted(long epoch) {
+        return progress.wanted >= epoch && Arrays.stream(busy).noneMatch(each -> each == epoch);
     }
 
     /** An alarm that an epoch has reached is served: its bucket sends the next when it completes that epoch. */
@@ -302,6 +316,9 @@ public final class Bucket {
                 dataflow.emit(data.exchange(), data.epoch(), data.batch());
             } else if (message instanceof Message.Request request) {
                 progress.wanted = Math.max(progress.wanted, request.epoch());
+                busy[request.sender()] = 0;
+            } else if (message instanceof Message.Busy sender) {
+                busy[sender.sender()] = sender.epoch();
             } else if (message instanceof Message.Alarm alarm) {
                 progress.alarms[alarm.sender()] = alarm.timeMillis();
             } else if (message instanceof Message.Tick tick) {

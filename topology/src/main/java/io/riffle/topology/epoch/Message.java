@@ -12,7 +12,7 @@ import java.util.List;
  *
  * <pre>
  * envelope = version:byte n message*                      all numbers varints
- * message  = 0 | 1 epoch | 2 epoch time | 3 exchange epoch batch | 4 sender depth epoch | 5 sender time
+ * message  = 0 | 1 sender epoch | 2 epoch time | 3 exchange epoch batch | 4 sender depth epoch | 5 sender time | 6 sender epoch
  * </pre>
  */
 public sealed interface Message {
@@ -22,7 +22,10 @@ public sealed interface Message {
     record Wake() implements Message {}
 
     /** To bucket 0: the sender has input in this epoch and would like it closed. */
-    record Request(long epoch) implements Message {}
+    record Request(int sender, long epoch) implements Message {}
+
+    /** To bucket 0: the sender has more input waiting, and would like this epoch to stay open until it sends its request. */
+    record Busy(int sender, long epoch) implements Message {}
 
     /** To bucket 0: the sender would like an epoch at this time even with no input, or at none if it is 0. */
     record Alarm(int sender, long timeMillis) implements Message {}
@@ -40,7 +43,9 @@ public sealed interface Message {
         ByteWriter out = new ByteWriter(64).writeByte(VERSION).writeLong(messages.size());
         for (Message message : messages) {
             if (message instanceof Request request) {
-                out.writeByte(1).writeLong(request.epoch());
+                out.writeByte(1).writeLong(request.sender()).writeLong(request.epoch());
+            } else if (message instanceof Busy busy) {
+                out.writeByte(6).writeLong(busy.sender()).writeLong(busy.epoch());
             } else if (message instanceof Tick tick) {
                 out.writeByte(2).writeLong(tick.epoch()).writeLong(tick.timeMillis());
             } else if (message instanceof Data data) {
@@ -70,11 +75,12 @@ public sealed interface Message {
             messages.add(
                     switch (kind) {
                         case 0 -> new Wake();
-                        case 1 -> new Request(in.readLong());
+                        case 1 -> new Request(in.readInt(), in.readLong());
                         case 2 -> new Tick(in.readLong(), in.readLong());
                         case 3 -> new Data(in.readInt(), in.readLong(), in.readBatch());
                         case 4 -> new Seal(in.readInt(), in.readInt(), in.readLong());
                         case 5 -> new Alarm(in.readInt(), in.readLong());
+                        case 6 -> new Busy(in.readInt(), in.readLong());
                         default ->
                             throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
                     });

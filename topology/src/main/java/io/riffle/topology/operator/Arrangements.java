@@ -21,6 +21,9 @@ final class Arrangements {
         }
     }
 
+    /** Up to this many runs, a merge waits if it would soon be done again or be thrown away. */
+    private static final int PATIENT_RUNS = 256;
+
     private final List<Held> all = new ArrayList<>();
     private final List<Dataflow.Usage> usage = new ArrayList<>();
     private final Map<Integer, BitSet> ofNode = new HashMap<>();
@@ -60,11 +63,18 @@ final class Arrangements {
             switch (all.get(place).merging()) {
                 case ALWAYS -> arrangement.planMerges(Horizon.ALL, atRest);
                 case WHEN_STEPPED -> arrangement.planMerges((first, last) -> last <= stepped, atRest);
-                case WHEN_READ -> arrangement.planMerges(readers, atRest);
+                case WHEN_READ ->
+                    arrangement.planMerges(
+                            arrangement.runCount() > PATIENT_RUNS ? readers : patient(readers, stepped), atRest);
                 case NEVER -> {}
             }
             merging.set(place, arrangement.isMerging());
         });
+    }
+
+    private static Horizon patient(Horizon readers, long stepped) {
+        boolean kept = readers.passedOn().isEmpty();
+        return (first, last) -> kept && last <= stepped && readers.allowsMerge(first, last);
     }
 
     boolean isMerging() {

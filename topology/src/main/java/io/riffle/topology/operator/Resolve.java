@@ -22,7 +22,7 @@ final class Resolve implements Operator {
     private final Arrangement held;
     private final Resolver resolver;
 
-    private Resolve(Wiring wiring, Resolver resolver) {
+    Resolve(Wiring wiring, Resolver resolver) {
         this.wiring = wiring;
         this.resolver = resolver;
         this.held = wiring.arrange("messages", Layout.ascending(0), Wiring.Merging.NEVER);
@@ -37,6 +37,11 @@ final class Resolve implements Operator {
     @Override
     public void accept(int port, long epoch, Batch messages) {
         held.append(epoch, messages);
+    }
+
+    /** How many messages wait in an epoch. */
+    long count(long epoch) {
+        return held.runs().at(epoch).records();
     }
 
     @Override

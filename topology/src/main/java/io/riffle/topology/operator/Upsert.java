@@ -3,6 +3,7 @@ package io.riffle.topology.operator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
@@ -12,16 +13,22 @@ import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a keyed topic's messages into diffs, by remembering each key's row. A message whose value could not be read is
  * remembered as its error, so that the next message for the key clears it.
+ *
+ * <p>Messages wait until their epoch is closed. So a key that changes many times in it changes the view once, and the remembered
+ * rows are passed over once, in order.
  */
 final class Upsert implements Operator {
     private final Wiring wiring;
     private final int keyWidth;
     private final List<Integer> output;
     private final Arrangement rows;
+    private final Resolve waiting;
 
     Upsert(Node.Source node, Wiring wiring) {
         this.wiring = wiring;
@@ -29,10 +36,39 @@ final class Upsert implements Operator {
         this.output =
                 node.columns().stream().map(KeyedRows.columns(node)::indexOf).toList();
         this.rows = wiring.arrange(node.table().name(), Layout.ascending(keyWidth), Wiring.Merging.ALWAYS);
+        this.waiting = new Resolve(wiring, (epoch, numbered) -> resolve(epoch, unnumbered(numbered)));
     }
 
     @Override
     public void accept(int port, long epoch, Batch messages) {
+        long first = waiting.count(epoch);
+        boolean needsHistory = Unavailable.isIn(messages);
+        Batch needed = needsHistory ? messages : RowOrder.lastOfEachKey(messages, keyWidth);
+        List<Column> columns = new ArrayList<>(needed.columns());
+        columns.add(
+                keyWidth,
+                needsHistory
+                        ? LongColumn.of(
+                                LongStream.range(first, first + needed.size()).toArray())
+                        : LongColumn.constant(first, needed.size()));
+        // A deletion has a diff of zero, which an arrangement would drop.
+        columns.add(needed.diffs());
+        waiting.accept(port, epoch, Batch.inserts(columns, needed.size()));
+    }
+
+    private Batch unnumbered(Batch numbered) {
+        List<Column> columns = new ArrayList<>(numbered.columns());
+        columns.remove(keyWidth);
+        LongColumn diffs = (LongColumn) columns.remove(columns.size() - 1);
+        return Batch.of(columns, diffs);
+    }
+
+    @Override
+    public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
+        return waiting.step(epoch, cursor);
+    }
+
+    private void resolve(long epoch, Batch messages) {
         Batch latest = RowOrder.lastOfEachKey(stored(messages), keyWidth);
         Batch replaced = rows.runs().lookup(latest.prefix(keyWidth));
         if (Unavailable.isIn(messages)) {

@@ -103,14 +103,15 @@ final class Window implements Operator {
         if (changes.isEmpty()) {
             return next;
         }
-        KeyCursor stored = rows.runs().upTo(epoch - 1).cursor(functions.rowWidth());
+        RunSet earlier = rows.runs().upTo(epoch - 1);
+        KeyCursor stored = earlier.cursor(functions.rowWidth());
 
         IntStream.Builder sources = IntStream.builder();
         LongColumn.Builder numbers = new LongColumn.Builder(changes.size());
         LongColumn.Builder diffs = new LongColumn.Builder(changes.size());
 
         for (int row = 0; row < changes.size(); row++) {
-            long before = copies(stored, changes, row);
+            long before = earlier.isEmpty() ? 0 : copies(stored, changes, row);
             long after = before + changes.diffs().get(row);
             long lowest = Math.max(0, Math.min(before, after));
             long copy = lowest + (row == 0 ? at.done() : 0);

@@ -1,0 +1,130 @@
+package io.riffle.state;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One slice of a pass over several runs. The slice first ends where enough chunks have ended, in the order of all of them. Many
+ * runs over one range of keys then each bring a whole chunk, so it is cut again, within those.
+ */
+final class RunScan {
+    /** A slice takes about this many rows of each run that it touches, or the runs would cost more than their rows. */
+    private static final int LEAST_ROWS_OF_RUN = 128;
+
+    /** A run, and its first chunk that has rows still to read. */
+    private record Lane(RunSet.Member member, RunStore.Bounds bounds, int start) {
+        /** What a chunk counts as, in rows: it may be full by its bytes. */
+        long chunkWeight() {
+            Run run = member.run();
+            Sizes sizes = member.store().sizes();
+            long byBytes = run.totals().bytes() * sizes.chunkRows() / sizes.chunkBytes();
+            return Math.max(1, Math.min(sizes.chunkRows(), Math.max(run.rows(), byBytes) / run.chunks()));
+        }
+
+        int chunksLeft() {
+            return member.run().chunks() - start;
+        }
+    }
+
+    private final RowOrder order;
+    private final @Nullable Batch after;
+    private final int maxRows;
+    private final List<Lane> lanes = new ArrayList<>();
+
+    RunScan(List<RunSet.Member> members, RowOrder order, @Nullable Batch after, int maxRows) {
+        this.order = order;
+        this.after = after;
+        this.maxRows = maxRows;
+        for (RunSet.Member member : members) {
+            RunStore.Bounds bounds = member.store().bounds(member.run());
+            Lane lane = new Lane(member, bounds, after == null ? 0 : order.upperBound(bounds.lasts(), 0, after, 0));
+            if (lane.chunksLeft() > 0) {
+                lanes.add(lane);
+            }
+        }
+    }
+
+    Slice read() {
+        Batch end = endOfChunks();
+        List<Batch> pieces = new ArrayList<>();
+        int runs = 0;
+        for (Lane lane : lanes) {
+            int before = pieces.size();
+            read(lane, end, pieces);
+            runs += pieces.size() > before ? 1 : 0;
+        }
+        Batch earlier = endWithin(pieces, Math.max(maxRows, (long) runs * LEAST_ROWS_OF_RUN));
+        if (earlier != null) {
+            pieces.replaceAll(piece -> order.between(piece, null, earlier));
+        }
+        Batch rows = Batch.concat(pieces);
+        return new Slice(runs > 1 ? order.consolidate(rows) : rows, earlier == null ? end : earlier);
+    }
+
+    /** Null if all that is left makes one slice. */
+    private @Nullable Batch endOfChunks() {
+        long left = 0;
+        for (Lane lane : lanes) {
+            left += lane.chunksLeft() * lane.chunkWeight();
+        }
+        if (left <= maxRows || (lanes.size() == 1 && lanes.get(0).chunksLeft() == 1)) {
+            return null;
+        }
+        List<Batch> candidates = new ArrayList<>();
+        for (Lane lane : lanes) {
+            int count = (int) Math.min(lane.chunksLeft(), maxRows / lane.chunkWeight() + 1);
+            candidates.add(Batch.of(
+                    lane.bounds()
+                            .lasts()
+                            .slice(lane.start(), lane.start() + count)
+                            .columns(),
+                    LongColumn.constant(lane.chunkWeight(), count)));
+        }
+        Batch lasts = Batch.concat(candidates);
+        int[] sorted = order.sort(lasts);
+        int place = 0;
+        for (long weight = lasts.diffs().get(sorted[0]);
+                weight < maxRows;
+                weight += lasts.diffs().get(sorted[place])) {
+            place++;
+        }
+        return bare(lasts, sorted[place]);
+    }
+
+    private void read(Lane lane, @Nullable Batch end, List<Batch> pieces) {
+        RunSet.Member member = lane.member();
+        int stop = end == null
+                ? member.run().chunks()
+                : order.upperBound(lane.bounds().firsts(), lane.start(), end, 0);
+        for (int chunk = lane.start(); chunk < stop; chunk++) {
+            boolean readAgain = end != null && chunk == stop - 1;
+            Batch all = readAgain
+                    ? member.store().chunk(member.run(), chunk)
+                    : member.store().chunkOnce(member.run(), chunk);
+            Batch rows = order.between(all, chunk == lane.start() ? after : null, chunk == stop - 1 ? end : null);
+            if (!rows.isEmpty()) {
+                pieces.add(member.recount().apply(rows));
+            }
+        }
+    }
+
+    /** A row up to which the pieces have about the wanted rows, or null if they have not many more anyway. */
+    private static @Nullable Batch endWithin(List<Batch> pieces, long wanted) {
+        long rows = 0;
+        Batch largest = Batch.EMPTY;
+        for (Batch piece : pieces) {
+            rows += piece.size();
+            largest = piece.size() > largest.size() ? piece : largest;
+        }
+        boolean manyRuns = rows > 2 * wanted && pieces.size() > 1;
+        return manyRuns ? bare(largest, (int) (largest.size() * wanted / rows)) : null;
+    }
+
+    private static Batch bare(Batch rows, int row) {
+        return rows.prefix(rows.columns().size()).row(row);
+    }
+}
