@@ -19,4 +19,4 @@ CREATE MATERIALIZED VIEW top_products AS
   QUALIFY place <= 3
   ORDER BY category, place;
 
-CREATE SINK lake FROM revenue_by_region WITH (iceberg_table = 'shop.revenue', sort_by = 'revenue DESC');
+CREATE SINK lake FROM revenue_by_region WITH (iceberg_table = 'shop.revenue', sort_by = 'revenue DESC', commit_interval = '10s');
