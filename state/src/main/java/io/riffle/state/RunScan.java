@@ -15,6 +15,9 @@ final class RunScan {
     /** A slice takes about this many rows of each run that it touches, or the runs would cost more than their rows. */
     private static final int LEAST_ROWS_OF_RUN = 128;
 
+    /** How many rows of a slice are looked at to find where to cut it. */
+    private static final int SAMPLES = 512;
+
     /** A run, and its first chunk that has rows still to read. */
     private record Lane(RunSet.Member member, RunStore.Bounds bounds, int start) {
         /** What a chunk counts as, in rows: it may be full by its bytes. */
@@ -92,7 +95,7 @@ final class RunScan {
                 weight += lasts.diffs().get(sorted[place])) {
             place++;
         }
-        return bare(lasts, sorted[place]);
+        return lasts.prefix(lasts.columns().size()).row(sorted[place]);
     }
 
     private void read(Lane lane, @Nullable Batch end, List<Batch> pieces) {
@@ -113,18 +116,23 @@ final class RunScan {
     }
 
     /** A row up to which the pieces have about the wanted rows, or null if they have not many more anyway. */
-    private static @Nullable Batch endWithin(List<Batch> pieces, long wanted) {
-        long rows = 0;
-        Batch largest = Batch.EMPTY;
-        for (Batch piece : pieces) {
-            rows += piece.size();
-            largest = piece.size() > largest.size() ? piece : largest;
+    private @Nullable Batch endWithin(List<Batch> pieces, long wanted) {
+        if (pieces.size() < 2 || pieces.stream().mapToLong(Batch::size).sum() <= 2 * wanted) {
+            return null;
         }
-        boolean manyRuns = rows > 2 * wanted && pieces.size() > 1;
-        return manyRuns ? bare(largest, (int) (largest.size() * wanted / rows)) : null;
-    }
-
-    private static Batch bare(Batch rows, int row) {
-        return rows.prefix(rows.columns().size()).row(row);
+        int stride = (int) Math.max(1, wanted / SAMPLES);
+        List<Batch> samples = new ArrayList<>();
+        int row = 0;
+        for (Batch piece : pieces) {
+            int[] rows = new int[piece.size() / stride + 1];
+            int count = 0;
+            for (; row < piece.size(); row += stride) {
+                rows[count++] = row;
+            }
+            row -= piece.size();
+            samples.add(piece.prefix(piece.columns().size()).gather(rows, count));
+        }
+        Batch sample = Batch.concat(samples);
+        return sample.row(order.sort(sample)[(int) (wanted / stride)]);
     }
 }

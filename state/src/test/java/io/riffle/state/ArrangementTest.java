@@ -178,7 +178,8 @@ class ArrangementTest {
             after = slice.resumeAfter();
         } while (after != null);
 
-        assertThat(slices).hasSizeLessThan(45).allMatch(slice -> slice.size() <= 2 * 32_768);
+        // 31 full slices, and as many short ones where the chunks of all runs end together.
+        assertThat(slices).hasSizeLessThan(70).allMatch(slice -> slice.size() <= 2 * 32_768);
         LongColumn all = (LongColumn) Batch.concat(slices).column(0);
         assertThat(all.size()).isEqualTo(1_000_000);
         assertThat(IntStream.range(0, all.size()).filter(row -> all.get(row) != row))

@@ -29,6 +29,7 @@ final class Json {
         writeObject(
                 response.getOutputStream(),
                 out -> properties.accept(out.configure(StreamWriteFeature.FLUSH_PASSED_TO_STREAM, false)));
+        response.getOutputStream().write('\n');
     }
 
     static void writeObject(OutputStream stream, Consumer<JsonGenerator> properties) throws IOException {

@@ -313,7 +313,9 @@ public final class SinkRunner implements AutoCloseable {
             return false;
         }
         opened = current;
-        dueAtNanos = System.nanoTime() + spec.commitInterval().toNanos();
+        // A new view's first epoch is often empty, and its first rows should not wait a whole interval for that.
+        dueAtNanos =
+                System.nanoTime() + (records == 0 ? 0 : spec.commitInterval().toNanos());
         epoch = changes.now().epoch();
         return true;
     }
