@@ -22,25 +22,6 @@ public final class JsonLines {
     private static final int BATCH_BYTES = 2 << 20;
     private static final int BATCH_LINES = 32_768;
 
-    private record Line(long number, byte[] bytes) {}
-
-    private static final Messages.Parts<Line> PARTS = new Messages.Parts<>() {
-        @Override
-        public long offset(Line line) {
-            return line.number();
-        }
-
-        @Override
-        public byte @Nullable [] key(Line line) {
-            return null;
-        }
-
-        @Override
-        public byte[] value(Line line) {
-            return line.bytes();
-        }
-    };
-
     private final InputStream in;
     private final ValueReader values;
     private final byte[] buffer = new byte[64 << 10];
@@ -58,18 +39,18 @@ public final class JsonLines {
 
     /** The table's columns and then each row's line. It is empty at the end. */
     public Batch next() throws IOException {
-        List<Line> lines = new ArrayList<>();
+        List<Messages.Plain> lines = new ArrayList<>();
         for (long bytes = 0; bytes < BATCH_BYTES && lines.size() < BATCH_LINES; ) {
             byte[] line = readLine();
             if (line == null) {
                 break;
             }
             if (!isBlank(line)) {
-                lines.add(new Line(lineNumber, line));
+                lines.add(new Messages.Plain(lineNumber, null, line));
                 bytes += line.length;
             }
         }
-        Messages messages = new Messages("", 0, Messages.fold(lines, PARTS, 0));
+        Messages messages = Messages.of("", 0, lines, 0);
         Read read = values.read(messages);
         for (int row = 0; row < lines.size(); row++) {
             SqlException error = read.absent()[row]

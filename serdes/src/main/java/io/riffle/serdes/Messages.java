@@ -42,9 +42,40 @@ public final class Messages {
 
         byte @Nullable [] value(M message);
 
-        default long timestampMillis(M message) {
-            return NO_TIMESTAMP;
+        long timestampMillis(M message);
+    }
+
+    /** A message that comes from no client. */
+    public record Plain(long offset, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
+        public Plain(long offset, byte @Nullable [] key, byte @Nullable [] value) {
+            this(offset, NO_TIMESTAMP, key, value);
         }
+    }
+
+    private static final Parts<Plain> PLAIN = new Parts<>() {
+        @Override
+        public long offset(Plain message) {
+            return message.offset();
+        }
+
+        @Override
+        public byte @Nullable [] key(Plain message) {
+            return message.key();
+        }
+
+        @Override
+        public byte @Nullable [] value(Plain message) {
+            return message.value();
+        }
+
+        @Override
+        public long timestampMillis(Plain message) {
+            return message.timestampMillis();
+        }
+    };
+
+    public static Messages of(String topic, int partition, List<Plain> messages, long nextOffset) {
+        return new Messages(topic, partition, fold(messages, PLAIN, nextOffset));
     }
 
     /** Folds messages, of which there may be none, together with the offset from which reading goes on. */

@@ -24,23 +24,6 @@ import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.json.JsonMapper;
 
 class DecoderTest {
-    private static final Messages.Parts<byte[][]> PARTS = new Messages.Parts<>() {
-        @Override
-        public long offset(byte[][] message) {
-            return message[2].length;
-        }
-
-        @Override
-        public byte[] key(byte[][] message) {
-            return message[0];
-        }
-
-        @Override
-        public byte[] value(byte[][] message) {
-            return message[1];
-        }
-    };
-
     static Table table(List<Field> fields, List<Integer> key) {
         return new Table(
                 "t", fields, key, key, key.isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT, "topic", 1);
@@ -52,11 +35,11 @@ class DecoderTest {
                 .mapToObj(place -> new Field("c" + place, types.get(place)))
                 .toList();
         Table table = table(fields, key);
-        List<byte[][]> messages = IntStream.range(0, values.size())
-                .mapToObj(at -> new byte[][] {keys.isEmpty() ? null : keys.get(at), values.get(at), new byte[at]})
+        List<Messages.Plain> messages = IntStream.range(0, values.size())
+                .mapToObj(at -> new Messages.Plain(at, keys.isEmpty() ? null : keys.get(at), values.get(at)))
                 .toList();
         return Decoder.of(new Node.Source(table, columns, List.of()), Registry.NONE)
-                .decode(new Messages("topic", 3, Messages.fold(messages, PARTS, values.size())));
+                .decode(Messages.of("topic", 3, messages, values.size()));
     }
 
     private static Decoder.Decoded append(List<Type> types, List<byte[]> values) {

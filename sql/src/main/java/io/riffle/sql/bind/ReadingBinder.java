@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlNode;
 
 /** Checks what a table says of how its values are read. */
-record ReadingBinder(TableOptions options, Table table) {
+record ReadingBinder(WrittenOptions options, Table table) {
     /** The options that ALTER TABLE can set. */
     static final List<String> ALTERABLE =
             List.of("timestamp_unit", "decimal_encoding", "bytea_encoding", "latest_by", "allow_truncated");
@@ -64,7 +64,7 @@ record ReadingBinder(TableOptions options, Table table) {
 
     private Reading.Metadata metadata(Statement.ColumnDefinition column, SqlNode written) {
         Reading.Metadata metadata =
-                TableOptions.constant("METADATA", written, Syntax.text(written), List.of(Reading.Metadata.values()));
+                WrittenOptions.constant("METADATA", written, Syntax.text(written), List.of(Reading.Metadata.values()));
         List<Type> types = switch (metadata) {
             case TIMESTAMP -> List.of(Type.of(Kind.TIMESTAMPTZ), Type.of(Kind.TIMESTAMP));
             case PARTITION -> List.of(Type.INTEGER, Type.BIGINT);
@@ -78,7 +78,7 @@ record ReadingBinder(TableOptions options, Table table) {
                     column.name(),
                     SqlState.DATATYPE_MISMATCH,
                     "the column of a message's %s must be of type %s",
-                    TableOptions.word(metadata),
+                    WrittenOptions.word(metadata),
                     types.stream().map(Type::toString).collect(Collectors.joining(" or ")));
         }
         if (table.required().contains(place)
@@ -95,17 +95,18 @@ record ReadingBinder(TableOptions options, Table table) {
     /** Reads a list like {@code 'microseconds, born days'}. */
     private Map<String, Conventions.Unit> units(SqlNode list) {
         Map<String, Conventions.Unit> units = new TreeMap<>();
-        for (String item : TableOptions.items(list)) {
+        for (String item : WrittenOptions.items(list)) {
             int space = item.lastIndexOf(' ');
             String word = item.substring(space + 1);
             String column = Conventions.ANY_COLUMN;
             if (space > 0) {
-                SqlNode name = TableOptions.columnName(item.substring(0, space).strip(), list);
+                SqlNode name =
+                        WrittenOptions.columnName(item.substring(0, space).strip(), list);
                 column = table.fields()
                         .get(TableBinder.places(List.of(name), table.fields()).get(0))
                         .name();
             }
-            Conventions.Unit unit = TableOptions.constant(
+            Conventions.Unit unit = WrittenOptions.constant(
                     "unit", list, SHORT_UNITS.getOrDefault(word, word), List.of(Conventions.Unit.values()));
             if (units.put(column, unit) != null) {
                 throw PlacedException.at(

@@ -154,29 +154,11 @@ public final class SinkOptions {
     }
 
     private static Map<String, String> check(List<Statement.Option> written, List<String> known, String taker) {
+        WrittenOptions checked = new WrittenOptions(written, known, taker);
+        checked.find(COMMIT_INTERVAL)
+                .ifPresent(value -> PlacedException.placing(value, () -> duration(Syntax.text(value))));
         Map<String, String> options = new TreeMap<>();
-        for (Statement.Option option : written) {
-            String name = option.name().getSimple();
-            if (!known.contains(name)) {
-                throw PlacedException.at(
-                        option.name(),
-                        SqlState.INVALID_PARAMETER_VALUE,
-                        "unrecognized option \"%s\"; %s takes %s",
-                        name,
-                        taker,
-                        String.join(", ", known));
-            }
-            if (options.put(name, Syntax.text(option.value())) != null) {
-                throw PlacedException.at(
-                        option.name(),
-                        SqlState.INVALID_PARAMETER_VALUE,
-                        "option \"%s\" specified more than once",
-                        name);
-            }
-            if (name.equals(COMMIT_INTERVAL)) {
-                PlacedException.placing(option.value(), () -> duration(Syntax.text(option.value())));
-            }
-        }
+        written.forEach(option -> options.put(option.name().getSimple(), Syntax.text(option.value())));
         return options;
     }
 }

@@ -35,14 +35,14 @@ public final class TableBinder {
 
     private final Statement.CreateTable create;
     private final Schema schema;
-    private final TableOptions options;
+    private final WrittenOptions options;
     private final String name;
 
     private TableBinder(Statement.CreateTable create, Schema schema) {
         this.create = create;
         this.schema = schema;
         this.options =
-                new TableOptions(create.options(), Columns.concat(TOPIC_OPTIONS, List.of("partitions")), "a table");
+                new WrittenOptions(create.options(), Columns.concat(TOPIC_OPTIONS, List.of("partitions")), "a table");
         this.name = Syntax.objectName(create.name());
     }
 
@@ -57,13 +57,13 @@ public final class TableBinder {
             throw PlacedException.unsupported(alter.name(), "ALTER TABLE on one of Riffle's own tables");
         }
         if (alter instanceof Statement.SetTableOptions set) {
-            TableOptions options = new TableOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
+            WrittenOptions options = new WrittenOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
             return new ReadingBinder(options, table).apply(List.of(), Optional.empty());
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
         Field column = field(add.column());
         if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
-            return new ReadingBinder(new TableOptions(List.of(), List.of(), "ALTER TABLE"), table.withColumn(column))
+            return new ReadingBinder(new WrittenOptions(List.of(), List.of(), "ALTER TABLE"), table.withColumn(column))
                     .apply(
                             List.of(add.column()),
                             registered(table.topic(), table.reading().format(), table.envelope(), schema));
@@ -115,7 +115,7 @@ public final class TableBinder {
                     options.find("envelope").orElseThrow(),
                     SqlState.INVALID_TABLE_DEFINITION,
                     "envelope '%s' %s",
-                    TableOptions.word(envelope),
+                    WrittenOptions.word(envelope),
                     keyed ? "needs a primary key" : "cannot keep a primary key unique");
         }
         if (envelope == Table.Envelope.DIFF) {
@@ -175,7 +175,7 @@ public final class TableBinder {
                 topic,
                 SqlState.UNDEFINED_OBJECT,
                 "the Schema Registry has no record for envelope '%s' under the subject \"%s-value\"; list the table's columns",
-                TableOptions.word(envelope),
+                WrittenOptions.word(envelope),
                 Syntax.text(topic));
     }
 
@@ -237,8 +237,8 @@ public final class TableBinder {
         }
         List<Integer> key = options.find("key")
                 .map(list -> places(
-                        TableOptions.items(list).stream()
-                                .map(item -> TableOptions.columnName(item, list))
+                        WrittenOptions.items(list).stream()
+                                .map(item -> WrittenOptions.columnName(item, list))
                                 .toList(),
                         fields))
                 .orElse(primaryKey);

@@ -225,33 +225,19 @@ public final class Sandbox implements Schema {
         log.stream()
                 .filter(sent -> sent.topic().equals(topic))
                 .collect(Collectors.groupingBy(Sent::partition))
-                .forEach((partition, sent) -> sink.accept(decoder.decode(new Messages(topic, partition, fold(sent)))));
+                .forEach((partition, sent) ->
+                        sink.accept(decoder.decode(Messages.of(topic, partition, numbered(sent), sent.size()))));
     }
 
     /** Takes all messages of a partition, so that a message's place is its offset. */
-    private static byte[] fold(List<Sent> sent) {
-        Messages.Parts<Integer> parts = new Messages.Parts<>() {
-            @Override
-            public long offset(Integer place) {
-                return place;
-            }
-
-            @Override
-            public byte @Nullable [] key(Integer place) {
-                return sent.get(place).key();
-            }
-
-            @Override
-            public byte @Nullable [] value(Integer place) {
-                return sent.get(place).value();
-            }
-
-            @Override
-            public long timestampMillis(Integer place) {
-                return sent.get(place).timestampMillis();
-            }
-        };
-        return Messages.fold(IntStream.range(0, sent.size()).boxed().toList(), parts, sent.size());
+    private static List<Messages.Plain> numbered(List<Sent> sent) {
+        return IntStream.range(0, sent.size())
+                .mapToObj(place -> new Messages.Plain(
+                        place,
+                        sent.get(place).timestampMillis(),
+                        sent.get(place).key(),
+                        sent.get(place).value()))
+                .toList();
     }
 
     private <T> T read(Relation relation, Function<Lease, T> reader) {

@@ -163,22 +163,6 @@ final class Buckets {
 
     private Messages next(String topic, int index, byte[] key, byte[] value) {
         long next = stored.offsets().get(index).merge(topic, 1L, Long::sum);
-        Messages.Parts<Long> parts = new Messages.Parts<>() {
-            @Override
-            public long offset(Long offset) {
-                return offset;
-            }
-
-            @Override
-            public byte[] key(Long offset) {
-                return key;
-            }
-
-            @Override
-            public byte[] value(Long offset) {
-                return value;
-            }
-        };
-        return new Messages(topic, index, Messages.fold(List.of(next - 1), parts, next));
+        return Messages.of(topic, index, List.of(new Messages.Plain(next - 1, key, value)), next);
     }
 }

@@ -184,22 +184,6 @@ class RoundTripTest {
     }
 
     private static Messages alone(byte[] key, byte[] value) {
-        Messages.Parts<Integer> parts = new Messages.Parts<>() {
-            @Override
-            public long offset(Integer message) {
-                return message;
-            }
-
-            @Override
-            public byte[] key(Integer message) {
-                return key;
-            }
-
-            @Override
-            public byte[] value(Integer message) {
-                return value;
-            }
-        };
-        return new Messages("topic", 0, Messages.fold(List.of(0), parts, 1));
+        return Messages.of("topic", 0, List.of(new Messages.Plain(0, key, value)), 1);
     }
 }

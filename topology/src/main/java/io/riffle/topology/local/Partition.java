@@ -9,33 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A partition of a topic in memory. */
 final class Partition {
-    private record Entry(long offset, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {}
-
-    private static final Messages.Parts<Entry> PARTS = new Messages.Parts<>() {
-        @Override
-        public long offset(Entry entry) {
-            return entry.offset();
-        }
-
-        @Override
-        public byte @Nullable [] key(Entry entry) {
-            return entry.key();
-        }
-
-        @Override
-        public byte @Nullable [] value(Entry entry) {
-            return entry.value();
-        }
-
-        @Override
-        public long timestampMillis(Entry entry) {
-            return entry.timestampMillis();
-        }
-    };
-
     private final String topic;
     private final int partition;
-    private final Deque<Entry> unread = new ArrayDeque<>();
+    private final Deque<Messages.Plain> unread = new ArrayDeque<>();
     private long end;
 
     Partition(String topic, int partition) {
@@ -44,7 +20,7 @@ final class Partition {
     }
 
     void append(long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
-        unread.add(new Entry(end++, timestampMillis, key, value));
+        unread.add(new Messages.Plain(end++, timestampMillis, key, value));
     }
 
     boolean hasUnread() {
@@ -56,9 +32,9 @@ final class Partition {
     }
 
     Messages poll(int maxMessages) {
-        List<Entry> entries = Stream.generate(unread::remove)
+        List<Messages.Plain> entries = Stream.generate(unread::remove)
                 .limit(Math.min(maxMessages, unread.size()))
                 .toList();
-        return new Messages(topic, partition, Messages.fold(entries, PARTS, end - unread.size()));
+        return Messages.of(topic, partition, entries, end - unread.size());
     }
 }

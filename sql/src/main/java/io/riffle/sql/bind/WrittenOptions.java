@@ -15,11 +15,11 @@ import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 
-/** The options of a table as they were written. */
-final class TableOptions {
+/** The options of a table or a sink as they were written. */
+final class WrittenOptions {
     private final Map<String, SqlNode> values = new HashMap<>();
 
-    TableOptions(List<Statement.Option> written, List<String> known, String taker) {
+    WrittenOptions(List<Statement.Option> written, List<String> known, String taker) {
         for (Statement.Option option : written) {
             String name = option.name().getSimple();
             if (!known.contains(name)) {
@@ -55,7 +55,7 @@ final class TableOptions {
     }
 
     static <E extends Enum<E>> E constant(String what, SqlNode place, String written, List<E> supported) {
-        List<String> words = supported.stream().map(TableOptions::word).toList();
+        List<String> words = supported.stream().map(WrittenOptions::word).toList();
         return supported.get(words.indexOf(oneOf(what, place, written, words)));
     }
 
