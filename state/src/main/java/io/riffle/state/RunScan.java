@@ -74,7 +74,7 @@ final class RunScan {
         for (Lane lane : lanes) {
             left += lane.chunksLeft() * lane.chunkWeight();
         }
-        if (left <= maxRows || (lanes.size() == 1 && lanes.get(0).chunksLeft() == 1)) {
+        if (left <= maxRows) {
             return null;
         }
         List<Batch> candidates = new ArrayList<>();
@@ -95,7 +95,13 @@ final class RunScan {
                 weight += lasts.diffs().get(sorted[place])) {
             place++;
         }
-        return lasts.prefix(lasts.columns().size()).row(sorted[place]);
+        Batch end = lasts.prefix(lasts.columns().size()).row(sorted[place]);
+        for (Lane lane : lanes) {
+            if (order.compare(lane.bounds().lasts(), lane.member().run().chunks() - 1, end, 0) > 0) {
+                return end;
+            }
+        }
+        return null;
     }
 
     private void read(Lane lane, @Nullable Batch end, List<Batch> pieces) {

@@ -1,8 +1,8 @@
 package io.riffle.compaction.sink;
 
 import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Decimals;
 import io.riffle.core.type.Kind;
-import io.riffle.core.type.Numerics;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
@@ -78,7 +78,7 @@ final class ColumnTypes {
 
     private static @Nullable BigDecimal fit(Object value, Types.DecimalType type) {
         if (!(value instanceof BigDecimal finite)
-                || (finite.scale() > type.scale() && Numerics.stripZeros(finite).scale() > type.scale())) {
+                || (finite.scale() > type.scale() && Decimals.stripZeros(finite).scale() > type.scale())) {
             return null;
         }
         BigDecimal scaled = finite.setScale(type.scale());

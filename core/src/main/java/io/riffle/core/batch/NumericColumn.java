@@ -1,6 +1,5 @@
 package io.riffle.core.batch;
 
-import io.riffle.core.type.Numerics;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
@@ -137,7 +136,7 @@ public final class NumericColumn extends CompositeColumn {
         long value = digits.get(row);
         long scale = scales.get(row);
         if (!isNarrow(row)) {
-            BigDecimal stripped = Numerics.stripZeros(decimal(row));
+            BigDecimal stripped = Decimals.stripZeros(decimal(row));
             stripped = stripped.scale() < 0 ? stripped.setScale(0) : stripped;
             BigInteger unscaled = stripped.unscaledValue();
             byte[] bytes = unscaled.toByteArray();

@@ -1,5 +1,6 @@
 package io.riffle.core.type;
 
+import io.riffle.core.batch.Decimals;
 import io.riffle.core.error.SqlState;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -89,24 +90,7 @@ public final class Numerics {
 
     /** The one form of all numerics of this value: no zeros at the end of the fraction. */
     public static Number canonical(Number value) {
-        return value instanceof BigDecimal finite ? checkRange(stripZeros(finite)) : value;
-    }
-
-    /** As {@link BigDecimal#stripTrailingZeros}, which divides once for each zero and so takes seconds over {@code 1e100000}. */
-    public static BigDecimal stripZeros(BigDecimal value) {
-        BigInteger digits = value.unscaledValue();
-        if (digits.bitLength() < Long.SIZE) {
-            return value.stripTrailingZeros();
-        }
-        int scale = value.scale();
-        for (int zeros = Integer.highestOneBit(digits.getLowestSetBit()); zeros > 0; zeros /= 2) {
-            BigInteger[] parts = digits.divideAndRemainder(BigInteger.TEN.pow(zeros));
-            if (parts[1].signum() == 0) {
-                digits = parts[0];
-                scale -= zeros;
-            }
-        }
-        return new BigDecimal(digits, scale);
+        return value instanceof BigDecimal finite ? checkRange(Decimals.stripZeros(finite)) : value;
     }
 
     /** The value with a scale of zero or more, if it is within the range of the type. */

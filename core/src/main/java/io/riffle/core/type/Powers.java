@@ -1,6 +1,7 @@
 package io.riffle.core.type;
 
 import ch.obermuhlner.math.big.BigDecimalMath;
+import io.riffle.core.batch.Decimals;
 import io.riffle.core.error.SqlState;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -56,12 +57,12 @@ public final class Powers {
     public static Number power(Number base, Number exponent) {
         if (!(base instanceof BigDecimal b) || !(exponent instanceof BigDecimal e)) {
             if (exponent instanceof BigDecimal finite
-                    && Numerics.stripZeros(finite).scale() > 0) {
+                    && Decimals.stripZeros(finite).scale() > 0) {
                 checkPower(base.doubleValue(), finite.signum(), false);
             }
             return special(power(base.doubleValue(), exponent.doubleValue()));
         }
-        boolean isWhole = Numerics.stripZeros(e).scale() <= 0;
+        boolean isWhole = Decimals.stripZeros(e).scale() <= 0;
         checkPower(b.signum(), e.signum(), isWhole);
         boolean isSmallWhole = isWhole && e.toBigInteger().bitLength() < Integer.SIZE;
         if (b.signum() == 0) {

@@ -1,4 +1,4 @@
-package io.riffle.core.type;
+package io.riffle.core.batch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +7,7 @@ import java.math.BigInteger;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class StripZerosTest {
+class DecimalsTest {
     @Test
     void givesWhatTheJdkGives() {
         Random random = new Random(1);
@@ -16,12 +16,12 @@ class StripZerosTest {
                     .shiftLeft(random.nextInt(40))
                     .multiply(BigInteger.TEN.pow(random.nextInt(70)));
             BigDecimal value = new BigDecimal(random.nextBoolean() ? digits : digits.negate(), random.nextInt(100));
-            assertThat(Numerics.stripZeros(value)).isEqualTo(value.stripTrailingZeros());
+            assertThat(Decimals.stripZeros(value)).isEqualTo(value.stripTrailingZeros());
         }
     }
 
     @Test
     void takesTheLongestNumeric() {
-        assertThat(Numerics.stripZeros(new BigDecimal("3e131071").setScale(0))).isEqualTo(new BigDecimal("3e131071"));
+        assertThat(Decimals.stripZeros(new BigDecimal("3e131071").setScale(0))).isEqualTo(new BigDecimal("3e131071"));
     }
 }
