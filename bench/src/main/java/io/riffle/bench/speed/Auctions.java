@@ -107,9 +107,7 @@ final class Auctions {
             Object value = values[row.size()];
             row.put(
                     column.substring(0, column.indexOf(' ')),
-                    value instanceof Instant at
-                            ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time(at.getMillis()))
-                            : value);
+                    value instanceof Instant at ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time(at)) : value);
         }
         topics.send(table.input().topic(), null, JsonMapper.shared().writeValueAsString(row));
     }

@@ -24,7 +24,8 @@ public final class ByteReader {
         this.position = position;
     }
 
-    static long longAt(byte[] bytes, int position) {
+    /** Eight bytes, the lowest first. */
+    public static long longAt(byte[] bytes, int position) {
         return (long) LONGS.get(bytes, position);
     }
 

@@ -75,8 +75,13 @@ public final class Times {
         if (isInfinite(point)) {
             return point;
         }
-        long unit = (long) Math.pow(10, 6 - type.precision());
+        long unit = unitOf(type);
         boolean halfUp = type.kind() == Kind.TIME || point >= ROUNDING_ORIGIN;
         return Math.floorDiv(point + (halfUp ? unit / 2 : (unit - 1) / 2), unit) * unit;
+    }
+
+    /** The microseconds that a value of a type with a precision is a multiple of. */
+    public static long unitOf(Type type) {
+        return (long) Math.pow(10, 6 - type.precision());
     }
 }

@@ -2,17 +2,14 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.riffle.core.batch.ByteReader;
 import io.riffle.serdes.row.Utf8;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads strings for {@link FlatJson}: well-formed UTF-8, with no escapes but those of one character. */
 final class FlatStrings {
     static final int DECLINED = -1;
 
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final String ESCAPES = "\"\\/bfnrt";
     private static final String ESCAPED = "\"\\/\b\f\n\r\t";
@@ -67,7 +64,7 @@ final class FlatStrings {
     private int skipOrdinary(int from) {
         int at = from;
         for (; at + Long.BYTES <= data.length; at += Long.BYTES) {
-            long word = (long) WORDS.get(data, at);
+            long word = ByteReader.longAt(data, at);
             // A byte borrows only if it is one of those, so the lowest top bit is right.
             long found = (word
                             | (word - ' ' * EACH_BYTE)

@@ -12,6 +12,7 @@ import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.row.Converter;
@@ -48,8 +49,7 @@ final class JsonColumn {
         this.type = converter.type();
         this.kind = type.kind();
         this.builder = builder;
-        this.timeUnit =
-                kind.isTimestamp() && type.precision() != Type.ANY ? (long) Math.pow(10, 6 - type.precision()) : 1;
+        this.timeUnit = kind.isTimestamp() && type.precision() != Type.ANY ? Times.unitOf(type) : 1;
     }
 
     ColumnBuilder builder() {
