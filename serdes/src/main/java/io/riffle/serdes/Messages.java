@@ -1,115 +1,51 @@
 package io.riffle.serdes;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive messages of one partition in a single array, so that they travel through Kafka Streams as one record.
- * This form never leaves the process.
+ * Consecutive messages of one partition, with their bytes in a single array.
  *
  * <p>The values lie side by side, each followed by a line feed, and so do the keys. One parser can then read them all.
  */
 public final class Messages {
     public static final long NO_TIMESTAMP = -1;
 
-    private static final int HEADER_BYTES = 12;
-    private static final int MESSAGE_BYTES = 32;
-
     private final String topic;
     private final int partition;
-    private final ByteBuffer bytes;
+    private final Builder parts;
     private final int first;
+    private final long nextOffset;
 
-    /** Reads what {@link #fold} made. */
-    public Messages(String topic, int partition, byte[] folded) {
-        this(topic, partition, ByteBuffer.wrap(folded).order(ByteOrder.nativeOrder()), 0);
-    }
-
-    private Messages(String topic, int partition, ByteBuffer bytes, int first) {
+    private Messages(String topic, int partition, Builder parts, int first, long nextOffset) {
         this.topic = topic;
         this.partition = partition;
-        this.bytes = bytes;
+        this.parts = parts;
         this.first = first;
+        this.nextOffset = nextOffset;
     }
 
-    /** How to take a message of some client apart. */
-    public interface Parts<M> {
-        long offset(M message);
-
-        byte @Nullable [] key(M message);
-
-        byte @Nullable [] value(M message);
-
-        long timestampMillis(M message);
-    }
-
-    /** A message that comes from no client. */
+    /** A message by itself. */
     public record Plain(long offset, long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
         public Plain(long offset, byte @Nullable [] key, byte @Nullable [] value) {
             this(offset, NO_TIMESTAMP, key, value);
         }
     }
 
-    private static final Parts<Plain> PLAIN = new Parts<>() {
-        @Override
-        public long offset(Plain message) {
-            return message.offset();
-        }
-
-        @Override
-        public byte @Nullable [] key(Plain message) {
-            return message.key();
-        }
-
-        @Override
-        public byte @Nullable [] value(Plain message) {
-            return message.value();
-        }
-
-        @Override
-        public long timestampMillis(Plain message) {
-            return message.timestampMillis();
-        }
-    };
-
+    /** Takes messages, of which there may be none, and the offset from which reading goes on. */
     public static Messages of(String topic, int partition, List<Plain> messages, long nextOffset) {
-        return new Messages(topic, partition, fold(messages, PLAIN, nextOffset));
-    }
-
-    /** Folds messages, of which there may be none, together with the offset from which reading goes on. */
-    public static <M> byte[] fold(List<M> messages, Parts<M> parts, long nextOffset) {
-        long valueBytes = 0;
-        long keyBytes = 0;
-        for (M message : messages) {
-            valueBytes += space(parts.value(message));
-            keyBytes += space(parts.key(message));
+        Builder builder = new Builder(messages.size());
+        for (Plain message : messages) {
+            builder.add(message.offset(), message.timestampMillis());
+            if (message.key() != null) {
+                builder.key(message.key(), 0, message.key().length);
+            }
+            if (message.value() != null) {
+                builder.value(message.value(), 0, message.value().length);
+            }
         }
-        int valueAt = HEADER_BYTES + MESSAGE_BYTES * messages.size();
-        int keyAt = Math.toIntExact(valueAt + valueBytes);
-        ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(keyAt + keyBytes)).order(ByteOrder.nativeOrder());
-        out.putInt(messages.size()).putLong(nextOffset);
-        for (M message : messages) {
-            out.putLong(parts.offset(message));
-            keyAt = place(parts.key(message), keyAt, out);
-            valueAt = place(parts.value(message), valueAt, out);
-            out.putLong(parts.timestampMillis(message));
-        }
-        return out.array();
-    }
-
-    private static int space(byte @Nullable [] part) {
-        return part == null ? 0 : part.length + 1;
-    }
-
-    private static int place(byte @Nullable [] part, int at, ByteBuffer out) {
-        out.putInt(at).putInt(part == null ? -1 : at + part.length);
-        if (part != null) {
-            System.arraycopy(part, 0, out.array(), at, part.length);
-            out.array()[at + part.length] = '\n';
-        }
-        return at + space(part);
+        return builder.build(topic, partition, nextOffset);
     }
 
     /** The messages from an offset on. */
@@ -118,7 +54,7 @@ public final class Messages {
         while (skipped < size() && offset(skipped) < offset) {
             skipped++;
         }
-        return new Messages(topic, partition, bytes, first + skipped);
+        return new Messages(topic, partition, parts, first + skipped, nextOffset);
     }
 
     public String topic() {
@@ -130,45 +66,116 @@ public final class Messages {
     }
 
     public int size() {
-        return bytes.getInt(0) - first;
+        return parts.size - first;
     }
 
     public long nextOffset() {
-        return bytes.getLong(4);
+        return nextOffset;
     }
 
     public long offset(int message) {
-        return bytes.getLong(entry(message));
+        return parts.offsets[first + message];
     }
 
     /** The array that the starts and ends point into. */
     public byte[] data() {
-        return bytes.array();
+        return parts.values;
     }
 
     public int keyStart(int message) {
-        return bytes.getInt(entry(message) + 8);
+        return parts.valueBytes + parts.keyStarts[first + message];
     }
 
     /** Negative if the message has no key. */
     public int keyEnd(int message) {
-        return bytes.getInt(entry(message) + 12);
+        int next = keyStart(message + 1);
+        return next == keyStart(message) ? -1 : next - 1;
     }
 
     public int valueStart(int message) {
-        return bytes.getInt(entry(message) + 16);
+        return parts.valueStarts[first + message];
     }
 
     /** Negative if the message has no value. */
     public int valueEnd(int message) {
-        return bytes.getInt(entry(message) + 20);
+        int[] starts = parts.valueStarts;
+        int next = starts[first + message + 1];
+        return next == starts[first + message] ? -1 : next - 1;
     }
 
     public long timestampMillis(int message) {
-        return bytes.getLong(entry(message) + 24);
+        return parts.timestamps[first + message];
     }
 
-    private int entry(int message) {
-        return HEADER_BYTES + MESSAGE_BYTES * (first + message);
+    /** Gathers messages, for one {@link #build}. */
+    public static final class Builder {
+        /** Room is made for the messages still to come by the size of those so far, once there are this many. */
+        private static final int TELLING_MESSAGES = 64;
+
+        private static final int MOST_BYTES_GUESSED = 32 << 20;
+
+        private final long[] offsets;
+        private final long[] timestamps;
+        private final int[] keyStarts;
+        private final int[] valueStarts;
+        private byte[] keys = new byte[0];
+        private byte[] values = new byte[0];
+        private int keyBytes;
+        private int valueBytes;
+        private int size;
+
+        /** Takes how many messages there are at most. */
+        public Builder(int capacity) {
+            offsets = new long[capacity];
+            timestamps = new long[capacity];
+            keyStarts = new int[capacity + 1];
+            valueStarts = new int[capacity + 1];
+        }
+
+        /** Adds a message, which has no key or value until it is given them. */
+        public void add(long offset, long timestampMillis) {
+            offsets[size] = offset;
+            timestamps[size] = timestampMillis;
+            keyStarts[size] = keyBytes;
+            valueStarts[size++] = valueBytes;
+        }
+
+        public void key(byte[] source, int from, int length) {
+            if (length >= keys.length - keyBytes) {
+                keys = grown(keys, keyBytes + 1L + length);
+            }
+            System.arraycopy(source, from, keys, keyBytes, length);
+            keyBytes += length;
+            keys[keyBytes++] = '\n';
+        }
+
+        public void value(byte[] source, int from, int length) {
+            if (length >= values.length - valueBytes) {
+                values = grown(values, keyBytes + 1L + valueBytes + length);
+            }
+            System.arraycopy(source, from, values, valueBytes, length);
+            valueBytes += length;
+            values[valueBytes++] = '\n';
+        }
+
+        private byte[] grown(byte[] bytes, long needed) {
+            long guess = size < TELLING_MESSAGES ? 0 : Math.min(needed * offsets.length / size, MOST_BYTES_GUESSED);
+            return Arrays.copyOf(bytes, Math.toIntExact(Math.max(guess + guess / 16, needed + needed / 2)));
+        }
+
+        /** The size of the keys and values so far. */
+        public long bytes() {
+            return (long) keyBytes + valueBytes;
+        }
+
+        public Messages build(String topic, int partition, long nextOffset) {
+            keyStarts[size] = keyBytes;
+            valueStarts[size] = valueBytes;
+            if (values.length < bytes()) {
+                values = Arrays.copyOf(values, Math.toIntExact(bytes()));
+            }
+            System.arraycopy(keys, 0, values, valueBytes, keyBytes);
+            return new Messages(topic, partition, this, 0, nextOffset);
+        }
     }
 }

@@ -10,6 +10,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.serdes.registry.Registry;
 import java.io.StringWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -32,7 +33,10 @@ class JsonEncoderTest {
         List<Field> fields = Rows.KINDS.stream()
                 .map(kind -> new Field(kind.name(), Type.of(kind)))
                 .toList();
-        Batch rows = Rows.random(new Random(1), Rows.KINDS, 5000, 1 << 30);
+        assertSpeltAsInAnswers(fields, Rows.random(new Random(1), Rows.KINDS, 5000, 1 << 30));
+    }
+
+    private static void assertSpeltAsInAnswers(List<Field> fields, Batch rows) {
         SinkEncoder encoder = encoder(fields, "upsert");
 
         for (int row = 0; row < rows.size(); row++) {
@@ -42,6 +46,20 @@ class JsonEncoderTest {
             }
             assertThat(encoder.row(rows, row)).asString(UTF_8).isEqualTo(expected.toString());
         }
+    }
+
+    @Test
+    void doublesOfFewDecimalsAndTheirNeighboursHaveTheirShortestForms() {
+        List<Field> fields = List.of(new Field("x", Type.of(Kind.DOUBLE)), new Field("n", Type.INTEGER));
+        Random random = new Random(1);
+        List<List<Object>> values = new ArrayList<>();
+        for (int each = 0; each < 10_000; each++) {
+            double value = (random.nextLong() >> random.nextInt(15, 63)) / Math.pow(10, random.nextInt(9));
+            values.add(List.of(value, 0L));
+            values.add(List.of(Math.nextUp(value), 0L));
+        }
+
+        assertSpeltAsInAnswers(fields, Rows.batch(List.of(Kind.DOUBLE, Kind.INTEGER), values, new long[values.size()]));
     }
 
     @Test

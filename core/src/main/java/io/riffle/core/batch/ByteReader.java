@@ -39,6 +39,19 @@ public final class ByteReader {
         return this;
     }
 
+    public int position() {
+        return position;
+    }
+
+    /** Passes over some bytes, and returns where they start. */
+    public int skip(int length) {
+        if (length < 0 || length > bytes.length - position) {
+            throw new IndexOutOfBoundsException("cannot pass over " + length + " bytes");
+        }
+        position += length;
+        return position - length;
+    }
+
     public int readByte() {
         return bytes[position++] & 0xFF;
     }
@@ -68,9 +81,8 @@ public final class ByteReader {
     }
 
     public byte[] readRaw(int length) {
-        Objects.checkFromIndexSize(position, length, bytes.length);
-        position += length;
-        return Arrays.copyOfRange(bytes, position - length, position);
+        int from = skip(length);
+        return Arrays.copyOfRange(bytes, from, position);
     }
 
     public Batch readBatch() {

@@ -1,5 +1,7 @@
 package io.riffle.core.batch;
 
+import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -71,6 +73,15 @@ public final class ByteWriter {
 
     public int length() {
         return length;
+    }
+
+    /** Starts again, in the same memory. Nothing from {@link #toBytes} may be in use. */
+    public void clear() {
+        length = 0;
+    }
+
+    public void writeTo(OutputStream out) throws IOException {
+        out.write(bytes, 0, length);
     }
 
     public byte[] toBytes() {

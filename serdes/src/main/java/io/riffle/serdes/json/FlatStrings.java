@@ -47,7 +47,7 @@ final class FlatStrings {
 
     private int closingQuote(int openingQuote) {
         hasEscapes = false;
-        int at = skipOrdinary(openingQuote + 1);
+        int at = skipOrdinary(data, openingQuote + 1, data.length);
         while (data[at] != '"') {
             boolean escape = data[at] == '\\' && ESCAPES.indexOf(data[at + 1]) >= 0;
             int length = escape ? 2 : Utf8.wideLength(data, at);
@@ -55,15 +55,15 @@ final class FlatStrings {
                 return DECLINED;
             }
             hasEscapes |= escape;
-            at = skipOrdinary(at + length);
+            at = skipOrdinary(data, at + length, data.length);
         }
         return at;
     }
 
-    /** Finds the next quote, backslash, control character or byte beyond ASCII, looking at eight bytes at once. */
-    private int skipOrdinary(int from) {
+    /** Finds the next quote, backslash, control character or byte beyond ASCII, or else the end, by words. */
+    static int skipOrdinary(byte[] data, int from, int to) {
         int at = from;
-        for (; at + Long.BYTES <= data.length; at += Long.BYTES) {
+        for (; at + Long.BYTES <= to; at += Long.BYTES) {
             long word = ByteReader.longAt(data, at);
             // A byte borrows only if it is one of those, so the lowest top bit is right.
             long found = (word
@@ -75,7 +75,7 @@ final class FlatStrings {
                 return at + (Long.numberOfTrailingZeros(found) >> 3);
             }
         }
-        while (data[at] >= ' ' && data[at] != '"' && data[at] != '\\') {
+        while (at < to && data[at] >= ' ' && data[at] != '"' && data[at] != '\\') {
             at++;
         }
         return at;

@@ -30,6 +30,7 @@ final class JsonBuffer {
     private static final byte[] FALSE = "false".getBytes(UTF_8);
     private static final byte[] UTC = "+00:00".getBytes(UTF_8);
     private static final int LONG_CHARACTERS = 20;
+    private static final long MILLION = 1_000_000;
     private static final long FIRST_PLAIN_DAY = LocalDate.of(1, 1, 1).toEpochDay();
     private static final long LAST_PLAIN_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
     private static final long[] POWERS_OF_TEN =
@@ -37,6 +38,8 @@ final class JsonBuffer {
 
     private byte[] bytes = new byte[256];
     private int length;
+    private long lastDay;
+    private LocalDate lastDate = LocalDate.EPOCH;
     private final boolean quotesJsonb;
 
     private JsonBuffer(boolean quotesJsonb) {
@@ -137,10 +140,11 @@ final class JsonBuffer {
     private JsonBuffer string(byte[] utf8, int from, int to) {
         raw('"');
         int plainFrom = from;
-        for (int at = from; at < to; at++) {
-            byte next = utf8[at];
-            if (next == '"' || next == '\\' || (next >= 0 && next < ' ')) {
-                raw(utf8, plainFrom, at).raw('\\').escape(next);
+        for (int at = FlatStrings.skipOrdinary(utf8, from, to);
+                at < to;
+                at = FlatStrings.skipOrdinary(utf8, at + 1, to)) {
+            if (utf8[at] >= 0) {
+                raw(utf8, plainFrom, at).raw('\\').escape(utf8[at]);
                 plainFrom = at + 1;
             }
         }
@@ -176,9 +180,16 @@ final class JsonBuffer {
         if (value == (long) value && value != 0 && Math.abs(value) < 1e15) {
             return number((long) value);
         }
-        return Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7
-                ? raw(NumberOutput.toString(value, true).getBytes(UTF_8))
-                : boxed(column, Kind.DOUBLE, row);
+        double magnitude = Math.abs(value);
+        if (!(magnitude >= 1e-3 && magnitude < 1e7)) {
+            return boxed(column, Kind.DOUBLE, row);
+        }
+        // No two decimals of up to 15 digits are the same double, so one that gives this double is its shortest form.
+        long millionths = Math.round(magnitude * MILLION);
+        if (millionths / (double) MILLION != magnitude) {
+            return raw(NumberOutput.toString(value, true).getBytes(UTF_8));
+        }
+        return (value < 0 ? raw('-') : this).number(millionths / MILLION).fraction(millionths % MILLION);
     }
 
     private JsonBuffer point(LongColumn column, Kind kind, int row) {
@@ -186,12 +197,15 @@ final class JsonBuffer {
         if (day < FIRST_PLAIN_DAY || day > LAST_PLAIN_DAY) {
             return boxed(column, kind, row);
         }
-        LocalDate date = LocalDate.ofEpochDay(day);
-        raw('"').padded(date.getYear(), 4)
+        if (day != lastDay) {
+            lastDay = day;
+            lastDate = LocalDate.ofEpochDay(day);
+        }
+        raw('"').padded(lastDate.getYear(), 4)
                 .raw('-')
-                .padded(date.getMonthValue(), 2)
+                .padded(lastDate.getMonthValue(), 2)
                 .raw('-')
-                .padded(date.getDayOfMonth(), 2);
+                .padded(lastDate.getDayOfMonth(), 2);
         if (kind != Kind.DATE) {
             raw('T').clock(Times.timeOfDay(column.get(row)));
         }
@@ -201,12 +215,17 @@ final class JsonBuffer {
     private void clock(long micros) {
         long seconds = micros / Times.MICROS_PER_SECOND;
         padded(seconds / 3600, 2).raw(':').padded(seconds / 60 % 60, 2).raw(':').padded(seconds % 60, 2);
-        if (micros % Times.MICROS_PER_SECOND != 0) {
-            raw('.').padded(micros % Times.MICROS_PER_SECOND, 6);
+        fraction(micros % Times.MICROS_PER_SECOND);
+    }
+
+    private JsonBuffer fraction(long millionths) {
+        if (millionths != 0) {
+            raw('.').padded(millionths, 6);
             while (bytes[length - 1] == '0') {
                 length--;
             }
         }
+        return this;
     }
 
     private JsonBuffer padded(long value, int width) {

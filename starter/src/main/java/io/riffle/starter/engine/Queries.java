@@ -5,10 +5,10 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
+import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.streams.Cluster;
-import io.riffle.topology.streams.Folding;
 import io.riffle.topology.streams.ViewRunner;
 import java.time.Duration;
 import java.time.Instant;
@@ -93,12 +93,20 @@ record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTim
                 }
                 records.nextOffsets()
                         .forEach((partition, next) ->
-                                sink.accept(decoder.decode(Folding.messages(records, partition, next.offset()))));
+                                sink.accept(decoder.decode(messages(records, partition, next.offset()))));
             }
         } catch (KafkaException e) {
             throw Cluster.failure(e);
         } finally {
             consumer.close(CloseOptions.timeout(Duration.ZERO));
         }
+    }
+
+    private static Messages messages(
+            ConsumerRecords<byte[], byte[]> records, TopicPartition partition, long nextOffset) {
+        List<Messages.Plain> share = records.records(partition).stream()
+                .map(record -> new Messages.Plain(record.offset(), record.timestamp(), record.key(), record.value()))
+                .toList();
+        return Messages.of(partition.topic(), partition.partition(), share, nextOffset);
     }
 }

@@ -14,6 +14,7 @@ import io.riffle.topology.streams.ViewRunner;
 import io.riffle.topology.streams.ViewSpec;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The plan of a view, a table or a sink, as it runs in this process. */
@@ -62,13 +63,13 @@ public final class Running {
         return requireNonNull(writer);
     }
 
-    synchronized void ensureRunning() {
+    synchronized void ensureRunning(IntSupplier views) {
         Table table = entry.relation().table();
         if (table != null && !hasTopic) {
             cluster.createTopic(table.topic(), table.partitions(), Map.of());
             hasTopic = true;
         }
-        runner.ensureRunning();
+        runner.ensureRunning(views);
     }
 
     /** Whether the table's writing has come to this instance since this was last asked. */

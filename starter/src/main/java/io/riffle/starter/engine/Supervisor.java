@@ -62,7 +62,9 @@ final class Supervisor implements AutoCloseable {
     /** Starts the plan of an entry, if it has one. */
     void start(Entry entry) {
         attempt(() -> plans.find(entry.id()).ifPresent(running -> {
-            running.ensureRunning();
+            running.ensureRunning(() -> (int) catalog.entries().stream()
+                    .filter(each -> each.relation().plan() != null)
+                    .count());
             if (running.hasBecomeWriter()) {
                 workers.execute(() -> attempt(running.writer()::endAbandoned));
             }

@@ -5,15 +5,13 @@ import io.riffle.core.plan.PlanJson;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
+import io.riffle.topology.streams.BulkWriter;
 import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +31,7 @@ final class TopicTarget implements SinkTargets.Target {
     private final Scratch.Space space;
     private final SinkMessages messages;
     private final UniqueKeys uniqueKeys;
-    private final KafkaProducer<byte[], byte[]> producer;
+    private final BulkWriter writer;
     private SinkProgress progress;
     private int partitions;
     private long checkedAtNanos;
@@ -45,14 +43,12 @@ final class TopicTarget implements SinkTargets.Target {
         this.space = space;
         this.messages = new SinkMessages(spec.envelope(), spec.key(), encoder);
         this.uniqueKeys = new UniqueKeys(spec, space);
-        this.producer = cluster.transactionalProducer(
-                progressTopic,
-                Map.of(ProducerConfig.LINGER_MS_CONFIG, 500, ProducerConfig.BATCH_SIZE_CONFIG, 256 << 10));
+        this.writer = BulkWriter.open(cluster, progressTopic, spec.topic());
         try {
             this.progress = SinkProgress.read(cluster, progressTopic);
             checkTopic();
         } catch (RuntimeException e) {
-            producer.close(Duration.ZERO);
+            writer.close();
             throw e;
         }
     }
@@ -105,7 +101,6 @@ final class TopicTarget implements SinkTargets.Target {
 
     /** The messages of one epoch, less those that an earlier writer has committed. */
     private final class Transactions implements SinkMessages.Out {
-        private final String topic = spec.topic();
         private final long epoch;
         private final long writtenBefore = progress.written();
         private long count;
@@ -128,20 +123,19 @@ final class TopicTarget implements SinkTargets.Target {
 
         void write(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
             begin();
-            producer.send(new ProducerRecord<>(topic, partition, key, value));
+            writer.send(partition, key, value);
         }
 
         void commit(SinkProgress reached) {
             begin();
-            producer.send(new ProducerRecord<>(progressTopic, 0, PROGRESS_KEY, PlanJson.write(reached)));
-            producer.commitTransaction();
+            writer.commit(new ProducerRecord<>(progressTopic, 0, PROGRESS_KEY, PlanJson.write(reached)));
             open = false;
             progress = reached;
         }
 
         private void begin() {
             if (!open) {
-                producer.beginTransaction();
+                writer.begin(partitions);
                 open = true;
                 openedAtNanos = System.nanoTime();
             }
@@ -159,12 +153,11 @@ final class TopicTarget implements SinkTargets.Target {
         return Optional.empty();
     }
 
-    /** Closing aborts an open transaction, which would else hold up the topic's consumers. */
     @Override
     public void close() {
         boolean interrupted = Thread.interrupted();
         try {
-            producer.close(Duration.ofSeconds(2));
+            writer.close();
             uniqueKeys.close();
         } finally {
             if (interrupted) {

@@ -119,22 +119,23 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
 
         void process(Record<byte[], byte[]> record) {
             String topic = context.recordMetadata().orElseThrow().topic();
-            if (!Folding.isFold(record.key())) {
-                throw new IllegalStateException("a poll of topic " + topic + " was not folded");
-            }
             fenced = true;
-            Messages messages = new Messages(topic, index, record.value());
+            Folding.unfold(topic, index, record.key(), record.value(), this::take);
+            setTimer();
+        }
+
+        private void take(Messages messages, boolean moreIsWaiting) {
+            String topic = messages.topic();
             if (topic.equals(spec.exchangeTopic())) {
                 bucket.receive(messages);
             } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
                 if (!view.isRetired()) {
                     watch.took(messages);
-                    bucket.input(messages, Folding.isBehind(record.key()));
+                    bucket.input(messages, moreIsWaiting);
                 }
             } else {
                 throw gainedPartitions("topic \"" + topic + "\"");
             }
-            setTimer();
         }
 
         /** Streams commits after every punctuation, so an idle task must have no punctuator. */

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -37,6 +38,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -186,11 +188,20 @@ public final class Cluster implements AutoCloseable {
 
     /** Whether a topic keeps the last message of each key for ever. */
     public boolean isCompactedOnly(String topic) {
-        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        Config config = requireNonNull(
-                get(admin.describeConfigs(List.of(resource)).all()).get(resource));
         return TopicConfig.CLEANUP_POLICY_COMPACT.equals(
-                config.get(TopicConfig.CLEANUP_POLICY_CONFIG).value());
+                get(config(topic)).get(TopicConfig.CLEANUP_POLICY_CONFIG).value());
+    }
+
+    /** The largest batch that a topic takes, unless that may not be asked. */
+    Optional<Integer> maxMessageBytes(String topic) {
+        return attempt(config(topic), TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
+                .map(config -> config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
+                .map(limit -> Integer.valueOf(limit.value()));
+    }
+
+    private KafkaFuture<Config> config(String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        return requireNonNull(admin.describeConfigs(List.of(resource)).values().get(resource));
     }
 
     /** Creates a topic whose messages never expire, unless it is there. */
@@ -283,7 +294,7 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    static <T> T get(KafkaFuture<T> future) {
+    static <T> T get(Future<T> future) {
         try {
             return future.get();
         } catch (ExecutionException e) {

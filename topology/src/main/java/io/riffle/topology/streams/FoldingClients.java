@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -25,36 +26,52 @@ final class FoldingClients implements KafkaClientSupplier {
 
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
+        KafkaConsumer<byte[], byte[]> consumer =
+                new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
+                    @Override
+                    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+                        try {
+                            return Folding.fold(
+                                    super.poll(timeout),
+                                    partition -> currentLag(partition).orElse(0) > 0);
+                        } catch (OffsetOutOfRangeException e) {
+                            // The group's offset can lie before the bucket's own, and then nothing unread need be gone.
+                            e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
+                                long read = resumedAt.getOrDefault(partition, offset);
+                                if (read <= offset) {
+                                    throw e;
+                                }
+                                seek(partition, read);
+                            });
+                            return ConsumerRecords.empty();
+                        }
+                    }
+                };
+        if (ClientTap.suits(config)) {
+            WholeFetches.install(consumer);
+        }
+        return consumer;
+    }
+
+    /**
+     * A task is restored only after a poll, and a request for its offsets queues behind the fetch before it. So this
+     * consumer waits no longer than it lets the broker.
+     */
+    @Override
+    public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> config) {
+        Duration wait =
+                Duration.ofMillis(Long.parseLong(String.valueOf(config.get(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG))));
         return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
             @Override
             public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-                try {
-                    return Folding.fold(
-                            super.poll(timeout),
-                            partition -> currentLag(partition).orElse(0) > 0);
-                } catch (OffsetOutOfRangeException e) {
-                    // The group's offset can lie before the bucket's own, and then nothing unread need be gone.
-                    e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
-                        long read = resumedAt.getOrDefault(partition, offset);
-                        if (read <= offset) {
-                            throw e;
-                        }
-                        seek(partition, read);
-                    });
-                    return ConsumerRecords.empty();
-                }
+                return super.poll(timeout.compareTo(wait) < 0 ? timeout : wait);
             }
         };
     }
 
     @Override
-    public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> config) {
-        return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    }
-
-    @Override
     public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> config) {
-        return getRestoreConsumer(config);
+        throw new UnsupportedOperationException("a view has no global store");
     }
 
     @Override

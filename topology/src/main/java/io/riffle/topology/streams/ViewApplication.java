@@ -68,11 +68,16 @@ final class ViewApplication {
                         "bucket");
     }
 
-    static Properties properties(ViewSpec spec, Resources resources, String instanceId) {
+    /** Takes how many views the process runs. */
+    static Properties properties(ViewSpec spec, Resources resources, String instanceId, int views) {
         Map<String, Object> config = new HashMap<>();
-        config.put(
-                StreamsConfig.NUM_STREAM_THREADS_CONFIG,
-                Math.min(resources.threads(), spec.plan().buckets()));
+        int threads = Math.min(resources.threads(), spec.plan().buckets());
+        config.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, threads);
+        // A fetch is a batch, and large ones are cheaper and sum better. But all views may be catching up at once.
+        long share = Runtime.getRuntime().maxMemory() / 128 / Math.max(1, (long) views * threads);
+        int fetchBytes = (int) Math.max(1 << 20, Math.min(4 << 20, share));
+        config.put(mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), fetchBytes);
+        config.put(mainConsumerPrefix(ConsumerConfig.FETCH_MAX_BYTES_CONFIG), 4 * fetchBytes);
         // Buckets ask for a commit whenever anyone waits for one.
         config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1000);
         config.put(StreamsConfig.POLL_MS_CONFIG, 100);
@@ -87,6 +92,12 @@ final class ViewApplication {
                 .replicationFactor()
                 .ifPresent(factor -> config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, (int) factor));
         config.put(mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 50_000);
+        // Only standbys keep the restoring consumer polling when there is nothing to restore.
+        boolean standbys = !resources
+                .streams()
+                .getOrDefault(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, "0")
+                .equals("0");
+        config.put(StreamsConfig.restoreConsumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), standbys ? 500 : 10);
         // A static member gets its tasks back at once after a restart.
         config.put(mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
         // A dead instance's buckets move once its session has ended, and are restored once its transactions have, which
@@ -112,6 +123,8 @@ final class ViewApplication {
         properties.put(StreamsConfig.STATE_DIR_CONFIG, resources.stateDir().toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         properties.put("enable.transactional.statestores", true);
+        // With its own protocol Streams makes its consumer itself, which would not fold.
+        properties.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
 
         properties.put(mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG), "none");
         return properties;

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -88,8 +89,8 @@ public final class ViewRunner {
         return state;
     }
 
-    /** Starts the application if it is not running and its pause is over. */
-    public synchronized void ensureRunning() {
+    /** Starts the application if it is not running and its pause is over. Takes how many views share the heap. */
+    public synchronized void ensureRunning(IntSupplier views) {
         if (failed) {
             failed = false;
             closeStreams(CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP);
@@ -98,7 +99,7 @@ public final class ViewRunner {
         }
         if (streams == null && !stopped && Instant.now().isAfter(nextStart)) {
             try {
-                start();
+                start(views.getAsInt());
             } catch (RuntimeException e) {
                 fail(e);
             }
@@ -132,7 +133,7 @@ public final class ViewRunner {
         }
     }
 
-    private void start() {
+    private void start(int views) {
         Optional<SqlException> misfit = misfit();
         if (misfit.isPresent()) {
             throw misfit.get();
@@ -144,7 +145,9 @@ public final class ViewRunner {
         Topology topology =
                 ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic, resumedAt));
         KafkaStreams started = new KafkaStreams(
-                topology, ViewApplication.properties(spec, resources, instanceId), new FoldingClients(resumedAt));
+                topology,
+                ViewApplication.properties(spec, resources, instanceId, views),
+                new FoldingClients(resumedAt));
         streams = started;
         started.setUncaughtExceptionHandler(error -> {
             fail(error);

@@ -2,9 +2,10 @@ package io.riffle.topology.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.riffle.serdes.Messages;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -12,39 +13,49 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 class FoldingTest {
+    private static final TopicPartition BUSY = new TopicPartition("t", 0);
+    private static final TopicPartition MARKERS = new TopicPartition("t", 1);
+
+    private static List<String> unfolded(ConsumerRecords<byte[], byte[]> poll, TopicPartition partition) {
+        List<String> pieces = new ArrayList<>();
+        for (ConsumerRecord<byte[], byte[]> fold : poll.records(partition)) {
+            Folding.unfold(
+                    fold.topic(),
+                    fold.partition(),
+                    fold.key(),
+                    fold.value(),
+                    (piece, behind) -> pieces.add("at %s: %s until %s, behind %s"
+                            .formatted(
+                                    fold.offset(),
+                                    IntStream.range(0, piece.size())
+                                            .mapToObj(piece::offset)
+                                            .toList(),
+                                    piece.nextOffset(),
+                                    behind)));
+        }
+        return pieces;
+    }
+
     @Test
     void aPartitionThatNeverHadAMessageGivesNoFold() {
-        ConsumerRecords<byte[], byte[]> poll =
-                new ConsumerRecords<>(Map.of(), Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)));
+        ConsumerRecords<byte[], byte[]> poll = new ConsumerRecords<>(Map.of(), Map.of(BUSY, new OffsetAndMetadata(0)));
 
         assertThat(Folding.fold(poll, partition -> false).count()).isZero();
     }
 
     @Test
     void aFoldCarriesItsFirstOffsetAndAPollOfOnlyMarkersGivesAnEmptyOne() {
-        TopicPartition busy = new TopicPartition("t", 0);
-        TopicPartition markers = new TopicPartition("t", 1);
         List<ConsumerRecord<byte[], byte[]>> records = List.of(
                 new ConsumerRecord<>("t", 0, 5, null, new byte[] {1}),
                 new ConsumerRecord<>("t", 0, 7, new byte[0], null));
         Map<TopicPartition, OffsetAndMetadata> next =
-                Map.of(busy, new OffsetAndMetadata(9), markers, new OffsetAndMetadata(4));
+                Map.of(BUSY, new OffsetAndMetadata(9), MARKERS, new OffsetAndMetadata(4));
 
         ConsumerRecords<byte[], byte[]> folded =
-                Folding.fold(new ConsumerRecords<>(Map.of(busy, records), next), busy::equals);
+                Folding.fold(new ConsumerRecords<>(Map.of(BUSY, records), next), BUSY::equals);
 
-        ConsumerRecord<byte[], byte[]> fold = folded.records(busy).get(0);
-        Messages messages = new Messages("t", 0, fold.value());
-        assertThat(folded.count()).isEqualTo(2);
         assertThat(folded.nextOffsets()).isEqualTo(next);
-        assertThat(List.of(fold.offset(), messages.offset(0), messages.offset(1), messages.nextOffset()))
-                .containsExactly(5L, 5L, 7L, 9L);
-        assertThat(messages.from(6).size()).isEqualTo(1);
-        assertThat(new Messages("t", 1, folded.records(markers).get(0).value()).size())
-                .isZero();
-        assertThat(Folding.isFold(fold.key())).isTrue();
-        assertThat(Folding.isBehind(fold.key())).isTrue();
-        assertThat(Folding.isBehind(folded.records(markers).get(0).key())).isFalse();
-        assertThat(Folding.isFold(records.get(1).key())).isFalse();
+        assertThat(unfolded(folded, BUSY)).containsExactly("at 5: [5, 7] until 9, behind true");
+        assertThat(unfolded(folded, MARKERS)).containsExactly("at 3: [] until 4, behind false");
     }
 }

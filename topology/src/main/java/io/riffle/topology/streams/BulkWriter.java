@@ -1,0 +1,150 @@
+package io.riffle.topology.streams;
+
+import io.riffle.core.batch.ByteWriter;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.common.utils.internals.ByteUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes very many messages to one topic, in transactions. It encodes them as {@link RecordBatches} describes, and its
+ * producer {@linkplain WholeSends sends whole batches}. Not for use by several threads.
+ */
+public final class BulkWriter implements AutoCloseable {
+    private static final int BATCH_BYTES = 256 << 10;
+
+    /** Kafka's default, for a topic whose limit may not be asked for. */
+    private static final int CAUTIOUS_BATCH_BYTES = 16 << 10;
+
+    /** The most that the open batches of all partitions hold. */
+    private static final int OPEN_BYTES = 16 << 20;
+
+    /** The records of a partition that have not been sent yet. */
+    private static final class OpenBatch {
+        final ByteWriter records = new ByteWriter(256);
+        int count;
+    }
+
+    private final String topic;
+    private final KafkaProducer<byte[], byte[]> producer;
+    private final @Nullable WholeSends wholeSends;
+    private final int mostBatchBytes;
+    private OpenBatch[] batches = new OpenBatch[0];
+    private int batchBytes;
+
+    /** Where messages with no key go, until that partition's batch is full. */
+    private int sticky;
+
+    private @Nullable Future<RecordMetadata> lastParcel;
+
+    private BulkWriter(
+            String topic, KafkaProducer<byte[], byte[]> producer, @Nullable WholeSends wholeSends, int mostBatchBytes) {
+        this.topic = topic;
+        this.producer = producer;
+        this.wholeSends = wholeSends;
+        this.mostBatchBytes = mostBatchBytes;
+    }
+
+    /** Fences all earlier writers with the id. */
+    public static BulkWriter open(Cluster cluster, String transactionalId, String topic) {
+        // Compression can add a little to what it cannot shrink.
+        int batchBytes = cluster.maxMessageBytes(topic)
+                .map(limit -> Math.min(BATCH_BYTES, limit / 4 * 3))
+                .orElse(CAUTIOUS_BATCH_BYTES);
+        Map<String, Object> properties = cluster.with(Map.of(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4"));
+        if (ClientTap.suits(properties)) {
+            WholeSends wholeSends = new WholeSends(
+                    topic,
+                    Compression.of(String.valueOf(properties.get(ProducerConfig.COMPRESSION_TYPE_CONFIG)))
+                            .build());
+            KafkaProducer<byte[], byte[]> producer = cluster.transactionalProducer(
+                    transactionalId,
+                    Map.of(ProducerConfig.BATCH_SIZE_CONFIG, 0, ProducerConfig.COMPRESSION_TYPE_CONFIG, "none"));
+            if (wholeSends.install(producer)) {
+                return new BulkWriter(topic, producer, wholeSends, batchBytes);
+            }
+            producer.close(Duration.ZERO);
+        }
+        Map<String, Object> batching =
+                Map.of(ProducerConfig.LINGER_MS_CONFIG, 500, ProducerConfig.BATCH_SIZE_CONFIG, batchBytes);
+        return new BulkWriter(topic, cluster.transactionalProducer(transactionalId, batching), null, batchBytes);
+    }
+
+    /** Starts a transaction, in which the topic has so many partitions. */
+    public void begin(int partitions) {
+        producer.beginTransaction();
+        if (partitions != batches.length) {
+            batches = new OpenBatch[partitions];
+            Arrays.setAll(batches, partition -> new OpenBatch());
+        }
+        batchBytes = Math.min(mostBatchBytes, OPEN_BYTES / partitions);
+        sticky = (sticky + 1) % partitions;
+    }
+
+    /** A message with no partition goes where Kafka's producer would put it. */
+    public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+        if (wholeSends == null) {
+            producer.send(new ProducerRecord<>(topic, partition, key, value));
+            return;
+        }
+        int chosen = partition != null
+                ? partition
+                : key == null ? sticky : Utils.toPositive(Utils.murmur2(key)) % batches.length;
+        OpenBatch batch = batches[chosen];
+        int parts = sizeOf(key) + sizeOf(value);
+        if (batch.records.length() + (long) parts > batchBytes) {
+            flush(wholeSends, chosen);
+        }
+        // The attributes, the timestamp's delta and the number of headers are a zero each.
+        batch.records
+                .writeLong(3L + ByteUtils.sizeOfVarint(batch.count) + parts)
+                .writeByte(0)
+                .writeByte(0)
+                .writeLong(batch.count++);
+        batch.records.writeBytes(key).writeBytes(value).writeByte(0);
+    }
+
+    private static int sizeOf(byte @Nullable [] part) {
+        return part == null ? 1 : ByteUtils.sizeOfVarint(part.length) + part.length;
+    }
+
+    private void flush(WholeSends parcels, int partition) {
+        OpenBatch batch = batches[partition];
+        if (batch.count > 0) {
+            lastParcel = producer.send(
+                    new ProducerRecord<>(topic, partition, null, parcels.parcel(batch.records, batch.count)));
+            batch.records.clear();
+            batch.count = 0;
+            sticky = partition == sticky ? (sticky + 1) % batches.length : sticky;
+        }
+    }
+
+    /** Ends the transaction, with a last message for another topic. */
+    public void commit(ProducerRecord<byte[], byte[]> last) {
+        for (int partition = 0; wholeSends != null && partition < batches.length; partition++) {
+            flush(wholeSends, partition);
+        }
+        producer.send(last);
+        if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
+            Cluster.get(lastParcel);
+            if (!wholeSends.hasOpened()) {
+                throw new IllegalStateException("this version of Kafka's producer has sent a parcel unopened");
+            }
+        }
+        producer.commitTransaction();
+    }
+
+    /** Aborts an open transaction, which would else hold up the topic's consumers. */
+    @Override
+    public void close() {
+        producer.close(Duration.ofSeconds(2));
+    }
+}

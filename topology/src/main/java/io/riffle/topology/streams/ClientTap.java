@@ -1,0 +1,79 @@
+package io.riffle.topology.streams;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.KafkaClient;
+import org.apache.kafka.clients.RequestCompletionHandler;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.requests.AbstractRequest;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sees the requests of one of Kafka's clients, and their responses. Kafka has no public hook for this, so a tap goes in by
+ * private fields. Where it cannot, its user must do without, which is only slower.
+ */
+@FunctionalInterface
+interface ClientTap {
+    /** May change a request that is about to be sent. Returns what is to get the response. */
+    RequestCompletionHandler onRequest(AbstractRequest.Builder<?> request, RequestCompletionHandler handler);
+
+    /** Whether a client's properties name no code of the user's that expects to see each record. */
+    static boolean suits(Map<String, Object> properties) {
+        return Stream.of(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG, ProducerConfig.PARTITIONER_CLASS_CONFIG)
+                .map(properties::get)
+                .filter(Objects::nonNull)
+                .allMatch(value -> value instanceof Collection<?> list
+                        ? list.isEmpty()
+                        : value.toString().isBlank());
+    }
+
+    /** Takes the fields that lead from a client that is still unused to its network. Returns whether the tap is in. */
+    default boolean install(Object client, String... path) {
+        try {
+            Object owner = client;
+            for (int step = 0; step < path.length - 1; step++) {
+                owner = field(owner, path[step]).get(owner);
+            }
+            Field network = field(owner, path[path.length - 1]);
+            network.set(owner, around((KafkaClient) network.get(owner)));
+            return true;
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            LoggerFactory.getLogger(ClientTap.class)
+                    .warn("This version of Kafka's client takes records one by one, which is slower: {}", e.toString());
+            return false;
+        }
+    }
+
+    private static Field field(Object owner, String name) throws NoSuchFieldException {
+        for (Class<?> type = owner.getClass(); type != null; type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (field.getName().equals(name)) {
+                    field.setAccessible(true);
+                    return field;
+                }
+            }
+        }
+        throw new NoSuchFieldException(name);
+    }
+
+    private Object around(KafkaClient network) {
+        return Proxy.newProxyInstance(
+                KafkaClient.class.getClassLoader(), new Class<?>[] {KafkaClient.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("newClientRequest")
+                            && arguments[1] instanceof AbstractRequest.Builder<?> request
+                            && arguments[arguments.length - 1] instanceof RequestCompletionHandler handler) {
+                        arguments[arguments.length - 1] = onRequest(request, handler);
+                    }
+                    try {
+                        return method.invoke(network, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getTargetException();
+                    }
+                });
+    }
+}
