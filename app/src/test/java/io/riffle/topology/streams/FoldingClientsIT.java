@@ -1,4 +1,9 @@
 package io.riffle.topology.streams;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import io.riffle.topology.streams.Folding;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import io.riffle.serdes.Messages;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -35,23 +40,28 @@ class FoldingClientsIT {
                     .all()
                     .get();
 
-            assertThat(firstOffset(broker, 2)).isEqualTo(2);
-            assertThatThrownBy(() -> firstOffset(broker, 1)).isInstanceOf(OffsetOutOfRangeException.class);
+            assertThat(unreadOffsets(broker, 2)).containsExactly(2L);
+assertThatThrownBy(() -> unreadOffsets(broker, 1)).isInstanceOf(OffsetOutOfRangeException.class);
         }
     }
 
-    /** Reads from a group's offset of 0. */
-    private static long firstOffset(EmbeddedBroker broker, long bucketsOffset) {
+    /** Reads from a group's offset of 0, and takes of the first fold what a bucket would. */
+private static List<Long> unreadOffsets(EmbeddedBroker broker, long bucketsOffset) {
         try (Consumer<byte[], byte[]> consumer = new FoldingClients(Map.of(PARTITION, bucketsOffset))
                 .getConsumer(Map.of("bootstrap.servers", broker.bootstrapServers(), "auto.offset.reset", "none"))) {
             consumer.assign(List.of(PARTITION));
             consumer.seek(PARTITION, 0);
-            return Stream.generate(() -> consumer.poll(Duration.ofSeconds(1)))
+            ConsumerRecord<byte[], byte[]> fold = Stream.generate(() -> consumer.poll(Duration.ofSeconds(1)))
                     .limit(30)
                     .flatMap(poll -> poll.records(PARTITION).stream())
                     .findFirst()
-                    .orElseThrow()
-                    .offset();
+                    .orElseThrow();
+List<Long> offsets = new ArrayList<>();
+Folding.unfold("t", 0, fold.key(), fold.value(), (piece, behind) -> {
+    Messages unread = piece.from(bucketsOffset);
+    IntStream.range(0, unread.size()).forEach(each -> offsets.add(unread.offset(each)));
+});
+return offsets;
         }
     }
 }

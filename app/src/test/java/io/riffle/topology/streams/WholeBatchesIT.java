@@ -108,7 +108,7 @@ class WholeBatchesIT {
         IntStream.range(0, MESSAGES).forEach(each -> topics.send(expected, "k" + each, valueOf(each)));
         topics.flush();
         try (Cluster cluster = cluster(Map.of("compression.type", compression))) {
-            cluster.createTopic(compression, 3, Map.of("max.message.bytes", "4000"));
+            cluster.createUsersTopic(compression, 3, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, compression, compression)) {
                 write(writer, 3, 0, MESSAGES / 2);
                 commit(writer);
@@ -125,7 +125,7 @@ class WholeBatchesIT {
     @Test
     void aMessageOverTheTopicsLimitFailsItsTransaction() {
         try (Cluster cluster = cluster(Map.of("compression.type", "none"))) {
-            cluster.createTopic("narrow", 1, Map.of("max.message.bytes", "4000"));
+            cluster.createUsersTopic("narrow", 1, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, "narrow", "narrow")) {
                 write(writer, 1, 0, 10);
                 writer.send(0, null, new byte[5000]);
