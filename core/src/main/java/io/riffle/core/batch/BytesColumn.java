@@ -104,6 +104,23 @@ public final class BytesColumn implements Column {
     }
 
     @Override
+    public Column repeat(int row, int count) {
+        int length = length(row);
+        if (length == 0 || count == 0) {
+            return Column.super.repeat(row, count);
+        }
+        int[] newStarts = new int[count + 1];
+        byte[] newData = Arrays.copyOf(get(row), Math.multiplyExact(length, count));
+        Arrays.setAll(newStarts, each -> each * length);
+        for (int filled = length; filled < newData.length; ) {
+            int more = Math.min(filled, newData.length - filled);
+            System.arraycopy(newData, 0, newData, filled, more);
+            filled += more;
+        }
+        return new BytesColumn(newData, newStarts, null, 0, count);
+    }
+
+    @Override
     public int compare(int row, Column other, int otherRow) {
         BytesColumn that = (BytesColumn) other;
         return Arrays.compareUnsigned(data, start(row), end(row), that.data, that.start(otherRow), that.end(otherRow));

@@ -107,7 +107,12 @@ public final class LongColumn implements Column, Summable {
 
     @Override
     public Column repeat(int row, int count) {
-        return isNull(row) ? Column.super.repeat(row, count) : constant(get(row), count);
+        if (!isNull(row)) {
+            return constant(get(row), count);
+        }
+        boolean[] all = new boolean[count];
+        Arrays.fill(all, true);
+        return of(new long[count], all, count);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.riffle.core.expr;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
@@ -12,6 +13,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntUnaryOperator;
@@ -111,15 +113,25 @@ final class Comparisons {
                         withoutNegativeZero(((LongColumn) left).get(row)),
                         withoutNegativeZero(((LongColumn) right).get(row)));
             case NUMERIC -> row -> ((NumericColumn) left).compareValues(row, (NumericColumn) right, row);
-            case INTERVAL ->
-                row -> ((Interval) Values.getNonNull(left, kind, row))
-                        .compareLength((Interval) Values.getNonNull(right, kind, row));
+            case INTERVAL -> row -> compareLengths((BytesColumn) left, (BytesColumn) right, row);
             default -> {
                 Column first = canonical(left, kind);
                 Column second = canonical(right, kind);
                 yield row -> first.compare(row, second, row);
             }
         };
+    }
+
+    private static int compareLengths(BytesColumn left, BytesColumn right, int row) {
+        int from = left.start(row);
+        int otherFrom = right.start(row);
+        return Integer.signum(Arrays.compareUnsigned(
+                left.data(),
+                from,
+                from + Interval.LENGTH_BYTES,
+                right.data(),
+                otherFrom,
+                otherFrom + Interval.LENGTH_BYTES));
     }
 
     private static long withoutNegativeZero(long value) {

@@ -1,5 +1,6 @@
 package io.riffle.core.expr;
 
+import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.batch.Floats;
@@ -22,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class Kernels {
     private Kernels() {}
 
-    /** A function on boxed values, in the forms that {@link Values} lists. */
+    /**
+     * A function on boxed values, in the forms that {@link Values} lists. It must not change them, and is not asked again
+     * while rows repeat its arguments.
+     */
     @FunctionalInterface
     interface Boxed {
         @Nullable
@@ -35,14 +39,32 @@ final class Kernels {
         private final List<Type> types;
         private int row;
 
+        /** The last value of bytes that each argument was decoded to, and its row. A literal is then decoded once a batch. */
+        private final @Nullable Object[] decoded;
+
+        private final int[] decodedRows;
+
         Arguments(List<Column> columns, List<Type> types) {
             this.columns = columns;
             this.types = types;
+            this.decoded = new Object[columns.size()];
+            this.decodedRows = new int[columns.size()];
         }
 
         Arguments at(int newRow) {
             row = newRow;
             return this;
+        }
+
+        /** Whether all arguments are identical to those of the row before. */
+        boolean repeat() {
+            for (Column column : columns) {
+                if (column.isNull(row) != column.isNull(row - 1)
+                        || (!column.isNull(row) && column.compare(row, column, row - 1) != 0)) {
+                    return false;
+                }
+            }
+            return true;
         }
 
         int count() {
@@ -64,7 +86,16 @@ final class Kernels {
         }
 
         Object get(int index) {
-            return Values.getNonNull(columns.get(index), types.get(index).kind(), row);
+            Column column = columns.get(index);
+            Object value = decoded[index];
+            if (value == null
+                    || !(column instanceof BytesColumn)
+                    || column.compare(row, column, decodedRows[index]) != 0) {
+                value = Values.getNonNull(column, types.get(index).kind(), row);
+                decoded[index] = value;
+                decodedRows[index] = row;
+            }
+            return value;
         }
 
         long integer(int index) {
@@ -106,10 +137,16 @@ final class Kernels {
             ColumnBuilder values = result.storage().builder(size);
             boolean[] nulls = anyNull(columns.subList(0, strict), size);
             Arguments arguments = new Arguments(columns, types);
+            Object value = null;
             for (int row = 0; row < size; row++) {
                 try {
-                    Values.append(values, nulls != null && nulls[row] ? null : function.apply(arguments.at(row)));
+                    arguments.at(row);
+                    if (value == null || !arguments.repeat()) {
+                        value = nulls != null && nulls[row] ? null : function.apply(arguments);
+                    }
+                    Values.append(values, value);
                 } catch (SqlException e) {
+                    value = null;
                     errors.add(row, e);
                     values.appendNull();
                 }
@@ -171,8 +208,24 @@ final class Kernels {
 
     /** For each row, its value in the column that {@code choices} names. */
     static Column choose(List<Column> columns, int[] choices) {
+        if (columns.get(0) instanceof LongColumn) {
+            return chooseLongs(columns.toArray(LongColumn[]::new), choices);
+        }
         int[] rows = new int[choices.length];
         Arrays.setAll(rows, row -> choices[row] * choices.length + row);
         return Column.concat(columns).gather(rows, rows.length);
+    }
+
+    private static LongColumn chooseLongs(LongColumn[] columns, int[] choices) {
+        long[] values = new long[choices.length];
+        boolean[] nulls = new boolean[choices.length];
+        boolean anyNull = false;
+        for (int row = 0; row < values.length; row++) {
+            LongColumn chosen = columns[choices[row]];
+            values[row] = chosen.get(row);
+            nulls[row] = chosen.isNull(row);
+            anyNull |= nulls[row];
+        }
+        return LongColumn.of(values, anyNull ? nulls : null, values.length).compact();
     }
 }

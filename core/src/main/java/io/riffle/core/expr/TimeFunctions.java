@@ -15,10 +15,14 @@ import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Times;
 import java.util.List;
-import java.util.function.BiFunction;
 
 /** Functions on dates, times and intervals. */
 final class TimeFunctions {
+    @FunctionalInterface
+    private interface Shift {
+        long apply(long point, Interval interval);
+    }
+
     private TimeFunctions() {}
 
     static void defineIn(Functions all) {
@@ -69,7 +73,7 @@ final class TimeFunctions {
         });
     }
 
-    private static void defineShifts(Functions all, Kind result, Kind point, BiFunction<Long, Interval, Long> plus) {
+    private static void defineShifts(Functions all, Kind result, Kind point, Shift plus) {
         all.define("+", result, point, INTERVAL).onValues(values -> plus.apply(values.integer(0), values.interval(1)));
         all.define("+", result, INTERVAL, point).onValues(values -> plus.apply(values.integer(1), values.interval(0)));
         all.define("-", result, point, INTERVAL)

@@ -71,7 +71,7 @@ final class TimeWriter {
 
     private static String ofDate(TimeFormat.Part part, LocalDate date, Kind kind) {
         String field = part.field();
-        int isoWeek = date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR);
+
         int isoDay = date.getDayOfWeek().getValue();
         return switch (field) {
             case "YYYY", "YYY", "YY", "Y" -> year(part, date.getYear());
@@ -91,11 +91,11 @@ final class TimeWriter {
             case "RM" -> word(part, ROMAN.get(date.getMonthValue() - 1), 4);
             case "WW" -> number(part, (date.getDayOfYear() + 6) / 7, 2);
             case "W" -> number(part, (date.getDayOfMonth() + 6) / 7, 0);
-            case "IW" -> number(part, isoWeek, 2);
+            case "IW" -> number(part, date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR), 2);
             case "DAY" -> word(part, date.getDayOfWeek().name(), LONGEST_NAME);
             case "DY" -> word(part, date.getDayOfWeek().name().substring(0, 3), 0);
             case "DDD" -> number(part, date.getDayOfYear(), 3);
-            case "IDDD" -> number(part, 7L * (isoWeek - 1) + isoDay, 3);
+            case "IDDD" -> number(part, 7L * (date.get(IsoFields.WEEK_OF_WEEK_BASED_YEAR) - 1) + isoDay, 3);
             case "DD" -> number(part, date.getDayOfMonth(), 2);
             case "D" -> number(part, isoDay % 7 + 1, 0);
             case "ID" -> number(part, isoDay, 0);

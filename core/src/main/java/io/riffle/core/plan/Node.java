@@ -190,6 +190,14 @@ public sealed interface Node {
             List<Integer> shown,
             boolean keyIsUnique)
             implements Unary {
+        /**
+         * How many columns Bloom filters are built on. Those serve only look-ups of the whole key, which nobody makes where
+         * that is just all the columns, for want of a better one.
+         */
+        public int filterWidth() {
+            return keyIsUnique || keyWidth == 1 || !order.isEmpty() ? keyWidth : 0;
+        }
+
         /** The key's columns, as far as they are shown. */
         public List<String> keyNames() {
             return IntStream.range(0, keyWidth)

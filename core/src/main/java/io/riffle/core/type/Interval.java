@@ -7,6 +7,9 @@ import java.util.function.DoubleUnaryOperator;
 
 /** A span of time in the three units that do not convert into each other exactly. */
 public record Interval(int months, int days, long micros) {
+    /** So many of a stored interval's first bytes say how long it is, and sort by that. */
+    public static final int LENGTH_BYTES = 16;
+
     static final int BYTES = 24;
 
     private static final int DAYS_PER_MONTH = 30;
@@ -81,11 +84,6 @@ public record Interval(int months, int days, long micros) {
 
     private long restMicros() {
         return Math.floorMod(micros, Times.MICROS_PER_DAY);
-    }
-
-    public int compareLength(Interval other) {
-        int byDays = Long.compare(wholeDays(), other.wholeDays());
-        return byDays != 0 ? byDays : Long.compare(restMicros(), other.restMicros());
     }
 
     /** The one form of all intervals of this length: days and less than a day, of one sign. */

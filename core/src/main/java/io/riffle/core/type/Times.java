@@ -55,12 +55,20 @@ public final class Times {
         if (isInfinite(timestamp)) {
             return timestamp;
         }
-        long day = LocalDate.ofEpochDay(dayOf(timestamp))
-                        .plusMonths(interval.months())
-                        .toEpochDay()
-                + interval.days();
+        long sum = timestamp + interval.micros();
+        boolean overflows = ((timestamp ^ sum) & (interval.micros() ^ sum)) < 0;
+        if ((interval.months() | interval.days()) == 0
+                && !overflows
+                && sum >= FIRST_DAY * MICROS_PER_DAY
+                && sum < LAST_TIMESTAMP_DAY * MICROS_PER_DAY) {
+            return sum;
+        }
+        long day = dayOf(timestamp);
+        if (interval.months() != 0) {
+            day = LocalDate.ofEpochDay(day).plusMonths(interval.months()).toEpochDay();
+        }
         return timestamp(
-                day + Math.floorDiv(interval.micros(), MICROS_PER_DAY),
+                day + interval.days() + Math.floorDiv(interval.micros(), MICROS_PER_DAY),
                 timeOfDay(timestamp) + timeOfDay(interval.micros()));
     }
 

@@ -62,7 +62,7 @@ public final class Dataflow {
         Wiring view = new NodeWiring(last);
         rows = view.arrange(
                 "rows",
-                new Layout(new RowOrder(plan.view().order()), plan.view().keyWidth()),
+                new Layout(new RowOrder(plan.view().order()), plan.view().filterWidth()),
                 Wiring.Merging.WHEN_READ);
         errors = view.arrange("errors", Layout.ascending(0), Wiring.Merging.WHEN_READ);
         for (int id = 0; id <= last; id++) {

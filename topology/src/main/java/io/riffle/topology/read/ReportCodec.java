@@ -43,7 +43,7 @@ public final class ReportCodec {
     private final Map<Integer, Remote> remotes = new HashMap<>();
 
     public ReportCodec(Node.View view, IntFunction<Entries> entriesOfBucket, ChunkCache cache) {
-        this.layout = new Layout(new RowOrder(view.order()), view.keyWidth());
+        this.layout = new Layout(new RowOrder(view.order()), view.filterWidth());
         this.entriesOfBucket = entriesOfBucket;
         this.cache = cache;
     }
