@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
@@ -42,7 +43,7 @@ public final class Speed {
 
     private static final int START_SECONDS = 12;
 
-    /** A peer that takes this many times as long as another is not the fastest, and gets no further round. */
+    /** A peer whose first round takes this many times as long as another's is not the fastest, and gets no further round. */
     private static final double HOPELESS = 1.3;
 
     /** All engines get these. */
@@ -108,9 +109,11 @@ public final class Speed {
                 .filter(engine -> !engine.equals("streams") || workload.byHand() != null)
                 .forEach(engine -> seconds.put(engine, new ArrayList<>()));
         for (int round = 0; round < rounds; round++) {
-            double hopeless = round == 0 ? 0 : Math.min(LIMIT_SECONDS + START_SECONDS, HOPELESS * fastestPeer(seconds));
+            double hopeless = round == 0
+                    ? 0
+                    : Math.min(LIMIT_SECONDS + START_SECONDS, HOPELESS * fastestPeer(seconds, times -> times.get(0)));
             for (Map.Entry<String, List<Double>> engine : seconds.entrySet()) {
-                if (round == 0 || !isPeer(engine.getKey()) || median(engine.getValue()) <= hopeless) {
+                if (round == 0 || !isPeer(engine.getKey()) || engine.getValue().get(0) <= hopeless) {
                     engine.getValue()
                             .add(
                                     engine.getKey().equals("floor")
@@ -129,17 +132,19 @@ public final class Speed {
                 times.stream()
                         .map(time -> String.format(Locale.ROOT, "%.1f", time))
                         .toList()));
-        return seconds.containsKey("riffle") ? fastestPeer(seconds) / median(seconds.get("riffle")) : Double.NaN;
+        return seconds.containsKey("riffle")
+                ? fastestPeer(seconds, Speed::median) / median(seconds.get("riffle"))
+                : Double.NaN;
     }
 
     private static boolean isPeer(String engine) {
         return !engine.equals("floor") && !engine.equals("riffle");
     }
 
-    private static double fastestPeer(Map<String, List<Double>> seconds) {
+    private static double fastestPeer(Map<String, List<Double>> seconds, ToDoubleFunction<List<Double>> time) {
         return seconds.entrySet().stream()
                 .filter(engine -> isPeer(engine.getKey()))
-                .mapToDouble(engine -> median(engine.getValue()))
+                .mapToDouble(engine -> time.applyAsDouble(engine.getValue()))
                 .min()
                 .orElse(Double.NaN);
     }
