@@ -1,233 +1,225 @@
 package io.riffle.serdes;
 
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.BytesColumn;
-import io.riffle.core.batch.Column;
-import io.riffle.core.batch.LongColumn;
-import io.riffle.core.batch.RowOrder;
+import static io.riffle.serdes.KeyedChanges.NO_KEY;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.TextForm;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Debezium's events as upserts. The old row comes from the view's own state, so of {@code before} only the key
- * counts, and an event that comes again does no harm.
+ * counts, and an event that comes again does no harm. An event's own columns say which row it changes. The message key,
+ * which a connector can be told to make of other columns, counts only where they do not.
  */
 final class DebeziumDecoder<P> implements Decoder {
-    private static final int NO_KEY = -1;
+    private static final int IN_MESSAGE_KEY = 0;
+    private static final int IN_BEFORE = 1;
+    private static final int IN_AFTER = 2;
+    private static final int IN_BAD_AFTER = 3;
 
+    /** What a message is. One that cannot be read counts as a change, which leaves an error in its row's place. */
+    private enum Operation {
+        CHANGE,
+        DELETE,
+        TRUNCATE,
+        TOMBSTONE
+    }
+
+    private final Node.Source source;
     private final Table table;
-    private final int keyWidth;
-    private final KeyedRows layout;
     private final Placements placements;
-    private final Unavailable unavailable;
     private final KeyReader keyReader;
     private final Selection rowSelection;
     private final Selection keySelection;
     private final RowReader.Format<P> rowFormat;
     private final RowReader.Format<P> keyFormat;
 
+    /** False for a plan of format version 1, whose state does not say when its rows were written. */
+    private final boolean isOrdered;
+
     /** Whether a message may change the row of a key other than its own, which could else lie in another bucket. */
     private final boolean reachesAnyKey;
 
     DebeziumDecoder(Node.Source source, Formats formats, Function<Selection, RowReader.Format<P>> format) {
+        this.source = source;
         table = source.table();
-        keyWidth = table.key().size();
-        layout = new KeyedRows(table);
         placements = new Placements(table);
         keyReader = new KeyReader(table, formats);
-        rowSelection = Selection.withOptionalKey(table, KeyedRows.columns(source));
+        rowSelection = Selection.withOptionalKey(table, KeyedChanges.columnsToRead(source));
         keySelection = Selection.withOptionalKey(table, table.key());
         rowFormat = format.apply(rowSelection);
         keyFormat = format.apply(keySelection);
-        unavailable = new Unavailable(IntStream.range(keyWidth, rowSelection.width())
-                .mapToObj(rowSelection::field)
-                .toList());
-        reachesAnyKey = table.partitions() == 1 || table.isResolvedAfterExchange();
+        isOrdered = table.reading().latestBy() == Reading.LatestBy.OFFSET_THEN_TIMESTAMP;
+        reachesAnyKey = table.partitions() == 1 || (table.isResolvedAfterExchange() && !placements.isClaimed());
     }
 
     @Override
     public Decoded decode(Messages messages) {
-        int size = messages.size();
-        RowBuffer befores = new RowBuffer(keySelection, size);
-        RowBuffer afters = new RowBuffer(rowSelection, size);
-        boolean[] deletes = new boolean[size];
-        @Nullable SqlException[] errors = new SqlException[size];
-        try (RowReader<P> before = keyFormat.open(befores, messages.data());
-                RowReader<P> after = rowFormat.open(afters, messages.data())) {
-            for (int message = 0; message < size; message++) {
-                try {
-                    deletes[message] = read(messages, message, before, after);
-                } catch (SqlException e) {
-                    errors[message] = e;
-                }
-                for (RowBuffer side : List.of(befores, afters)) {
-                    if (side.size() == message) {
-                        side.addNulls();
+        Events events = new Events(messages);
+        Read keys = keyReader.read(messages);
+        Read values = new Read(
+                MetadataColumns.fill(events.afters.build(), rowSelection, messages),
+                new boolean[messages.size()],
+                events.errors,
+                false,
+                events.afters.leftOut());
+        KeyedChanges changes = new KeyedChanges(
+                source,
+                messages,
+                List.of(keys.rows(), events.befores.build(), values.rows(), events.keysOfBadAfters.build()),
+                values);
+        for (int message = 0; message < messages.size(); message++) {
+            try {
+                apply(events, keys, message, changes);
+            } catch (SqlException e) {
+                changes.reject(message, e);
+            }
+        }
+        return changes.decoded(message -> events.positions[message]);
+    }
+
+    private void apply(Events events, Read keys, int message, KeyedChanges changes) {
+        Operation operation = events.operations[message];
+        if (operation == Operation.TRUNCATE) {
+            if (!isOrdered) {
+                throw outdated("the source table was truncated");
+            }
+            changes.truncate(IN_AFTER, message);
+            return;
+        }
+        int own = changes.key(IN_MESSAGE_KEY, message);
+        int before = changes.key(IN_BEFORE, message);
+        int after = either(changes.key(IN_AFTER, message), changes.key(IN_BAD_AFTER, message));
+        int key = operation == Operation.DELETE ? either(before, own) : either(after, either(own, before));
+        if (key == NO_KEY && operation == Operation.TOMBSTONE) {
+            // The delete before it has named the row.
+            return;
+        }
+        if (key == NO_KEY) {
+            throw Objects.requireNonNullElseGet(
+                    events.errors[message],
+                    () -> Objects.requireNonNullElse(
+                            keys.errors()[message],
+                            SqlState.NOT_NULL_VIOLATION.error(
+                                    "bad key: neither the message key nor the event has the primary key")));
+        }
+        if (!reachesAnyKey && (own == NO_KEY || changes.differ(own, key) || changes.differ(own, before))) {
+            throw misplaced();
+        }
+        SqlException belied = own == NO_KEY ? null : placements.check(events.messages, message, keys.rows());
+        if (belied != null) {
+            throw belied;
+        }
+        if (operation == Operation.CHANGE) {
+            if (changes.differ(before, key)) {
+                changes.remove(message, before, Effect.DELETE);
+            }
+            changes.put(message, key);
+        } else {
+            changes.remove(message, key, operation == Operation.DELETE ? Effect.DELETE : Effect.TOMBSTONE);
+            if (isOrdered && changes.differ(own, key)) {
+                changes.remove(message, own, Effect.ELSEWHERE);
+            }
+        }
+    }
+
+    private static int either(int key, int otherwise) {
+        return key == NO_KEY ? otherwise : key;
+    }
+
+    private SqlException misplaced() {
+        String what = "the event changes a row other than that of its message's key";
+        return placements.isClaimed()
+                ? SqlState.DATA_EXCEPTION.error("%s, so table \"%s\" cannot declare a partitioner", what, table.name())
+                : outdated(what);
+    }
+
+    private static SqlException outdated(String what) {
+        return SqlState.FEATURE_NOT_SUPPORTED.error(
+                "%s, which a view of an earlier release cannot follow; build it anew with CREATE OR REPLACE", what);
+    }
+
+    /** Some messages taken apart, with a row for each in every buffer. */
+    private final class Events {
+        private final Messages messages;
+        private final Operation[] operations;
+        private final long[] positions;
+        private final @Nullable SqlException[] errors;
+        private final RowBuffer befores;
+        private final RowBuffer afters;
+        private final RowBuffer keysOfBadAfters;
+
+        Events(Messages messages) {
+            int size = messages.size();
+            this.messages = messages;
+            operations = new Operation[size];
+            positions = new long[size];
+            errors = new SqlException[size];
+            befores = new RowBuffer(keySelection, size);
+            afters = new RowBuffer(rowSelection, size);
+            keysOfBadAfters = new RowBuffer(keySelection, size);
+            List<RowBuffer> buffers = List.of(befores, afters, keysOfBadAfters);
+            try (RowReader<P> before = keyFormat.open(befores, messages.data());
+                    RowReader<P> after = rowFormat.open(afters, messages.data());
+                    RowReader<P> keyOfAfter = keyFormat.open(keysOfBadAfters, messages.data())) {
+                for (int message = 0; message < size; message++) {
+                    try {
+                        operations[message] = read(message, before, after, keyOfAfter);
+                    } catch (SqlException e) {
+                        operations[message] = Operation.CHANGE;
+                        errors[message] = e;
+                    }
+                    for (RowBuffer buffer : buffers) {
+                        if (buffer.size() == message) {
+                            buffer.addNulls();
+                        }
                     }
                 }
             }
         }
-        Read values = new Read(MetadataColumns.fill(afters.build(), rowSelection, messages), deletes, errors, false);
-        return new Changes(messages, keyReader.read(messages), befores.build(), values).decoded();
-    }
 
-    /** Returns true for a delete. */
-    private boolean read(Messages messages, int message, RowReader<P> before, RowReader<P> after) {
-        int to = messages.valueEnd(message);
-        RowReader.Event<P> event = to < 0 ? null : after.readEvent(messages.valueStart(message), to);
-        if (event == null) {
-            return true;
-        }
-        String operation = Objects.requireNonNullElse(event.operation(), "");
-        boolean deletes = switch (operation) {
-            case "c", "r", "u" -> false;
-            case "d" -> true;
-            case "t" ->
-                throw SqlState.FEATURE_NOT_SUPPORTED.error(
-                        "the source table was truncated, which a view cannot follow; its rows remain");
-            case "" -> throw SqlState.DATA_EXCEPTION.error("the message is no Debezium event: it has no \"op\"");
-            default ->
-                throw SqlState.DATA_EXCEPTION.error(
-                        "a Debezium event has the unknown op %s", TextForm.quote(operation));
-        };
-        if (event.before() != null && (deletes ? messages.keyEnd(message) < 0 : operation.equals("u"))) {
-            before.add(event.before());
-        }
-        if (!deletes) {
-            if (event.after() == null) {
-                throw SqlState.DATA_EXCEPTION.error("a Debezium event with op \"%s\" has no \"after\"", operation);
+        private Operation read(int message, RowReader<P> before, RowReader<P> after, RowReader<P> keyOfAfter) {
+            int to = messages.valueEnd(message);
+            RowReader.Event<P> event = to < 0 ? null : after.readEvent(messages.valueStart(message), to);
+            if (event == null) {
+                return Operation.TOMBSTONE;
             }
-            after.add(event.after());
-        }
-        return deletes;
-    }
-
-    /** The upserts of some messages. An event has up to three keys: its message's, its old row's and its new row's. */
-    private final class Changes {
-        private final Messages messages;
-        private final Read messageKeys;
-        private final Read events;
-        private final List<Column> values;
-
-        /** All keys of messages, then of old rows, then of new rows. */
-        private final Batch keys;
-
-        private final MessageErrors errors;
-        private final int[] keyOfRow;
-        private final int[] messageOfRow;
-        private final BytesColumn.Builder rowErrors;
-        private final BytesColumn.Builder lacking;
-        private final LongColumn.Builder diffs;
-
-        Changes(Messages messages, Read messageKeys, Batch oldKeys, Read events) {
-            int size = messages.size();
-            this.messages = messages;
-            this.messageKeys = messageKeys;
-            this.events = events;
-            this.values = events.rows().columns().subList(keyWidth, rowSelection.width());
-            this.keys = Batch.concat(
-                    Stream.of(messageKeys.rows(), oldKeys, events.rows().prefix(keyWidth))
-                            .map(layout::canonical)
-                            .toList());
-            this.errors = new MessageErrors(messages);
-            this.keyOfRow = new int[2 * size];
-            this.messageOfRow = new int[2 * size];
-            this.rowErrors = new BytesColumn.Builder(size);
-            this.lacking = new BytesColumn.Builder(size);
-            this.diffs = new LongColumn.Builder(size);
-        }
-
-        Decoded decoded() {
-            for (int message = 0; message < messages.size(); message++) {
-                if (errors.passes(message, messageKeys.errors()[message])
-                        && (messageKeys.absent()[message]
-                                || errors.passes(message, placements.check(messages, message, messageKeys.rows())))) {
-                    apply(message);
+            positions[message] = event.position();
+            String code = Objects.requireNonNullElse(event.operation(), "");
+            Operation operation = switch (code) {
+                case "c", "r", "u" -> Operation.CHANGE;
+                case "d" -> Operation.DELETE;
+                case "t" -> Operation.TRUNCATE;
+                case "" -> throw SqlState.DATA_EXCEPTION.error("the message is no Debezium event: it has no \"op\"");
+                default ->
+                    throw SqlState.DATA_EXCEPTION.error("a Debezium event has the unknown op %s", TextForm.quote(code));
+            };
+            if (event.before() != null && (code.equals("u") || code.equals("d"))) {
+                before.add(event.before());
+            }
+            if (operation == Operation.CHANGE) {
+                P row = event.after();
+                if (row == null) {
+                    throw SqlState.DATA_EXCEPTION.error("a Debezium event with op \"%s\" has no \"after\"", code);
+                }
+                try {
+                    after.add(row);
+                } catch (SqlException e) {
+                    keyOfAfter.add(row);
+                    throw e;
                 }
             }
-            int count = diffs.size();
-            UnaryOperator<Batch> align = perMessage -> perMessage.gather(messageOfRow, count);
-            List<Column> rest = new ArrayList<>(
-                    align.apply(Batch.inserts(values, messages.size())).columns());
-            rest.add(rowErrors.build());
-            rest.add(lacking.build());
-            return errors.beside(
-                    layout.join(keys.gather(keyOfRow, count), Batch.of(rest, diffs.build()), messages, align));
-        }
-
-        private void apply(int message) {
-            int own = whole(message);
-            int before = whole(messages.size() + message);
-            int oldKey = before == NO_KEY ? own : before;
-            int after = whole(2 * messages.size() + message);
-            int newKey = after != NO_KEY ? after : own != NO_KEY ? own : before;
-            SqlException error = events.errors()[message];
-            boolean elsewhere = own == NO_KEY || differ(own, oldKey) || differ(own, newKey);
-            if (error == null && (newKey == NO_KEY || (elsewhere && !reachesAnyKey))) {
-                error = misplaced(own, newKey);
-            }
-            if (error != null && own == NO_KEY) {
-                errors.add(message, error);
-            } else if (error != null) {
-                add(message, own, 1, error, KeyedRows.NOTHING);
-            } else if (events.absent()[message]) {
-                add(message, newKey, 0, null, KeyedRows.NOTHING);
-            } else {
-                if (oldKey != NO_KEY && differ(oldKey, newKey)) {
-                    add(message, oldKey, 0, null, KeyedRows.NOTHING);
-                }
-                byte[] places = unavailable.find(values, message);
-                add(message, newKey, 1, places.length == 0 ? null : unavailable.error(places), places);
-            }
-        }
-
-        private SqlException misplaced(int own, int newKey) {
-            if (newKey == NO_KEY) {
-                return SqlState.NOT_NULL_VIOLATION.error(
-                        "bad key: neither the message key nor the event has the primary key");
-            }
-            return SqlState.DATA_EXCEPTION.error(
-                    "%s, so its row may belong to another partition; use latest_by = 'timestamp' for table \"%s\"",
-                    own == NO_KEY
-                            ? "the message has no key"
-                            : "the event changes a row other than that of its message's key",
-                    table.name());
-        }
-
-        /** The key at a row, unless a part of it is missing. */
-        private int whole(int row) {
-            for (Column column : keys.columns()) {
-                if (column.isNull(row)) {
-                    return NO_KEY;
-                }
-            }
-            return row;
-        }
-
-        private boolean differ(int key, int other) {
-            return RowOrder.ASCENDING.compare(keys, key, keys, other) != 0;
-        }
-
-        private void add(int message, int key, int diff, @Nullable SqlException error, byte[] places) {
-            keyOfRow[diffs.size()] = key;
-            messageOfRow[diffs.size()] = message;
-            rowErrors.append(KeyedRows.pack(error, messages, message));
-            lacking.append(places);
-            diffs.append(diff);
+            return operation;
         }
     }
 }

@@ -1,10 +1,13 @@
 package io.riffle.serdes;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.avro.AvroFormat;
 import io.riffle.serdes.json.JsonFormat;
@@ -17,20 +20,28 @@ import io.riffle.serdes.row.Selection;
 import io.riffle.serdes.row.Utf8;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the keys of messages. Beside Avro values they are often plain text, so an Avro key that is not framed is read as JSON. */
 final class KeyReader {
+    private static final String ADVICE =
+            "if the value has the primary key and the message key is something else, use key_format = 'none'";
+
     private final Selection selection;
     private final Reading.Format format;
     private final JsonFormat json;
     private final AvroFormat avro;
+    private final StructKeys structs;
 
     KeyReader(Table table, Formats formats) {
         selection = new Selection(table, table.placement().key());
         format = table.reading().keyFormat();
         json = new JsonFormat(selection);
         avro = formats.avro(selection);
+        structs = new StructKeys(selection);
     }
 
     Read read(Messages messages) {
@@ -46,10 +57,12 @@ final class KeyReader {
                 int to = messages.keyEnd(message);
 
                 try {
-                    if (to < 0) {
+                    if (to < 0 || format == Reading.Format.NONE) {
                         absent[message] = true;
                         whole = false;
                         rows.addNulls();
+                    } else if (StructKeys.isOne(data, from, to)) {
+                        structs.add(data, from, to, rows);
                     } else if (format == Reading.Format.KAFKA) {
                         addPrimitive(ByteBuffer.wrap(data, from, to - from), rows);
                     } else {
@@ -64,7 +77,35 @@ final class KeyReader {
                 }
             }
         }
-        return new Read(rows.build(), absent, errors, whole);
+        return new Read(rows.build(), absent, errors, whole, Map.of());
+    }
+
+    /** The failure for a message of a table with a primary key whose own key is missing or cannot be read. */
+    SqlException noKey(Read keys, int message) {
+        SqlException error = Objects.requireNonNullElseGet(
+                keys.errors()[message],
+                () -> SqlState.NOT_NULL_VIOLATION.error(
+                        "bad key: the message has no key, which an upsert table needs"));
+        return error.state().error("%s; %s", error.detail(), ADVICE);
+    }
+
+    /** Takes both as {@link #describe} gives them. */
+    SqlException mismatch(String inKey, String inValue) {
+        return SqlState.DATA_EXCEPTION.error(
+                "bad key: the message key has %s, but its value has %s; %s", inKey, inValue, ADVICE);
+    }
+
+    /** A primary key that has no nulls, as in {@code (id)=(7)}. */
+    static String describe(Table table, Batch keys, int row) {
+        StringJoiner names = new StringJoiner(", ", "(", ")");
+        StringJoiner values = new StringJoiner(", ", "(", ")");
+        for (int place = 0; place < table.key().size(); place++) {
+            Field field = table.fields().get(table.key().get(place));
+            Kind kind = field.type().kind();
+            names.add(field.name());
+            values.add(Values.truncate(TextForm.format(Values.getNonNull(keys.column(place), kind, row), kind), 100));
+        }
+        return names + "=" + values;
     }
 
     private void addPrimitive(ByteBuffer key, RowBuffer rows) {

@@ -2,6 +2,10 @@ package io.riffle.serdes;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,5 +13,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param absent for each message, whether it has none
  * @param isWhole whether every message has a good one, which spares the search for those that have not
+ * @param leftOut for each message that holds placeholders, their places
  */
-record Read(Batch rows, boolean[] absent, @Nullable SqlException[] errors, boolean isWhole) {}
+record Read(
+        Batch rows, boolean[] absent, @Nullable SqlException[] errors, boolean isWhole, Map<Integer, BitSet> leftOut) {
+    boolean hasErrors() {
+        return !isWhole && Arrays.stream(errors).anyMatch(Objects::nonNull);
+    }
+}

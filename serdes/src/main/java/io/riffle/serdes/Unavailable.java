@@ -1,24 +1,15 @@
 package io.riffle.serdes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Field;
-import io.riffle.core.type.Jsonb;
-import io.riffle.core.type.Kind;
-import io.riffle.core.type.Values;
-import io.riffle.serdes.row.Converter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
@@ -27,56 +18,13 @@ import java.util.stream.IntStream;
  * row that has some holds their places as a {@link BitSet}, and the error that stands unless an earlier row has them.
  */
 public final class Unavailable {
-    private static final byte[] BYTES = Converter.UNAVAILABLE.getBytes(UTF_8);
+    private Unavailable() {}
 
-    private final List<Field> fields;
-
-    /** For each field, the forms that Debezium's stand-in takes in its type. */
-    private final List<Column> standIns;
-
-    Unavailable(List<Field> fields) {
-        this.fields = fields;
-        this.standIns = fields.stream()
-                .map(field ->
-                        Values.column(field.type().kind(), standIns(field.type().kind())))
-                .toList();
-    }
-
-    private static List<Object> standIns(Kind kind) {
-        String text = Converter.UNAVAILABLE;
-        return switch (kind) {
-            case TEXT -> List.of(text, "[\"" + text + "\"]");
-            case BYTEA -> List.of(BYTES);
-            case JSONB -> List.of(Jsonb.of(text), Jsonb.of(List.of(text)), Jsonb.of(Map.of(text, text)));
-            case TEXT_ARRAY, BYTEA_ARRAY, JSONB_ARRAY ->
-                List.of(new ArrayValue(kind.element(), standIns(kind.element()).subList(0, 1)));
-            case UUID_ARRAY -> List.of(new ArrayValue(Kind.UUID, List.of(UUID.nameUUIDFromBytes(BYTES))));
-            case SMALLINT_ARRAY, INTEGER_ARRAY, BIGINT_ARRAY ->
-                List.of(new ArrayValue(
-                        kind.element(), text.chars().asLongStream().boxed().toList()));
-            default -> List.of();
-        };
-    }
-
-    /** Which values a row lacks. */
-    byte[] find(List<Column> values, int row) {
-        BitSet places = null;
-        for (int place = 0; place < standIns.size(); place++) {
-            for (int form = 0; form < standIns.get(place).size(); form++) {
-                if (values.get(place).compare(row, standIns.get(place), form) == 0) {
-                    places = places == null ? new BitSet() : places;
-                    places.set(place);
-                }
-            }
-        }
-        return places == null ? KeyedRows.NOTHING : places.toByteArray();
-    }
-
-    SqlException error(byte[] places) {
+    static SqlException error(Field column) {
         return SqlState.DATA_EXCEPTION.error(
                 "column \"%s\": Debezium left out a value that did not change, and the key has no earlier row to take it"
                         + " from; give the source table REPLICA IDENTITY FULL",
-                fields.get(BitSet.valueOf(places).nextSetBit(0)).name());
+                column.name());
     }
 
     /** Whether any of some {@link KeyedRows} lacks a value. */
@@ -88,7 +36,7 @@ public final class Unavailable {
     /**
      * Gives {@link KeyedRows} what they lack from the row before, and clears their errors.
      *
-     * @param firstValue the number of the column after the key and any stamp
+     * @param firstValue the number of the column after the key
      * @param follows whether a row is the next of its key after the row before it, and that is no tombstone
      */
     public static Batch fill(Batch rows, int firstValue, IntPredicate follows) {

@@ -37,6 +37,6 @@ final class ValueReader {
                 }
             }
         }
-        return new Read(MetadataColumns.fill(rows.build(), selection, messages), absent, errors, whole);
+        return new Read(MetadataColumns.fill(rows.build(), selection, messages), absent, errors, whole, rows.leftOut());
     }
 }

@@ -219,7 +219,7 @@ class DecoderTest {
                 List.of(0),
                 List.of(0, 1),
                 bytes("{\"c0\":1}", "-2", "\"3\"", "4", null, "x", "{}"),
-                bytes("{\"c1\":\"a\"}", "{\"c0\":9,\"c1\":\"b\"}", null, "oops", "{}", "{}", "{}"));
+                bytes("{\"c1\":\"a\"}", "{\"c0\":-2,\"c1\":\"b\"}", null, "oops", "{}", "{}", "{}"));
 
         Batch rows = decoded.rows();
         assertThat(texts(rows, List.of(Kind.INTEGER, Kind.TEXT)))
@@ -231,6 +231,8 @@ class DecoderTest {
                 .containsExactly("3");
         assertThat(errors(decoded.errors()))
                 .extracting(error -> error.get(1))
+                .allMatch(detail -> detail.endsWith("use key_format = 'none'"))
+                .map(detail -> detail.substring(0, detail.indexOf(';')))
                 .containsExactly(
                         "bad key: the message has no key, which an upsert table needs",
                         "bad key: column \"c0\": invalid input syntax for type integer: \"x\"",

@@ -11,7 +11,6 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.serdes.json.ConnectSchema;
 import io.riffle.serdes.json.JsonFormat;
-import io.riffle.serdes.row.Meaning;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
@@ -21,7 +20,6 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -125,8 +123,7 @@ class FlatJsonTest {
                     byte[] data = (message + "\n").getBytes(UTF_8);
                     RowBuffer rows = new RowBuffer(selection, 1);
                     try (RowReader<JsonFormat.Part> reader = format.open(rows, data)) {
-                        reader.add(
-                                new JsonFormat.Part(0, data.length - 1, new ConnectSchema(Meaning.UNKNOWN, Map.of())));
+                        reader.add(new JsonFormat.Part(0, data.length - 1, ConnectSchema.NONE));
                         return Rows.text(rows.build(), List.of(type.kind()), 0);
                     } catch (SqlException e) {
                         return (Object) e.state();

@@ -27,7 +27,8 @@ public record Conventions(Map<String, Unit> units, Encoding decimals, Encoding b
     public enum Encoding {
         UNSTATED,
         TEXT,
-        BASE64
+        BASE64,
+        HEX
     }
 
     /** Dates are mostly counted in days beside timestamps that are not, so they take only a unit of their own. */

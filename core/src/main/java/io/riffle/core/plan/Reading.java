@@ -28,7 +28,9 @@ public record Reading(
         JSON,
         AVRO,
         /** For keys: one value, as Kafka's own serializers write it. */
-        KAFKA
+        KAFKA,
+        /** For keys: they are not read, and the value has the primary key. */
+        NONE
     }
 
     /** What Kafka knows of a message. */
@@ -40,10 +42,16 @@ public record Reading(
 
     /** Which of a key's messages stands. */
     public enum LatestBy {
-        /** The last in the key's partition. */
+        /** The last in the key's partition. A plan has this only where a key is known to keep to one. */
         OFFSET,
         /** The one with the latest timestamp, in whatever partition. */
-        TIMESTAMP
+        TIMESTAMP,
+        /** Of the last in each partition, the one with the latest timestamp. It is what plans make of {@link #OFFSET} elsewhere. */
+        OFFSET_THEN_TIMESTAMP
+    }
+
+    public Reading withLatestBy(LatestBy changed) {
+        return new Reading(format, keyFormat, schemas, conventions, metadata, changed, start, allowsTruncated);
     }
 
     /**

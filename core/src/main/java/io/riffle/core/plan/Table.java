@@ -23,6 +23,8 @@ public record Table(
         int partitions,
         Placement placement,
         Reading reading) {
+    /** The property with which Debezium's flattening marks a delete. An upsert table obeys it, unless it is a column. */
+    public static final String DELETED_MARK = "__deleted";
 
     public Table(
             String name,
@@ -111,7 +113,16 @@ public record Table(
 
     /** Whether the messages of one row may lie in several partitions, so that a {@link Node.Resolve} must meet them all. */
     public boolean isResolvedAfterExchange() {
-        return envelope == Envelope.DIFF || reading.latestBy() == Reading.LatestBy.TIMESTAMP;
+        return envelope == Envelope.DIFF || reading.latestBy() != Reading.LatestBy.OFFSET;
+    }
+
+    public boolean isLatestByTimestamp() {
+        return reading.latestBy() == Reading.LatestBy.TIMESTAMP;
+    }
+
+    /** Whether all messages of a key are sure to lie in one partition: there is no other, or each is checked for it. */
+    public boolean keysStayInPlace() {
+        return partitions == 1 || envelope == Envelope.BATCHES || placement.partitioner() != Partitioner.UNKNOWN;
     }
 
     /** The columns that decide a row's partition, or none if that is not known. */

@@ -3,6 +3,7 @@ package io.riffle.serdes.avro;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.row.LogPosition;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
@@ -102,9 +103,29 @@ public final class AvroFormat implements RowReader.Format<AvroFormat.Part> {
                     text(parts.get("op")),
                     parts.get("before"),
                     parts.get("after"),
+                    position(parts.get("source")),
                     number(parts.get("epoch")),
                     number(parts.get("diff")),
                     parts.get("row"));
+        }
+
+        private long position(@Nullable Part source) {
+            LogPosition position = new LogPosition();
+            if (source != null && AvroTypes.isRecord(source.schema())) {
+                in.over(source.from(), source.to());
+                for (Schema.Field field : source.schema().getFields()) {
+                    Schema value = in.readBranch(field.schema());
+                    boolean wanted = LogPosition.FIELDS.contains(field.name());
+                    if (wanted && value.getType() == Schema.Type.STRING) {
+                        position.add(field.name(), in.readString());
+                    } else if (wanted && value.getType() == Schema.Type.LONG) {
+                        position.add(field.name(), Long.toString(in.readLong()));
+                    } else {
+                        in.skip(value);
+                    }
+                }
+            }
+            return position.get();
         }
 
         private @Nullable String text(@Nullable Part part) {

@@ -46,6 +46,10 @@ final class AvroInput {
         return position;
     }
 
+    void goBackTo(int earlier) {
+        position = earlier;
+    }
+
     static SqlException malformed(String why) {
         return SqlState.INVALID_BINARY_REPRESENTATION.error("malformed Avro: %s", why);
     }

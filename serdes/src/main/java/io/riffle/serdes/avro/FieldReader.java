@@ -25,7 +25,7 @@ interface FieldReader {
 
     /** The usual pairs of types go straight in, and all others as boxed values. */
     static FieldReader of(Schema schema, Converter column) {
-        if (schema.isUnion()) {
+        if (schema.isUnion() && !Branches.anyNamed(schema)) {
             FieldReader[] branches =
                     schema.getTypes().stream().map(branch -> of(branch, column)).toArray(FieldReader[]::new);
             return (in, builder) -> branches[in.readIndex(branches.length)].read(in, builder);

@@ -26,7 +26,7 @@ final class RecordReader {
     private static final int SKIPPED = -1;
 
     /** Reads a field into the column at a place. */
-    private record Step(Schema schema, int place, @Nullable FieldReader reader) {}
+    private record Step(Schema schema, int place, @Nullable FieldReader reader, boolean mayLack) {}
 
     private record Default(int place, FieldReader reader, byte[] datum) {}
 
@@ -39,27 +39,32 @@ final class RecordReader {
     RecordReader(Schema writer, Selection selection, List<Schema> tableSchemas) {
         this.selection = selection;
         steps = writer.getFields().stream()
-                .map(field -> new Step(field.schema(), SKIPPED, null))
+                .map(field -> new Step(field.schema(), SKIPPED, null, false))
                 .toArray(Step[]::new);
         boolean anyColumn = false;
         List<Field> columns = selection.table().fields();
         for (int column = 0; column < columns.size(); column++) {
             String name = columns.get(column).name();
+            int place = selection.placeOf(column);
+            int wanted = column;
             Optional<Schema.Field> own = tableSchemas.stream()
-                    .flatMap(schema -> named(schema, name).stream())
+                    .flatMap(schema -> closest(schema, wanted).stream())
                     .findFirst();
-            Optional<Schema.Field> written = named(writer, name)
+            // A choice between two fields fails only the views that use the column.
+            Optional<Schema.Field> written = (place < 0 ? closest(writer, column) : chosen(writer, column))
                     .or(() -> aliased(writer, name))
                     .or(() -> own.stream()
                             .flatMap(field -> field.aliases().stream())
                             .flatMap(alias -> former(writer, alias).stream())
                             .findFirst());
             anyColumn |= written.isPresent();
-            int place = selection.placeOf(column);
             if (place >= 0 && written.isPresent() && steps[written.get().pos()].place() == SKIPPED) {
                 Schema schema = written.get().schema();
-                steps[written.get().pos()] =
-                        new Step(schema, place, FieldReader.of(schema, selection.converter(place)));
+                steps[written.get().pos()] = new Step(
+                        schema,
+                        place,
+                        FieldReader.of(schema, selection.converter(place)),
+                        selection.mayLack(place) && AvroPlaceholder.fits(schema));
             } else if (place >= 0 && written.isEmpty()) {
                 own.filter(Schema.Field::hasDefaultValue).ifPresent(field -> addDefault(place, field));
             }
@@ -67,9 +72,18 @@ final class RecordReader {
         isEvent = !anyColumn && writer.getField("op") != null && writer.getField("after") != null;
     }
 
-    private Optional<Schema.Field> named(Schema record, String column) {
-        int found = selection.find(column, AvroTypes.names(record));
-        return found < 0 ? Optional.empty() : Optional.of(record.getFields().get(found));
+    private Optional<Schema.Field> chosen(Schema record, int column) {
+        return selection.names().choose(column, AvroTypes.names(record)).map(name -> field(record, name));
+    }
+
+    private Optional<Schema.Field> closest(Schema record, int column) {
+        return selection.names().candidates(column, AvroTypes.names(record)).stream()
+                .findFirst()
+                .map(match -> field(record, match.name()));
+    }
+
+    private static Schema.Field field(Schema record, String name) {
+        return record.getFields().get(AvroTypes.names(record).indexOf(name));
     }
 
     private Optional<Schema.Field> aliased(Schema record, String column) {
@@ -108,6 +122,8 @@ final class RecordReader {
         for (Step step : steps) {
             if (step.reader() == null) {
                 in.skip(step.schema());
+            } else if (step.mayLack() && AvroPlaceholder.take(in, step.schema())) {
+                rows.leaveOut(step.place());
             } else {
                 read(step.reader(), in, rows, step.place());
             }

@@ -45,17 +45,19 @@ final class ValueReaders {
             case INT, LONG -> in -> column.fromInteger(in.readLong(), meaning);
             case FLOAT -> in -> column.fromValue((double) in.readFloat(), Kind.REAL);
             case DOUBLE -> in -> column.fromValue(in.readDouble(), Kind.DOUBLE);
-            case STRING ->
-                column.type().kind() == Kind.BYTEA
-                        ? in -> in.readBytes(schema)
-                        : in -> column.fromText(in.readString(), meaning);
+            case STRING -> string(schema, meaning, column);
             case ENUM ->
                 in -> column.fromText(
                         schema.getEnumSymbols()
                                 .get(in.readIndex(schema.getEnumSymbols().size())),
                         meaning);
             case BYTES, FIXED -> bytes(schema, meaning, column);
-            case UNION -> union(schema, branch -> value(branch, column));
+            case UNION ->
+                union(
+                        schema,
+                        branch -> keepsName(schema, branch, column)
+                                ? asJson(named(branch), column)
+                                : value(branch, column));
             case RECORD ->
                 AvroTypes.isVariableDecimal(schema)
                         ? variableDecimal(schema, column)
@@ -64,6 +66,23 @@ final class ValueReaders {
             case ARRAY ->
                 column.type().kind().isArray() ? array(schema, column.element()) : nested(schema, column, "an array");
         };
+    }
+
+    /** Avro lets a string be read as its bytes, unless it is they that it encodes. */
+    private static Reader string(Schema schema, Meaning meaning, Converter column) {
+        if (column.decodesStrings()) {
+            return in -> column.fromJsonString(in.readString(), Meaning.of(Kind.TEXT));
+        }
+        return column.type().kind() == Kind.BYTEA
+                ? in -> in.readBytes(schema)
+                : in -> column.fromText(in.readString(), meaning);
+    }
+
+    /** A text column takes an enum's bare symbol. */
+    private static boolean keepsName(Schema union, Schema branch, Converter column) {
+        Kind kind = column.type().kind();
+        return Branches.isNamed(union, branch)
+                && (kind == Kind.JSONB || (kind == Kind.TEXT && AvroTypes.isRecord(branch)));
     }
 
     private static Reader bytes(Schema schema, Meaning meaning, Converter column) {
@@ -125,14 +144,22 @@ final class ValueReaders {
                 throw column.unexpected(shape);
             };
         }
-        Reader tree = tree(schema);
+        return asJson(tree(schema), column);
+    }
+
+    private static Reader asJson(Reader tree, Converter column) {
         return in -> column.fromValue(Jsonb.of(tree.read(in)), Kind.JSONB);
+    }
+
+    private Reader named(Schema branch) {
+        Reader tree = tree(branch);
+        return in -> Branches.withName(branch, tree.read(in));
     }
 
     /** Reads what {@link Jsonb#of} takes. */
     private Reader tree(Schema schema) {
         return switch (schema.getType()) {
-            case UNION -> union(schema, this::tree);
+            case UNION -> union(schema, branch -> Branches.isNamed(schema, branch) ? named(branch) : tree(branch));
             case ARRAY -> {
                 Reader item = tree(schema.getElementType());
                 yield in -> items(in, item);

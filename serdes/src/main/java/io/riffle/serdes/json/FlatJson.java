@@ -26,23 +26,26 @@ final class FlatJson {
 
     private final JsonFormat fields;
     private final JsonColumn[] columns;
+    private final Claims claims;
     private final byte[] data;
     private final FlatStrings strings;
     /** What led up to each value of the last message, which is its name and a colon, and its column. The next one likely has the same. */
     private final byte[][] names = new byte[MAX_PROPERTIES][];
 
-    private final @Nullable JsonColumn[] targets = new JsonColumn[MAX_PROPERTIES];
+    private final JsonFormat.@Nullable Property[] targets = new JsonFormat.Property[MAX_PROPERTIES];
 
     /** Each message in the data must be followed by a line feed, at which every loop here stops. */
-    FlatJson(JsonFormat fields, JsonColumn[] columns, byte[] data) {
+    FlatJson(JsonFormat fields, JsonColumn[] columns, Claims claims, byte[] data) {
+        this.claims = claims;
         this.fields = fields;
         this.columns = columns;
         this.data = data;
         this.strings = new FlatStrings(data);
     }
 
-    /** Appends the message's values to columns of the given size. If it declines, it may have appended some. */
-    boolean read(int from, int to, int size) {
+    /** Appends the message's values to the columns. If it declines, it may have appended some. */
+    boolean read(int from, int to) {
+        claims.beginObject();
         int at = skipSpace(from);
         if (data[at] != '{') {
             return false;
@@ -52,11 +55,11 @@ final class FlatJson {
             at = name != null && startsWith(at + 1, to, name)
                     ? skipSpace(at + 1 + name.length)
                     : readName(at + 1, property);
-            JsonColumn column = targets[property];
-            if (at == DECLINED || (column != null && column.builder().size() > size)) {
+            if (at == DECLINED) {
                 return false;
             }
-            at = readValue(at, to, column);
+            JsonFormat.Property target = targets[property];
+            at = readValue(at, to, target != null && claims.admits(target) ? columns[target.place()] : null);
             if (at == DECLINED) {
                 return false;
             }
@@ -75,9 +78,9 @@ final class FlatJson {
         if (name == null || data[colon] != ':') {
             return DECLINED;
         }
-        int place = fields.place(fields.matcher().matchName(name));
+        JsonFormat.Property target = fields.property(name);
         names[property] = Arrays.copyOfRange(data, from, colon + 1);
-        targets[property] = place < 0 ? null : columns[place];
+        targets[property] = target == null || target.place() < 0 ? null : target;
         return skipSpace(colon + 1);
     }
 

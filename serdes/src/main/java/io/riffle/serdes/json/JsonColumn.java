@@ -11,17 +11,17 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
-import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.row.Converter;
 import io.riffle.serdes.row.Meaning;
+import io.riffle.serdes.row.Placeholder;
+import io.riffle.serdes.row.RowBuffer;
+import io.riffle.serdes.row.Selection;
 import io.riffle.serdes.row.Utf8;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -33,40 +33,46 @@ final class JsonColumn {
     private final Converter converter;
     private final Type type;
     private final Kind kind;
+    private final RowBuffer rows;
+    private final int place;
     private final ColumnBuilder builder;
+    private final boolean mayLack;
     /** What a timestamp must be a multiple of, to need no rounding. */
     private final long timeUnit;
 
     private byte[] scratch = new byte[64];
 
-    private Meaning meaning = Meaning.UNKNOWN;
+    private ConnectSchema schema = ConnectSchema.NONE;
 
     /** Whether strings are text, and not bytes in base64. */
     private boolean plainStrings = true;
 
-    JsonColumn(Converter converter, ColumnBuilder builder) {
-        this.converter = converter;
+    JsonColumn(Selection selection, RowBuffer rows, int place) {
+        this.converter = selection.converter(place);
         this.type = converter.type();
         this.kind = type.kind();
-        this.builder = builder;
+        this.rows = rows;
+        this.place = place;
+        this.builder = rows.builder(place);
+        this.mayLack = selection.mayLack(place);
         this.timeUnit = kind.isTimestamp() && type.precision() != Type.ANY ? Times.unitOf(type) : 1;
     }
 
-    ColumnBuilder builder() {
-        return builder;
-    }
-
     /** Takes what a schema says of the values from now on. */
-    void mean(Meaning described) {
-        meaning = described;
-        plainStrings = described.kind() != Kind.BYTEA && described.kind() != Kind.NUMERIC;
+    void mean(ConnectSchema described) {
+        schema = described;
+        plainStrings =
+                described.meaning().kind() != Kind.BYTEA && described.meaning().kind() != Kind.NUMERIC;
     }
 
     /** Reads the value that starts at the parser's token. */
     void read(Span span, JsonToken token, byte[] data) {
         try {
-            if (!readDirectly(span.parser(), token)) {
-                Values.append(builder, convert(converter, span, token, data));
+            if (mayLack && JsonPlaceholder.isAt(span, token, data)) {
+                span.parser().skipChildren();
+                rows.leaveOut(place);
+            } else if (!readDirectly(span.parser(), token)) {
+                Values.append(builder, convert(converter, schema, span, token, data));
             }
         } catch (SqlException e) {
             throw converter.named(e);
@@ -112,8 +118,9 @@ final class JsonColumn {
                 && readDecimal(parser.getStringCharacters(), parser.getStringOffset(), parser.getStringLength());
     }
 
-    private Object convert(Converter target, Span span, JsonToken token, byte[] data) {
+    private static Object convert(Converter target, ConnectSchema described, Span span, JsonToken token, byte[] data) {
         JsonParser parser = span.parser();
+        Meaning meaning = described.meaning();
         Kind wanted = target.type().kind();
         if (token == JsonToken.VALUE_STRING) {
             return target.fromJsonString(parser.getString(), meaning);
@@ -124,6 +131,9 @@ final class JsonColumn {
         if (token.isBoolean()) {
             return target.fromValue(token == JsonToken.VALUE_TRUE, Kind.BOOLEAN);
         }
+        if (described.isCoded() && (wanted == Kind.JSONB || wanted == Kind.TEXT)) {
+            return target.fromValue(Jsonb.of(described.decode(Jsonb.read(parser).tree())), Kind.JSONB);
+        }
         if (wanted == Kind.JSONB) {
             return Jsonb.read(parser);
         }
@@ -131,34 +141,22 @@ final class JsonColumn {
             return Values.fit(Utf8.decode(data, span.tokenStart(), span.skipValue()), target.type());
         }
         if (wanted.isArray() && token == JsonToken.START_ARRAY) {
-            return readArray(target.element(), span, data);
+            return readArray(target.element(), described.element(), span, data);
         }
         if (wanted.isNumber() && token == JsonToken.START_OBJECT) {
-            return readVariableDecimal(target, parser);
+            return ConnectSchema.variableDecimal(Jsonb.read(parser).tree(), target);
         }
         throw target.unexpected(token == JsonToken.START_ARRAY ? "an array" : "an object");
     }
 
-    private ArrayValue readArray(Converter element, Span span, byte[] data) {
+    private static ArrayValue readArray(Converter element, ConnectSchema described, Span span, byte[] data) {
         List<@Nullable Object> elements = new ArrayList<>();
         for (JsonToken token = span.parser().nextToken();
                 token != JsonToken.END_ARRAY;
                 token = span.parser().nextToken()) {
-            elements.add(token == JsonToken.VALUE_NULL ? null : convert(element, span, token, data));
+            elements.add(token == JsonToken.VALUE_NULL ? null : convert(element, described, span, token, data));
         }
         return new ArrayValue(element.type().kind(), elements);
-    }
-
-    /** Debezium writes a numeric that declares no scale as its scale and its digits in base64. */
-    private static Object readVariableDecimal(Converter target, JsonParser parser) {
-        if (Jsonb.read(parser).tree() instanceof Map<?, ?> parts
-                && parts.size() == 2
-                && parts.get("scale") instanceof BigDecimal scale
-                && parts.get("value") instanceof String digits) {
-            long exact = (Long) TextForm.parse(scale.toPlainString(), Type.INTEGER);
-            return target.fromDigits(Converter.base64(digits), (int) exact);
-        }
-        throw target.unexpected("an object");
     }
 
     private boolean readAscii(char[] characters, int from, int length) {
@@ -217,7 +215,7 @@ final class JsonColumn {
             return true;
         }
         if (kind.isTemporal() && scale == 0) {
-            Values.append(builder, converter.fromInteger(unscaled, meaning));
+            Values.append(builder, converter.fromInteger(unscaled, schema.meaning()));
             return true;
         }
         boolean declared = type.precision() != Type.ANY;
@@ -252,13 +250,18 @@ final class JsonColumn {
 
     /** Takes a string in well-formed UTF-8, which for most kinds is the value's text. */
     void takeText(byte[] text, int from, int to) {
+        if (mayLack && Placeholder.isText(text, from, to)) {
+            rows.leaveOut(place);
+            return;
+        }
         if (plainStrings && kind == Kind.TEXT && (type.precision() == Type.ANY || to - from <= type.precision())) {
             ((BytesColumn.Builder) builder).append(text, from, to);
             return;
         }
         long point = plainStrings ? IsoTimes.read(text, from, to, kind) : IsoTimes.DECLINED;
         if (point == IsoTimes.DECLINED || point % timeUnit != 0) {
-            Values.append(builder, converter.fromJsonString(new String(text, from, to - from, UTF_8), meaning));
+            Values.append(
+                    builder, converter.fromJsonString(new String(text, from, to - from, UTF_8), schema.meaning()));
         } else {
             ((LongColumn.Builder) builder).append(point);
         }

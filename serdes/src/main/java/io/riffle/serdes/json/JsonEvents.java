@@ -3,6 +3,7 @@ package io.riffle.serdes.json;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.serdes.row.LogPosition;
 import io.riffle.serdes.row.RowReader;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -17,6 +18,7 @@ final class JsonEvents {
         JsonFormat.Part before = null;
         JsonFormat.Part after = null;
         JsonFormat.Part row = null;
+        long position = LogPosition.UNKNOWN;
         Long epoch = null;
         Long diff = null;
         try (Span span = new Span(data, event.from(), event.to())) {
@@ -28,6 +30,7 @@ final class JsonEvents {
                     case "op" -> operation = parser.getString();
                     case "before" -> before = part(span, event.schema().field(name));
                     case "after" -> after = part(span, event.schema().field(name));
+                    case "source" -> position = position(parser);
                     case "row" -> row = part(span, event.schema().field(name));
                     case "epoch" -> epoch = number(parser, name);
                     case "diff" -> diff = number(parser, name);
@@ -39,11 +42,25 @@ final class JsonEvents {
         } catch (JacksonException e) {
             throw Span.malformed(e);
         }
-        return new RowReader.Event<>(operation, before, after, epoch, diff, row);
+        return new RowReader.Event<>(operation, before, after, position, epoch, diff, row);
     }
 
     private static JsonFormat.Part part(Span span, ConnectSchema schema) {
         return new JsonFormat.Part(span.tokenStart(), span.skipValue(), schema);
+    }
+
+    private static long position(JsonParser parser) {
+        LogPosition position = new LogPosition();
+        if (parser.hasToken(JsonToken.START_OBJECT)) {
+            for (String name = parser.nextName(); name != null; name = parser.nextName()) {
+                parser.nextToken();
+                if (LogPosition.FIELDS.contains(name)) {
+                    position.add(name, parser.getString());
+                }
+                parser.skipChildren();
+            }
+        }
+        return position.get();
     }
 
     private static long number(JsonParser parser, String name) {

@@ -1,11 +1,16 @@
 package io.riffle.serdes.json;
 
+import io.riffle.core.type.Field;
+import io.riffle.serdes.row.Names;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.TokenStreamFactory;
@@ -14,7 +19,7 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.core.sym.PropertyNameMatcher;
 import tools.jackson.core.util.Named;
 
-/** Reads JSON messages. A property matches its column's name exactly, or else in any case. */
+/** Reads JSON messages. {@link Names} says which property fills a column. */
 public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
     /** A numeric may have this many digits, which is far more than Jackson allows by default. */
     private static final int MAX_NUMBER_LENGTH = 150_000;
@@ -31,22 +36,28 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
     /** A JSON value within a message, and what Connect's schema says of it. */
     public record Part(int from, int to, ConnectSchema schema) {}
 
+    /** A property that belongs to a column, with that column's place in the selection or -1. */
+    record Property(Names.Match match, int place) {}
+
+    private static final int MAX_REMEMBERED_NAMES = 4096;
+
     private final Selection selection;
     private final Wrappers wrappers;
 
-    /** Knows all the table's columns, so that an unused {@code "A"} is not taken for a used {@code a}. */
+    /** Finds the exact names of all the table's columns, without making a string. */
     private final PropertyNameMatcher matcher;
 
-    private final int[] placeOfColumn;
+    private final @Nullable Property[] exact;
+    private final Map<String, Optional<Property>> byName = new HashMap<>();
 
     public JsonFormat(Selection selection) {
         this.selection = selection;
         this.wrappers = new Wrappers(!(selection.hasColumn("schema") && selection.hasColumn("payload")));
-        List<Named> names = selection.table().fields().stream()
-                .map(field -> Named.fromString(field.name()))
-                .toList();
-        matcher = FACTORY.constructCINameMatcher(names, false, Locale.ROOT);
-        placeOfColumn = IntStream.range(0, names.size()).map(selection::placeOf).toArray();
+        List<String> names =
+                selection.table().fields().stream().map(Field::name).toList();
+        matcher = FACTORY.constructNameMatcher(
+                names.stream().map(Named::fromString).toList(), false);
+        exact = names.stream().map(this::property).toArray(Property[]::new);
     }
 
     /** Each message in the data must be followed by a line feed. */
@@ -67,8 +78,23 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
         return matcher;
     }
 
-    /** The place in the selection of what the matcher found, or a negative number. */
-    int place(int match) {
-        return match < 0 ? match : placeOfColumn[match];
+    /** The property at which a parser stands, given what the matcher made of it. */
+    @Nullable
+    Property property(JsonParser parser, int match) {
+        return match >= 0 ? exact[match] : property(parser.currentName());
+    }
+
+    /** Null for a name that belongs to no column. */
+    @Nullable
+    Property property(String name) {
+        Optional<Property> known = byName.get(name);
+        if (known == null) {
+            if (byName.size() >= MAX_REMEMBERED_NAMES) {
+                byName.clear();
+            }
+            known = selection.names().match(name).map(match -> new Property(match, selection.placeOf(match.column())));
+            byName.put(name, known);
+        }
+        return known.orElse(null);
     }
 }

@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.serdes.row.Meaning;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -32,6 +36,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
     private final RowBuffer rows;
     private final byte[] data;
     private final JsonColumn[] columns;
+    private final Claims claims;
     private final FlatJson flat;
 
     /** What the columns have their meanings from, or null if a bare key has given them another. */
@@ -50,9 +55,10 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         this.rows = rows;
         this.data = data;
         this.columns = IntStream.range(0, format.selection().width())
-                .mapToObj(place -> new JsonColumn(format.selection().converter(place), rows.builder(place)))
+                .mapToObj(place -> new JsonColumn(format.selection(), rows, place))
                 .toArray(JsonColumn[]::new);
-        this.flat = new FlatJson(format, columns, data);
+        this.claims = new Claims(format.selection().names(), rows, columns.length);
+        this.flat = new FlatJson(format, columns, claims, data);
     }
 
     @Override
@@ -93,7 +99,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
                     "the key is not text; for a binary number, use key_format = 'kafka'");
         } else {
             schema = null;
-            columns[0].mean(key.schema().meaning());
+            columns[0].mean(key.schema());
             readAlone(key.from(), key.to(), this::readBareValue);
             rows.endRow();
         }
@@ -120,6 +126,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         }
         if (!readFlat(from, to) && !readShared(from, to)) {
             close();
+            claimColumns(from, to);
             readAlone(from, to, this::readProperties);
         }
         rows.endRow();
@@ -128,14 +135,38 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
     private void use(ConnectSchema described) {
         schema = described;
         for (JsonColumn column : columns) {
-            column.mean(Meaning.UNKNOWN);
+            column.mean(ConnectSchema.NONE);
         }
-        described.fields().forEach((name, field) -> {
-            int place = format.place(format.matcher().matchName(name));
-            if (place >= 0) {
-                columns[place].mean(field.meaning());
+        List<JsonFormat.Property> properties = closestFirst(described.fields().keySet());
+        for (int each = properties.size() - 1; each >= 0; each--) {
+            JsonFormat.Property property = properties.get(each);
+            columns[property.place()].mean(described.field(property.match().name()));
+        }
+    }
+
+    /** The properties among some names that belong to the selection's columns. */
+    private List<JsonFormat.Property> closestFirst(Collection<String> names) {
+        return names.stream()
+                .flatMap(name -> Stream.ofNullable(format.property(name)))
+                .filter(property -> property.place() >= 0)
+                .sorted(Comparator.comparing(property -> property.match().likeness()))
+                .toList();
+    }
+
+    /** Settles which property fills each column before any is read, so that a value that loses cannot fail the message. */
+    private void claimColumns(int from, int to) {
+        List<String> names = new ArrayList<>();
+        readAlone(from, to, span -> {
+            JsonParser parser = span.parser();
+            span.expectObject();
+            for (String name = parser.nextName(); name != null; name = parser.nextName()) {
+                names.add(name);
+                parser.nextToken();
+                parser.skipChildren();
             }
         });
+        claims.beginObject();
+        closestFirst(names).forEach(claims::admits);
     }
 
     private boolean readFlat(int from, int to) {
@@ -144,13 +175,13 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
             return false;
         }
         try {
-            if (flat.read(from, to, rows.size())) {
+            if (flat.read(from, to)) {
                 rows.fillMissing();
                 return true;
             }
             notFlat = ASSUMED_ALIKE;
         } catch (SqlException e) {
-            // The verdict is Jackson's: the message may be malformed too, or repeat the property.
+            // The verdict is Jackson's: the message may be malformed too, or have another property for the column.
         }
         rows.takeBack();
         return false;
@@ -164,6 +195,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
                 span = new Span(data, from, data.length);
                 shared = span;
             }
+            claims.beginObject();
             readProperties(span);
             sharedNext = to + 1;
             return Span.skipSpace(data, span.position(), to) == to;
@@ -199,7 +231,8 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         for (int match = parser.nextNameMatch(matcher);
                 match != PropertyNameMatcher.MATCH_END_OBJECT;
                 match = parser.nextNameMatch(matcher)) {
-            anyColumn |= match >= 0;
+            JsonFormat.Property property = format.property(parser, match);
+            anyColumn |= property != null;
             if (!anyColumn && ("op".equals(parser.currentName()) || "after".equals(parser.currentName()))) {
                 eventProperties++;
             }
@@ -207,18 +240,10 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
             if (token == null) {
                 throw SqlState.INVALID_TEXT_REPRESENTATION.error("malformed JSON: the object does not end");
             }
-            int place = format.place(match);
-            if (place < 0) {
+            if (property == null || property.place() < 0 || !claims.admits(property)) {
                 parser.skipChildren();
-            } else {
-                JsonColumn column = columns[place];
-                if (column.builder().size() > rows.size()) {
-                    // The last of repeated properties counts, as in PostgreSQL.
-                    column.builder().truncate(rows.size());
-                }
-                if (token != JsonToken.VALUE_NULL) {
-                    column.read(span, token, data);
-                }
+            } else if (token != JsonToken.VALUE_NULL) {
+                columns[property.place()].read(span, token, data);
             }
         }
         if (!anyColumn && eventProperties == 2) {

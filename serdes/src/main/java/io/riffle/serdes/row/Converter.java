@@ -13,6 +13,8 @@ import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * the option that would.
  */
 public final class Converter {
-    /** Debezium's stand-in for a large value that an update left as it was. */
-    public static final String UNAVAILABLE = "__debezium_unavailable_value";
-
     /** For the values within a {@code jsonb} value. */
     public static final Converter JSONB = new Converter(new Field("", Type.JSONB), Conventions.NONE, false);
 
@@ -80,7 +79,7 @@ public final class Converter {
         if (meaning.unit() != null && !kind.isNumber()) {
             return fromValue(Counts.toValue(value, meaning.unit(), meaning.kind()), meaning.kind());
         }
-        return kind.isTemporal() && unit != null
+        return kind.isTemporal() && unit != null && !(takesCompactTimes() && value >= CompactTimes.LEAST)
                 ? Values.fit(Counts.toValue(value, unit, kind), type)
                 : fromValue(value, Kind.BIGINT);
     }
@@ -91,6 +90,10 @@ public final class Converter {
             return fromValue(Counts.toValue(finite(text), meaning.unit(), meaning.kind()), meaning.kind());
         }
         if (kind.isTemporal()) {
+            Optional<String> calendar = takesCompactTimes() ? CompactTimes.expand(text) : Optional.empty();
+            if (calendar.isPresent()) {
+                return TextForm.parse(calendar.get(), type);
+            }
             if (unit == null) {
                 throw unknownUnit(text);
             }
@@ -124,13 +127,24 @@ public final class Converter {
     /** Takes a string that is text, and not bytes in some encoding. */
     public Object fromText(String text, Meaning meaning) {
         if (kind == Kind.JSONB) {
-            boolean holdsJson = meaning.kind() == Kind.JSONB && !text.equals(UNAVAILABLE);
-            return holdsJson ? Jsonb.parse(text) : Jsonb.of(text);
+            return meaning.kind() == Kind.JSONB ? Jsonb.parse(text) : Jsonb.of(text);
         }
         boolean mayBeCount = kind.isTemporal() && (kind != Kind.INTERVAL || unit != null);
-        return mayBeCount && COUNT.matcher(text).matches()
-                ? fromNumber(text, Meaning.UNKNOWN)
-                : TextForm.parse(text, type);
+        if (!mayBeCount || !COUNT.matcher(text).matches()) {
+            return TextForm.parse(text, type);
+        }
+        Optional<String> calendar = kind.isTimestamp() ? CompactTimes.expand(text) : Optional.empty();
+        if (calendar.isPresent() && unit != null) {
+            throw SqlState.INVALID_DATETIME_FORMAT.error(
+                    "%s may be %s or a number of %s; read the column as text, and convert it in the view",
+                    TextForm.quote(text), calendar.get(), unit.name().toLowerCase(Locale.ROOT));
+        }
+        return fromNumber(text, Meaning.UNKNOWN);
+    }
+
+    /** Whether a number such as 20240229 is a date. As a count of days it would lie 55,000 years ahead. */
+    private boolean takesCompactTimes() {
+        return (kind == Kind.DATE || kind.isTimestamp()) && (unit == null || unit == Conventions.Unit.DAYS);
     }
 
     /** Takes a string of JSON, which has no other way to hold bytes and the decimals that Connect writes as bytes. */
@@ -138,20 +152,40 @@ public final class Converter {
         if (meaning.kind() == Kind.BYTEA || meaning.kind() == Kind.NUMERIC) {
             return fromBytes(base64(text), meaning);
         }
+        if (kind == Kind.BYTEA) {
+            return bytes(text, meaning);
+        }
         if (meaning.kind() != Kind.UNKNOWN) {
             return fromText(text, meaning);
         }
         return switch (kind) {
             case NUMERIC -> decimal(text);
-            case BYTEA -> {
-                boolean encoded = conventions.bytes() == Conventions.Encoding.BASE64
-                        || (conventions.bytes() == Conventions.Encoding.UNSTATED
-                                && debezium
-                                && !text.startsWith("\\x"));
-                yield encoded ? base64(text) : fromText(text, meaning);
-            }
             case JSONB -> debezium ? jsonOrString(text) : Jsonb.of(text);
             default -> fromText(text, meaning);
+        };
+    }
+
+    /** Whether strings are bytes in an encoding that the table states, or must state. */
+    public boolean decodesStrings() {
+        return kind == Kind.BYTEA && (debezium || conventions.bytes() != Conventions.Encoding.UNSTATED);
+    }
+
+    /** Debezium writes bytes in base64 unless a schema calls them a string, and then its settings decide. */
+    private Object bytes(String text, Meaning meaning) {
+        return switch (conventions.bytes()) {
+            case BASE64 -> base64(text);
+            case HEX -> TextForm.parse("\\x" + text, type);
+            case TEXT -> TextForm.parse(text, type);
+            case UNSTATED -> {
+                if (!debezium || text.startsWith("\\x")) {
+                    yield TextForm.parse(text, type);
+                }
+                if (meaning.kind() != Kind.UNKNOWN) {
+                    throw SqlState.INVALID_TEXT_REPRESENTATION.error(
+                            "the bytes are written as a string; set the option bytea_encoding to 'base64', 'hex' or 'text'");
+                }
+                yield base64(text);
+            }
         };
     }
 
@@ -204,7 +238,8 @@ public final class Converter {
 
     public static byte[] base64(String text) {
         try {
-            return Base64.getDecoder().decode(text);
+            boolean urlSafe = text.indexOf('-') >= 0 || text.indexOf('_') >= 0;
+            return (urlSafe ? Base64.getUrlDecoder() : Base64.getDecoder()).decode(text);
         } catch (IllegalArgumentException e) {
             throw SqlState.INVALID_TEXT_REPRESENTATION.error("%s is not base64", TextForm.quote(text));
         }

@@ -4,12 +4,16 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.error.SqlState;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Rows in the making. A reader appends to the builders of the columns that a message has, and then ends the row. */
 public final class RowBuffer {
     private final Selection selection;
     private final ColumnBuilder[] builders;
+    private final Map<Integer, BitSet> leftOut = new HashMap<>();
     private int size;
 
     public RowBuffer(Selection selection, int capacity) {
@@ -42,6 +46,17 @@ public final class RowBuffer {
         }
     }
 
+    /** Notes that the message holds a {@link Placeholder} for a column, which gets a null. */
+    public void leaveOut(int place) {
+        builders[place].appendNull();
+        leftOut.computeIfAbsent(size, row -> new BitSet()).set(place);
+    }
+
+    /** For each row that has placeholders, their places. */
+    public Map<Integer, BitSet> leftOut() {
+        return leftOut;
+    }
+
     /** Ends a row that has a value in every column. */
     public void endRow() {
         size++;
@@ -49,8 +64,19 @@ public final class RowBuffer {
 
     /** Forgets the values of a row that has not been ended. */
     public void takeBack() {
-        for (ColumnBuilder builder : builders) {
-            builder.truncate(size);
+        for (int place = 0; place < builders.length; place++) {
+            takeBack(place);
+        }
+    }
+
+    /** Forgets one value of a row that has not been ended. */
+    public void takeBack(int place) {
+        builders[place].truncate(size);
+        if (!leftOut.isEmpty()) {
+            leftOut.computeIfPresent(size, (row, places) -> {
+                places.clear(place);
+                return places.isEmpty() ? null : places;
+            });
         }
     }
 

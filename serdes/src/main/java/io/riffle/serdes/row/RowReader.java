@@ -16,11 +16,16 @@ public interface RowReader<P> extends AutoCloseable {
         RowReader<P> open(RowBuffer rows, byte[] data);
     }
 
-    /** The parts of a Debezium or {@code diff} message, each null if the message lacks it. */
+    /**
+     * The parts of a Debezium or {@code diff} message, each null if the message lacks it.
+     *
+     * @param position a {@link LogPosition}
+     */
     record Event<P>(
             @Nullable String operation,
             @Nullable P before,
             @Nullable P after,
+            long position,
             @Nullable Long epoch,
             @Nullable Long diff,
             @Nullable P row) {}

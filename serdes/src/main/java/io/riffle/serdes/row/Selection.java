@@ -5,7 +5,6 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Some columns of a table, to be read from keys or from values. A column's <em>place</em> is its number among these. */
 public final class Selection {
@@ -13,6 +12,7 @@ public final class Selection {
     private final List<Integer> columns;
     private final boolean[] required;
     private final List<Converter> converters;
+    private final Names names;
 
     /** With the table's own constraints. */
     public Selection(Table table, List<Integer> columns) {
@@ -32,6 +32,7 @@ public final class Selection {
     private Selection(Table table, List<Integer> columns, List<Integer> requiredColumns) {
         this.table = table;
         this.columns = columns;
+        this.names = new Names(table.fields().stream().map(Field::name).toList());
         this.required = new boolean[columns.size()];
         for (int place = 0; place < required.length; place++) {
             required[place] = requiredColumns.contains(columns.get(place)) && placeOf(columns.get(place)) >= 0;
@@ -52,6 +53,20 @@ public final class Selection {
         return required.length;
     }
 
+    public Names names() {
+        return names;
+    }
+
+    /** The table's column at a place. */
+    public int column(int place) {
+        return columns.get(place);
+    }
+
+    /** Whether a message may hold Debezium's {@link Placeholder} there, so that its key's earlier value stays. */
+    public boolean mayLack(int place) {
+        return table.isUpserted() && !table.key().contains(column(place));
+    }
+
     public Field field(int place) {
         return table.fields().get(columns.get(place));
     }
@@ -67,17 +82,6 @@ public final class Selection {
     /** The place of one of the table's columns, or -1 if it is not read from the key or value. */
     public int placeOf(int column) {
         return table.reading().metadata().containsKey(table.fields().get(column).name()) ? -1 : columns.indexOf(column);
-    }
-
-    /** Which of some fields a column takes: that of its name, or else the first that differs in case and is no other column's. */
-    public int find(String column, List<String> fields) {
-        int exact = fields.indexOf(column);
-        return exact >= 0
-                ? exact
-                : IntStream.range(0, fields.size())
-                        .filter(field -> fields.get(field).equalsIgnoreCase(column) && !hasColumn(fields.get(field)))
-                        .findFirst()
-                        .orElse(-1);
     }
 
     public boolean hasColumn(String name) {

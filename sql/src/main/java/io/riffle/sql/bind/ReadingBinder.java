@@ -7,6 +7,7 @@ import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -21,8 +22,8 @@ import org.apache.calcite.sql.SqlNode;
 /** Checks what a table says of how its values are read. */
 record ReadingBinder(WrittenOptions options, Table table) {
     /** The options that ALTER TABLE can set. */
-    static final List<String> ALTERABLE =
-            List.of("timestamp_unit", "decimal_encoding", "bytea_encoding", "latest_by", "allow_truncated");
+    static final List<String> ALTERABLE = List.of(
+            "key_format", "timestamp_unit", "decimal_encoding", "bytea_encoding", "latest_by", "allow_truncated");
 
     private static final List<Conventions.Encoding> ENCODINGS =
             List.of(Conventions.Encoding.TEXT, Conventions.Encoding.BASE64);
@@ -47,19 +48,39 @@ record ReadingBinder(WrittenOptions options, Table table) {
         Conventions conventions = before.conventions();
         return table.withReading(new Reading(
                 before.format(),
-                before.keyFormat(),
+                keyFormat(),
                 Stream.concat(before.schemas().stream(), registered.map(TopicSchema::text).stream())
                         .distinct()
                         .toList(),
                 new Conventions(
                         options.find("timestamp_unit").map(this::units).orElse(conventions.units()),
                         options.constant("decimal_encoding", ENCODINGS).orElse(conventions.decimals()),
-                        options.constant("bytea_encoding", ENCODINGS).orElse(conventions.bytes())),
+                        options.constant("bytea_encoding", Columns.concat(ENCODINGS, List.of(Conventions.Encoding.HEX)))
+                                .orElse(conventions.bytes())),
                 metadata,
-                options.constant("latest_by", List.of(Reading.LatestBy.values()))
+                options.constant("latest_by", List.of(Reading.LatestBy.OFFSET, Reading.LatestBy.TIMESTAMP))
                         .orElse(before.latestBy()),
                 before.start(),
                 options.flag("allow_truncated").orElse(before.allowsTruncated())));
+    }
+
+    private Reading.Format keyFormat() {
+        Reading.Format format = options.constant("key_format", List.of(Reading.Format.values()))
+                .orElse(table.reading().keyFormat());
+        Table.Placement placement = table.placement();
+        if (format != Reading.Format.JSON && placement.partitioner() != Table.Partitioner.UNKNOWN) {
+            options.refuse(List.of("partitioner"), "needs key_format 'json'");
+            options.refuse(List.of("key_format"), "must be 'json' for a table with a partitioner");
+        }
+        if (format == Reading.Format.KAFKA && placement.key().size() != 1) {
+            options.refuse(List.of("key_format"), "can be 'kafka' only for a key of one column");
+        }
+        if (format == Reading.Format.NONE
+                && !table.isUpserted()
+                && !placement.key().isEmpty()) {
+            options.refuse(List.of("key_format"), "cannot be 'none' for a table with the option key");
+        }
+        return format;
     }
 
     private Reading.Metadata metadata(Statement.ColumnDefinition column, SqlNode written) {

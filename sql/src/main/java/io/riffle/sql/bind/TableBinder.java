@@ -24,7 +24,7 @@ import org.apache.calcite.sql.SqlNode;
 public final class TableBinder {
     private static final int MAX_PARTITIONS = 1024;
     private static final List<String> TOPIC_OPTIONS = Columns.concat(
-            List.of("topic", "format", "key_format", "envelope", "start", "key", "partitioner", "key_layout"),
+            List.of("topic", "format", "envelope", "start", "key", "partitioner", "key_layout"),
             ReadingBinder.ALTERABLE);
 
     private static final List<Table.Envelope> ENVELOPES =
@@ -98,8 +98,6 @@ public final class TableBinder {
         int partitions = PlacedException.placing(written, () -> partitionsOf(topic, schema));
         Reading.Format format = options.constant("format", List.of(Reading.Format.JSON, Reading.Format.AVRO))
                 .orElse(Reading.Format.JSON);
-        Reading.Format keyFormat =
-                options.constant("key_format", List.of(Reading.Format.values())).orElse(format);
         Table.Envelope envelope = options.constant("envelope", ENVELOPES)
                 .orElse(create.primaryKeys().isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT);
         Optional<TopicSchema> registered = registered(topic, format, envelope, schema);
@@ -124,7 +122,7 @@ public final class TableBinder {
         boolean latest = options.choice("start", List.of("earliest", "latest")).equals(Optional.of("latest"));
         Reading reading = new Reading(
                 format,
-                keyFormat,
+                format,
                 List.of(),
                 Conventions.NONE,
                 Map.of(),
@@ -132,15 +130,7 @@ public final class TableBinder {
                 latest ? schema.endOf(topic, partitions) : Reading.Start.EARLIEST,
                 false);
         Table table = new Table(
-                name,
-                fields,
-                key,
-                required(fields, key),
-                envelope,
-                topic,
-                partitions,
-                placement(fields, key, keyFormat),
-                reading);
+                name, fields, key, required(fields, key), envelope, topic, partitions, placement(fields, key), reading);
         return new ReadingBinder(options, table).apply(create.columns(), registered);
     }
 
@@ -156,13 +146,20 @@ public final class TableBinder {
 
     /** The fields that only the message key has come first. */
     private Shape registeredShape(TopicSchema registered, boolean keyed) {
-        List<Field> keyFields = keyed || options.find("key").isPresent() ? registered.key() : List.of();
-        List<String> inValue = names(registered.columns());
+        boolean readsKeys = options.find("key_format")
+                .map(Syntax::text)
+                .filter("none"::equalsIgnoreCase)
+                .isEmpty();
+        List<Field> keyFields = readsKeys && (keyed || options.find("key").isPresent()) ? registered.key() : List.of();
+        List<Field> columns = registered.columns().stream()
+                .filter(field -> !keyed || !field.name().equals(Table.DELETED_MARK))
+                .toList();
+        List<String> inValue = names(columns);
         List<Field> fields = fields(Columns.concat(
                 keyFields.stream()
                         .filter(field -> !inValue.contains(field.name()))
                         .toList(),
-                registered.columns()));
+                columns));
         return new Shape(
                 fields,
                 keyed && create.primaryKeys().isEmpty()
@@ -231,7 +228,7 @@ public final class TableBinder {
                 .toList();
     }
 
-    private Table.Placement placement(List<Field> fields, List<Integer> primaryKey, Reading.Format keyFormat) {
+    private Table.Placement placement(List<Field> fields, List<Integer> primaryKey) {
         if (!primaryKey.isEmpty()) {
             options.refuse(List.of("key"), "is for a table with no primary key");
         }
@@ -244,12 +241,6 @@ public final class TableBinder {
                 .orElse(primaryKey);
         if (key.isEmpty()) {
             options.refuse(List.of("partitioner"), "needs a primary key or the option key");
-        }
-        if (keyFormat != Reading.Format.JSON) {
-            options.refuse(List.of("partitioner"), "needs key_format 'json'");
-        }
-        if (keyFormat == Reading.Format.KAFKA && key.size() != 1) {
-            options.refuse(List.of("key_format"), "can be 'kafka' only for a key of one column");
         }
         for (int place : key) {
             Field field = fields.get(place);

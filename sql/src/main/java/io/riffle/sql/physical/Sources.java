@@ -6,9 +6,11 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +20,7 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /** Plans the reading of tables. A topic is decoded once, for all its uses, so that a bad message is one error. */
@@ -56,30 +59,74 @@ final class Sources {
                                 .toList())
                         : Optional.empty();
         boolean stored = table.envelope() == Table.Envelope.STORED;
-
+        // The key is held in its canonical form, so where a value has others, the source gives it again as it was
+        // written.
+        List<Integer> rewritten = places.stream()
+                .filter(place -> table.isUpserted()
+                        && table.key().contains(place)
+                        && table.fields().get(place).type().hasEqualForms())
+                .toList();
+        List<Ref> canonical = rewritten.stream()
+                .map(place -> plan.columns().fresh(table.fields().get(place).type()))
+                .toList();
         Node.Source source = new Node.Source(
-                checked(table, plan.buckets()), places, stored ? keyValues(scan, conditions) : List.of());
+                asRead(table), Columns.concat(rewritten, places), stored ? keyValues(scan, conditions) : List.of());
         int node = plan.add(source);
-        List<Spread> spreads = new ArrayList<>();
+        Optional<Spread> spread;
         if (table.partitions() == 1 || plan.buckets() == 1) {
-            spreads.add(Spread.SINGLE);
-        } else if (table.isResolvedAfterExchange()) {
+            spread = Optional.of(Spread.SINGLE);
+        } else if (table.keysStayInPlace()) {
+            spread = columnsAt.apply(table.partitionKey()).map(key -> new Spread(scheme(table, plan.buckets()), key));
+            node = withTruncatesEverywhere(plan, source.table(), node, rows -> rows);
+        } else if (source.table().isResolvedAfterExchange()) {
             List<Integer> identity =
                     table.key().isEmpty() ? leading(table.fields().size()) : table.key();
-            node = plan.add(new Node.Exchange(node, Node.Routing.HASH, leading(identity.size())));
-            columnsAt.apply(identity).ifPresent(key -> spreads.add(new Spread(Spread.RIFFLE_HASH, key)));
+            spread = columnsAt
+                    .apply(identity)
+                    .filter(key -> rewritten.isEmpty())
+                    .map(key -> new Spread(Spread.RIFFLE_HASH, key));
+            node = withTruncatesEverywhere(
+                    plan,
+                    source.table(),
+                    node,
+                    rows -> plan.add(new Node.Exchange(rows, Node.Routing.HASH, leading(identity.size()))));
         } else {
-            columnsAt
-                    .apply(table.partitionKey())
-                    .ifPresent(key -> spreads.add(new Spread(scheme(table, plan.buckets()), key)));
+            spread = Optional.empty();
         }
-        if (table.isResolvedAfterExchange()) {
+        if (source.table().isResolvedAfterExchange()) {
             node = plan.add(new Node.Resolve(node, source));
         }
-        Optional<List<Ref>> key = stored ? Optional.empty() : columnsAt.apply(table.key());
+        Optional<List<Ref>> key = stored || !rewritten.isEmpty() ? Optional.empty() : columnsAt.apply(table.key());
         return plan.keep(
-                new Flow(node, columns, spreads, key, stored || table.envelope() == Table.Envelope.APPEND),
+                new Flow(
+                        node,
+                        Columns.concat(canonical, columns),
+                        spread.stream().toList(),
+                        key,
+                        stored || table.envelope() == Table.Envelope.APPEND),
                 scan.columns());
+    }
+
+    /** The table with the rule by which a key's messages are ordered. Change events need their order for truncates too. */
+    private static Table asRead(Table table) {
+        boolean acrossPartitions = table.envelope() == Table.Envelope.DEBEZIUM
+                || (table.isUpserted() && !table.keysStayInPlace() && !table.isLatestByTimestamp());
+        return acrossPartitions
+                ? table.withReading(table.reading().withLatestBy(Reading.LatestBy.OFFSET_THEN_TIMESTAMP))
+                : table;
+    }
+
+    /** Brings messages to the buckets of their keys. A truncate, whose key is null, goes to all. */
+    private static int withTruncatesEverywhere(PlanBuilder plan, Table table, int source, IntUnaryOperator place) {
+        if (table.envelope() != Table.Envelope.DEBEZIUM) {
+            return place.applyAsInt(source);
+        }
+        Expr isTruncate = Expr.test(
+                Forms.IS_NULL, new Ref(0, table.fields().get(table.key().get(0)).type()));
+        int keyed = place.applyAsInt(plan.add(new Node.Filter(source, Expr.test(Forms.NOT, isTruncate))));
+        int truncates = plan.add(
+                new Node.Exchange(plan.add(new Node.Filter(source, isTruncate)), Node.Routing.BROADCAST, List.of()));
+        return plan.add(new Node.Union(List.of(keyed, truncates)));
     }
 
     private static List<Integer> leading(int width) {
@@ -93,10 +140,6 @@ final class Sources {
         }
         Table.Placement placement = table.placement();
         List<Field> key = placement.key().stream().map(table.fields()::get).toList();
-        if (placement.partitioner() == Table.Partitioner.UNKNOWN) {
-            // Nothing says how its producers hash, so the topic agrees with nothing but itself.
-            return "topic " + table.topic() + " " + key;
-        }
         List<String> spelling = key.stream()
                 .map(field -> (placement.layout() == Table.KeyLayout.OBJECT ? field.name() + " " : "")
                         + (field.type().kind().isInteger()
@@ -104,20 +147,6 @@ final class Sources {
                                 : field.type().kind()) + " " + field.type().scale())
                 .toList();
         return placement.partitioner() + " " + table.partitions() + " " + placement.layout() + " " + spelling;
-    }
-
-    /** The table with the claims that its messages must meet. How keys are written matters only between tables. */
-    private Table checked(Table table, int buckets) {
-        Table.Placement placement = table.placement();
-        boolean paired = buckets > 1
-                && table.partitions() > 1
-                && used.keySet().stream()
-                        .anyMatch(other ->
-                                !other.equals(table) && scheme(other, buckets).equals(scheme(table, buckets)));
-        return paired
-                ? table
-                : table.withPlacement(
-                        new Table.Placement(placement.key(), placement.partitioner(), Table.KeyLayout.ANY));
     }
 
     private static List<Expr.Literal> keyValues(Rel.Scan scan, List<Expr> conditions) {

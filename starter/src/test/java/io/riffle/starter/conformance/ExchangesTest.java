@@ -23,8 +23,8 @@ class ExchangesTest {
 
     @Test
     void aReduceOrTopKStaysInPlaceIfItsGroupsIncludeTheKey() {
-        topic("upserts", 4, "id int PRIMARY KEY", "");
-        topic("keyed", 4, "id int", ", key = 'id'");
+        topic("upserts", 4, "id int PRIMARY KEY", ", partitioner = 'murmur2'");
+        topic("keyed", 4, "id int", ", key = 'id', partitioner = 'crc32'");
         for (String table : List.of("a", "upserts", "keyed")) {
             assertThat(exchanges("SELECT id, k, sum(v), max(v) FROM " + table + " WHERE v > 0 GROUP BY k, id"))
                     .isEmpty();
@@ -53,8 +53,19 @@ class ExchangesTest {
     }
 
     @Test
+    void aKeyPlacesNoRowsUnlessItsPartitionerIsDeclared() {
+        topic("upserts", 4, "id int PRIMARY KEY", "");
+        topic("keyed", 4, "id int", ", key = 'id'");
+
+        assertThat(exchanges("SELECT id, sum(v) FROM keyed GROUP BY id")).containsExactly("sum_and_hash");
+        assertThat(exchanges("SELECT * FROM upserts")).containsExactly("hash");
+        assertThat(exchanges("SELECT id, sum(a.v) FROM upserts JOIN a USING (id) GROUP BY id"))
+                .containsExactly("hash");
+    }
+
+    @Test
     void aPartOfAKeyDoesNotPlaceRows() {
-        topic("pairs", 4, "id int", ", key = 'id, k'");
+        topic("pairs", 4, "id int", ", key = 'id, k', partitioner = 'murmur2'");
 
         assertThat(exchanges("SELECT id, sum(v) FROM pairs GROUP BY id")).hasSize(1);
         assertThat(exchanges("SELECT id, sum(v) FROM pairs GROUP BY k, id")).isEmpty();
@@ -139,8 +150,8 @@ class ExchangesTest {
 
     @Test
     void aTopicAgreesWithItselfOnlyColumnForColumn() {
-        topic("x", 4, "id int", ", key = 'id, k'");
-        sandbox.execute("CREATE TABLE y (id int, k int) WITH (topic = 'x', key = 'k, id')");
+        topic("x", 4, "id int", ", key = 'id, k', partitioner = 'murmur2'");
+        sandbox.execute("CREATE TABLE y (id int, k int) WITH (topic = 'x', key = 'k, id', partitioner = 'murmur2')");
 
         assertThat(exchanges("SELECT * FROM x JOIN x again USING (id, k)")).isEmpty();
         assertThat(exchanges("SELECT * FROM x JOIN y ON x.id = y.k AND x.k = y.id"))

@@ -77,14 +77,16 @@ class PlacementTest {
     }
 
     @Test
-    void howKeysAreWrittenDoesNotMatterWithinOneTable() {
+    void twoSpellingsOfAKeyNeverMakeTwoGroups() {
         table("x", "k int", "key = 'k', partitioner = 'murmur2'");
         view("SELECT k, count(*) FROM x GROUP BY k");
-        Producers.send(sandbox, "x", "murmur2", "{\"k\": 7}", "{}");
+        assertThat(Producers.partition("murmur2", "7", PARTITIONS))
+                .isNotEqualTo(Producers.partition("murmur2", "{\"k\": 7}", PARTITIONS));
+        Producers.send(sandbox, "x", "murmur2", "7", "{}");
         Producers.send(sandbox, "x", "murmur2", "{\"k\": 7}", "{\"k\": 7}");
 
-        assertThat(rows()).isEqualTo("[[7, 2]]");
-        assertThat(errors()).isEmpty();
+        assertThat(rows()).isEqualTo("[[7, 1]]");
+        assertThat(errors()).singleElement().asString().contains("must be written \"7\"");
     }
 
     @Test

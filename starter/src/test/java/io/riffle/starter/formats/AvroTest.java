@@ -1,19 +1,11 @@
 package io.riffle.starter.formats;
 
+import static io.riffle.starter.formats.Feed.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.serdes.registry.Framing;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import org.apache.avro.Schema;
-import org.apache.avro.generic.GenericDatumReader;
-import org.apache.avro.generic.GenericDatumWriter;
-import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.io.Encoder;
-import org.apache.avro.io.EncoderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,30 +14,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AvroTest {
     private final Feed feed = new Feed(1);
 
-    private static String record(String fields) {
-        return "{'type':'record','name':'R','fields':[" + fields + "]}";
-    }
-
-    /** Registers a schema and writes a datum, which is given in Avro's JSON encoding. */
-    private byte[] avro(String subject, String schemaText, String json) {
-        String text = schemaText.replace('\'', '"');
-        Schema schema = new Schema.Parser().parse(text);
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        bytes.writeBytes(Framing.of(feed.registry.register("topic-" + subject, text)));
-        try {
-            Object datum = new GenericDatumReader<>(schema)
-                    .read(null, DecoderFactory.get().jsonDecoder(schema, json.replace('\'', '"')));
-            Encoder out = EncoderFactory.get().blockingBinaryEncoder(bytes, null);
-            new GenericDatumWriter<>(schema).write(datum, out);
-            out.flush();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return bytes.toByteArray();
-    }
-
     private void send(String fields, String json) {
-        feed.send(null, avro("value", record(fields), json));
+        feed.send(null, feed.avro("value", record(fields), json));
     }
 
     @ParameterizedTest
@@ -104,12 +74,12 @@ class AvroTest {
 
     @Test
     void aKeyMayBeARecordAPrimitiveOrPlainText() {
-        byte[] value = avro("value", record("{'name':'name','type':'string'}"), "{'name':'x'}");
-        feed.send(avro("key", "'long'", "1"), value)
+        byte[] value = feed.avro("value", record("{'name':'name','type':'string'}"), "{'name':'x'}");
+        feed.send(feed.avro("key", "'long'", "1"), value)
                 .send(Feed.bytes("2"), value)
                 .send(Feed.bytes("4"), value);
-        feed.send(avro("key", record("{'name':'Id','type':'int'}"), "{'Id':3}"), value);
-        feed.send(avro("key", record("{'name':'Id','type':'long'}"), "{'Id':4}"), null);
+        feed.send(feed.avro("key", record("{'name':'Id','type':'int'}"), "{'Id':3}"), value);
+        feed.send(feed.avro("key", record("{'name':'Id','type':'long'}"), "{'Id':4}"), null);
         feed.table("", "format = 'avro', envelope = 'upsert'");
 
         assertThat(feed.columns()).containsExactly("id bigint", "name text");
@@ -154,7 +124,7 @@ class AvroTest {
 
     @Test
     void aFewBytesCannotClaimEndlessValues() {
-        byte[] empty = avro("value", record("{'name':'a','type':{'type':'array','items':'null'}}"), "{'a':[]}");
+        byte[] empty = feed.avro("value", record("{'name':'a','type':{'type':'array','items':'null'}}"), "{'a':[]}");
         byte[] endless = new ByteWriter(32)
                 .writeRaw(empty, 0, Framing.BYTES)
                 .writeLong(Long.MAX_VALUE)
@@ -163,5 +133,71 @@ class AvroTest {
         feed.send(null, endless).table("(a jsonb)", "format = 'avro'");
 
         assertThat(feed.errors()).singleElement().asString().contains("claims more values than it can hold");
+    }
+
+    @Test
+    void aColumnTakesTheFieldThatSpellsItMostClosely() {
+        send(
+                "{'name':'T','type':'long'},{'name':'t','type':'int'},{'name':'userId','type':'int'},{'name':'Ab','type':'int'},{'name':'AB','type':'int'}",
+                "{'T':17,'t':5,'userId':6,'Ab':1,'AB':2}");
+        feed.table("(t int, user_id int, ab int)", "format = 'avro'");
+
+        assertThat(feed.rows("SELECT t, user_id FROM t")).containsExactly("5|6");
+        assertThat(feed.errors()).singleElement().asString().contains("column \"ab\" could take \"Ab\" or \"AB\"");
+    }
+
+    @Test
+    void branchesThatLookAlikeKeepTheirNamesAtAnyDepth() {
+        String union = "[{'type':'record','name':'bank.Credit','fields':[{'name':'amount','type':'int'}]},"
+                + "{'type':'record','name':'bank.Debit','fields':[{'name':'amount','type':'int'}]},"
+                + "{'type':'enum','name':'A','symbols':['OK']},{'type':'enum','name':'B','symbols':['OK']},'int']";
+        send(
+                "{'name':'all','type':{'type':'array','items':" + union
+                        + "}},{'name':'one','type':['null','bank.Credit','bank.Debit']}",
+                "{'all':[{'bank.Debit':{'amount':5}},{'B':'OK'},{'int':1}],'one':{'bank.Credit':{'amount':6}}}");
+        feed.table("", "format = 'avro'");
+
+        assertThat(feed.rows())
+                .containsExactly(
+                        "[{'@type': 'bank.Debit', 'amount': 5}, {'@type': 'B', 'value': 'OK'}, 1]|{'@type': 'bank.Credit', 'amount': 6}"
+                                .replace('\'', '"'));
+    }
+
+    @Test
+    void aStringIsDecodedAsTheTableSaysThatBytesAre() {
+        send("{'name':'b','type':'string'}", "{'b':'B88='}");
+
+        assertThat(feed.table("(b bytea)", "format = 'avro', bytea_encoding = 'base64'")
+                        .rows())
+                .containsExactly("\\x07cf");
+    }
+
+    @Test
+    void aFlattenedDeleteRemovesItsRow() {
+        String schema = record("{'name':'id','type':'int'},{'name':'__deleted','type':['null','string']}");
+        feed.send(Feed.bytes("1"), feed.avro("value", schema, "{'id':1,'__deleted':{'string':'false'}}"))
+                .send(Feed.bytes("2"), feed.avro("value", schema, "{'id':2,'__deleted':null}"))
+                .send(Feed.bytes("1"), feed.avro("value", schema, "{'id':1,'__deleted':{'string':'true'}}"))
+                .table("(PRIMARY KEY (id))", "format = 'avro'");
+
+        assertThat(feed.rows()).containsExactly("2");
+    }
+
+    @Test
+    void aTruncateGoesByTheEventsPlaceInItsLog() {
+        String schema = record(
+                "{'name':'after','type':['null',{'type':'record','name':'V','fields':[{'name':'id','type':'int'}]}]},"
+                        + "{'name':'source','type':{'type':'record','name':'S','fields':[{'name':'db','type':'string'},{'name':'lsn','type':['null','long']}]}},{'name':'op','type':'string'}");
+        String event = "{'after':%s,'source':{'db':'d','lsn':{'long':%s}},'op':'%s'}";
+        Feed wide = new Feed(3);
+        wide.sandbox.produce(
+                "topic", 2, 7, null, wide.avro("value", schema, event.formatted("{'V':{'id':1}}", 10, "c")));
+        wide.sandbox.produce("topic", 1, 7, null, wide.avro("value", schema, event.formatted(null, 20, "t")));
+        wide.sandbox.produce(
+                "topic", 0, 7, null, wide.avro("value", schema, event.formatted("{'V':{'id':2}}", 30, "c")));
+
+        assertThat(wide.table("(id int PRIMARY KEY)", "format = 'avro', envelope = 'debezium'")
+                        .rows())
+                .containsExactly("2");
     }
 }

@@ -2,6 +2,7 @@ package io.riffle.starter.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,7 +40,7 @@ class DebeziumTest {
     @CsvSource(
             delimiter = '|',
             quoteCharacter = '`',
-            value = {"1|", "2|, latest_by = 'timestamp'"})
+            value = {"1|", "2|", "2|, latest_by = 'timestamp'", "2|, key_format = 'none'"})
     void anUpdateOfTheKeyMovesTheRow(int partitions, String options) {
         Feed feed = feed(partitions, "name text", options == null ? "" : options)
                 .json("{'id':1}", event("c", null, "{'id':1,'name':'a'}"))
@@ -53,17 +54,76 @@ class DebeziumTest {
     }
 
     @Test
-    void whatCannotBeFollowedIsAnError() {
-        Feed feed = feed(2, "name text", "")
-                .json("{'id':2}", event("u", "{'id':1}", "{'id':2,'name':'a'}"))
-                .json(null, event("t", null, null))
-                .json("{'id':3}", "{'id':3,'name':'plain'}");
+    void aMessageThatIsNoEventIsAnError() {
+        Feed feed = feed(2, "name text", "").json("{'id':3}", "{'id':3,'name':'plain'}");
 
-        assertThat(feed.errors())
-                .satisfiesExactly(
-                        error -> assertThat(error).contains("truncated"),
-                        error -> assertThat(error).contains("use latest_by = 'timestamp'"),
-                        error -> assertThat(error).contains("no Debezium event"));
+        assertThat(feed.errors()).singleElement().asString().contains("no Debezium event");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 7", "3, 7", "3, tenant"})
+    void aMessageKeyOfOtherColumnsChangesNoRowOfItsOwn(int partitions, String key) {
+        Feed feed = feed(partitions, "n int", "")
+                .json(key, event("c", null, "{'id':7,'n':1}"))
+                .json(key, event("c", null, "{'id':1,'n':2}"))
+                .json(key, event("c", null, "{'id':2,'n':3}"))
+                .json(key, event("u", null, "{'id':1,'n':4}"))
+                .json(key, event("c", null, "{'id':3,'n':'bad'}"))
+                .json(key, event("d", "{'id':2}", null));
+        assertThat(feed.rows()).containsExactly("1|4", "7|1");
+
+        assertThat(feed.json(key, null).rows()).containsExactly("1|4", "7|1");
+        assertThat(feed.errors()).singleElement().asString().contains("column \"n\"");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"'lsn':%s", "'scn':'%s'", "'file':'mysql-bin.00000%1$s','pos':9"})
+    void withinOneMillisecondTheDatabasesLogDecides(String position) {
+        Feed feed = feed(3, "n int", "");
+        List<String> events = List.of(
+                "'op':'c','after':{'id':1}",
+                "'op':'t'",
+                "'op':'c','after':{'id':2}",
+                "'op':'u','before':{'id':2},'after':{'id':3}");
+        List<Integer> partitions = List.of(2, 1, 2, 0);
+        for (int each = 0; each < events.size(); each++) {
+            String event = "{" + events.get(each) + ",'source':{" + position.formatted(each + 1) + "}}";
+            feed.sandbox.produce("topic", partitions.get(each), 5, null, Feed.bytes(event));
+        }
+
+        assertThat(feed.rows()).containsExactly("3|null");
+    }
+
+    @Test
+    void aRowOfARestoredDatabaseOutlivesAnOldTruncateWithAHigherPosition() {
+        Feed feed = feed(2, "n int", "");
+        feed.sandbox.produce("topic", 0, 0, null, Feed.bytes("{'op':'t','source':{'lsn':900}}"));
+        feed.sandbox.produce("topic", 1, 3_600_000, null, Feed.bytes("{'op':'r','after':{'id':1},'source':{'lsn':5}}"));
+
+        assertThat(feed.rows()).containsExactly("1|null");
+    }
+
+    @Test
+    void aTruncateReachesTheBucketsOfADeclaredPartitioner() {
+        Feed feed = feed(2, "n int", ", partitioner = 'crc32'");
+        // CRC-32 is odd for "1", and even for "4".
+        feed.sandbox.produce("topic", 1, Feed.bytes("1"), Feed.bytes("{'op':'c','after':{'id':1}}"));
+        feed.sandbox.produce("topic", 0, Feed.bytes("4"), Feed.bytes("{'op':'c','after':{'id':4}}"));
+        assertThat(feed.rows()).hasSize(2);
+
+        assertThat(feed.json(null, "{'op':'t'}").rows()).isEmpty();
+        assertThat(feed.errors()).isEmpty();
+    }
+
+    @Test
+    void bytesThatASchemaCallsAStringNeedTheirOption() {
+        Feed feed = feed(1, "b bytea", "")
+                .json(
+                        "1",
+                        "{'schema':{'type':'struct','fields':[{'field':'after','type':'struct','fields':[{'field':'b','type':'string'}]}]},"
+                                + "'payload':{'op':'c','after':{'b':'07cf'}}}");
+
+        assertThat(feed.errors()).singleElement().asString().contains("bytea_encoding");
     }
 
     @Test

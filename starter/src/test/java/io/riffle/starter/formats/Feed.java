@@ -7,15 +7,25 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
+import io.riffle.serdes.registry.Framing;
 import io.riffle.starter.engine.Result;
 import io.riffle.starter.engine.Sandbox;
 import io.riffle.state.Sizes;
 import io.riffle.topology.read.Lease;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.Encoder;
+import org.apache.avro.io.EncoderFactory;
 
 /** A topic named {@code topic} in a sandbox, with a table {@code t} over it and a view {@code v} of all that. */
 final class Feed {
@@ -50,6 +60,28 @@ final class Feed {
 
     static byte[] bytes(String json) {
         return json == null ? null : json.replace('\'', '"').getBytes(UTF_8);
+    }
+
+    static String record(String fields) {
+        return "{'type':'record','name':'R','fields':[" + fields + "]}";
+    }
+
+    /** Registers a schema and writes a datum, which is given in Avro's JSON encoding. */
+    byte[] avro(String subject, String schemaText, String json) {
+        String text = schemaText.replace('\'', '"');
+        Schema schema = new Schema.Parser().parse(text);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        bytes.writeBytes(Framing.of(registry.register("topic-" + subject, text)));
+        try {
+            Object datum = new GenericDatumReader<>(schema)
+                    .read(null, DecoderFactory.get().jsonDecoder(schema, json.replace('\'', '"')));
+            Encoder out = EncoderFactory.get().blockingBinaryEncoder(bytes, null);
+            new GenericDatumWriter<>(schema).write(datum, out);
+            out.flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
     }
 
     List<String> columns() {

@@ -44,6 +44,15 @@ class JsonTest {
             timestamp | timestamp_unit = 'seconds' | 1709208000000000 | 1709208000000000 seconds is out of range
             date | timestamp_unit = 'milliseconds' | 19782 | timestamp_unit = 'x days'
             date | timestamp_unit = 'x days' | 19782 | 2024-02-29
+            date |  | '20240229' | 2024-02-29
+            date |  | 20240229 | 2024-02-29
+            date | timestamp_unit = 'x days' | '20240229' | 2024-02-29
+            date | timestamp_unit = 'x days' | 20240229 | 2024-02-29
+            date | timestamp_unit = 'x days' | '20230229' | out of range
+            timestamp |  | '20240229120000' | 2024-02-29 12:00:00
+            timestamp | timestamp_unit = 'ms' | '20240229120000' | may be 2024-02-29 12:00:00 or a number of milliseconds
+            bytea | bytea_encoding = 'hex' | '07CF' | \\x07cf
+            bytea | bytea_encoding = 'base64' | '_2o=' | \\xff6a
             interval | timestamp_unit = 'microseconds' | 90000000 | 00:01:30
             timestamptz |  | '2024-02-29 13:30:00.5+01:30' | 2024-02-29 12:00:00.5+00
             timestamp |  | '2024-02-29T12:00:00Z' | 2024-02-29 12:00:00
@@ -158,5 +167,55 @@ class JsonTest {
         two.sandbox.produce("topic", 1, 1709208000042L, null, Feed.bytes("{'n':1,'sent':'never','partition':9}"));
 
         assertThat(two.rows()).containsExactly("1|2024-02-29 12:00:00.042+00|1|1");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {'user_id':1,'USER_ID':2,'userId':3} | 1
+            {'userId':3,'USER_ID':2,'user_id':1} | 1
+            {'userId':3,'User_Id':2} | 2
+            {'userID':3} | 3
+            {'user-id':3} | 3
+            {'userId':'bad','UserId':[{}],'user_id':1} | 1
+            {'userId':3,'user_id':null} | null
+            {'userId':3,'userId':4} | 4
+            {'_user_id':3} | null
+            {'userId':3,'UserID':4} | could take "userId" or "UserID"
+            """)
+    void aColumnTakesThePropertyThatSpellsItMostClosely(String json, String expected) {
+        // The tab keeps a message from the fast path.
+        feed.table("(user_id int)", "").json(null, json).json(null, "\t" + json);
+
+        assertThat(Stream.concat(feed.rows("SELECT * FROM v").stream(), feed.errors().stream()))
+                .hasSize(2)
+                .allMatch(outcome -> expected.contains(" ") ? outcome.contains(expected) : outcome.equals(expected));
+    }
+
+    @Test
+    void aPropertyFillsOnlyItsClosestColumn() {
+        feed.table("(user_id int, \"userId\" int, userid int)", "")
+                .json(null, "{'userId':1}")
+                .json(null, "{'USER_ID':2}");
+
+        assertThat(feed.rows()).containsExactly("2|null|null", "null|1|null");
+    }
+
+    @Test
+    void connectsSchemaReachesIntoArraysMapsAndStructs() {
+        String decimal = "'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'2'}";
+        String schema = "{'type':'struct','fields':["
+                + "{'field':'a','type':'array','items':{'type':'struct','fields':[{'field':'p',%1$s},{'field':'s','type':'string'}]}},"
+                + "{'field':'m','type':'map','keys':{'type':'string'},'values':{'type':'int32','name':'io.debezium.time.Date'}},"
+                + "{'field':'pairs','type':'map','keys':{%1$s},'values':{'type':'bytes'}},"
+                + "{'field':'v','type':'struct','name':'io.debezium.data.VariableScaleDecimal','fields':[{'field':'scale','type':'int32'},{'field':'value','type':'bytes'}]}]}";
+        String payload =
+                "{'a':[{'p':'1234','s':'1234'},null],'m':{'k':19782},'pairs':[['B88=','AQI=']],'v':{'scale':1,'value':'B88='}}";
+        feed.table("(a jsonb, m text, pairs jsonb, v text)", "")
+                .json(null, "{'schema':" + schema.formatted(decimal) + ",'payload':" + payload + "}");
+
+        assertThat(feed.rows())
+                .containsExactly(
+                        "[{'p': -26588.24, 's': '1234'}, null]|{'k': '2024-02-29'}|[[19.99, '\\\\x0102']]|199.9"
+                                .replace('\'', '"'));
     }
 }

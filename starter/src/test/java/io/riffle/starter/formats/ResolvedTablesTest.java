@@ -6,6 +6,7 @@ import io.riffle.core.testing.Rows;
 import io.riffle.state.Sizes;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,91 @@ class ResolvedTablesTest {
         assertThat(feed.errors()).hasSize((int) history.values().stream()
                 .filter(each -> each.lastEntry().getValue().equals("bad"))
                 .count());
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5})
+    void ofTheLastMessageInEachPartitionTheLatestWins(long seed) {
+        record Sent(int time, String value) {}
+        Random random = new Random(seed);
+        Feed feed = feed(seed).table("(id int PRIMARY KEY, n int)", "");
+        List<Integer> times = IntStream.range(0, 300).boxed().collect(Collectors.toList());
+        Collections.shuffle(times, random);
+        Map<Integer, Map<Integer, Sent>> last = new HashMap<>();
+        for (int time : times) {
+            int id = random.nextInt(30);
+            int partition = random.nextInt(PARTITIONS);
+            String value = Rows.pick(random, null, "bad", "{'n':" + time + "}", "{'n':" + time + "}");
+            feed.sandbox.produce("topic", partition, time, Feed.bytes("" + id), Feed.bytes(value));
+            last.computeIfAbsent(id, unused -> new HashMap<>()).put(partition, new Sent(time, String.valueOf(value)));
+            stepSome(feed, random);
+        }
+
+        List<String> rows = new ArrayList<>();
+        List<Integer> bad = new ArrayList<>();
+        last.forEach((id, ofPartition) -> {
+            Sent winner = Collections.max(ofPartition.values(), Comparator.comparing(Sent::time));
+            if (winner.value().startsWith("{")) {
+                rows.add(id + "|" + winner.time());
+            } else if (winner.value().equals("bad")) {
+                bad.add(id);
+            }
+        });
+        assertThat(feed.rows()).isNotEmpty().containsExactlyInAnyOrderElementsOf(rows);
+        assertThat(feed.errors()).hasSameSizeAs(bad);
+    }
+
+    /** The events of a source table, each in any partition and many in one millisecond. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+    void changeEventsInAnyPartitionsEndInTheSourcesRows(long seed) {
+        String unchanged = "'__debezium_unavailable_value'";
+        Random random = new Random(seed);
+        Feed feed = feed(seed).table("(id int PRIMARY KEY, a text, b text)", "envelope = 'debezium'");
+        Map<Integer, List<String>> source = new HashMap<>();
+        for (int lsn = 1; lsn <= 400; lsn++) {
+            int id = random.nextInt(25);
+            int other = random.nextInt(25);
+            List<String> old = source.get(id);
+            List<String> row = List.of("a" + lsn, "b" + lsn);
+            int choice = random.nextInt(100);
+            String event;
+            if (choice == 0) {
+                source.clear();
+                event = "'op':'t'";
+            } else if (old != null && choice < 20) {
+                source.remove(id);
+                event = "'op':'d','before':{'id':" + id + "}";
+            } else if (old != null && choice < 30 && !source.containsKey(other)) {
+                source.put(other, source.remove(id));
+                event = "'op':'u','before':{'id':%s},'after':{'id':%s,'a':'%s','b':'%s'}"
+                        .formatted(id, other, old.get(0), old.get(1));
+            } else {
+                boolean keepsA = old != null && random.nextInt(3) > 0;
+                boolean keepsB = old != null && random.nextInt(3) > 0;
+                source.put(id, List.of((keepsA ? old : row).get(0), (keepsB ? old : row).get(1)));
+                event = "'op':'u','after':{'id':%s,'a':%s,'b':%s}"
+                        .formatted(
+                                id,
+                                keepsA ? unchanged : "'" + row.get(0) + "'",
+                                keepsB ? unchanged : "'" + row.get(1) + "'");
+            }
+            int partition = random.nextInt(PARTITIONS);
+            byte[] key = choice == 0 ? null : Feed.bytes("" + id);
+            feed.sandbox.produce(
+                    "topic", partition, lsn / 20, key, Feed.bytes("{" + event + ",'source':{'lsn':" + lsn + "}}"));
+            if (event.contains("'d'")) {
+                feed.sandbox.produce("topic", partition, lsn / 20, key, null);
+            }
+            stepSome(feed, random);
+            if (lsn % 100 == 0) {
+                assertThat(feed.rows())
+                        .containsExactlyInAnyOrderElementsOf(source.entrySet().stream()
+                                .map(entry -> entry.getKey() + "|" + String.join("|", entry.getValue()))
+                                .toList());
+                assertThat(feed.errors()).isEmpty();
+            }
+        }
     }
 
     /** With keys, a row keeps to a partition and a delete may find nothing. Without, the history is sound but scattered. */

@@ -16,6 +16,11 @@ final class Resolve implements Operator {
     @FunctionalInterface
     interface Resolver {
         void resolve(long epoch, Batch messages);
+
+        /** Does a slice of what remains once all messages of an epoch are resolved, and returns whether there is more. */
+        default boolean finishSlice(long epoch) {
+            return false;
+        }
     }
 
     private final Wiring wiring;
@@ -31,7 +36,7 @@ final class Resolve implements Operator {
     static Operator of(Node.Source source, Wiring wiring) {
         return new Resolve(
                 wiring,
-                source.table().isUpserted() ? new LatestByTimestamp(source, wiring) : new CheckedDiffs(source, wiring));
+                source.table().isUpserted() ? new LatestMessages(source, wiring) : new CheckedDiffs(source, wiring));
     }
 
     @Override
@@ -53,6 +58,7 @@ final class Resolve implements Operator {
         }
         if (slice.resumeAfter() == null) {
             held.discardUpTo(epoch);
+            return resolver.finishSlice(epoch) ? Cursors.after(Batch.EMPTY) : null;
         }
         return Cursors.after(slice.resumeAfter());
     }

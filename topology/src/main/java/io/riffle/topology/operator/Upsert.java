@@ -17,8 +17,8 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a keyed topic's messages into diffs, by remembering each key's row. A message whose value could not be read is
- * remembered as its error, so that the next message for the key clears it.
+ * Turns a keyed topic's messages into diffs, where a key keeps to one partition, by remembering each key's row. A message
+ * whose value could not be read is remembered as its error, so that the next message for the key clears it.
  *
  * <p>Messages wait until their epoch is closed. So a key that changes many times in it changes the view once, and the remembered
  * rows are passed over once, in order.
@@ -33,8 +33,7 @@ final class Upsert implements Operator {
     Upsert(Node.Source node, Wiring wiring) {
         this.wiring = wiring;
         this.keyWidth = node.table().key().size();
-        this.output =
-                node.columns().stream().map(KeyedRows.columns(node)::indexOf).toList();
+        this.output = new KeyedRows(node).output();
         this.rows = wiring.arrange(node.table().name(), Layout.ascending(keyWidth), Wiring.Merging.ALWAYS);
         this.waiting = new Resolve(wiring, (epoch, numbered) -> resolve(epoch, unnumbered(numbered)));
     }

@@ -1,0 +1,87 @@
+package io.riffle.topology.operator;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.serdes.KeyedRows;
+import io.riffle.state.Arrangement;
+import io.riffle.state.Layout;
+import io.riffle.state.Slice;
+import java.util.List;
+
+/**
+ * Turns the messages of a keyed table into diffs, when those of one key may lie in several partitions. It stores the
+ * messages that {@linkplain Standing still count}, and a key's row is a function of those alone. So the table does not
+ * depend on the order in which partitions are read.
+ */
+final class LatestMessages implements Resolve.Resolver {
+    private final Wiring wiring;
+    private final KeyedRows layout;
+    private final Arrangement stored;
+    private final Truncates truncates;
+
+    /** Whether a key is known to keep to one partition. Else an older message may yet come from one that is behind. */
+    private final boolean forgetsDeleted;
+
+    LatestMessages(Node.Source source, Wiring wiring) {
+        Table table = source.table();
+        this.wiring = wiring;
+        this.layout = new KeyedRows(source);
+        this.stored = wiring.arrange(table.name(), Layout.ascending(layout.keyWidth()), Wiring.Merging.ALWAYS);
+        this.truncates = new Truncates(layout, wiring);
+        this.forgetsDeleted = table.keysStayInPlace() && !table.isLatestByTimestamp();
+    }
+
+    @Override
+    public void resolve(long epoch, Batch messages) {
+        Column first = messages.column(0);
+        Batch keyed = messages;
+        if (first.mayHaveNulls()) {
+            truncates.add(messages.filter(first::isNull));
+            keyed = messages.filter(row -> !first.isNull(row));
+        }
+        update(epoch, keyed, keyed);
+    }
+
+    /** After a truncate, passes over all keys. */
+    @Override
+    public boolean finishSlice(long epoch) {
+        if (truncates.isSweeping()) {
+            Slice slice = stored.runs().scan(truncates.sweptTo(), wiring.sizes().sliceRows());
+            update(epoch, slice.rows(), Batch.EMPTY);
+            truncates.sweepOn(slice.resumeAfter());
+        }
+        return truncates.isSweeping();
+    }
+
+    /** Works out anew the rows of the keys that some sorted rows have, given any new messages for them. */
+    private void update(long epoch, Batch rows, Batch messages) {
+        if (rows.isEmpty()) {
+            return;
+        }
+        Batch old = stored.runs().lookup(RowOrder.distinctKeys(rows, layout.keyWidth()));
+        Batch history = old.isEmpty() ? messages : RowOrder.ASCENDING.merge(List.of(old.negate(), messages));
+        if (history.isEmpty()) {
+            return;
+        }
+        Standing after = new Standing(layout, history, truncates.all(), forgetsDeleted);
+        // What is stored has a diff of -1 here, and goes if it no longer counts. A new message is stored if it does.
+        LongColumn diffs = history.diffs();
+        stored.appendRun(epoch, history.filter(row -> after.counts(row) == diffs.get(row) > 0));
+        Batch changes = after.rows();
+        Batch errors = after.errors();
+        if (!old.isEmpty()) {
+            Standing before = new Standing(layout, old, Batch.EMPTY, forgetsDeleted);
+            changes = RowOrder.ASCENDING.consolidate(
+                    Batch.concat(List.of(changes, before.rows().negate())));
+            errors = Batch.concat(List.of(errors, before.errors().negate()));
+        }
+        wiring.emitErrors(epoch, errors);
+        if (!changes.isEmpty()) {
+            wiring.emit(epoch, changes.project(after.output()));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.riffle.topology.operator;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.serdes.KeyedRows;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last truncate in each partition of a table, and how far the rows that it ends have been swept away. Truncates are
+ * kept for good, since a partition that is behind may yet bring a row that came before one.
+ *
+ * <pre>
+ * note = truncates:batch isSweeping (0 | 1 sweptTo:batch)
+ * </pre>
+ */
+final class Truncates {
+    private final KeyedRows layout;
+    private final Wiring wiring;
+    private Batch all = Batch.EMPTY;
+    private boolean sweeping;
+    private @Nullable Batch sweptTo;
+
+    Truncates(KeyedRows layout, Wiring wiring) {
+        this.layout = layout;
+        this.wiring = wiring;
+        byte[] note = wiring.note();
+        if (note != null) {
+            ByteReader in = new ByteReader(note);
+            all = in.readBatch();
+            sweeping = in.readBoolean();
+            sweptTo = in.readOptionalBatch();
+        }
+    }
+
+    /** As {@link KeyedRows}. */
+    Batch all() {
+        return all;
+    }
+
+    /** Takes later truncates, in which the partition follows the key, and begins a sweep. */
+    void add(Batch truncates) {
+        if (!truncates.isEmpty()) {
+            all = RowOrder.lastOfEachKey(Batch.concat(List.of(all, truncates)), layout.keyWidth() + 1);
+            sweeping = true;
+            sweptTo = null;
+            save();
+        }
+    }
+
+    boolean isSweeping() {
+        return sweeping;
+    }
+
+    @Nullable
+    Batch sweptTo() {
+        return sweptTo;
+    }
+
+    /** Takes the last row that has been swept, or null at the end. */
+    void sweepOn(@Nullable Batch row) {
+        sweptTo = row;
+        sweeping = row != null;
+        save();
+    }
+
+    private void save() {
+        wiring.keepNote(new ByteWriter(64)
+                .writeBatch(all)
+                .writeBoolean(sweeping)
+                .writeOptionalBatch(sweptTo)
+                .toBytes());
+    }
+}
