@@ -1,5 +1,6 @@
 package io.riffle.state;
 
+import io.riffle.core.batch.Counts;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 
@@ -14,7 +15,7 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
 
         Totals plus(Totals other) {
             return new Totals(
-                    rows + other.rows, retractions + other.retractions, copies + other.copies, bytes + other.bytes);
+                    rows + other.rows, retractions + other.retractions, Counts.add(copies, other.copies), bytes + other.bytes);
         }
     }
 

@@ -139,7 +139,8 @@ public final class LongColumn implements Column, Summable {
         }
         long[] sums = new long[groups];
         for (int row = 0; row < size; row++) {
-            sums[groupOfRow[row]] += get(row);
+            int group = groupOfRow[row];
+ sums[group] = Counts.add(sums[group], get(row));
         }
         return of(sums);
     }
@@ -147,11 +148,11 @@ public final class LongColumn implements Column, Summable {
     @Override
     public LongColumn times(LongColumn factors) {
         if (isConstant() && (factors.isConstant() || values[0] == 0)) {
-            return constant(size == 0 ? 0 : values[0] * factors.get(0), size);
+            return constant(size == 0 ? 0 : Counts.multiply(values[0], factors.get(0)), size);
         }
         long[] products = new long[size];
         for (int row = 0; row < size; row++) {
-            products[row] = get(row) * factors.get(row);
+            products[row] = Counts.multiply(get(row), factors.get(row));
         }
         return of(products);
     }
@@ -165,7 +166,7 @@ public final class LongColumn implements Column, Summable {
     public long total() {
         long total = 0;
         for (int row = 0; row < size; row++) {
-            total += get(row);
+            total = Counts.add(total, get(row));
         }
         return total;
     }

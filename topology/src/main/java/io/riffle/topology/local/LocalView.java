@@ -1,5 +1,6 @@
 package io.riffle.topology.local;
 
+import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
@@ -36,6 +37,8 @@ public final class LocalView {
     private final Map<String, List<Partition>> topics = new TreeMap<>();
     private long nowMillis;
     private long clockMillis;
+    /** A call that fails leaves its bucket half changed, and there is no transaction to undo that. So the view stops. */
+    private @Nullable SqlException failure;
 
     /** Each bucket may store up to {@code maxBytes}. */
     public LocalView(Plan plan, Sizes sizes, long maxBytes) {
@@ -102,6 +105,9 @@ public final class LocalView {
      * @return false if there was nothing to do
      */
     public boolean step(IntUnaryOperator choose) {
+        if (failure != null) {
+            throw failure;
+        }
         List<Runnable> choices = new ArrayList<>();
         for (Partition partition : exchange) {
             if (partition.hasUnread()) {
@@ -132,7 +138,12 @@ public final class LocalView {
     }
 
     private void call(int index, Consumer<Bucket> action) {
-        action.accept(buckets.get(index));
+        try {
+            action.accept(buckets.get(index));
+        } catch (SqlException e) {
+            failure = e;
+            throw e;
+        }
         state.publish(index, buckets.get(index).state(stores.get(index)));
     }
 

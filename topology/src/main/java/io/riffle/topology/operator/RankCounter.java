@@ -1,5 +1,6 @@
 package io.riffle.topology.operator;
 
+import io.riffle.core.batch.Counts;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.plan.Node.TopK.Bounds;
@@ -27,12 +28,12 @@ final class RankCounter {
 
     /** The rank that the next row's first copy would have. */
     long next(Rank rank, boolean tied) {
-        return 1
-                + switch (rank) {
+        long before = switch (rank) {
                     case ROW_NUMBER -> copies;
                     case RANK -> tied ? copiesBeforeValue : copies;
                     case DENSE_RANK -> valuesBeforeValue + (!tied && copies > copiesBeforeValue ? 1 : 0);
-                };
+};
+return Counts.add(before, 1);
     }
 
     /** Whether the next row and all after it are beyond the limit. */
@@ -44,7 +45,7 @@ final class RankCounter {
     long selected(boolean tied, long count) {
         long first = next(bounds.rank(), tied);
         if (bounds.rank() == Rank.ROW_NUMBER) {
-            return Math.max(0, Math.min(first - 1 + count, bounds.last()) - Math.max(first - 1, bounds.offset()));
+            return Math.max(0, Math.min(Counts.add(first - 1, count), bounds.last()) - Math.max(first - 1, bounds.offset()));
         }
         return first > bounds.offset() && first <= bounds.last() ? count : 0;
     }
@@ -59,7 +60,7 @@ final class RankCounter {
             valuesBeforeValue += copies > copiesBeforeValue ? 1 : 0;
             copiesBeforeValue = copies;
         }
-        copies += count;
+        copies = Counts.add(copies, count);
     }
 
     void write(ByteWriter out) {
