@@ -1,8 +1,8 @@
 package io.riffle.state;
 
-import io.riffle.core.batch.Counts;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.Counts;
 
 /**
  * What a manifest knows of a run. Its chunks are written in pages: a page is what one slice of work wrote, and has an
@@ -15,7 +15,10 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
 
         Totals plus(Totals other) {
             return new Totals(
-                    rows + other.rows, retractions + other.retractions, Counts.add(copies, other.copies), bytes + other.bytes);
+                    rows + other.rows,
+                    retractions + other.retractions,
+                    Counts.add(copies, other.copies),
+                    bytes + other.bytes);
         }
     }
 

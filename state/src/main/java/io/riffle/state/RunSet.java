@@ -1,9 +1,9 @@
 package io.riffle.state;
 
-import io.riffle.core.batch.Counts;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Counts;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,7 +114,7 @@ public final class RunSet {
     public long copies() {
         return members.stream()
                 .mapToLong(member -> member.run().totals().copies())
-.reduce(0, Counts::add);
+                .reduce(0, Counts::add);
     }
 
     /** The stored size of the chunks, bounds and filters, with their keys. */

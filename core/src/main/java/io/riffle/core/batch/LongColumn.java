@@ -140,7 +140,7 @@ public final class LongColumn implements Column, Summable {
         long[] sums = new long[groups];
         for (int row = 0; row < size; row++) {
             int group = groupOfRow[row];
- sums[group] = Counts.add(sums[group], get(row));
+            sums[group] = Counts.add(sums[group], get(row));
         }
         return of(sums);
     }

@@ -176,7 +176,8 @@ public sealed interface Node {
     }
 
     /**
-     * The result, arranged by its first columns.
+     * The result, arranged by its first columns. Those are canonical, so a key whose equal values can be stored
+     * differently is stored twice, under one name: in its canonical form among the first columns, and as it is shown.
      *
      * @param order the directions of the first columns if the query has an order; else none
      * @param shown for each column of the result, the stored column that holds it
@@ -190,6 +191,14 @@ public sealed interface Node {
             List<Integer> shown,
             boolean keyIsUnique)
             implements Unary {
+        /** The name of a stored column that is only there to be sorted by. */
+        public static final String SORT_COLUMN = "?order?";
+
+        /** The stored column to compare with a value in place of a shown one: its canonical form, if the key has that. */
+        public static int placeToCompare(List<Field> stored, int place) {
+            return stored.get(place).name().equals(SORT_COLUMN) ? place : stored.indexOf(stored.get(place));
+        }
+
         /**
          * How many columns Bloom filters are built on. Those serve only look-ups of the whole key, which nobody makes where
          * that is just all the columns, for want of a better one.
@@ -201,7 +210,7 @@ public sealed interface Node {
         /** The key's columns, as far as they are shown. */
         public List<String> keyNames() {
             return IntStream.range(0, keyWidth)
-                    .takeWhile(shown::contains)
+                    .takeWhile(place -> shown.stream().anyMatch(column -> placeToCompare(stored, column) == place))
                     .mapToObj(place -> stored.get(place).name())
                     .toList();
         }

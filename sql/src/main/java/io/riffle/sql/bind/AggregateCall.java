@@ -11,6 +11,7 @@ import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -114,8 +115,7 @@ record AggregateCall(String name, @Nullable Expr argument, boolean distinct, Lis
         }
         Expr argument = where(filter, argument(name, arguments));
         boolean distinct = written.distinct() && !name.matches("min|max|bool_.*");
-        return compute.apply(
-                new AggregateCall(name, distinct ? argument.canonical() : argument, distinct, List.of(), Expr.TRUE));
+        return compute.apply(new AggregateCall(name, argument, distinct, List.of(), Expr.TRUE));
     }
 
     private static Expr collect(
@@ -144,11 +144,20 @@ record AggregateCall(String name, @Nullable Expr argument, boolean distinct, Lis
         Expr value = name.equals("jsonb_object_agg")
                 ? Constructors.object(arguments)
                 : name.equals("jsonb_agg") && first.type().kind().isArray() ? Constructors.json(first) : first;
+        List<Sorted> sorts = new ArrayList<>(order);
+        if (distinct && value.type().hasEqualForms()) {
+            // It is the arguments that are distinct, and their canonical forms are what is sorted by.
+            arguments.stream()
+                    .map(Coercions::typed)
+                    .filter(argument ->
+                            order.stream().noneMatch(sorted -> sorted.value().equals(argument)))
+                    .forEach(argument -> sorts.add(new Sorted(argument, Direction.ASC_NULLS_LAST)));
+        }
         Expr array = compute.apply(new AggregateCall(
                 Rel.Call.COLLECT,
-                where(filter, distinct ? value.canonical() : value),
+                where(filter, value),
                 distinct,
-                order.stream()
+                sorts.stream()
                         .map(sorted -> new Sorted(where(filter, sorted.value()), sorted.direction()))
                         .toList(),
                 isText

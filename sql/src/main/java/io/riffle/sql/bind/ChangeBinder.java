@@ -3,7 +3,6 @@ package io.riffle.sql.bind;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
@@ -143,19 +142,17 @@ public final class ChangeBinder {
                         List.of());
     }
 
-    /** A row with some values replaced. A key is stored in its canonical form, so that equal keys are one key. */
+    /** A row with some values replaced. */
     private List<Expr> assign(List<Expr> row, List<Integer> targets, List<Expr> values, List<SqlNode> nodes) {
         List<Expr> result = new ArrayList<>(row);
         for (int place = 0; place < values.size(); place++) {
             int target = targets.get(place);
             Expr value = values.get(place);
-            Expr stored = PlacedException.placing(
-                    nodes.get(place),
-                    () -> Coercions.assign(value, table.fields().get(target)));
-            boolean needsCanonical =
-                    table.key().contains(target) && stored.type().hasEqualForms();
             result.set(
-                    target, needsCanonical ? Coercions.fold(Forms.CANONICAL, List.of(stored), stored.type()) : stored);
+                    target,
+                    PlacedException.placing(
+                            nodes.get(place),
+                            () -> Coercions.assign(value, table.fields().get(target))));
         }
         return result;
     }

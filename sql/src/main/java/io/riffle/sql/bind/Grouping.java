@@ -153,8 +153,7 @@ final class Grouping {
         Set<Integer> read = Columns.ids(Columns.used(laterReads));
         for (Scope.Name name : scope.names()) {
             if (read.contains(name.column().column())
-                    && !name.tableKey().isEmpty()
-                    && sets.stream().allMatch(set -> set.containsAll(name.tableKey()))) {
+                    && sets.stream().allMatch(set -> isDecidedByTableKey(name.column(), set))) {
                 addKey(name.column());
                 sets = sets.stream()
                         .map(set -> union(List.of(set, Set.of(name.column()))))
@@ -176,9 +175,12 @@ final class Grouping {
         Computed computed = new Computed(columns, rows);
         List<Expr> values = new ArrayList<>();
         keys.keySet()
-                .forEach(key -> values.add(
-                        set.contains(key) ? computed.column(key.canonical()) : new Expr.Literal(null, key.type())));
+                .forEach(key ->
+                        values.add(set.contains(key) ? computed.column(key) : new Expr.Literal(null, key.type())));
         List<Ref> groupKeys = Columns.used(values);
+        List<Ref> byValue = Columns.withEqualForms(groupKeys).stream()
+                .filter(key -> !isDecidedByTableKey(key, set))
+                .toList();
         List<Rel.Call> groupCalls = new ArrayList<>();
         calls.forEach((call, result) -> {
             groupCalls.add(call.on(computed::column, result));
@@ -190,7 +192,16 @@ final class Grouping {
                     Type.INTEGER));
         }
         return new Rel.Project(
-                new Rel.Group(computed.rel(), groupKeys, groupCalls, set.isEmpty(), groupSize), outputs, values);
+                new Rel.Group(computed.rel(), groupKeys, byValue, groupCalls, set.isEmpty(), groupSize),
+                outputs,
+                values);
+    }
+
+    /** Whether some keys hold the primary key of a column's table, so that a group has the column from just one row. */
+    private boolean isDecidedByTableKey(Ref column, Set<Expr> set) {
+        return scope.names().stream()
+                .anyMatch(name ->
+                        name.column().equals(column) && !name.tableKey().isEmpty() && set.containsAll(name.tableKey()));
     }
 
     /** An expression over the input as one over the groups. */

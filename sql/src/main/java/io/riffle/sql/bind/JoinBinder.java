@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Type;
 import io.riffle.sql.bind.FromBinder.Bound;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -127,7 +129,7 @@ record JoinBinder(Binding binding, Scope outer) {
                     join.getJoinType() == JoinType.FULL
                             ? new Expr.Call(
                                     Forms.COALESCE, unified, unified.get(0).type())
-                            : unified.get(join.getJoinType() == JoinType.RIGHT ? 1 : 0));
+                            : unified.get(showsRight(join, pair, unified.get(0).type()) ? 1 : 0));
         }
         Rel joined = join(join, left.rel(), right.rel(), Expr.and(equalities));
         Computed computed = new Computed(binding.columns(), joined);
@@ -144,6 +146,20 @@ record JoinBinder(Binding binding, Scope outer) {
                     name.tableKey()));
         }
         return new Bound(computed.rel(), names, List.of());
+    }
+
+    /**
+     * Which of two equal values a column of USING shows, which matters for 1.5 and 1.50. An inner join takes the left
+     * one, unless only that needs a cast to their common type.
+     */
+    private static boolean showsRight(SqlJoin join, List<Expr> pair, Type common) {
+        Predicate<Expr> needsCast =
+                side -> side.type().kind() != common.kind() || side.type().precision() != common.precision();
+        return join.getJoinType() == JoinType.RIGHT
+                || (join.getJoinType() == JoinType.INNER
+                        && common.hasEqualForms()
+                        && needsCast.test(pair.get(0))
+                        && !needsCast.test(pair.get(1)));
     }
 
     private Rel join(SqlJoin join, Rel left, Rel right, Expr condition) {

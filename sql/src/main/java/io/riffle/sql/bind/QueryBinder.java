@@ -175,25 +175,47 @@ public final class QueryBinder {
                 call,
                 call.getKind().name());
         boolean all = ((SqlSetOperator) call.getOperator()).isAll();
-        boolean isUnion = call.getKind() == SqlKind.UNION;
-        List<Rel> inputs = new ArrayList<>();
-        for (int side = 0; side < sides.size(); side++) {
-            List<Expr> row = new ArrayList<>(values.get(side));
-            row.replaceAll(value -> isUnion && all ? value : value.canonical());
-            if (!isUnion) {
-                row.addAll(
-                        List.of(Expr.Literal.of(1L - side, Type.INTEGER), Expr.Literal.of((long) side, Type.INTEGER)));
-            }
-            inputs.add(new Rel.Project(sides.get(side).rel(), columns.fresh(row), row));
+        List<Rel.Project> inputs = IntStream.range(0, sides.size())
+                .mapToObj(side ->
+                        new Rel.Project(sides.get(side).rel(), columns.fresh(values.get(side)), values.get(side)))
+                .toList();
+        Rel rel;
+        if (call.getKind() == SqlKind.UNION) {
+            Rel union = new Rel.Union(columns.fresh(values.get(0)), List.copyOf(inputs));
+            rel = all ? union : Rel.Group.distinct(union);
+        } else {
+            rel = asOnLeft(compareCounts(inputs, call.getKind(), all), inputs.get(0));
         }
-        Rel union = new Rel.Union(columns.fresh(inputs.get(0).columns()), inputs);
-        List<Ref> shown = union.columns().subList(0, values.get(0).size());
-        Rel rel = !isUnion ? compareCounts(union, shown, call.getKind(), all) : all ? union : Rel.Group.distinct(union);
-        return new Query(rel, sides.get(0).names(), shown, List.of());
+        return new Query(rel, sides.get(0).names(), rel.columns(), List.of());
     }
 
-    /** INTERSECT and EXCEPT count each row on each side. The union's last two columns say which side a row is from. */
-    private Rel compareCounts(Rel union, List<Ref> shown, SqlKind kind, boolean all) {
+    /** Takes canonical rows, and gives each as an equal row of the left side has it: 1.50 and not 1.5. */
+    private static Rel asOnLeft(Rel canonical, Rel left) {
+        if (Columns.withEqualForms(left.columns()).isEmpty()) {
+            return canonical;
+        }
+        List<Expr> same = IntStream.range(0, left.columns().size())
+                .mapToObj(place -> Expr.test(
+                        Forms.SAME,
+                        canonical.columns().get(place),
+                        left.columns().get(place)))
+                .toList();
+        return new Rel.Join(Rel.JoinKind.INNER, canonical, Rel.Group.distinct(left), Expr.and(same))
+                .keep(left.columns());
+    }
+
+    /** INTERSECT and EXCEPT count each canonical row on each side, in a union whose last two columns say which side it is from. */
+    private Rel compareCounts(List<Rel.Project> sides, SqlKind kind, boolean all) {
+        List<Rel> inputs = new ArrayList<>();
+        for (int side = 0; side < sides.size(); side++) {
+            Rel.Project values = sides.get(side);
+            List<Expr> row = Columns.concat(
+                    values.values().stream().map(Expr::canonical).toList(),
+                    List.of(Expr.Literal.of(1L - side, Type.INTEGER), Expr.Literal.of((long) side, Type.INTEGER)));
+            inputs.add(new Rel.Project(values.input(), columns.fresh(row), row));
+        }
+        Rel union = new Rel.Union(columns.fresh(inputs.get(0).columns()), inputs);
+        List<Ref> shown = union.columns().subList(0, union.columns().size() - 2);
         List<Rel.Call> counts = union.columns().subList(shown.size(), shown.size() + 2).stream()
                 .map(side -> new Rel.Call(columns.fresh(Type.BIGINT), "sum", side, false))
                 .toList();

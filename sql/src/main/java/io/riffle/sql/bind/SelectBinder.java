@@ -119,13 +119,14 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         Computed computed = new Computed(binding.columns(), rel);
         boolean allDistinct = distinct.isPresent() && distinctOn.isEmpty();
         List<Ref> shown = finish(values).stream()
-                .map(value -> shownColumn(computed, allDistinct ? value.canonical() : value))
+                .map(value -> shownColumn(computed, value))
                 .toList();
         List<Rel.Sort> order = new ArrayList<>();
         for (Expr value : finish(sortValues)) {
             Ordering.Item item = ordering.items().get(order.size());
-            order.add(new Rel.Sort(computed.column(Coercions.typed(value).canonical()), item.direction()));
-            if (allDistinct && !shown.contains(order.get(order.size() - 1).column())) {
+            Expr typed = Coercions.typed(value);
+            order.add(new Rel.Sort(computed.column(typed.canonical()), item.direction()));
+            if (allDistinct && !shown.contains(computed.column(typed))) {
                 throw PlacedException.at(
                         item.node(),
                         SqlState.INVALID_COLUMN_REFERENCE,

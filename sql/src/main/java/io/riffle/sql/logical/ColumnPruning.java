@@ -59,12 +59,7 @@ public final class ColumnPruning {
                     .toList();
             List<Ref> arguments =
                     calls.stream().flatMap(call -> call.reads().stream()).toList();
-            return new Rel.Group(
-                    prune(group.input(), with(Columns.ids(group.keys()), arguments)),
-                    group.keys(),
-                    calls,
-                    group.total(),
-                    group.groupSize());
+            return group.with(prune(group.input(), with(Columns.ids(group.keys()), arguments)), calls);
         }
         if (rel instanceof Rel.Expand expand) {
             return expand.with(

@@ -35,6 +35,11 @@ public final class Columns {
         return columns.stream().map(Ref::column).collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
+    /** Those whose equal values can be stored differently. */
+    public static List<Ref> withEqualForms(List<Ref> columns) {
+        return columns.stream().filter(column -> column.type().hasEqualForms()).toList();
+    }
+
     /** Where the column with an id is, or -1. */
     public static int place(List<Ref> columns, int id) {
         for (int place = 0; place < columns.size(); place++) {

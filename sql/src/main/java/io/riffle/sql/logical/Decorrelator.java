@@ -124,7 +124,8 @@ public final class Decorrelator {
 
     private Carried domain() {
         List<Ref> domain = columns.fresh(read);
-        return new Carried(Rel.Group.distinct(new Rel.Project(outer, domain, List.copyOf(read))), domain);
+        return new Carried(
+                new Rel.Group(new Rel.Project(outer, domain, List.copyOf(read)), domain, List.of(), false, 0), domain);
     }
 
     private Expr rebind(Expr expr, List<Ref> domain) {
@@ -201,7 +202,12 @@ public final class Decorrelator {
         }
         Rel.Group group = (Rel.Group) rel;
         Rel grouped = new Rel.Group(
-                input.rel(), Columns.concat(domain, group.keys()), group.calls(), false, group.groupSize());
+                input.rel(),
+                Columns.concat(domain, group.keys()),
+                group.byValue(),
+                group.calls(),
+                false,
+                group.groupSize());
         return group.total() ? withEmptyGroups(group, new Carried(grouped, domain)) : new Carried(grouped, domain);
     }
 

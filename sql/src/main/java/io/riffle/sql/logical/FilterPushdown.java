@@ -3,7 +3,9 @@ package io.riffle.sql.logical;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Node.TopK.Bounds;
+import io.riffle.core.plan.Table;
 import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -51,8 +53,12 @@ public final class FilterPushdown {
         }
         List<Expr> rest = new ArrayList<>(conditions);
         if (rel instanceof Rel.Group group) {
+            List<Expr> above = rest.stream()
+                    .filter(condition -> tellsFormsApart(condition, group.byValue()))
+                    .toList();
+            rest.removeAll(above);
             Rel input = push(group.input(), group.total() ? List.of() : take(rest, group.keys()));
-            return new Rel.Group(input, group.keys(), group.calls(), group.total(), group.groupSize()).where(rest);
+            return group.with(input, group.calls()).where(Columns.concat(rest, above));
         }
         if (rel instanceof Rel.Top top) {
             Rel input = push(top.input(), take(rest, top.keys()));
@@ -74,7 +80,39 @@ public final class FilterPushdown {
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(push(repeat.input(), conditions), repeat.times());
         }
-        return rel.where(conditions);
+        return rel.where(
+                rel instanceof Rel.Scan scan && scan.table().envelope() == Table.Envelope.STORED
+                        ? conditions.stream()
+                                .map(condition -> onStoredKey(scan, condition))
+                                .toList()
+                        : conditions);
+    }
+
+    /** Whether an expression may differ for equal values of some columns, as their text does for 1.5 and 1.50. */
+    private static boolean tellsFormsApart(Expr expr, List<Ref> columns) {
+        if (!(expr instanceof Expr.Call call)) {
+            return columns.contains(expr);
+        }
+        boolean compares = Forms.COMPARISONS.contains(call.function())
+                || Set.of(Forms.SAME, Forms.IN, Forms.IS_NULL, Forms.CANONICAL).contains(call.function());
+        return call.arguments().stream()
+                .anyMatch(argument -> !(compares && argument instanceof Ref) && tellsFormsApart(argument, columns));
+    }
+
+    /** Moves an equality with a constant from a stored column to its canonical form, where rows are arranged by that. */
+    private static Expr onStoredKey(Rel.Scan scan, Expr condition) {
+        if (!(condition instanceof Expr.Call call)
+                || !call.function().equals(Forms.EQUALS)
+                || call.arguments().stream().noneMatch(Expr.Literal.class::isInstance)
+                || call.arguments().stream().anyMatch(Expr.Call.class::isInstance)) {
+            return condition;
+        }
+        return condition.substitute(ref -> {
+            int place = scan.places().get(Columns.place(scan.columns(), ref.column()));
+            return scan.columns()
+                    .get(scan.places()
+                            .indexOf(Node.View.placeToCompare(scan.table().fields(), place)));
+        });
     }
 
     private static Rel pushIntoOuterJoin(Rel.Join join, List<Expr> conditions) {

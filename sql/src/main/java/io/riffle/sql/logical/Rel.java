@@ -100,6 +100,8 @@ public sealed interface Rel {
      * An aggregate.
      *
      * @param name one of {@link Aggregate.Function}'s in lower case, {@code min}, {@code max} or {@link #COLLECT}
+     * @param distinct whether equal values count once. If they are collected and can be stored differently, the order
+     *     must have the columns that say which are equal
      * @param order how collected values are sorted
      * @param filter which rows are collected; it is never null in a row
      */
@@ -149,19 +151,32 @@ public sealed interface Rel {
     }
 
     /**
-     * One row for each distinct key. Keys are compared as they are stored.
+     * One row for each distinct key.
      *
+     * @param byValue the keys in which equal values are one, as 1.5 and 1.50 are. A group has them as one of its rows
+     *     does. The other keys are compared as they are stored
      * @param total whether there is no key and a row even for no input
      * @param groupSize the user's hint, or 0
      */
-    record Group(Rel input, List<Ref> keys, List<Call> calls, boolean total, long groupSize) implements Unary {
+    record Group(Rel input, List<Ref> keys, List<Ref> byValue, List<Call> calls, boolean total, long groupSize)
+            implements Unary {
+        /** With all keys compared as they are stored. */
+        public Group(Rel input, List<Ref> keys, List<Call> calls, boolean total, long groupSize) {
+            this(input, keys, List.of(), calls, total, groupSize);
+        }
+
+        /** One of each set of rows that SQL calls equal. */
         public static Group distinct(Rel input) {
-            return new Group(input, input.columns(), List.of(), false, 0);
+            return new Group(input, input.columns(), Columns.withEqualForms(input.columns()), List.of(), false, 0);
         }
 
         @Override
         public List<Ref> columns() {
             return Columns.concat(keys, calls.stream().map(Call::result).toList());
+        }
+
+        public Group with(Rel newInput, List<Call> newCalls) {
+            return new Group(newInput, keys, byValue, newCalls, total, groupSize);
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.Set;
 /**
  * A node of the plan, with what is known of its rows.
  *
- * @param key canonical columns that tell the rows apart, if any are known
+ * @param key columns that tell the rows apart as they are stored, if any are known
  */
 record Flow(int node, List<Ref> columns, List<Spread> spreads, Optional<List<Ref>> key, boolean insertOnly) {
     /** Whether rows that agree on these columns are in one bucket. */

@@ -24,48 +24,104 @@ import java.util.stream.IntStream;
  * Plans GROUP BY. What can be summed goes into one reduce. Each column under DISTINCT is first made distinct within its
  * group and then feeds that same reduce. MIN and MAX are each a top-1 and each array is collected
  * apart, and these are joined on by the key.
+ *
+ * <p>Where equal values can be stored differently, as 1.5 and 1.50 can, rows are grouped by the canonical form. What the
+ * group shows comes from one more top-1, so it is always what a row of the group has, also after deletes.
  */
 record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
+    private static final Node.TopK.Bounds FIRST = new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1);
+
     Flow plan(Flow input, Rel.Group group) {
         List<Ref> keys = Columns.used(group.keys());
+        List<Ref> byValue = Columns.used(group.byValue());
+        if (byValue.isEmpty()) {
+            return aggregate(input, keys, group);
+        }
+        List<Ref> canonical = plan.columns().fresh(byValue);
+        List<Ref> compared = keys.stream()
+                .map(key -> byValue.contains(key) ? canonical.get(byValue.indexOf(key)) : key)
+                .toList();
+        Flow rows = withCanonical(input, canonical, byValue);
+        if (group.calls().isEmpty()) {
+            return first(rows, compared, compared, byValue, group).withKey(keys);
+        }
+        List<Ref> ownKeys = plan.columns().fresh(compared);
+        return joins.plan(
+                        Rel.JoinKind.INNER,
+                        aggregate(rows, compared, group),
+                        first(rows, compared, ownKeys, byValue, group),
+                        identical(compared, ownKeys))
+                .withKey(keys);
+    }
+
+    private Flow aggregate(Flow input, List<Ref> keys, Rel.Group group) {
         List<Rel.Call> sums =
                 group.calls().stream().filter(GroupPlanner::isSummed).toList();
         List<Rel.Call> others =
                 group.calls().stream().filter(call -> !isSummed(call)).toList();
-        Flow result =
-                sums.isEmpty() && !others.isEmpty() && !group.total() ? null : sums(input, keys, sums, group.total());
+        Flow result = sums.isEmpty() && !others.isEmpty() && !group.total() ? null : sums(input, keys, sums, group);
         for (Rel.Call call : others) {
             List<Ref> ownKeys = result == null ? keys : plan.columns().fresh(keys);
             Flow next = call.name().equals(Rel.Call.COLLECT)
-                    ? collect(input, keys, ownKeys, call)
-                    : extreme(input, group, ownKeys, call);
-            if (result != null) {
-                List<Expr> same = IntStream.range(0, keys.size())
-                        .mapToObj(key -> Expr.test(Forms.IDENTICAL, keys.get(key), ownKeys.get(key)))
-                        .toList();
-                next = joins.plan(group.total() ? Rel.JoinKind.LEFT : Rel.JoinKind.INNER, result, next, same);
-            }
-            result = next;
+                    ? collect(input, keys, ownKeys, call, group)
+                    : extreme(input, keys, ownKeys, call, group);
+            result = result == null
+                    ? next
+                    : joins.plan(
+                            group.total() ? Rel.JoinKind.LEFT : Rel.JoinKind.INNER,
+                            result,
+                            next,
+                            identical(keys, ownKeys));
         }
         return requireNonNull(result).withKey(keys);
+    }
+
+    private static List<Expr> identical(List<Ref> left, List<Ref> right) {
+        return IntStream.range(0, left.size())
+                .mapToObj(place -> Expr.test(Forms.IDENTICAL, left.get(place), right.get(place)))
+                .toList();
+    }
+
+    /** The canonical columns come first, so that they inherit what is known of where the rows lie. */
+    private Flow withCanonical(Flow input, List<Ref> canonical, List<Ref> values) {
+        return plan.project(
+                input,
+                Columns.concat(canonical, input.columns()),
+                Columns.concat(values.stream().map(Expr::canonical).toList(), input.columns()));
+    }
+
+    /** For each key, that key in the columns {@code ownKeys}, and some more columns of one of its rows. */
+    private Flow first(Flow input, List<Ref> keys, List<Ref> ownKeys, List<Ref> more, Rel.Group group) {
+        return tops.plan(
+                plan.project(input, Columns.concat(ownKeys, more), Columns.concat(keys, more)),
+                new Rel.Top(group.input(), ownKeys, List.of(), FIRST, List.of(), group.groupSize()));
     }
 
     private static boolean isSummed(Rel.Call call) {
         return !Set.of("min", "max", Rel.Call.COLLECT).contains(call.name());
     }
 
-    private Flow collect(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call) {
+    private Flow collect(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call, Rel.Group group) {
         Ref value = requireNonNull(call.argument());
-        List<Ref> rest = Columns.concat(
-                call.order().stream().map(Rel.Sort::column).toList(), List.of(value, requireNonNull(call.filter())));
+        Ref filter = requireNonNull(call.filter());
+        List<Rel.Sort> order = call.order().stream()
+                .filter(sort -> !keys.contains(sort.column()))
+                .toList();
+        List<Ref> sorted = order.stream().map(Rel.Sort::column).toList();
+        List<Ref> rest = Columns.concat(sorted, List.of(value, filter));
+        Flow values = input;
+        if (call.distinct() && value.type().hasEqualForms() && !keys.contains(value)) {
+            List<Ref> compared = Columns.used(Columns.concat(keys, Columns.concat(sorted, List.of(filter))));
+            values = first(input, compared, compared, List.of(value), group);
+        }
         Flow rows = plan.gather(
-                plan.project(input, Columns.concat(ownKeys, plan.columns().fresh(rest)), Columns.concat(keys, rest)),
+                plan.project(values, Columns.concat(ownKeys, plan.columns().fresh(rest)), Columns.concat(keys, rest)),
                 ownKeys,
                 Node.Routing.HASH);
         int node = plan.add(new Node.Collect(
                 rows.node(),
                 keys.size(),
-                call.order().stream().map(Rel.Sort::direction).toList(),
+                order.stream().map(Rel.Sort::direction).toList(),
                 value.type().kind(),
                 call.distinct()));
         return new Flow(
@@ -77,19 +133,17 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
     }
 
     /** Nulls sort last, so a group that has nothing else still has its one row. */
-    private Flow extreme(Flow input, Rel.Group group, List<Ref> ownKeys, Rel.Call call) {
+    private Flow extreme(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call, Rel.Group group) {
         List<Ref> columns = Columns.concat(ownKeys, List.of(call.result()));
-        Flow values = plan.project(
-                input, columns, Columns.concat(Columns.used(group.keys()), List.of(requireNonNull(call.argument()))));
+        Flow values = plan.project(input, columns, Columns.concat(keys, List.of(requireNonNull(call.argument()))));
         Rel.Sort sort = new Rel.Sort(
                 call.result(), call.name().equals("min") ? Direction.ASC_NULLS_LAST : Direction.DESC_NULLS_LAST);
-        Node.TopK.Bounds first = new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1);
         return tops.plan(
-                values, new Rel.Top(group.input(), ownKeys, List.of(sort), first, List.of(), group.groupSize()));
+                values, new Rel.Top(group.input(), ownKeys, List.of(sort), FIRST, List.of(), group.groupSize()));
     }
 
-    private Flow sums(Flow input, List<Ref> keys, List<Rel.Call> calls, boolean total) {
-        if (calls.isEmpty() && total) {
+    private Flow sums(Flow input, List<Ref> keys, List<Rel.Call> calls, Rel.Group group) {
+        if (calls.isEmpty() && group.total()) {
             return reduce(
                     input, keys, List.of(new Rel.Call(plan.columns().fresh(Type.BIGINT), "count_rows", null, false)));
         }
@@ -106,7 +160,12 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
                 call -> call.distinct() ? Optional.ofNullable(call.argument()) : Optional.empty();
         List<Flow> branches = new ArrayList<>();
         for (Optional<Ref> branch : calls.stream().map(branchOf).distinct().toList()) {
-            Flow rows = branch.map(column -> joins.distinct(input, Columns.concat(keys, List.of(column))))
+            boolean onlyCounts = calls.stream()
+                    .allMatch(call ->
+                            call.name().equals("count") || !branchOf.apply(call).equals(branch));
+            Flow rows = branch.map(column -> onlyCounts
+                            ? distinctCanonical(input, keys, column)
+                            : distinctValues(input, keys, column, group))
                     .orElse(input);
             List<Expr> values = IntStream.range(0, calls.size())
                     .mapToObj(call -> branchOf.apply(calls.get(call)).equals(branch)
@@ -123,6 +182,22 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
                         false))
                 .toList();
         return reduce(branches.size() == 1 ? branches.get(0) : plan.union(columns, branches), keys, plain);
+    }
+
+    /** For each key, one of each set of equal values in a column. */
+    private Flow distinctValues(Flow input, List<Ref> keys, Ref column, Rel.Group group) {
+        List<Ref> distinct = Columns.concat(keys, List.of(column));
+        List<Ref> byValue = keys.contains(column) ? List.of() : Columns.withEqualForms(List.of(column));
+        return plan(input, new Rel.Group(group.input(), distinct, byValue, List.of(), false, group.groupSize()));
+    }
+
+    /** As {@link #distinctValues}, but in their canonical form, which is cheaper and enough to count them. */
+    private Flow distinctCanonical(Flow input, List<Ref> keys, Ref column) {
+        List<Ref> distinct = Columns.used(Columns.concat(keys, List.of(column)));
+        List<Expr> values = distinct.stream()
+                .map(each -> keys.contains(each) ? each : each.canonical())
+                .toList();
+        return joins.distinct(plan.project(input, distinct, values), distinct);
     }
 
     private Flow reduce(Flow input, List<Ref> keys, List<Rel.Call> calls) {

@@ -21,8 +21,6 @@ import java.util.stream.IntStream;
 
 /** Makes the plan of a query. */
 public final class Planner {
-    /** The name of a stored column that is only there to be sorted by. */
-    private static final String SORT_COLUMN = "?order?";
 
     private final Sources sources;
     private final PlanBuilder plan;
@@ -75,24 +73,31 @@ public final class Planner {
                         .orElse(query.shown().stream()
                                 .takeWhile(column -> !column.type().hasEqualForms())
                                 .toList()));
-        List<Ref> stored = new ArrayList<>(key);
-        List<String> names = new ArrayList<>(Collections.nCopies(key.size(), SORT_COLUMN));
+        // A shown column of the key can be looked up, and must be found by any equal value.
+        List<Expr> stored = new ArrayList<>(key);
+        stored.replaceAll(column -> query.shown().contains(column) ? column.canonical() : column);
+        List<String> names = new ArrayList<>(Collections.nCopies(key.size(), Node.View.SORT_COLUMN));
         List<Integer> shown = new ArrayList<>();
         for (int column = 0; column < query.shown().size(); column++) {
-            int place = key.indexOf(query.shown().get(column));
-            if (place < 0 || shown.contains(place)) {
-                place = stored.size();
-                stored.add(query.shown().get(column));
-                names.add("");
+            Ref value = query.shown().get(column);
+            String name = query.names().get(column);
+            int place = key.indexOf(value);
+            boolean isKey = place >= 0 && query.shown().indexOf(value) == column;
+            if (isKey) {
+                names.set(place, name);
             }
-            names.set(place, query.names().get(column));
+            if (!isKey || !stored.get(place).equals(value)) {
+                place = stored.size();
+                stored.add(value);
+                names.add(name);
+            }
             shown.add(place);
         }
         List<Field> fields = IntStream.range(0, stored.size())
                 .mapToObj(place -> new Field(names.get(place), stored.get(place).type()))
                 .toList();
         return plan.build(new Node.View(
-                plan.keep(rows, stored).node(),
+                plan.project(rows, plan.columns().fresh(stored), stored).node(),
                 fields,
                 key.size(),
                 order.stream().map(Rel.Sort::direction).toList(),

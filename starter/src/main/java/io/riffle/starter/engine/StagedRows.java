@@ -8,9 +8,6 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.Evaluator;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
@@ -31,7 +28,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -61,7 +57,7 @@ final class StagedRows implements AutoCloseable {
     StagedRows(Relation relation, Scratch.Space space) {
         this.table = requireNonNull(relation.table());
         this.view = requireNonNull(relation.plan()).view();
-        this.width = table.fields().size();
+        this.width = view.stored().size();
         this.keyWidth = table.key().size();
         this.scratch = new Scratch(space, 0);
     }
@@ -86,21 +82,12 @@ final class StagedRows implements AutoCloseable {
     /** Returns how many rows there are now. */
     long add(InputStream in) throws IOException {
         JsonLines lines = new JsonLines(table, in);
-        List<Evaluator> stored = IntStream.range(0, width)
-                .map(view.shown()::indexOf)
-                .mapToObj(column -> {
-                    Expr.Ref value =
-                            new Expr.Ref(column, table.fields().get(column).type());
-                    return Evaluator.of(table.key().contains(column) ? value.canonical() : value);
-                })
-                .toList();
         for (Batch rows = lines.next(); !rows.isEmpty(); rows = lines.next()) {
-            List<Column> columns = new ArrayList<>();
-            for (Evaluator column : stored) {
-                columns.add(column.evaluate(rows, new RowErrors(rows.size())));
-            }
+            List<Column> columns =
+                    new ArrayList<>(TableDiffs.asStored(view, rows).columns());
+
             if (keyWidth > 0) {
-                columns.add(rows.column(width));
+                columns.add(rows.column(table.fields().size()));
             }
             scratch.add(rows.withColumns(columns));
             count += rows.size();

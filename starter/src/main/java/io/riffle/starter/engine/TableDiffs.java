@@ -8,6 +8,9 @@ import io.riffle.core.batch.Partitioner;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
@@ -16,6 +19,7 @@ import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.TableMessage;
 import io.riffle.sql.Command;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.ObjIntConsumer;
@@ -51,17 +55,29 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
             added = rows.withColumns(columns.subList(columns.size() - width, columns.size()));
             checkRequired(table, added);
         }
-        List<Integer> storedOrder =
-                IntStream.range(0, width).mapToObj(view.shown()::indexOf).toList();
         TableDiffs diffs = new TableDiffs(
                 table,
                 view,
-                RowOrder.ASCENDING.consolidate(
-                        Batch.concat(List.of(removed.negate(), added)).project(storedOrder)));
+                RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
         if (!table.key().isEmpty()) {
             diffs.checkUnique(rowsOfKeys);
         }
         return diffs;
+    }
+
+    /**
+     * Rows of a table in the columns of its arrangement. The key is canonical there, so that equal keys are one key.
+     * Where that changes values, the arrangement has the key again as it was written, unless its plan is of version 1.
+     */
+    static Batch asStored(Node.View view, Batch rows) {
+        List<Field> fields = view.fields();
+        List<Column> columns = new ArrayList<>();
+        for (Field field : view.stored()) {
+            Expr value = new Expr.Ref(fields.indexOf(field), field.type());
+            columns.add(Evaluator.of(columns.size() < view.keyWidth() ? value.canonical() : value)
+                    .evaluate(rows, new RowErrors(rows.size())));
+        }
+        return rows.withColumns(columns);
     }
 
     /** Gives each message with its partition. The halves of an update that keeps its key are in one message. */

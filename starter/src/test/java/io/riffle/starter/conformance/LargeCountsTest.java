@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.starter.engine.Sandbox;
+import io.riffle.state.Sizes;
 import java.util.List;
 import java.util.Optional;
-import io.riffle.state.Sizes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,8 +50,8 @@ class LargeCountsTest {
 
     @Test
     void whatFitsIsExact() {
-        String query = "SELECT count(*), sum(x::bigint) AS l, sum(x * 0.5) AS n FROM " + MANY
-                + " m, generate_series(1, 9) s";
+        String query =
+                "SELECT count(*), sum(x::bigint) AS l, sum(x * 0.5) AS n FROM " + MANY + " m, generate_series(1, 9) s";
         sandbox.execute("CREATE MATERIALIZED VIEW answer AS " + query);
 
         for (String read : List.of(query, "SELECT * FROM answer")) {

@@ -1,8 +1,8 @@
 package io.riffle.topology.operator;
 
-import io.riffle.core.batch.Counts;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.Counts;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
 
@@ -29,11 +29,11 @@ final class RankCounter {
     /** The rank that the next row's first copy would have. */
     long next(Rank rank, boolean tied) {
         long before = switch (rank) {
-                    case ROW_NUMBER -> copies;
-                    case RANK -> tied ? copiesBeforeValue : copies;
-                    case DENSE_RANK -> valuesBeforeValue + (!tied && copies > copiesBeforeValue ? 1 : 0);
-};
-return Counts.add(before, 1);
+            case ROW_NUMBER -> copies;
+            case RANK -> tied ? copiesBeforeValue : copies;
+            case DENSE_RANK -> valuesBeforeValue + (!tied && copies > copiesBeforeValue ? 1 : 0);
+        };
+        return Counts.add(before, 1);
     }
 
     /** Whether the next row and all after it are beyond the limit. */
@@ -45,7 +45,8 @@ return Counts.add(before, 1);
     long selected(boolean tied, long count) {
         long first = next(bounds.rank(), tied);
         if (bounds.rank() == Rank.ROW_NUMBER) {
-            return Math.max(0, Math.min(Counts.add(first - 1, count), bounds.last()) - Math.max(first - 1, bounds.offset()));
+            return Math.max(
+                    0, Math.min(Counts.add(first - 1, count), bounds.last()) - Math.max(first - 1, bounds.offset()));
         }
         return first > bounds.offset() && first <= bounds.last() ? count : 0;
     }
