@@ -14,6 +14,7 @@ import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,8 @@ public final class Binding {
     private final Set<String> uses = new TreeSet<>();
     /** The columns of select lists that are quoted literals or NULL, which a UNION or an INSERT may still give a type. */
     private final Map<Expr.Ref, Expr> untyped = new HashMap<>();
+
+    private final List<Expr.Ref> namedColumns = new ArrayList<>();
 
     private final Map<String, Table> tables = new HashMap<>();
 
@@ -76,6 +79,11 @@ public final class Binding {
 
     Map<Expr.Ref, Expr> untyped() {
         return untyped;
+    }
+
+    /** The column of each name in an expression, in the order in which they were bound. */
+    List<Expr.Ref> namedColumns() {
+        return namedColumns;
     }
 
     Relation relation(SqlIdentifier identifier) {

@@ -139,7 +139,7 @@ public final class ChangeBinder {
                 : new FromBinder.Bound(
                         Subqueries.where(binding, Scope.EMPTY.inner(all.names()), all.rel(), where, "WHERE"),
                         all.names(),
-                        List.of());
+                        all.sequence());
     }
 
     /** A row with some values replaced. */

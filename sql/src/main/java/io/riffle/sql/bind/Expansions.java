@@ -8,6 +8,7 @@ import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,8 +44,16 @@ final class Expansions {
                 .toList();
     }
 
+    boolean isEmpty() {
+        return calls.isEmpty();
+    }
+
+    boolean areReadBy(List<Expr> expressions) {
+        return Columns.used(expressions).stream().anyMatch(calls::containsValue);
+    }
+
     void refuseIn(List<Expr> expressions, String clause) {
-        if (Columns.used(expressions).stream().anyMatch(calls::containsValue)) {
+        if (areReadBy(expressions)) {
             throw forbiddenIn(clause);
         }
     }
@@ -54,14 +63,22 @@ final class Expansions {
     }
 
     /** Adds the calls' columns to a relation. The rewrite is applied to their arguments. */
-    Rel expand(Rel input, UnaryOperator<Expr> rewrite) {
-        Rel rel = input;
+    Sequenced expand(Sequenced input, UnaryOperator<Expr> rewrite) {
+        if (calls.isEmpty()) {
+            return input;
+        }
+        Sequenced rows =
+                input.keepingTogether(Columns.used(reads().stream().map(rewrite).toList()), columns);
+        Rel rel = rows.rel();
+        Sequence sequence = rows.sequence();
         Map<Expr.Call, Ref> waiting = new LinkedHashMap<>(calls);
         while (!waiting.isEmpty()) {
             List<Expr.Call> ready = waiting.keySet().stream()
                     .filter(call -> Columns.used(List.of(call)).stream().noneMatch(waiting::containsValue))
                     .toList();
             List<Ref> outputs = ready.stream().map(waiting::remove).toList();
+            Ref number = columns.fresh(Type.BIGINT);
+            sequence = sequence.pairedWith(Sequence.numberedBy(number));
             rel = new Rel.Expand(
                     rel,
                     rel.columns(),
@@ -71,9 +88,9 @@ final class Expansions {
                                     call.arguments().stream().map(rewrite).toList(),
                                     call.type()))
                             .toList(),
-                    Columns.concat(outputs, List.of(columns.fresh(Type.BIGINT))),
+                    Columns.concat(outputs, List.of(number)),
                     false);
         }
-        return rel;
+        return new Sequenced(rel, sequence);
     }
 }

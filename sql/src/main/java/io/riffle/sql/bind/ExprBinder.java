@@ -159,8 +159,9 @@ final class ExprBinder {
         if (PARAMETER.matcher(name).matches() && !identifier.isComponentQuoted(0)) {
             return binding.parameter(name);
         }
-        Optional<Expr> found =
-                scope.find(identifier).map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
+        Optional<Expr.Ref> column = scope.find(identifier);
+        column.ifPresent(binding.namedColumns()::add);
+        Optional<Expr> found = column.map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
         return found.orElseGet(() -> switch (name) {
             case "current_timestamp" -> now();
             case "localtimestamp" -> Coercions.cast(now(), Type.of(Kind.TIMESTAMP));

@@ -10,6 +10,7 @@ import io.riffle.core.type.Field;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.parse.Script;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.PlacedException;
@@ -31,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds a FROM clause. */
 public final class FromBinder {
-    /** A relation, the names of its columns, and the order that a one-off query takes over from it. */
-    record Bound(Rel rel, List<Scope.Name> names, List<Rel.Sort> order) {}
+    /** A relation, the names of its columns, and the order of its rows. */
+    record Bound(Rel rel, List<Scope.Name> names, Sequence sequence) {}
 
     private final Binding binding;
     private final Scope outer;
@@ -54,7 +55,7 @@ public final class FromBinder {
 
     static Bound bind(Binding binding, @Nullable SqlNode from, Scope outer) {
         if (from == null) {
-            return new Bound(Rel.Rows.UNIT, List.of(), List.of());
+            return new Bound(Rel.Rows.UNIT, List.of(), Sequence.keyedBy(List.of()));
         }
         FromBinder binder = new FromBinder(binding, outer);
         Bound all = null;
@@ -132,7 +133,7 @@ public final class FromBinder {
             return aliased(query, name, Objects.requireNonNullElse(item.columnList, SqlNodeList.EMPTY));
         }
         Bound all = relation(binding.relation(identifier), identifier);
-        return new Bound(all.rel(), binding.visible(name, all.names()), all.order());
+        return new Bound(all.rel(), binding.visible(name, all.names()), all.sequence());
     }
 
     private Bound relation(Relation relation, SqlIdentifier identifier) {
@@ -147,23 +148,24 @@ public final class FromBinder {
                     .mapToObj(place ->
                             new Rel.Sort(scan.columns().get(place), view.order().get(place)))
                     .toList();
+            Sequence sequence =
+                    view.keyIsUnique() ? Sequence.keyedBy(scan.columns().subList(0, view.keyWidth())) : Sequence.NONE;
             return of(
                     new Query(
                             scan,
                             view.fields().stream().map(Field::name).toList(),
                             view.shown().stream().map(scan.columns()::get).toList(),
-                            order),
+                            order,
+                            sequence.sortedBy(order)),
                     name,
                     key);
         }
         if (table == null) {
-            return of(
-                    binding.asDefined(
-                            relation,
-                            () -> QueryBinder.bindView(binding, (Statement.CreateView)
-                                    new Script(relation.sql()).parse().get(0).statement())),
-                    name,
-                    key);
+            Query query = binding.asDefined(
+                    relation,
+                    () -> QueryBinder.bindView(binding, (Statement.CreateView)
+                            new Script(relation.sql()).parse().get(0).statement()));
+            return of(plan == null ? query : query.materialized(), name, key);
         }
         Rel.Scan scan = scan(PlacedException.placing(identifier, () -> binding.current(table)), binding.columns());
         return of(
@@ -174,12 +176,19 @@ public final class FromBinder {
 
     private Bound of(Query query, String table, List<Integer> key) {
         query.shown().forEach(binding.untyped()::remove);
+        // A column that is shown twice is two columns from here on, of which a grouping set may hold just one.
+        Rel rel = query.needed();
+        List<Ref> shown = new ArrayList<>();
+        for (Ref column : query.shown()) {
+            Ref own = shown.contains(column) ? binding.columns().fresh(column.type()) : column;
+            rel = own.equals(column) ? rel : rel.extend(List.of(own), List.of(column));
+            shown.add(own);
+        }
         List<Ref> tableKey = key.stream().map(query.shown()::get).toList();
         List<Scope.Name> names = IntStream.range(0, query.names().size())
-                .mapToObj(place -> new Scope.Name(
-                        table, query.names().get(place), query.shown().get(place), false, tableKey))
+                .mapToObj(place -> new Scope.Name(table, query.names().get(place), shown.get(place), false, tableKey))
                 .toList();
-        return new Bound(query.needed(), names, binding.isView() ? List.of() : query.order());
+        return new Bound(rel, names, key.isEmpty() ? query.sequence() : Sequence.keyedBy(tableKey));
     }
 
     private static Bound aliased(Bound bound, String alias, List<SqlNode> columnNames) {
@@ -197,6 +206,6 @@ public final class FromBinder {
                                 false,
                                 visible.get(place).tableKey()))
                         .toList(),
-                bound.order());
+                bound.sequence());
     }
 }

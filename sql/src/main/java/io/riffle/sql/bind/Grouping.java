@@ -1,14 +1,18 @@
 package io.riffle.sql.bind;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +34,7 @@ final class Grouping {
     static final String OUTER_AGGREGATE = "an aggregate of an outer query's columns alone";
     private static final int MAX_SETS = 4096;
 
+    private final Binding binding;
     private final Columns columns;
     private final Scope scope;
     private final Set<Integer> inputIds;
@@ -43,6 +48,7 @@ final class Grouping {
     private List<Set<Expr>> sets = List.of(Set.of());
 
     Grouping(Binding binding, Scope scope, Rel input) {
+        this.binding = binding;
         this.columns = binding.columns();
         this.scope = scope;
         this.inputIds = Columns.ids(input.columns());
@@ -138,10 +144,13 @@ final class Grouping {
             }
             return groupingCalls.computeIfAbsent(asked, added -> columns.fresh(Type.INTEGER));
         }
+        int namedBefore = binding.namedColumns().size();
         return AggregateCall.bind(written, binder, call -> {
             expansions.refuseIn(call.reads(), "the argument of an aggregate");
-            Set<Integer> read = Columns.ids(Columns.used(call.reads()));
-            if (!read.isEmpty() && read.stream().allMatch(scope::isOuter)) {
+            // An aggregate belongs to the innermost query whose columns it names, be it within a subquery.
+            Set<Integer> named = Columns.ids(binding.namedColumns()
+                    .subList(namedBefore, binding.namedColumns().size()));
+            if (named.stream().anyMatch(scope::isOuter) && Collections.disjoint(named, inputIds)) {
                 throw PlacedException.unsupported(written.call(), OUTER_AGGREGATE);
             }
             return calls.computeIfAbsent(call, added -> columns.fresh(call.resultType()));
@@ -149,7 +158,7 @@ final class Grouping {
     }
 
     /** Groups the input. Columns that later clauses read become keys too if their table's primary key is one. */
-    Rel group(Rel input, List<Expr> laterReads, long groupSize) {
+    Sequenced group(Sequenced input, List<Expr> laterReads, long groupSize) {
         Set<Integer> read = Columns.ids(Columns.used(laterReads));
         for (Scope.Name name : scope.names()) {
             if (read.contains(name.column().column())
@@ -161,18 +170,21 @@ final class Grouping {
             }
         }
         expansions.refuseIn(binder.subqueries().reads(), "the operand of a subquery");
-        Rel rows =
-                expansions.expand(binder.subqueries().join(input, UnaryOperator.identity()), UnaryOperator.identity());
+        Sequenced rows = expansions.expand(
+                new Sequenced(binder.subqueries().join(input.rel(), UnaryOperator.identity()), input.sequence()),
+                UnaryOperator.identity());
         List<Ref> outputs = Stream.of(keys, calls, groupingCalls)
                 .flatMap(map -> map.values().stream())
                 .toList();
         List<Rel> branches =
                 sets.stream().map(set -> branch(rows, set, outputs, groupSize)).toList();
-        return branches.size() == 1 ? branches.get(0) : new Rel.Union(outputs, branches);
+        return branches.size() == 1
+                ? new Sequenced(branches.get(0), Sequence.keyedBy(List.copyOf(keys.values())))
+                : new Sequenced(new Rel.Union(outputs, branches), Sequence.NONE);
     }
 
-    private Rel branch(Rel rows, Set<Expr> set, List<Ref> outputs, long groupSize) {
-        Computed computed = new Computed(columns, rows);
+    private Rel branch(Sequenced rows, Set<Expr> set, List<Ref> outputs, long groupSize) {
+        Computed computed = new Computed(columns, rows.rel());
         List<Expr> values = new ArrayList<>();
         keys.keySet()
                 .forEach(key ->
@@ -186,6 +198,15 @@ final class Grouping {
             groupCalls.add(call.on(computed::column, result));
             values.add(result);
         });
+        rows.sequence().sorted().forEach(computed::column);
+        // Where the query leaves the order open, all arrays take that of their values side by side, and so line up.
+        List<Rel.Sort> order = rows.sequence()
+                .thenBy(groupCalls.stream()
+                        .filter(call -> call.name().equals(Rel.Call.COLLECT) && !call.distinct())
+                        .map(call -> requireNonNull(call.argument()))
+                        .toList())
+                .sorts();
+        groupCalls.replaceAll(call -> call.thenBy(order));
         for (List<Expr> asked : groupingCalls.keySet()) {
             values.add(Expr.Literal.of(
                     asked.stream().mapToLong(key -> set.contains(key) ? 0 : 1).reduce(0, (bits, bit) -> bits * 2 + bit),

@@ -10,6 +10,7 @@ import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Rel.JoinKind;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,9 +29,22 @@ import org.apache.calcite.sql.SqlNodeList;
 /** Joins two items of a FROM clause. */
 record JoinBinder(Binding binding, Scope outer) {
     /** The items on either side of a comma. */
-    Bound product(Bound left, Bound right, SqlNode node) {
+    Bound product(Bound written, Bound right, SqlNode node) {
+        Bound left = before(written, right);
         return new Bound(
-                join(JoinKind.INNER, left.rel(), right.rel(), Expr.TRUE, node), names(left, right, node), List.of());
+                join(JoinKind.INNER, left.rel(), right.rel(), Expr.TRUE, node),
+                names(left, right, node),
+                left.sequence().pairedWith(right.sequence()));
+    }
+
+    /** The left side, in an order that keeps together the rows that an ordered right side gives for each of its own. */
+    private Bound before(Bound left, Bound right) {
+        List<Ref> read = right.sequence().sorts().isEmpty() ? List.of() : Columns.free(right.rel());
+        if (Collections.disjoint(read, left.rel().columns())) {
+            return left;
+        }
+        Sequenced rows = new Sequenced(left.rel(), left.sequence()).keepingTogether(read, binding.columns());
+        return new Bound(rows.rel(), left.names(), rows.sequence());
     }
 
     private static List<Scope.Name> names(Bound left, Bound right, SqlNode node) {
@@ -44,7 +58,9 @@ record JoinBinder(Binding binding, Scope outer) {
         return Columns.concat(left.names(), right.names());
     }
 
-    Bound bind(SqlJoin join, Bound left, Bound right) {
+    Bound bind(SqlJoin join, Bound written, Bound right) {
+        Bound left = before(written, right);
+        Sequence sequence = left.sequence().pairedWith(right.sequence());
         List<Scope.Name> names = names(left, right, join.getRight());
         SqlNode condition = join.getCondition();
         if (join.isNatural() || condition instanceof SqlNodeList) {
@@ -59,18 +75,18 @@ record JoinBinder(Binding binding, Scope outer) {
             return new Bound(
                     condition == null ? pairs : Subqueries.where(binding, scope, pairs, condition, "JOIN/ON"),
                     names,
-                    List.of());
+                    sequence);
         }
         ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
         Expr on = binder.filter(condition, "JOIN/ON");
         Set<Integer> read = Columns.ids(Columns.used(binder.subqueries().reads()));
         boolean readsRight = !Collections.disjoint(read, Columns.ids(right.rel().columns()));
         if (readsRight && !Collections.disjoint(read, Columns.ids(left.rel().columns()))) {
-            return new Bound(onSubqueryOfPairs(join, left.rel(), right.rel(), scope, condition), names, List.of());
+            return new Bound(onSubqueryOfPairs(join, left.rel(), right.rel(), scope, condition), names, sequence);
         }
         Rel first = readsRight ? left.rel() : binder.subqueries().join(left.rel(), UnaryOperator.identity());
         Rel second = readsRight ? binder.subqueries().join(right.rel(), UnaryOperator.identity()) : right.rel();
-        return new Bound(join(join, first, second, on), names, List.of());
+        return new Bound(join(join, first, second, on), names, sequence);
     }
 
     /** A subquery that reads both sides has a value only for a pair, so one side is filtered for each row of the other. */
@@ -145,7 +161,7 @@ record JoinBinder(Binding binding, Scope outer) {
                     name.needsTable() || mergedNames.contains(name.name()),
                     name.tableKey()));
         }
-        return new Bound(computed.rel(), names, List.of());
+        return new Bound(computed.rel(), names, left.sequence().pairedWith(right.sequence()));
     }
 
     /**

@@ -103,10 +103,23 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
         return Arrays.stream(places).findFirst();
     }
 
-    Rel limit(Rel rel, List<Rel.Sort> order, long groupSize) {
-        return bounds.equals(Rel.Top.UNBOUNDED)
-                ? rel
-                : new Rel.Top(rel, List.of(), order, bounds, List.of(), groupSize);
+    List<Direction> directions() {
+        return items.stream().map(Item::direction).toList();
+    }
+
+    /** Cuts a query's rows as they follow each other. WITH TIES, it is the ORDER BY alone that says which tie. */
+    Query limit(Query query, long groupSize) {
+        if (bounds.equals(Rel.Top.UNBOUNDED)) {
+            return query;
+        }
+        List<Rel.Sort> order =
+                bounds.rank() == Rank.ROW_NUMBER ? query.sequence().sorts() : query.order();
+        return new Query(
+                new Rel.Top(query.rel(), List.of(), order, bounds, List.of(), groupSize),
+                query.names(),
+                query.shown(),
+                query.order(),
+                query.sequence());
     }
 
     /** Orders and limits a query that is not a plain select, by its output columns. */
@@ -117,7 +130,7 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
         Computed computed = new Computed(columns, query.rel());
         query.shown().forEach(computed::column);
         List<Rel.Sort> order = new ArrayList<>(items.isEmpty() ? query.order() : List.of());
-        order.forEach(sort -> computed.column(sort.column()));
+
         for (Item item : items) {
             int place = place(item.node(), query.names(), query.shown())
                     .orElseThrow(() -> PlacedException.at(
@@ -127,6 +140,14 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             Ref column = query.shown().get(place);
             order.add(new Rel.Sort(computed.column(column.canonical()), item.direction()));
         }
-        return new Query(limit(computed.rel(), order, 0), query.names(), query.shown(), order);
+        query.sequence().columns().forEach(computed::column);
+        return limit(
+                new Query(
+                        computed.rel(),
+                        query.names(),
+                        query.shown(),
+                        order,
+                        query.sequence().sortedBy(order)),
+                0);
     }
 }

@@ -8,6 +8,7 @@ import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -31,6 +32,8 @@ import org.apache.calcite.sql.SqlWithItem;
 public final class QueryBinder {
     private final Binding binding;
     private final Columns columns;
+    /** How many parts of UNION ALL have been bound. */
+    private long parts;
 
     private QueryBinder(Binding binding) {
         this.binding = binding;
@@ -43,7 +46,8 @@ public final class QueryBinder {
 
     public static Query bindView(Binding binding, Statement.CreateView view) {
         Query query = bind(binding, view.query());
-        return new Query(query.rel(), renamed(query.names(), view.columns()), query.shown(), query.order());
+        return new Query(
+                query.rel(), renamed(query.names(), view.columns()), query.shown(), query.order(), query.sequence());
     }
 
     static Query bind(Binding binding, SqlNode query, Scope scope) {
@@ -138,14 +142,22 @@ public final class QueryBinder {
             binders.add(binder);
             rows.add(Syntax.operands(row).stream().map(binder::bind).toList());
         }
-        Rel rel = rows(binding, unifyColumns(rows, node, "VALUES"), binders);
+        List<List<Expr>> numbered = new ArrayList<>();
+        for (List<Expr> row : unifyColumns(rows, node, "VALUES")) {
+            numbered.add(Columns.concat(row, List.of(Expr.Literal.of((long) numbered.size(), Type.INTEGER))));
+        }
+        Rel rel = rows(binding, numbered, binders);
+        int width = rel.columns().size() - 1;
         return new Query(
                 rel,
-                IntStream.rangeClosed(1, rel.columns().size())
+                IntStream.rangeClosed(1, width)
                         .mapToObj(number -> "column" + number)
                         .toList(),
-                rel.columns(),
-                List.of());
+                rel.columns().subList(0, width),
+                List.of(),
+                rows.size() == 1
+                        ? Sequence.keyedBy(List.of())
+                        : Sequence.numberedBy(rel.columns().get(width)));
     }
 
     private static List<List<Expr>> unifyColumns(List<List<Expr>> rows, SqlNode node, String construct) {
@@ -167,26 +179,32 @@ public final class QueryBinder {
     }
 
     private Query setOperation(SqlCall call, Scope scope) {
-        List<Query> sides = call.getOperandList().stream()
-                .map(side -> query(side, scope, Ordering.NONE))
-                .toList();
+        List<Query> sides = new ArrayList<>();
+        for (SqlNode side : call.getOperandList()) {
+            Query query = query(side, scope, Ordering.NONE);
+            sides.add(isUnionAll(call) && !isUnionAll(side) ? UnionAll.numbered(query, parts++, columns) : query);
+        }
         List<List<Expr>> values = unifyColumns(
                 sides.stream().map(side -> outputs(binding, side)).toList(),
                 call,
                 call.getKind().name());
-        boolean all = ((SqlSetOperator) call.getOperator()).isAll();
+        if (isUnionAll(call)) {
+            return UnionAll.of(sides, values, columns);
+        }
         List<Rel.Project> inputs = IntStream.range(0, sides.size())
                 .mapToObj(side ->
                         new Rel.Project(sides.get(side).rel(), columns.fresh(values.get(side)), values.get(side)))
                 .toList();
-        Rel rel;
-        if (call.getKind() == SqlKind.UNION) {
-            Rel union = new Rel.Union(columns.fresh(values.get(0)), List.copyOf(inputs));
-            rel = all ? union : Rel.Group.distinct(union);
-        } else {
-            rel = asOnLeft(compareCounts(inputs, call.getKind(), all), inputs.get(0));
-        }
+        Rel rel = call.getKind() == SqlKind.UNION
+                ? Rel.Group.distinct(new Rel.Union(columns.fresh(values.get(0)), List.copyOf(inputs)))
+                : asOnLeft(
+                        compareCounts(inputs, call.getKind(), ((SqlSetOperator) call.getOperator()).isAll()),
+                        inputs.get(0));
         return new Query(rel, sides.get(0).names(), rel.columns(), List.of());
+    }
+
+    private static boolean isUnionAll(SqlNode node) {
+        return node.getKind() == SqlKind.UNION && ((SqlSetOperator) ((SqlCall) node).getOperator()).isAll();
     }
 
     /** Takes canonical rows, and gives each as an equal row of the left side has it: 1.50 and not 1.5. */

@@ -1,5 +1,6 @@
 package io.riffle.sql.bind;
 
+import io.riffle.core.batch.Direction;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
@@ -8,6 +9,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -113,60 +115,119 @@ final class SelectBinder implements ExprBinder.SetFunctions {
                 .toList();
 
         boolean grouped = groupBy != null || !having.isEmpty() || grouping.hasAggregates();
-        Rel filtered = rel;
-        rel = PlacedException.placing(select, () -> rows(filtered, grouped, having, qualify, later));
+        Sequenced rows = PlacedException.placing(
+                select, () -> rows(new Sequenced(rel, from.sequence()), grouped, having, qualify, later));
+        List<Expr> shown = finish(values);
+        List<Expr> sorted = typed(finish(sortValues));
+        List<Expr> keys = typed(finish(distinctOn));
+        List<Direction> directions = ordering.directions();
 
-        Computed computed = new Computed(binding.columns(), rel);
-        boolean allDistinct = distinct.isPresent() && distinctOn.isEmpty();
-        List<Ref> shown = finish(values).stream()
-                .map(value -> shownColumn(computed, value))
-                .toList();
-        List<Rel.Sort> order = new ArrayList<>();
-        for (Expr value : finish(sortValues)) {
-            Ordering.Item item = ordering.items().get(order.size());
-            Expr typed = Coercions.typed(value);
-            order.add(new Rel.Sort(computed.column(typed.canonical()), item.direction()));
-            if (allDistinct && !shown.contains(computed.column(typed))) {
-                throw PlacedException.at(
-                        item.node(),
-                        SqlState.INVALID_COLUMN_REFERENCE,
-                        "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
-            }
+        Query query;
+        if (distinct.isPresent() && keys.isEmpty()) {
+            query = distinct(expand(rows), shown, sorted, ordering);
+        } else if (expansions.isEmpty()
+                || keys.isEmpty()
+                || sorted.isEmpty()
+                || expansions.areReadBy(Columns.concat(sorted, keys))) {
+            query = project(expand(rows), shown, sorted, directions, keys);
+        } else {
+            // PostgreSQL calls functions that give rows after the sort if it can, and so after DISTINCT ON.
+            List<Expr> read =
+                    Columns.used(Columns.concat(
+                                    shown,
+                                    expansions.reads().stream().map(rewrite).toList()))
+                            .stream()
+                            .filter(rows.rel().columns()::contains)
+                            .map(Expr.class::cast)
+                            .toList();
+            Query first = project(rows, read, sorted, directions, keys);
+            Query all = project(
+                    expand(new Sequenced(first.rel(), first.sequence())), shown, List.of(), List.of(), List.of());
+            query = new Query(all.rel(), names, all.shown(), first.order(), all.sequence());
         }
-        if (order.isEmpty()
-                && !grouped
-                && distinct.isEmpty()
-                && rel.columns()
-                        .containsAll(from.order().stream().map(Rel.Sort::column).toList())) {
-            from.order().forEach(sort -> order.add(new Rel.Sort(computed.column(sort.column()), sort.direction())));
-        }
-        List<Ref> keys = finish(distinctOn).stream()
-                .map(value -> computed.column(Coercions.typed(value).canonical()))
-                .distinct()
-                .toList();
-        rel = allDistinct
-                ? Rel.Group.distinct(computed.rel())
-                : keys.isEmpty() ? computed.rel() : firstOfEach(computed.rel(), keys, order);
         // The hint is about the groups that the select names, if it names any.
         boolean hintIsForLimit = keys.isEmpty() && !grouped && windows.isEmpty();
-        return new Query(ordering.limit(rel, order, hintIsForLimit ? groupSize : 0), names, shown, order);
+        return ordering.limit(query, hintIsForLimit ? groupSize : 0);
     }
 
     /** The rows for which the select list is computed, from those that WHERE lets through. */
-    private Rel rows(Rel input, boolean grouped, List<Written> having, List<Written> qualify, List<Written> later) {
+    private Sequenced rows(
+            Sequenced input, boolean grouped, List<Written> having, List<Written> qualify, List<Written> later) {
         List<Expr> reads = new ArrayList<>(Columns.concat(binder.subqueries().reads(), windows.reads()));
         Columns.concat(having, qualify).forEach(written -> reads.add(written.expr()));
         expansions.refuseIn(reads, "HAVING, QUALIFY, a window or the operand of a subquery");
-        Rel rel = input;
+        Sequenced rows = input;
         if (grouped) {
             later.forEach(written -> reads.add(written.expr()));
-            rel = grouping.group(rel, Columns.concat(reads, expansions.reads()), groupSize);
+            rows = grouping.group(rows, Columns.concat(reads, expansions.reads()), groupSize);
             rewrite = grouping::rewrite;
         }
-        rel = binder.subqueries().join(rel, rewrite).where(finish(having));
+        Rel rel = binder.subqueries().join(rows.rel(), rewrite).where(finish(having));
         List<Expr> kept = Columns.concat(
                 finish(later), expansions.reads().stream().map(rewrite).toList());
-        return expansions.expand(windows.add(rel, kept, rewrite, groupSize).where(finish(qualify)), rewrite);
+        return new Sequenced(
+                windows.add(rel, rows.sequence(), kept, rewrite, groupSize).where(finish(qualify)), rows.sequence());
+    }
+
+    private Sequenced expand(Sequenced rows) {
+        return expansions.expand(rows, rewrite);
+    }
+
+    /** Computes some values, sorts by others, and if there are keys leaves the first row of each. */
+    private Query project(
+            Sequenced rows, List<Expr> values, List<Expr> sorted, List<Direction> directions, List<Expr> keys) {
+        Computed computed = new Computed(binding.columns(), rows.rel());
+        List<Ref> shown =
+                values.stream().map(value -> shownColumn(computed, value)).toList();
+        List<Rel.Sort> order = IntStream.range(0, sorted.size())
+                .mapToObj(
+                        place -> new Rel.Sort(computed.column(sorted.get(place).canonical()), directions.get(place)))
+                .toList();
+        List<Ref> keyColumns = keys.stream()
+                .map(key -> computed.column(key.canonical()))
+                .distinct()
+                .toList();
+        // These come last, so that they are pruned unless something sorts by them.
+        rows.sequence().columns().forEach(computed::column);
+        Sequence sequence = rows.sequence().sortedBy(order);
+        if (keys.isEmpty()) {
+            return new Query(computed.rel(), names, shown, order, sequence);
+        }
+        List<Ref> leading = order.stream()
+                .map(Rel.Sort::column)
+                .distinct()
+                .limit(keyColumns.size())
+                .toList();
+        if (!keyColumns.containsAll(leading)) {
+            throw PlacedException.at(
+                    select,
+                    SqlState.INVALID_COLUMN_REFERENCE,
+                    "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+        }
+        Node.TopK.Bounds first = new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1);
+        return new Query(
+                new Rel.Top(computed.rel(), keyColumns, sequence.sorts(), first, List.of(), groupSize),
+                names,
+                shown,
+                order,
+                Sequence.keyedBy(keyColumns).sortedBy(order).thenBy(keyColumns));
+    }
+
+    private Query distinct(Sequenced rows, List<Expr> values, List<Expr> sorted, Ordering ordering) {
+        Query all = project(new Sequenced(rows.rel(), Sequence.NONE), values, List.of(), List.of(), List.of());
+        List<Expr> sortedColumns = new ArrayList<>();
+        for (Expr value : sorted) {
+            int place = typed(values).indexOf(value);
+            if (place < 0) {
+                throw PlacedException.at(
+                        ordering.items().get(sortedColumns.size()).node(),
+                        SqlState.INVALID_COLUMN_REFERENCE,
+                        "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+            }
+            sortedColumns.add(all.shown().get(place));
+        }
+        Sequenced distinct = new Sequenced(Rel.Group.distinct(all.rel()), Sequence.keyedBy(all.shown()));
+        return project(distinct, List.copyOf(all.shown()), sortedColumns, ordering.directions(), List.of());
     }
 
     private Ref shownColumn(Computed computed, Expr value) {
@@ -177,16 +238,8 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         return column;
     }
 
-    private Rel firstOfEach(Rel rel, List<Ref> keys, List<Rel.Sort> order) {
-        List<Ref> sorted = order.stream().map(Rel.Sort::column).distinct().toList();
-        if (!keys.containsAll(sorted.subList(0, Math.min(keys.size(), sorted.size())))) {
-            throw PlacedException.at(
-                    select,
-                    SqlState.INVALID_COLUMN_REFERENCE,
-                    "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
-        }
-        return new Rel.Top(
-                rel, keys, order, new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1), List.of(), groupSize);
+    private static List<Expr> typed(List<Expr> values) {
+        return values.stream().map(Coercions::typed).toList();
     }
 
     private List<Expr> finish(List<Written> expressions) {

@@ -180,7 +180,8 @@ final class Subqueries {
         Ref value = onlyColumn(query);
         Ref result = columns.fresh(value.type().array());
         Ref all = columns.fresh(Type.BOOLEAN);
-        Rel.Call call = new Rel.Call(result, Rel.Call.COLLECT, value, false, query.order(), all);
+        Rel.Call call = new Rel.Call(
+                result, Rel.Call.COLLECT, value, false, query.sequence().sorts(), all);
         add(
                 JoinKind.LEFT,
                 new Rel.Group(query.rel().extend(List.of(all), List.of(Expr.TRUE)), List.of(), List.of(call), false, 0),

@@ -12,6 +12,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.bind.FromBinder.Bound;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ record TableFunctions(Binding binding, Scope scope) {
                         .mapToObj(place ->
                                 new Scope.Name(name, fields.get(place).name(), outputs.get(place), false, List.of()))
                         .toList(),
-                List.of());
+                Sequence.numberedBy(outputs.get(outputs.size() - 1)));
     }
 
     /** {@code tumble(table, time, size [, offset])} and {@code hop(table, time, slide, size [, offset])}. */
@@ -124,7 +125,10 @@ record TableFunctions(Binding binding, Scope scope) {
         String owner = names.isEmpty() ? "" : names.get(0).table();
         names.add(new Scope.Name(owner, "window_start", start, false, List.of()));
         names.add(new Scope.Name(owner, "window_end", end, false, List.of()));
-        return new Bound(started.extend(List.of(end), List.of(Coercions.call("+", start, size))), names, List.of());
+        return new Bound(
+                started.extend(List.of(end), List.of(Coercions.call("+", start, size))),
+                names,
+                source.sequence().pairedWith(Sequence.keyedBy(slide.equals(size) ? List.of() : List.of(start))));
     }
 
     private static Expr time(SqlNode node, ExprBinder binder) {

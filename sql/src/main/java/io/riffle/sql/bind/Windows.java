@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Node;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -109,9 +111,10 @@ final class Windows {
 
     /**
      * Adds the functions' columns to a relation. The columns that later clauses read are kept, and break ties in that
-     * order. Windows of ranks alone come last, where a condition on a rank can make a top-k of them.
+     * order. A window with no ORDER BY first follows the order of the rows. Windows of ranks alone come last, where a
+     * condition on a rank can make a top-k of them.
      */
-    Rel add(Rel input, List<Expr> laterReads, UnaryOperator<Expr> rewrite, long groupSize) {
+    Rel add(Rel input, Sequence sequence, List<Expr> laterReads, UnaryOperator<Expr> rewrite, long groupSize) {
         UnaryOperator<Expr> rewritten = expr -> expr instanceof Expr.Literal ? expr : rewrite.apply(expr);
         List<Ref> wanted = Columns.used(
                 Columns.concat(laterReads, reads().stream().map(rewritten).toList()));
@@ -144,9 +147,19 @@ final class Windows {
                     call.number(),
                     call.frame().start().on(column),
                     call.frame().end().on(column))));
-            rel = ranks.size() == ofWindow.size()
-                    ? new Rel.Top(computed.rel(), partition, order, Rel.Top.UNBOUNDED, ranks, groupSize)
-                    : new Rel.Window(computed.rel(), partition, order, windowed);
+            // These come last, so that they are pruned unless something sorts by them.
+            sequence.columns().forEach(computed::column);
+            List<Rel.Sort> ties = order.isEmpty() && windowed.stream().anyMatch(Rel.Windowed::tellsPeersApart)
+                    ? sequence.sorts()
+                    : List.of();
+            // In a top-k, rows that its order tells apart are no peers, which only a row number does not mind.
+            boolean isTop = ranks.size() == ofWindow.size()
+                    && (ties.isEmpty()
+                            || ranks.stream().allMatch(ranked -> ranked.rank() == Node.TopK.Rank.ROW_NUMBER));
+            rel = isTop
+                    ? new Rel.Top(
+                            computed.rel(), partition, Columns.concat(order, ties), Rel.Top.UNBOUNDED, ranks, groupSize)
+                    : new Rel.Window(computed.rel(), partition, order, ties, windowed);
         }
         return rel;
     }

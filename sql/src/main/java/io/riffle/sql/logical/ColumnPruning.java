@@ -84,8 +84,8 @@ public final class ColumnPruning {
         Set<Integer> read = with(
                 needed,
                 calls.stream().flatMap(windowed -> windowed.reads().stream()).toList());
-        return new Rel.Window(
-                pruneSorted(window.input(), window.keys(), window.order(), read), window.keys(), window.order(), calls);
+        Rel input = pruneSorted(window.input(), window.keys(), Columns.concat(window.order(), window.ties()), read);
+        return new Rel.Window(input, window.keys(), window.order(), window.ties(), calls);
     }
 
     private static Rel pruneTop(Rel.Top top, Set<Integer> needed) {

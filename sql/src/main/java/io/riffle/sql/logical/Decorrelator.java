@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -51,7 +52,8 @@ public final class Decorrelator {
         if (inner instanceof Rel.Expand expand && expand.input().equals(Rel.Rows.UNIT)) {
             // A function of the outer row needs no join, and so no state.
             if (kind == JoinKind.INNER) {
-                return expandFactor(expand, read, outer).where(condition.conjuncts());
+                return changeFactor(outer, read, factor -> expand.with(factor, factor.columns()))
+                        .where(condition.conjuncts());
             }
             if (kind == JoinKind.LEFT && condition.equals(Expr.TRUE)) {
                 return new Rel.Expand(outer, outer.columns(), expand.calls(), expand.outputs(), true);
@@ -101,15 +103,15 @@ public final class Decorrelator {
         return rel;
     }
 
-    /** As there, for the tables before a function: its values may be what connects them. */
-    private static Rel expandFactor(Rel.Expand expand, List<Ref> read, Rel rel) {
-        if (factorWith(read, rel) == rel) {
-            return expand.with(rel, rel.columns());
+    /** Changes the one of the tables before a LATERAL that has some columns. What it gains may be what connects them. */
+    public static Rel changeFactor(Rel rel, List<Ref> columns, UnaryOperator<Rel> change) {
+        if (factorWith(columns, rel) == rel) {
+            return change.apply(rel);
         }
-        List<Rel> sides = rel.inputs().stream()
-                .map(side -> has(side, read) ? expandFactor(expand, read, side) : side)
-                .toList();
-        return new Rel.Join(JoinKind.INNER, sides.get(0), sides.get(1), Expr.TRUE);
+        Rel.Join join = (Rel.Join) rel;
+        return has(join.left(), columns)
+                ? new Rel.Join(JoinKind.INNER, changeFactor(join.left(), columns, change), join.right(), Expr.TRUE)
+                : new Rel.Join(JoinKind.INNER, join.left(), changeFactor(join.right(), columns, change), Expr.TRUE);
     }
 
     private static List<Expr> identical(List<Ref> left, List<Ref> right) {
@@ -194,7 +196,12 @@ public final class Decorrelator {
         }
         if (rel instanceof Rel.Window window) {
             return new Carried(
-                    new Rel.Window(input.rel(), Columns.concat(domain, window.keys()), window.order(), window.calls()),
+                    new Rel.Window(
+                            input.rel(),
+                            Columns.concat(domain, window.keys()),
+                            window.order(),
+                            window.ties(),
+                            window.calls()),
                     domain);
         }
         if (rel instanceof Rel.Repeat repeat) {

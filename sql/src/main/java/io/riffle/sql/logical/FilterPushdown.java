@@ -74,6 +74,7 @@ public final class FilterPushdown {
                             push(window.input(), take(rest, window.keys())),
                             window.keys(),
                             window.order(),
+                            window.ties(),
                             window.calls())
                     .where(rest);
         }

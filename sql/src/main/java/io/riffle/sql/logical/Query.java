@@ -7,12 +7,21 @@ import java.util.List;
  * A relation with its shown columns and their order.
  *
  * @param shown the columns of the result, which may name one column of the relation twice
- * @param order sorts on canonical columns of the relation, which need not be shown
+ * @param order the query's own ORDER BY, on canonical columns of the relation, which need not be shown
+ * @param sequence that order, and after it any that the rows had before
  */
-public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order) {
-    /** The relation with the shown columns and those of the order, and no others. */
+public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order, Sequence sequence) {
+    public Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order) {
+        this(rel, names, shown, order, Sequence.NONE.sortedBy(order));
+    }
+
+    /** The relation with the shown columns and those of the sequence, and no others. */
     public Rel needed() {
-        return rel.keep(Columns.used(
-                Columns.concat(shown, order.stream().map(Rel.Sort::column).toList())));
+        return rel.keep(Columns.used(Columns.concat(shown, sequence.columns())));
+    }
+
+    /** The rows as a materialized view holds them: as a table does, in no order, unless it has an ORDER BY of its own. */
+    public Query materialized() {
+        return order.isEmpty() ? new Query(rel, names, shown, order, new Sequence(List.of(), sequence.key())) : this;
     }
 }

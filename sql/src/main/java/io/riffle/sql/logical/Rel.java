@@ -9,6 +9,7 @@ import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.WindowCall;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -119,6 +120,26 @@ public sealed interface Rel {
             this(result, name, argument, distinct, List.of(), null);
         }
 
+        /** With values that are collected and tie in the order sorted further. Sorts after the value's own decide nothing. */
+        public Call thenBy(List<Sort> more) {
+            if (!name.equals(COLLECT) || distinct) {
+                return this;
+            }
+            List<Sort> sorts = new ArrayList<>(order);
+            for (Sort sort : more) {
+                List<Ref> sorted = sorts.stream().map(Sort::column).toList();
+                // Values that tie are collected in ascending order anyway.
+                if (sorted.contains(argument)
+                        || (sort.column().equals(argument) && sort.direction() == Direction.ASC_NULLS_LAST)) {
+                    break;
+                }
+                if (!sorted.contains(sort.column())) {
+                    sorts.add(sort);
+                }
+            }
+            return new Call(result, name, argument, false, sorts, filter);
+        }
+
         public List<Ref> reads() {
             return Stream.concat(
                             Stream.of(argument, filter).filter(Objects::nonNull),
@@ -217,6 +238,15 @@ public sealed interface Rel {
                     .findFirst();
         }
 
+        /** Whether its values depend on how rows that tie follow each other. */
+        public boolean tellsPeersApart() {
+            return call.name().equals(PICK)
+                    || call.name().equals(Call.COLLECT)
+                    || rank(call.name()).equals(Optional.of(Rank.ROW_NUMBER))
+                    || start.unit() == Frame.Unit.ROWS
+                    || end.unit() == Frame.Unit.ROWS;
+        }
+
         public List<Ref> reads() {
             return Columns.concat(
                     call.reads(),
@@ -226,8 +256,12 @@ public sealed interface Rel {
         }
     }
 
-    /** Each row with functions of the rows around it. Ties break as in {@link Top}. */
-    record Window(Rel input, List<Ref> keys, List<Sort> order, List<Windowed> calls) implements Unary {
+    /**
+     * Each row with functions of the rows around it.
+     *
+     * @param ties how rows that the order makes peers follow each other. Remaining ties break as in {@link Top}
+     */
+    record Window(Rel input, List<Ref> keys, List<Sort> order, List<Sort> ties, List<Windowed> calls) implements Unary {
         @Override
         public List<Ref> columns() {
             return Columns.concat(

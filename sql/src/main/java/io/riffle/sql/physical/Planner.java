@@ -40,7 +40,7 @@ public final class Planner {
 
     /** The plan of a view, with at least a bucket for each partition of its widest input. */
     public static Plan forView(Query query, Columns columns, Optional<Node.TopK.Form> topKForm, int minBuckets) {
-        return plan(query, columns, topKForm, sources -> Math.max(sources.buckets(), minBuckets));
+        return plan(query.materialized(), columns, topKForm, sources -> Math.max(sources.buckets(), minBuckets));
     }
 
     /** The plan of a query that runs once, in a single bucket. */
@@ -50,7 +50,9 @@ public final class Planner {
 
     private static Plan plan(
             Query query, Columns columns, Optional<Node.TopK.Form> topKForm, ToIntFunction<Sources> buckets) {
-        Rel rel = ColumnPruning.apply(FilterPushdown.apply(query.needed()));
+        List<Ref> stored =
+                Columns.used(Columns.concat(query.shown(), query.sequence().sorted()));
+        Rel rel = ColumnPruning.apply(FilterPushdown.apply(query.rel().keep(stored)));
         Sources sources = new Sources(rel);
         Planner planner = new Planner(sources, new PlanBuilder(columns, buckets.applyAsInt(sources)), topKForm);
         return planner.view(planner.flow(rel), query);
@@ -60,7 +62,7 @@ public final class Planner {
     private Plan view(Flow rows, Query query) {
         List<Rel.Sort> order = new ArrayList<>();
         Set<Ref> sorted = new HashSet<>();
-        for (Rel.Sort sort : query.order()) {
+        for (Rel.Sort sort : query.sequence().sorts()) {
             boolean decided =
                     !sorted.isEmpty() && rows.key().filter(sorted::containsAll).isPresent();
             if (!decided && sorted.add(sort.column())) {

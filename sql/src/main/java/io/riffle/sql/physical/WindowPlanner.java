@@ -13,6 +13,7 @@ import io.riffle.core.plan.WindowCall;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.logical.Sequence;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -40,7 +41,7 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
                         new Rel.Call(ranked.column(), ranked.rank().name(), null, false), 0, UNBOUNDED, CURRENT_ROW))
                 .toList();
         return plan.filter(
-                plan(input, new Rel.Window(top.input(), top.keys(), top.order(), calls)),
+                plan(input, new Rel.Window(top.input(), top.keys(), top.order(), List.of(), calls)),
                 ranks.stream()
                         .filter(ranked -> bounds.offset() > 0 && ranked.rank() == bounds.rank())
                         .map(ranked -> Expr.test(">", ranked.column(), Expr.Literal.of(bounds.offset(), Type.BIGINT)))
@@ -57,13 +58,12 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
             boolean isAggregate = !call.name().equals(Rel.Windowed.PICK)
                     && Rel.Windowed.rank(call.name()).isEmpty();
             if (isAggregate && isOpen(windowed.start(), window) && isOpen(windowed.end(), window)) {
-                whole.add(new Rel.Call(
-                        call.result(),
-                        call.name(),
-                        call.argument(),
-                        false,
-                        call.filter() == null ? List.of() : window.order(),
-                        call.filter()));
+                // The values are collected in the order in which a pass meets the rows.
+                whole.add(call.thenBy(Columns.concat(
+                        sorts(window),
+                        Sequence.ascending(input.columns().stream()
+                                .filter(column -> !keys.contains(column))
+                                .toList()))));
             } else {
                 (windowed.end().equals(UNBOUNDED)
                                         && Rel.Windowed.rank(call.name()).isEmpty()
@@ -95,6 +95,10 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
                         .toList());
     }
 
+    private static List<Rel.Sort> sorts(Rel.Window window) {
+        return Columns.concat(window.order(), window.ties());
+    }
+
     private static boolean isOpen(Rel.Edge edge, Rel.Window window) {
         return edge.equals(UNBOUNDED)
                 || (edge.unit() == Frame.Unit.PEERS && window.order().isEmpty());
@@ -107,7 +111,7 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
         }
         List<Ref> keys = Columns.used(window.keys());
         List<Ref> values = Columns.concat(
-                keys, window.order().stream().map(Rel.Sort::column).toList());
+                keys, sorts(window).stream().map(Rel.Sort::column).toList());
         List<Ref> leading = new ArrayList<>();
         values.forEach(
                 value -> leading.add(leading.contains(value) ? plan.columns().fresh(value.type()) : value));
@@ -116,7 +120,7 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
                 .toList();
         Flow rows = plan.project(input, Columns.concat(leading, rest), Columns.concat(values, rest));
         List<Direction> directions = Stream.concat(
-                        window.order().stream().map(Rel.Sort::direction),
+                        sorts(window).stream().map(Rel.Sort::direction),
                         rest.stream().map(column -> Direction.ASC_NULLS_LAST))
                 .map(direction -> reversed ? direction.reversed() : direction)
                 .toList();
