@@ -38,11 +38,20 @@ public final class Comparison {
 
     /** What is counted, to show that queries have it. */
     private static final Map<String, String> FEATURES = Map.of(
-            "a window function", " OVER ",
-            "a temporal filter", "now\\(\\)|current_date",
-            "a window in time", "⟦",
-            "a function that gives rows", "unnest|jsonb_array_elements|generate_series\\(1",
-            "an aggregate that collects", "_agg\\(");
+            "a window function",
+            " OVER ",
+            "a temporal filter",
+            "now\\(\\)|current_date",
+            "a window in time",
+            "⟦",
+            "a function that gives rows",
+            "unnest|jsonb_array_elements|generate_series\\(1",
+            "an aggregate that collects",
+            "_agg\\(",
+            "a check of the form that a group shows",
+            " AS is_real ",
+            "a window that follows a given order",
+            " OVER \\(\\) FROM .* s$");
 
     private final Postgres postgres;
     private final Map<String, Integer> features = new TreeMap<>();

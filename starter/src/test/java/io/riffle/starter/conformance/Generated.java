@@ -19,6 +19,9 @@ record Generated(String sql, Check check) {
     }
 
     static Generated any(Dice dice) {
+        if (dice.oneIn(5)) {
+            return dice.oneIn(2) ? new FormQuery(dice).next() : new OrderQuery(dice).next();
+        }
         if (!dice.oneIn(3)) {
             return new RandomQuery(dice).next();
         }

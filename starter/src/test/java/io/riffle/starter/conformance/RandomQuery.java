@@ -61,7 +61,7 @@ final class RandomQuery {
     }
 
     /** Its columns are c0, c1 and so on. */
-    private String query(List<Family> families, List<Term> outer) {
+    String query(List<Family> families, List<Term> outer) {
         String body;
         if (affords(7)) {
             body = "(%s) %s%s (%s)"

@@ -61,7 +61,8 @@ final class Tables {
                     "murmur2",
                     ", key = 'k', partitioner = 'murmur2'"),
             new Table("th", "k int, i int, f float8", 0, 4, "crc32", ", key = 'k', partitioner = 'crc32'"),
-            new Table("ti", "id int, k int, b boolean", 1, 2, "crc32", ""));
+            new Table("ti", "id int, k int, b boolean", 1, 2, "crc32", ""),
+            own("tj", "k int, n numeric, iv interval, f float8", 3, 4));
 
     static final Table WILD = own(
             "wild",
