@@ -8,6 +8,7 @@ import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
 import io.riffle.sql.logical.Failures;
+import io.riffle.sql.logical.OuterColumns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Rel.JoinKind;
@@ -108,8 +109,20 @@ final class Subqueries {
 
     private void add(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands) {
         boolean mayFail = Failures.isPossibleIn(rel) || operands.stream().anyMatch(Failures::isPossibleIn);
+        List<Expr> needed = mayFail ? Expr.and(guards).conjuncts() : List.of();
+        // What it reads of queries further out becomes an operand, so that the guards keep those values from it too.
+        List<Ref> outer = needed.isEmpty()
+                ? List.of()
+                : Columns.free(rel).stream()
+                        .filter(column -> scope.isOuter(column.column()))
+                        .toList();
+        List<Ref> copies = columns.fresh(outer);
         pending.add(new Pending(
-                kind, rel, inputs, operands, mayFail ? Expr.and(guards).conjuncts() : List.of()));
+                kind,
+                new OuterColumns(outer, copies).replaceIn(rel),
+                Columns.concat(inputs, copies),
+                Columns.concat(operands, outer),
+                needed));
     }
 
     /** What the subqueries read of the queries around them. */
@@ -130,11 +143,11 @@ final class Subqueries {
         for (Pending each : pending) {
             // The rewrite refuses an ungrouped column, and leaves a grouped one as it is.
             new ArrayList<Expr>(Columns.free(each.rel())).replaceAll(rewrite);
-            // A guard that reads a rank or an outer query cannot be known here.
+            // A guard that reads a rank cannot be known here.
             Set<Integer> known = Columns.ids(rel.columns());
             List<Expr> needed = each.guards().stream()
                     .map(rewrite)
-                    .filter(guard -> known.containsAll(guard.columns()))
+                    .filter(guard -> guard.columns().stream().allMatch(id -> known.contains(id) || scope.isOuter(id)))
                     .toList();
             List<Expr> operands = each.operands().stream()
                     .map(rewrite)
