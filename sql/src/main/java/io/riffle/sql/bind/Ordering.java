@@ -114,12 +114,7 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
         }
         List<Rel.Sort> order =
                 bounds.rank() == Rank.ROW_NUMBER ? query.sequence().sorts() : query.order();
-        return new Query(
-                new Rel.Top(query.rel(), List.of(), order, bounds, List.of(), groupSize),
-                query.names(),
-                query.shown(),
-                query.order(),
-                query.sequence());
+        return query.on(new Rel.Top(query.rel(), List.of(), order, bounds, List.of(), groupSize));
     }
 
     /** Orders and limits a query that is not a plain select, by its output columns. */

@@ -227,7 +227,9 @@ final class SelectBinder implements ExprBinder.SetFunctions {
             sortedColumns.add(all.shown().get(place));
         }
         Sequenced distinct = new Sequenced(Rel.Group.distinct(all.rel()), Sequence.keyedBy(all.shown()));
-        return project(distinct, List.copyOf(all.shown()), sortedColumns, ordering.directions(), List.of());
+        Query query = project(distinct, List.copyOf(all.shown()), sortedColumns, ordering.directions(), List.of());
+        boolean addsColumns = !query.rel().columns().equals(distinct.rel().columns());
+        return addsColumns ? query : query.on(distinct.rel());
     }
 
     private Ref shownColumn(Computed computed, Expr value) {

@@ -15,6 +15,11 @@ public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.
         this(rel, names, shown, order, Sequence.NONE.sortedBy(order));
     }
 
+    /** The same query on another relation, which has the columns that it names. */
+    public Query on(Rel other) {
+        return new Query(other, names, shown, order, sequence);
+    }
+
     /** The relation with the shown columns and those of the sequence, and no others. */
     public Rel needed() {
         return rel.keep(Columns.used(Columns.concat(shown, sequence.columns())));
