@@ -7,8 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The engine inside your application, as a bean. It is safe for many threads.
  *
- * <p>A row becomes your type as its JSON would by Jackson: a record whose components are named as the columns, in camel
- * case where these have underscores; or a {@code Map}. A parameter, for {@code $1} and so on, is a number, a boolean,
+ * <p>A row becomes your type as its JSON would by Jackson: a record, or a {@code Map}. A component such as {@code userId}
+ * takes the column {@code "userId"}, or else {@code user_id}, and likewise within jsonb. It is an error if there is neither,
+ * unless the component is an {@code Optional}, or if the value does not fit, as 2.9 or NULL does not fit an {@code int}.
+ *
+ * <p>A parameter, for {@code $1} and so on, is a number, a boolean,
  * {@code byte[]}, null, or anything whose {@code toString} is SQL's text for it, as for a UUID or an {@code Instant}.
  * Failures are {@link RiffleException}s.
  */

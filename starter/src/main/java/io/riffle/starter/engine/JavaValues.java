@@ -9,20 +9,14 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Between a program's objects and the engine's values. */
 public final class JavaValues {
-    private static final JsonMapper JSON = JsonMapper.builder()
-            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-            .build();
-
     private JavaValues() {}
 
     /** Parameters as statements take them. */
@@ -58,14 +52,18 @@ public final class JavaValues {
 
     public static <T> T row(Class<T> type, List<Field> fields, Batch batch, int row) {
         ByteArrayOutputStream json = new ByteArrayOutputStream();
-        try (JsonGenerator out = JSON.createGenerator(json)) {
+        try (JsonGenerator out = JsonMapper.shared().createGenerator(json)) {
             JsonOutput.writeObject(out, fields, batch, row);
         }
         try {
-            return JSON.readValue(json.toByteArray(), type);
+            return RowMapper.read(json.toByteArray(), type);
         } catch (JacksonException e) {
+            String place = e.getPath().stream()
+                    .map(step ->
+                            step.getPropertyName() == null ? "[" + step.getIndex() + "]" : "." + step.getPropertyName())
+                    .collect(Collectors.joining());
             throw SqlState.DATATYPE_MISMATCH
-                    .error("a row does not fit %s: %s", type.getName(), e.getOriginalMessage())
+                    .error("a row does not fit %s%s: %s", type.getName(), place, e.getOriginalMessage())
                     .causedBy(e);
         }
     }
