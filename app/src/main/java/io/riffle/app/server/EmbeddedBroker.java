@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import kafka.server.KafkaConfig;
@@ -26,6 +27,7 @@ import org.apache.kafka.server.common.MetadataVersion;
 /** A real single-node Kafka broker and controller in this process, on loopback. It uses Kafka's internal classes. */
 public final class EmbeddedBroker implements AutoCloseable {
     private static final String HOST = "127.0.0.1";
+    private static final String METADATA_LOG = "__cluster_metadata-0";
 
     private final KafkaRaftServer server;
     private final int port;
@@ -40,6 +42,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         port = freePort(HOST, wantedPort, "--kafka-port");
         String logDir = directory.toAbsolutePath().toString();
         try {
+            checkMetadata(directory);
             if (!Files.exists(directory.resolve("meta.properties"))) {
                 format(logDir);
             } else if (!Files.exists(directory.resolve(".kafka_cleanshutdown"))) {
@@ -97,6 +100,18 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
     }
 
+    /** Kafka deletes the logs of topics that its metadata does not name, so it must not start on logs without that. */
+    private static void checkMetadata(Path directory) throws IOException {
+        List<String> names =
+                List.of(Objects.requireNonNullElse(directory.toFile().list(), new String[0]));
+        boolean hasLogs = names.stream().anyMatch(name -> name.matches(".+-\\d+") && !name.equals(METADATA_LOG));
+        for (String needed : List.of("meta.properties", METADATA_LOG)) {
+            if (hasLogs && !names.contains(needed)) {
+                throw new IOException("it has the logs of topics, but no " + needed + "; restore that from a copy");
+            }
+        }
+    }
+
     private static void format(String logDir) throws Exception {
         new Formatter()
                 .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -122,6 +137,10 @@ public final class EmbeddedBroker implements AutoCloseable {
             config.put(topic + ".replication.factor", "1");
             config.put(topic + ".num.partitions", "2");
         }
+        // With no replica, only the disk can keep what was acknowledged. All topics are synced, because a transaction
+        // spans
+        // several: a power cut that took the end of just one would tear it, or leave a view ahead of its input.
+        config.put("log.flush.interval.messages", "1");
         config.put("transaction.state.log.min.isr", "1");
         config.put("share.coordinator.state.topic.min.isr", "1");
         config.put("group.initial.rebalance.delay.ms", "0");
