@@ -75,6 +75,13 @@ class ServerIT {
         }
     }
 
+    @Nested
+    class Requests extends RequestCases {
+        Requests() {
+            super(client);
+        }
+    }
+
     private static void assertProblem(Client.Answer answer, int status, String code, String detail) {
         assertThat(answer.status()).as(answer.body().toString()).isEqualTo(status);
         assertThat(answer.body().get("code").asString()).isEqualTo(code);

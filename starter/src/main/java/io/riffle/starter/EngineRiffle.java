@@ -52,7 +52,7 @@ final class EngineRiffle implements Riffle {
 
     @Override
     public <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener) {
-        Feed feed = explained(() -> engine.follow(view));
+        Feed feed = explained(() -> engine.follow(view, shape -> Feed.Filter.NONE));
         CompletableFuture<Void> ended = new CompletableFuture<>();
         Thread thread = new Thread(
                 () -> {

@@ -1,6 +1,7 @@
 package io.riffle.starter;
 
 import io.riffle.starter.peer.PeerClient;
+import io.riffle.starter.peer.PeerSecret;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -15,7 +16,7 @@ import org.springframework.web.context.WebApplicationContext;
 final class PeerAddress {
     private PeerAddress() {}
 
-    static PeerClient.Settings of(RiffleProperties properties, ApplicationContext context) {
+    static PeerClient.Settings of(RiffleProperties properties, PeerSecret secret, ApplicationContext context) {
         Environment environment = context.getEnvironment();
         boolean tls = Binder.get(environment)
                         .bind("server.ssl", Bindable.mapOf(String.class, Object.class))
@@ -30,7 +31,7 @@ final class PeerAddress {
                 address,
                 tls ? "https" : "http",
                 environment.getProperty("server.servlet.context-path", "").replaceFirst("/$", ""),
-                properties.peerToken());
+                secret);
     }
 
     private static String host(String bound) {

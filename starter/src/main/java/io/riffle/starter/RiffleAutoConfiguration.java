@@ -6,13 +6,16 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.api.Riffle;
+import io.riffle.starter.engine.Application;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.peer.PeerClient;
+import io.riffle.starter.peer.PeerSecret;
 import io.riffle.starter.rest.ChangesRoute;
+import io.riffle.starter.rest.KnownParameters;
 import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.PeerRoutes;
 import io.riffle.starter.rest.Problems;
-import io.riffle.starter.rest.RequestLimit;
+import io.riffle.starter.rest.RequestBodies;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
 import io.riffle.starter.rest.TableRoutes;
@@ -23,6 +26,7 @@ import io.riffle.state.Sizes;
 import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.streams.Cluster;
+import io.riffle.topology.streams.HostSettings;
 import io.riffle.topology.streams.Resources;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,12 +34,13 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.streams.StreamsConfig;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
@@ -55,9 +60,32 @@ public class RiffleAutoConfiguration {
     @Bean
     Cluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka) {
         // Spring has worked the connection out for this bean, with SSL bundles and service connections.
-        Map<String, Object> connection = new HashMap<>(kafka.getConfigurationProperties());
-        connection.remove(AdminClientConfig.CLIENT_ID_CONFIG);
-        return new Cluster(connection, Optional.ofNullable(properties.replicationFactor()));
+        return new Cluster(kafka.getConfigurationProperties(), Optional.ofNullable(properties.replicationFactor()));
+    }
+
+    @Bean
+    PeerSecret rifflePeerSecret(RiffleProperties properties, Cluster cluster) {
+        String token = properties.peerToken();
+        return token == null || token.isBlank()
+                ? PeerSecret.shared(cluster, properties.prefix())
+                : new PeerSecret(token);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Application riffleApplication(RiffleProperties properties, ApplicationContext context) throws IOException {
+        return new Application(ApplicationName.of(context), statements(properties));
+    }
+
+    private static Resource init(RiffleProperties properties) {
+        return Objects.requireNonNullElse(properties.init(), new ClassPathResource("riffle.sql"));
+    }
+
+    private static String statements(RiffleProperties properties) throws IOException {
+        Resource init = init(properties);
+        return properties.init() != null || init.exists()
+                ? init.getContentAsString(UTF_8).replaceFirst("^\uFEFF", "")
+                : "";
     }
 
     @Bean
@@ -65,12 +93,15 @@ public class RiffleAutoConfiguration {
             RiffleProperties properties,
             KafkaProperties kafka,
             Cluster cluster,
+            Application application,
+            PeerSecret secret,
             Optional<Registry> registry,
             Optional<SinkTargets> targets,
             ApplicationContext context) {
-        PeerClient.Settings peers = PeerAddress.of(properties, context);
-        Map<String, String> streams = new HashMap<>(kafka.getStreams().getProperties());
-        streams.putIfAbsent(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, Integer.toString(properties.standbyReplicas()));
+        PeerClient.Settings peers = PeerAddress.of(properties, secret, context);
+        Map<String, String> streams =
+                new HashMap<>(HostSettings.forStreams(kafka.getStreams().getProperties()));
+        streams.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, Integer.toString(properties.standbyReplicas()));
         streams.put(StreamsConfig.APPLICATION_SERVER_CONFIG, Objects.requireNonNullElse(peers.address(), ""));
         RocksMemory.loadLibrary();
         Runtime runtime = Runtime.getRuntime();
@@ -93,7 +124,11 @@ public class RiffleAutoConfiguration {
         return new Engine(
                 resources,
                 new Engine.Settings(
+                        application,
                         properties.prefix(),
+                        Binder.get(context.getEnvironment())
+                                .bind("riffle.prefix", String.class)
+                                .isBound(),
                         properties.tablePartitions(),
                         properties.buckets(),
                         properties.readTimeout(),
@@ -106,14 +141,12 @@ public class RiffleAutoConfiguration {
     /** The views stand before any bean gets this one. */
     @Bean
     Riffle riffle(Engine engine, RiffleProperties properties) throws IOException {
-        Resource init = Objects.requireNonNullElse(properties.init(), new ClassPathResource("riffle.sql"));
-        if (properties.init() != null || init.exists()) {
-            try {
-                engine.initialize(init.getContentAsString(UTF_8).replaceFirst("^\uFEFF", ""));
-            } catch (SqlException e) {
-                throw e.within(init.getDescription());
-            }
+        try {
+            engine.initialize(statements(properties));
+        } catch (SqlException e) {
+            throw e.within(init(properties).getDescription());
         }
+
         return new EngineRiffle(engine);
     }
 
@@ -131,13 +164,8 @@ public class RiffleAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @Import({PeerRoutes.class, Problems.class, RequestLimit.class})
-    static class RoutesOfPeers {
-        @Bean
-        PeerRoutes.Access rifflePeerAccess(RiffleProperties properties) {
-            return new PeerRoutes.Access(properties.peerToken(), properties.routes());
-        }
-    }
+    @Import({PeerRoutes.class, Problems.class, RequestBodies.class, KnownParameters.class})
+    static class RoutesOfPeers {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)

@@ -11,12 +11,12 @@ import org.springframework.util.unit.DataSize;
  * The {@code riffle.*} properties. Kafka is reached as {@code spring.kafka.*} says.
  *
  * @param dataDir where local state is kept; it can be rebuilt from Kafka
- * @param prefix starts the name of each of Riffle's topics, groups and transactions
- * @param replicationFactor of Riffle's topics; the broker's default if not set
+ * @param prefix starts the name of each of Riffle's topics, groups and transactions; applications that set the same one share a deployment
+ * @param replicationFactor of the topics that Riffle makes; three, or as many as there are brokers, if not set
  * @param standbyReplicas how many other instances keep a warm copy of each bucket
  * @param buckets the fewest buckets that a new view gets; it has at least one for each partition of its widest input
  * @param advertisedAddress the host and port at which other instances reach this one; those of the web server if not set
- * @param peerToken the bearer token that this instance sends to others
+ * @param peerToken the bearer token that instances send each other; one that they share through Kafka if not set
  * @param routes whether a web application serves Riffle's routes under {@code /v1}
  * @param init statements to run at start, which is safe to repeat; {@code classpath:riffle.sql} if there is one
  * @param queryTimeout how long a one-off query may take
@@ -31,7 +31,7 @@ import org.springframework.util.unit.DataSize;
 @ConfigurationProperties("riffle")
 public record RiffleProperties(
         @DefaultValue("riffle-data") String dataDir,
-        @DefaultValue("_riffle") String prefix,
+        @DefaultValue(RiffleProperties.DEFAULT_PREFIX) String prefix,
         @Nullable Short replicationFactor,
         @DefaultValue("0") int standbyReplicas,
         @DefaultValue("1") int buckets,
@@ -47,6 +47,8 @@ public record RiffleProperties(
         @Nullable DataSize cacheSize,
         @DefaultValue("256MB") DataSize rocksdbSize,
         @DefaultValue("auto") TopKForm topkForm) {
+
+    public static final String DEFAULT_PREFIX = "_riffle";
 
     public RiffleProperties {
         if (!prefix.matches("[\\w.-]{1,200}")) {

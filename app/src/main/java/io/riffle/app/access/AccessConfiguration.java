@@ -2,6 +2,7 @@ package io.riffle.app.access;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.starter.RiffleProperties;
+import io.riffle.starter.peer.PeerSecret;
 import io.riffle.starter.rest.Permissions;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
@@ -39,6 +40,7 @@ public class AccessConfiguration {
             HttpSecurity http,
             AuthProperties auth,
             RiffleProperties riffle,
+            PeerSecret secret,
             Environment environment,
             Optional<JwtDecoder> decoder,
             Optional<JwtAuthenticationConverter> converter) {
@@ -54,7 +56,7 @@ public class AccessConfiguration {
             return http.authorizeHttpRequests(requests -> requests.anyRequest().permitAll())
                     .build();
         }
-        Tokens tokens = new Tokens(auth, riffle.peerToken(), decoder, converter);
+        Tokens tokens = new Tokens(auth, secret.token(), decoder, converter);
         return http.authorizeHttpRequests(requests -> requests.dispatcherTypeMatchers(DispatcherType.ERROR)
                         .permitAll()
                         .requestMatchers("/actuator/health/**")

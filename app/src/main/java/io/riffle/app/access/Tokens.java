@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.authentication.AuthenticationManager;
 import org.springframework.security.core.Authentication;
@@ -36,17 +35,11 @@ final class Tokens implements AuthenticationManager {
 
     Tokens(
             AuthProperties auth,
-            @Nullable String peerToken,
+            String peerToken,
             Optional<JwtDecoder> decoder,
             Optional<JwtAuthenticationConverter> converter) {
         this.auth = auth;
-        this.tokensByRole = Map.of(
-                ADMIN,
-                auth.adminTokens(),
-                READ,
-                auth.readTokens(),
-                PEER,
-                Stream.ofNullable(peerToken).toList());
+        this.tokensByRole = Map.of(ADMIN, auth.adminTokens(), READ, auth.readTokens(), PEER, List.of(peerToken));
         this.jwts = decoder.map(JwtAuthenticationProvider::new);
         jwts.ifPresent(provider -> converter.ifPresent(provider::setJwtAuthenticationConverter));
     }

@@ -72,12 +72,16 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
     }
 
     /** The version of a subject that has this schema. */
-    Optional<Version> lookUp(String subject, SchemaText text) {
-        List<Version> versions = log.current().live(subject);
+    private Optional<Version> lookUp(String subject, SchemaText text) {
+        return lookUp(log.current().live(subject), text);
+    }
+
+    /** The last of some versions that has this schema. */
+    Optional<Version> lookUp(List<Version> versions, SchemaText text) {
         Object meaning = meaning(text);
         return versions.stream()
                 .filter(version -> meaning(version.id(), version.text()).equals(meaning))
-                .findFirst();
+                .reduce((earlier, later) -> later);
     }
 
     /** The same schema gets the same id in every subject. Most calls find it there, and those need not take turns. */

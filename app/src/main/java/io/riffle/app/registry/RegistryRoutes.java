@@ -2,9 +2,12 @@ package io.riffle.app.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.starter.rest.KnownParameters.Ignores;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,18 +29,32 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
+import tools.jackson.databind.JsonNode;
 
-/** The part of Confluent's Schema Registry API that serializers use, and what it takes to mend a subject. */
+/**
+ * The part of Confluent's Schema Registry API that serializers use, and what it takes to mend a subject. The parameters
+ * that routes ignore ask for what this registry always does or does not have: it compares schemas in a normal form, gives
+ * them as they were written, always explains a conflict, and has neither contexts nor tags.
+ */
 @RestController
 @RequestMapping("/registry")
 class RegistryRoutes {
     private static final MediaType JSON = MediaType.valueOf("application/vnd.schemaregistry.v1+json");
+    private static final String ALL_CONTEXTS = ":*:";
 
+    /** Clients send their whole object for a schema, also the parts that only describe it or that a registry fills in. */
+    @JsonIgnoreProperties({"subject", "version", "id", "guid", "metadata", "propagateSchemaTags"})
     record Sent(
             @Nullable String schema,
             @Nullable String schemaType,
-            @Nullable List<SentReference> references) {
+            @Nullable List<SentReference> references,
+            @Nullable JsonNode ruleSet) {
         SchemaText text() {
+            if (ruleSet != null && ruleSet.valueStream().anyMatch(rules -> !rules.isEmpty())) {
+                throw new RegistryException(
+                        RegistryException.INVALID_SCHEMA,
+                        "This registry keeps no rules, so clients would not apply them");
+            }
             String type = Objects.requireNonNullElse(schemaType, Registry.Registered.AVRO);
             if (schema == null || schema.isBlank() || !SchemaText.TYPES.contains(type)) {
                 throw new RegistryException(
@@ -106,28 +123,64 @@ class RegistryRoutes {
     }
 
     @GetMapping("/schemas/ids/{id}")
+    @Ignores({"subject", "format", "referenceFormat", "reference_format", "findTags", "fetchMaxId"})
     Shown schema(@PathVariable int id) {
         return Shown.of(registry.schema(id));
     }
 
     @GetMapping("/schemas/ids/{id}/schema")
+    @Ignores({"subject", "format"})
     ResponseEntity<byte[]> schemaText(@PathVariable int id) {
         return raw(registry.schema(id));
     }
 
+    /** The Python client has its own spelling for two of the parameters. */
     @GetMapping("/subjects")
-    List<String> subjects() {
-        return registry.subjects().names();
+    List<String> subjects(
+            @RequestParam(defaultValue = "") String subjectPrefix,
+            @RequestParam(name = "subject", defaultValue = "") String pythonPrefix,
+            @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestParam(defaultValue = "false") boolean deletedOnly,
+            @RequestParam(name = "deleted_only", defaultValue = "false") boolean pythonDeletedOnly,
+            @RequestParam(defaultValue = "0") int offset,
+            @RequestParam(defaultValue = "-1") int limit) {
+        Subjects subjects = registry.subjects();
+        boolean onlyDeleted = deletedOnly || pythonDeletedOnly;
+        String prefix = subjectPrefix.equals(ALL_CONTEXTS) ? "" : subjectPrefix;
+        return page(
+                subjects.names().stream()
+                        .filter(name -> name.startsWith(prefix) && name.startsWith(pythonPrefix))
+                        .filter(name -> subjects.live(name).isEmpty() ? deleted || onlyDeleted : !onlyDeleted),
+                offset,
+                limit);
     }
 
     @GetMapping("/subjects/{subject}/versions")
-    List<Integer> versions(@PathVariable String subject, @RequestParam(defaultValue = "false") boolean deleted) {
-        return versions(registry.subjects(), subject, deleted).stream()
-                .map(Version::number)
+    List<Integer> versions(
+            @PathVariable String subject,
+            @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestParam(defaultValue = "false") boolean deletedOnly,
+            @RequestParam(name = "deleted_only", defaultValue = "false") boolean pythonDeletedOnly,
+            @RequestParam(defaultValue = "0") int offset,
+            @RequestParam(defaultValue = "-1") int limit) {
+        boolean onlyDeleted = deletedOnly || pythonDeletedOnly;
+        return page(
+                versions(registry.subjects(), subject, deleted || onlyDeleted).stream()
+                        .filter(version -> version.deleted() || !onlyDeleted)
+                        .map(Version::number),
+                offset,
+                limit);
+    }
+
+    /** A negative limit is none. */
+    private static <T> List<T> page(Stream<T> all, int offset, int limit) {
+        return all.skip(Math.max(0, offset))
+                .limit(limit < 0 ? Long.MAX_VALUE : limit)
                 .toList();
     }
 
     @GetMapping("/subjects/{subject}/versions/{version}")
+    @Ignores({"format", "referenceFormat", "findTags"})
     Shown version(
             @PathVariable String subject,
             @PathVariable String version,
@@ -136,19 +189,28 @@ class RegistryRoutes {
     }
 
     @GetMapping("/subjects/{subject}/versions/{version}/schema")
-    ResponseEntity<byte[]> versionText(@PathVariable String subject, @PathVariable String version) {
-        return raw(pick(versions(registry.subjects(), subject, false), version).text());
+    @Ignores({"format"})
+    ResponseEntity<byte[]> versionText(
+            @PathVariable String subject,
+            @PathVariable String version,
+            @RequestParam(defaultValue = "false") boolean deleted) {
+        return raw(
+                pick(versions(registry.subjects(), subject, deleted), version).text());
     }
 
     @PostMapping("/subjects/{subject}/versions")
+    @Ignores({"normalize", "format"})
     Shown register(@PathVariable String subject, @RequestBody Sent sent) {
         return Shown.of(registry.register(subject, sent.text()));
     }
 
     @PostMapping("/subjects/{subject}")
-    Shown lookUp(@PathVariable String subject, @RequestBody Sent sent) {
-        versions(registry.subjects(), subject, false);
-        return Shown.of(registry.lookUp(subject, sent.text())
+    @Ignores({"normalize", "format"})
+    Shown lookUp(
+            @PathVariable String subject,
+            @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestBody Sent sent) {
+        return Shown.of(registry.lookUp(versions(registry.subjects(), subject, deleted), sent.text())
                 .orElseThrow(() -> new RegistryException(RegistryException.SCHEMA_NOT_FOUND, "Schema not found")));
     }
 
@@ -167,6 +229,7 @@ class RegistryRoutes {
     }
 
     @PostMapping({"/compatibility/subjects/{subject}/versions", "/compatibility/subjects/{subject}/versions/{version}"})
+    @Ignores({"normalize", "verbose"})
     Map<String, Object> compatibility(
             @PathVariable String subject, @PathVariable Optional<String> version, @RequestBody Sent sent) {
         Subjects subjects = registry.subjects();
@@ -209,7 +272,7 @@ class RegistryRoutes {
 
     /** Serializers ask for newer parts of the API, and go on without them when they get this answer. */
     @RequestMapping("/**")
-    void unknown() {
+    void unknown(@RequestParam Map<String, String> anyParameters) {
         throw new RegistryException(RegistryException.NOT_FOUND, "HTTP 404 Not Found");
     }
 
@@ -247,8 +310,11 @@ class RegistryRoutes {
     }
 
     @ExceptionHandler
-    ResponseEntity<Map<String, Object>> unavailable(SqlException error) {
-        return refused(new RegistryException(RegistryException.STORE_ERROR, error.detail()));
+    ResponseEntity<Map<String, Object>> failed(SqlException error) {
+        int code = error.state() == SqlState.PROTOCOL_VIOLATION
+                ? HttpStatus.BAD_REQUEST.value()
+                : RegistryException.STORE_ERROR;
+        return refused(new RegistryException(code, error.detail()));
     }
 
     @ExceptionHandler({HttpMessageNotReadableException.class, MethodArgumentTypeMismatchException.class})

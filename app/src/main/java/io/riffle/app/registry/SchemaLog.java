@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
+import io.riffle.starter.catalog.CompactedTopic;
 import io.riffle.starter.catalog.FencedWriter;
 import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -17,7 +17,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,12 +93,7 @@ final class SchemaLog implements AutoCloseable {
 
     private synchronized KafkaConsumer<byte[], byte[]> open() {
         if (consumer == null) {
-            cluster.createTopic(
-                    partition.topic(),
-                    1,
-                    Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
-            consumer = cluster.consumer();
-            consumer.assign(List.of(partition));
+            consumer = CompactedTopic.open(cluster, partition.topic());
         }
         return consumer;
     }

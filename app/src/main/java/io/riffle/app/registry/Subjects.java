@@ -36,10 +36,9 @@ final class Subjects {
         return ownLevel(subject).or(() -> ownLevel(GLOBAL)).orElse(Compatibility.BACKWARD);
     }
 
+    /** All subjects, also those whose versions are all deleted. */
     synchronized List<String> names() {
-        return versions.keySet().stream()
-                .filter(subject -> !live(subject).isEmpty())
-                .toList();
+        return List.copyOf(versions.keySet());
     }
 
     /** A subject's versions, the oldest first, with those that are deleted. */

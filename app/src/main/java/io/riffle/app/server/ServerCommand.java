@@ -3,6 +3,8 @@ package io.riffle.app.server;
 import io.riffle.app.access.AuthProperties;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.starter.RiffleProperties;
+import io.riffle.starter.engine.Application;
 import io.riffle.starter.engine.Engine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -79,6 +81,9 @@ public abstract class ServerCommand implements Runnable {
         SpringApplication application = new SpringApplication(Server.class);
         application.addInitializers((GenericApplicationContext context) -> {
             configure(context);
+            String name =
+                    "the Riffle server \"" + context.getEnvironment().getProperty("spring.application.name") + "\"";
+            context.registerBean(Application.class, () -> new Application(name, script));
             context.registerBean("riffleInit", ApplicationRunner.class, () -> arguments -> {
                 prepare.accept(context);
                 try {
@@ -169,6 +174,11 @@ public abstract class ServerCommand implements Runnable {
                 .getPropertySources()
                 .addFirst(
                         new MapPropertySource("embedded broker", Map.of(BOOTSTRAP_SERVERS, broker.bootstrapServers())));
+        // The broker's log is in this server's data directory, so the deployment in it is this server's.
+        environment
+                .getPropertySources()
+                .addLast(new MapPropertySource(
+                        "own deployment", Map.of("riffle.prefix", RiffleProperties.DEFAULT_PREFIX)));
         context.registerBean("embeddedBroker", EmbeddedBroker.class, () -> broker);
         context.addBeanFactoryPostProcessor(
                 beans -> beans.getBeanDefinition("riffleCluster").setDependsOn("embeddedBroker"));

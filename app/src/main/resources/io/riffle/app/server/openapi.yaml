@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: Riffle
   version: "1"
-  description: SQL materialized views over Kafka topics. Values look as PostgreSQL's `to_json` writes them.
+  description: SQL materialized views over Kafka topics. Values look as PostgreSQL's `to_json` writes them. A parameter or a property of a request that a route does not know is refused.
 servers: [{url: ".."}]
 security: [{}, {token: []}]
 tags:
@@ -26,6 +26,7 @@ paths:
             schema:
               type: object
               required: [sql]
+              additionalProperties: false
               properties:
                 sql: {type: string}
                 parameters: {type: array, items: {}, description: "For `$1`, `$2` and so on."}
@@ -60,9 +61,9 @@ paths:
       tags: [Views]
       summary: Read a view's rows
       parameters:
-        - {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, example: {}, description: "Values of columns. On the view's key this is a look-up."}
+        - {$ref: "#/components/parameters/filters"}
         - {name: _limit, in: query, schema: {type: integer, default: 10000, minimum: 1, maximum: 1000000}}
-        - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before. It gives 410 once its lease has run out.}
+        - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before. It gives 410 once its lease has run out. Filters beside it must be those of that page.}
         - {name: _min_epoch, in: query, schema: {type: integer, format: int64}, description: Wait for this epoch.}
         - {name: _fresh, in: query, schema: {type: boolean, default: false}, description: Wait as SELECT does.}
       responses:
@@ -75,6 +76,7 @@ paths:
     get:
       tags: [Views]
       summary: Subscribe to a view
+      parameters: [{$ref: "#/components/parameters/filters"}]
       responses:
         "200":
           description: Server-sent events without end, the content first. An event named `error` ends them.
@@ -176,38 +178,71 @@ paths:
     get:
       tags: [Registry]
       summary: A schema with its references
+      parameters:
+        - {$ref: "#/components/parameters/ofSubject"}
+        - {$ref: "#/components/parameters/format"}
+        - {$ref: "#/components/parameters/referenceFormat"}
+        - {$ref: "#/components/parameters/reference_format"}
+        - {$ref: "#/components/parameters/findTags"}
+        - {$ref: "#/components/parameters/fetchMaxId"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/schemas/ids/{id}/schema:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       tags: [Registry]
       summary: A schema's text
+      parameters:
+        - {$ref: "#/components/parameters/ofSubject"}
+        - {$ref: "#/components/parameters/format"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects:
     get:
       tags: [Registry]
       summary: List the subjects
+      parameters:
+        - {$ref: "#/components/parameters/subjectPrefix"}
+        - {$ref: "#/components/parameters/prefix"}
+        - {$ref: "#/components/parameters/deleted"}
+        - {$ref: "#/components/parameters/deletedOnly"}
+        - {$ref: "#/components/parameters/deleted_only"}
+        - {$ref: "#/components/parameters/offset"}
+        - {$ref: "#/components/parameters/limit"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects/{subject}:
     parameters: [{$ref: "#/components/parameters/subject"}]
     post:
       tags: [Registry]
       summary: Find a schema under a subject
+      parameters:
+        - {$ref: "#/components/parameters/deleted"}
+        - {$ref: "#/components/parameters/normalize"}
+        - {$ref: "#/components/parameters/format"}
       requestBody: {$ref: "#/components/requestBodies/Schema"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
     delete:
       tags: [Registry]
       summary: Delete a subject
+      parameters:
+        - {$ref: "#/components/parameters/permanent"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects/{subject}/versions:
     parameters: [{$ref: "#/components/parameters/subject"}]
     get:
       tags: [Registry]
       summary: List a subject's versions
+      parameters:
+        - {$ref: "#/components/parameters/deleted"}
+        - {$ref: "#/components/parameters/deletedOnly"}
+        - {$ref: "#/components/parameters/deleted_only"}
+        - {$ref: "#/components/parameters/offset"}
+        - {$ref: "#/components/parameters/limit"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
     post:
       tags: [Registry]
       summary: Register a schema, if it is compatible
+      parameters:
+        - {$ref: "#/components/parameters/normalize"}
+        - {$ref: "#/components/parameters/format"}
       requestBody: {$ref: "#/components/requestBodies/Schema"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects/{subject}/versions/{version}:
@@ -215,22 +250,35 @@ paths:
     get:
       tags: [Registry]
       summary: One version
+      parameters:
+        - {$ref: "#/components/parameters/deleted"}
+        - {$ref: "#/components/parameters/format"}
+        - {$ref: "#/components/parameters/referenceFormat"}
+        - {$ref: "#/components/parameters/findTags"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
     delete:
       tags: [Registry]
       summary: Delete a version
+      parameters:
+        - {$ref: "#/components/parameters/permanent"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects/{subject}/versions/{version}/schema:
     parameters: [{$ref: "#/components/parameters/subject"}, {$ref: "#/components/parameters/version"}]
     get:
       tags: [Registry]
       summary: One version's text
+      parameters:
+        - {$ref: "#/components/parameters/deleted"}
+        - {$ref: "#/components/parameters/format"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/compatibility/subjects/{subject}/versions:
     parameters: [{$ref: "#/components/parameters/subject"}]
     post:
       tags: [Registry]
       summary: Check a schema as registering would
+      parameters:
+        - {$ref: "#/components/parameters/normalize"}
+        - {$ref: "#/components/parameters/verbose"}
       requestBody: {$ref: "#/components/requestBodies/Schema"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/compatibility/subjects/{subject}/versions/{version}:
@@ -238,12 +286,17 @@ paths:
     post:
       tags: [Registry]
       summary: Check a schema against one version
+      parameters:
+        - {$ref: "#/components/parameters/normalize"}
+        - {$ref: "#/components/parameters/verbose"}
       requestBody: {$ref: "#/components/requestBodies/Schema"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/config:
     get:
       tags: [Registry]
       summary: The default compatibility level
+      parameters:
+        - {$ref: "#/components/parameters/defaultToGlobal"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
     put:
       tags: [Registry]
@@ -255,6 +308,8 @@ paths:
     get:
       tags: [Registry]
       summary: A subject's level
+      parameters:
+        - {$ref: "#/components/parameters/defaultToGlobal"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
     put:
       tags: [Registry]
@@ -270,11 +325,29 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: Needed if the server has authentication.}
   parameters:
+    filters: {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, example: {}, description: "Values of columns. On the view's key this is a look-up."}
     name: {name: name, in: path, required: true, schema: {type: string}}
     table: {name: table, in: path, required: true, schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: integer}}
     subject: {name: subject, in: path, required: true, schema: {type: string}}
     version: {name: version, in: path, required: true, schema: {type: string}, description: A number or `latest`.}
+    deleted: {name: deleted, in: query, schema: {type: boolean}, description: "Also what is deleted."}
+    deletedOnly: {name: deletedOnly, in: query, schema: {type: boolean}, description: "Only what is deleted."}
+    deleted_only: {name: deleted_only, in: query, schema: {type: boolean}, description: "The same as `deletedOnly`."}
+    offset: {name: offset, in: query, schema: {type: integer}, description: "How many to skip."}
+    limit: {name: limit, in: query, schema: {type: integer}, description: "The most to list, unless it is negative."}
+    subjectPrefix: {name: subjectPrefix, in: query, schema: {type: string}, description: "Only subjects that start with this."}
+    permanent: {name: permanent, in: query, schema: {type: boolean}, description: "Also what is deleted already."}
+    defaultToGlobal: {name: defaultToGlobal, in: query, schema: {type: boolean}, description: "The default level, for a subject that has none."}
+    format: {name: format, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    referenceFormat: {name: referenceFormat, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    reference_format: {name: reference_format, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    findTags: {name: findTags, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    fetchMaxId: {name: fetchMaxId, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    normalize: {name: normalize, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    verbose: {name: verbose, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    ofSubject: {name: subject, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    prefix: {name: subject, in: query, schema: {type: string}, description: "The same as `subjectPrefix`."}
   requestBodies:
     Schema:
       content: {application/json: {schema: {type: object, properties: {schema: {type: string}, schemaType: {type: string}, references: {type: array, items: {type: object}}}}}}

@@ -100,8 +100,14 @@ public final class Client {
 
     /** A view's events, until the stream is closed. */
     public Stream<JsonNode> subscribe(String view) {
-        HttpResponse<Stream<String>> response =
-                send(request("/v1/views/" + view + "/changes"), HttpResponse.BodyHandlers.ofLines());
+        return subscribe(view, "");
+    }
+
+    /** The same with a query string. */
+    public Stream<JsonNode> subscribe(String view, String query) {
+        HttpResponse<Stream<String>> response = send(
+                request("/v1/views/" + view + "/changes" + (query.isEmpty() ? "" : "?" + query)),
+                HttpResponse.BodyHandlers.ofLines());
         if (response.statusCode() != 200) {
             throw new IllegalStateException(
                     "HTTP " + response.statusCode() + ": " + response.body().toList());

@@ -139,16 +139,16 @@ class WholeBatchesIT {
     }
 
     @Test
-    void anInterceptorSeesEveryMessage() throws Exception {
+    void anUntappedWriterSendsEveryMessageAndNoneThroughTheHostsInterceptor() throws Exception {
         topics.create("watched", 1);
         try (Cluster cluster = cluster(Map.of("interceptor.classes", Counting.class.getName()));
-                BulkWriter writer = BulkWriter.open(cluster, "watched", "watched")) {
+                BulkWriter writer = BulkWriter.untapped(cluster, "watched", "watched", 4000)) {
             write(writer, 1, 0, 100);
             commit(writer);
             settle(cluster, "watched");
         }
 
-        assertThat(INTERCEPTED).hasValue(101);
+        assertThat(INTERCEPTED).hasValue(0);
         assertThat(topics.messages("watched")).hasSize(100);
     }
 

@@ -11,6 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -18,13 +20,20 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This instance's copy of the catalog topic, and the way to change it. */
+/**
+ * This instance's copy of the catalog topic, and the way to change it. The topic has three kinds of key:
+ *
+ * <ul>
+ *   <li>an id, with the {@link Entry} that has it;
+ *   <li>{@code dropped/} and an id, which stays for ever as the proof that what belongs to that id may be deleted;
+ *   <li>{@code owner}, with the application whose deployment this is.
+ * </ul>
+ */
 public final class Catalog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
     private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(30);
@@ -33,12 +42,25 @@ public final class Catalog implements AutoCloseable {
     /** A crash in the middle of a change keeps other instances from reading on for this long. */
     private static final Map<String, Object> PRODUCER = Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 10_000);
 
+    private static final String DROPPED = "dropped/";
+    private static final String OWNER = "owner";
+
+    private record Dropped(int version) {
+        static final int VERSION = 1;
+    }
+
+    private record Owner(int version, String application) {
+        static final int VERSION = 1;
+    }
+
     private final Cluster cluster;
     private final TopicPartition partition;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final FencedWriter writer;
     private final Thread follower;
+    private final Set<String> droppedIds = ConcurrentHashMap.newKeySet();
     private volatile Map<String, Entry> byId = Map.of();
+    private volatile @Nullable Owner owner;
     private volatile Runnable onChange = () -> {};
     private long position;
     private @Nullable RuntimeException failure;
@@ -47,8 +69,8 @@ public final class Catalog implements AutoCloseable {
     public Catalog(Cluster cluster, String topic) {
         this.cluster = cluster;
         this.partition = new TopicPartition(topic, 0);
-        cluster.createTopic(topic, 1, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
-        this.consumer = cluster.consumer();
+        this.consumer = CompactedTopic.open(cluster, topic);
+
         this.writer = new FencedWriter(cluster, topic, this::catchUp, PRODUCER);
         this.follower = new Thread(this::follow, "riffle-catalog");
         follower.setDaemon(true);
@@ -106,6 +128,21 @@ public final class Catalog implements AutoCloseable {
         return Optional.ofNullable(byId.get(id));
     }
 
+    /** Whether the catalog says that an id was dropped. An id that it merely does not have was not. */
+    public boolean wasDropped(String id) {
+        return findById(id).map(entry -> entry.is(Entry.Role.DROPPED)).orElseGet(() -> droppedIds.contains(id));
+    }
+
+    /** The application whose deployment this is, if that is recorded. */
+    public Optional<String> owner() {
+        return Optional.ofNullable(owner).map(Owner::application);
+    }
+
+    /** Within {@link #exclusively}: records the {@link #owner}. */
+    public void setOwner(String application) {
+        commit(List.of(record(OWNER, new Owner(Owner.VERSION, application))));
+    }
+
     /** Runs work during which nobody else changes the catalog. */
     public <T> T exclusively(Supplier<T> work) {
         return writer.exclusively(work);
@@ -113,20 +150,21 @@ public final class Catalog implements AutoCloseable {
 
     /** Within {@link #exclusively}: stores entries, all or none. */
     public void put(List<Entry> entries) {
-        commit(entries.stream()
-                .map(entry -> record(entry, PlanJson.write(entry)))
-                .toList());
+        commit(entries.stream().map(entry -> record(entry.id(), entry)).toList());
     }
 
-    /** Forgets a dropped entry whose topics are gone. */
+    /** Forgets all of a dropped entry whose topics are gone, but that it was dropped. */
     public void remove(Entry entry) {
         if (byId.containsKey(entry.id())) {
-            exclusively(() -> byId.containsKey(entry.id()) ? commit(List.of(record(entry, null))) : 0);
+            List<ProducerRecord<byte[], byte[]>> records =
+                    List.of(record(DROPPED + entry.id(), new Dropped(Dropped.VERSION)), record(entry.id(), null));
+            exclusively(() -> byId.containsKey(entry.id()) ? commit(records) : 0);
         }
     }
 
-    private ProducerRecord<byte[], byte[]> record(Entry entry, byte @Nullable [] value) {
-        return new ProducerRecord<>(partition.topic(), 0, entry.id().getBytes(UTF_8), value);
+    private ProducerRecord<byte[], byte[]> record(String key, @Nullable Record value) {
+        return new ProducerRecord<>(
+                partition.topic(), 0, key.getBytes(UTF_8), value == null ? null : PlanJson.write(value));
     }
 
     private long commit(List<ProducerRecord<byte[], byte[]>> records) {
@@ -163,7 +201,6 @@ public final class Catalog implements AutoCloseable {
 
     private void follow() {
         try (consumer) {
-            consumer.assign(List.of(partition));
             while (true) {
                 apply(consumer.poll(Duration.ofMinutes(1)));
                 onChange.run();
@@ -181,13 +218,19 @@ public final class Catalog implements AutoCloseable {
     private synchronized void apply(ConsumerRecords<byte[], byte[]> records) {
         Map<String, Entry> entries = new HashMap<>(byId);
         for (ConsumerRecord<byte[], byte[]> record : records) {
-            String id = new String(record.key(), UTF_8);
-            if (record.value() == null) {
-                entries.remove(id);
+            String key = new String(record.key(), UTF_8);
+            if (key.equals(OWNER)) {
+                owner = record.value() == null ? null : PlanJson.read(record.value(), Owner.class, Owner.VERSION);
+            } else if (record.value() == null) {
+                entries.remove(key);
+            } else if (key.startsWith(DROPPED)) {
+                PlanJson.read(record.value(), Dropped.class, Dropped.VERSION);
+                droppedIds.add(key.substring(DROPPED.length()));
             } else {
-                entries.put(id, PlanJson.read(record.value(), Entry.class, Entry.VERSION));
+                entries.put(key, PlanJson.read(record.value(), Entry.class, Entry.VERSION));
             }
         }
+
         byId = entries;
         records.nextOffsets().values().forEach(next -> position = next.offset());
         notifyAll();

@@ -113,11 +113,12 @@ public final class FencedWriter implements AutoCloseable {
             throw SqlState.UNDEFINED_TABLE.error("the table was dropped, or the server is stopping");
         }
         if (producer == null) {
+            // A producer would have the broker make a missing topic, empty and with a retention.
+            int partitions = cluster.partitionCount(topic)
+                    .orElseThrow(() -> SqlState.CANNOT_CONNECT_NOW.error("topic \"%s\" does not exist", topic));
             producer = cluster.transactionalProducer(topic, settings);
             try {
-                knownEnds = cluster
-                        .endOffsets(topic, cluster.partitionCount(topic).orElse(0))
-                        .stream()
+                knownEnds = cluster.endOffsets(topic, partitions).stream()
                         .mapToLong(Long::longValue)
                         .toArray();
                 catchUp.run();

@@ -37,9 +37,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs statements. It is safe for many threads. */
 public final class Engine implements AutoCloseable {
-    /** See {@code RiffleProperties}. */
+    /**
+     * See {@code RiffleProperties}.
+     *
+     * @param prefixIsChosen whether the prefix was set, and is not just the default
+     */
     public record Settings(
+            Application application,
             String prefix,
+            boolean prefixIsChosen,
             int tablePartitions,
             int minBuckets,
             Duration readTimeout,
@@ -71,12 +77,22 @@ public final class Engine implements AutoCloseable {
         Cluster cluster = resources.cluster();
         Names names = new Names(settings.prefix());
         Scratch.Space scratch = new Scratch.Space(
-                resources.stateDir().resolve("scratch"), resources.cache(), resources.sizes(), SCRATCH_HEAP_BYTES);
-        Leftovers.delete(scratch.directory().toFile());
+                resources.stateDir().resolve("scratch").resolve(settings.prefix() + "-files"),
+                resources.cache(),
+                resources.sizes(),
+                SCRATCH_HEAP_BYTES);
+
         SinkTargets targets = new Targets(cluster, resources.registry(), scratch, names::sinkTopic, tables);
         this.settings = settings;
         this.scratch = scratch;
         this.catalog = new Catalog(cluster, names.catalogTopic());
+        try {
+            new Ownership(catalog, names, resources.stateDir()).join(settings.application(), settings.prefixIsChosen());
+            Leftovers.delete(scratch.directory().toFile());
+        } catch (RuntimeException e) {
+            catalog.close();
+            throw e;
+        }
         this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names, settings.minBuckets(), Map.of());
         this.peers = new Peers(settings.peers(), resources.cache());
         this.plans = new Plans(catalog, peers, names, resources, settings.readTimeout());
@@ -232,7 +248,7 @@ public final class Engine implements AutoCloseable {
         return Result.done(tag, 0);
     }
 
-    private static boolean standsAsWritten(Entry entry, SqlStatement statement) {
+    static boolean standsAsWritten(Entry entry, SqlStatement statement) {
         return SqlStatement.parse(entry.relation().sql()).stream().anyMatch(statement::definesSameAs);
     }
 
@@ -305,8 +321,8 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Follows a view's changes, from its content on. */
-    public Feed follow(String name) {
-        return new Feed(() -> view(name).runner().state(), this::deadline, scratch);
+    public Feed follow(String name, Function<Node.View, Feed.Filter> filters) {
+        return new Feed(() -> view(name).runner().state(), filters, this::deadline, scratch);
     }
 
     /** Adds the rows of some JSON Lines to one of Riffle's own tables, all or none. The result has the table's columns. */

@@ -7,24 +7,19 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Objects;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Removes what belongs to no entry of the catalog: local state of views that were dropped while this instance was away,
- * and topics that an instance made again before it heard of their DROP. A table's topic is never among them.
+ * Removes what is left of entries that the catalog says were dropped: local state of views that were dropped while this
+ * instance was away, and topics that an instance made again before it heard of their DROP. What has an id that the catalog
+ * does not know stays, since the catalog may be the one that is missing something.
  */
 record Leftovers(Catalog catalog, Cluster cluster, Names names, Path stateDir) {
     void sweep() {
-        // An entry is written before its topics are made, so the catalog must be read after them.
-        Set<String> topics = cluster.topics();
-        List<File> directories =
-                List.of(Objects.requireNonNullElse(stateDir.toFile().listFiles(), new File[0]));
-        catalog.catchUp();
-        topics.stream().filter(this::isLeftOver).forEach(cluster::deleteTopic);
-        directories.stream()
+        cluster.topics().stream().filter(this::isLeftOver).forEach(cluster::deleteTopic);
+        Stream.of(Objects.requireNonNullElse(stateDir.toFile().listFiles(), new File[0]))
                 .filter(directory -> isLeftOver(directory.getName()))
                 .forEach(Leftovers::delete);
     }
@@ -34,7 +29,10 @@ record Leftovers(Catalog catalog, Cluster cluster, Names names, Path stateDir) {
     }
 
     private boolean isLeftOver(String name) {
-        return names.ownerOf(name).filter(id -> catalog.findById(id).isEmpty()).isPresent();
+        // While its entry is still there, the supervisor is taking it down in the right order.
+        return names.ownerOf(name)
+                .filter(id -> catalog.wasDropped(id) && catalog.findById(id).isEmpty())
+                .isPresent();
     }
 
     static void delete(File directory) {

@@ -1,5 +1,6 @@
 package io.riffle.starter.engine;
 
+import io.riffle.starter.peer.PeerSecret;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.UUID;
@@ -28,10 +29,10 @@ record Names(String prefix) {
         return prefix + "-sink-" + id;
     }
 
-    /** The id in the name of a view's or a sink's topic, or of a view's directory. */
+    /** The id in the name of a table's, a view's or a sink's topic, or of a view's directory. */
     Optional<String> ownerOf(String name) {
         Matcher found = Pattern.compile(
-                        Pattern.quote(prefix) + "-(?:view|sink)-([0-9a-f]{16})(?:-exchange|-state-changelog)?")
+                        Pattern.quote(prefix) + "-(?:table|view|sink)-([0-9a-f]{16})(?:-exchange|-state-changelog)?")
                 .matcher(name);
         return found.matches() ? Optional.of(found.group(1)) : Optional.empty();
     }
@@ -40,6 +41,7 @@ record Names(String prefix) {
     boolean isInternal(String topic) {
         return topic.equals(catalogTopic())
                 || topic.equals(prefix + "-schemas")
+                || topic.endsWith(PeerSecret.TOPIC_SUFFIX)
                 || topic.startsWith(tableTopic(""))
                 || topic.startsWith(applicationId(""))
                 || topic.startsWith(sinkTopic(""))

@@ -19,6 +19,8 @@ import java.util.function.Function;
 
 /** The plans of the catalog as they run in this process, by id. */
 final class Plans {
+    static final String INSTANCE_ID_FILE = "instance-id";
+
     private final Catalog catalog;
     private final Peers peers;
     private final Function<Entry, Running> factory;
@@ -34,7 +36,7 @@ final class Plans {
 
     /** Lasts as long as the local state does, so that a restart is the same member of each group. */
     private static String instanceId(Path stateDir) {
-        Path file = stateDir.resolve("instance-id");
+        Path file = stateDir.resolve(INSTANCE_ID_FILE);
         try {
             if (!Files.exists(file) || Files.size(file) == 0) {
                 Files.createDirectories(stateDir);
@@ -76,15 +78,13 @@ final class Plans {
         return running.values();
     }
 
-    /** Those that the catalog has dropped or forgotten, whether or not they ever ran here. */
+    /** Those that the catalog says were dropped, whether or not they ever ran here. */
     synchronized List<Running> dropped() {
         catalog.entries(Entry.Role.DROPPED).stream()
                 .filter(entry -> entry.relation().plan() != null)
                 .forEach(this::open);
         return running.values().stream()
-                .filter(each -> catalog.findById(each.relation().id())
-                        .map(entry -> entry.is(Entry.Role.DROPPED))
-                        .orElse(true))
+                .filter(each -> catalog.wasDropped(each.relation().id()))
                 .toList();
     }
 

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** The plan of a view, a table or a sink, as it runs in this process. */
 public final class Running {
     private final Entry entry;
+    private final ViewSpec spec;
     private final ViewRunner runner;
     private final Cluster cluster;
     private final @Nullable TableWriter writer;
@@ -30,16 +31,14 @@ public final class Running {
         this.entry = entry;
         this.cluster = resources.cluster();
         Plan plan = requireNonNull(entry.relation().plan());
-        this.runner = new ViewRunner(
-                new ViewSpec(
-                        names.applicationId(entry.id()),
-                        entry.name(),
-                        plan,
-                        entry.starts(),
-                        entry.topicIds(),
-                        entry.life().epochBase()),
-                resources,
-                instanceId);
+        this.spec = new ViewSpec(
+                names.applicationId(entry.id()),
+                entry.name(),
+                plan,
+                entry.starts(),
+                entry.topicIds(),
+                entry.life().epochBase());
+        this.runner = new ViewRunner(spec, resources, instanceId);
         if (SinkSpec.isForgetful(entry)) {
             runner.state().passRowsOn();
         }
@@ -66,7 +65,12 @@ public final class Running {
     synchronized void ensureRunning(IntSupplier views) {
         Table table = entry.relation().table();
         if (table != null && !hasTopic) {
-            cluster.createTopic(table.topic(), table.partitions(), Map.of());
+            // The exchange topic is made after the table's. If it is there, a missing table topic is lost and not new,
+            // and
+            // the runner says so.
+            if (cluster.describe(spec.exchangeTopic()).isEmpty()) {
+                cluster.createTopic(table.topic(), table.partitions(), Map.of());
+            }
             hasTopic = true;
         }
         runner.ensureRunning(views);

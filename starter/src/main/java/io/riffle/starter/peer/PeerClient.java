@@ -29,13 +29,8 @@ public final class PeerClient {
      * How instances are reached.
      *
      * @param address this one's host and port, or null if it serves no routes and so must be the only one
-     * @param token sent as a bearer token, if there is one
      */
-    public record Settings(
-            @Nullable String address,
-            String scheme,
-            String contextPath,
-            @Nullable String token) {
+    public record Settings(@Nullable String address, String scheme, String contextPath, PeerSecret secret) {
         @Override
         public String toString() {
             return scheme + "://" + address + contextPath;
@@ -76,10 +71,10 @@ public final class PeerClient {
     }
 
     private HttpRequest.Builder request(String peer, String path, Duration timeout) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(
+        return HttpRequest.newBuilder(
                         URI.create(settings.scheme() + "://" + peer + settings.contextPath() + PATH + path))
-                .timeout(timeout);
-        return settings.token() == null ? request : request.header("Authorization", "Bearer " + settings.token());
+                .timeout(timeout)
+                .header("Authorization", settings.secret().header());
     }
 
     private byte[] send(String peer, HttpRequest.Builder builder) throws IOException {

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.JsonOutput;
 import io.riffle.starter.engine.Engine;
@@ -17,6 +18,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -25,8 +27,10 @@ import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
+import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.core.JsonGenerator;
 
@@ -56,13 +60,17 @@ public class ChangesRoute {
     }
 
     @GetMapping("/v1/views/{name}/changes")
-    void changes(@PathVariable String name, HttpServletResponse response) {
+    void changes(
+            @PathVariable String name,
+            @RequestParam MultiValueMap<String, String> query,
+            HttpServletResponse response) {
+        Map<String, String> filters = RowFilter.single(query);
 
         if (!places.tryAcquire()) {
             throw SqlState.CANNOT_CONNECT_NOW.error(
                     "this instance already has its limit of %s subscribers", MAX_SUBSCRIBERS);
         }
-        try (Feed feed = engine.follow(name)) {
+        try (Feed feed = engine.follow(name, view -> filter(view, filters))) {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
             response.setCharacterEncoding("UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
@@ -72,6 +80,12 @@ public class ChangesRoute {
         } finally {
             places.release();
         }
+    }
+
+    private static Feed.Filter filter(Node.View view, Map<String, String> filters) {
+        return filters.isEmpty()
+                ? Feed.Filter.NONE
+                : new Feed.Filter(RowFilter.ofStored(view, filters).key(), RowFilter.ofShown(view, filters)::apply);
     }
 
     private void stream(Feed feed, OutputStream out) throws IOException {

@@ -1,18 +1,15 @@
 package io.riffle.starter.rest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.riffle.core.error.SqlState;
 import io.riffle.starter.engine.Engine;
 import io.riffle.starter.peer.PeerClient;
+import io.riffle.starter.peer.PeerSecret;
 import io.riffle.starter.peer.Sync;
 import io.riffle.starter.sink.SinkStatus;
 import jakarta.servlet.http.HttpServletRequest;
-import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.ModelAttribute;
@@ -28,28 +25,17 @@ import org.springframework.web.bind.annotation.RestController;
 public class PeerRoutes {
     private final Engine engine;
 
-    private final Access access;
+    private final PeerSecret secret;
 
-    /**
-     * Who may call these routes.
-     *
-     * @param token what callers must send, if anything
-     * @param open whether they need none, as the public routes would let them do as much
-     */
-    public record Access(@Nullable String token, boolean open) {}
-
-    PeerRoutes(Engine engine, Access access) {
+    PeerRoutes(Engine engine, PeerSecret secret) {
         this.engine = engine;
-        this.access = access;
+        this.secret = secret;
     }
 
     @ModelAttribute
     void checkCaller(HttpServletRequest request) {
-        byte[] sent = String.valueOf(request.getHeader("Authorization")).getBytes(UTF_8);
-        if (access.token() == null
-                ? !access.open()
-                : !MessageDigest.isEqual(sent, ("Bearer " + access.token()).getBytes(UTF_8))) {
-            throw SqlState.INSUFFICIENT_PRIVILEGE.error("instances must share a riffle.peer-token");
+        if (!secret.isIn(request.getHeader("Authorization"))) {
+            throw SqlState.INSUFFICIENT_PRIVILEGE.error("only other instances of this deployment may call this route");
         }
     }
 

@@ -40,7 +40,7 @@ public class Problems extends ResponseEntityExceptionHandler {
     }
 
     @ExceptionHandler
-    ResponseEntity<ProblemDetail> tooLarge(RequestLimit.Exceeded error) {
+    ResponseEntity<ProblemDetail> tooLarge(RequestBodies.Exceeded error) {
         return problem(
                 HttpStatus.CONTENT_TOO_LARGE,
                 SqlState.PROGRAM_LIMIT_EXCEEDED.error("%s", String.valueOf(error.getMessage())));

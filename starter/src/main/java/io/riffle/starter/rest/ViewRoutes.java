@@ -58,22 +58,22 @@ public class ViewRoutes {
     void rows(
             @PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response)
             throws IOException {
-        query.forEach((parameter, values) -> {
-            if (values.size() > 1) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error(
-                        "parameter %s is given more than once", TextForm.quote(parameter));
-            }
-        });
-        Map<String, String> parameters = query.toSingleValueMap();
+        Map<String, String> parameters = RowFilter.single(query);
+        Map<String, String> filters = new HashMap<>(parameters);
+        filters.keySet().removeAll(OPTIONS);
+
         long limit = (Long) option(parameters, "_limit", Type.BIGINT, DEFAULT_LIMIT);
         if (limit < 1 || limit > MAX_LIMIT) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("_limit must be between 1 and %s", MAX_LIMIT);
         }
         String cursor = parameters.get("_cursor");
         Pages.Resumed start = cursor == null
-                ? engine.reading(name, running -> start(running, parameters))
+                ? engine.reading(name, running -> start(running, parameters, filters))
                 : pages.resume(name, cursor);
         try (Lease lease = start.lease()) {
+            if (!filters.isEmpty() && !filters.equals(start.position().filter().given())) {
+                throw SqlState.INVALID_PARAMETER_VALUE.error("the cursor is of a read with other filters");
+            }
             Node.View view = lease.view();
             Page page = Page.read(lease, Lease.Part.ROWS, start.position(), limit);
             String next = page.next() == null ? null : pages.remember(name, lease, page.next());
@@ -91,21 +91,9 @@ public class ViewRoutes {
         }
     }
 
-    private Pages.Resumed start(Running running, Map<String, String> parameters) {
-        Node.View view = running.view();
-        List<String> names = view.fields().stream().map(Field::name).toList();
-        Map<Integer, String> values = new HashMap<>();
-        parameters.forEach((parameter, value) -> {
-            if (!OPTIONS.contains(parameter)) {
-                if (!names.contains(parameter)) {
-                    throw SqlState.UNDEFINED_COLUMN.error(
-                            "column %s does not exist; the view has %s",
-                            TextForm.quote(parameter), String.join(", ", names));
-                }
-                values.put(view.shown().get(names.indexOf(parameter)), value);
-            }
-        });
-        RowFilter filter = RowFilter.of(view.stored(), view.keyWidth(), values);
+    private Pages.Resumed start(Running running, Map<String, String> parameters, Map<String, String> filters) {
+        RowFilter filter = RowFilter.ofStored(running.view(), filters);
+
         ViewState state = running.runner().state();
         Instant deadline = engine.deadline();
         state.awaitEpoch((Long) option(parameters, "_min_epoch", Type.BIGINT, 0L), deadline);

@@ -12,7 +12,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * A view's content, and then its changes epoch by epoch, also across a change of its definition. It reads the view's own
@@ -30,19 +32,37 @@ public final class Feed implements AutoCloseable {
      */
     public record Event(long epoch, boolean snapshot, boolean complete, Batch changes, long errorCount) {}
 
+    /**
+     * The rows that a subscriber wants.
+     *
+     * @param key what all of them start with as they are stored, so that they can be looked up
+     * @param keep picks them from rows of the view's shown columns
+     */
+    public record Filter(Batch key, UnaryOperator<Batch> keep) {
+        public static final Filter NONE = new Filter(Batch.EMPTY, UnaryOperator.identity());
+    }
+
     private final Supplier<ViewState> current;
+    private final Function<Node.View, Filter> filters;
     private final Supplier<Instant> deadline;
     private final Scratch.Space space;
     private ViewState view;
+    private Filter filter;
     private Lease lease;
     private long errors = -1;
 
-    /** Takes what finds the view by its name, and what says when a wait for it ends. */
-    public Feed(Supplier<ViewState> current, Supplier<Instant> deadline, Scratch.Space space) {
+    /** Takes what finds the view by its name, what makes the filter for a definition, and what says when a wait ends. */
+    public Feed(
+            Supplier<ViewState> current,
+            Function<Node.View, Filter> filters,
+            Supplier<Instant> deadline,
+            Scratch.Space space) {
         this.current = current;
         this.deadline = deadline;
         this.space = space;
+        this.filters = filters;
         this.view = current.get();
+        this.filter = filters.apply(view.view());
         this.lease = view.follow(deadline.get());
     }
 
@@ -75,6 +95,7 @@ public final class Feed implements AutoCloseable {
             lease.close();
             lease = now;
             view = next;
+            filter = filters.apply(next.view());
             try (Changes.Sorted changes = new Changes(before, now).groupedBy(List.of(), space)) {
                 give(now.epoch(), false, now.errorCount(), changes::scan, sink);
             }
@@ -85,7 +106,7 @@ public final class Feed implements AutoCloseable {
         Node.View shape = view.view();
         boolean asStored = part == Lease.Part.ROWS
                 || shape.shown().size() == shape.stored().size();
-        Lease.drain(after -> lease.slice(part, Batch.EMPTY, after, EVENT_ROWS), rows -> {
+        Lease.drain(after -> lease.slice(part, filter.key(), after, EVENT_ROWS), rows -> {
             Batch shown = rows.project(shape.shown());
             // A change to a hidden column alone is no change to a subscriber.
             sink.accept(asStored ? shown : RowOrder.ASCENDING.consolidate(shown));
@@ -96,7 +117,8 @@ public final class Feed implements AutoCloseable {
     private void give(
             long epoch, boolean snapshot, long errorCount, Consumer<Consumer<Batch>> changes, Consumer<Event> sink) {
         Deque<Batch> held = new ArrayDeque<>();
-        changes.accept(rows -> {
+        changes.accept(all -> {
+            Batch rows = filter.keep().apply(all);
             for (Batch piece : rows.isEmpty() ? List.<Batch>of() : rows.split(2 * EVENT_ROWS, Long.MAX_VALUE)) {
                 if (!held.isEmpty()) {
                     sink.accept(new Event(epoch, snapshot, false, held.remove(), errorCount));

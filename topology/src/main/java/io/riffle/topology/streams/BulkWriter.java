@@ -60,19 +60,23 @@ public final class BulkWriter implements AutoCloseable {
                 .map(limit -> Math.min(BATCH_BYTES, limit / 4 * 3))
                 .orElse(CAUTIOUS_BATCH_BYTES);
         Map<String, Object> properties = cluster.with(Map.of(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4"));
-        if (ClientTap.suits(properties)) {
-            WholeSends wholeSends = new WholeSends(
-                    topic,
-                    Compression.of(String.valueOf(properties.get(ProducerConfig.COMPRESSION_TYPE_CONFIG)))
-                            .build());
-            KafkaProducer<byte[], byte[]> producer = cluster.transactionalProducer(
-                    transactionalId,
-                    Map.of(ProducerConfig.BATCH_SIZE_CONFIG, 0, ProducerConfig.COMPRESSION_TYPE_CONFIG, "none"));
-            if (wholeSends.install(producer)) {
-                return new BulkWriter(topic, producer, wholeSends, batchBytes);
-            }
-            producer.close(Duration.ZERO);
+        WholeSends wholeSends = new WholeSends(
+                topic,
+                Compression.of(String.valueOf(properties.get(ProducerConfig.COMPRESSION_TYPE_CONFIG)))
+                        .build());
+        KafkaProducer<byte[], byte[]> producer = cluster.transactionalProducer(
+                transactionalId,
+                Map.of(ProducerConfig.BATCH_SIZE_CONFIG, 0, ProducerConfig.COMPRESSION_TYPE_CONFIG, "none"));
+        if (wholeSends.install(producer)) {
+            return new BulkWriter(topic, producer, wholeSends, batchBytes);
         }
+        producer.close(Duration.ZERO);
+        return untapped(cluster, transactionalId, topic, batchBytes);
+    }
+
+    /** A writer that hands its producer one record at a time, for a version of Kafka's client that cannot be tapped. */
+    static BulkWriter untapped(Cluster cluster, String transactionalId, String topic, int batchBytes) {
+
         Map<String, Object> batching =
                 Map.of(ProducerConfig.LINGER_MS_CONFIG, 500, ProducerConfig.BATCH_SIZE_CONFIG, batchBytes);
         return new BulkWriter(topic, cluster.transactionalProducer(transactionalId, batching), null, batchBytes);

@@ -3,13 +3,8 @@ package io.riffle.topology.streams;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
-import java.util.Collection;
-import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.KafkaClient;
 import org.apache.kafka.clients.RequestCompletionHandler;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.requests.AbstractRequest;
 import org.slf4j.LoggerFactory;
 
@@ -21,16 +16,6 @@ import org.slf4j.LoggerFactory;
 interface ClientTap {
     /** May change a request that is about to be sent. Returns what is to get the response. */
     RequestCompletionHandler onRequest(AbstractRequest.Builder<?> request, RequestCompletionHandler handler);
-
-    /** Whether a client's properties name no code of the user's that expects to see each record. */
-    static boolean suits(Map<String, Object> properties) {
-        return Stream.of(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG, ProducerConfig.PARTITIONER_CLASS_CONFIG)
-                .map(properties::get)
-                .filter(Objects::nonNull)
-                .allMatch(value -> value instanceof Collection<?> list
-                        ? list.isEmpty()
-                        : value.toString().isBlank());
-    }
 
     /** Takes the fields that lead from a client that is still unused to its network. Returns whether the tap is in. */
     default boolean install(Object client, String... path) {

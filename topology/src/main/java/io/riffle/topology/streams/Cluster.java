@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -62,9 +63,10 @@ public final class Cluster implements AutoCloseable {
     private final Admin admin;
     private volatile long silentUntilNanos = System.nanoTime();
 
-    public Cluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor) {
+    /** Takes the host's settings, of which it uses what {@link HostSettings} lets through. */
+    public Cluster(Map<String, Object> hostSettings, Optional<Short> replicationFactor) {
         preferNativeLz4();
-        this.clientProperties = Map.copyOf(clientProperties);
+        this.clientProperties = HostSettings.forClients(hostSettings);
         this.replicationFactor = replicationFactor;
         this.admin = Admin.create(with(Map.of(
                 AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
@@ -104,8 +106,8 @@ public final class Cluster implements AutoCloseable {
         return all;
     }
 
-    Optional<Short> replicationFactor() {
-        return replicationFactor;
+    Replication replication() {
+        return replicationFactor.map(Replication::new).orElseGet(() -> Replication.of(admin));
     }
 
     Admin admin() {
@@ -114,11 +116,20 @@ public final class Cluster implements AutoCloseable {
 
     /** A consumer of committed messages that belongs to no group. */
     public KafkaConsumer<byte[], byte[]> consumer() {
+        return consumer("earliest");
+    }
+
+    /** The same, but one that fails where messages are gone, and does not skip them. It must be told where to start. */
+    public KafkaConsumer<byte[], byte[]> gaplessConsumer() {
+        return consumer("none");
+    }
+
+    private KafkaConsumer<byte[], byte[]> consumer(String offsetReset) {
         Map<String, Object> properties = with(Map.of(
                 ConsumerConfig.ISOLATION_LEVEL_CONFIG,
                 "read_committed",
                 ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
-                "earliest",
+                offsetReset,
                 ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
                 false,
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
@@ -192,11 +203,20 @@ public final class Cluster implements AutoCloseable {
                 get(config(topic)).get(TopicConfig.CLEANUP_POLICY_CONFIG).value());
     }
 
+    /** A topic's {@code cleanup.policy}, unless that may not be asked. */
+    public Optional<String> cleanupPolicy(String topic) {
+        return setting(topic, TopicConfig.CLEANUP_POLICY_CONFIG);
+    }
+
     /** The largest batch that a topic takes, unless that may not be asked. */
     Optional<Integer> maxMessageBytes(String topic) {
+        return setting(topic, TopicConfig.MAX_MESSAGE_BYTES_CONFIG).map(Integer::valueOf);
+    }
+
+    private Optional<String> setting(String topic, String name) {
         return attempt(config(topic), TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
-                .map(config -> config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG))
-                .map(limit -> Integer.valueOf(limit.value()));
+                .map(config -> config.get(name))
+                .map(ConfigEntry::value);
     }
 
     private KafkaFuture<Config> config(String topic) {
@@ -219,7 +239,10 @@ public final class Cluster implements AutoCloseable {
         if (describe(topic).isPresent()) {
             return;
         }
-        NewTopic wanted = new NewTopic(topic, Optional.of(partitions), replicationFactor).configs(config);
+        Replication replication = replication();
+        Map<String, String> all = new HashMap<>(config);
+        all.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, Integer.toString(replication.minInSync()));
+        NewTopic wanted = new NewTopic(topic, partitions, replication.factor()).configs(all);
         attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
         // The controller answers before the brokers have heard.
         Instant deadline = Instant.now().plusMillis(TIMEOUT_MILLIS);
@@ -281,6 +304,11 @@ public final class Cluster implements AutoCloseable {
         return offsets(topic, partitions, OffsetSpec.latest());
     }
 
+    /** Whether a topic has no messages, either because none were written or because all were deleted. */
+    public boolean isEmpty(String topic, int partitions) {
+        return startOffsets(topic, partitions).equals(endOffsets(topic, partitions));
+    }
+
     private List<Long> offsets(String topic, int count, OffsetSpec spec) {
         List<TopicPartition> partitions = partitions(topic, count);
         ListOffsetsResult result = admin.listOffsets(
@@ -294,7 +322,7 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    static <T> T get(Future<T> future) {
+    public static <T> T get(Future<T> future) {
         try {
             return future.get();
         } catch (ExecutionException e) {

@@ -47,9 +47,7 @@ final class FoldingClients implements KafkaClientSupplier {
                         }
                     }
                 };
-        if (ClientTap.suits(config)) {
-            WholeFetches.install(consumer);
-        }
+        WholeFetches.install(consumer);
         return consumer;
     }
 

@@ -87,10 +87,10 @@ final class ViewApplication {
         config.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, -1);
         config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, RocksMemory.class);
         config.put(RocksMemory.BYTES_CONFIG, resources.rocksBytes());
-        resources
-                .cluster()
-                .replicationFactor()
-                .ifPresent(factor -> config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, (int) factor));
+        Replication replication = resources.cluster().replication();
+        config.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, (int) replication.factor());
+        config.put(StreamsConfig.topicPrefix(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG), replication.minInSync());
+
         config.put(mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 50_000);
         // Only standbys keep the restoring consumer polling when there is nothing to restore.
         boolean standbys = !resources
@@ -118,7 +118,7 @@ final class ViewApplication {
         Properties properties = new Properties();
         properties.putAll(resources.cluster().with(config));
         properties.putAll(resources.streams());
-        // The promises rest on these, so they cannot be overridden.
+        // The promises rest on these.
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, spec.applicationId());
         properties.put(StreamsConfig.STATE_DIR_CONFIG, resources.stateDir().toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
