@@ -62,9 +62,13 @@ export function startEditor(afterRun) {
   }
 }
 
-function describe({command, columns, rows, row_count: rowCount, error_count: errorCount}) {
+function cause({detail, topic, partition, offset}) {
+  return topic === null ? detail : `${detail} (topic ${topic}, partition ${partition}, offset ${offset})`;
+}
+
+function describe({command, columns, rows, row_count: rowCount, error_count: errorCount, errors}) {
   const warning = Number(errorCount) > 0
-    && problem(`${counted(errorCount, 'error')} in the input; the rows at fault are left out.`);
+    && problem(`${counted(errorCount, 'error')} in the input; the rows at fault are left out: ${cause(errors[0])}`);
   if (columns.length === 0) {
     const changed = ['INSERT', 'UPDATE', 'DELETE'].includes(command);
     return element('div', {}, note(changed ? `${command} ${count(rowCount)}` : command), warning);

@@ -80,7 +80,7 @@ public final class KeyedRows {
     }
 
     /** Whether any message gives its key a row that could be read. */
-    boolean anyRow(Batch rows) {
+    public boolean anyRow(Batch rows) {
         BytesColumn errors = errors(rows);
         Stamps stamps = latestBy == Reading.LatestBy.OFFSET ? null : stamps(rows);
         for (int row = 0; row < rows.size(); row++) {

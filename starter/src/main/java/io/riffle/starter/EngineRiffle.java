@@ -21,9 +21,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The public bean, on the engine. */
 final class EngineRiffle implements Riffle {
+    private static final Logger LOG = LoggerFactory.getLogger(EngineRiffle.class);
     private static final Duration WAIT = Duration.ofMillis(500);
 
     private final Engine engine;
@@ -47,7 +50,11 @@ final class EngineRiffle implements Riffle {
         if (results.isEmpty()) {
             throw SqlState.SYNTAX_ERROR.error("the text has no statement");
         }
-        return results.get(results.size() - 1);
+        Result last = results.get(results.size() - 1);
+        if (last.errorCount() > 0) {
+            LOG.warn("An answer leaves out rows because of {}", last.errors().describe());
+        }
+        return last;
     }
 
     @Override

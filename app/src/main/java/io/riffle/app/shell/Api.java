@@ -35,7 +35,26 @@ public final class Api {
 
     public record Column(String name, String type) {}
 
-    record Result(String command, List<Column> columns, List<List<Value>> rows, long rowCount, long errorCount) {}
+    record Result(
+            String command,
+            List<Column> columns,
+            List<List<Value>> rows,
+            long rowCount,
+            long errorCount,
+            List<InputError> errors) {}
+
+    /** Why a row is missing from an answer, and the message at fault if there is one. */
+    record InputError(
+            String detail,
+            @Nullable String topic,
+            @Nullable Long partition,
+            @Nullable Long offset) {
+        String line() {
+            return topic == null
+                    ? detail
+                    : "%s (topic %s, partition %s, offset %s)".formatted(detail, topic, partition, offset);
+        }
+    }
 
     record View(
             String name,

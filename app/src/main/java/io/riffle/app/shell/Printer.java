@@ -39,6 +39,8 @@ record Printer(Format format, PrintWriter out, PrintWriter err, UnaryOperator<St
             result.rows().forEach(row -> out.println(json(result.columns(), row)));
         }
         warn(result.errorCount());
+        result.errors().forEach(error -> err.println("  " + Printable.of(error.line())));
+        err.flush();
     }
 
     void beginChanges(Subscription subscription) {

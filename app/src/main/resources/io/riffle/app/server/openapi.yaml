@@ -380,6 +380,7 @@ components:
         rows: {type: array, items: {type: array, items: {}}}
         row_count: {type: integer, format: int64, description: "The rows returned or changed."}
         error_count: {type: integer, format: int64, description: "The errors that stand in what it read."}
+        errors: {type: array, items: {$ref: "#/components/schemas/Error"}, description: "Up to ten of them."}
     View:
       type: object
       properties:

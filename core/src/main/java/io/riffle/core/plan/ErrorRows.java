@@ -6,6 +6,7 @@ import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
@@ -55,6 +56,29 @@ public final class ErrorRows {
             }
         }
         return Batch.concat(errors);
+    }
+
+    public static SqlState state(Batch errors, int row) {
+        return SqlState.ofCode(((BytesColumn) errors.column(0)).text(row));
+    }
+
+    /** The topic of the message at fault, or null if an expression failed. */
+    public static @Nullable String topic(Batch errors, int row) {
+        return errors.column(2).isNull(row) ? null : ((BytesColumn) errors.column(2)).text(row);
+    }
+
+    /** An error's detail, and where its message lies if it has one. */
+    public static String describe(Batch errors, int row) {
+        String detail = ((BytesColumn) errors.column(1)).text(row);
+        String topic = topic(errors, row);
+        return topic == null
+                ? detail
+                : "%s (topic \"%s\", partition %s, offset %s)"
+                        .formatted(
+                                detail,
+                                topic,
+                                ((LongColumn) errors.column(3)).get(row),
+                                ((LongColumn) errors.column(4)).get(row));
     }
 
     public void addMessage(SqlException error, String topic, int partition, long offset) {

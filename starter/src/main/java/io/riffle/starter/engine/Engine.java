@@ -160,7 +160,7 @@ public final class Engine implements AutoCloseable {
         Command command = compile(statement, parameters);
         if (command instanceof Command.Select select) {
             try {
-                return queries.run(select.plan(), null);
+                return queries.run(select.plan());
             } catch (RetiredException e) {
                 return execute(statement, parameters);
             }
@@ -334,7 +334,7 @@ public final class Engine implements AutoCloseable {
             if (count > 0) {
                 plans.of(relation.id()).writer().load(rows);
             }
-            return new Result("COPY", rows.fields(), List.of(), count, 0);
+            return new Result("COPY", rows.fields(), List.of(), count, InputErrors.NONE);
         }
     }
 

@@ -1,12 +1,13 @@
 package io.riffle.starter.engine;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
+import io.riffle.serdes.KeyedRows;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.topology.local.LocalView;
@@ -14,7 +15,9 @@ import io.riffle.topology.read.Lease;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,11 +40,15 @@ final class OneRun {
         };
         LocalView local =
                 new LocalView(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+        Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
         for (Node.Source source : plan.sources()) {
             int node = plan.nodes().indexOf(source);
-            read.accept(source, rows -> {
+            read.accept(source, decoded -> {
                 checkTime.run();
-                local.input(node, rows);
+                if (unread.contains(source) && hasRow(source, decoded.rows())) {
+                    unread.remove(source);
+                }
+                local.input(node, decoded);
             });
         }
         // All input is in the first epoch.
@@ -49,7 +56,7 @@ final class OneRun {
             checkTime.run();
         }
         try (Lease answer = local.state().lease(Instant.now())) {
-            answer.scan(Lease.Part.ERRORS, Batch.EMPTY, OneRun::failOnOwnError);
+            answer.scan(Lease.Part.ERRORS, Batch.EMPTY, errors -> failOnCause(errors, unread));
             long count = answer.rows(RunSet::copies);
             if (count > MAX_ROWS) {
                 throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
@@ -60,16 +67,31 @@ final class OneRun {
                     Lease.Part.ROWS,
                     Batch.EMPTY,
                     batch -> rows.add(batch.project(plan.view().shown())));
-            return new Result("SELECT", plan.view().fields(), rows, count, answer.errorCount());
+            return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(answer));
         }
     }
 
-    /** A failing expression fails the statement, as in PostgreSQL. A bad message is only counted. */
-    private static void failOnOwnError(Batch errors) {
+    private static boolean hasRow(Node.Source source, Batch rows) {
+        return !rows.isEmpty() && (!source.table().isUpserted() || new KeyedRows(source).anyRow(rows));
+    }
+
+    /**
+     * A failing expression fails the statement, as in PostgreSQL. A bad message is left out, unless its table has no
+     * good one: that answer would pass for an empty table's.
+     */
+    private static void failOnCause(Batch errors, Set<Node.Source> unread) {
         for (int row = 0; row < errors.size(); row++) {
-            if (errors.column(2).isNull(row)) {
-                throw SqlState.ofCode(((BytesColumn) errors.column(0)).text(row))
-                        .error("%s", ((BytesColumn) errors.column(1)).text(row));
+            String topic = ErrorRows.topic(errors, row);
+            if (topic == null) {
+                throw ErrorRows.state(errors, row).error("%s", ErrorRows.describe(errors, row));
+            }
+            for (Node.Source source : unread) {
+                if (source.table().topic().equals(topic)) {
+                    throw ErrorRows.state(errors, row)
+                            .error(
+                                    "no row of table \"%s\" could be read: %s",
+                                    source.table().name(), ErrorRows.describe(errors, row));
+                }
             }
         }
     }

@@ -7,6 +7,7 @@ import io.riffle.core.plan.Table;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.ViewRunner;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -26,12 +28,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
 record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout) {
+    /** Runs a plan on all that its inputs hold now. */
+    Result run(Plan plan) {
+        return run(plan, null, relation -> true);
+    }
+
     /**
-     * Runs a plan on all that its inputs hold now.
+     * Runs the query of a write, and fails if it had to leave anything out. An error of one of Riffle's own tables is a
+     * stranger's message in its topic, which hides no row.
      *
-     * @param recent for a table whose writer is asking, the writes that spare it the wait
+     * @param recent the writes to the table that spare its writer the wait
      */
-    Result run(Plan plan, @Nullable RecentWrites recent) {
+    Result runWhole(Plan plan, @Nullable RecentWrites recent) {
+        Result result = run(plan, recent, Relation::isMaterializedView);
+        result.errors().refuseWrite();
+        return result;
+    }
+
+    private Result run(Plan plan, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
         Instant deadline = Instant.now().plus(readTimeout);
         Map<String, Lease> leases = new HashMap<>();
         try {
@@ -49,9 +63,11 @@ record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTim
                                 source.table().topic(), relation -> lease(relation, own == null, deadline));
                         OneRun.readStored(source, lease, own, sink);
                     })
-                    .withMoreErrors(leases.values().stream()
-                            .mapToLong(Lease::errorCount)
-                            .sum());
+                    .withMoreErrors(leases.entrySet().stream()
+                            .filter(lease ->
+                                    errorsCount.test(plans.of(lease.getKey()).relation()))
+                            .map(lease -> InputErrors.of(lease.getValue()))
+                            .reduce(InputErrors.NONE, InputErrors::plus));
         } finally {
             leases.values().forEach(Lease::close);
         }

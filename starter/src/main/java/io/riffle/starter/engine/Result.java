@@ -14,11 +14,11 @@ import java.util.stream.IntStream;
  * What a statement gives. A row stands as many times as its diff says.
  *
  * @param rowCount the rows that it returned or changed
- * @param errorCount the errors that stand in the views and topics that it read
+ * @param errors those that stand in the views and topics that it read
  */
-public record Result(String command, List<Field> columns, List<Batch> rows, long rowCount, long errorCount) {
+public record Result(String command, List<Field> columns, List<Batch> rows, long rowCount, InputErrors errors) {
     static Result done(String command, long rowCount) {
-        return new Result(command, List.of(), List.of(), rowCount, 0);
+        return new Result(command, List.of(), List.of(), rowCount, InputErrors.NONE);
     }
 
     static Result explanation(Command.Explain explain) {
@@ -28,8 +28,12 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
                 explain.lines().stream().map(List::of).toList());
     }
 
-    Result withMoreErrors(long errors) {
-        return new Result(command, columns, rows, rowCount, errorCount + errors);
+    public long errorCount() {
+        return errors.count();
+    }
+
+    Result withMoreErrors(InputErrors more) {
+        return new Result(command, columns, rows, rowCount, errors.plus(more));
     }
 
     /** A result of text columns. */
@@ -43,6 +47,6 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
                 names.stream().map(name -> new Field(name, Type.TEXT)).toList(),
                 List.of(Batch.inserts(columns, rows.size())),
                 rows.size(),
-                0);
+                InputErrors.NONE);
     }
 }

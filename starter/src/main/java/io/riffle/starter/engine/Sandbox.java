@@ -149,6 +149,7 @@ public final class Sandbox implements Schema {
             return Result.explanation(explain);
         } else if (command instanceof Command.Change change) {
             Result rows = query(change.plan());
+            rows.errors().refuseWrite();
             TableDiffs diffs = TableDiffs.of(
                     change,
                     Batch.concat(rows.rows()),
@@ -202,7 +203,7 @@ public final class Sandbox implements Schema {
     }
 
     private Result query(Plan plan) {
-        Map<String, Long> errors = new HashMap<>();
+        Map<String, InputErrors> errors = new HashMap<>();
         Result result = OneRun.answer(plan, Duration.ofDays(1), (source, sink) -> {
             if (source.table().envelope() != Table.Envelope.STORED) {
                 readTopic(source, sink);
@@ -212,11 +213,10 @@ public final class Sandbox implements Schema {
                     source.table().name(),
                     read(requireNonNull(relations.get(source.table().name())), lease -> {
                         OneRun.readStored(source, lease, null, sink);
-                        return lease.errorCount();
+                        return InputErrors.of(lease);
                     }));
         });
-        return result.withMoreErrors(
-                errors.values().stream().mapToLong(Long::longValue).sum());
+        return result.withMoreErrors(errors.values().stream().reduce(InputErrors.NONE, InputErrors::plus));
     }
 
     private void readTopic(Node.Source source, Consumer<Decoder.Decoded> sink) {

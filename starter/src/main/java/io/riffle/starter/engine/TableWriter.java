@@ -60,7 +60,7 @@ final class TableWriter implements AutoCloseable {
             if (recent.latest().size() > MAX_RECENT_ROWS) {
                 catchUp();
             }
-            Result result = queries.run(change.plan(), table.key().isEmpty() ? null : recent);
+            Result result = queries.runWhole(change.plan(), table.key().isEmpty() ? null : recent);
             TableDiffs diffs = TableDiffs.of(change, Batch.concat(result.rows()), this::rowsOfKeys);
             if (!diffs.stored().isEmpty()) {
                 List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();

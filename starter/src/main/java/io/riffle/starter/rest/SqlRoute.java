@@ -1,6 +1,8 @@
 package io.riffle.starter.rest;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.JsonOutput;
 import io.riffle.sql.SqlStatement;
@@ -85,8 +87,12 @@ public class SqlRoute {
         out.writeEndArray();
         Json.writeCopies(
                 out, "rows", result.rows(), (batch, row) -> JsonOutput.writeArray(out, result.columns(), batch, row));
-        out.writeNumberProperty("row_count", result.rowCount())
-                .writeNumberProperty("error_count", result.errorCount())
-                .writeEndObject();
+        out.writeNumberProperty("row_count", result.rowCount()).writeNumberProperty("error_count", result.errorCount());
+        Batch errors = result.errors().sample();
+        out.writeArrayPropertyStart("errors");
+        for (int row = 0; row < errors.size(); row++) {
+            JsonOutput.writeObject(out, ErrorRows.FIELDS, errors, row);
+        }
+        out.writeEndArray().writeEndObject();
     }
 }

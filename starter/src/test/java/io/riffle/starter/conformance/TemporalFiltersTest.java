@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
+import io.riffle.starter.engine.InputErrors;
 import io.riffle.starter.engine.Result;
 import io.riffle.starter.engine.Sandbox;
 import io.riffle.state.Sizes;
@@ -66,7 +67,7 @@ class TemporalFiltersTest {
             lease.scan(Lease.Part.ROWS, Batch.EMPTY, batches::add);
         }
         List<Field> fields = List.of(new Field("k", Type.INTEGER), new Field("count", Type.BIGINT));
-        return Answer.of(new Result("SELECT", fields, batches, 0, 0)).rows().stream()
+        return Answer.of(new Result("SELECT", fields, batches, 0, InputErrors.NONE)).rows().stream()
                 .map(row -> String.join(":", row))
                 .toList();
     }

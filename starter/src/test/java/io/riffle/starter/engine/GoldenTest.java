@@ -135,7 +135,7 @@ class GoldenTest {
             List<Batch> rows = new ArrayList<>();
             new Changes(null, lease).scan(rows::add);
             assertThat(JavaValues.rows(
-                            Object.class, new Result("SELECT", plan.view().fields(), rows, 0, 0)))
+                            Object.class, new Result("SELECT", plan.view().fields(), rows, 0, InputErrors.NONE)))
                     .isNotEmpty()
                     .containsExactlyInAnyOrderElementsOf(JavaValues.rows(Object.class, expected));
             assertThat(lease.errorCount()).isEqualTo(expected.errorCount());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
@@ -90,10 +91,16 @@ final class Feed {
                 .toList();
     }
 
-    /** The view's rows, which a one-off query of the table must give too. */
+    /** The view's rows, which a one-off query of the table must give too. If it has errors alone, that must fail. */
     List<String> rows() {
         List<String> rows = rows("SELECT * FROM v");
-        assertThat(rows("SELECT * FROM t")).isEqualTo(rows);
+        try {
+            assertThat(rows("SELECT * FROM t")).isEqualTo(rows);
+        } catch (SqlException e) {
+            assertThat(e.detail()).startsWith("no row of table \"t\" could be read");
+            assertThat(rows).isEmpty();
+            assertThat(errors()).isNotEmpty();
+        }
         return rows;
     }
 
