@@ -90,14 +90,16 @@ JAVACODE Statement CreateStatement() {
 Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists, boolean materialized) :
 {
     SqlNodeList columns = SqlNodeList.EMPTY;
+    final List<Statement.Option> settings = new ArrayList<Statement.Option>();
     SqlNode query;
 }
 {
     [ columns = ParenthesizedSimpleIdentifierList() ]
+    [ <WITH> <LPAREN> TableOption(settings) ( <COMMA> TableOption(settings) )* <RPAREN> ]
     <AS> query = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY)
     {
         acceptWords("with", "data");
-        return new Statement.CreateView(name, ifExists, materialized, columns, query);
+        return new Statement.CreateView(name, ifExists, materialized, columns, settings, query);
     }
 }
 

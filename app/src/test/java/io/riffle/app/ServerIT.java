@@ -76,6 +76,13 @@ class ServerIT {
     }
 
     @Nested
+    class Expiry extends ExpiryCases {
+        Expiry() {
+            super(server, topics);
+        }
+    }
+
+    @Nested
     class Requests extends RequestCases {
         Requests() {
             super(client);
@@ -340,7 +347,9 @@ class ServerIT {
                     "topic \"widened\" has gained partitions");
         });
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
-        client.sql("CREATE OR REPLACE MATERIALIZED VIEW remade_count AS SELECT count(*) FROM remade");
+        String replace = "CREATE OR REPLACE MATERIALIZED VIEW remade_count %s AS SELECT count(*) FROM remade";
+        assertProblem(client.trySql(replace.formatted("")), 400, "22000", "allow_truncated");
+        client.sql(replace.formatted("WITH (allow_truncated = true)"));
         await().atMost(Duration.ofSeconds(60))
                 .ignoreExceptions()
                 .untilAsserted(() ->

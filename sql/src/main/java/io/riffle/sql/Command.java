@@ -31,10 +31,10 @@ public sealed interface Command {
      * A new view.
      *
      * @param uses the names of the tables and views that it reads, directly or not
+     * @param allowsTruncated whether it accepts that it, and the views built anew with it, lack input that has expired
      */
     record CreateView(
-            String name, String sql, boolean materialized, Plan plan, Set<String> uses, Map<String, List<String>> seen)
-            implements Command {
+            String name, String sql, boolean materialized, Plan plan, Set<String> uses, Map<String, List<String>> seen, boolean allowsTruncated) implements Command {
         public Relation relation(String id) {
             return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null, seen);
         }

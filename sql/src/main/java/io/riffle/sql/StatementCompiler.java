@@ -1,5 +1,6 @@
 package io.riffle.sql;
 
+import io.riffle.sql.bind.ViewOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
@@ -136,7 +137,7 @@ record StatementCompiler(
             }
         }
         return new Command.CreateView(
-                name, text, create.materialized(), plan(query, binding), binding.uses(), binding.seen());
+                name, text, create.materialized(), plan(query, binding), binding.uses(), binding.seen(), ViewOptions.allowsTruncated(create));
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {

@@ -1,5 +1,7 @@
 package io.riffle.core.plan;
 
+import java.util.HashSet;
+import java.util.Set;
 import io.riffle.core.error.SqlState;
 import java.util.List;
 
@@ -23,6 +25,35 @@ public record Plan(int version, int buckets, List<Node> nodes) {
                 .filter(Node.Source.class::isInstance)
                 .map(Node.Source.class::cast)
                 .toList();
+    }
+
+    /** The sources whose rows can bear on the view for ever, since no bound on {@code now()} takes them out. */
+    public Set<Node.Source> rememberedSources() {
+        // Whether a node's rows reach the view, or are mixed with others, before they meet such a bound.
+        boolean[] lasts = new boolean[nodes.size()];
+        Set<Node.Source> remembered = new HashSet<>();
+        for (int id = nodes.size() - 1; id >= 0; id--) {
+            Node node = nodes.get(id);
+            boolean inputsLast = node instanceof Node.Timer timer
+                    ? timer.effect() == Node.Timer.Effect.ENTER && lasts[id]
+                    : lasts[id] || !takesRowsOneByOne(node);
+            for (int input : node.inputs()) {
+                lasts[input] |= inputsLast;
+            }
+            if (node instanceof Node.Source source && lasts[id]) {
+                remembered.add(source);
+            }
+        }
+        return remembered;
+    }
+
+    private static boolean takesRowsOneByOne(Node node) {
+        return node instanceof Node.Resolve
+                || node instanceof Node.Project
+                || node instanceof Node.Filter
+                || node instanceof Node.Expand
+                || node instanceof Node.Union
+                || node instanceof Node.Exchange;
     }
 
     /** Whether the view is certain never to lose a row. */

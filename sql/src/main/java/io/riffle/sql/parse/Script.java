@@ -29,10 +29,12 @@ public final class Script {
     private static final Pattern CREATE_VARIANTS =
             Pattern.compile("^create (?:or replace )?(table|view|materialized view|sink) (?:if not exists )?");
 
+    private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( allow_truncated = \\S+ \\)(?= as )");
+
     /**
      * One statement.
      *
-     * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE
+     * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and a view's options
      */
     public record Part(Statement statement, String text, String meaning) {}
 
@@ -93,10 +95,11 @@ public final class Script {
             }
             String written = text.substring(
                     offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
-            parts.add(new Part(
-                    statement,
-                    written,
-                    CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ")));
+            String meaning = CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ");
+            if (statement instanceof Statement.CreateView view && !view.options().isEmpty()) {
+                meaning = VIEW_OPTIONS.matcher(meaning).replaceFirst("");
+            }
+            parts.add(new Part(statement, written, meaning));
         }
         return parts;
     }

@@ -85,6 +85,9 @@ record Definitions(
         }
         Entry view = Entry.of(create.relation(Names.newId()), create.uses());
         replacements.refuseIfBeingReplaced(view, "");
+        if (create.materialized() && !create.allowsTruncated()) {
+            new ExpiredInput(catalog, cluster).refuseLoss(view, create.plan());
+        }
         store(view);
     }
 
@@ -105,6 +108,9 @@ record Definitions(
                 .with(create.options())
                 .with(Map.of(SinkSpec.VIEW, create.view().name())));
         replacements.refuseIfBeingReplaced(sink, "");
+        if (own != null) {
+            new ExpiredInput(catalog, cluster).refuseLoss(sink, own);
+        }
         SinkSpec spec = SinkSpec.of(sink, create.plan());
         refuseIfTaken(spec);
         targets.create(spec);

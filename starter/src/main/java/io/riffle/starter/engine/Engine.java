@@ -97,7 +97,7 @@ public final class Engine implements AutoCloseable {
         this.peers = new Peers(settings.peers(), resources.cache());
         this.plans = new Plans(catalog, peers, names, resources, settings.readTimeout());
         this.sinks = new Sinks(catalog, plans, peers.client(), targets, settings.readTimeout());
-        Replacements replacements = new Replacements(catalog, schema, settings.topKForm());
+        Replacements replacements = new Replacements(catalog, schema, plans, settings.topKForm());
         this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets, replacements);
         this.queries =
                 new Queries(plans, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());

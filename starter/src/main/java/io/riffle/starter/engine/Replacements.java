@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
  * CREATE OR REPLACE. A view takes in the definitions that it names, so all views above the replaced one are planned and
  * built anew beside it, and switch with it. The caller holds the catalog exclusively.
  */
-record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Form> topKForm) {
+record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional<Node.TopK.Form> topKForm) {
     /** More epochs than a definition has in thirty years. */
     private static final long EPOCHS_PER_DEFINITION = 10_000_000_000L;
 
@@ -36,13 +36,13 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
     void begin(Entry standing, Command.CreateView create) {
         String root = standing.name();
         Optional<Entry> building = catalog.find(root, Entry.Role.BUILDING);
-        if (building.filter(entry -> entry.life().root().equals(root) && isSame(entry, create))
+        if (building.filter(entry -> entry.life().root().equals(root) && isSame(entry, create) && works(entry))
                 .isPresent()) {
             return;
         }
         List<Entry> changed = new ArrayList<>(
                 group(root).stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
-        if (!isSame(standing, create) || !new Starts(schema.cluster()).stillFit(standing)) {
+        if (!isSame(standing, create) || !works(standing)) {
             List<Entry> built = plan(standing, create);
             built.forEach(entry -> refuseIfBeingReplaced(entry, root));
             boolean nothingToBuild =
@@ -52,6 +52,14 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
         if (!changed.isEmpty()) {
             catalog.put(changed);
         }
+    }
+
+    /** A view that does not work is built anew, even in the same words. */
+    private boolean works(Entry view) {
+        return new Starts(schema.cluster()).stillFit(view)
+                && plans.find(view.id())
+                        .flatMap(running -> running.runner().state().failure())
+                        .isEmpty();
     }
 
     /** What is made now would read a definition that is about to go. */
@@ -95,7 +103,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
 
     private List<Entry> plan(Entry standing, Command.CreateView create) {
         Map<String, Relation> replaced = new HashMap<>();
-        List<Entry> built = new ArrayList<>(List.of(successor(standing, create, standing.name(), replaced)));
+        List<Entry> built = new ArrayList<>(List.of(successor(standing, create, create, replaced)));
         // A view uses all that those below it use, and them too; so this order has each after those that it names.
         List<Entry> above = catalog.standing().stream()
                 .filter(entry -> !entry.isSink() && entry.uses().contains(standing.name()))
@@ -116,12 +124,13 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
                         view,
                         "its columns " + describe(before) + " would become " + describe(again.plan()));
             }
-            built.add(successor(view, again, standing.name(), replaced));
+            built.add(successor(view, again, create, replaced));
         }
         return built;
     }
 
-    private Entry successor(Entry old, Command.CreateView create, String root, Map<String, Relation> replaced) {
+    private Entry successor(Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
+String root = asked.name();
         for (Entry sink : sinksOf(old.name())) {
             Plan before = old.relation().plan();
             if (before == null || !create.materialized()) {
@@ -140,6 +149,9 @@ record Replacements(Catalog catalog, CatalogSchema schema, Optional<Node.TopK.Fo
         }
         Entry entry = Entry.of(create.relation(Names.newId()), create.uses())
                 .withLife(new Entry.Life(Entry.Role.BUILDING, old.life().epochBase() + EPOCHS_PER_DEFINITION, root));
+        if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
+            new ExpiredInput(catalog, schema.cluster()).refuseLoss(entry, create.plan());
+        }
         replaced.put(entry.name(), entry.relation());
         return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
     }

@@ -25,9 +25,7 @@ record Starts(Cluster cluster) {
             if (table.envelope() == Table.Envelope.BATCHES) {
                 starts.put(table.topic(), Collections.nCopies(table.partitions(), 0L));
             } else {
-                List<Long> offsets = of(table);
-                checkBeginning(table, offsets);
-                starts.merge(table.topic(), offsets, Starts::earlier);
+                starts.merge(table.topic(), of(table), Starts::earlier);
                 ids.put(table.topic(), topicId(table.topic()));
             }
         }
@@ -59,24 +57,6 @@ record Starts(Cluster cluster) {
                 .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic))
                 .topicId()
                 .toString();
-    }
-
-    /** Where messages build on earlier ones, those that retention took are rows that the view would never have. */
-    private void checkBeginning(Table table, List<Long> offsets) {
-        if (table.envelope() == Table.Envelope.APPEND || table.reading().allowsTruncated()) {
-            return;
-        }
-        OptionalInt cut = IntStream.range(0, offsets.size())
-                .filter(partition ->
-                        offsets.get(partition) > table.reading().start().offset(partition))
-                .findFirst();
-        if (cut.isPresent() && (table.key().isEmpty() || !cluster.isCompactedOnly(table.topic()))) {
-            throw SqlState.DATA_EXCEPTION.error(
-                    "a new view would miss rows of table \"%s\": topic \"%s\" does not keep its messages for ever, and"
-                            + " partition %s has lost those before offset %s. To accept this, run ALTER TABLE %s SET"
-                            + " (allow_truncated = true)",
-                    table.name(), table.topic(), cut.getAsInt(), offsets.get(cut.getAsInt()), table.name());
-        }
     }
 
     private static List<Long> earlier(List<Long> some, List<Long> others) {

@@ -37,11 +37,13 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
     private final ViewState view;
     private final Resources resources;
     private final Traffic traffic;
+private final Tombstones tombstones;
     private final Map<TopicPartition, Long> resumedAt;
     private @Nullable Task task;
 
     BucketProcessor(
-            ViewSpec spec, ViewState view, Resources resources, Traffic traffic, Map<TopicPartition, Long> resumedAt) {
+            ViewSpec spec, ViewState view, Resources resources, Traffic traffic, Tombstones tombstones, Map<TopicPartition, Long> resumedAt) {
+this.tombstones = tombstones;
         this.resumedAt = resumedAt;
         this.spec = spec;
         this.view = view;
@@ -73,6 +75,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         private final EntryStore store;
         private final Bucket bucket;
         private final Traffic.Watch watch = traffic.new Watch();
+private final Tombstones.Watch deletes;
         private boolean fenced;
         private @Nullable Cancellable timer;
         private long timerDueAt = Bucket.NEVER;
@@ -87,6 +90,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
             spec.starts()
                     .forEach((topic, offsets) -> starts.put(topic, index < offsets.size() ? offsets.get(index) : 0));
             store = context.getStateStore(ViewSpec.STORE);
+deletes = tombstones.new Watch(store);
             bucket = new Bucket(
                     spec.plan(),
                     index,
@@ -130,7 +134,10 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
                 bucket.receive(messages);
             } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
                 if (!view.isRetired()) {
-                    watch.took(messages);
+                    long position = bucket.position(topic);
+    boolean isFirst = position == spec.start(new TopicPartition(topic, index));
+    deletes.check(messages, position, isFirst, moreIsWaiting, nowMillis());
+    watch.took(messages);
                     bucket.input(messages, moreIsWaiting);
                 }
             } else {
@@ -205,6 +212,6 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
 
     static SqlException gainedPartitions(String topic) {
         return SqlState.FEATURE_NOT_SUPPORTED.error(
-                "%s has gained partitions since the view was created; create the view again", topic);
+                "%s has gained partitions since the view was created; CREATE OR REPLACE builds it anew", topic);
     }
 }

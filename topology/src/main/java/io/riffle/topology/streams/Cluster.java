@@ -203,6 +203,24 @@ public final class Cluster implements AutoCloseable {
                 get(config(topic)).get(TopicConfig.CLEANUP_POLICY_CONFIG).value());
     }
 
+    /** Whether a topic is known to drop messages that later ones of their key replace. */
+    public boolean isCompacted(String topic) {
+        return cleanupPolicy(topic).filter(Cluster::compacts).isPresent();
+    }
+
+    /** How long a topic keeps a tombstone at least, unless it is not compacted. If that may not be asked, Kafka's default. */
+    Optional<Duration> tombstoneLife(String topic) {
+        return cleanupPolicy(topic).map(Cluster::compacts).orElse(true)
+                ? Optional.of(setting(topic, TopicConfig.DELETE_RETENTION_MS_CONFIG)
+                        .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
+                        .orElse(Duration.ofDays(1)))
+                : Optional.empty();
+    }
+
+    private static boolean compacts(String policy) {
+        return policy.contains(TopicConfig.CLEANUP_POLICY_COMPACT);
+    }
+
     /** A topic's {@code cleanup.policy}, unless that may not be asked. */
     public Optional<String> cleanupPolicy(String topic) {
         return setting(topic, TopicConfig.CLEANUP_POLICY_CONFIG);

@@ -1,5 +1,6 @@
 package io.riffle.topology.streams;
 
+import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.read.ViewState;
@@ -51,6 +52,7 @@ public final class ViewRunner {
     private final ViewState state;
 
     private final Traffic traffic = new Traffic();
+private final Tombstones tombstones;
     private volatile @Nullable KafkaStreams streams;
     private volatile boolean failed;
     private volatile Map<String, List<Long>> endsAtStart = Map.of();
@@ -64,6 +66,7 @@ public final class ViewRunner {
         this.resources = resources;
         this.cluster = resources.cluster();
         this.instanceId = instanceId;
+this.tombstones = new Tombstones(spec.plan().sources());
         this.state = new ViewState(spec.name(), spec.plan(), spec.epochBase());
     }
 
@@ -117,7 +120,7 @@ public final class ViewRunner {
             String id = found.topicId().toString();
             if (!id.equals(spec.topicIds().getOrDefault(topic, id))) {
                 return Optional.of(SqlState.DATA_EXCEPTION.error(
-                        "topic \"%s\" was deleted and made again; create the view again", topic));
+                        "topic \"%s\" was deleted and made again; CREATE OR REPLACE builds the view anew", topic));
             }
             if (found.partitions().size() > input.getValue().size()) {
                 return Optional.of(BucketProcessor.gainedPartitions("topic \"" + topic + "\""));
@@ -130,6 +133,20 @@ public final class ViewRunner {
     public synchronized void checkInputs() {
         if (streams != null && !failed) {
             misfit().ifPresent(this::fail);
+watchTombstones();
+        }
+    }
+
+    private void watchTombstones() {
+        for (String topic : tombstones.topics()) {
+            tombstones.setLife(topic, cluster.tombstoneLife(topic));
+            long now = System.currentTimeMillis();
+            List<Long> ends = cluster.endOffsets(topic, requireNonNull(spec.starts().get(topic)).size());
+            state.localBuckets().forEach((index, bucket) -> {
+                if (index < ends.size() && bucket.covered().getOrDefault(topic, 0L) >= ends.get(index)) {
+                    tombstones.upToDate(new TopicPartition(topic, index), now);
+                }
+            });
         }
     }
 
@@ -138,12 +155,13 @@ public final class ViewRunner {
         if (misfit.isPresent()) {
             throw misfit.get();
         }
-        endsAtStart = endOffsets();
+        watchTombstones();
+endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
         setMissingOffsets();
         Map<TopicPartition, Long> resumedAt = new ConcurrentHashMap<>();
         Topology topology =
-                ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic, resumedAt));
+                ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic, tombstones, resumedAt));
         KafkaStreams started = new KafkaStreams(
                 topology,
                 ViewApplication.properties(spec, resources, instanceId, views),
@@ -235,7 +253,7 @@ public final class ViewRunner {
 
     static SqlException lostMessages(TopicPartition partition) {
         return SqlState.DATA_EXCEPTION.error(
-                "partition %s of topic \"%s\" has lost messages that the view had not read; create the view again",
+                "partition %s of topic \"%s\" has lost messages that the view had not read; CREATE OR REPLACE builds it anew",
                 partition.partition(), partition.topic());
     }
 
