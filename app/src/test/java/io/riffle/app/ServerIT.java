@@ -89,6 +89,13 @@ class ServerIT {
         }
     }
 
+    @Nested
+    class Lakes extends LakeCases {
+        Lakes() {
+            super(client, topics, dataDir);
+        }
+    }
+
     private static void assertProblem(Client.Answer answer, int status, String code, String detail) {
         assertThat(answer.status()).as(answer.body().toString()).isEqualTo(status);
         assertThat(answer.body().get("code").asString()).isEqualTo(code);

@@ -154,4 +154,37 @@ abstract class SinkCases {
                 .contains("the view reads topic");
         client.sql("DROP TABLE clicks CASCADE");
     }
+
+    @Test
+    void aSinkOfAPlainViewSeesAKeyComeAgainInALaterCommit() throws Exception {
+        topics.create("visits", 1);
+        topics.send("visits", null, "{\"guest\": \"ann\", \"n\": 1}").flush();
+        client.sql("""
+                CREATE TABLE visits (guest text, n int) WITH (topic = 'visits');
+                CREATE VIEW visited AS SELECT * FROM visits;
+                CREATE SINK visitors FROM visited WITH (topic = 'visitors', key = 'guest')""");
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> topics.messages("visitors").size() == 1);
+
+        topics.send("visits", null, "{\"guest\": \"ann\", \"n\": 2}").flush();
+
+        await().untilAsserted(() -> assertThat(
+                        client.get("/v1/sinks/visitors").path("failure").asString(""))
+                .contains("key (guest)=(ann) is not unique"));
+        assertThat(topics.messages("visitors")).hasSize(1);
+        client.sql("DROP TABLE visits CASCADE");
+    }
+
+    @Test
+    void aNewSinksDiffsNeverFollowOlderMessages() throws Exception {
+        topics.create("used", 1);
+        topics.send("used", "old", "{}").flush();
+        client.sql(
+                "CREATE TABLE news (n int) WITH (partitions = 1); INSERT INTO news VALUES (1); CREATE MATERIALIZED VIEW newest AS SELECT * FROM news");
+
+        assertThat(refusal("CREATE SINK told FROM newest WITH (topic = 'used')"))
+                .contains("topic \"used\" has messages");
+        assertThat(topics.messages("used")).hasSize(1);
+        client.sql("DROP TABLE news CASCADE");
+    }
 }

@@ -4,6 +4,7 @@ import io.riffle.compaction.error.LakeException;
 import io.riffle.compaction.error.Reason;
 import io.riffle.compaction.sort.Crew;
 import io.riffle.compaction.sort.SpillSpace;
+import io.riffle.compaction.table.EpochMark;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -91,6 +92,7 @@ public final class Compactor {
             List<Snapshot> old =
                     table.expireSnapshots().expireOlderThan(cutoffMillis).apply();
             if (!old.isEmpty()) {
+                EpochMark.preserve(table);
                 // Naming them makes Iceberg check what is still reachable. Otherwise it deletes the file of every
                 // replaced deletion vector, which other writers share among many vectors.
                 ExpireSnapshots expiry = table.expireSnapshots().expireOlderThan(cutoffMillis);

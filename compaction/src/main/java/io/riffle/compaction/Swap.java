@@ -62,7 +62,7 @@ final class Swap {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             Crew.checkInterrupt();
             try (NewFiles vectors = new NewFiles(table)) {
-                if (NewFiles.tryCommit(prepare(vectors), List.of(dataFiles, vectors))) {
+                if (NewFiles.tryCommit(prepare(vectors)::commit, List.of(dataFiles, vectors))) {
                     return;
                 }
             }

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -231,6 +232,42 @@ class DeploymentTest {
         setCleanupPolicy("cut-catalog", "compact");
         assertThatThrownBy(() -> start(Shop.class, "riffle.prefix=cut").close())
                 .hasStackTraceContaining("cut-catalog has lost its messages before offset 3");
+    }
+
+    @Test
+    void aLostTopicOfATableOrOfASinksProgressIsNotTakenForANewOne() throws Exception {
+        List<String> tableTopic;
+        try (Host host = start(Shop.class, "riffle.prefix=lost")) {
+            host.riffle()
+                    .execute(
+                            "CREATE TABLE gone (n int) WITH (partitions = 1); INSERT INTO gone VALUES (1); SELECT * FROM gone");
+            tableTopic = topics("lost-table-");
+            host.riffle().execute(TOTAL + "; CREATE SINK s FROM total WITH (topic = 'totals')");
+            await().atMost(Duration.ofSeconds(30)).until(() -> sink(host).epoch() > 0);
+        }
+        deleteTopics(tableTopic.get(0));
+        deleteTopics("lost-sink-");
+
+        try (Host host = start(Shop.class, "riffle.prefix=lost")) {
+            await().atMost(Duration.ofSeconds(30))
+                    .untilAsserted(() -> assertThat(sink(host).failure()).contains("does not say how far"));
+            assertThatThrownBy(() -> host.riffle().execute("INSERT INTO gone VALUES (2)"))
+                    .hasMessageContaining(tableTopic.get(0) + "\" does not exist");
+        }
+        assertThat(topics(tableTopic.get(0))).isEmpty();
+    }
+
+    @Test
+    void ofStartsThatRaceOneSeedsATable() {
+        String script = "CREATE TABLE t (n int) WITH (partitions = 1); INSERT INTO t VALUES (1)";
+        try (Host host = start(Shop.class, "riffle.prefix=seeded")) {
+            Runnable initialize = () -> host.context().getBean(Engine.class).initialize(script);
+            CompletableFuture<Void> other = CompletableFuture.runAsync(initialize, work -> new Thread(work).start());
+            initialize.run();
+            other.join();
+
+            assertThat(host.numbers("SELECT n FROM t")).containsExactly(1L);
+        }
     }
 
     private static SinkStatus sink(Host host) {

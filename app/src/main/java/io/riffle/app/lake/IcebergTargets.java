@@ -7,6 +7,7 @@ import io.riffle.compaction.Outcome;
 import io.riffle.compaction.Scope;
 import io.riffle.compaction.catalog.Catalogs;
 import io.riffle.compaction.error.LakeException;
+import io.riffle.compaction.sink.Inputs;
 import io.riffle.compaction.sink.SinkDefinition;
 import io.riffle.compaction.sink.SinkTable;
 import io.riffle.compaction.sink.SinkTransaction;
@@ -31,6 +32,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +83,10 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
                 spec.view().fields(),
                 spec.sortBy(),
                 spec.partitionBy(),
-                spec.view().keyNames());
+                spec.view().keyNames(),
+                new Inputs(spec.inputs().stream()
+                        .collect(Collectors.toMap(
+                                SinkSpec.Input::topic, input -> new Inputs.Start(input.topicId(), input.offsets())))));
     }
 
     @Override
@@ -92,7 +97,9 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
     @Override
     public void create(SinkSpec spec) {
         check(spec);
-        explained(() -> SinkTable.create(lake().catalog(), definition(spec)));
+        explained(() -> spec.allowsTruncated()
+                ? SinkTable.createAllowingTruncated(lake().catalog(), definition(spec))
+                : SinkTable.create(lake().catalog(), definition(spec)));
     }
 
     @Override
@@ -125,12 +132,14 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         private final String name;
         private final Lake lake;
         private final SinkTable table;
+        private final boolean canStartOver;
         private final Future<?> schedule;
         private volatile Instant upkeepDue = Instant.EPOCH;
 
         Table(SinkSpec spec, Lake lake) {
             this.name = spec.table();
             this.lake = lake;
+            this.canStartOver = spec.canStartOver();
             this.table = SinkTable.open(lake.catalog(), definition(spec));
             this.schedule =
                     upkeep.scheduleWithFixedDelay(this::keepUp, UPKEEP_SECONDS, UPKEEP_SECONDS, TimeUnit.SECONDS);
@@ -142,13 +151,20 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         @Override
+        public boolean hasRowsToReplace() {
+            return explained(table::hasRows);
+        }
+
+        @Override
         public boolean commit(Changes changes) {
             OptionalLong after = changes.after();
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {
                 try (SinkTransaction transaction = after.isPresent()
                         ? table.changesAfter(after.getAsLong(), lake.space(), memory)
-                        : table.replacement(lake.space(), memory)) {
+                        : canStartOver
+                                ? table.replacement(lake.space(), memory)
+                                : table.firstRows(lake.space(), memory)) {
                     changes.scan(transaction::add);
                     boolean due = after.isEmpty() || changes.crossesViews() || !transaction.isEmpty();
                     boolean committed = due && transaction.commit(changes.now().epoch());

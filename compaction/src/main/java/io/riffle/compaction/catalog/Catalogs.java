@@ -15,6 +15,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
@@ -62,9 +63,13 @@ public final class Catalogs {
     /** Loads a table to write to. A REST catalog applies commits itself, and so is the judge of their times. */
     public static Table load(Catalog catalog, TableIdentifier name) {
         Table table = catalog.loadTable(name);
-        return table instanceof BaseTable base && base.operations() instanceof BaseMetastoreTableOperations operations
-                ? new BaseTable(new ClockTolerantOperations(operations), table.name())
-                : table;
+        if (!(table instanceof BaseTable base)) {
+            return table;
+        }
+        TableOperations operations = base.operations() instanceof BaseMetastoreTableOperations metastore
+                ? new ClockTolerantOperations(new ConfirmingOperations(metastore, true))
+                : new ConfirmingOperations(base.operations(), false);
+        return new BaseTable(operations, table.name(), base.reporter());
     }
 
     /** Lets go of the catalog's connections. */

@@ -5,9 +5,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.encryption.EncryptionManager;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.util.JsonUtil;
 
 /**
@@ -17,7 +14,7 @@ import org.apache.iceberg.util.JsonUtil;
  * <p>Such history is shown as having happened just now, and the next commit keeps it so. Travel in time loses nothing by
  * that: it takes the last entry that is early enough, and the commit's own entry hides those anyway.
  */
-final class ClockTolerantOperations implements TableOperations {
+final class ClockTolerantOperations extends ForwardingOperations {
     /** Half of what Iceberg itself tolerates. */
     private static final long TOLERATED_MILLIS = 30_000;
 
@@ -25,11 +22,10 @@ final class ClockTolerantOperations implements TableOperations {
 
     private record Version(TableMetadata stored, TableMetadata shown) {}
 
-    private final TableOperations catalog;
     private Version latest;
 
     ClockTolerantOperations(TableOperations catalog) {
-        this.catalog = catalog;
+        super(catalog);
         TableMetadata stored = catalog.current();
         this.latest = new Version(stored, withoutFuture(stored));
     }
@@ -71,30 +67,5 @@ final class ClockTolerantOperations implements TableOperations {
         // Iceberg takes an entry with another time for one that has left this log, and deletes its file.
         json.withArray("metadata-log").removeIf(entry -> entry.get(TIME).asLong() > now);
         return TableMetadataParser.fromJson(stored.metadataFileLocation(), json);
-    }
-
-    @Override
-    public FileIO io() {
-        return catalog.io();
-    }
-
-    @Override
-    public EncryptionManager encryption() {
-        return catalog.encryption();
-    }
-
-    @Override
-    public String metadataFileLocation(String fileName) {
-        return catalog.metadataFileLocation(fileName);
-    }
-
-    @Override
-    public LocationProvider locationProvider() {
-        return catalog.locationProvider();
-    }
-
-    @Override
-    public TableOperations temp(TableMetadata uncommitted) {
-        return catalog.temp(uncommitted);
     }
 }

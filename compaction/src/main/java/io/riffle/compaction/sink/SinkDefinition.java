@@ -11,12 +11,24 @@ import java.util.List;
  * @param sortBy as in {@code region, total DESC NULLS LAST}, or empty
  * @param partitionBy as in {@code day(placed), bucket(16, id)}, or empty
  * @param key the columns that best tell the view's rows apart, if any; they come next in the sort order
+ * @param inputs what the view is computed from
  */
 public record SinkDefinition(
-        String id, String table, List<Field> fields, String sortBy, String partitionBy, List<String> key) {
+        String id,
+        String table,
+        List<Field> fields,
+        String sortBy,
+        String partitionBy,
+        List<String> key,
+        Inputs inputs) {
+    /** For rows that come from no topic. */
+    public SinkDefinition(
+            String id, String table, List<Field> fields, String sortBy, String partitionBy, List<String> key) {
+        this(id, table, fields, sortBy, partitionBy, key, Inputs.NONE);
+    }
 
     public SinkDefinition withSortBy(String newSortBy) {
-        return new SinkDefinition(id, table, fields, newSortBy, partitionBy, key);
+        return new SinkDefinition(id, table, fields, newSortBy, partitionBy, key, inputs);
     }
 
     /** Throws what {@link SinkTable#create} would throw about the definition itself, and touches no catalog. */

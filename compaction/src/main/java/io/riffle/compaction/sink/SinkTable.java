@@ -5,14 +5,17 @@ import io.riffle.compaction.sort.SpillSpace;
 import io.riffle.compaction.table.EpochMark;
 import io.riffle.core.error.SqlState;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -26,6 +29,9 @@ import org.apache.iceberg.util.SnapshotUtil;
  * #changesAfter} that epoch. Whenever a commit is refused, ask again.
  */
 public final class SinkTable {
+    /** The epoch of a table that has rows, but no longer says of which epoch. No view has it. */
+    public static final long UNKNOWN_EPOCH = 0;
+
     private static final Map<String, String> PROPERTIES = Map.of(
             TableProperties.FORMAT_VERSION, "3",
             TableProperties.PARQUET_COMPRESSION, "zstd",
@@ -50,9 +56,19 @@ public final class SinkTable {
 
     /**
      * For {@code CREATE SINK}, and safe to repeat. An existing table of the same shape is taken over if it is empty or
-     * was another sink's, which can then commit no more.
+     * was another sink's, which can then commit no more. It is refused if its rows came from messages that the new sink's
+     * view has lost.
      */
     public static SinkTable create(Catalog catalog, SinkDefinition definition) {
+        return create(catalog, definition, table -> checkNothingLost(table, definition));
+    }
+
+    /** The same, but another sink's rows may go whatever they came from. */
+    public static SinkTable createAllowingTruncated(Catalog catalog, SinkDefinition definition) {
+        return create(catalog, definition, table -> {});
+    }
+
+    private static SinkTable create(Catalog catalog, SinkDefinition definition, Consumer<Table> checkOthersRows) {
         Layout layout = Layout.of(definition);
         if (!catalog.tableExists(layout.name())) {
             createTable(catalog, definition, layout);
@@ -65,9 +81,30 @@ public final class SinkTable {
         }
         checkShape(table, definition, layout);
         if (!definition.id().equals(owner)) {
-            table.updateProperties().set(EpochMark.SINK, definition.id()).commit();
+            UpdateProperties update = table.updateProperties().set(EpochMark.SINK, definition.id());
+            if (owner != null && hasRows(table)) {
+                checkOthersRows.accept(table);
+                // The other's mark is what shows that this sink has not committed yet.
+                EpochMark.of(table).orElse(new EpochMark(owner, UNKNOWN_EPOCH)).putOn(update);
+            }
+            update.commit();
         }
         return open(catalog, definition);
+    }
+
+    private static void checkNothingLost(Table table, SinkDefinition definition) {
+        Optional<String> topic = definition.inputs().truncatedSince(table);
+        if (topic.isPresent()) {
+            throw SqlState.DATA_EXCEPTION.error(
+                    "the Iceberg table %s would lose rows: a new sink replaces them, and its view lacks earlier messages of"
+                            + " topic \"%s\". Name another table, or accept this with allow_truncated = true",
+                    definition.table(), topic.get());
+        }
+    }
+
+    private static boolean hasRows(Table table) {
+        Snapshot current = table.currentSnapshot();
+        return current != null && !"0".equals(current.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP));
     }
 
     /** For a sink that exists. It never makes a table, so an instance with the wrong catalog cannot start a second one. */
@@ -83,15 +120,29 @@ public final class SinkTable {
         }
         checkOwner(table, definition);
         checkShape(table, definition, layout);
+        EpochMark.preserve(table);
+        if (Inputs.of(table).isEmpty()
+                && epoch(table, SnapshotUtil.currentAncestors(table), definition)
+                        .isPresent()) {
+            definition.inputs().putOn(table.updateProperties()).commit();
+        }
         SinkTable sink = new SinkTable(catalog, table, definition, layout);
         sink.sortBy(definition.sortBy());
         return sink;
     }
 
-    /** The epoch at which the table equals the view, as the catalog has it now. */
+    /**
+     * The epoch at which the table equals the view, as the catalog has it now, or {@link #UNKNOWN_EPOCH}. There is none only
+     * if the table shows that this sink has committed no rows: it is empty, or has another sink's mark.
+     */
     public synchronized OptionalLong committedEpoch() {
         table.refresh();
-        return epoch(SnapshotUtil.currentAncestors(table), definition);
+        return epoch(table, SnapshotUtil.currentAncestors(table), definition);
+    }
+
+    public synchronized boolean hasRows() {
+        table.refresh();
+        return hasRows(table);
     }
 
     /**
@@ -100,12 +151,17 @@ public final class SinkTable {
      * @param memoryBytes how much of the diffs to hold before spilling
      */
     public synchronized SinkTransaction changesAfter(long epoch, SpillSpace space, long memoryBytes) {
-        return begin(OptionalLong.of(epoch), space, memoryBytes);
+        return begin(new SinkTransaction.Start.After(epoch), space, memoryBytes);
     }
 
     /** Begins the view's whole content. It takes the place of the table's, if the table is at an earlier epoch or none. */
     public synchronized SinkTransaction replacement(SpillSpace space, long memoryBytes) {
-        return begin(OptionalLong.empty(), space, memoryBytes);
+        return begin(new SinkTransaction.Start.Replacing(), space, memoryBytes);
+    }
+
+    /** Begins the first rows of a view that forgets what it has passed on. They are committed only if the table has no epoch. */
+    public synchronized SinkTransaction firstRows(SpillSpace space, long memoryBytes) {
+        return begin(new SinkTransaction.Start.First(), space, memoryBytes);
     }
 
     /** Changes the order for the transactions begun from now on. Compaction rewrites the older files. */
@@ -138,17 +194,20 @@ public final class SinkTable {
         return Catalogs.load(catalog, layout.name());
     }
 
-    private SinkTransaction begin(OptionalLong after, SpillSpace space, long memoryBytes) {
+    private SinkTransaction begin(SinkTransaction.Start start, SpillSpace space, long memoryBytes) {
         Table own = load();
         checkShape(own, definition, layout);
-        return new SinkTransaction(own, definition, layout, after, space, memoryBytes);
+        return new SinkTransaction(own, definition, layout, start, space, memoryBytes);
     }
 
-    static OptionalLong epoch(Iterable<Snapshot> newestFirst, SinkDefinition definition) {
-        return EpochMark.latest(newestFirst).stream()
-                .filter(mark -> mark.sinkId().equals(definition.id()))
-                .mapToLong(EpochMark::epoch)
-                .findFirst();
+    static OptionalLong epoch(Table table, Iterable<Snapshot> newestFirst, SinkDefinition definition) {
+        Optional<EpochMark> mark = EpochMark.of(table, newestFirst);
+        if (mark.isEmpty()) {
+            return hasRows(table) ? OptionalLong.of(UNKNOWN_EPOCH) : OptionalLong.empty();
+        }
+        return mark.get().sinkId().equals(definition.id())
+                ? OptionalLong.of(mark.get().epoch())
+                : OptionalLong.empty();
     }
 
     static void checkOwner(Table table, SinkDefinition definition) {

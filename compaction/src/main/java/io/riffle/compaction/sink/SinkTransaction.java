@@ -22,6 +22,7 @@ import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -30,11 +31,40 @@ import org.apache.iceberg.util.SnapshotUtil;
 public final class SinkTransaction implements AutoCloseable {
     private static final int MAX_ATTEMPTS = 32;
 
+    /** The states of the table that a transaction can be committed on. */
+    sealed interface Start {
+        /** Takes the table's epoch and the transaction's. */
+        boolean fits(OptionalLong committed, long epoch);
+
+        /** Diffs that follow an epoch. */
+        record After(long before) implements Start {
+            @Override
+            public boolean fits(OptionalLong committed, long epoch) {
+                return committed.equals(OptionalLong.of(before));
+            }
+        }
+
+        /** A whole content, in place of any earlier one. */
+        record Replacing() implements Start {
+            @Override
+            public boolean fits(OptionalLong committed, long epoch) {
+                return committed.isEmpty() || committed.getAsLong() < epoch;
+            }
+        }
+
+        /** A content that is whole only if the sink has committed nothing. */
+        record First() implements Start {
+            @Override
+            public boolean fits(OptionalLong committed, long epoch) {
+                return committed.isEmpty();
+            }
+        }
+    }
+
     private final Table table;
     private final SinkDefinition definition;
     private final SortOrder order;
-    /** The epoch that the diffs follow, or none if they are the whole content. */
-    private final OptionalLong after;
+    private final Start start;
 
     private final long memoryBytes;
     private final Diffs diffs;
@@ -44,15 +74,10 @@ public final class SinkTransaction implements AutoCloseable {
     private record Inserts(List<DataFile> files, boolean hasDeletes) {}
 
     SinkTransaction(
-            Table table,
-            SinkDefinition definition,
-            Layout layout,
-            OptionalLong after,
-            SpillSpace space,
-            long memoryBytes) {
+            Table table, SinkDefinition definition, Layout layout, Start start, SpillSpace space, long memoryBytes) {
         this.table = table;
         this.definition = definition;
-        this.after = after;
+        this.start = start;
         this.memoryBytes = memoryBytes;
         // Files name their order by its id in the table, which keeps the orders that it once had.
         SortOrder wanted = layout.order(table.schema());
@@ -97,8 +122,8 @@ public final class SinkTransaction implements AutoCloseable {
      */
     public boolean commit(long epoch) {
         checkOpen();
-        if (after.isPresent() && epoch <= after.getAsLong()) {
-            throw new IllegalArgumentException("epoch " + epoch + " does not follow " + after.getAsLong());
+        if (start instanceof Start.After after && epoch <= after.before()) {
+            throw new IllegalArgumentException("epoch " + epoch + " does not follow " + after.before());
         }
         boolean committed;
         try (NewFiles dataFiles = new NewFiles(table)) {
@@ -140,7 +165,7 @@ public final class SinkTransaction implements AutoCloseable {
                 }
             }
         }
-        if (hasDeletes && after.isEmpty()) {
+        if (hasDeletes && !(start instanceof Start.After)) {
             throw SqlState.DATA_CORRUPTED.error("the new content deletes a row more often than it inserts it");
         }
         return new Inserts(files, hasDeletes);
@@ -154,11 +179,22 @@ public final class SinkTransaction implements AutoCloseable {
                 return false;
             }
             try (NewFiles vectors = new NewFiles(table)) {
-                SnapshotUpdate<?> update = after.isPresent() ? delta(inserts, vectors) : overwrite(inserts);
-                new EpochMark(definition.id(), epoch).putOn(update);
+                Transaction both = table.newTransaction();
+                SnapshotUpdate<?> update =
+                        start instanceof Start.After ? delta(both, inserts, vectors) : overwrite(both, inserts);
+                EpochMark mark = new EpochMark(definition.id(), epoch);
+                mark.putOn(update);
                 // Iceberg runs this against the very parent that it commits on, which makes the check atomic.
                 update.validateWith(ancestors -> isOwner() && follows(ancestors, epoch));
-                if (NewFiles.tryCommit(update, List.of(dataFiles, vectors))) {
+                Runnable commit = () -> {
+                    update.commit();
+                    definition
+                            .inputs()
+                            .putOn(mark.putOn(both.updateProperties()))
+                            .commit();
+                    both.commitTransaction();
+                };
+                if (NewFiles.tryCommit(commit, List.of(dataFiles, vectors))) {
                     return true;
                 }
             }
@@ -166,10 +202,12 @@ public final class SinkTransaction implements AutoCloseable {
         throw new LakeException(Reason.CONFLICT, "other writers got in first " + MAX_ATTEMPTS + " times");
     }
 
-    private RowDelta delta(Inserts inserts, NewFiles vectors) {
+    private RowDelta delta(Transaction transaction, Inserts inserts, NewFiles vectors) {
         Snapshot current = table.currentSnapshot();
-        RowDelta delta =
-                table.newRowDelta().validateFromSnapshot(current.snapshotId()).validateDeletedFiles();
+        RowDelta delta = transaction
+                .newRowDelta()
+                .validateFromSnapshot(current.snapshotId())
+                .validateDeletedFiles();
         inserts.files.forEach(delta::addRows);
         if (inserts.hasDeletes) {
             DeleteSearch search = new DeleteSearch(table, current, order, memoryBytes / 2);
@@ -181,8 +219,8 @@ public final class SinkTransaction implements AutoCloseable {
         return delta;
     }
 
-    private OverwriteFiles overwrite(Inserts inserts) {
-        OverwriteFiles overwrite = table.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+    private OverwriteFiles overwrite(Transaction transaction, Inserts inserts) {
+        OverwriteFiles overwrite = transaction.newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
         inserts.files.forEach(overwrite::addFile);
         return overwrite;
     }
@@ -198,8 +236,7 @@ public final class SinkTransaction implements AutoCloseable {
     }
 
     private boolean follows(Iterable<Snapshot> ancestors, long epoch) {
-        OptionalLong committed = SinkTable.epoch(ancestors, definition);
-        return after.isPresent() ? committed.equals(after) : committed.isEmpty() || committed.getAsLong() < epoch;
+        return start.fits(SinkTable.epoch(table, ancestors, definition), epoch);
     }
 
     private void checkOpen() {

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -24,12 +23,15 @@ public final class NewFiles implements AutoCloseable {
         this.table = table;
     }
 
-    /** Says whether the commit went through, or was refused because the table had changed. */
-    public static boolean tryCommit(SnapshotUpdate<?> update, List<NewFiles> files) {
+    /**
+     * Says whether the commit went through, or was refused because the table had changed. The table must come from {@code
+     * Catalogs.load}, which makes sure of a refusal.
+     */
+    public static boolean tryCommit(Runnable commit, List<NewFiles> files) {
         // Any other failure may have come after the catalog took the commit.
         files.forEach(each -> each.kept = true);
         try {
-            update.commit();
+            commit.run();
             return true;
         } catch (ValidationException | CommitFailedException refused) {
             LOG.debug("The commit was refused", refused);

@@ -16,10 +16,12 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.rest.CatalogHandlers;
@@ -45,6 +47,12 @@ class RestCatalogTest extends SinkTest {
     private SinkTable sink;
     private Catalog rest;
     private volatile boolean losesAnswers;
+
+    /** Whether the next commit is applied and then answered with 503, upon which Iceberg's client sends it again. */
+    private volatile boolean isBusyOnce;
+
+    /** A commit that is answered with 409, but is still on its way. */
+    private volatile CompletableFuture<UpdateTableRequest> heldBack;
 
     @BeforeEach
     void serve() throws IOException {
@@ -89,12 +97,41 @@ class RestCatalogTest extends SinkTest {
         assertThat(content(sink)).containsExactlyInAnyOrder("south|2", "north|3");
     }
 
+    @Test
+    void aCommitThatIsAppliedAndThenRefusedAsARepeatKeepsItsFiles() {
+        isBusyOnce = true;
+        assertThat(changes(sink, 1, "-1 north|1", "1 north|3").commit(2)).isTrue();
+        assertThat(content(sink)).containsExactlyInAnyOrder("south|2", "north|3");
+
+        isBusyOnce = true;
+        assertThat(compactAll(sink.load(), TINY)).hasSize(1);
+        assertThat(content(sink)).containsExactlyInAnyOrder("south|2", "north|3");
+    }
+
+    @Test
+    void aRefusalThatTheTableDoesNotBearOutDeletesNothing() {
+        CompletableFuture<UpdateTableRequest> late = new CompletableFuture<>();
+        heldBack = late;
+        try (SinkTransaction transaction = changes(sink, 1, "1 west|3")) {
+            assertThatThrownBy(() -> transaction.commit(2))
+                    .isInstanceOfSatisfying(
+                            LakeException.class,
+                            failure -> assertThat(failure.reason()).isEqualTo(Reason.COMMIT_UNKNOWN));
+        }
+
+        CatalogHandlers.updateTable(catalog, NAME, late.join());
+
+        assertThat(content(sink)).containsExactlyInAnyOrder("north|1", "south|2", "west|3");
+    }
+
     private void answer(HttpExchange exchange) throws IOException {
         Object body;
         try {
             body = route(exchange);
         } catch (NoSuchTableException | NoSuchNamespaceException missing) {
             body = error(404, missing.getClass().getSimpleName());
+        } catch (CommitFailedException conflict) {
+            body = error(409, "CommitFailedException");
         }
         byte[] bytes = json.writeValueAsBytes(body);
         exchange.sendResponseHeaders(body instanceof ErrorResponse error ? error.code() : 200, bytes.length);
@@ -116,9 +153,18 @@ class RestCatalogTest extends SinkTest {
                 CatalogHandlers.createTable(catalog, namespace, json.readValue(request, CreateTableRequest.class));
             case "GET /v1/namespaces/shop/tables/revenue" -> CatalogHandlers.loadTable(catalog, NAME, SnapshotMode.ALL);
             case "POST /v1/namespaces/shop/tables/revenue" -> {
-                Object done =
-                        CatalogHandlers.updateTable(catalog, NAME, json.readValue(request, UpdateTableRequest.class));
-                // Iceberg's client looks once for its snapshot before it gives up, so that look fails too.
+                UpdateTableRequest update = json.readValue(request, UpdateTableRequest.class);
+                if (heldBack != null) {
+                    heldBack.complete(update);
+                    yield error(409, "CommitFailedException");
+                }
+                Object done = CatalogHandlers.updateTable(catalog, NAME, update);
+                if (isBusyOnce) {
+                    isBusyOnce = false;
+                    exchange.getResponseHeaders().add("Retry-After", "1");
+                    yield error(503, "ServiceUnavailableException");
+                }
+                // The writer looks once for its snapshot before it gives up, so that look fails too.
                 yield losesAnswers ? failOnceMore() : done;
             }
             default -> error(400, "BadRequestException");

@@ -3,6 +3,7 @@ package io.riffle.compaction.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.riffle.compaction.Compactor;
 import io.riffle.compaction.OtherEngine;
 import io.riffle.compaction.catalog.Catalogs;
 import io.riffle.core.error.SqlException;
@@ -15,6 +16,7 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -196,6 +198,31 @@ class SinkTableTest extends SinkTest {
         assertThat(with(next.replacement(space, MEMORY_BYTES), "1 west|1").commit(1))
                 .isTrue();
         assertThat(content(next)).containsExactly("west|1");
+    }
+
+    @Test
+    void aMarkThatOnlyASnapshotHasIsKeptBeforeThatExpires() throws InterruptedException {
+        SinkTable sink = createWith("1 north|1");
+        Table table = sink.load();
+        table.updateProperties().remove("riffle.last-commit").commit();
+        table.rewriteManifests().commit();
+        Thread.sleep(5);
+
+        assertThat(new Compactor(TINY, space).expireSnapshots(table, Duration.ZERO))
+                .isEqualTo(1);
+
+        assertThat(sink.committedEpoch()).hasValue(1);
+    }
+
+    @Test
+    void firstRowsNeverTakeThePlaceOfTheSinksOwn() {
+        SinkTable sink = SinkTable.create(catalog, REVENUE);
+        SinkTransaction late = with(sink.firstRows(space, MEMORY_BYTES), "1 south|2");
+        assertThat(with(sink.firstRows(space, MEMORY_BYTES), "1 north|1").commit(1))
+                .isTrue();
+
+        assertThat(late.commit(2)).isFalse();
+        assertThat(content(sink)).containsExactly("north|1");
     }
 
     @Test

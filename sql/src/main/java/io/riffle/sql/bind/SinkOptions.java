@@ -29,6 +29,7 @@ public final class SinkOptions {
     public static final String SORT_BY = "sort_by";
     public static final String PARTITION_BY = "partition_by";
     public static final String COMMIT_INTERVAL = "commit_interval";
+    public static final String ALLOW_TRUNCATED = "allow_truncated";
 
     public static final String TOPIC = "topic";
     public static final String ENVELOPE = "envelope";
@@ -65,13 +66,15 @@ public final class SinkOptions {
                     create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s or %s", TOPIC, TABLE);
         }
         return check(
-                create.options(), List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL), "a sink to an Iceberg table");
+                create.options(),
+                List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL, ALLOW_TRUNCATED),
+                "a sink to an Iceberg table");
     }
 
     private static Map<String, String> ofTopic(Statement.CreateSink create, Plan plan) {
         Map<String, String> options = check(
                 create.options(),
-                List.of(TOPIC, ENVELOPE, KEY, "format", "key_format", PARTITIONS, COMMIT_INTERVAL),
+                List.of(TOPIC, ENVELOPE, KEY, "format", "key_format", PARTITIONS, COMMIT_INTERVAL, ALLOW_TRUNCATED),
                 "a sink to a topic");
         String envelope = options.computeIfAbsent(ENVELOPE, unused -> options.containsKey(KEY) ? UPSERT : DIFF);
         for (Statement.Option option : create.options()) {
@@ -155,6 +158,7 @@ public final class SinkOptions {
 
     private static Map<String, String> check(List<Statement.Option> written, List<String> known, String taker) {
         WrittenOptions checked = new WrittenOptions(written, known, taker);
+        checked.flag(ALLOW_TRUNCATED);
         checked.find(COMMIT_INTERVAL)
                 .ifPresent(value -> PlacedException.placing(value, () -> duration(Syntax.text(value))));
         Map<String, String> options = new TreeMap<>();

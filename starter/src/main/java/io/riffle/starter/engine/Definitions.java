@@ -113,7 +113,10 @@ record Definitions(
         }
         SinkSpec spec = SinkSpec.of(sink, create.plan());
         refuseIfTaken(spec);
-        targets.create(spec);
+        targets.create(
+                own != null
+                        ? spec
+                        : spec.reading(catalog.findById(create.view().id()).orElseThrow()));
         Map<String, String> topicIds = new HashMap<>(sink.topicIds());
         if (spec.writesTopic()) {
             topicIds.put(spec.topic(), new Starts(cluster).topicId(spec.topic()));

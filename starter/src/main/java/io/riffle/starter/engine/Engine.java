@@ -26,13 +26,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Runs statements. It is safe for many threads. */
@@ -129,28 +129,40 @@ public final class Engine implements AutoCloseable {
 
     /**
      * Runs a file of statements in a way that is safe to repeat. A definition that stands as written is skipped, and so
-     * are changes to tables that stood before.
+     * are changes to tables that this very call did not create, so that of instances that start together only one makes them.
      */
     public void initialize(String sql) {
-        Set<String> stoodBefore = catalog.standing().stream().map(Entry::id).collect(Collectors.toSet());
+        Set<String> created = new HashSet<>();
         for (SqlStatement statement : SqlStatement.parse(sql)) {
-            Optional<Entry> existing =
-                    statement.created().or(statement::alteredTable).flatMap(catalog::find);
-            boolean done = existing.isPresent()
-                    ? standsAsWritten(existing.get(), statement)
-                    : !statement.changesSchema()
+            boolean isNew = statement.created().flatMap(catalog::find).isEmpty();
+            boolean done = stands(statement)
+                    || (!statement.changesSchema()
                             && compile(statement, List.of()) instanceof Command.Change change
-                            && stoodBefore.contains(change.table().id());
+                            && !created.contains(change.table().name()));
             try {
                 if (!done) {
                     execute(statement, List.of());
+                    statement.created().filter(name -> isNew).ifPresent(created::add);
                 }
             } catch (SqlException e) {
-                throw e.state() == SqlState.DUPLICATE_TABLE
-                        ? e.within("the definition differs from the one that stands, and does not say OR REPLACE")
-                        : e;
+                if (e.state() != SqlState.DUPLICATE_TABLE
+                        || statement.created().flatMap(catalog::find).isEmpty()) {
+                    throw e;
+                }
+                if (!stands(statement)) {
+                    throw e.within("the definition differs from the one that stands, and does not say OR REPLACE");
+                }
             }
         }
+    }
+
+    private boolean stands(SqlStatement statement) {
+        return statement
+                .created()
+                .or(statement::alteredTable)
+                .flatMap(catalog::find)
+                .filter(entry -> standsAsWritten(entry, statement))
+                .isPresent();
     }
 
     private Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {

@@ -46,6 +46,10 @@ public final class Running {
         this.writer = table == null ? null : new TableWriter(entry.relation(), runner, cluster, readTimeout);
     }
 
+    Entry entry() {
+        return entry;
+    }
+
     public Relation relation() {
         return entry.relation();
     }

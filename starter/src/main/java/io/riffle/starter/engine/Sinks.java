@@ -63,7 +63,8 @@ public final class Sinks {
     }
 
     private void reconcile(Entry sink, Running source) {
-        SinkSpec spec = SinkSpec.of(sink, requireNonNull(source.relation().plan()));
+        SinkSpec spec =
+                SinkSpec.of(sink, requireNonNull(source.relation().plan())).reading(source.entry());
         ViewState view = source.runner().state();
         SinkRunner runner = runners.get(sink.id());
         if (runner != null && runner.view().equals(view)) {
@@ -75,7 +76,14 @@ public final class Sinks {
             runner.view().retire();
             runner.close();
         }
-        runners.put(sink.id(), new SinkRunner(spec, view, epoch -> formerView(SinkSpec.viewOf(sink), epoch), targets));
+        runners.put(
+                sink.id(),
+                new SinkRunner(
+                        spec,
+                        view,
+                        source.runner()::endOffsets,
+                        epoch -> formerView(SinkSpec.viewOf(sink), epoch),
+                        targets));
     }
 
     private Optional<Running> sourceOf(Entry sink) {

@@ -10,6 +10,8 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -24,19 +26,29 @@ public record SinkProgress(int version, long epoch, long begun, long written) {
     public static final int VERSION = 1;
     static final SinkProgress NONE = at(0);
 
+    private static final byte[] KEY = {0};
     private static final int TAIL = 64;
 
     static SinkProgress at(long epoch) {
         return new SinkProgress(VERSION, epoch, 0, 0);
     }
 
+    /** Records that a new sink has written nothing, so that a topic with no progress in it is known to have lost that. */
+    static void begin(Cluster cluster, String topic) {
+        try (KafkaProducer<byte[], byte[]> producer = cluster.producer()) {
+            Cluster.get(producer.send(NONE.asMessage(topic)));
+        }
+    }
+
+    ProducerRecord<byte[], byte[]> asMessage(String topic) {
+        return new ProducerRecord<>(topic, 0, KEY, PlanJson.write(this));
+    }
+
     /** The topic must have no open transaction. */
-    static SinkProgress read(Cluster cluster, String topic) {
+    static Optional<SinkProgress> read(Cluster cluster, String topic) {
         long start = cluster.startOffsets(topic, 1).get(0);
         long end = cluster.endOffsets(topic, 1).get(0);
-        return last(cluster, topic, Math.max(start, end - TAIL), end)
-                .or(() -> last(cluster, topic, start, end))
-                .orElse(NONE);
+        return last(cluster, topic, Math.max(start, end - TAIL), end).or(() -> last(cluster, topic, start, end));
     }
 
     private static Optional<SinkProgress> last(Cluster cluster, String topic, long from, long end) {

@@ -21,6 +21,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +41,7 @@ public final class SinkRunner implements AutoCloseable {
     private static final Duration LAST_RETRY = Duration.ofSeconds(10);
 
     private final ViewState view;
+    private final Supplier<Map<String, List<Long>>> inputEnds;
     private final LongFunction<Optional<ViewState>> formerViews;
     private final SinkTargets targets;
     private final Anchor anchor;
@@ -64,11 +66,19 @@ public final class SinkRunner implements AutoCloseable {
 
     private long dueAtNanos;
 
-    /** Takes a way to find the replaced definition that an epoch is of. */
+    /** How far the view must have read before its content may replace the target's rows. */
+    private @Nullable Map<String, List<Long>> mustCover;
+
+    /** Takes a way to ask where the view's inputs end, and one to find the replaced definition that an epoch is of. */
     public SinkRunner(
-            SinkSpec spec, ViewState view, LongFunction<Optional<ViewState>> formerViews, SinkTargets targets) {
+            SinkSpec spec,
+            ViewState view,
+            Supplier<Map<String, List<Long>>> inputEnds,
+            LongFunction<Optional<ViewState>> formerViews,
+            SinkTargets targets) {
         this.spec = spec;
         this.view = view;
+        this.inputEnds = inputEnds;
         this.formerViews = formerViews;
         this.targets = targets;
         this.anchor = view.anchor();
@@ -247,6 +257,7 @@ public final class SinkRunner implements AutoCloseable {
                 at.isPresent() ? leaseAgain(at.getAsLong()) : null,
                 half.isPresent() ? leaseAgain(half.getAsLong()) : null);
         epoch = committed == null ? 0 : committed.epoch();
+        mustCover = committed == null && open.hasRowsToReplace() ? inputEnds.get() : null;
     }
 
     private @Nullable Lease leaseAgain(long wanted) {
@@ -259,7 +270,11 @@ public final class SinkRunner implements AutoCloseable {
 
     private void loseEpoch(long lost) {
         if (!spec.canStartOver()) {
-            throw SqlState.SNAPSHOT_TOO_OLD.error("its view no longer holds epoch %s; create the sink again", lost);
+            throw SqlState.SNAPSHOT_TOO_OLD.error(
+                    "%s; create the sink again",
+                    lost == 0
+                            ? "its table has rows, but no longer says which"
+                            : "its view no longer holds epoch " + lost);
         }
         LOG.warn("Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch", spec.name());
     }
@@ -268,6 +283,13 @@ public final class SinkRunner implements AutoCloseable {
     private boolean advance(SinkTargets.Target open, boolean commitIsDue) {
         if (view.epoch() <= epoch) {
             return true;
+        }
+        if (mustCover != null) {
+            if (view.lag(mustCover) > 0) {
+                return false;
+            }
+            view.awaitOffsets(mustCover, Instant.now().plus(LAST_RETRY));
+            mustCover = null;
         }
         try (Lease now = begun != null ? begun.copy() : view.lease(Instant.now().plus(LAST_RETRY))) {
             Changes changes = changesUpTo(now);

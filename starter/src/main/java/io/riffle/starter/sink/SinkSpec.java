@@ -4,21 +4,35 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.starter.catalog.Entry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * A sink as the catalog has it, with the columns of its view.
  *
  * @param topicId Kafka's id of the topic that it writes, or empty
  * @param computes whether its view is a plain one, so that the plan runs for this sink alone
+ * @param inputs the topics that the plan reads
  */
 public record SinkSpec(
-        String id, String name, String sql, Map<String, String> options, Plan plan, String topicId, boolean computes) {
+        String id,
+        String name,
+        String sql,
+        Map<String, String> options,
+        Plan plan,
+        String topicId,
+        boolean computes,
+        List<Input> inputs) {
+    /** A topic, Kafka's id of it or else an empty one, and the first offset that the plan reads of each partition. */
+    public record Input(String topic, String topicId, List<Long> offsets) {}
+
     /** The option under which the catalog keeps the name of a sink's view. */
     public static final String VIEW = "from";
 
@@ -32,12 +46,48 @@ public record SinkSpec(
                 sink.options(),
                 plan,
                 topicId,
-                sink.relation().plan() != null);
+                sink.relation().plan() != null,
+                inputsOf(sink));
     }
 
-    /** Whether the view keeps its rows only until the sink has them. */
+    /** This sink with the inputs of the entry whose plan computes its rows. */
+    public SinkSpec reading(Entry source) {
+        return new SinkSpec(id, name, sql, options, plan, topicId, computes, inputsOf(source));
+    }
+
+    private static List<Input> inputsOf(Entry source) {
+        return new TreeMap<>(source.starts())
+                .entrySet().stream()
+                        .map(start -> new Input(
+                                start.getKey(), source.topicIds().getOrDefault(start.getKey(), ""), start.getValue()))
+                        .toList();
+    }
+
+    /** Whether the view keeps its rows only until the sink has them. It needs them if a key could come a second time. */
     boolean forgetful() {
-        return computes && plan.onlyInserts();
+        return computes && plan.onlyInserts() && (!hasOneRowForEachKey() || keyIsUnique());
+    }
+
+    private boolean hasOneRowForEachKey() {
+        return writesTopic()
+                && List.of(SinkOptions.UPSERT, SinkOptions.DEBEZIUM).contains(envelope());
+    }
+
+    /** Whether the plan shows that no two rows of the view have the same {@link #key}. */
+    boolean keyIsUnique() {
+        Node.View view = view();
+        return view.keyIsUnique()
+                && key().stream()
+                                .map(view.shown()::get)
+                                .filter(stored -> stored < view.keyWidth())
+                                .distinct()
+                                .count()
+                        == view.keyWidth();
+    }
+
+    /** Whether it may start on a target that has rows which its view lacks. */
+    public boolean allowsTruncated() {
+        return (Boolean) TextForm.parse(options.getOrDefault(SinkOptions.ALLOW_TRUNCATED, "false"), Type.BOOLEAN);
     }
 
     public Node.View view() {
@@ -51,7 +101,9 @@ public record SinkSpec(
 
     public static boolean isForgetful(Entry entry) {
         Plan own = entry.relation().plan();
-        return entry.relation().kind() == Statement.ObjectKind.SINK && own != null && own.onlyInserts();
+        return entry.relation().kind() == Statement.ObjectKind.SINK
+                && own != null
+                && of(entry, own).forgetful();
     }
 
     public static String viewOf(Entry sink) {
@@ -93,7 +145,7 @@ public record SinkSpec(
     }
 
     /** Whether all that it wrote can be replaced, should its epoch be lost. */
-    boolean canStartOver() {
+    public boolean canStartOver() {
         return !writesTopic() && !forgetful();
     }
 }

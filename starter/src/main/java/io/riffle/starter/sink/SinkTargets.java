@@ -35,12 +35,20 @@ public interface SinkTargets {
 
     /** One sink's table or topic. */
     interface Target extends AutoCloseable {
-        /** The epoch at which the target equals the view, if it has one. */
+        /**
+         * The epoch at which the target equals the view. It is 0 if the target no longer says, and there is none only if the
+         * target shows that the sink has committed nothing.
+         */
         OptionalLong committedEpoch();
 
         /** The epoch of a commit that an earlier writer left half done. The next commit must be to that one. */
         default OptionalLong begunEpoch() {
             return OptionalLong.empty();
+        }
+
+        /** Whether a commit that follows no epoch would take rows out of the target. */
+        default boolean hasRowsToReplace() {
+            return false;
         }
 
         /**

@@ -3,9 +3,9 @@ package io.riffle.starter.sink;
 import io.riffle.core.error.SqlState;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
 import io.riffle.topology.streams.Cluster;
-import java.lang.annotation.Target;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.TopicConfig;
@@ -47,10 +47,31 @@ public record Targets(
                     "topic \"%s\" is compacted, and would lose messages of the envelope %s",
                     spec.topic(), spec.envelope());
         }
+        refuseIfUsed(spec);
         cluster.createUsersTopic(
                 spec.topic(),
                 spec.partitions(),
                 keyed ? Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT) : Map.of());
+        SinkProgress.begin(cluster, progressTopic(spec));
+    }
+
+    /** Among older messages, a new sink's diffs would not sum to its view. */
+    private void refuseIfUsed(SinkSpec spec) {
+        if (spec.envelope().equals(SinkOptions.DIFF)
+                && cluster.partitionCount(spec.topic())
+                        .filter(partitions -> !cluster.isEmpty(spec.topic(), partitions))
+                        .isPresent()) {
+            throw SqlState.DUPLICATE_TABLE.error(
+                    "topic \"%s\" has messages, and a new sink's diffs would be added to them. Name another topic, or"
+                            + " delete this one",
+                    spec.topic());
+        }
+    }
+
+    private String progressTopic(SinkSpec spec) {
+        String topic = progressTopics.apply(spec.id());
+        cluster.createTopic(topic, 1, PROGRESS_CONFIG);
+        return topic;
     }
 
     @Override
@@ -58,9 +79,7 @@ public record Targets(
         if (!spec.writesTopic()) {
             return tables.open(spec);
         }
-        String progress = progressTopics.apply(spec.id());
-        cluster.createTopic(progress, 1, PROGRESS_CONFIG);
-        return new TopicTarget(spec, cluster, progress, space, encoder(spec));
+        return new TopicTarget(spec, cluster, progressTopic(spec), space, encoder(spec));
     }
 
     private SinkEncoder encoder(SinkSpec spec) {

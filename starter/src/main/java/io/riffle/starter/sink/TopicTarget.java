@@ -1,7 +1,6 @@
 package io.riffle.starter.sink;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.PlanJson;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
@@ -12,7 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * is several. The transactional id is the sink's, so opening fences the writer before.
  */
 final class TopicTarget implements SinkTargets.Target {
-    private static final byte[] PROGRESS_KEY = {0};
     private static final long TRANSACTION_NANOS = Duration.ofSeconds(5).toNanos();
     private static final long TOPIC_CHECK_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -45,12 +42,22 @@ final class TopicTarget implements SinkTargets.Target {
         this.uniqueKeys = new UniqueKeys(spec, space);
         this.writer = BulkWriter.open(cluster, progressTopic, spec.topic());
         try {
-            this.progress = SinkProgress.read(cluster, progressTopic);
             checkTopic();
+            this.progress = SinkProgress.read(cluster, progressTopic).orElseGet(this::withoutRecord);
         } catch (RuntimeException e) {
             writer.close();
             throw e;
         }
+    }
+
+    /** Starting over would write everything twice, unless the sink's topic shows that nothing was ever written. */
+    private SinkProgress withoutRecord() {
+        if (cluster.endOffsets(spec.topic(), partitions).stream().anyMatch(end -> end > 0)) {
+            throw SqlState.DATA_CORRUPTED.error(
+                    "topic %s does not say how far the sink has got; restore it, or create the sink again",
+                    progressTopic);
+        }
+        return SinkProgress.NONE;
     }
 
     /** A topic that is made again lacks what the sink has written, and the changes that follow would mean nothing. */
@@ -128,7 +135,7 @@ final class TopicTarget implements SinkTargets.Target {
 
         void commit(SinkProgress reached) {
             begin();
-            writer.commit(new ProducerRecord<>(progressTopic, 0, PROGRESS_KEY, PlanJson.write(reached)));
+            writer.commit(reached.asMessage(progressTopic));
             open = false;
             progress = reached;
         }

@@ -19,8 +19,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes sure that a sink's key stays unique in its view. Unless the plan shows that, a key that the view is arranged by is looked up there. For any
- * other, the keys at the committed epoch are kept in a scratch collection, which is made from the view when first needed.
+ * Makes sure that a sink's key stays unique in its view, where the plan does not show that. A key that the view is arranged
+ * by is looked up there. For any other, the keys at the committed epoch are kept in a scratch collection, which is made from
+ * the view when first needed.
  */
 final class UniqueKeys implements AutoCloseable {
     private final SinkSpec spec;
@@ -38,17 +39,12 @@ final class UniqueKeys implements AutoCloseable {
     void check(Changes changes, Changes.Sorted grouped) {
         Lease before = changes.before();
         Node.View view = changes.now().view();
-        boolean holdsViewsKey = view.keyIsUnique()
-                && key.stream()
-                                .filter(column -> view.shown().get(column) < view.keyWidth())
-                                .count()
-                        == view.keyWidth();
-        if (holdsViewsKey) {
+        if (spec.keyIsUnique()) {
             return;
         }
         KeyGroups.scan(grouped, key, (rows, continues) -> {
             Batch added = added(rows, continues);
-            if (before == null || added.isEmpty() || spec.forgetful()) {
+            if (before == null || added.isEmpty()) {
                 return;
             }
             if (Changes.isPrefix(view, key)) {

@@ -45,7 +45,7 @@ class SinkMessagesTest {
         sandbox.execute("CREATE TABLE t (id int PRIMARY KEY, v int, w int); CREATE MATERIALIZED VIEW v AS " + query);
         Map<String, String> options = Map.of("key", key, "envelope", "upsert");
         SinkSpec spec = new SinkSpec(
-                "id", "s", "", options, sandbox.find("v").orElseThrow().plan(), "", false);
+                "id", "s", "", options, sandbox.find("v").orElseThrow().plan(), "", false, List.of());
         SinkEncoder encoder = SinkEncoder.of("out", spec.view().fields(), spec.key(), options, Registry.NONE);
         Scratch.Space space = new Scratch.Space(directory, new ChunkCache(1 << 16), TINY, 200);
         Map<String, String> topic = new HashMap<>();

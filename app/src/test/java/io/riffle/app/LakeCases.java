@@ -1,0 +1,137 @@
+package io.riffle.app;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.riffle.app.harness.Client;
+import io.riffle.app.harness.Topics;
+import io.riffle.compaction.catalog.Catalogs;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Iceberg sinks of views that keep no rows, on a server that is running with its default catalog. */
+abstract class LakeCases {
+    private final Client client;
+    private final Topics topics;
+    private final Path dataDir;
+    private Catalog catalog;
+
+    LakeCases(Client client, Topics topics, Path dataDir) {
+        this.client = client;
+        this.topics = topics;
+        this.dataDir = dataDir;
+    }
+
+    @BeforeEach
+    void openCatalog() {
+        catalog = Catalogs.open(Catalogs.DEFAULT_NAME, Map.of(), dataDir);
+    }
+
+    @AfterEach
+    void closeCatalog() {
+        Catalogs.close(catalog);
+    }
+
+    /** Makes a topic with the numbers 1 to 4, a plain view of it, and a sink that has written these. All have one name. */
+    private Table sinkOfFour(String name) throws Exception {
+        topics.create(name, 1);
+        IntStream.rangeClosed(1, 4).forEach(n -> send(name, n));
+        client.sql(
+                "CREATE TABLE X (n int) WITH (topic = 'X'); CREATE VIEW X_view AS SELECT n FROM X".replace("X", name));
+        client.sql(createSink(name, ""));
+        Table table = catalog.loadTable(Catalogs.tableName("lake." + name));
+        awaitRows(table, 4);
+        return table;
+    }
+
+    private static String createSink(String name, String options) {
+        return "CREATE SINK X_sink FROM X_view WITH (iceberg_table = 'lake.X', commit_interval = '100ms'"
+                        .replace("X", name)
+                + options + ")";
+    }
+
+    private void send(String topic, int n) {
+        topics.send(topic, null, "{\"n\": " + n + "}").flush();
+    }
+
+    private static void awaitRows(Table table, int count) {
+        await().atMost(Duration.ofSeconds(20)).untilAsserted(() -> {
+            table.refresh();
+            assertThat(table.currentSnapshot()).isNotNull();
+            assertThat(table.currentSnapshot().summary()).containsEntry("total-records", "" + count);
+        });
+    }
+
+    private static void maintainAsAnotherEngine(Table table) {
+        table.rewriteManifests().commit();
+        table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+        assertThat(table.snapshots()).hasSize(1);
+    }
+
+    @Test
+    void aSinkGoesOnWhenAllItsSnapshotsHaveExpired() throws Exception {
+        Table table = sinkOfFour("logins");
+
+        maintainAsAnotherEngine(table);
+        send("logins", 5);
+        awaitRows(table, 5);
+
+        // With no mark at all, the sink cannot know which rows the table has.
+        maintainAsAnotherEngine(table);
+        table.updateProperties().remove("riffle.last-commit").commit();
+        send("logins", 6);
+        await().untilAsserted(() -> assertThat(
+                        client.get("/v1/sinks/logins_sink").path("failure").asString(""))
+                .contains("no longer says"));
+        awaitRows(table, 5);
+        client.sql("DROP TABLE logins CASCADE");
+    }
+
+    @Test
+    void aNewSinkReplacesOnlyRowsThatItCanGiveBack() throws Exception {
+        Table table = sinkOfFour("calls");
+        long sequenceNumber = table.currentSnapshot().sequenceNumber();
+        client.sql("DROP SINK calls_sink");
+        // The open transaction keeps the new sink's view from catching up.
+        try (KafkaProducer<String, String> slow = topics.producer(Map.of("transactional.id", "caller"))) {
+            slow.initTransactions();
+            slow.beginTransaction();
+            slow.send(new ProducerRecord<>("calls", "{\"n\": 5}")).get();
+            client.sql(createSink("calls", ""));
+            await().pollDelay(Duration.ofSeconds(3))
+                    .untilAsserted(() -> assertThat(client.get("/v1/sinks/calls_sink")
+                                    .get("state_bytes")
+                                    .asLong())
+                            .isPositive());
+            table.refresh();
+            assertThat(table.currentSnapshot().sequenceNumber()).isEqualTo(sequenceNumber);
+            slow.commitTransaction();
+        }
+        awaitRows(table, 5);
+
+        client.sql("DROP SINK calls_sink");
+        topics.admin()
+                .deleteRecords(Map.of(new TopicPartition("calls", 0), RecordsToDelete.beforeOffset(3)))
+                .all()
+                .get();
+        client.sql("ALTER TABLE calls SET (allow_truncated = true)");
+        assertThat(client.trySql(createSink("calls", "")).body().toString())
+                .contains("would lose rows", "calls", "allow_truncated");
+        awaitRows(table, 5);
+
+        client.sql(createSink("calls", ", allow_truncated = true"));
+        awaitRows(table, 2);
+        client.sql("DROP TABLE calls CASCADE");
+    }
+}
