@@ -90,10 +90,13 @@ abstract class ExpiryCases {
         }
         client.sql("CREATE OR REPLACE VIEW paid WITH (allow_truncated = true) AS SELECT amount FROM payments");
         assertThat(client.rows("SELECT * FROM doubled")).isEqualTo("[[200]]");
-        assertThat(client.trySql("CREATE VIEW typo WITH (allow_truncate = true) AS SELECT 1").body().toString())
+        assertThat(client.trySql("CREATE VIEW typo WITH (allow_truncate = true) AS SELECT 1")
+                        .body()
+                        .toString())
                 .contains("unrecognized option");
 
-        client.sql("CREATE OR REPLACE VIEW paid WITH (allow_truncated = true) AS SELECT amount, 1 AS unused FROM payments");
+        client.sql(
+                "CREATE OR REPLACE VIEW paid WITH (allow_truncated = true) AS SELECT amount, 1 AS unused FROM payments");
         awaitRows(client, "SELECT * FROM total", "[[30]]");
         assertThat(client.rows("CREATE MATERIALIZED VIEW above AS SELECT * FROM total; SELECT * FROM above"))
                 .isEqualTo("[[30]]");
@@ -139,7 +142,8 @@ abstract class ExpiryCases {
 
     @Test
     void aViewThatMayHaveMissedATombstoneFailsAndCanReadItsTableAnew(@TempDir Path directory) throws Exception {
-        AlterConfigOp eager = new AlterConfigOp(new ConfigEntry("log.cleaner.backoff.ms", "200"), AlterConfigOp.OpType.SET);
+        AlterConfigOp eager =
+                new AlterConfigOp(new ConfigEntry("log.cleaner.backoff.ms", "200"), AlterConfigOp.OpType.SET);
         topics.admin()
                 .incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.BROKER, ""), List.of(eager)))
                 .all()
@@ -160,21 +164,27 @@ abstract class ExpiryCases {
             assertThat(away.stop()).isTrue();
 
             topics.send("members", "1", null).flush();
-            await().atMost(Duration.ofSeconds(60)).pollInterval(Duration.ofMillis(300)).until(() -> {
-                topics.send("members", "3", "{}").flush();
-                return topics.messages("members").stream().noneMatch(message -> message.startsWith("1 "));
-            });
+            await().atMost(Duration.ofSeconds(60))
+                    .pollInterval(Duration.ofMillis(300))
+                    .until(() -> {
+                        topics.send("members", "3", "{}").flush();
+                        return topics.messages("members").stream().noneMatch(message -> message.startsWith("1 "));
+                    });
             away.start();
 
             await().atMost(Duration.ofSeconds(30))
-                    .untilAsserted(() -> assertThat(other.get("/v1/views/roll").path("failure").asString(""))
+                    .untilAsserted(() -> assertThat(
+                                    other.get("/v1/views/roll").path("failure").asString(""))
                             .contains("may have missed deletes", "topic \"members\"", "CREATE OR REPLACE"));
             assertThat(other.trySql("SELECT * FROM roll").status()).isEqualTo(503);
             other.sql(view);
             awaitRows(other, "SELECT * FROM roll", "[[2],[3]]");
             other.awaitSink("rolled", "roll");
-            assertThat(topics.messages("rolled")).filteredOn(message -> message.endsWith(" null"))
-                    .singleElement().asString().contains("1");
+            assertThat(topics.messages("rolled"))
+                    .filteredOn(message -> message.endsWith(" null"))
+                    .singleElement()
+                    .asString()
+                    .contains("1");
             other.sql("DROP TABLE members CASCADE");
         }
     }

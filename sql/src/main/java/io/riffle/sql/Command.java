@@ -34,7 +34,14 @@ public sealed interface Command {
      * @param allowsTruncated whether it accepts that it, and the views built anew with it, lack input that has expired
      */
     record CreateView(
-            String name, String sql, boolean materialized, Plan plan, Set<String> uses, Map<String, List<String>> seen, boolean allowsTruncated) implements Command {
+            String name,
+            String sql,
+            boolean materialized,
+            Plan plan,
+            Set<String> uses,
+            Map<String, List<String>> seen,
+            boolean allowsTruncated)
+            implements Command {
         public Relation relation(String id) {
             return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null, seen);
         }

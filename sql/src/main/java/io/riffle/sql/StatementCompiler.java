@@ -1,6 +1,5 @@
 package io.riffle.sql;
 
-import io.riffle.sql.bind.ViewOptions;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
@@ -13,6 +12,7 @@ import io.riffle.sql.bind.ChangeBinder;
 import io.riffle.sql.bind.QueryBinder;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.bind.TableBinder;
+import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
@@ -137,7 +137,13 @@ record StatementCompiler(
             }
         }
         return new Command.CreateView(
-                name, text, create.materialized(), plan(query, binding), binding.uses(), binding.seen(), ViewOptions.allowsTruncated(create));
+                name,
+                text,
+                create.materialized(),
+                plan(query, binding),
+                binding.uses(),
+                binding.seen(),
+                ViewOptions.allowsTruncated(create));
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {

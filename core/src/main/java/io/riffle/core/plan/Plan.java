@@ -1,9 +1,9 @@
 package io.riffle.core.plan;
 
-import java.util.HashSet;
-import java.util.Set;
 import io.riffle.core.error.SqlState;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Operators in an order in which each comes after its inputs. The last is the view. */
 public record Plan(int version, int buckets, List<Node> nodes) {

@@ -96,7 +96,8 @@ public final class Script {
             String written = text.substring(
                     offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
             String meaning = CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ");
-            if (statement instanceof Statement.CreateView view && !view.options().isEmpty()) {
+            if (statement instanceof Statement.CreateView view
+                    && !view.options().isEmpty()) {
                 meaning = VIEW_OPTIONS.matcher(meaning).replaceFirst("");
             }
             parts.add(new Part(statement, written, meaning));

@@ -57,7 +57,13 @@ public sealed interface Statement {
 
     record SetTableOptions(SqlIdentifier name, List<Option> options) implements AlterTable {}
 
-    record CreateView(SqlIdentifier name, IfExists ifExists, boolean materialized, SqlNodeList columns, List<Option> options, SqlNode query)
+    record CreateView(
+            SqlIdentifier name,
+            IfExists ifExists,
+            boolean materialized,
+            SqlNodeList columns,
+            List<Option> options,
+            SqlNode query)
             implements Statement {}
 
     record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)

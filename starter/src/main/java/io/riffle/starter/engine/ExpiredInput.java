@@ -81,7 +81,8 @@ record ExpiredInput(Catalog catalog, Cluster cluster) {
     private Optional<String> cut(Table table, List<Long> starts, List<Long> before) {
         return IntStream.range(0, Math.min(starts.size(), before.size()))
                 .filter(partition -> starts.get(partition)
-                        > Math.max(before.get(partition), table.reading().start().offset(partition)))
+                        > Math.max(
+                                before.get(partition), table.reading().start().offset(partition)))
                 .boxed()
                 .findFirst()
                 .filter(partition -> !table.isUpserted() || !cluster.isCompactedOnly(table.topic()))

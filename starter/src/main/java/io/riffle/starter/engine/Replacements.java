@@ -129,8 +129,9 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
         return built;
     }
 
-    private Entry successor(Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
-String root = asked.name();
+    private Entry successor(
+            Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
+        String root = asked.name();
         for (Entry sink : sinksOf(old.name())) {
             Plan before = old.relation().plan();
             if (before == null || !create.materialized()) {

@@ -37,13 +37,18 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
     private final ViewState view;
     private final Resources resources;
     private final Traffic traffic;
-private final Tombstones tombstones;
+    private final Tombstones tombstones;
     private final Map<TopicPartition, Long> resumedAt;
     private @Nullable Task task;
 
     BucketProcessor(
-            ViewSpec spec, ViewState view, Resources resources, Traffic traffic, Tombstones tombstones, Map<TopicPartition, Long> resumedAt) {
-this.tombstones = tombstones;
+            ViewSpec spec,
+            ViewState view,
+            Resources resources,
+            Traffic traffic,
+            Tombstones tombstones,
+            Map<TopicPartition, Long> resumedAt) {
+        this.tombstones = tombstones;
         this.resumedAt = resumedAt;
         this.spec = spec;
         this.view = view;
@@ -75,7 +80,7 @@ this.tombstones = tombstones;
         private final EntryStore store;
         private final Bucket bucket;
         private final Traffic.Watch watch = traffic.new Watch();
-private final Tombstones.Watch deletes;
+        private final Tombstones.Watch deletes;
         private boolean fenced;
         private @Nullable Cancellable timer;
         private long timerDueAt = Bucket.NEVER;
@@ -90,7 +95,7 @@ private final Tombstones.Watch deletes;
             spec.starts()
                     .forEach((topic, offsets) -> starts.put(topic, index < offsets.size() ? offsets.get(index) : 0));
             store = context.getStateStore(ViewSpec.STORE);
-deletes = tombstones.new Watch(store);
+            deletes = tombstones.new Watch(store);
             bucket = new Bucket(
                     spec.plan(),
                     index,
@@ -135,9 +140,9 @@ deletes = tombstones.new Watch(store);
             } else if (index < spec.starts().getOrDefault(topic, List.of()).size()) {
                 if (!view.isRetired()) {
                     long position = bucket.position(topic);
-    boolean isFirst = position == spec.start(new TopicPartition(topic, index));
-    deletes.check(messages, position, isFirst, moreIsWaiting, nowMillis());
-    watch.took(messages);
+                    boolean isFirst = position == spec.start(new TopicPartition(topic, index));
+                    deletes.check(messages, position, isFirst, moreIsWaiting, nowMillis());
+                    watch.took(messages);
                     bucket.input(messages, moreIsWaiting);
                 }
             } else {

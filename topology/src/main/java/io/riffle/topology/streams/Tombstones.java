@@ -1,10 +1,10 @@
 package io.riffle.topology.streams;
 
 import static java.util.Objects.requireNonNull;
-import io.riffle.core.error.SqlException;
-import java.util.Optional;
+
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
@@ -13,6 +13,7 @@ import io.riffle.state.Entries;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
 
@@ -53,7 +54,8 @@ final class Tombstones {
     }
 
     void setLife(String topic, Optional<Duration> life) {
-        lifeMillis.put(topic, life.map(kept -> Math.min(kept.toMillis(), FOR_EVER)).orElse(FOR_EVER));
+        lifeMillis.put(
+                topic, life.map(kept -> Math.min(kept.toMillis(), FOR_EVER)).orElse(FOR_EVER));
     }
 
     void upToDate(TopicPartition partition, long atMillis) {

@@ -1,6 +1,7 @@
 package io.riffle.topology.streams;
 
 import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.read.ViewState;
@@ -52,7 +53,7 @@ public final class ViewRunner {
     private final ViewState state;
 
     private final Traffic traffic = new Traffic();
-private final Tombstones tombstones;
+    private final Tombstones tombstones;
     private volatile @Nullable KafkaStreams streams;
     private volatile boolean failed;
     private volatile Map<String, List<Long>> endsAtStart = Map.of();
@@ -66,7 +67,7 @@ private final Tombstones tombstones;
         this.resources = resources;
         this.cluster = resources.cluster();
         this.instanceId = instanceId;
-this.tombstones = new Tombstones(spec.plan().sources());
+        this.tombstones = new Tombstones(spec.plan().sources());
         this.state = new ViewState(spec.name(), spec.plan(), spec.epochBase());
     }
 
@@ -133,7 +134,7 @@ this.tombstones = new Tombstones(spec.plan().sources());
     public synchronized void checkInputs() {
         if (streams != null && !failed) {
             misfit().ifPresent(this::fail);
-watchTombstones();
+            watchTombstones();
         }
     }
 
@@ -141,7 +142,8 @@ watchTombstones();
         for (String topic : tombstones.topics()) {
             tombstones.setLife(topic, cluster.tombstoneLife(topic));
             long now = System.currentTimeMillis();
-            List<Long> ends = cluster.endOffsets(topic, requireNonNull(spec.starts().get(topic)).size());
+            List<Long> ends = cluster.endOffsets(
+                    topic, requireNonNull(spec.starts().get(topic)).size());
             state.localBuckets().forEach((index, bucket) -> {
                 if (index < ends.size() && bucket.covered().getOrDefault(topic, 0L) >= ends.get(index)) {
                     tombstones.upToDate(new TopicPartition(topic, index), now);
@@ -156,12 +158,12 @@ watchTombstones();
             throw misfit.get();
         }
         watchTombstones();
-endsAtStart = endOffsets();
+        endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
         setMissingOffsets();
         Map<TopicPartition, Long> resumedAt = new ConcurrentHashMap<>();
-        Topology topology =
-                ViewApplication.topology(spec, () -> new BucketProcessor(spec, state, resources, traffic, tombstones, resumedAt));
+        Topology topology = ViewApplication.topology(
+                spec, () -> new BucketProcessor(spec, state, resources, traffic, tombstones, resumedAt));
         KafkaStreams started = new KafkaStreams(
                 topology,
                 ViewApplication.properties(spec, resources, instanceId, views),
