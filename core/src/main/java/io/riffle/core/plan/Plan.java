@@ -1,19 +1,33 @@
 package io.riffle.core.plan;
 
-import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Operators in an order in which each comes after its inputs. The last is the view. */
 public record Plan(int version, int buckets, List<Node> nodes) {
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     public Plan {
-        if (version != VERSION) {
-            throw SqlState.DATA_CORRUPTED.error(
-                    "cannot run a plan of format version %s: this Riffle knows version %s", version, VERSION);
-        }
+        PlanJson.checkVersion(Plan.class, version, VERSION);
+    }
+
+    /** Whether it was made, and may have stored rows, before the planner, a decoder or a function was corrected. */
+    public boolean isOutdated() {
+        return version < VERSION;
+    }
+
+    /** Whether a function may now give something else for a deleted row than it did when the row came. */
+    public boolean mayRetractInVain() {
+        return isOutdated() && !onlyInserts() && nodes.stream().anyMatch(Plan::callsFunctions);
+    }
+
+    private static boolean callsFunctions(Node node) {
+        return node instanceof Node.Filter
+                || node instanceof Node.Expand
+                || (node instanceof Node.Project project
+                        && project.columns().stream().anyMatch(Expr.Call.class::isInstance));
     }
 
     public Node.View view() {

@@ -32,12 +32,15 @@ public final class PlanJson {
     /** Reads a record that has a {@code version}, unless a later Riffle wrote it. */
     public static <T extends Record> T read(byte[] json, Class<T> type, int knownVersion) {
         JsonNode tree = MAPPER.readTree(json);
-        int version = tree.path("version").asInt(0);
-        if (version != knownVersion) {
+        checkVersion(type, tree.path("version").asInt(0), knownVersion);
+        return MAPPER.treeToValue(tree, type);
+    }
+
+    static void checkVersion(Class<?> type, int version, int knownVersion) {
+        if (version < 1 || version > knownVersion) {
             throw SqlState.DATA_CORRUPTED.error(
-                    "cannot read a stored %s of format version %s: this Riffle knows version %s",
+                    "cannot read a stored %s of format version %s: this Riffle knows those up to %s",
                     type.getSimpleName().toLowerCase(Locale.ROOT), version, knownVersion);
         }
-        return MAPPER.treeToValue(tree, type);
     }
 }

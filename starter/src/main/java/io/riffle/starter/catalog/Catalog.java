@@ -227,7 +227,7 @@ public final class Catalog implements AutoCloseable {
                 PlanJson.read(record.value(), Dropped.class, Dropped.VERSION);
                 droppedIds.add(key.substring(DROPPED.length()));
             } else {
-                entries.put(key, PlanJson.read(record.value(), Entry.class, Entry.VERSION));
+                entries.put(key, Entry.read(record.value()));
             }
         }
 

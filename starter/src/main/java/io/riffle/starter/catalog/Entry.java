@@ -1,5 +1,7 @@
 package io.riffle.starter.catalog;
 
+import io.riffle.core.plan.PlanJson;
+import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
@@ -15,7 +17,7 @@ import java.util.stream.Stream;
  * @param starts for each topic that the plan reads, the offset at which it starts in each partition
  * @param topicIds Kafka's id of each user's topic that it reads or writes
  * @param uses the names of the relations that a view or a sink reads, directly or not
- * @param options those of a sink, with the name of its view under {@code from}
+ * @param options those of a sink, with the name of its view under {@code from}; for a view, what an upgrade noted
  */
 public record Entry(
         int version,
@@ -26,7 +28,7 @@ public record Entry(
         List<String> uses,
         Map<String, String> options,
         Life life) {
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     /** What an entry is to its name. */
     public enum Role {
@@ -43,7 +45,8 @@ public record Entry(
      * An entry's place among the definitions that a name has had.
      *
      * @param epochBase above all epochs of the definitions before, and below all its own
-     * @param root for a replacement, the name in the OR REPLACE that began it. All with one root switch together.
+     * @param root for a replacement, the name in the OR REPLACE that began it, or the id of the outdated view that it
+     *     builds again. All with one root switch together.
      */
     public record Life(Role role, long epochBase, String root) {}
 
@@ -57,6 +60,23 @@ public record Entry(
                 List.copyOf(new TreeSet<>(uses)),
                 Map.of(),
                 new Life(Role.STANDING, 0, ""));
+    }
+
+    /**
+     * Reads an entry of any version. In version 1 a table's key layout was checked only by some views, so its claim to a
+     * partitioner may never have been true, and new plans exchange its rows.
+     */
+    public static Entry read(byte[] json) {
+        Entry entry = PlanJson.read(json, Entry.class, VERSION);
+        Relation relation = entry.relation();
+        Table table = relation.table();
+        if (entry.version() > 1 || table == null) {
+            return entry;
+        }
+        Table.Placement unclaimed =
+                new Table.Placement(table.placement().key(), Table.Partitioner.UNKNOWN, Table.KeyLayout.ANY);
+        return entry.withRelation(
+                Relation.ofTable(relation.id(), relation.sql(), table.withPlacement(unclaimed), relation.plan()));
     }
 
     /** This entry with where its plan starts to read. */

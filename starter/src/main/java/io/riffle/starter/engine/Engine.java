@@ -310,6 +310,11 @@ public final class Engine implements AutoCloseable {
         return catalog.find(name, Entry.Role.BUILDING).flatMap(entry -> plans.find(entry.id()));
     }
 
+    /** What becomes of a view, if an earlier release planned it. */
+    public Optional<String> outdated(Running view) {
+        return catalog.findById(view.relation().id()).flatMap(Upgrades::outlook);
+    }
+
     /** All tables, by name. */
     public List<Relation> tables() {
         return relations().stream().filter(relation -> relation.table() != null).toList();

@@ -49,6 +49,18 @@ record ExpiredInput(Catalog catalog, Cluster cluster) {
         }
     }
 
+    /** For a plan that is to take a view's place unasked, so that no consent to a loss counts. */
+    void refuseAnyLoss(Entry view, Plan plan) {
+        for (Node.Source source : plan.rememberedSources()) {
+            Table table = source.table();
+            if (table.envelope() != Table.Envelope.BATCHES) {
+                heldOnlyBy(view, table, new Starts(cluster).of(table)).ifPresent(loss -> {
+                    throw SqlState.DATA_EXCEPTION.error("%s", loss);
+                });
+            }
+        }
+    }
+
     private Optional<String> heldOnlyBy(Entry holder, Table table, List<Long> starts) {
         String topic = table.topic();
         List<Long> before = holder.starts().get(topic);

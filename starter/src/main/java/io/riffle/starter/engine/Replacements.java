@@ -1,5 +1,7 @@
 package io.riffle.starter.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -62,16 +64,37 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
                         .isEmpty();
     }
 
-    /** What is made now would read a definition that is about to go. */
+    /** The entry that builds an outdated view again. The views above it have plans of their own, and stay. */
+    Entry upgrade(Entry view) {
+        Command.CreateView again = SqlStatement.replan(view.relation(), schema, topKForm);
+        Plan before = requireNonNull(view.relation().plan());
+        if (!before.view().fields().equals(again.plan().view().fields())) {
+            throw SqlState.DATATYPE_MISMATCH.error(
+                    "its columns %s would become %s", describe(before), describe(again.plan()));
+        }
+        refuseIfSinksCannotFollow(view, again, view.name());
+        new ExpiredInput(catalog, schema.cluster()).refuseAnyLoss(view, again.plan());
+        return new Starts(schema.cluster()).fix(building(view, again, view.id()), again.plan());
+    }
+
+    /** The outdated view that an entry builds again, unless a statement began it. */
+    Optional<Entry> upgraded(Entry building) {
+        return catalog.findById(building.life().root());
+    }
+
+    /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later. */
     void refuseIfBeingReplaced(Entry entry, String ownRoot) {
         for (Entry building : catalog.entries(Entry.Role.BUILDING)) {
             if (!building.life().root().equals(ownRoot)
                     && (building.name().equals(entry.name())
                             || entry.uses().contains(building.name())
                             || building.uses().contains(entry.name()))) {
-                throw SqlState.OBJECT_IN_USE.error(
-                        "the new definition of \"%s\" is still catching up; try again when it has taken over",
-                        building.name());
+                if (upgraded(building).isEmpty()) {
+                    throw SqlState.OBJECT_IN_USE.error(
+                            "the new definition of \"%s\" is still catching up; try again when it has taken over",
+                            building.name());
+                }
+                catalog.put(List.of(building.as(Entry.Role.DROPPED)));
             }
         }
     }
@@ -131,7 +154,21 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
 
     private Entry successor(
             Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
-        String root = asked.name();
+        refuseIfSinksCannotFollow(old, create, asked.name());
+        Entry entry = building(old, create, asked.name());
+        if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
+            new ExpiredInput(catalog, schema.cluster()).refuseLoss(entry, create.plan());
+        }
+        replaced.put(entry.name(), entry.relation());
+        return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
+    }
+
+    private static Entry building(Entry old, Command.CreateView create, String root) {
+        return Entry.of(create.relation(Names.newId()), create.uses())
+                .withLife(new Entry.Life(Entry.Role.BUILDING, old.life().epochBase() + EPOCHS_PER_DEFINITION, root));
+    }
+
+    private void refuseIfSinksCannotFollow(Entry old, Command.CreateView create, String root) {
         for (Entry sink : sinksOf(old.name())) {
             Plan before = old.relation().plan();
             if (before == null || !create.materialized()) {
@@ -148,13 +185,6 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
                 throw cannotFollow(root, "sink", sink, "the envelope append cannot say that a row has gone");
             }
         }
-        Entry entry = Entry.of(create.relation(Names.newId()), create.uses())
-                .withLife(new Entry.Life(Entry.Role.BUILDING, old.life().epochBase() + EPOCHS_PER_DEFINITION, root));
-        if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
-            new ExpiredInput(catalog, schema.cluster()).refuseLoss(entry, create.plan());
-        }
-        replaced.put(entry.name(), entry.relation());
-        return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
     }
 
     List<Entry> sinksOf(String view) {

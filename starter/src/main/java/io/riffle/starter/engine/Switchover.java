@@ -25,6 +25,7 @@ final class Switchover {
 
     private final Catalog catalog;
     private final Replacements replacements;
+    private final Upgrades upgrades;
     private final Plans plans;
     private final Sinks sinks;
     private final Map<String, Goal> goals = new HashMap<>();
@@ -33,11 +34,13 @@ final class Switchover {
     Switchover(Catalog catalog, Replacements replacements, Plans plans, Sinks sinks) {
         this.catalog = catalog;
         this.replacements = replacements;
+        this.upgrades = new Upgrades(catalog, replacements, plans);
         this.plans = plans;
         this.sinks = sinks;
     }
 
     void advance() {
+        Supervisor.attempt(upgrades::advance);
         List<Entry> building = catalog.entries(Entry.Role.BUILDING);
         goals.keySet().retainAll(building.stream().map(Entry::id).toList());
         building.stream().map(entry -> entry.life().root()).distinct().forEach(this::switchIfCaughtUp);
@@ -79,7 +82,7 @@ final class Switchover {
         if (!near) {
             goals.remove(id);
         }
-        return near;
+        return near && upgrades.admits(view.entry(), goal.ends());
     }
 
     private boolean isUnused(Entry retired) {

@@ -20,6 +20,7 @@ record ViewStatus(
         String sql,
         String state,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String outdated,
         List<Shown> columns,
         List<String> key,
         long epoch,
@@ -36,12 +37,13 @@ record ViewStatus(
     static ViewStatus of(Running running, Engine engine) {
         return of(
                 running,
+                engine.outdated(running).orElse(null),
                 engine.replacement(running.relation().name())
-                        .map(next -> of(next, (ViewStatus) null))
+                        .map(next -> of(next, null, null))
                         .orElse(null));
     }
 
-    private static ViewStatus of(Running running, @Nullable ViewStatus replacement) {
+    private static ViewStatus of(Running running, @Nullable String outdated, @Nullable ViewStatus replacement) {
         ViewRunner runner = running.runner();
         Node.View view = running.view();
         String failure = runner.state().failure().orElse(null);
@@ -61,6 +63,7 @@ record ViewStatus(
                 running.relation().sql(),
                 phase,
                 failure,
+                outdated,
                 view.fields().stream()
                         .map(field -> new Shown(field.name(), field.type().toString()))
                         .toList(),

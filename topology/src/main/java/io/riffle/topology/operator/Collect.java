@@ -84,6 +84,11 @@ final class Collect implements Operator {
     }
 
     @Override
+    public List<Arrangement> inputs() {
+        return List.of(input);
+    }
+
+    @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
         Slice changes =
                 input.runs().at(epoch).scan(Cursors.row(cursor), wiring.sizes().sliceRows());

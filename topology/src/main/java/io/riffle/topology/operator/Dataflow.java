@@ -65,16 +65,18 @@ public final class Dataflow {
                 new Layout(new RowOrder(plan.view().order()), plan.view().filterWidth()),
                 Wiring.Merging.WHEN_READ);
         errors = view.arrange("errors", Layout.ascending(0), Wiring.Merging.WHEN_READ);
+        boolean guarded = plan.mayRetractInVain();
         for (int id = 0; id <= last; id++) {
             Node node = plan.nodes().get(id);
             consumers.add(new ArrayList<>());
             for (int port = 0; port < node.inputs().size(); port++) {
                 consumers.get(node.inputs().get(port)).add(new Edge(id, port));
             }
-            operators.add(
-                    node instanceof Node.Exchange exchange
-                            ? new Exchange(id, exchange, plan.buckets(), sender)
-                            : operator(node, new NodeWiring(id), rows));
+            Wiring wiring = new NodeWiring(id);
+            Operator operator = node instanceof Node.Exchange exchange
+                    ? new Exchange(id, exchange, plan.buckets(), sender)
+                    : operator(node, wiring);
+            operators.add(guarded && !operator.inputs().isEmpty() ? new StrayRetractions(operator, wiring) : operator);
         }
         timers = operators.stream()
                 .filter(Timer.class::isInstance)
@@ -82,7 +84,7 @@ public final class Dataflow {
                 .toList();
     }
 
-    private static Operator operator(Node node, Wiring wiring, Arrangement rows) {
+    private Operator operator(Node node, Wiring wiring) {
         if (node instanceof Node.Source source
                 && source.table().isUpserted()
                 && !source.table().isResolvedAfterExchange()) {
@@ -121,7 +123,7 @@ public final class Dataflow {
                     ? (port, epoch, batch) -> wiring.emit(epoch, BatchTopK.top(topK, batch))
                     : new TopK(topK, wiring);
         }
-        return (port, epoch, batch) -> rows.append(epoch, batch);
+        return new ViewRows(rows, errors);
     }
 
     /** Feeds a source with decoded messages. */

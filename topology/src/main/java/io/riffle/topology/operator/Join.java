@@ -72,6 +72,11 @@ final class Join implements Operator {
     }
 
     @Override
+    public List<Arrangement> inputs() {
+        return sides;
+    }
+
+    @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] bytes) {
         Cursor cursor = Cursor.read(bytes);
         int side = cursor.side();

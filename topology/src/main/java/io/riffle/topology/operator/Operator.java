@@ -1,6 +1,8 @@
 package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.state.Arrangement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,5 +25,10 @@ interface Operator {
      */
     default byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
         return null;
+    }
+
+    /** The arrangements that hold the sum of all that the operator has taken. */
+    default List<Arrangement> inputs() {
+        return List.of();
     }
 }

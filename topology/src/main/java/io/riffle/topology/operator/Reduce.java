@@ -40,6 +40,11 @@ final class Reduce implements Operator {
     }
 
     @Override
+    public List<Arrangement> inputs() {
+        return List.of(groups);
+    }
+
+    @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
         if (alwaysOneRow && epoch == Dataflow.FIRST_EPOCH && cursor == null && wiring.bucket() == 0) {
             emit(epoch, Batch.EMPTY, accumulators.zero());

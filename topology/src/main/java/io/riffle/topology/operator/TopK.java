@@ -100,6 +100,11 @@ final class TopK implements Operator {
     }
 
     @Override
+    public List<Arrangement> inputs() {
+        return node.form() == Form.MONOTONIC ? List.of() : List.of(input);
+    }
+
+    @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
         Progress progress = Progress.read(cursor);
         if (progress.alone.isEmpty()) {

@@ -124,6 +124,9 @@ final class Window implements Operator {
                 next = at.within(changes, row, copy - lowest);
                 break;
             }
+            if (after < 0) {
+                wiring.emitErrors(epoch, StrayRetractions.errors(-after));
+            }
         }
         List<Column> columns = new ArrayList<>(
                 changes.gather(sources.build().toArray(), numbers.size()).columns());
