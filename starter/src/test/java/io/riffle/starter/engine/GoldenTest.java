@@ -112,12 +112,9 @@ class GoldenTest {
         today.createTopic("events", PARTITIONS);
         today.createTopic("latest", PARTITIONS);
         today.execute(TABLES + "CREATE MATERIALIZED VIEW v AS " + query);
-        Entry entry = PlanJson.read(
-                golden(
-                        name + ".catalog.json",
-                        () -> PlanJson.write(Entry.of(today.find("v").orElseThrow(), Set.of("events", "latest")))),
-                Entry.class,
-                Entry.VERSION);
+        Entry entry = Entry.read(golden(
+                name + ".catalog.json",
+                () -> PlanJson.write(Entry.of(today.find("v").orElseThrow(), Set.of("events", "latest")))));
         Plan plan = entry.relation().plan();
         List<Sent> messages = messages();
         byte[] stored =
