@@ -1,5 +1,6 @@
 package io.riffle.sql.syntax;
 
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.TextForm;
 import java.util.List;
@@ -12,7 +13,6 @@ import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlSpecialOperator;
 import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.parser.SqlParserPos;
-import org.apache.calcite.sql.parser.SqlParserUtil;
 import org.apache.calcite.util.Util;
 
 /**
@@ -53,9 +53,9 @@ public final class Syntax {
             return literal("string", quoted.substring(1, quoted.length() - 1).replace("''", "'"), pos);
         }
         try {
-            return literal("string", SqlParserUtil.parseCString(quoted), pos);
-        } catch (SqlParserUtil.MalformedUnicodeEscape e) {
-            throw new PlacedException(SqlState.INVALID_ESCAPE_SEQUENCE.error("invalid Unicode escape"), pos);
+            return literal("string", EscapeString.unescape(quoted.substring(2, quoted.length() - 1)), pos);
+        } catch (SqlException e) {
+            throw new PlacedException(e, pos);
         }
     }
 
