@@ -35,8 +35,9 @@ final class ArrayFunctions {
         }
         all.define("string_to_array", TEXT_ARRAY, TEXT, TEXT).onNullable(1, ArrayFunctions::split);
         all.define("string_to_array", TEXT_ARRAY, TEXT, TEXT, TEXT).onNullable(1, ArrayFunctions::split);
-        all.define("string_to_table", TEXT, TEXT, TEXT)
-                .expands(values -> Expansion.of(split(values).elements()));
+        Function<Kernels.Arguments, Expansion> parts = values -> Expansion.of(split(values).elements());
+        all.define("string_to_table", TEXT, TEXT, TEXT).expandsNullable(1, parts);
+        all.define("string_to_table", TEXT, TEXT, TEXT, TEXT).expandsNullable(1, parts);
     }
 
     private static void defineParts(Functions all, Kind element, Kind array) {

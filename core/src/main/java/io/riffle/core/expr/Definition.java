@@ -24,11 +24,13 @@ public final class Definition {
 
     private @Nullable Function<Expr.Call, Function<Kernels.Arguments, Expansion>> expansion;
     private List<Field> columns = List.of();
+    private int strictArguments;
     private boolean partial;
     private Consumer<List<Expr>> check = arguments -> {};
 
     Definition(Kind result, List<Kind> parameters) {
         this.parameters = parameters;
+        this.strictArguments = parameters.size();
         this.resultType = arguments -> Type.of(result);
     }
 
@@ -59,6 +61,11 @@ public final class Definition {
         return requireNonNull(expansion).apply(call);
     }
 
+    /** A null among so many of the first arguments gives no rows. */
+    int strictArguments() {
+        return strictArguments;
+    }
+
     /** Refuses a literal argument on which every row would fail. */
     public void checkLiterals(List<Expr> arguments) {
         check.accept(arguments);
@@ -86,6 +93,12 @@ public final class Definition {
 
     void expands(Function<Kernels.Arguments, Expansion> function) {
         expandsWith(call -> function);
+    }
+
+    /** For a function that takes nulls itself, but for its first {@code strict} arguments. */
+    void expandsNullable(int strict, Function<Kernels.Arguments, Expansion> function) {
+        strictArguments = strict;
+        expands(function);
     }
 
     void expandsWith(Function<Expr.Call, Function<Kernels.Arguments, Expansion>> factory) {

@@ -8,16 +8,18 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/** A call of a function that gives rows, made ready to run on batches. A null argument gives no rows. */
+/** A call of a function that gives rows, made ready to run on batches. */
 public final class Expander {
     private final Expr.Call call;
     private final List<Evaluator> arguments;
     private final Function<Kernels.Arguments, Expansion> function;
+    private final int strict;
 
     public Expander(Expr.Call call) {
         this.call = call;
         this.arguments = call.arguments().stream().map(Evaluator::of).toList();
         this.function = Functions.definition(call).expansion(call);
+        this.strict = Functions.definition(call).strictArguments();
     }
 
     /** The columns that a call gives. */
@@ -31,7 +33,7 @@ public final class Expander {
         List<Column> columns = arguments.stream()
                 .map(argument -> argument.evaluate(input, errors))
                 .toList();
-        boolean[] nulls = Kernels.anyNull(columns, input.size());
+        boolean[] nulls = Kernels.anyNull(columns.subList(0, strict), input.size());
         Kernels.Arguments values = new Kernels.Arguments(columns, call.argumentTypes());
         return row -> {
             try {

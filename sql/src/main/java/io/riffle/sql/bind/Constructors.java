@@ -66,6 +66,10 @@ final class Constructors {
         List<Expr> keys = new ArrayList<>();
         List<Expr> values = new ArrayList<>();
         for (int place = 0; place < arguments.size(); place += 2) {
+            Type key = arguments.get(place).type();
+            if (key.kind().isArray() || key.kind() == Kind.JSONB) {
+                throw SqlState.INVALID_PARAMETER_VALUE.error("the key of an object must be a scalar, not %s", key);
+            }
             keys.add(Coercions.call("#>>", json(arguments.get(place)), array(List.of(), Type.TEXT)));
             values.add(json(arguments.get(place + 1)));
         }
