@@ -52,7 +52,6 @@
     <palantir-format.version>2.103.0</palantir-format.version>
     <parquet.version>1.17.1</parquet.version>
     <picocli.version>4.7.7</picocli.version>
-    <re2j.version>1.8</re2j.version>
     <zstd.version>1.5.7-3</zstd.version>
   </properties>
 

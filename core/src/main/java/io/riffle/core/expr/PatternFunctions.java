@@ -55,11 +55,17 @@ final class PatternFunctions {
         searches(all.define("!~", BOOLEAN, TEXT, TEXT), search -> !isFound(search, ""));
         searches(all.define("!~*", BOOLEAN, TEXT, TEXT), search -> !isFound(search, "i"));
         all.define("similar_to_escape", TEXT, TEXT, TEXT)
-                .onValues(values -> RegexSyntax.ofSimilar(values.text(0), values.text(1)));
+                .onValues(values -> SimilarPattern.toRegex(values.text(0), values.text(1)));
         searches(
                 all.define("substring", TEXT, TEXT, TEXT),
-                search -> first(
-                        search.matches(2, 1), match -> groups(match).elements().get(0)));
+                search -> first(search.matches(2, 1), PatternFunctions::firstGroup));
+        all.define("substring", TEXT, TEXT, TEXT, TEXT).runs(call -> {
+            Latest<List<String>, Regex> patterns = patterns();
+            return Definition.boxed(call, values -> {
+                Regex regex = patterns.get(List.of(SimilarPattern.toRegex(values.text(1), values.text(2)), ""));
+                return first(regex.matches(values.text(0), 0, 1), PatternFunctions::firstGroup);
+            });
+        });
         for (Kind[] parameters : optional(0, TEXT)) {
             searches(
                     all.define("regexp_like", BOOLEAN, parameters),
@@ -134,6 +140,10 @@ final class PatternFunctions {
     private static ArrayValue groups(Regex.Match match) {
         List<@Nullable String> groups = match.groups();
         return new ArrayValue(TEXT, groups.subList(Math.min(1, groups.size() - 1), groups.size()));
+    }
+
+    private static @Nullable Object firstGroup(Regex.Match match) {
+        return groups(match).elements().get(0);
     }
 
     /** An empty match does not split at either end of the text, or right after another match. */

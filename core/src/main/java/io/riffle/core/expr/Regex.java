@@ -1,93 +1,122 @@
 package io.riffle.core.expr;
 
-import com.google.re2j.Matcher;
-import com.google.re2j.Pattern;
-import com.google.re2j.PatternSyntaxException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
+import io.riffle.core.expr.RegexAutomaton.Part;
+import io.riffle.core.expr.RegexWalk.Span;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A regular expression that cannot hang. RE2 reads a text once for each match, but a text may have many matches and a
- * pattern many states, so the characters that it reads are counted too. The count depends on the pattern and the text
- * alone, and so a row that fails on it fails again when it is deleted.
+ * A regular expression that matches as PostgreSQL's do and cannot hang. First the whole match is found: the one that
+ * starts first, and of those the longest, or the shortest if the first quantifier is lazy. Only then is it divided among
+ * the groups, from the outside in and from left to right, each part taking as much or as little as it prefers.
  */
 final class Regex {
-    private static final long MAX_STEPS = 50_000_000;
-
-    private final Pattern pattern;
-    private final long size;
+    private final RegexAutomaton automaton;
+    private final int groupCount;
 
     Regex(String written, String flags) {
         RegexSyntax syntax = new RegexSyntax(written, flags);
-        this.size = syntax.size();
-        try {
-            this.pattern = Pattern.compile(syntax.rewritten(), syntax.hasLazyQuantifier() ? 0 : Pattern.LONGEST_MATCH);
-        } catch (PatternSyntaxException e) {
-            throw SqlState.INVALID_REGULAR_EXPRESSION.error(
-                    "invalid regular expression %s: %s", TextForm.quote(written), e.getDescription());
-        }
+        this.automaton = new RegexAutomaton(syntax.tree());
+        this.groupCount = syntax.groups();
     }
 
     /** One match, with the text of the whole and of each group. */
     record Match(int start, int end, List<@Nullable String> groups) {}
 
     boolean isFoundIn(String text) {
-        return pattern.matcher(new Metered(text)).find();
+        return new RegexWalk(automaton, text).findsAny();
     }
 
     /** The first matches from a place on. After an empty match the search goes on one character later. */
     List<Match> matches(String text, int from, long most) {
         List<Match> matches = new ArrayList<>();
-        Matcher matcher = pattern.matcher(new Metered(text));
-        for (int at = from; matches.size() < most && at <= text.length() && matcher.find(at); ) {
-            int start = matcher.start();
-            int end = matcher.end();
-            matches.add(new Match(
-                    start,
-                    end,
-                    IntStream.rangeClosed(0, matcher.groupCount())
-                            .mapToObj(matcher::group)
-                            .toList()));
+        RegexWalk walk = new RegexWalk(automaton, text);
+        for (int at = from; matches.size() < most && at <= text.length(); ) {
+            Span span = walk.find(at);
+            if (span == null) {
+                break;
+            }
+            int start = span.start();
+            int end = span.end();
+            @Nullable String[] groups = new String[groupCount + 1];
+            groups[0] = text.substring(start, end);
+            new Divider(walk, text, Arrays.asList(groups)).divide(automaton.whole(), span);
+            matches.add(new Match(start, end, Arrays.asList(groups)));
             at = end > start ? end : end + (end < text.length() ? Character.charCount(text.codePointAt(end)) : 1);
         }
         return matches;
     }
 
-    private final class Metered implements CharSequence {
-        private final String text;
-        private long steps;
-
-        Metered(String text) {
-            this.text = text;
-        }
-
-        @Override
-        public char charAt(int index) {
-            steps += size;
-            if (steps > MAX_STEPS) {
-                throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                        "the regular expression takes too many steps on a text of %s characters", text.length());
+    /** Fills in the groups of one match. Each method takes a part and a span that it is known to match. */
+    private record Divider(RegexWalk walk, String text, List<@Nullable String> groups) {
+        void divide(Part part, Span span) {
+            switch (part.division()) {
+                case NONE -> {}
+                case GROUP -> {
+                    groups.set(((RegexNode.Group) part.node()).number(), text.substring(span.start(), span.end()));
+                    divide(part.inner().get(0), span);
+                }
+                case SEQUENCE -> divideSequence(part, span);
+                case CHOICE ->
+                    part.inner().stream()
+                            .filter(branch -> matches(branch, span))
+                            .findFirst()
+                            .ifPresent(branch -> divide(branch, span));
+                case ROUNDS -> divideRounds(part, span);
             }
-            return text.charAt(index);
         }
 
-        @Override
-        public int length() {
-            return text.length();
+        private void divideSequence(Part sequence, Span span) {
+            List<BitSet> remainders = walk.remainders(sequence, span);
+            int last = sequence.inner().size() - 1;
+            int at = span.start();
+            for (int index = 0; index <= last; index++) {
+                Part item = sequence.inner().get(index);
+                int end = index == last ? span.end() : end(item, new Span(at, span.end()), remainders.get(index), 0);
+                divide(item, new Span(at, end));
+                at = end;
+            }
         }
 
-        @Override
-        public CharSequence subSequence(int start, int end) {
-            return text.substring(start, end);
+        /** The last round alone captures. An empty span is one round if that is possible and not lazy, or else none. */
+        private void divideRounds(Part repeat, Span span) {
+            List<Part> rounds = repeat.inner();
+            if (span.start() == span.end()) {
+                if (!rounds.get(0).isLazy() && matches(rounds.get(0), span)) {
+                    divide(rounds.get(0), span);
+                }
+                return;
+            }
+            List<BitSet> remainders = walk.remainders(repeat, span);
+            Span rest = span;
+            for (int round = 0; ; round = Math.min(round + 1, rounds.size() - 1)) {
+                int end = end(rounds.get(round), rest, remainders.get(round), 1);
+                if (end == span.end()) {
+                    divide(rounds.get(round), rest);
+                    return;
+                }
+                rest = new Span(end, span.end());
+            }
         }
 
-        @Override
-        public String toString() {
-            return text;
+        private boolean matches(Part part, Span span) {
+            return walk.lengths(part, span).get(span.end() - span.start());
+        }
+
+        /** Where a part that starts a span prefers to end, of the places that leave one of the given remainders. */
+        private int end(Part part, Span span, BitSet remainders, int leastLength) {
+            BitSet lengths = walk.lengths(part, span);
+            int length = part.isLazy() ? lengths.nextSetBit(leastLength) : lengths.length() - 1;
+            while (!remainders.get(span.end() - span.start() - length)) {
+                length = part.isLazy() ? lengths.nextSetBit(length + 1) : lengths.previousSetBit(length - 1);
+                if (length < leastLength) {
+                    throw new IllegalStateException("a match cannot be divided among its parts");
+                }
+            }
+            return span.start() + length;
         }
     }
 }

@@ -2,64 +2,72 @@ package io.riffle.core.expr;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.RegexNode.Anchor;
+import io.riffle.core.expr.RegexNode.Preference;
+import io.riffle.core.expr.RegexNode.Traits;
 import io.riffle.core.type.TextForm;
+import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.PrimitiveIterator;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Rewrites one of PostgreSQL's regular expressions in RE2's syntax, and refuses what RE2 cannot match in linear time.
- * Only ASCII letters have a case, as under the "C" collation, so both cases are spelled out and RE2 folds none.
- */
+/** Parses one of PostgreSQL's regular expressions, and refuses what a finite automaton cannot match. */
 final class RegexSyntax {
-    /** The most steps that a pattern may come to once its counted repeats are written out. */
+    /** The most atoms that a pattern may come to once its counted repeats are written out. */
     private static final int MAX_SIZE = 4000;
 
     private static final int MAX_DEPTH = 100;
     private static final int MAX_REPEATS = 255;
-    private static final Pattern QUANTIFIER = Pattern.compile("(?:[*+?]|\\{(\\d{1,9})(?:,(\\d{0,9}))?})(\\??)");
+    private static final Pattern QUANTIFIER =
+            Pattern.compile("(?:(?<sign>[*+?])|\\{(?<least>\\d{1,9})(?:,(?<most>\\d{0,9}))?})(?<lazy>\\?)?");
     private static final Pattern OPTIONS = Pattern.compile("\\(\\?([a-z]+)\\)");
-    private static final Pattern CODE =
-            Pattern.compile("u\\p{XDigit}{4}|U00(?:0\\p{XDigit}|10)\\p{XDigit}{4}|x\\p{XDigit}{1,5}");
-    private static final Pattern CLASS = Pattern.compile(
-            "\\[:(alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):]");
+    private static final Pattern CODE = Pattern.compile("u\\p{XDigit}{4}|U\\p{XDigit}{8}|x\\p{XDigit}{1,255}");
+    private static final Pattern CLASS = Pattern.compile("\\[:([a-z]+):]");
+    private static final Map<String, Anchor> ANCHORS = Map.of(
+            "\\A", Anchor.TEXT_START,
+            "\\Z", Anchor.TEXT_END,
+            "\\m", Anchor.WORD_START,
+            "\\M", Anchor.WORD_END,
+            "[[:<:]]", Anchor.WORD_START,
+            "[[:>:]]", Anchor.WORD_END,
+            "\\y", Anchor.WORD_EDGE,
+            "\\Y", Anchor.NO_WORD_EDGE);
 
     private final String pattern;
-    private final StringBuilder out = new StringBuilder();
+    private final RegexNode tree;
     private boolean ignoresCase;
     private boolean byLines;
-    private boolean hasLazy;
+    private int groups;
     private long size;
     private int at;
 
     RegexSyntax(String pattern, String flags) {
         this.pattern = pattern;
         flags.chars().forEach(this::setFlag);
+        if (isNext("***:", "***=")) {
+            throw unsupported("a prefix of three stars");
+        }
         Matcher options = OPTIONS.matcher(pattern);
         if (options.lookingAt()) {
             options.group(1).chars().forEach(this::setFlag);
             at = options.end();
         }
-        out.append(byLines ? "(?m)" : "(?s)");
-        readAlternatives(0);
+        tree = readAlternatives(0);
         if (at < pattern.length()) {
             throw invalid("parentheses () not balanced");
         }
     }
 
-    String rewritten() {
-        return out.toString();
+    RegexNode tree() {
+        return tree;
     }
 
-    boolean hasLazyQuantifier() {
-        return hasLazy;
-    }
-
-    /** About how many steps a character of text can cost. */
-    long size() {
-        return size + 1;
+    int groups() {
+        return groups;
     }
 
     private void setFlag(int flag) {
@@ -72,111 +80,172 @@ final class RegexSyntax {
         }
     }
 
-    private void readAlternatives(int depth) {
-        while (at < pattern.length() && pattern.charAt(at) != ')') {
-            long before = size++;
-            boolean repeatable = readAtom(depth);
-            Matcher quantifier = QUANTIFIER.matcher(pattern).region(at, pattern.length());
-            if (repeatable && quantifier.lookingAt()) {
-                size = before + (size - before) * repeats(quantifier) + 1;
-                hasLazy |= !quantifier.group(3).isEmpty();
-                out.append(quantifier.group());
-                at = quantifier.end();
-            }
-            if (size > MAX_SIZE || depth > MAX_DEPTH) {
-                throw invalid("regular expression is too complex");
-            }
-        }
+    private RegexNode readAlternatives(int depth) {
+        List<RegexNode> branches = new ArrayList<>();
+        do {
+            checkSize(branches.isEmpty() ? size : size + 1, depth);
+            branches.add(readBranch(depth));
+        } while (accept("|"));
+        return branches.size() == 1 ? branches.get(0) : new RegexNode.Choice(branches);
     }
 
-    private int repeats(Matcher quantifier) {
-        int least = quantifier.group(1) == null ? 0 : Integer.parseInt(quantifier.group(1));
-        int most = quantifier.group(2) == null || quantifier.group(2).isEmpty()
-                ? least
-                : Integer.parseInt(quantifier.group(2));
-        if (most < least || most > MAX_REPEATS) {
+    /**
+     * Neighbours without groups whose preferences agree become one item, as they do in PostgreSQL. So in
+     * {@code a?(?:ab)?(b?)} it is the first two together that take as much as they can.
+     */
+    private RegexNode readBranch(int depth) {
+        List<RegexNode> items = new ArrayList<>();
+        List<RegexNode> plain = new ArrayList<>();
+        Traits traits = Traits.FIXED;
+        while (at < pattern.length() && !isNext(")", "|")) {
+            RegexNode piece = readPiece(depth);
+            traits = traits.then(piece.traits());
+            if (traits.isMixed() || traits.hasGroup()) {
+                if (!plain.isEmpty()) {
+                    items.add(sequence(plain));
+                }
+                items.add(piece);
+                plain.clear();
+                traits = Traits.FIXED;
+            } else {
+                plain.add(piece);
+            }
+        }
+        if (!plain.isEmpty()) {
+            items.add(sequence(plain));
+        }
+        return sequence(items);
+    }
+
+    private static RegexNode sequence(List<RegexNode> items) {
+        return items.size() == 1 ? items.get(0) : new RegexNode.Sequence(items);
+    }
+
+    /** An anchor, or an atom with its quantifier. */
+    private RegexNode readPiece(int depth) {
+        long before = size;
+        checkSize(size + 1, depth);
+        Optional<Anchor> anchor = acceptAnchor();
+        if (anchor.isPresent()) {
+            return anchor.get();
+        }
+        RegexNode atom = accept("(") ? readGroup(depth) : new RegexNode.Atom(readCharacters());
+        Matcher quantifier = QUANTIFIER.matcher(pattern).region(at, pattern.length());
+        if (!quantifier.lookingAt()) {
+            return atom;
+        }
+        at = quantifier.end();
+        RegexNode.Repeat repeat = repeat(atom, quantifier);
+        int copies = repeat.most() == null ? repeat.least() : repeat.most();
+        if (copies < repeat.least() || copies > MAX_REPEATS) {
             throw invalid("invalid repetition count(s)");
         }
-        return Math.max(1, most);
+        checkSize(before + (size - before) * Math.max(1, copies) + 1, depth);
+        return copies == 0 && repeat.most() != null ? sequence(List.of()) : repeat;
     }
 
-    /** Returns whether a quantifier may follow. */
-    private boolean readAtom(int depth) {
-        int next = next("");
-        switch (next) {
-            case '|', '^', '$' -> {
-                out.appendCodePoint(next);
-                return false;
-            }
-            case '*', '+', '?' -> throw invalid("quantifier operand invalid");
-            case '.' -> out.append('.');
-            case '(' -> readGroup(depth);
-            case '[' -> readBracket();
-            case '\\' -> {
-                return readEscape();
-            }
-            default -> {
-                if (next == '{' && at < pattern.length() && Character.isDigit(pattern.charAt(at))) {
-                    throw invalid("invalid repetition count(s)");
-                }
-                appendCharacter(next);
-            }
+    private static RegexNode.Repeat repeat(RegexNode atom, Matcher quantifier) {
+        Preference preference = quantifier.group("lazy") == null ? Preference.LONGEST : Preference.SHORTEST;
+        String sign = quantifier.group("sign");
+        if (sign != null) {
+            return new RegexNode.Repeat(atom, sign.equals("+") ? 1 : 0, sign.equals("?") ? 1 : null, preference);
         }
-        return true;
+        int least = Integer.parseInt(quantifier.group("least"));
+        String most = quantifier.group("most");
+        return most == null
+                ? new RegexNode.Repeat(atom, least, least, Preference.NONE)
+                : new RegexNode.Repeat(atom, least, most.isEmpty() ? null : Integer.valueOf(most), preference);
     }
 
-    private void readGroup(int depth) {
-        if (Stream.of("?=", "?!", "?<=", "?<!").anyMatch(start -> pattern.startsWith(start, at))) {
-            throw unsupported("a lookahead or lookbehind");
-        }
-        if (depth > MAX_DEPTH) {
+    private void checkSize(long newSize, int depth) {
+        size = newSize;
+        if (size > MAX_SIZE || depth > MAX_DEPTH) {
             throw invalid("regular expression is too complex");
         }
-        out.append(accept("?:") ? "(?:" : "(");
-        readAlternatives(depth + 1);
-        out.appendCodePoint(next("parentheses () not balanced"));
     }
 
-    private boolean readEscape() {
-        int constraint = at < pattern.length() ? "AZyY".indexOf(pattern.charAt(at)) : -1;
-        if (constraint >= 0) {
-            at++;
-            out.append('\\').append("AzbB".charAt(constraint));
-            return false;
+    private Optional<Anchor> acceptAnchor() {
+        if (accept("^")) {
+            return Optional.of(byLines ? Anchor.LINE_START : Anchor.TEXT_START);
         }
-        String shorthand = acceptShorthand();
-        if (shorthand.isEmpty()) {
-            appendCharacter(readEscapedCharacter());
-        } else {
-            out.append('[').append(shorthand).append(']');
+        if (accept("$")) {
+            return Optional.of(byLines ? Anchor.LINE_END : Anchor.TEXT_END);
         }
-        return true;
+        for (Map.Entry<String, Anchor> anchor : ANCHORS.entrySet()) {
+            if (accept(anchor.getKey())) {
+                return Optional.of(anchor.getValue());
+            }
+        }
+        return Optional.empty();
     }
 
-    private String acceptShorthand() {
-        int found = at < pattern.length() ? "dswDSW".indexOf(pattern.charAt(at)) : -1;
-        at += found < 0 ? 0 : 1;
-        return found < 0
-                ? ""
-                : "[:" + (found < 3 ? "" : "^")
-                        + List.of("digit", "space", "word").get(found % 3) + ":]";
+    private RegexNode readGroup(int depth) {
+        if (isNext("?=", "?!", "?<=", "?<!")) {
+            throw unsupported("a lookahead or lookbehind");
+        }
+        if (isNext("?#")) {
+            throw unsupported("a comment");
+        }
+        int number = accept("?:") ? 0 : ++groups;
+        RegexNode inner = readAlternatives(depth + 1);
+        next("parentheses () not balanced");
+        return number == 0 ? inner : new RegexNode.Group(number, inner);
     }
 
-    private int readEscapedCharacter() {
+    private CharacterSet readCharacters() {
+        Optional<CharacterSet> shorthand = acceptShorthand();
+        if (shorthand.isPresent()) {
+            return shorthand.get();
+        }
+        if (accept(".")) {
+            return allBut(CharacterSet.NONE);
+        }
+        if (accept("[")) {
+            return readBracket();
+        }
+        if (isNext("*", "+", "?")) {
+            throw invalid("quantifier operand invalid");
+        }
+        if (isNext("{") && at + 1 < pattern.length() && isDigit(pattern.charAt(at + 1))) {
+            throw invalid("invalid repetition count(s)");
+        }
+        int character = readCharacter();
+        return cased(CharacterSet.between(character, character));
+    }
+
+    /** One of \d, \s and \w, or their opposites in capitals. */
+    private Optional<CharacterSet> acceptShorthand() {
+        int found = isNext("\\") && at + 1 < pattern.length() ? "dswDSW".indexOf(pattern.charAt(at + 1)) : -1;
+        if (found < 0) {
+            return Optional.empty();
+        }
+        at += 2;
+        return CharacterSet.named(List.of("digit", "space", "word").get(found % 3))
+                .map(set -> found < 3 ? set : set.complement());
+    }
+
+    private int readCharacter() {
+        if (!accept("\\")) {
+            return next("brackets [] not balanced");
+        }
         Matcher code = CODE.matcher(pattern).region(at, pattern.length());
         if (code.lookingAt()) {
             at = code.end();
-            return Integer.parseInt(code.group().substring(1), 16);
+            BigInteger value = new BigInteger(code.group().substring(1), 16);
+            if (value.compareTo(BigInteger.valueOf(Integer.MAX_VALUE)) >= 0) {
+                throw invalid("invalid escape \\ sequence");
+            }
+            return value.intValue();
         }
         int next = next("invalid escape \\ sequence");
         int control = "abBefnrtv".indexOf(next);
         if (control >= 0) {
             return "\007\b\\\033\f\n\r\t\013".charAt(control);
         }
-        if (next == 'm' || next == 'M') {
-            throw unsupported("\\" + Character.toString(next) + ", unlike \\y,");
+        if (next == 'c') {
+            return next("invalid escape \\ sequence") & 0x1f;
         }
-        if (next >= '0' && next <= '9') {
+        if (isDigit(next)) {
             throw unsupported("a back reference or an octal escape");
         }
         if (next < 0x80 && Character.isLetter(next)) {
@@ -185,61 +254,62 @@ final class RegexSyntax {
         return next;
     }
 
-    private void readBracket() {
-        out.append(accept("^") ? (byLines ? "[^\\n" : "[^") : "[");
+    private CharacterSet readBracket() {
+        boolean isNegated = accept("^");
+        List<CharacterSet> members = new ArrayList<>();
         do {
-            Matcher named = CLASS.matcher(pattern).region(at, pattern.length());
-            if (named.lookingAt()) {
-                at = named.end();
-                out.append(ignoresCase && named.group(1).matches("lower|upper") ? "[:alpha:]" : named.group());
-            } else if (Stream.of("[:", "[.", "[=").anyMatch(start -> pattern.startsWith(start, at))) {
-                throw invalid("invalid character class");
-            } else {
-                readRange();
-            }
-        } while (!accept("]"));
-        out.append(']');
-    }
-
-    private void readRange() {
-        boolean escaped = accept("\\");
-        String shorthand = escaped ? acceptShorthand() : "";
-        out.append(shorthand);
-        int first = !shorthand.isEmpty() ? -1 : escaped ? readEscapedCharacter() : next("brackets [] not balanced");
-        int last = first;
-        if (!pattern.startsWith("-]", at) && accept("-")) {
-            last = accept("\\") ? readEscapedCharacter() : next("brackets [] not balanced");
-            if (first < 0 || last < first) {
+            // A hyphen stands for itself only at either end.
+            if (!members.isEmpty() && isNext("-") && !isNext("-]")) {
                 throw invalid("invalid character range");
             }
-        }
-        if (first >= 0) {
-            appendRange(first, last);
-        }
+            members.add(acceptClass().orElseGet(this::readRange));
+        } while (!accept("]"));
+        CharacterSet listed = cased(CharacterSet.union(members));
+        return isNegated ? allBut(listed) : listed;
     }
 
-    private void appendCharacter(int character) {
-        out.append('[');
-        appendRange(character, character);
-        out.append(']');
+    private Optional<CharacterSet> acceptClass() {
+        if (isNext("[.", "[=")) {
+            throw unsupported("a collating element or an equivalence class");
+        }
+        if (!isNext("[:")) {
+            return acceptShorthand();
+        }
+        Matcher named = CLASS.matcher(pattern).region(at, pattern.length());
+        Optional<CharacterSet> members = named.lookingAt() ? CharacterSet.named(named.group(1)) : Optional.empty();
+        if (members.isEmpty()) {
+            throw invalid("invalid character class");
+        }
+        at = named.end();
+        return members;
     }
 
-    private void appendRange(int first, int last) {
-        appendSpan(first, last, 0);
-        if (ignoresCase) {
-            appendSpan(Math.max(first, 'a'), Math.min(last, 'z'), 'A' - 'a');
-            appendSpan(Math.max(first, 'A'), Math.min(last, 'Z'), 'a' - 'A');
+    private CharacterSet readRange() {
+        int first = readCharacter();
+        if (isNext("-]") || !accept("-")) {
+            return CharacterSet.between(first, first);
         }
+        int last = acceptClass().isPresent() ? -1 : readCharacter();
+        if (last < first) {
+            throw invalid("invalid character range");
+        }
+        return CharacterSet.between(first, last);
     }
 
-    private void appendSpan(int first, int last, int shift) {
-        if (first <= last) {
-            out.append("\\x{")
-                    .append(Integer.toHexString(first + shift))
-                    .append("}-\\x{")
-                    .append(Integer.toHexString(last + shift))
-                    .append('}');
-        }
+    private CharacterSet cased(CharacterSet set) {
+        return ignoresCase ? set.inBothCases() : set;
+    }
+
+    private CharacterSet allBut(CharacterSet set) {
+        return (byLines ? CharacterSet.union(List.of(set, CharacterSet.between('\n', '\n'))) : set).complement();
+    }
+
+    private static boolean isDigit(int character) {
+        return character >= '0' && character <= '9';
+    }
+
+    private boolean isNext(String... starts) {
+        return Stream.of(starts).anyMatch(start -> pattern.startsWith(start, at));
     }
 
     private boolean accept(String wanted) {
@@ -264,34 +334,5 @@ final class RegexSyntax {
 
     private static SqlException unsupported(String what) {
         return SqlState.FEATURE_NOT_SUPPORTED.error("%s is not supported in a regular expression", what);
-    }
-
-    /** The regular expression that a pattern of SIMILAR TO stands for. */
-    static String ofSimilar(String pattern, String escape) {
-        if (escape.codePointCount(0, escape.length()) > 1) {
-            throw SqlState.INVALID_ESCAPE_SEQUENCE.error("invalid escape string: it must be empty or one character");
-        }
-        StringBuilder regex = new StringBuilder("^(?:");
-        boolean inBracket = false;
-        for (PrimitiveIterator.OfInt rest = pattern.codePoints().iterator(); rest.hasNext(); ) {
-            String next = Character.toString(rest.nextInt());
-            if (next.equals(escape)) {
-                regex.append(rest.hasNext() ? "\\" + Character.toString(rest.nextInt()) : "");
-            } else if (inBracket) {
-                regex.append(next.equals("\\") ? "\\\\" : next);
-                inBracket = !next.equals("]");
-            } else {
-                inBracket = next.equals("[");
-                regex.append(
-                        switch (next) {
-                            case "%" -> ".*";
-                            case "_" -> ".";
-                            case "(" -> "(?:";
-                            case "\\", ".", "^", "$" -> "\\" + next;
-                            default -> next;
-                        });
-            }
-        }
-        return regex.append(")$").toString();
     }
 }
