@@ -29,10 +29,10 @@ final class CalendarFunctions {
     static void defineIn(Functions all) {
         all.define("timezone", TIMESTAMP, TEXT, TIMESTAMPTZ)
                 .reading(0, Zones::named)
-                .onValues(ofFinite(values -> Zones.toLocal(values.integer(1), Zones.named(values.text(0)))));
+                .onValues(ofFinite(values -> Zones.toLocal(values.integer(1), values.text(0))));
         all.define("timezone", TIMESTAMPTZ, TEXT, TIMESTAMP)
                 .reading(0, Zones::named)
-                .onValues(ofFinite(values -> Zones.toInstant(values.integer(1), Zones.named(values.text(0)))));
+                .onValues(ofFinite(values -> Zones.toInstant(values.integer(1), values.text(0))));
         all.define("timezone", TIMESTAMP, INTERVAL, TIMESTAMPTZ)
                 .onValues(ofFinite(values -> Times.plus(values.integer(1), offset(values.interval(0)))));
         all.define("timezone", TIMESTAMPTZ, INTERVAL, TIMESTAMP)

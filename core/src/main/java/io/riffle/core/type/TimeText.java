@@ -3,49 +3,72 @@ package io.riffle.core.type;
 import io.riffle.core.error.SqlState;
 import java.time.DateTimeException;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Dates, times and timestamps as ISO 8601 text, with the liberties that PostgreSQL allows there. */
 final class TimeText {
-    private static final String DATE = "(?<year>\\d{3,7})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)";
+    private static final String DATE = "(?<year>\\d{3,7})(?<mark>[-/])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)(?![-/\\d])";
     private static final String TIME =
             "(?<hour>\\d\\d?):(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*+))?)?"
-                    + "(?: *+(?<half>[AP]M))?";
-    private static final String ZONE =
-            "(?: *+(?<zone>[+-]\\d\\d?(?::?\\d\\d){0,2}|Z|UTC|GMT|[A-Z_]++(?:/[A-Z_0-9+-]++){1,2}))?";
+                    + "(?: *+(?<half>[AP]M)(?![^ +]))?";
+    private static final String OFFSET =
+            "(?<sign>[+-])(?<zoneHour>\\d\\d?)(?:(?<joinedMinute>\\d\\d)|:(?<zoneMinute>\\d\\d?)(?::(?<zoneSecond>\\d\\d?))?)?";
+    private static final String ZONE = "(?: *+(?:" + OFFSET + "|(?!(?:BC|AD)$)(?<zone>[A-Z][A-Z_0-9/:+-]*+)))?";
     private static final Pattern TEXT = Pattern.compile(
             "(?:" + DATE + ")?(?:(?:^|T| ++)" + TIME + ")?" + ZONE + "(?: ++(?<era>BC|AD))?", Pattern.CASE_INSENSITIVE);
+    /** ISO 8601's basic form, such as 20240229 or 20240229T123000. */
+    private static final Pattern COMPACT = Pattern.compile(
+            "(\\d{4})(\\d\\d)(\\d\\d)(?:$|(?= )(?! ++\\d{3})|(?=T\\d\\d?:)|(?:T| ++)(\\d\\d)(\\d\\d)(\\d\\d)?(?![\\d:]))",
+            Pattern.CASE_INSENSITIVE);
+
+    private static final int MAX_OFFSET_HOURS = 15;
 
     private TimeText() {}
 
+    /** A zone is checked also where the type has no use for it. */
     static long parse(String text, Kind kind) {
         Matcher parts = TEXT.matcher(text);
-        if (!parts.matches() || parts.group(kind == Kind.TIME ? "hour" : "year") == null) {
+        boolean matches = parts.matches() || parts.reset(withMarks(text)).matches();
+        if (!matches || parts.group(kind == Kind.TIME ? "hour" : "year") == null) {
             return parseWord(text, kind);
         }
         try {
             long time = parts.group("hour") == null ? 0 : time(parts);
-            if (kind == Kind.TIME) {
+            String zone = parts.group("zone");
+            long offset = offsetSeconds(parts);
+            if (parts.group("year") == null) {
+                if (zone != null && !Zones.needsNoDate(zone)) {
+                    throw TextForm.invalid(text, kind);
+                }
                 return time;
             }
             LocalDate date = date(parts);
-            if (kind == Kind.DATE) {
-                return Times.checkDate(date.toEpochDay());
+            if (zone != null) {
+                offset = Zones.offsetAt(date.atStartOfDay().plus(time, ChronoUnit.MICROS), zone)
+                        .getTotalSeconds();
             }
-            long offset = kind == Kind.TIMESTAMPTZ ? offsetSeconds(parts.group("zone"), date, time) : 0;
-            return Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
+            return switch (kind) {
+                case TIME -> time;
+                case DATE -> Times.checkDate(date.toEpochDay());
+                case TIMESTAMPTZ -> Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
+                default -> Times.timestamp(date.toEpochDay(), time);
+            };
         } catch (DateTimeException e) {
             throw SqlState.DATETIME_FIELD_OVERFLOW.error(
                     "date/time field value out of range: %s", TextForm.quote(text));
         }
+    }
+
+    private static String withMarks(String text) {
+        Matcher compact = COMPACT.matcher(text);
+        if (!compact.lookingAt()) {
+            return text;
+        }
+        return compact.replaceFirst(
+                "$1-$2-$3" + (compact.group(4) == null ? "" : " $4:$5") + (compact.group(6) == null ? "" : ":$6"));
     }
 
     private static long parseWord(String text, Kind kind) {
@@ -86,16 +109,18 @@ final class TimeText {
         return time;
     }
 
-    private static long offsetSeconds(@Nullable String zone, LocalDate date, long time) {
-        if (zone == null) {
+    /** An offset in digits alone counts east of Greenwich, unlike one in the name of a zone. */
+    private static long offsetSeconds(Matcher parts) {
+        if (parts.group("sign") == null) {
             return 0;
         }
-        String id = zone.contains("/")
-                ? zone
-                : zone.toUpperCase(Locale.ROOT).replaceFirst("^([+-])(\\d(:|$|\\d\\d$))", "$10$2");
-        LocalDateTime local = date.atStartOfDay().plus(time, ChronoUnit.MICROS);
-        ZonedDateTime zoned = local.atZone(ZoneId.of(id)).withLaterOffsetAtOverlap();
-        return local.toEpochSecond(ZoneOffset.UTC) - zoned.toEpochSecond();
+        int hours = number(parts, "zoneHour");
+        int minutes = number(parts, "zoneMinute") + number(parts, "joinedMinute");
+        int seconds = number(parts, "zoneSecond");
+        if (hours > MAX_OFFSET_HOURS || minutes > 59 || seconds > 59) {
+            throw new DateTimeException("not an offset");
+        }
+        return (parts.group("sign").equals("-") ? -1 : 1) * ((hours * 60L + minutes) * 60 + seconds);
     }
 
     private static int number(Matcher parts, String name) {

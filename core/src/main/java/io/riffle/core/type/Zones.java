@@ -5,7 +5,8 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
+import java.time.zone.ZoneOffsetTransition;
+import java.time.zone.ZoneRules;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -17,9 +18,17 @@ import java.util.regex.Pattern;
 public final class Zones {
     /** An abbreviation stands for one offset all year. */
     private static final String ABBREVIATIONS =
-            "z 0 utc 0 gmt 0 wet 0 bst 1 cet 1 met 1 cest 2 eet 2 eest 3 msk 3 jst 9 kst 9 aest 10 aedt 11"
+            "z 0 utc 0 gmt 0 wet 0 bst 1 cet 1 met 1 cest 2 eet 2 eest 3 jst 9 kst 9 aest 10 aedt 11"
                     + " edt -4 est -5 cdt -5 cst -6 mdt -6 mst -7 pdt -7 pst -8 hst -10";
 
+    /**
+     * The one abbreviation here whose offset has changed. It stands for Moscow's standard time, also in a summer in which
+     * the city's clocks showed another.
+     */
+    private static final String MSK = "msk";
+
+    private static final Instant MSK_MOVED = Instant.parse("2011-03-26T23:00:00Z");
+    private static final Instant MSK_MOVED_BACK = Instant.parse("2014-10-25T22:00:00Z");
     private static final Pattern POSIX = Pattern.compile("(?:utc|gmt)?([+-]?)(0?\\d|1[0-7])(?::([0-5]\\d))?");
     private static final Map<String, String> IDS = ids();
 
@@ -34,6 +43,7 @@ public final class Zones {
                     words[at],
                     ZoneOffset.ofHours(Integer.parseInt(words[at + 1])).getId());
         }
+        ids.put(MSK, "Europe/Moscow");
         return ids;
     }
 
@@ -53,19 +63,50 @@ public final class Zones {
         return ZoneOffset.ofTotalSeconds((offset.group(1).equals("-") ? 60 : -60) * minutes);
     }
 
+    /** Whether a time of day in this zone means something without a date. */
+    static boolean needsNoDate(String name) {
+        return named(name).getRules().isFixedOffset() || name.equalsIgnoreCase(MSK);
+    }
+
+    public static long toLocal(long instant, String name) {
+        return toLocal(instant, name.equalsIgnoreCase(MSK) ? msk(secondOf(instant)) : named(name));
+    }
+
     /** What clocks in a zone show at an instant. */
     public static long toLocal(long instant, ZoneId zone) {
-        Instant second = Instant.ofEpochSecond(Math.floorDiv(instant, Times.MICROS_PER_SECOND));
-        return shift(instant, zone.getRules().getOffset(second).getTotalSeconds());
+        return shift(instant, zone.getRules().getOffset(secondOf(instant)).getTotalSeconds());
+    }
+
+    public static long toInstant(long local, String name) {
+        return shift(local, -offsetAt(clockOf(local), name).getTotalSeconds());
+    }
+
+    public static long toInstant(long local, ZoneId zone) {
+        return shift(local, -offsetAt(clockOf(local), zone).getTotalSeconds());
+    }
+
+    static ZoneOffset offsetAt(LocalDateTime local, String name) {
+        ZoneOffset offset = offsetAt(local, named(name));
+        return name.equalsIgnoreCase(MSK) ? msk(local.toInstant(offset)) : offset;
     }
 
     /** Of a time that clocks show twice this takes the later, and one that they skip counts as before the skip. */
-    public static long toInstant(long local, ZoneId zone) {
-        long second = Math.floorDiv(local, Times.MICROS_PER_SECOND);
-        ZonedDateTime zoned = LocalDateTime.ofEpochSecond(second, 0, ZoneOffset.UTC)
-                .atZone(zone)
-                .withLaterOffsetAtOverlap();
-        return shift(local, zoned.toEpochSecond() - second);
+    private static ZoneOffset offsetAt(LocalDateTime local, ZoneId zone) {
+        ZoneRules rules = zone.getRules();
+        ZoneOffsetTransition change = rules.getTransition(local);
+        return change != null && change.isOverlap() ? change.getOffsetAfter() : rules.getOffset(local);
+    }
+
+    private static ZoneOffset msk(Instant instant) {
+        return ZoneOffset.ofHours(instant.isBefore(MSK_MOVED) || !instant.isBefore(MSK_MOVED_BACK) ? 3 : 4);
+    }
+
+    private static Instant secondOf(long timestamp) {
+        return Instant.ofEpochSecond(Math.floorDiv(timestamp, Times.MICROS_PER_SECOND));
+    }
+
+    private static LocalDateTime clockOf(long local) {
+        return LocalDateTime.ofInstant(secondOf(local), ZoneOffset.UTC);
     }
 
     private static long shift(long timestamp, long seconds) {
