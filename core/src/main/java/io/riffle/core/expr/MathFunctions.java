@@ -4,6 +4,7 @@ import static io.riffle.core.type.Kind.BIGINT;
 import static io.riffle.core.type.Kind.DOUBLE;
 import static io.riffle.core.type.Kind.INTEGER;
 import static io.riffle.core.type.Kind.NUMERIC;
+import static io.riffle.core.type.Kind.REAL;
 import static io.riffle.core.type.Kind.SMALLINT;
 import static io.riffle.core.type.Kind.TEXT;
 
@@ -53,11 +54,11 @@ final class MathFunctions {
                     .partial()
                     .onValues(values -> bucket(values, kind));
         }
-        for (Kind kind : List.of(BIGINT, NUMERIC, DOUBLE)) {
+        for (Kind kind : List.of(INTEGER, BIGINT, NUMERIC, REAL, DOUBLE)) {
             all.define("to_char", TEXT, kind, TEXT).reading(1, DigitFormat::new).runs(call -> {
                 Latest<String, DigitFormat> formats = new Latest<>(DigitFormat::new);
                 return Definition.boxed(
-                        call, values -> formats.get(values.text(1)).write(values.numeric(0)));
+                        call, values -> formats.get(values.text(1)).write(values.numeric(0), kind));
             });
         }
     }

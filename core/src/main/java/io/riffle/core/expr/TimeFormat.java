@@ -15,11 +15,11 @@ record TimeFormat(List<TimeFormat.Part> parts) {
                     + " IYYY IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y";
 
     private static final Pattern PART = Pattern.compile(
-            "(?<prefix>FM|fm|TM|tm)?(?<field>Day|Dy|Month|Mon|"
+            "(?<prefix>FM|fm|TM|tm)?+(?:(?<field>Day|Dy|Month|Mon|"
                     + (FIELDS + " " + FIELDS.toLowerCase(Locale.ROOT))
                             .replace(".", "\\.")
                             .replace(' ', '|')
-                    + ")(?<suffix>TH|th)?|FM|fm|TM|tm|\"(?<quoted>(?:[^\"\\\\]++|\\\\.?)*+)\"?|\\\\(?=\")(?<escaped>.)|(?<plain>.)",
+                    + ")(?:(?<suffix>TH|th)|SP)?|(?<text>" + FormatText.PIECE + ")|\\z)",
             Pattern.DOTALL);
 
     /**
@@ -29,8 +29,17 @@ record TimeFormat(List<TimeFormat.Part> parts) {
      * @param written the part as the format has it
      * @param padded false after FM
      * @param ordinal TH, th or empty
+     * @param isSeparator whether it is a space or a mark of ASCII that is not in quotes
      */
-    record Part(String field, String written, boolean padded, String ordinal) {}
+    record Part(String field, String written, boolean padded, String ordinal, boolean isSeparator) {}
+
+    static boolean isSeparator(int character) {
+        return character < 0x7f && (character > ' ' ? !Character.isLetterOrDigit(character) : isSpace(character));
+    }
+
+    static boolean isSpace(int character) {
+        return character == ' ' || (character >= '\t' && character <= '\r');
+    }
 
     static TimeFormat parse(String format) {
         List<Part> parts = new ArrayList<>();
@@ -44,13 +53,14 @@ record TimeFormat(List<TimeFormat.Part> parts) {
                         field.toUpperCase(Locale.ROOT),
                         field,
                         padded,
-                        Objects.requireNonNullElse(part.group("suffix"), "")));
-            } else {
-                String quoted = part.group("quoted");
-                String plain = part.group(part.group("escaped") == null ? "plain" : "escaped");
-                String text =
-                        quoted == null ? Objects.requireNonNullElse(plain, "") : quoted.replaceAll("(?s)\\\\(.)", "$1");
-                text.codePoints().forEach(next -> parts.add(new Part("", Character.toString(next), true, "")));
+                        Objects.requireNonNullElse(part.group("suffix"), ""),
+                        false));
+            } else if (part.group("text") != null) {
+                String piece = part.group("text");
+                for (int next : FormatText.shown(piece).codePoints().toArray()) {
+                    boolean isSeparator = !piece.startsWith("\"") && isSeparator(next);
+                    parts.add(new Part("", Character.toString(next), true, "", isSeparator));
+                }
             }
         }
         return new TimeFormat(parts);

@@ -20,25 +20,51 @@ final class TimeReader {
 
     private final String text;
     private final Map<String, Long> fields = new HashMap<>();
+    /** Whether the hour is one of twelve. */
+    private boolean hasHalves;
+
     private int at;
+    /** How many more characters have been passed since the last field than the format has had. */
+    private int ahead;
 
     TimeReader(TimeFormat format, String text) {
         this.text = text;
         List<TimeFormat.Part> parts = format.parts();
         for (int index = 0; index < parts.size() && at < text.length(); index++) {
             TimeFormat.Part part = parts.get(index);
-            if (part.field().isEmpty()) {
-                boolean isSeparator = !Character.isLetterOrDigit(part.written().codePointAt(0));
-                boolean found = !isSeparator || !Character.isLetterOrDigit(text.charAt(at));
-                at = found ? text.offsetByCodePoints(at, 1) : at;
-            } else {
+            if (index == 0 || !part.field().isEmpty()) {
                 skipSpaces();
-                boolean digitsFollow = index + 1 < parts.size()
-                        && NUMBERS.contains(parts.get(index + 1).field());
+            }
+            if (part.field().isEmpty()) {
+                skip(part);
+            } else {
+                boolean digitsFollow = index + 1 < parts.size() && startsWithDigit(parts.get(index + 1));
                 read(part, digitsFollow && part.padded() && part.ordinal().isEmpty());
-                at += part.ordinal().length();
+                for (int letter = 0; letter < part.ordinal().length() && NUMBERS.contains(part.field()); letter++) {
+                    skipCharacter();
+                }
+                ahead = 0;
+                skipSpaces();
             }
         }
+    }
+
+    private static boolean startsWithDigit(TimeFormat.Part part) {
+        char first = part.written().charAt(0);
+        return NUMBERS.contains(part.field()) || (first >= '0' && first <= '9');
+    }
+
+    /** A separator passes one separator if there is one. Other text passes any character, unless spaces stood for it. */
+    private void skip(TimeFormat.Part part) {
+        if (part.isSeparator() ? at < text.length() && TimeFormat.isSeparator(text.charAt(at)) : ahead <= 0) {
+            skipCharacter();
+        } else {
+            ahead--;
+        }
+    }
+
+    private void skipCharacter() {
+        at = at < text.length() ? text.offsetByCodePoints(at, 1) : at;
     }
 
     long date() {
@@ -54,8 +80,9 @@ final class TimeReader {
     }
 
     private long clock() {
-        long hour = field("HH24") + field("HH12");
-        if (fields.containsKey("HH12") || fields.containsKey("PM")) {
+        long hour = field("HH");
+        long micros = 1000 * field("MS") + field("US");
+        if (hasHalves) {
             if (hour < 1 || hour > 12) {
                 throw SqlState.INVALID_DATETIME_FORMAT.error("hour \"%s\" is invalid for the 12-hour clock", hour);
             }
@@ -64,50 +91,69 @@ final class TimeReader {
         if (hour > 23
                 || field("MI") > 59
                 || field("SS") > 59
-                || field("US") >= Times.MICROS_PER_SECOND
+                || micros >= Times.MICROS_PER_SECOND
                 || field("TZH") > 15
                 || field("TZM") > 59) {
             throw SqlState.DATETIME_FIELD_OVERFLOW.error(
                     "date/time field value out of range: %s", TextForm.quote(text));
         }
-        return ((hour * 60 + field("MI")) * 60 + field("SS")) * Times.MICROS_PER_SECOND + field("US");
+        return ((hour * 60 + field("MI")) * 60 + field("SS")) * Times.MICROS_PER_SECOND + micros;
     }
 
     private long field(String name) {
         return fields.getOrDefault(name, 0L);
     }
 
+    /** A field that is given twice must agree with itself, where 0 counts as not given. */
+    private void set(String name, long value) {
+        if (field(name) != 0 && field(name) != value) {
+            throw SqlState.INVALID_DATETIME_FORMAT.error(
+                    "conflicting values for the field %s in %s", name, TextForm.quote(text));
+        }
+        fields.put(name, value);
+    }
+
     private void read(TimeFormat.Part part, boolean fixedWidth) {
         String field = part.field();
         int start = at;
         switch (field) {
-            case "YYYY" -> fields.put(field, number(part, fixedWidth ? 4 : MAX_DIGITS));
-            case "YY" -> {
-                long year = number(part, fixedWidth ? 2 : MAX_DIGITS);
-                fields.put(
-                        "YYYY",
-                        at - start >= 4 || year >= 1000
-                                ? year
-                                : year + (year < 70 ? 2000 : year < 100 ? 1900 : year < 520 ? 2000 : 1000));
+            case "YYYY", "YY" -> {
+                set("YYYY", number(part, fixedWidth ? field.length() : MAX_DIGITS));
+                if (field.equals("YY") && at - start < 4) {
+                    fields.put("YYYY", withCentury(field("YYYY")));
+                }
             }
-            case "MM", "DD", "HH24", "MI", "SS", "TZM" -> fields.put(field, number(part, fixedWidth ? 2 : MAX_DIGITS));
-            case "HH12", "HH" -> fields.put("HH12", number(part, fixedWidth ? 2 : MAX_DIGITS));
+            case "MM", "DD", "MI", "SS", "TZM" -> set(field, number(part, fixedWidth ? 2 : MAX_DIGITS));
+            case "HH24", "HH12", "HH" -> {
+                set("HH", number(part, fixedWidth ? 2 : MAX_DIGITS));
+                hasHalves |= !field.equals("HH24");
+            }
             case "MS", "US" -> {
                 int width = field.equals("MS") ? 3 : 6;
-                long digits = number(part, fixedWidth ? width : MAX_DIGITS);
-                fields.merge("US", digits * (long) Math.pow(10, 6 - Math.min(width, at - start)), Long::sum);
+                set(field, number(part, fixedWidth ? width : MAX_DIGITS));
+                fields.put(field, field(field) * (long) Math.pow(10, width - Math.min(width, at - start)));
             }
             case "TZH" -> {
-                at += text.startsWith("+", at) || text.startsWith("-", at) ? 1 : 0;
-                fields.put("WEST", text.startsWith("-", at - 1) ? 1L : 0L);
-                fields.put(field, number(part, fixedWidth ? 2 : MAX_DIGITS));
+                boolean hasSign = text.startsWith("+", at) || text.startsWith("-", at);
+                at += hasSign ? 1 : 0;
+                // A separator of the format may have passed the sign, if it had no space to pass.
+                fields.put("WEST", (hasSign || ahead > 0) && text.startsWith("-", at - 1) ? 1L : 0L);
+                set(field, number(part, fixedWidth ? 2 : MAX_DIGITS));
             }
-            case "AM", "PM" -> fields.put("PM", word(part, Stream.of("AM", "PM")));
-            case "MONTH", "MON" -> fields.put("MM", 1 + word(part, names(Month.values(), field.equals("MON"))));
-            case "DAY", "DY" -> word(part, names(DayOfWeek.values(), field.equals("DY")));
+            case "AM", "PM" -> {
+                set("PM", word(part, Stream.of("AM", "PM")));
+                hasHalves = true;
+            }
+            case "MONTH", "MON" -> set("MM", 1 + word(part, names(Month.values(), field.equals("MON"))));
+            case "DAY", "DY" -> set("DAY", 1 + word(part, names(DayOfWeek.values(), field.equals("DY"))));
             default ->
                 throw SqlState.FEATURE_NOT_SUPPORTED.error("reading the field %s is not supported", part.written());
         }
+    }
+
+    /** Of the years that end in these digits, one near 2020. */
+    private static long withCentury(long year) {
+        return year + (year < 70 ? 2000 : year < 100 ? 1900 : year < 520 ? 2000 : 1000);
     }
 
     private static Stream<String> names(Enum<?>[] constants, boolean shortened) {
@@ -137,8 +183,9 @@ final class TimeReader {
     }
 
     private void skipSpaces() {
-        while (at < text.length() && Character.isWhitespace(text.charAt(at))) {
+        while (at < text.length() && TimeFormat.isSpace(text.charAt(at))) {
             at++;
+            ahead++;
         }
     }
 
