@@ -35,7 +35,8 @@ final class ArrayFunctions {
         }
         all.define("string_to_array", TEXT_ARRAY, TEXT, TEXT).onNullable(1, ArrayFunctions::split);
         all.define("string_to_array", TEXT_ARRAY, TEXT, TEXT, TEXT).onNullable(1, ArrayFunctions::split);
-        Function<Kernels.Arguments, Expansion> parts = values -> Expansion.of(split(values).elements());
+        Function<Kernels.Arguments, Expansion> parts =
+                values -> Expansion.of(split(values).elements());
         all.define("string_to_table", TEXT, TEXT, TEXT).expandsNullable(1, parts);
         all.define("string_to_table", TEXT, TEXT, TEXT, TEXT).expandsNullable(1, parts);
     }

@@ -103,20 +103,14 @@ final class Regex {
         }
 
         private boolean matches(Part part, Span span) {
-            return walk.lengths(part, span).get(span.end() - span.start());
+            return walk.preferredEnd(part, span, end -> end == span.end()).isPresent();
         }
 
         /** Where a part that starts a span prefers to end, of the places that leave one of the given remainders. */
         private int end(Part part, Span span, BitSet remainders, int leastLength) {
-            BitSet lengths = walk.lengths(part, span);
-            int length = part.isLazy() ? lengths.nextSetBit(leastLength) : lengths.length() - 1;
-            while (!remainders.get(span.end() - span.start() - length)) {
-                length = part.isLazy() ? lengths.nextSetBit(length + 1) : lengths.previousSetBit(length - 1);
-                if (length < leastLength) {
-                    throw new IllegalStateException("a match cannot be divided among its parts");
-                }
-            }
-            return span.start() + length;
+            return walk.preferredEnd(
+                            part, span, end -> end - span.start() >= leastLength && remainders.get(span.end() - end))
+                    .orElseThrow();
         }
     }
 }

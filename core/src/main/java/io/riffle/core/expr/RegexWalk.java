@@ -7,6 +7,8 @@ import io.riffle.core.expr.RegexAutomaton.Part;
 import io.riffle.core.expr.RegexAutomaton.State;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -122,17 +124,17 @@ final class RegexWalk {
         return at;
     }
 
-    /** The lengths of all matches of a part that start where a span does and lie in it. */
-    BitSet lengths(Part part, Span span) {
-        BitSet lengths = new BitSet();
+    /** Where a part that starts a span prefers to end, of the allowed places in the span at which it can. */
+    OptionalInt preferredEnd(Part part, Span span, IntPredicate isAllowed) {
         begin(part.exit().forward());
         enter(part.entry().forward(), span.start(), span.start());
+        int end = NOWHERE;
         for (int at = span.start(); ; at = stepForward(at)) {
-            if (arrivedFrom != NOWHERE) {
-                lengths.set(at - span.start());
+            if (arrivedFrom != NOWHERE && isAllowed.test(at)) {
+                end = at;
             }
-            if (at == span.end() || waiting.count == 0) {
-                return lengths;
+            if (at == span.end() || waiting.count == 0 || (end == at && part.isLazy())) {
+                return end == NOWHERE ? OptionalInt.empty() : OptionalInt.of(end);
             }
         }
     }
@@ -140,7 +142,8 @@ final class RegexWalk {
     /** For each inner part of a part that matches a span, the lengths of the span's end that can follow it. */
     List<BitSet> remainders(Part part, Span span) {
         List<Part> inner = part.inner();
-        List<BitSet> remainders = Stream.generate(BitSet::new).limit(inner.size()).toList();
+        List<BitSet> remainders =
+                Stream.generate(BitSet::new).limit(inner.size()).toList();
         begin(part.entry().backward());
         enter(part.exit().backward(), span.end(), span.end());
         for (int at = span.end(); ; at = stepBack(at)) {

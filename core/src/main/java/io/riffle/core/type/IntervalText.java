@@ -75,9 +75,11 @@ final class IntervalText {
             } else if (term.group("years") != null) {
                 claim(Unit.MONTH, Unit.MONTH);
                 long years = Long.parseLong(term.group("years"));
-                months += 12 * years + (term.group("years").startsWith("-") ? -1 : 1) * Long.parseLong(term.group("months"));
+                months += 12 * years
+                        + (term.group("years").startsWith("-") ? -1 : 1) * Long.parseLong(term.group("months"));
             } else {
-                Unit unit = term.group("unit") == null ? impliedUnit(terms.substring(at), ago) : unit(term.group("unit"));
+                Unit unit =
+                        term.group("unit") == null ? impliedUnit(terms.substring(at), ago) : unit(term.group("unit"));
                 BigDecimal amount = new BigDecimal(term.group("amount"));
                 claim(unit == Unit.SECOND && fractionOf(amount) != 0 ? Unit.MICROSECOND : unit, unit);
                 long before = micros;
@@ -111,9 +113,11 @@ final class IntervalText {
         claim(Unit.MICROSECOND, Unit.HOUR);
         long rest = Long.parseLong(term.group("minutes")) * Times.MICROS_PER_MINUTE
                 + Long.parseLong(Objects.requireNonNullElse(term.group("seconds"), "0")) * Times.MICROS_PER_SECOND
-                + (long) Math.rint(Double.parseDouble("0" + Objects.requireNonNullElse(term.group("fraction"), "")) * 1e6);
-        long clock = plus(rest, new BigDecimal(term.group("hours")).longValueExact(), Times.MICROS_PER_HOUR);
-        micros = plus(micros, clock, term.group("sign").equals("-") ? -1 : 1);
+                + (long) Math.rint(
+                        Double.parseDouble("0" + Objects.requireNonNullElse(term.group("fraction"), "")) * 1e6);
+        long sign = term.group("sign").equals("-") ? -1 : 1;
+        long hours = new BigDecimal(term.group("hours")).longValueExact();
+        micros = plus(plus(micros, rest, sign), hours, sign * Times.MICROS_PER_HOUR);
     }
 
     /** No unit may be given twice. A clock gives all up to hours, and a fraction of a second all up to seconds. */

@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 
 /** Dates, times and timestamps as ISO 8601 text, with the liberties that PostgreSQL allows there. */
 final class TimeText {
-    private static final String DATE = "(?<year>\\d{3,7})(?<mark>[-/])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)(?![-/\\d])";
+    private static final String DATE =
+            "(?<year>\\d{3,7})(?<mark>[-/])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)(?![-/\\d])";
     private static final String TIME =
             "(?<hour>\\d\\d?):(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*+))?)?"
                     + "(?: *+(?<half>[AP]M)(?![^ +]))?";

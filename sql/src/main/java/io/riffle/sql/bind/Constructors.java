@@ -66,14 +66,21 @@ final class Constructors {
         List<Expr> keys = new ArrayList<>();
         List<Expr> values = new ArrayList<>();
         for (int place = 0; place < arguments.size(); place += 2) {
-            Type key = arguments.get(place).type();
-            if (key.kind().isArray() || key.kind() == Kind.JSONB) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("the key of an object must be a scalar, not %s", key);
-            }
-            keys.add(Coercions.call("#>>", json(arguments.get(place)), array(List.of(), Type.TEXT)));
+            keys.add(key(arguments.get(place)));
             values.add(json(arguments.get(place + 1)));
         }
         return Coercions.call("object of pairs", array(keys, Type.TEXT), array(values, Type.JSONB));
+    }
+
+    /** A key is the text of its value in JSON, but a float keeps its exponent. */
+    private static Expr key(Expr key) {
+        Kind kind = key.type().kind();
+        if (kind.isArray() || kind == Kind.JSONB) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("the key of an object must be a scalar, not %s", key.type());
+        }
+        return kind == Kind.REAL || kind == Kind.DOUBLE
+                ? Coercions.cast(key, Type.TEXT)
+                : Coercions.call("#>>", json(key), array(List.of(), Type.TEXT));
     }
 
     static Expr json(Expr value) {

@@ -96,6 +96,7 @@ public final class Syntax {
 
     public static boolean startsTypedLiteral(String word, String next) {
         return next.startsWith("'")
+                || next.regionMatches(true, 0, "E'", 0, 2)
                 || (isOneOf(word, "time", "timestamp") && isOneOf(next, "with", "without"))
                 || (isOneOf(word, "double") && isOneOf(next, "precision"));
     }
