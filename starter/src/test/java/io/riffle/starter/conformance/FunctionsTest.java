@@ -28,6 +28,18 @@ class FunctionsTest {
         }
     }
 
+    /** A longer search takes {@code -Driffle.draws} and {@code -Driffle.seed}. */
+    @Test
+    void generatedTextsAreReadAsPostgresReadsThem() throws Exception {
+        Optional<Path> programs = Postgres.installed();
+        assumeTrue(programs.isPresent(), "PostgreSQL's server is not installed, so there is nothing to compare with");
+        try (Postgres postgres = new Postgres(programs.orElseThrow())) {
+            int draws = Integer.getInteger("riffle.draws", 200);
+            assertThat(new GeneratedTexts().differences(postgres, draws, Long.getLong("riffle.seed", 1)))
+                    .isEmpty();
+        }
+    }
+
     @Test
     void everyFunctionIsAmongTheCalls() throws IOException {
         // A name with a space is the binder's own, and the others here are reached through syntax.
@@ -45,6 +57,7 @@ class FunctionsTest {
     @CsvSource(delimiterString = " => ", quoteCharacter = '"', textBlock = """
             repeat('a', 10000) ~ '^(a+)+b' => f
             repeat('ab', 5000) ~ '(.*){50}c' => f
+            (regexp_match(repeat('a,', 5000), '^(.*?,)*$'))[1] = 'a,' => t
             regexp_count(repeat('a', 10000), 'a*b|a') => too many steps
             'a' ~ '((a{255}){255}){255}' => too complex
             'a' ~ repeat('(', 5000) => too complex
