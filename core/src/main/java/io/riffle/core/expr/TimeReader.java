@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 final class TimeReader {
     private static final Set<String> NUMBERS =
             Set.of("YYYY", "YY", "MM", "DD", "HH24", "HH12", "HH", "MI", "SS", "MS", "US", "TZM");
+    private static final Set<String> OTHERS = Set.of("TZH", "AM", "PM", "MONTH", "MON", "DAY", "DY");
     private static final int MAX_DIGITS = 9;
 
     private final String text;
@@ -30,6 +31,7 @@ final class TimeReader {
     TimeReader(TimeFormat format, String text) {
         this.text = text;
         List<TimeFormat.Part> parts = format.parts();
+        parts.forEach(TimeReader::checkReadable);
         for (int index = 0; index < parts.size() && at < text.length(); index++) {
             TimeFormat.Part part = parts.get(index);
             if (index == 0 || !part.field().isEmpty()) {
@@ -46,6 +48,13 @@ final class TimeReader {
                 ahead = 0;
                 skipSpaces();
             }
+        }
+    }
+
+    /** A field is refused even if the text ends before it, as it decides how many digits the one before it takes. */
+    private static void checkReadable(TimeFormat.Part part) {
+        if (!part.field().isEmpty() && !NUMBERS.contains(part.field()) && !OTHERS.contains(part.field())) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("reading the field %s is not supported", part.written());
         }
     }
 
@@ -145,9 +154,12 @@ final class TimeReader {
                 hasHalves = true;
             }
             case "MONTH", "MON" -> set("MM", 1 + word(part, names(Month.values(), field.equals("MON"))));
-            case "DAY", "DY" -> set("DAY", 1 + word(part, names(DayOfWeek.values(), field.equals("DY"))));
-            default ->
-                throw SqlState.FEATURE_NOT_SUPPORTED.error("reading the field %s is not supported", part.written());
+            case "DAY", "DY" -> {
+                if (fields.put("DAY", word(part, names(DayOfWeek.values(), field.equals("DY")))) != null) {
+                    throw SqlState.FEATURE_NOT_SUPPORTED.error("reading the day of the week twice is not supported");
+                }
+            }
+            default -> throw new IllegalStateException(field + " is listed as readable, but is not read");
         }
     }
 
