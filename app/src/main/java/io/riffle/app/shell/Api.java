@@ -1,5 +1,7 @@
 package io.riffle.app.shell;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
@@ -41,7 +43,7 @@ public final class Api {
             List<List<Value>> rows,
             long rowCount,
             long errorCount,
-            List<InputError> errors) {}
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<InputError> errors) {}
 
     /** Why a row is missing from an answer, and the message at fault if there is one. */
     record InputError(
