@@ -65,30 +65,35 @@ abstract class ExpiryCases {
 
     @Test
     void whatWouldForgetExpiredInputIsRefusedUntilThatIsAccepted() throws Exception {
-        topics.create("payments", 1);
+        topics.create("dues", 1);
         for (int payment = 0; payment < 10; payment++) {
-            topics.send("payments", null, "{\"amount\":10}");
+            topics.send("dues", null, "{\"amount\":10}");
         }
         topics.flush();
         client.sql("""
-                CREATE TABLE payments (amount int) WITH (topic = 'payments');
-                CREATE VIEW paid AS SELECT amount FROM payments;
-                CREATE MATERIALIZED VIEW total AS SELECT sum(amount) AS total FROM paid;
+                CREATE TABLE dues (amount int) WITH (topic = 'dues');
+                CREATE VIEW settled AS SELECT amount FROM dues;
+                CREATE MATERIALIZED VIEW total AS SELECT sum(amount) AS total FROM settled;
                 CREATE VIEW doubled AS SELECT 2 * total AS total FROM total;
                 SELECT * FROM total""");
-        expire("payments", 7);
+        expire("dues", 7);
 
         for (String statement : List.of(
-                "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(amount + 0) AS total FROM paid",
-                "CREATE OR REPLACE VIEW total AS SELECT sum(amount) AS total FROM paid",
-                "CREATE OR REPLACE VIEW paid AS SELECT amount, 1 AS unused FROM payments",
-                "CREATE OR REPLACE VIEW paid WITH (allow_truncated = false) AS SELECT amount, 1 AS unused FROM payments",
+                "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(amount + 0) AS total FROM settled",
+                "CREATE OR REPLACE VIEW total AS SELECT sum(amount) AS total FROM settled",
+                "CREATE OR REPLACE VIEW settled AS SELECT amount, 1 AS unused FROM dues",
+                "CREATE OR REPLACE VIEW settled WITH (allow_truncated = false) AS SELECT amount, 1 AS unused FROM dues",
                 "CREATE MATERIALIZED VIEW above AS SELECT * FROM total",
                 "CREATE MATERIALIZED VIEW above AS SELECT * FROM doubled",
                 "CREATE SINK twice FROM doubled WITH (topic = 'twice', envelope = 'diff')")) {
-            assertRefused(statement, "payments");
+            assertRefused(statement, "dues");
         }
-        client.sql("CREATE OR REPLACE VIEW paid WITH (allow_truncated = true) AS SELECT amount FROM payments");
+        client.sql("CREATE SINK twice FROM doubled WITH (topic = 'twice', allow_truncated = true)");
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(
+                        () -> assertThat(topics.messages("twice")).anyMatch(diff -> diff.contains("\"total\":60")));
+        client.sql("DROP SINK twice");
+        client.sql("CREATE OR REPLACE VIEW settled WITH (allow_truncated = true) AS SELECT amount FROM dues");
         assertThat(client.rows("SELECT * FROM doubled")).isEqualTo("[[200]]");
         assertThat(client.trySql("CREATE VIEW typo WITH (allow_truncate = true) AS SELECT 1")
                         .body()
@@ -96,32 +101,65 @@ abstract class ExpiryCases {
                 .contains("unrecognized option");
 
         client.sql(
-                "CREATE OR REPLACE VIEW paid WITH (allow_truncated = true) AS SELECT amount, 1 AS unused FROM payments");
+                "CREATE OR REPLACE VIEW settled WITH (allow_truncated = true) AS SELECT amount, 1 AS unused FROM dues");
         awaitRows(client, "SELECT * FROM total", "[[30]]");
         assertThat(client.rows("CREATE MATERIALIZED VIEW above AS SELECT * FROM total; SELECT * FROM above"))
                 .isEqualTo("[[30]]");
-        client.sql("DROP TABLE payments CASCADE");
+        client.sql("DROP TABLE dues CASCADE");
     }
 
     @Test
     void aViewThatReadsOnlyWithinABoundOnNowIsReplacedAfterOlderInputExpired() throws Exception {
-        topics.create("visits", 1);
-        topics.send("visits", null, "{\"at\":\"2001-01-01T00:00:00Z\"}")
-                .send("visits", null, "{\"at\":\"" + Instant.now() + "\"}")
+        topics.create("pings", 1);
+        topics.send("pings", null, "{\"at\":\"2001-01-01T00:00:00Z\"}")
+                .send("pings", null, "{\"at\":\"" + Instant.now() + "\"}")
                 .flush();
-        String recent = "FROM visits WHERE at > now() - interval '1 hour'";
+        String recent = "FROM pings WHERE at > now() - interval '1 hour'";
         client.sql("""
-                CREATE TABLE visits (at timestamptz) WITH (topic = 'visits');
+                CREATE TABLE pings (at timestamptz) WITH (topic = 'pings');
                 CREATE MATERIALIZED VIEW lately AS SELECT count(*) AS n %1$s;
-                CREATE MATERIALIZED VIEW share AS SELECT count(*) AS n, (SELECT count(*) FROM visits) AS ever %1$s;
+                CREATE MATERIALIZED VIEW share AS SELECT count(*) AS n, (SELECT count(*) FROM pings) AS ever %1$s;
                 SELECT * FROM lately, share""".formatted(recent));
-        expire("visits", 1);
+        expire("pings", 1);
 
         client.sql("CREATE OR REPLACE MATERIALIZED VIEW lately AS SELECT 10 * count(*) AS n " + recent);
 
         awaitRows(client, "SELECT * FROM lately", "[[10]]");
-        assertRefused("CREATE MATERIALIZED VIEW shared AS SELECT * FROM share", "visits");
-        client.sql("DROP TABLE visits CASCADE");
+        assertRefused("CREATE MATERIALIZED VIEW shared AS SELECT * FROM share", "pings");
+        client.sql("DROP TABLE pings CASCADE");
+    }
+
+    @Test
+    void aBoundOnNowThatReachesPastTheRetentionIsNoExcuse() throws Exception {
+        topics.create("tickets", 1);
+        for (int daysAgo : List.of(20, 0)) {
+            topics.send("tickets", null, "{\"at\":\"" + Instant.now().minus(Duration.ofDays(daysAgo)) + "\"}");
+        }
+        topics.flush();
+        String view =
+                "CREATE OR REPLACE MATERIALIZED VIEW sold AS SELECT count(*) FROM tickets WHERE at > now() - interval '%s days'";
+        client.sql("CREATE TABLE tickets (at timestamptz) WITH (topic = 'tickets'); " + view.formatted(30));
+        awaitRows(client, "SELECT * FROM sold", "[[2]]");
+        expire("tickets", 1);
+
+        assertRefused(view.formatted(29), "tickets");
+        assertRefused("CREATE OR REPLACE MATERIALIZED VIEW sold AS SELECT count(*) FROM tickets", "tickets");
+        client.sql(view.formatted(6));
+        awaitRows(client, "SELECT * FROM sold", "[[1]]");
+        client.sql("DROP TABLE tickets CASCADE");
+    }
+
+    @Test
+    void aQueryOfAKeyedTopicThatHasLostItsBeginningIsRefusedUntilThatIsAccepted() throws Exception {
+        topics.create("tenants", 1);
+        topics.send("tenants", "1", "{}").send("tenants", "2", "{}").flush();
+        client.sql("CREATE TABLE tenants (id int PRIMARY KEY) WITH (topic = 'tenants')");
+        expire("tenants", 1);
+
+        assertRefused("SELECT * FROM tenants", "tenants");
+        assertThat(client.rows("ALTER TABLE tenants SET (allow_truncated = true); SELECT * FROM tenants"))
+                .isEqualTo("[[2]]");
+        client.sql("DROP TABLE tenants");
     }
 
     @Test

@@ -86,7 +86,7 @@ record Definitions(
         Entry view = Entry.of(create.relation(Names.newId()), create.uses());
         replacements.refuseIfBeingReplaced(view, "");
         if (create.materialized() && !create.allowsTruncated()) {
-            new ExpiredInput(catalog, cluster).refuseLoss(view, create.plan());
+            expiredInput().refuseLoss(view, create.plan());
         }
         store(view);
     }
@@ -108,10 +108,10 @@ record Definitions(
                 .with(create.options())
                 .with(Map.of(SinkSpec.VIEW, create.view().name())));
         replacements.refuseIfBeingReplaced(sink, "");
-        if (own != null) {
-            new ExpiredInput(catalog, cluster).refuseLoss(sink, own);
-        }
         SinkSpec spec = SinkSpec.of(sink, create.plan());
+        if (own != null && !spec.allowsTruncated()) {
+            expiredInput().refuseLoss(sink, own);
+        }
         refuseIfTaken(spec);
         targets.create(
                 own != null
@@ -122,6 +122,10 @@ record Definitions(
             topicIds.put(spec.topic(), new Starts(cluster).topicId(spec.topic()));
         }
         catalog.put(List.of(sink.reading(sink.starts(), topicIds)));
+    }
+
+    private ExpiredInput expiredInput() {
+        return new ExpiredInput(catalog, cluster, replacements.schema().registry());
     }
 
     private void refuseIfTaken(SinkSpec spec) {

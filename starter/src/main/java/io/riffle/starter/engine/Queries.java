@@ -86,6 +86,14 @@ record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTim
         Table table = source.table();
         Decoder decoder = Decoder.of(source, registry);
         List<Long> starts = new Starts(cluster).of(table);
+        if (!table.reading().allowsTruncated()) {
+            new Starts(cluster).lostBeginning(table, starts).ifPresent(loss -> {
+                throw SqlState.DATA_EXCEPTION.error(
+                        "the query would miss rows of table \"%s\": %s. To accept this, run ALTER TABLE %s SET"
+                                + " (allow_truncated = true)",
+                        table.name(), loss, table.name());
+            });
+        }
         List<Long> ends = cluster.endOffsets(table.topic(), table.partitions());
         List<TopicPartition> open = new ArrayList<>(Cluster.partitions(table.topic(), table.partitions()));
         KafkaConsumer<byte[], byte[]> consumer = cluster.consumer();

@@ -85,7 +85,7 @@ public record SinkSpec(
                         == view.keyWidth();
     }
 
-    /** Whether it may start on a target that has rows which its view lacks. */
+    /** Whether it may start although its input has expired, or its target has rows that its view lacks. */
     public boolean allowsTruncated() {
         return (Boolean) TextForm.parse(options.getOrDefault(SinkOptions.ALLOW_TRUNCATED, "false"), Type.BOOLEAN);
     }

@@ -30,6 +30,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
@@ -37,6 +38,7 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -217,6 +219,16 @@ public final class Cluster implements AutoCloseable {
                 : Optional.empty();
     }
 
+    /** How long a topic keeps a message, if it is known to drop messages by their age and not by its size. */
+    public Optional<Duration> retention(String topic) {
+        return setting(topic, TopicConfig.RETENTION_BYTES_CONFIG)
+                .filter(bytes -> Long.parseLong(bytes) < 0)
+                .flatMap(unbounded -> setting(topic, TopicConfig.RETENTION_MS_CONFIG))
+                .map(Long::parseLong)
+                .filter(millis -> millis >= 0 && millis < System.currentTimeMillis())
+                .map(Duration::ofMillis);
+    }
+
     private static boolean compacts(String policy) {
         return policy.contains(TopicConfig.CLEANUP_POLICY_COMPACT);
     }
@@ -315,6 +327,19 @@ public final class Cluster implements AutoCloseable {
     long startOffset(TopicPartition partition) {
         return get(admin.listOffsets(Map.of(partition, OffsetSpec.earliest())).partitionResult(partition))
                 .offset();
+    }
+
+    long endOffset(TopicPartition partition) {
+        return get(admin.listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition))
+                .offset();
+    }
+
+    /** The offsets that a consumer group has committed. A partition with none has no entry, or a null one. */
+    Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
+        return attempt(
+                        admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(),
+                        GroupIdNotFoundException.class)
+                .orElse(Map.of());
     }
 
     /** For each partition, its high watermark. The read-committed end can miss a transaction that has just committed. */
