@@ -40,6 +40,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -255,6 +257,37 @@ class DeploymentTest {
                     .hasMessageContaining(tableTopic.get(0) + "\" does not exist");
         }
         assertThat(topics(tableTopic.get(0))).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"state-changelog", "exchange"})
+    void aViewThatHasLostOneOfItsTopicsFailsUntilItIsBuiltAnew(String suffix) throws Exception {
+        String prefix = "lost-" + suffix;
+        String view = "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM t";
+        String lost;
+        try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
+            host.riffle()
+                    .execute("CREATE TABLE t (n int) WITH (partitions = 2); INSERT INTO t VALUES (1), (2); " + view);
+            assertThat(host.numbers("SELECT n FROM total")).containsExactly(3L);
+            String id = host.context()
+                    .getBean(Engine.class)
+                    .view("total")
+                    .relation()
+                    .id();
+            lost = prefix + "-view-" + id + "-" + suffix;
+        }
+        deleteTopics(lost);
+
+        try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
+            host.riffle().execute("INSERT INTO t VALUES (4)");
+            assertThatThrownBy(() -> host.numbers("SELECT n FROM total")).hasMessageContaining(lost + "\" has lost");
+
+            host.riffle().execute(view);
+            await().atMost(Duration.ofSeconds(30))
+                    .ignoreExceptions()
+                    .untilAsserted(() ->
+                            assertThat(host.numbers("SELECT n FROM total")).containsExactly(7L));
+        }
     }
 
     @Test

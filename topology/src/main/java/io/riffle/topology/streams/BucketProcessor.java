@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
@@ -105,6 +106,9 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
                     this);
             starts.keySet().forEach(this::checkNothingLost);
             Entries committed = store.committed();
+            checkStateFits(
+                    new TopicPartition(spec.exchangeTopic(), index),
+                    bucket.state(committed).exchangeOffset());
             Runnable publish = () -> {
                 BucketState state = bucket.state(committed);
                 watch.committed(state);
@@ -118,12 +122,37 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         /** The group's offset may have expired and been set again, so Streams would not notice. */
         private void checkNothingLost(String topic) {
             TopicPartition partition = new TopicPartition(topic, index);
-            if (index < requireNonNull(spec.starts().get(topic)).size()
-                    && !view.isRetired()
-                    && resources.cluster().startOffset(partition) > bucket.position(topic)) {
-                throw ViewRunner.lostMessages(partition);
+            if (index < requireNonNull(spec.starts().get(topic)).size() && !view.isRetired()) {
+                if (resources.cluster().startOffset(partition) > bucket.position(topic)) {
+                    throw ViewRunner.lostMessages(partition);
+                }
+                checkStateFits(partition, bucket.position(topic));
             }
             resumedAt.put(partition, bucket.position(topic));
+        }
+
+        /**
+         * Streams makes a lost topic again, empty, and goes on. A bucket would then skip the messages that only its lost
+         * state had seen, or pass over new ones as seen before.
+         */
+        private void checkStateFits(TopicPartition partition, long position) {
+            Cluster cluster = resources.cluster();
+            if (position == spec.start(partition)) {
+                OffsetAndMetadata read =
+                        cluster.committedOffsets(spec.applicationId()).get(partition);
+                if (read != null && read.offset() > position) {
+                    throw damaged(spec.changelogTopic());
+                }
+            } else if (cluster.endOffset(partition) < position) {
+                throw damaged(partition.topic());
+            }
+        }
+
+        private SqlException damaged(String topic) {
+            return SqlState.DATA_CORRUPTED.error(
+                    "partition %s of topic \"%s\" has lost messages on which the state of \"%s\" rests; restore the"
+                            + " topic, or build a view anew with CREATE OR REPLACE",
+                    index, topic, spec.name());
         }
 
         void process(Record<byte[], byte[]> record) {

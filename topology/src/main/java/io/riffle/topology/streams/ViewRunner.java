@@ -202,11 +202,7 @@ public final class ViewRunner {
     }
 
     private Map<TopicPartition, OffsetAndMetadata> missingOffsets() {
-        Admin admin = cluster.admin();
-        Map<TopicPartition, OffsetAndMetadata> committed = Cluster.attempt(
-                        admin.listConsumerGroupOffsets(spec.applicationId()).partitionsToOffsetAndMetadata(),
-                        GroupIdNotFoundException.class)
-                .orElse(Map.of());
+        Map<TopicPartition, OffsetAndMetadata> committed = cluster.committedOffsets(spec.applicationId());
         Map<String, Integer> topics =
                 new HashMap<>(Map.of(spec.exchangeTopic(), spec.plan().buckets()));
         spec.starts().forEach((topic, offsets) -> topics.put(topic, offsets.size()));
