@@ -176,7 +176,7 @@ abstract class SinkCases {
     }
 
     @Test
-    void aNewSinksDiffsNeverFollowOlderMessages() throws Exception {
+    void aNewSinkFollowsOlderMessagesOnlyByKeyAndWithConsent() throws Exception {
         topics.create("used", 1);
         topics.send("used", "old", "{}").flush();
         client.sql(
@@ -184,7 +184,15 @@ abstract class SinkCases {
 
         assertThat(refusal("CREATE SINK told FROM newest WITH (topic = 'used')"))
                 .contains("topic \"used\" has messages");
+        assertThat(refusal("CREATE SINK told FROM newest WITH (topic = 'used', allow_truncated = true)"))
+                .contains("topic \"used\" has messages");
+        assertThat(refusal("CREATE SINK told FROM newest WITH (topic = 'used', key = 'n')"))
+                .contains("topic \"used\" has messages", "allow_truncated");
         assertThat(topics.messages("used")).hasSize(1);
+
+        client.sql("CREATE SINK told FROM newest WITH (topic = 'used', key = 'n', allow_truncated = true)");
+        client.awaitSink("told", "newest");
+        assertThat(topics.messages("used")).hasSize(2);
         client.sql("DROP TABLE news CASCADE");
     }
 }

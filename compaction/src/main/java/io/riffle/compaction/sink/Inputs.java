@@ -30,10 +30,6 @@ public record Inputs(Map<String, Start> topics) {
      * @param offsets the first that was read of each partition
      */
     public record Start(String topicId, List<Long> offsets) {
-        private boolean isWhole() {
-            return offsets.stream().allMatch(offset -> offset == 0);
-        }
-
         private boolean covers(Start other) {
             return topicId.equals(other.topicId)
                     && IntStream.range(0, Math.min(offsets.size(), other.offsets.size()))
@@ -64,17 +60,13 @@ public record Inputs(Map<String, Start> topics) {
         return update.set(PROPERTY, json.toString());
     }
 
-    /**
-     * A topic that these inputs read without messages that a table's rows came from. Rows whose inputs are not recorded may
-     * have come from any message.
-     */
-    Optional<String> truncatedSince(Table table) {
-        Optional<Inputs> recorded = of(table);
-        return topics.entrySet().stream()
-                .filter(topic -> recorded.isEmpty()
-                        ? !topic.getValue().isWhole()
-                        : !topic.getValue()
-                                .covers(recorded.get().topics.getOrDefault(topic.getKey(), topic.getValue())))
+    /** A topic of which other inputs have messages that these lack. */
+    Optional<String> lacking(Inputs others) {
+        return others.topics.entrySet().stream()
+                .filter(topic -> {
+                    Start own = topics.get(topic.getKey());
+                    return own == null || !own.covers(topic.getValue());
+                })
                 .map(Map.Entry::getKey)
                 .sorted()
                 .findFirst();

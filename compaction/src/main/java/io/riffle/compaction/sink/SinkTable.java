@@ -56,8 +56,8 @@ public final class SinkTable {
 
     /**
      * For {@code CREATE SINK}, and safe to repeat. An existing table of the same shape is taken over if it is empty or
-     * was another sink's, which can then commit no more. It is refused if its rows came from messages that the new sink's
-     * view has lost.
+     * was another sink's, which can then commit no more. Its rows may go only if it shows that the new sink's view reads all
+     * the messages that they came from.
      */
     public static SinkTable create(Catalog catalog, SinkDefinition definition) {
         return create(catalog, definition, table -> checkNothingLost(table, definition));
@@ -93,12 +93,18 @@ public final class SinkTable {
     }
 
     private static void checkNothingLost(Table table, SinkDefinition definition) {
-        Optional<String> topic = definition.inputs().truncatedSince(table);
-        if (topic.isPresent()) {
+        Optional<Inputs> recorded = Inputs.of(table);
+        Optional<String> loss = recorded.isEmpty()
+                ? Optional.of("the table does not say which messages they came from")
+                : definition
+                        .inputs()
+                        .lacking(recorded.get())
+                        .map("its view lacks messages of topic \"%s\" that they came from"::formatted);
+        if (loss.isPresent()) {
             throw SqlState.DATA_EXCEPTION.error(
-                    "the Iceberg table %s would lose rows: a new sink replaces them, and its view lacks earlier messages of"
-                            + " topic \"%s\". Name another table, or accept this with allow_truncated = true",
-                    definition.table(), topic.get());
+                    "the Iceberg table %s would lose rows: a new sink replaces them, and %s. Name another table, or accept"
+                            + " this with allow_truncated = true",
+                    definition.table(), loss.get());
         }
     }
 

@@ -214,6 +214,60 @@ class SinkTableTest extends SinkTest {
         assertThat(sink.committedEpoch()).hasValue(1);
     }
 
+    private static SinkDefinition reading(String id, String topic, String topicId, long offset) {
+        return new SinkDefinition(
+                id,
+                REVENUE.table(),
+                REVENUE.fields(),
+                REVENUE.sortBy(),
+                REVENUE.partitionBy(),
+                REVENUE.key(),
+                new Inputs(Map.of(topic, new Inputs.Start(topicId, List.of(offset)))));
+    }
+
+    private SinkTable sinkOfOrders() {
+        SinkTable sink = SinkTable.create(catalog, reading("first", "orders", "a", 5));
+        assertThat(with(sink.firstRows(space, MEMORY_BYTES), "1 north|1").commit(1))
+                .isTrue();
+        return sink;
+    }
+
+    @Test
+    void anotherSinksRowsGoOnlyIfTheNewViewReadsAllThatTheyCameFrom() {
+        SinkTable first = sinkOfOrders();
+
+        for (SinkDefinition lacking : List.of(
+                reading("later", "orders", "a", 6),
+                reading("remade", "orders", "b", 0),
+                reading("other", "refunds", "c", 0))) {
+            assertThatThrownBy(() -> SinkTable.create(catalog, lacking))
+                    .hasMessageContaining("lacks messages of topic \"orders\"");
+        }
+        assertThat(first.committedEpoch()).hasValue(1);
+        assertThat(SinkTable.create(catalog, reading("same", "orders", "a", 5)).committedEpoch())
+                .isEmpty();
+    }
+
+    @Test
+    void aTableWhoseOnlyRecordIsInItsSnapshotsGoesOnWithItsSinkAndToNoOther() {
+        Table table = sinkOfOrders().load();
+        table.updateProperties()
+                .remove("riffle.last-commit")
+                .remove("riffle.inputs")
+                .commit();
+        assertThatThrownBy(() -> SinkTable.create(catalog, reading("next", "orders", "a", 0)))
+                .hasMessageContaining("does not say which messages");
+
+        SinkTable sink = SinkTable.open(catalog, reading("first", "orders", "a", 5));
+        table.refresh();
+        table.rewriteManifests().commit();
+        table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+
+        assertThat(with(sink.changesAfter(1, space, MEMORY_BYTES), "1 south|2").commit(2))
+                .isTrue();
+        assertThat(content(sink)).containsExactlyInAnyOrder("north|1", "south|2");
+    }
+
     @Test
     void firstRowsNeverTakeThePlaceOfTheSinksOwn() {
         SinkTable sink = SinkTable.create(catalog, REVENUE);

@@ -42,7 +42,7 @@ public record Targets(
             return;
         }
         boolean keyed = new SinkMessages(spec.envelope(), spec.key(), encoder(spec)).isKeyed();
-        if (!keyed && cluster.describe(spec.topic()).isPresent() && cluster.isCompactedOnly(spec.topic())) {
+        if (!keyed && cluster.isCompacted(spec.topic())) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "topic \"%s\" is compacted, and would lose messages of the envelope %s",
                     spec.topic(), spec.envelope());
@@ -55,15 +55,24 @@ public record Targets(
         SinkProgress.begin(cluster, progressTopic(spec));
     }
 
-    /** Among older messages, a new sink's diffs would not sum to its view. */
+    /** A new sink writes only its view's rows. Among older messages, those would not add up to the view. */
     private void refuseIfUsed(SinkSpec spec) {
-        if (spec.envelope().equals(SinkOptions.DIFF)
-                && cluster.partitionCount(spec.topic())
+        if (spec.envelope().equals(SinkOptions.APPEND)
+                || cluster.partitionCount(spec.topic())
                         .filter(partitions -> !cluster.isEmpty(spec.topic(), partitions))
-                        .isPresent()) {
+                        .isEmpty()) {
+            return;
+        }
+        if (spec.envelope().equals(SinkOptions.DIFF)) {
             throw SqlState.DUPLICATE_TABLE.error(
                     "topic \"%s\" has messages, and a new sink's diffs would be added to them. Name another topic, or"
                             + " delete this one",
+                    spec.topic());
+        }
+        if (!spec.allowsTruncated()) {
+            throw SqlState.DUPLICATE_TABLE.error(
+                    "topic \"%s\" has messages: a new sink would overwrite the keys that its view has, and leave the"
+                            + " others. Name another topic, or accept this with allow_truncated = true",
                     spec.topic());
         }
     }
