@@ -2,7 +2,14 @@ package io.riffle.starter.engine;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.Year;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalAmount;
 import java.util.ArrayList;
+import java.util.Calendar;
+import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +81,10 @@ final class RowMapper {
             if (WHOLE_NUMBERS.contains(type.getBeanClass())) {
                 return new WholeNumbers(usual);
             }
+            if (Stream.of(TemporalAccessor.class, TemporalAmount.class, Date.class, Calendar.class)
+                    .anyMatch(time -> time.isAssignableFrom(type.getBeanClass()))) {
+                return new Times(usual);
+            }
             return usual instanceof BeanDeserializer bean
                     ? new Components(bean, Component.all(bean, type.get().getIgnoredPropertyNames(), config))
                     : usual;
@@ -114,6 +125,32 @@ final class RowMapper {
         }
     }
 
+    /** Jackson would guess a number's unit, and drop the time of day from a date. */
+    private static final class Times extends DelegatingDeserializer {
+        Times(ValueDeserializer<?> usual) {
+            super(usual);
+        }
+
+        @Override
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> usual) {
+            return new Times(usual);
+        }
+
+        @Override
+        public Object deserialize(JsonParser parser, DeserializationContext context) {
+            boolean isCount = parser.currentToken().isNumeric() && handledType() != Year.class;
+            boolean losesPart = (handledType() == LocalDate.class || handledType() == LocalTime.class)
+                    && parser.getString().contains("T");
+            return isCount || losesPart
+                    ? context.reportInputMismatch(
+                            this,
+                            "%s is no %s; convert it in the query",
+                            parser.getString(),
+                            handledType().getSimpleName())
+                    : super.deserialize(parser, context);
+        }
+    }
+
     /**
      * A component of a record, or a property of a bean.
      *
@@ -134,6 +171,10 @@ final class RowMapper {
                 }
             });
             return all;
+        }
+
+        Component required() {
+            return new Component(spellings, false);
         }
 
         String name() {
@@ -160,6 +201,9 @@ final class RowMapper {
             if (!parser.isExpectedStartObjectToken()) {
                 return super.deserialize(parser, context);
             }
+            // The first object is the row. All rows have the same columns, so there a missing one is always a mistake.
+            boolean isRow = context.getAttribute(Components.class) == null;
+            context.setAttribute(Components.class, true);
             Map<String, List<TokenBuffer>> values = new LinkedHashMap<>();
             for (String name = parser.nextName(); name != null; name = parser.nextName()) {
                 parser.nextToken();
@@ -168,7 +212,8 @@ final class RowMapper {
             TokenBuffer renamed = context.bufferForInputBuffering(parser);
             renamed.writeStartObject();
             for (Component component : components) {
-                valueOf(component, values, context).ifPresent(value -> write(renamed, component.name(), value));
+                valueOf(isRow ? component.required() : component, values, context)
+                        .ifPresent(value -> write(renamed, component.name(), value));
             }
             // The others are for a type that collects what it does not name.
             components.forEach(component -> component.spellings().forEach(values::remove));

@@ -9,6 +9,9 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,8 +76,34 @@ class JavaRecordsTest {
                 @JsonAlias("at") int day,
                 @JsonIgnore String local) {}
 
-        assertThat(riffle.query(Note.class, "SELECT 'ann' AS \"by\", 3 AS \"at\""))
+        assertThat(riffle.query(Note.class, "SELECT NULL AS text, 'ann' AS \"by\", 3 AS \"at\""))
                 .containsExactly(new Note(Optional.empty(), "ann", 3, null));
+    }
+
+    @Test
+    void anOptionalComponentMayLackItsKeyButNotItsColumn() {
+        record Note(Optional<String> text) {}
+        record Page(Note note) {}
+
+        assertThat(riffle.query(Page.class, "SELECT '{}'::jsonb AS note"))
+                .containsExactly(new Page(new Note(Optional.empty())));
+        assertRefused(Note.class, "SELECT 'hello' AS txet", "Note.text", "txet");
+    }
+
+    @Test
+    void aTimeIsNeitherGuessedFromANumberNorCutShort() {
+        record Moment(Instant n) {}
+        record Day(LocalDate n) {}
+        record Hour(LocalTime n) {}
+
+        assertThat(riffle.query(Moment.class, "SELECT timestamptz '2024-02-29 12:00Z' AS n"))
+                .containsExactly(new Moment(Instant.parse("2024-02-29T12:00:00Z")));
+        assertThat(riffle.query(Day.class, "SELECT date '2024-02-29' AS n"))
+                .containsExactly(new Day(LocalDate.of(2024, 2, 29)));
+        assertRefused(Moment.class, "SELECT 1709208000000 AS n", "Moment.n", "1709208000000 is no Instant");
+        assertRefused(Day.class, "SELECT 20240229 AS n", "Day.n");
+        assertRefused(Day.class, "SELECT timestamp '2024-02-29 12:00' AS n", "Day.n");
+        assertRefused(Hour.class, "SELECT timestamp '2024-02-29 12:00' AS n", "Hour.n");
     }
 
     @Test
