@@ -41,11 +41,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
 
 /** Applications that embed the starter, on a real cluster of three brokers. Each test has a deployment of its own. */
 @Timeout(120)
@@ -259,34 +260,68 @@ class DeploymentTest {
         assertThat(topics(tableTopic.get(0))).isEmpty();
     }
 
+    private static void awaitFailure(Host host, String query, String cause) {
+        await().atMost(Duration.ofSeconds(45))
+                .untilAsserted(
+                        () -> assertThatThrownBy(() -> host.numbers(query)).hasMessageContaining(cause));
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"state-changelog", "exchange"})
-    void aViewThatHasLostOneOfItsTopicsFailsUntilItIsBuiltAnew(String suffix) throws Exception {
-        String prefix = "lost-" + suffix;
+    @CsvSource({"state-changelog, false", "exchange, false", "state-changelog, true", "exchange, true"})
+    void aViewThatHasLostOneOfItsTopicsFailsUntilItIsBuiltAnew(String suffix, boolean isMadeAgain) throws Exception {
+        String prefix = suffix + "-" + isMadeAgain;
         String view = "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM t";
-        String lost;
+        String application;
         try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
             host.riffle()
                     .execute("CREATE TABLE t (n int) WITH (partitions = 2); INSERT INTO t VALUES (1), (2); " + view);
             assertThat(host.numbers("SELECT n FROM total")).containsExactly(3L);
-            String id = host.context()
-                    .getBean(Engine.class)
-                    .view("total")
-                    .relation()
-                    .id();
-            lost = prefix + "-view-" + id + "-" + suffix;
+            application = prefix + "-view-"
+                    + host.context()
+                            .getBean(Engine.class)
+                            .view("total")
+                            .relation()
+                            .id();
         }
+        String lost = application + "-" + suffix;
         deleteTopics(lost);
+        FileSystemUtils.deleteRecursively(dataDir.resolve("state").resolve(application));
+        if (isMadeAgain) {
+            admin.createTopics(List.of(new NewTopic(lost, 2, (short) 3))).all().get();
+        }
 
         try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
             host.riffle().execute("INSERT INTO t VALUES (4)");
-            assertThatThrownBy(() -> host.numbers("SELECT n FROM total")).hasMessageContaining(lost + "\" has lost");
+            awaitFailure(host, "SELECT n FROM total", lost + "\" has lost");
 
             host.riffle().execute(view);
             await().atMost(Duration.ofSeconds(30))
                     .ignoreExceptions()
                     .untilAsserted(() ->
                             assertThat(host.numbers("SELECT n FROM total")).containsExactly(7L));
+        }
+    }
+
+    @Test
+    void aTableThatHasLostItsStateIsReadAgainOnceAllOfThatIsGone() throws Exception {
+        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
+            host.riffle()
+                    .execute("CREATE TABLE t (n int) WITH (partitions = 1); INSERT INTO t VALUES (1); SELECT * FROM t");
+        }
+        String application = topics("reread-view-").get(0).replaceFirst("-(exchange|state-changelog)", "");
+        deleteTopics(application);
+        FileSystemUtils.deleteRecursively(dataDir.resolve("state").resolve(application));
+        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
+            awaitFailure(host, "SELECT n FROM t", application + "-state-changelog\" has lost");
+        }
+
+        // The group can go once the session of its last member has ended.
+        await().atMost(Duration.ofSeconds(30))
+                .ignoreExceptions()
+                .untilAsserted(() ->
+                        admin.deleteConsumerGroups(List.of(application)).all().get());
+        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
+            assertThat(host.numbers("SELECT n FROM t")).containsExactly(1L);
         }
     }
 

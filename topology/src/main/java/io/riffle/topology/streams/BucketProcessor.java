@@ -132,7 +132,7 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
         }
 
         /**
-         * Streams makes a lost topic again, empty, and goes on. A bucket would then skip the messages that only its lost
+         * A lost topic may have been made again, empty. A bucket would then skip the messages that only its lost
          * state had seen, or pass over new ones as seen before.
          */
         private void checkStateFits(TopicPartition partition, long position) {
@@ -141,18 +141,11 @@ final class BucketProcessor implements Processor<byte[], byte[], Integer, byte[]
                 OffsetAndMetadata read =
                         cluster.committedOffsets(spec.applicationId()).get(partition);
                 if (read != null && read.offset() > position) {
-                    throw damaged(spec.changelogTopic());
+                    throw ViewRunner.lostState(spec.changelogTopic());
                 }
             } else if (cluster.endOffset(partition) < position) {
-                throw damaged(partition.topic());
+                throw ViewRunner.lostState(partition.topic());
             }
-        }
-
-        private SqlException damaged(String topic) {
-            return SqlState.DATA_CORRUPTED.error(
-                    "partition %s of topic \"%s\" has lost messages on which the state of \"%s\" rests; restore the"
-                            + " topic, or build a view anew with CREATE OR REPLACE",
-                    index, topic, spec.name());
         }
 
         void process(Record<byte[], byte[]> record) {

@@ -157,6 +157,7 @@ public final class ViewRunner {
         if (misfit.isPresent()) {
             throw misfit.get();
         }
+        checkOwnTopics();
         watchTombstones();
         endsAtStart = endOffsets();
         cluster.createTopic(spec.exchangeTopic(), spec.plan().buckets(), ViewApplication.TOPIC_CONFIG);
@@ -179,6 +180,27 @@ public final class ViewRunner {
             }
         });
         started.start();
+    }
+
+    /** A view that has run must find its topics. Making them again would start it from empty state at its old offsets. */
+    private void checkOwnTopics() {
+        // The exchange topic is made first, then the changelog, and only then is anything read. This asks in reverse.
+        boolean hasRead = cluster.committedOffsets(spec.applicationId()).entrySet().stream()
+                .anyMatch(read -> read.getValue() != null && read.getValue().offset() > spec.start(read.getKey()));
+        boolean hasChangelog = cluster.describe(spec.changelogTopic()).isPresent();
+        if (hasRead && !hasChangelog) {
+            throw lostState(spec.changelogTopic());
+        }
+        if (hasChangelog && cluster.describe(spec.exchangeTopic()).isEmpty()) {
+            throw lostState(spec.exchangeTopic());
+        }
+    }
+
+    static SqlException lostState(String topic) {
+        return SqlState.DATA_CORRUPTED.error(
+                "topic \"%s\" has lost messages on which the state rests; restore it, or build a view anew with CREATE OR"
+                        + " REPLACE",
+                topic);
     }
 
     /**
