@@ -8,14 +8,18 @@ import io.riffle.app.harness.Topics;
 import io.riffle.compaction.catalog.Catalogs;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -96,6 +100,31 @@ abstract class LakeCases {
                 .contains("no longer says"));
         awaitRows(table, 5);
         client.sql("DROP TABLE logins CASCADE");
+    }
+
+    @Test
+    void aNewSinkLeavesRowsThatCompactionMayHaveTakenFromItsTopic() throws Exception {
+        Table table = sinkOfFour("drafts");
+        client.sql("DROP SINK drafts_sink");
+        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, "drafts");
+        ConfigEntry compact = new ConfigEntry("cleanup.policy", "compact");
+        topics.admin()
+                .incrementalAlterConfigs(Map.of(topic, List.of(new AlterConfigOp(compact, AlterConfigOp.OpType.SET))))
+                .all()
+                .get();
+        await().until(() -> topics.admin()
+                .describeConfigs(List.of(topic))
+                .all()
+                .get()
+                .get(topic)
+                .get(compact.name())
+                .value()
+                .equals(compact.value()));
+
+        assertThat(client.trySql(createSink("drafts", "")).body().toString())
+                .contains("would lose rows", "allow_truncated");
+        awaitRows(table, 4);
+        client.sql("DROP TABLE drafts CASCADE");
     }
 
     @Test

@@ -137,9 +137,9 @@ public final class EmbeddedBroker implements AutoCloseable {
             config.put(topic + ".replication.factor", "1");
             config.put(topic + ".num.partitions", "2");
         }
-        // With no replica, only the disk can keep what was acknowledged. All topics are synced, because a transaction
-        // spans
-        // several: a power cut that took the end of just one would tear it, or leave a view ahead of its input.
+        // With no replica, only the disk can keep what was acknowledged. All topics are synced, because a
+        // transaction spans several: a power cut that took the end of just one would tear it, or leave a view ahead
+        // of its input.
         config.put("log.flush.interval.messages", "1");
         config.put("transaction.state.log.min.isr", "1");
         config.put("share.coordinator.state.topic.min.isr", "1");

@@ -99,7 +99,7 @@ public final class SinkTable {
                 : definition
                         .inputs()
                         .lacking(recorded.get())
-                        .map("its view lacks messages of topic \"%s\" that they came from"::formatted);
+                        .map("its view may lack messages of topic \"%s\" that they came from"::formatted);
         if (loss.isPresent()) {
             throw SqlState.DATA_EXCEPTION.error(
                     "the Iceberg table %s would lose rows: a new sink replaces them, and %s. Name another table, or accept"

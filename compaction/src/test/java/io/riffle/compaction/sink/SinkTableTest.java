@@ -241,7 +241,7 @@ class SinkTableTest extends SinkTest {
                 reading("remade", "orders", "b", 0),
                 reading("other", "refunds", "c", 0))) {
             assertThatThrownBy(() -> SinkTable.create(catalog, lacking))
-                    .hasMessageContaining("lacks messages of topic \"orders\"");
+                    .hasMessageContaining("may lack messages of topic \"orders\"");
         }
         assertThat(first.committedEpoch()).hasValue(1);
         assertThat(SinkTable.create(catalog, reading("same", "orders", "a", 5)).committedEpoch())

@@ -3,6 +3,7 @@ package io.riffle.starter.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.TextForm;
@@ -113,15 +114,26 @@ record Definitions(
             expiredInput().refuseLoss(sink, own);
         }
         refuseIfTaken(spec);
-        targets.create(
-                own != null
-                        ? spec
-                        : spec.reading(catalog.findById(create.view().id()).orElseThrow()));
+        Entry source = own != null ? sink : catalog.findById(create.view().id()).orElseThrow();
+        targets.create(spec.reading(withoutCompacted(source, create.plan())));
         Map<String, String> topicIds = new HashMap<>(sink.topicIds());
         if (spec.writesTopic()) {
             topicIds.put(spec.topic(), new Starts(cluster).topicId(spec.topic()));
         }
         catalog.put(List.of(sink.reading(sink.starts(), topicIds)));
+    }
+
+    /**
+     * Compaction takes rows from a table with no primary key, and leaves its topic's id and start as they were. Without
+     * that id, an entry does not pass for one that has all the rows which an earlier sink wrote.
+     */
+    private Entry withoutCompacted(Entry source, Plan plan) {
+        Map<String, String> ids = new HashMap<>(source.topicIds());
+        plan.sources().stream()
+                .map(Node.Source::table)
+                .filter(table -> !table.isUpserted() && cluster.isCompacted(table.topic()))
+                .forEach(table -> ids.remove(table.topic()));
+        return source.reading(source.starts(), ids);
     }
 
     private ExpiredInput expiredInput() {

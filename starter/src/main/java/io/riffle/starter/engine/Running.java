@@ -69,9 +69,8 @@ public final class Running {
     synchronized void ensureRunning(IntSupplier views) {
         Table table = entry.relation().table();
         if (table != null && !hasTopic) {
-            // The exchange topic is made after the table's. If it is there, a missing table topic is lost and not new,
-            // and
-            // the runner says so.
+            // The exchange topic is made after the table's. If it is there, a missing table topic is lost and
+            // not new, and the runner says so.
             if (cluster.describe(spec.exchangeTopic()).isEmpty()) {
                 cluster.createTopic(table.topic(), table.partitions(), Map.of());
             }
