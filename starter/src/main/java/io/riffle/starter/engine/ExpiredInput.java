@@ -3,7 +3,6 @@ package io.riffle.starter.engine;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
-import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.catalog.Catalog;
@@ -20,11 +19,6 @@ import java.util.stream.Stream;
  * view which it replaces or reads still holds, and those on which later messages build.
  */
 record ExpiredInput(Catalog catalog, Cluster cluster, Registry registry) {
-    /** With no registry, Avro messages cannot show that a bound on {@code now()} lies within their topic. */
-    ExpiredInput(Catalog catalog, Cluster cluster) {
-        this(catalog, cluster, Registry.NONE);
-    }
-
     /** Takes the entry that the plan is for. It is not in the catalog yet, so its name is still that of what it replaces. */
     void refuseLoss(Entry entry, Plan plan) {
         List<Entry> holders = Stream.concat(Stream.of(entry.name()), entry.uses().stream())
@@ -100,9 +94,7 @@ record ExpiredInput(Catalog catalog, Cluster cluster, Registry registry) {
     /** Whether the messages that some partitions have lost may still bear on a plan's view. */
     private boolean needsLost(Plan plan, Node.Source source, List<Long> starts, List<Integer> cut) {
         Table table = source.table();
-        boolean cannotDecode = table.reading().format() == Reading.Format.AVRO && registry.equals(Registry.NONE);
         return table.envelope() != Table.Envelope.APPEND
-                || cannotDecode
                 || plan.rememberedSources().contains(source)
                 || !new BoundedSource(plan, source, registry)
                         .canDoWithoutLost(

@@ -73,7 +73,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
                     "its columns %s would become %s", describe(before), describe(again.plan()));
         }
         refuseIfSinksCannotFollow(view, again, view.name());
-        new ExpiredInput(catalog, schema.cluster()).refuseAnyLoss(view, again.plan());
+        new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseAnyLoss(view, again.plan());
         return new Starts(schema.cluster()).fix(building(view, again, view.id()), again.plan());
     }
 
@@ -157,7 +157,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
         refuseIfSinksCannotFollow(old, create, asked.name());
         Entry entry = building(old, create, asked.name());
         if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
-            new ExpiredInput(catalog, schema.cluster()).refuseLoss(entry, create.plan());
+            new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseLoss(entry, create.plan());
         }
         replaced.put(entry.name(), entry.relation());
         return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
