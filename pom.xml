@@ -31,6 +31,7 @@
     <module>state</module>
     <module>topology</module>
     <module>compaction</module>
+    <module>engine</module>
     <module>starter</module>
     <module>app</module>
     <module>example</module>
@@ -90,6 +91,11 @@
       <dependency>
         <groupId>io.riffle</groupId>
         <artifactId>riffle-compaction</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.riffle</groupId>
+        <artifactId>riffle-engine</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

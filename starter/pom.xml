@@ -10,16 +10,12 @@
   </parent>
 
   <artifactId>riffle-starter</artifactId>
-  <description>The engine as Spring Boot beans: catalog, running views, queries and REST</description>
+  <description>The engine as Spring Boot beans, its routes and the public Java API</description>
 
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>
-      <artifactId>riffle-sql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.riffle</groupId>
-      <artifactId>riffle-topology</artifactId>
+      <artifactId>riffle-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -32,16 +28,6 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-kafka</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.riffle</groupId>
-      <artifactId>riffle-core</artifactId>
-      <type>test-jar</type>
-    </dependency>
-    <dependency>
-      <groupId>org.postgresql</groupId>
-      <artifactId>postgresql</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -66,17 +52,6 @@
                 </path>
               </annotationProcessorPaths>
             </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <!-- The suites in bench/ run the comparison with PostgreSQL at length. -->
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>test-jar</goal>
-            </goals>
           </execution>
         </executions>
       </plugin>

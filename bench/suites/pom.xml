@@ -16,11 +16,11 @@
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>
-      <artifactId>riffle-starter</artifactId>
+      <artifactId>riffle-engine</artifactId>
     </dependency>
     <dependency>
       <groupId>io.riffle</groupId>
-      <artifactId>riffle-starter</artifactId>
+      <artifactId>riffle-engine</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
     </dependency>

@@ -29,19 +29,19 @@ class LayersTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            core..              | Kafka Calcite Spring sql serdes state topology starter app
-            sql..               | Kafka Spring serdes state topology starter app
-            serdes..            | Streams Calcite Spring sql state topology starter app
-            state..             | Calcite Spring sql serdes topology starter app
+            core..              | Kafka Calcite Spring sql serdes state topology engine starter app
+            sql..               | Kafka Spring serdes state topology engine starter app
+            serdes..            | Streams Calcite Spring sql state topology engine starter app
+            state..             | Calcite Spring sql serdes topology engine starter app
             state               | Kafka
-            topology..          | Calcite Spring sql starter app
+            topology..          | Calcite Spring sql engine starter app
             topology.operator.. | Kafka
             topology.epoch..    | Kafka
             topology.read..     | Kafka
             topology.local..    | Kafka
-            compaction..        | Kafka Calcite Spring sql serdes state topology starter app
+            compaction..        | Kafka Calcite Spring sql serdes state topology engine starter app
+            engine..            | Broker Iceberg Calcite Spring starter app
             starter..           | Broker Iceberg Calcite app
-            starter.engine..    | Spring
             """)
     void aLayerKnowsNothingOf(String layer, String forbidden) {
         String[] packages = Arrays.stream(forbidden.split(" "))

@@ -1,7 +1,7 @@
 package io.riffle.starter;
 
-import io.riffle.starter.peer.PeerClient;
-import io.riffle.starter.peer.PeerSecret;
+import io.riffle.engine.peer.PeerClient;
+import io.riffle.engine.peer.PeerSecret;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

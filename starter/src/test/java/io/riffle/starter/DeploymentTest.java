@@ -6,10 +6,10 @@ import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import io.riffle.engine.Engine;
+import io.riffle.engine.peer.PeerSecret;
+import io.riffle.engine.sink.SinkStatus;
 import io.riffle.starter.api.Riffle;
-import io.riffle.starter.engine.Engine;
-import io.riffle.starter.peer.PeerSecret;
-import io.riffle.starter.sink.SinkStatus;
 import io.riffle.topology.streams.Cluster;
 import java.net.URI;
 import java.net.http.HttpClient;

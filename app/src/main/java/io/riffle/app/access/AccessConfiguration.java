@@ -1,8 +1,8 @@
 package io.riffle.app.access;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.engine.peer.PeerSecret;
 import io.riffle.starter.RiffleProperties;
-import io.riffle.starter.peer.PeerSecret;
 import io.riffle.starter.rest.Permissions;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;

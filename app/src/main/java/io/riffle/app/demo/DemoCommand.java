@@ -1,7 +1,7 @@
 package io.riffle.app.demo;
 
 import io.riffle.app.server.ServerCommand;
-import io.riffle.starter.engine.Engine;
+import io.riffle.engine.Engine;
 import io.riffle.topology.streams.Cluster;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;

@@ -2,8 +2,8 @@ package io.riffle.app.importer;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.starter.engine.Engine;
-import io.riffle.starter.engine.Result;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Result;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
-import io.riffle.starter.catalog.CompactedTopic;
-import io.riffle.starter.catalog.FencedWriter;
+import io.riffle.engine.catalog.CompactedTopic;
+import io.riffle.engine.catalog.FencedWriter;
 import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.time.Instant;

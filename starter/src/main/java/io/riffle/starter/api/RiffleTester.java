@@ -3,8 +3,8 @@ package io.riffle.starter.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.starter.engine.JavaValues;
-import io.riffle.starter.engine.Sandbox;
+import io.riffle.engine.JavaValues;
+import io.riffle.engine.Sandbox;
 import io.riffle.state.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;

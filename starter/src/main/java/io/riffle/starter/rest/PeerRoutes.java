@@ -1,11 +1,11 @@
 package io.riffle.starter.rest;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.starter.engine.Engine;
-import io.riffle.starter.peer.PeerClient;
-import io.riffle.starter.peer.PeerSecret;
-import io.riffle.starter.peer.Sync;
-import io.riffle.starter.sink.SinkStatus;
+import io.riffle.engine.Engine;
+import io.riffle.engine.peer.PeerClient;
+import io.riffle.engine.peer.PeerSecret;
+import io.riffle.engine.peer.Sync;
+import io.riffle.engine.sink.SinkStatus;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.riffle.starter.rest;
 
-import io.riffle.starter.engine.Engine;
-import io.riffle.starter.sink.SinkStatus;
+import io.riffle.engine.Engine;
+import io.riffle.engine.sink.SinkStatus;
 import java.util.List;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Table;
+import io.riffle.engine.Engine;
 import io.riffle.sql.schema.Relation;
-import io.riffle.starter.engine.Engine;
 import io.riffle.topology.streams.Cluster;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package io.riffle.starter.rest;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Node;
-import io.riffle.starter.engine.Engine;
-import io.riffle.starter.engine.Running;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Running;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.streams.ViewRunner;

@@ -2,7 +2,7 @@ package io.riffle.bench.suites;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.starter.conformance.Answer;
+import io.riffle.engine.conformance.Answer;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.security.MessageDigest;

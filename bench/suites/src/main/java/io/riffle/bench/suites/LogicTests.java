@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.starter.conformance.Answer;
-import io.riffle.starter.conformance.Postgres;
-import io.riffle.starter.engine.Sandbox;
+import io.riffle.engine.Sandbox;
+import io.riffle.engine.conformance.Answer;
+import io.riffle.engine.conformance.Postgres;
 import io.riffle.state.Sizes;
 import java.io.IOException;
 import java.net.JarURLConnection;

@@ -1,9 +1,9 @@
 package io.riffle.bench.suites;
 
-import io.riffle.starter.conformance.Calls;
-import io.riffle.starter.conformance.Comparison;
-import io.riffle.starter.conformance.LongPartitions;
-import io.riffle.starter.conformance.Postgres;
+import io.riffle.engine.conformance.Calls;
+import io.riffle.engine.conformance.Comparison;
+import io.riffle.engine.conformance.LongPartitions;
+import io.riffle.engine.conformance.Postgres;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;

@@ -3,9 +3,9 @@ package io.riffle.bench.suites;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.starter.conformance.Answer;
-import io.riffle.starter.conformance.Postgres;
-import io.riffle.starter.engine.Sandbox;
+import io.riffle.engine.Sandbox;
+import io.riffle.engine.conformance.Answer;
+import io.riffle.engine.conformance.Postgres;
 import io.riffle.state.Sizes;
 import io.trino.tpch.TpchColumn;
 import io.trino.tpch.TpchEntity;

@@ -1,0 +1,55 @@
+package io.riffle.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.ErrorRows;
+import io.riffle.state.Slice;
+import io.riffle.topology.read.Lease;
+import java.util.List;
+
+/**
+ * The errors that stand in what a statement read. Each is a row that its answer leaves out.
+ *
+ * @param sample the first few different ones, as {@link ErrorRows}
+ */
+public record InputErrors(long count, Batch sample) {
+    public static final InputErrors NONE = new InputErrors(0, Batch.EMPTY);
+
+    private static final int SAMPLE_SIZE = 10;
+
+    static InputErrors of(Lease lease) {
+        long count = lease.errorCount();
+        if (count == 0) {
+            return NONE;
+        }
+        Batch sample = Batch.EMPTY;
+        Batch after = null;
+        do {
+            Slice slice = lease.slice(Lease.Part.ERRORS, Batch.EMPTY, after, SAMPLE_SIZE);
+            sample = firstFew(sample, slice.rows());
+            after = slice.resumeAfter();
+        } while (after != null && sample.size() < SAMPLE_SIZE);
+        return new InputErrors(count, sample);
+    }
+
+    InputErrors plus(InputErrors more) {
+        return new InputErrors(count + more.count, firstFew(sample, more.sample));
+    }
+
+    /** How many there are, and what the first is. There must be one. */
+    public String describe() {
+        return (count == 1 ? "1 error in the input: " : count + " errors in the input, among them: ")
+                + ErrorRows.describe(sample, 0);
+    }
+
+    /** A write that went on would store a part of its rows, and nothing would say so afterwards. */
+    void refuseWrite() {
+        if (count > 0) {
+            throw ErrorRows.state(sample, 0).error("nothing was written, because of %s", describe());
+        }
+    }
+
+    private static Batch firstFew(Batch some, Batch more) {
+        Batch all = Batch.concat(List.of(some, more));
+        return all.size() <= SAMPLE_SIZE ? all : all.slice(0, SAMPLE_SIZE);
+    }
+}

@@ -1,0 +1,110 @@
+package io.riffle.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Decoder;
+import io.riffle.serdes.KeyedRows;
+import io.riffle.state.RunSet;
+import io.riffle.state.Sizes;
+import io.riffle.topology.local.LocalView;
+import io.riffle.topology.read.Lease;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a query once, by feeding what it reads through its plan in memory. */
+final class OneRun {
+    private static final long MAX_ROWS = 10_000_000;
+
+    private OneRun() {}
+
+    /** Takes a way to read each of the plan's sources. */
+    static Result answer(Plan plan, Duration timeout, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+        long startedAt = System.nanoTime();
+        Runnable checkTime = () -> {
+            if (System.nanoTime() - startedAt > timeout.toNanos()) {
+                throw SqlState.QUERY_CANCELED.error(
+                        "the query took more than %s seconds; a materialized view has no such limit",
+                        timeout.toSeconds());
+            }
+        };
+        LocalView local =
+                new LocalView(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+        Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
+        for (Node.Source source : plan.sources()) {
+            int node = plan.nodes().indexOf(source);
+            read.accept(source, decoded -> {
+                checkTime.run();
+                if (unread.contains(source) && hasRow(source, decoded.rows())) {
+                    unread.remove(source);
+                }
+                local.input(node, decoded);
+            });
+        }
+        // All input is in the first epoch.
+        while (local.state().epoch() == 0 && local.step(choices -> 0)) {
+            checkTime.run();
+        }
+        try (Lease answer = local.state().lease(Instant.now())) {
+            answer.scan(Lease.Part.ERRORS, Batch.EMPTY, errors -> failOnCause(errors, unread));
+            long count = answer.rows(RunSet::copies);
+            if (count > MAX_ROWS) {
+                throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                        "the result has %s rows, and the most is %s; page through a view instead", count, MAX_ROWS);
+            }
+            List<Batch> rows = new ArrayList<>();
+            answer.scan(
+                    Lease.Part.ROWS,
+                    Batch.EMPTY,
+                    batch -> rows.add(batch.project(plan.view().shown())));
+            return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(answer));
+        }
+    }
+
+    private static boolean hasRow(Node.Source source, Batch rows) {
+        return !rows.isEmpty() && (!source.table().isUpserted() || new KeyedRows(source).anyRow(rows));
+    }
+
+    /**
+     * A failing expression fails the statement, as in PostgreSQL. A bad message is left out, unless its table has no
+     * good one: that answer would pass for an empty table's.
+     */
+    private static void failOnCause(Batch errors, Set<Node.Source> unread) {
+        for (int row = 0; row < errors.size(); row++) {
+            String topic = ErrorRows.topic(errors, row);
+            if (topic == null) {
+                throw ErrorRows.state(errors, row).error("%s", ErrorRows.describe(errors, row));
+            }
+            for (Node.Source source : unread) {
+                if (source.table().topic().equals(topic)) {
+                    throw ErrorRows.state(errors, row)
+                            .error(
+                                    "no row of table \"%s\" could be read: %s",
+                                    source.table().name(), ErrorRows.describe(errors, row));
+                }
+            }
+        }
+    }
+
+    /** Reads a source from an arrangement, with any recent writes laid over it. */
+    static void readStored(
+            Node.Source source, Lease lease, @Nullable RecentWrites recent, Consumer<Decoder.Decoded> sink) {
+        Consumer<Batch> feed = rows -> sink.accept(new Decoder.Decoded(rows.project(source.columns()), Batch.EMPTY));
+        Batch key = Batch.inserts(
+                source.keyValues().stream().map(Expr.Literal::column).toList(), 1);
+        lease.scan(Lease.Part.ROWS, key, rows -> feed.accept(recent == null ? rows : recent.notReplaced(rows)));
+        if (recent != null && !recent.latest().isEmpty()) {
+            feed.accept(recent.rows());
+        }
+    }
+}

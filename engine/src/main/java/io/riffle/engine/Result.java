@@ -1,0 +1,52 @@
+package io.riffle.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import io.riffle.sql.Command;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * What a statement gives. A row stands as many times as its diff says.
+ *
+ * @param rowCount the rows that it returned or changed
+ * @param errors those that stand in the views and topics that it read
+ */
+public record Result(String command, List<Field> columns, List<Batch> rows, long rowCount, InputErrors errors) {
+    static Result done(String command, long rowCount) {
+        return new Result(command, List.of(), List.of(), rowCount, InputErrors.NONE);
+    }
+
+    static Result explanation(Command.Explain explain) {
+        return text(
+                "EXPLAIN",
+                List.of("plan"),
+                explain.lines().stream().map(List::of).toList());
+    }
+
+    public long errorCount() {
+        return errors.count();
+    }
+
+    Result withMoreErrors(InputErrors more) {
+        return new Result(command, columns, rows, rowCount, errors.plus(more));
+    }
+
+    /** A result of text columns. */
+    static Result text(String command, List<String> names, List<List<String>> rows) {
+        List<Column> columns = IntStream.range(0, names.size())
+                .mapToObj(column -> Values.column(
+                        Kind.TEXT, rows.stream().map(row -> row.get(column)).toList()))
+                .toList();
+        return new Result(
+                command,
+                names.stream().map(name -> new Field(name, Type.TEXT)).toList(),
+                List.of(Batch.inserts(columns, rows.size())),
+                rows.size(),
+                InputErrors.NONE);
+    }
+}

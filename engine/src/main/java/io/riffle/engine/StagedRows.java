@@ -1,0 +1,158 @@
+package io.riffle.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.TextForm;
+import io.riffle.serdes.JsonLines;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import io.riffle.state.RunSet;
+import io.riffle.state.Scratch;
+import io.riffle.state.Sizes;
+import io.riffle.state.Slice;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/**
+ * Rows on their way into one of Riffle's own tables, in any number. They wait on disk, sorted as the table's arrangement is,
+ * until all have been read and checked. In a table with a key, each has its line after its other columns.
+ */
+final class StagedRows implements AutoCloseable {
+    private static final long SLICE_BYTES = 2 << 20;
+
+    /** A transaction is given a second more for each this many bytes. */
+    private static final long SLOW_BYTES_PER_SECOND = 1 << 20;
+
+    private static final Duration USUAL_TRANSACTION = Duration.ofMinutes(1);
+
+    /** What a broker allows by default. */
+    private static final Duration LONGEST_TRANSACTION = Duration.ofMinutes(15);
+
+    private final Table table;
+    private final Node.View view;
+    private final int width;
+    private final int keyWidth;
+    private final Scratch scratch;
+    private long count;
+    private long bytes;
+
+    StagedRows(Relation relation, Scratch.Space space) {
+        this.table = requireNonNull(relation.table());
+        this.view = requireNonNull(relation.plan()).view();
+        this.width = view.stored().size();
+        this.keyWidth = table.key().size();
+        this.scratch = new Scratch(space, 0);
+    }
+
+    static Relation ownTable(String name, Schema schema) {
+        Relation relation = schema.find(name)
+                .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("table %s does not exist", TextForm.quote(name)));
+        Table table = relation.table();
+        if (table == null || table.envelope() != Table.Envelope.BATCHES) {
+            throw SqlState.WRONG_OBJECT_TYPE.error(
+                    "%s is %s",
+                    TextForm.quote(name),
+                    table == null ? "not a table" : "over your topic, which Riffle never writes to");
+        }
+        return relation;
+    }
+
+    List<Field> fields() {
+        return table.fields();
+    }
+
+    /** Returns how many rows there are now. */
+    long add(InputStream in) throws IOException {
+        JsonLines lines = new JsonLines(table, in);
+        for (Batch rows = lines.next(); !rows.isEmpty(); rows = lines.next()) {
+            List<Column> columns =
+                    new ArrayList<>(TableDiffs.asStored(view, rows).columns());
+
+            if (keyWidth > 0) {
+                columns.add(rows.column(table.fields().size()));
+            }
+            scratch.add(rows.withColumns(columns));
+            count += rows.size();
+            bytes += rows.bytes();
+        }
+        return count;
+    }
+
+    Duration timeToWrite() {
+        return Collections.min(
+                List.of(USUAL_TRANSACTION.plusSeconds(bytes / SLOW_BYTES_PER_SECOND), LONGEST_TRANSACTION));
+    }
+
+    /** Takes what gives at least the table's present rows for some sorted keys. */
+    void checkUnique(UnaryOperator<Batch> rowsOfKeys) {
+        Batch last = Batch.EMPTY;
+        for (Iterator<Batch> slices = slices().iterator(); keyWidth > 0 && slices.hasNext(); ) {
+            Batch rows = Batch.concat(List.of(last, slices.next()));
+            LongColumn lines = (LongColumn) rows.column(width);
+            boolean[] repeats = RowOrder.continuesKey(rows, keyWidth);
+            for (int row = 1; row < repeats.length; row++) {
+                if (repeats[row]) {
+                    throw duplicate(rows, lines.get(row) > lines.get(row - 1) ? row : row - 1);
+                }
+            }
+            Batch present = rowsOfKeys.apply(rows.prefix(keyWidth));
+            if (!present.isEmpty()) {
+                throw duplicate(rows, RowOrder.ASCENDING.lowerBound(rows, 0, present.prefix(keyWidth), 0));
+            }
+            last = rows.lastRow();
+        }
+    }
+
+    private SqlException duplicate(Batch rows, int row) {
+        return new TableDiffs(table, view, rows)
+                .duplicate(rows, row)
+                .within("line " + ((LongColumn) rows.column(width)).get(row));
+    }
+
+    /** The messages for the table's topic, made as they are asked for. */
+    Iterable<ProducerRecord<byte[], byte[]>> records() {
+        return () -> slices().map(this::recordsOf).flatMap(List::stream).iterator();
+    }
+
+    private List<ProducerRecord<byte[], byte[]>> recordsOf(Batch rows) {
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        new TableDiffs(table, view, rows.withColumns(rows.columns().subList(0, width)))
+                .forEachMessage((message, partition) ->
+                        records.add(new ProducerRecord<>(table.topic(), partition, null, message)));
+        return records;
+    }
+
+    private Stream<Batch> slices() {
+        int rows = (int) Math.max(1, Math.min(Sizes.DEFAULT.sliceRows(), SLICE_BYTES * count / (bytes + 1)));
+        RunSet runs = scratch.runs();
+        return Stream.iterate(
+                        Optional.of(runs.scan(null, rows)),
+                        Optional::isPresent,
+                        slice -> slice.map(Slice::resumeAfter).map(after -> runs.scan(after, rows)))
+                .map(slice -> slice.orElseThrow().rows())
+                .filter(slice -> !slice.isEmpty());
+    }
+
+    @Override
+    public void close() {
+        scratch.close();
+    }
+}

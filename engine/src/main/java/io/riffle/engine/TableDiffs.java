@@ -1,0 +1,143 @@
+package io.riffle.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.Partitioner;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Values;
+import io.riffle.serdes.TableMessage;
+import io.riffle.sql.Command;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.ObjIntConsumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * What one statement changes in one of Riffle's own tables, checked against the table's constraints.
+ *
+ * @param stored consolidated diffs, in the column order of the table's arrangement, which has the key first
+ */
+record TableDiffs(Table table, Node.View view, Batch stored) {
+    private static final int MESSAGE_ROWS = 16_384;
+    private static final int MESSAGE_BYTES = 500_000;
+
+    /**
+     * Takes the rows of the statement's plan.
+     *
+     * @param rowsOfKeys gives at least the table's present rows for some sorted keys
+     */
+    static TableDiffs of(Command.Change change, Batch rows, UnaryOperator<Batch> rowsOfKeys) {
+        Table table = requireNonNull(change.table().table());
+        Node.View view = requireNonNull(change.table().plan()).view();
+        if (rows.isEmpty()) {
+            return new TableDiffs(table, view, rows);
+        }
+        int width = table.fields().size();
+        List<Column> columns = rows.columns();
+        Batch removed =
+                change.verb() == Command.Verb.INSERT ? Batch.EMPTY : rows.withColumns(columns.subList(0, width));
+        Batch added = Batch.EMPTY;
+        if (change.verb() != Command.Verb.DELETE) {
+            added = rows.withColumns(columns.subList(columns.size() - width, columns.size()));
+            checkRequired(table, added);
+        }
+        TableDiffs diffs = new TableDiffs(
+                table,
+                view,
+                RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
+        if (!table.key().isEmpty()) {
+            diffs.checkUnique(rowsOfKeys);
+        }
+        return diffs;
+    }
+
+    /**
+     * Rows of a table in the columns of its arrangement. The key is canonical there, so that equal keys are one key.
+     * Where that changes values, the arrangement has the key again as it was written, unless its plan is of version 1.
+     */
+    static Batch asStored(Node.View view, Batch rows) {
+        List<Field> fields = view.fields();
+        List<Column> columns = new ArrayList<>();
+        for (Field field : view.stored()) {
+            Expr value = new Expr.Ref(fields.indexOf(field), field.type());
+            columns.add(Evaluator.of(columns.size() < view.keyWidth() ? value.canonical() : value)
+                    .evaluate(rows, new RowErrors(rows.size())));
+        }
+        return rows.withColumns(columns);
+    }
+
+    /** Gives each message with its partition. The halves of an update that keeps its key are in one message. */
+    void forEachMessage(ObjIntConsumer<byte[]> sink) {
+        List<Integer> key = table.partitionKey();
+        List<Batch> parts =
+                stored.isEmpty() ? List.of() : Partitioner.split(stored.project(view.shown()), key, table.partitions());
+        for (int partition = 0; partition < parts.size(); partition++) {
+            Batch rows = parts.get(partition);
+            boolean[] sameKey = RowOrder.continuesKey(rows.project(key), key.size());
+            int from = 0;
+            int cut = 0;
+            for (Batch piece : rows.split(MESSAGE_ROWS, MESSAGE_BYTES)) {
+                cut += piece.size();
+                int to = cut < rows.size() && sameKey[cut] ? cut - 1 : cut;
+                if (to > from) {
+                    sink.accept(TableMessage.encode(rows.slice(from, to)), partition);
+                    from = to;
+                }
+            }
+        }
+    }
+
+    private static void checkRequired(Table table, Batch rows) {
+        for (int column : table.required()) {
+            if (IntStream.range(0, rows.size()).anyMatch(rows.column(column)::isNull)) {
+                throw SqlState.NOT_NULL_VIOLATION.error(
+                        "null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+                        table.fields().get(column).name(), table.name());
+            }
+        }
+    }
+
+    /** No key may end up with more than one row, so only those that gain one are looked up. */
+    private void checkUnique(UnaryOperator<Batch> rowsOfKeys) {
+        int keyWidth = table.key().size();
+        Batch net = RowOrder.ASCENDING.consolidate(
+                stored.withColumns(stored.columns().subList(0, keyWidth)));
+        Batch gaining = net.filter(row -> net.diffs().get(row) > 0);
+        Batch present = gaining.isEmpty() ? Batch.EMPTY : rowsOfKeys.apply(gaining);
+        Batch totals =
+                present.isEmpty() ? gaining : RowOrder.ASCENDING.merge(List.of(gaining, present.prefix(keyWidth)));
+        Batch duplicates = totals.filter(row -> totals.diffs().get(row) > 1);
+        if (!duplicates.isEmpty()) {
+            throw duplicate(duplicates, 0);
+        }
+    }
+
+    /** The failure for a row whose key is taken. */
+    SqlException duplicate(Batch rows, int row) {
+        StringJoiner names = new StringJoiner(", ");
+        StringJoiner values = new StringJoiner(", ");
+        for (int place = 0; place < table.key().size(); place++) {
+            Field field = view.stored().get(place);
+            Kind kind = field.type().kind();
+            names.add(field.name());
+            values.add(Values.truncate(TextForm.format(Values.getNonNull(rows.column(place), kind, row), kind), 100));
+        }
+        return SqlState.UNIQUE_VIOLATION.error(
+                "duplicate key value violates the primary key of \"%s\": (%s)=(%s) already exists",
+                table.name(), names, values);
+    }
+}

@@ -1,0 +1,130 @@
+package io.riffle.engine;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Plan;
+import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Entry;
+import io.riffle.topology.read.Census;
+import io.riffle.topology.read.ViewState;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Builds again, one at a time, the views whose plans are {@link Plan#isOutdated outdated}. Nobody has asked for this, so
+ * a view that could lose rows by it is kept, and its entry says why.
+ */
+record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
+    private static final Logger LOG = LoggerFactory.getLogger(Upgrades.class);
+    private static final String KEPT = "kept";
+
+    /** These say nothing about the view, and the next round tries again. */
+    private static final Set<SqlState> PASSING = Set.of(
+            SqlState.CONNECTION_FAILURE,
+            SqlState.CANNOT_CONNECT_NOW,
+            SqlState.QUERY_CANCELED,
+            SqlState.SERIALIZATION_FAILURE,
+            SqlState.IO_ERROR);
+
+    /** What becomes of a view whose plan is outdated. */
+    static Optional<String> outlook(Entry view) {
+        Plan plan = view.relation().plan();
+        if (plan == null || !plan.isOutdated()) {
+            return Optional.empty();
+        }
+        String why = view.options().get(KEPT);
+        return Optional.of("an earlier release planned it, and it "
+                + (why == null ? "will be built again" : "was not built again because " + why));
+    }
+
+    /** Begins on the next view whose bucket 0 is here, or gives up on one whose new plan has failed. */
+    void advance() {
+        List<Entry> building = catalog.entries(Entry.Role.BUILDING);
+        for (Entry entry : building) {
+            Optional<String> failure = state(entry).flatMap(ViewState::failure);
+            if (replacements.upgraded(entry).isPresent() && failure.isPresent()) {
+                abandon(entry, "the new plan failed: " + failure.get());
+            }
+        }
+        if (building.isEmpty()) {
+            catalog.standing().stream().filter(this::isNext).findFirst().ifPresent(this::begin);
+        }
+    }
+
+    private boolean isNext(Entry view) {
+        return view.relation().isMaterializedView()
+                && outlook(view).isPresent()
+                && !view.options().containsKey(KEPT)
+                && state(view).filter(state -> state.term() != 0).isPresent();
+    }
+
+    private void begin(Entry view) {
+        catalog.exclusively(() -> {
+            if (catalog.findById(view.id()).equals(Optional.of(view))
+                    && catalog.entries(Entry.Role.BUILDING).isEmpty()) {
+                catalog.put(List.of(successorOrKept(view)));
+            }
+            return view;
+        });
+    }
+
+    private Entry successorOrKept(Entry view) {
+        try {
+            Entry successor = replacements.upgrade(view);
+            LOG.info("Building view {} again, since an earlier release planned it", view.name());
+            return successor;
+        } catch (SqlException e) {
+            if (PASSING.contains(e.state())) {
+                throw e;
+            }
+            return kept(view, e.detail());
+        }
+    }
+
+    /**
+     * Whether an entry that has reached some offsets may take over. A corrected decoder may refuse what the old one read,
+     * up to every message of a topic, and the view's sinks would then delete all those rows.
+     */
+    boolean admits(Entry caughtUp, Map<String, List<Long>> reached) {
+        Optional<ViewState> old = replacements.upgraded(caughtUp).flatMap(this::state);
+        if (old.isEmpty() || old.get().failure().isPresent()) {
+            return true;
+        }
+        boolean isLevel = old.get().lag(reached) == 0;
+        Optional<Long> before = old.flatMap(ViewState::census).map(Census::errors);
+        Optional<Long> after = state(caughtUp).flatMap(ViewState::census).map(Census::errors);
+        if (before.isEmpty() || after.isEmpty()) {
+            return false;
+        }
+        if (after.get() > before.get() && isLevel) {
+            abandon(
+                    caughtUp,
+                    "its errors would go from %s to %s; its query as a SELECT shows them"
+                            .formatted(before.get(), after.get()));
+        }
+        return after.get() <= before.get();
+    }
+
+    private void abandon(Entry building, String why) {
+        catalog.exclusively(() -> {
+            catalog.findById(building.id())
+                    .filter(building::equals)
+                    .flatMap(replacements::upgraded)
+                    .ifPresent(view -> catalog.put(List.of(building.as(Entry.Role.DROPPED), kept(view, why))));
+            return building;
+        });
+    }
+
+    private static Entry kept(Entry view, String why) {
+        LOG.warn("View {} keeps the plan of an earlier release, because {}", view.name(), why);
+        return view.with(Map.of(KEPT, why));
+    }
+
+    private Optional<ViewState> state(Entry view) {
+        return plans.find(view.id()).map(running -> running.runner().state());
+    }
+}

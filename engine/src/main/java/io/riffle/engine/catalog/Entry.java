@@ -1,0 +1,130 @@
+package io.riffle.engine.catalog;
+
+import io.riffle.core.plan.PlanJson;
+import io.riffle.core.plan.Table;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * A message of the catalog, under its relation's id.
+ *
+ * @param starts for each topic that the plan reads, the offset at which it starts in each partition
+ * @param topicIds Kafka's id of each user's topic that it reads or writes
+ * @param uses the names of the relations that a view or a sink reads, directly or not
+ * @param options those of a sink, with the name of its view under {@code from}; for a view, what an upgrade noted
+ */
+public record Entry(
+        int version,
+        long createdAtMillis,
+        Relation relation,
+        Map<String, List<Long>> starts,
+        Map<String, String> topicIds,
+        List<String> uses,
+        Map<String, String> options,
+        Life life) {
+    public static final int VERSION = 2;
+
+    /** What an entry is to its name. */
+    public enum Role {
+        /** Catching up beside the entry that it will replace. */
+        BUILDING,
+        STANDING,
+        /** Replaced, and kept until its readers and sinks have moved on. */
+        RETIRED,
+        /** From DROP until the topics are gone, so that a crash in between leaves nothing behind. */
+        DROPPED
+    }
+
+    /**
+     * An entry's place among the definitions that a name has had.
+     *
+     * @param epochBase above all epochs of the definitions before, and below all its own
+     * @param root for a replacement, the name in the OR REPLACE that began it, or the id of the outdated view that it
+     *     builds again. All with one root switch together.
+     */
+    public record Life(Role role, long epochBase, String root) {}
+
+    public static Entry of(Relation relation, Set<String> uses) {
+        return new Entry(
+                VERSION,
+                System.currentTimeMillis(),
+                relation,
+                Map.of(),
+                Map.of(),
+                List.copyOf(new TreeSet<>(uses)),
+                Map.of(),
+                new Life(Role.STANDING, 0, ""));
+    }
+
+    /**
+     * Reads an entry of any version. In version 1 a table's key layout was checked only by some views, so its claim to a
+     * partitioner may never have been true, and new plans exchange its rows.
+     */
+    public static Entry read(byte[] json) {
+        Entry entry = PlanJson.read(json, Entry.class, VERSION);
+        Relation relation = entry.relation();
+        Table table = relation.table();
+        if (entry.version() > 1 || table == null) {
+            return entry;
+        }
+        Table.Placement unclaimed =
+                new Table.Placement(table.placement().key(), Table.Partitioner.UNKNOWN, Table.KeyLayout.ANY);
+        return entry.withRelation(
+                Relation.ofTable(relation.id(), relation.sql(), table.withPlacement(unclaimed), relation.plan()));
+    }
+
+    /** This entry with where its plan starts to read. */
+    public Entry reading(Map<String, List<Long>> offsets, Map<String, String> ids) {
+        return new Entry(
+                version, createdAtMillis, relation, new TreeMap<>(offsets), new TreeMap<>(ids), uses, options, life);
+    }
+
+    public Entry withRelation(Relation altered) {
+        return new Entry(version, createdAtMillis, altered, starts, topicIds, uses, options, life);
+    }
+
+    /** This sink as one that reads a view, and all that the view does. */
+    public Entry from(Entry view) {
+        List<String> all = Stream.concat(view.uses.stream(), Stream.of(view.name()))
+                .sorted()
+                .toList();
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, all, options, life);
+    }
+
+    public Entry withLife(Life changed) {
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, options, changed);
+    }
+
+    public Entry as(Role role) {
+        return withLife(new Life(role, life.epochBase(), life.root()));
+    }
+
+    /** This entry with some options set. */
+    public Entry with(Map<String, String> changed) {
+        Map<String, String> all = new TreeMap<>(options);
+        all.putAll(changed);
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, all, life);
+    }
+
+    public boolean is(Role role) {
+        return life.role() == role;
+    }
+
+    public boolean isSink() {
+        return relation.kind() == Statement.ObjectKind.SINK;
+    }
+
+    public String id() {
+        return relation.id();
+    }
+
+    public String name() {
+        return relation.name();
+    }
+}

@@ -1,0 +1,151 @@
+package io.riffle.engine.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.engine.catalog.Entry;
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.sql.syntax.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A sink as the catalog has it, with the columns of its view.
+ *
+ * @param topicId Kafka's id of the topic that it writes, or empty
+ * @param computes whether its view is a plain one, so that the plan runs for this sink alone
+ * @param inputs the topics that the plan reads
+ */
+public record SinkSpec(
+        String id,
+        String name,
+        String sql,
+        Map<String, String> options,
+        Plan plan,
+        String topicId,
+        boolean computes,
+        List<Input> inputs) {
+    /** A topic, Kafka's id of it or else an empty one, and the first offset that the plan reads of each partition. */
+    public record Input(String topic, String topicId, List<Long> offsets) {}
+
+    /** The option under which the catalog keeps the name of a sink's view. */
+    public static final String VIEW = "from";
+
+    /** Takes the plan that computes the sink's rows: its materialized view's, or for a plain view its own. */
+    public static SinkSpec of(Entry sink, Plan plan) {
+        String topicId = sink.topicIds().getOrDefault(sink.options().getOrDefault(SinkOptions.TOPIC, ""), "");
+        return new SinkSpec(
+                sink.id(),
+                sink.name(),
+                sink.relation().sql(),
+                sink.options(),
+                plan,
+                topicId,
+                sink.relation().plan() != null,
+                inputsOf(sink));
+    }
+
+    /** This sink with the inputs of the entry whose plan computes its rows. */
+    public SinkSpec reading(Entry source) {
+        return new SinkSpec(id, name, sql, options, plan, topicId, computes, inputsOf(source));
+    }
+
+    private static List<Input> inputsOf(Entry source) {
+        return new TreeMap<>(source.starts())
+                .entrySet().stream()
+                        .map(start -> new Input(
+                                start.getKey(), source.topicIds().getOrDefault(start.getKey(), ""), start.getValue()))
+                        .toList();
+    }
+
+    /** Whether the view keeps its rows only until the sink has them. It needs them if a key could come a second time. */
+    boolean forgetful() {
+        return computes && plan.onlyInserts() && (!hasOneRowForEachKey() || keyIsUnique());
+    }
+
+    private boolean hasOneRowForEachKey() {
+        return writesTopic()
+                && List.of(SinkOptions.UPSERT, SinkOptions.DEBEZIUM).contains(envelope());
+    }
+
+    /** Whether the plan shows that no two rows of the view have the same {@link #key}. */
+    boolean keyIsUnique() {
+        Node.View view = view();
+        return view.keyIsUnique()
+                && key().stream()
+                                .map(view.shown()::get)
+                                .filter(stored -> stored < view.keyWidth())
+                                .distinct()
+                                .count()
+                        == view.keyWidth();
+    }
+
+    /** Whether it may start although its input has expired, or its target has rows that its view lacks. */
+    public boolean allowsTruncated() {
+        return (Boolean) TextForm.parse(options.getOrDefault(SinkOptions.ALLOW_TRUNCATED, "false"), Type.BOOLEAN);
+    }
+
+    public Node.View view() {
+        return plan.view();
+    }
+
+    /** For a topic that is not there yet. */
+    int partitions() {
+        return Integer.parseInt(options.getOrDefault(SinkOptions.PARTITIONS, Integer.toString(plan.buckets())));
+    }
+
+    public static boolean isForgetful(Entry entry) {
+        Plan own = entry.relation().plan();
+        return entry.relation().kind() == Statement.ObjectKind.SINK
+                && own != null
+                && of(entry, own).forgetful();
+    }
+
+    public static String viewOf(Entry sink) {
+        return requireNonNull(sink.options().get(VIEW));
+    }
+
+    public boolean writesTopic() {
+        return options.containsKey(SinkOptions.TOPIC);
+    }
+
+    public String topic() {
+        return requireNonNull(options.get(SinkOptions.TOPIC));
+    }
+
+    public String envelope() {
+        return requireNonNull(options.get(SinkOptions.ENVELOPE));
+    }
+
+    /** The places of the key's columns among the view's, or none. */
+    public List<Integer> key() {
+        return SinkOptions.key(options, view().fields());
+    }
+
+    public String table() {
+        return requireNonNull(options.get(SinkOptions.TABLE));
+    }
+
+    public String sortBy() {
+        return options.getOrDefault(SinkOptions.SORT_BY, "");
+    }
+
+    public String partitionBy() {
+        return options.getOrDefault(SinkOptions.PARTITION_BY, "");
+    }
+
+    public Duration commitInterval() {
+        String text = options.get(SinkOptions.COMMIT_INTERVAL);
+        return text != null ? SinkOptions.duration(text) : writesTopic() ? Duration.ZERO : Duration.ofMinutes(1);
+    }
+
+    /** Whether all that it wrote can be replaced, should its epoch be lost. */
+    public boolean canStartOver() {
+        return !writesTopic() && !forgetful();
+    }
+}

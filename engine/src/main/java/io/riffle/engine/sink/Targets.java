@@ -1,0 +1,97 @@
+package io.riffle.engine.sink;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.serdes.SinkEncoder;
+import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.state.Scratch;
+import io.riffle.topology.streams.Cluster;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.common.config.TopicConfig;
+
+/**
+ * All that sinks can write: Kafka topics, and whatever tables the application has.
+ *
+ * @param progressTopics names the topic in which the sink with an id keeps its progress
+ */
+public record Targets(
+        Cluster cluster,
+        Registry registry,
+        Scratch.Space space,
+        UnaryOperator<String> progressTopics,
+        SinkTargets tables)
+        implements SinkTargets {
+    private static final Map<String, String> PROGRESS_CONFIG = Map.of(
+            TopicConfig.CLEANUP_POLICY_CONFIG,
+            TopicConfig.CLEANUP_POLICY_COMPACT,
+            TopicConfig.SEGMENT_BYTES_CONFIG,
+            Integer.toString(4 << 20));
+
+    @Override
+    public void check(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            tables.check(spec);
+        }
+    }
+
+    @Override
+    public void create(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            tables.create(spec);
+            return;
+        }
+        boolean keyed = new SinkMessages(spec.envelope(), spec.key(), encoder(spec)).isKeyed();
+        if (!keyed && cluster.isCompacted(spec.topic())) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "topic \"%s\" is compacted, and would lose messages of the envelope %s",
+                    spec.topic(), spec.envelope());
+        }
+        refuseIfUsed(spec);
+        cluster.createUsersTopic(
+                spec.topic(),
+                spec.partitions(),
+                keyed ? Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT) : Map.of());
+        SinkProgress.begin(cluster, progressTopic(spec));
+    }
+
+    /** A new sink writes only its view's rows. Among older messages, those would not add up to the view. */
+    private void refuseIfUsed(SinkSpec spec) {
+        if (spec.envelope().equals(SinkOptions.APPEND)
+                || cluster.partitionCount(spec.topic())
+                        .filter(partitions -> !cluster.isEmpty(spec.topic(), partitions))
+                        .isEmpty()) {
+            return;
+        }
+        if (spec.envelope().equals(SinkOptions.DIFF)) {
+            throw SqlState.DUPLICATE_TABLE.error(
+                    "topic \"%s\" has messages, and a new sink's diffs would be added to them. Name another topic, or"
+                            + " delete this one",
+                    spec.topic());
+        }
+        if (!spec.allowsTruncated()) {
+            throw SqlState.DUPLICATE_TABLE.error(
+                    "topic \"%s\" has messages: a new sink would overwrite the keys that its view has, and leave the"
+                            + " others. Name another topic, or accept this with allow_truncated = true",
+                    spec.topic());
+        }
+    }
+
+    private String progressTopic(SinkSpec spec) {
+        String topic = progressTopics.apply(spec.id());
+        cluster.createTopic(topic, 1, PROGRESS_CONFIG);
+        return topic;
+    }
+
+    @Override
+    public Target open(SinkSpec spec) {
+        if (!spec.writesTopic()) {
+            return tables.open(spec);
+        }
+        return new TopicTarget(spec, cluster, progressTopic(spec), space, encoder(spec));
+    }
+
+    private SinkEncoder encoder(SinkSpec spec) {
+        return SinkEncoder.of(spec.topic(), spec.view().fields(), spec.key(), spec.options(), registry);
+    }
+}

@@ -1,0 +1,175 @@
+package io.riffle.engine.sink;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.serdes.SinkEncoder;
+import io.riffle.state.Scratch;
+import io.riffle.topology.read.Changes;
+import io.riffle.topology.streams.BulkWriter;
+import io.riffle.topology.streams.Cluster;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sink's Kafka topic. A commit is one transaction, which also writes the {@link SinkProgress}; one of very many messages
+ * is several. The transactional id is the sink's, so opening fences the writer before.
+ */
+final class TopicTarget implements SinkTargets.Target {
+    private static final long TRANSACTION_NANOS = Duration.ofSeconds(5).toNanos();
+    private static final long TOPIC_CHECK_NANOS = Duration.ofSeconds(10).toNanos();
+
+    private final SinkSpec spec;
+    private final Cluster cluster;
+    private final String progressTopic;
+    private final Scratch.Space space;
+    private final SinkMessages messages;
+    private final UniqueKeys uniqueKeys;
+    private final BulkWriter writer;
+    private SinkProgress progress;
+    private int partitions;
+    private long checkedAtNanos;
+
+    TopicTarget(SinkSpec spec, Cluster cluster, String progressTopic, Scratch.Space space, SinkEncoder encoder) {
+        this.spec = spec;
+        this.cluster = cluster;
+        this.progressTopic = progressTopic;
+        this.space = space;
+        this.messages = new SinkMessages(spec.envelope(), spec.key(), encoder);
+        this.uniqueKeys = new UniqueKeys(spec, space);
+        this.writer = BulkWriter.open(cluster, progressTopic, spec.topic());
+        try {
+            checkTopic();
+            this.progress = SinkProgress.read(cluster, progressTopic).orElseGet(this::withoutRecord);
+        } catch (RuntimeException e) {
+            writer.close();
+            throw e;
+        }
+    }
+
+    /** Starting over would write everything twice, unless the sink's topic shows that nothing was ever written. */
+    private SinkProgress withoutRecord() {
+        if (cluster.endOffsets(spec.topic(), partitions).stream().anyMatch(end -> end > 0)) {
+            throw SqlState.DATA_CORRUPTED.error(
+                    "topic %s does not say how far the sink has got; restore it, or create the sink again",
+                    progressTopic);
+        }
+        return SinkProgress.NONE;
+    }
+
+    /** A topic that is made again lacks what the sink has written, and the changes that follow would mean nothing. */
+    private void checkTopic() {
+        TopicDescription found = cluster.describe(spec.topic())
+                .filter(topic -> topic.topicId().toString().equals(spec.topicId()))
+                .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error(
+                        "topic \"%s\" was deleted; create the sink again", spec.topic()));
+        partitions = found.partitions().size();
+        checkedAtNanos = System.nanoTime();
+    }
+
+    @Override
+    public OptionalLong committedEpoch() {
+        return progress.epoch() == 0 ? OptionalLong.empty() : OptionalLong.of(progress.epoch());
+    }
+
+    @Override
+    public OptionalLong begunEpoch() {
+        return progress.begun() == 0 ? OptionalLong.empty() : OptionalLong.of(progress.begun());
+    }
+
+    @Override
+    public boolean commit(Changes changes) {
+        if (System.nanoTime() - checkedAtNanos > TOPIC_CHECK_NANOS) {
+            checkTopic();
+        }
+        long epoch = changes.now().epoch();
+        try (Changes.Sorted sorted = changes.groupedBy(messages.isKeyed() ? messages.key() : List.of(), space)) {
+            // Nothing of an epoch may be committed before it is known that all of it can be.
+            if (messages.isKeyed()) {
+                uniqueKeys.check(changes, sorted);
+            }
+            Transactions out = new Transactions(epoch);
+            messages.write(sorted, epoch, partitions, out);
+            if (out.count == 0 && changes.before() != null && !changes.crossesViews()) {
+                return false;
+            }
+            messages.end(epoch, partitions, out::write);
+            out.commit(SinkProgress.at(epoch));
+            uniqueKeys.apply(sorted);
+            return true;
+        } catch (KafkaException e) {
+            throw Cluster.failure(e.getCause() instanceof KafkaException cause ? cause : e)
+                    .within("cannot write topic \"" + spec.topic() + "\"");
+        }
+    }
+
+    /** The messages of one epoch, less those that an earlier writer has committed. */
+    private final class Transactions implements SinkMessages.Out {
+        private final long epoch;
+        private final long writtenBefore = progress.written();
+        private long count;
+        private boolean open;
+        private long openedAtNanos;
+
+        Transactions(long epoch) {
+            this.epoch = epoch;
+        }
+
+        @Override
+        public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+            if (++count > writtenBefore) {
+                write(partition, key, value);
+                if (count % 1024 == 0 && System.nanoTime() - openedAtNanos > TRANSACTION_NANOS) {
+                    commit(new SinkProgress(SinkProgress.VERSION, progress.epoch(), epoch, count));
+                }
+            }
+        }
+
+        void write(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+            begin();
+            writer.send(partition, key, value);
+        }
+
+        void commit(SinkProgress reached) {
+            begin();
+            writer.commit(reached.asMessage(progressTopic));
+            open = false;
+            progress = reached;
+        }
+
+        private void begin() {
+            if (!open) {
+                writer.begin(partitions);
+                open = true;
+                openedAtNanos = System.nanoTime();
+            }
+        }
+    }
+
+    @Override
+    public void compact() {
+        throw SqlState.WRONG_OBJECT_TYPE.error(
+                "sink \"%s\" writes a topic, and so has no files to compact", spec.name());
+    }
+
+    @Override
+    public Optional<SinkTargets.Files> files() {
+        return Optional.empty();
+    }
+
+    @Override
+    public void close() {
+        boolean interrupted = Thread.interrupted();
+        try {
+            writer.close();
+            uniqueKeys.close();
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.riffle.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.sql.SqlStatement;
+import io.riffle.state.Sizes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The examples of the pages on SQL, on the tables that the first of them defines. */
+class ManualTest {
+    private static final Pattern EXAMPLE = Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL);
+
+    private static List<String> examples(String page) throws IOException {
+        return EXAMPLE.matcher(Files.readString(Path.of("../docs", page)))
+                .results()
+                .map(found -> found.group(1))
+                .toList();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sql.md", "functions.md", "windows.md"})
+    void everyExampleRunsAsAViewAndGivesRows(String page) throws IOException {
+        String tables = examples("sql.md").get(0);
+        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+        sandbox.execute(tables);
+        sandbox.execute("""
+                INSERT INTO orders VALUES (1, 1, 9.99, '2999-01-01', '{"items": [{"sku": "a"}]}');
+                INSERT INTO customers VALUES (1, 'north');
+                INSERT INTO clicks VALUES (1, '2024-01-01');
+                INSERT INTO posts VALUES ('{news}')""");
+        List<SqlStatement> statements = examples(page).stream()
+                .filter(example -> !example.equals(tables))
+                .flatMap(example -> SqlStatement.parse(example).stream())
+                .toList();
+
+        assertThat(statements).isNotEmpty().allSatisfy(statement -> {
+            String name = statement.created().orElse("example");
+            sandbox.execute(
+                    statement.created().isPresent()
+                            ? statement.text()
+                            : "CREATE MATERIALIZED VIEW example AS " + statement.text());
+            Result rows = sandbox.execute("SELECT * FROM " + name);
+            sandbox.execute("DROP VIEW " + name);
+            assertThat(rows.rowCount()).as(statement.text()).isPositive();
+            assertThat(rows.errorCount()).as(statement.text()).isZero();
+        });
+    }
+}

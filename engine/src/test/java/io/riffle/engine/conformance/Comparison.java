@@ -1,0 +1,217 @@
+package io.riffle.engine.conformance;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.Node;
+import io.riffle.engine.Sandbox;
+import io.riffle.state.Sizes;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Compares random queries with PostgreSQL, each as a view and as a one-off SELECT, after each step of a random history.
+ * A round is a seed, and has new tables and a few queries.
+ */
+public final class Comparison {
+    public static final int QUERIES_PER_ROUND = 10;
+    private static final int STEPS = 4;
+
+    /** The times that steps may have. Some are those of tame values, give or take a millisecond. */
+    private static final List<Instant> TIMES = Stream.of(
+                    "2023-12-31T23:59:59.999Z",
+                    "2024-01-01T00:00:00Z",
+                    "2024-01-01T12:00:00Z",
+                    "2024-01-01T12:00:00.001Z",
+                    "2024-01-02T00:00:00Z",
+                    "2024-01-03T00:00:00Z",
+                    "2024-03-01T23:59:59Z")
+            .map(Instant::parse)
+            .toList();
+
+    /** What is counted, to show that queries have it. */
+    private static final Map<String, String> FEATURES = Map.of(
+            "a window function",
+            " OVER ",
+            "a temporal filter",
+            "now\\(\\)|current_date",
+            "a window in time",
+            "⟦",
+            "a function that gives rows",
+            "unnest|jsonb_array_elements|generate_series\\(1",
+            "an aggregate that collects",
+            "_agg\\(",
+            "a check of the form that a group shows",
+            " AS is_real ",
+            "a window that follows a given order",
+            " OVER \\(\\) FROM .* s$");
+
+    private final Postgres postgres;
+    private final Map<String, Integer> features = new TreeMap<>();
+    private Instant now = Instant.EPOCH;
+    private final List<String> differences = new ArrayList<>();
+    private int queries;
+    private int answers;
+    private int answersWithRows;
+
+    public Comparison(Postgres postgres) {
+        this.postgres = postgres;
+    }
+
+    public List<String> differences() {
+        return differences;
+    }
+
+    public int queries() {
+        return queries;
+    }
+
+    /** How many queries have each of some features. */
+    public Map<String, Integer> features() {
+        return features;
+    }
+
+    @Override
+    public String toString() {
+        return "%s queries %s, %s answers of PostgreSQL (%s with rows), %s differences"
+                .formatted(queries, features, answers, answersWithRows, differences.size());
+    }
+
+    public void round(long seed) throws SQLException {
+        Dice dice = new Dice(seed);
+        Sandbox sandbox = new Sandbox(
+                dice.oneIn(2) ? new Sizes(4, 256, 8) : Sizes.DEFAULT,
+                seed,
+                dice.oneIn(3)
+                        ? Optional.of(dice.pick(List.of(Node.TopK.Form.KEPT, Node.TopK.Form.DROPPED)))
+                        : Optional.empty());
+        History history = new History(dice, postgres, sandbox);
+        history.createTables();
+        boolean startsEmpty = dice.oneIn(3);
+        if (!startsEmpty) {
+            history.fill();
+        }
+        Map<String, Generated> views = new LinkedHashMap<>();
+        for (int view = 0; view < QUERIES_PER_ROUND; view++) {
+            Generated query = validQuery(dice);
+            queries++;
+            FEATURES.forEach((name, pattern) -> features.merge(
+                    name, Pattern.compile(pattern).matcher(query.sql()).find() ? 1 : 0, Integer::sum));
+            try {
+                sandbox.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.asView());
+                views.put("v" + view, query);
+            } catch (RuntimeException e) {
+                report(seed, "CREATE", query, describe(e));
+            }
+        }
+        List<Instant> times =
+                Stream.generate(() -> dice.pick(TIMES)).limit(STEPS).sorted().toList();
+        for (int step = 0; step < STEPS; step++) {
+            now = times.get(step);
+            sandbox.setClock(now);
+            if (step == 1 && startsEmpty) {
+                history.fill();
+            } else if (step > 0) {
+                history.change();
+            }
+            for (String view : List.copyOf(views.keySet())) {
+                if (!agrees(seed, sandbox, view, views.get(view))) {
+                    views.remove(view);
+                }
+            }
+        }
+    }
+
+    /** Passes over what PostgreSQL cannot plan, such as a full join with no equality or a constant that fails. */
+    private Generated validQuery(Dice dice) {
+        for (int attempt = 0; ; attempt++) {
+            Generated query = Generated.any(dice);
+            try {
+                postgres.execute("EXPLAIN " + query.forPostgres(now));
+                return query;
+            } catch (SQLException e) {
+                if (attempt > 100) {
+                    throw new IllegalStateException("PostgreSQL refuses every query", e);
+                }
+            }
+        }
+    }
+
+    private boolean agrees(long seed, Sandbox sandbox, String view, Generated query) {
+        Answer expected;
+        try {
+            expected = query.comparable(expected(query));
+        } catch (SQLException e) {
+            report(seed, "PostgreSQL", query, e.getMessage());
+            return false;
+        }
+        answers++;
+        answersWithRows += expected.rows().isEmpty() ? 0 : 1;
+        Optional<String> ofView =
+                difference(expected, () -> query.comparable(Answer.of(sandbox.execute("SELECT * FROM " + view))));
+        ofView.ifPresent(difference -> report(seed, "view", query, difference));
+        if (ofView.isPresent()) {
+            return false;
+        }
+        Optional<String> once = expected.errors() > 0
+                ? unlessItFails(sandbox, query)
+                : difference(expected, () -> query.comparable(Answer.of(sandbox.execute(query.asSelect(now)))));
+        once.ifPresent(difference -> report(seed, "SELECT", query, difference));
+        return once.isEmpty();
+    }
+
+    /** A view goes on without a row that fails, so then PostgreSQL is asked about each row alone. */
+    private Answer expected(Generated query) throws SQLException {
+        try {
+            return postgres.query(query.forPostgres(now));
+        } catch (SQLException e) {
+            if (query.check() != Generated.Check.ROW_BY_ROW) {
+                throw e;
+            }
+        }
+        List<List<String>> rows = new ArrayList<>();
+        long errors = 0;
+        for (List<String> id : postgres.query("SELECT id FROM wild").rows()) {
+            try {
+                rows.addAll(
+                        postgres.query(query.sql() + " WHERE id = " + id.get(0)).rows());
+            } catch (SQLException e) {
+                errors++;
+            }
+        }
+        return new Answer(postgres.query(query.sql() + " WHERE false").kinds(), rows, errors);
+    }
+
+    private static Optional<String> difference(Answer expected, Supplier<Answer> actual) {
+        try {
+            return actual.get().differenceFrom(expected);
+        } catch (RuntimeException e) {
+            return Optional.of(describe(e));
+        }
+    }
+
+    private static Optional<String> unlessItFails(Sandbox sandbox, Generated query) {
+        try {
+            sandbox.execute(query.sql());
+            return Optional.of("an answer where PostgreSQL fails");
+        } catch (SqlException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static String describe(RuntimeException failure) {
+        List<StackTraceElement> frames = List.of(failure.getStackTrace());
+        return failure + " " + frames.subList(0, Math.min(6, frames.size()));
+    }
+
+    private void report(long seed, String stage, Generated query, String difference) {
+        differences.add("seed " + seed + ", " + stage + ": " + query.sql() + "\n    " + difference);
+    }
+}

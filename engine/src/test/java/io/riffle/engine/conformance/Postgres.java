@@ -1,0 +1,136 @@
+package io.riffle.engine.conformance;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A PostgreSQL server of its own, on loopback and in a temporary directory, with the "C" collation and in UTC. */
+public final class Postgres implements AutoCloseable {
+    private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
+
+    private final Path programs;
+    private final Path directory;
+    private final Connection connection;
+    /** The server would outlive a JVM that is interrupted. */
+    private final Thread stopOnExit = new Thread(this::stop);
+
+    /** The directory of the server's programs: on the path, or where Debian puts them. */
+    public static Optional<Path> installed() {
+        File[] versions = Objects.requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
+        return Stream.concat(
+                        Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
+                                .map(Path::of),
+                        Arrays.stream(versions)
+                                .sorted(Comparator.reverseOrder())
+                                .map(version -> version.toPath().resolve("bin")))
+                .filter(path -> Files.isExecutable(path.resolve("initdb")))
+                .findFirst();
+    }
+
+    public Postgres(Path programs) throws IOException, SQLException {
+        this.programs = programs;
+        this.directory = Files.createTempDirectory("riffle-postgres");
+        if (IS_ROOT) {
+            Files.setOwner(
+                    directory,
+                    directory.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
+        }
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync");
+        String settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off";
+        run("pg_ctl", "-w", "-l", "log", "-o", "-p " + port + " " + settings, "start");
+        Runtime.getRuntime().addShutdownHook(stopOnExit);
+        connection = DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
+        execute("SET TIME ZONE 'UTC'");
+    }
+
+    /** Drops all tables and views. */
+    public void clear() throws SQLException {
+        execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    }
+
+    public void execute(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        }
+    }
+
+    public Answer query(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            ResultSet result = statement.executeQuery(sql);
+            ResultSetMetaData columns = result.getMetaData();
+            List<String> types = new ArrayList<>();
+            for (int column = 1; column <= columns.getColumnCount(); column++) {
+                types.add(columns.getColumnTypeName(column));
+            }
+            List<List<String>> rows = new ArrayList<>();
+            while (result.next()) {
+                List<String> row = new ArrayList<>();
+                for (int column = 1; column <= types.size(); column++) {
+                    row.add(result.getString(column));
+                }
+                rows.add(row);
+            }
+            return new Answer(types.stream().map(Answer::kindOf).toList(), rows, 0);
+        }
+    }
+
+    /** The server refuses to run as root. */
+    private void run(String program, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(IS_ROOT ? List.of("runuser", "-u", "postgres", "--") : List.of());
+        command.addAll(List.of(programs.resolve(program).toString(), "-D", "data"));
+        command.addAll(List.of(arguments));
+        Process process = new ProcessBuilder(command)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        if (process.onExit().join().exitValue() != 0) {
+            throw new IOException(program + " failed: " + output);
+        }
+    }
+
+    private void stop() {
+        try {
+            run("pg_ctl", "-w", "-m", "immediate", "stop");
+            try (Stream<Path> files = Files.walk(directory)) {
+                for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(file);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+        Runtime.getRuntime().removeShutdownHook(stopOnExit);
+        stop();
+    }
+}

@@ -1,5 +1,0 @@
-/** How instances learn of each other's buckets and readers, and call each other. */
-@NullMarked
-package io.riffle.starter.peer;
-
-import org.jspecify.annotations.NullMarked;

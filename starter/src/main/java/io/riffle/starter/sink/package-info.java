@@ -1,5 +1,0 @@
-/** Sinks: what keeps a table elsewhere equal to a view. How such a table is written is left to a {@link io.riffle.starter.sink.SinkTargets} bean. */
-@NullMarked
-package io.riffle.starter.sink;
-
-import org.jspecify.annotations.NullMarked;
