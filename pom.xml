@@ -29,6 +29,7 @@
     <module>sql</module>
     <module>serdes</module>
     <module>state</module>
+    <module>kafka</module>
     <module>topology</module>
     <module>compaction</module>
     <module>engine</module>
@@ -81,6 +82,11 @@
       <dependency>
         <groupId>io.riffle</groupId>
         <artifactId>riffle-state</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.riffle</groupId>
+        <artifactId>riffle-kafka</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>
-      <artifactId>riffle-serdes</artifactId>
+      <artifactId>riffle-kafka</artifactId>
     </dependency>
     <dependency>
       <groupId>io.riffle</groupId>

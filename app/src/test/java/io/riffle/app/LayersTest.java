@@ -29,17 +29,18 @@ class LayersTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            core..              | Kafka Calcite Spring sql serdes state topology engine starter app
-            sql..               | Kafka Spring serdes state topology engine starter app
-            serdes..            | Streams Calcite Spring sql state topology engine starter app
-            state..             | Calcite Spring sql serdes topology engine starter app
+            core..              | Kafka Calcite Spring sql serdes state kafka topology engine starter app
+            sql..               | Kafka Spring serdes state kafka topology engine starter app
+            serdes..            | Streams Calcite Spring sql state kafka topology engine starter app
+            state..             | Calcite Spring sql serdes kafka topology engine starter app
             state               | Kafka
+            kafka..             | Streams Calcite Spring core.plan sql state topology engine starter app
             topology..          | Calcite Spring sql engine starter app
             topology.operator.. | Kafka
             topology.epoch..    | Kafka
             topology.read..     | Kafka
             topology.local..    | Kafka
-            compaction..        | Kafka Calcite Spring sql serdes state topology engine starter app
+            compaction..        | Kafka Calcite Spring sql serdes state kafka topology engine starter app
             engine..            | Broker Iceberg Calcite Spring starter app
             starter..           | Broker Iceberg Calcite app
             """)

@@ -7,11 +7,11 @@ import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.avro.AvroColumns;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
-import io.riffle.topology.streams.Cluster;
 import java.util.Map;
 import java.util.Optional;
 

@@ -2,7 +2,7 @@ package io.riffle.engine;
 
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Table;
-import io.riffle.engine.catalog.FencedWriter;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.FencedWriter;
 import io.riffle.sql.Command;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
-import io.riffle.topology.streams.Cluster;
 import io.riffle.topology.streams.ViewRunner;
 import java.time.Duration;
 import java.time.Instant;

@@ -9,6 +9,7 @@ import io.riffle.engine.Engine;
 import io.riffle.engine.peer.PeerClient;
 import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.sink.SinkTargets;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.api.Riffle;
 import io.riffle.starter.rest.ChangesRoute;
@@ -25,8 +26,6 @@ import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;
 import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.epoch.Pace;
-import io.riffle.topology.streams.Cluster;
-import io.riffle.topology.streams.HostSettings;
 import io.riffle.topology.streams.Resources;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -60,7 +59,9 @@ public class RiffleAutoConfiguration {
     @Bean
     Cluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka) {
         // Spring has worked the connection out for this bean, with SSL bundles and service connections.
-        return new Cluster(kafka.getConfigurationProperties(), Optional.ofNullable(properties.replicationFactor()));
+        return new Cluster(
+                HostSettings.forClients(kafka.getConfigurationProperties()),
+                Optional.ofNullable(properties.replicationFactor()));
     }
 
     @Bean

@@ -2,7 +2,7 @@ package io.riffle.app.demo;
 
 import io.riffle.app.server.ServerCommand;
 import io.riffle.engine.Engine;
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import picocli.CommandLine.Command;

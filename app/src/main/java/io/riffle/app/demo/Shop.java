@@ -3,7 +3,7 @@ package io.riffle.app.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

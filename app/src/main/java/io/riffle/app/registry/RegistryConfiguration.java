@@ -1,7 +1,7 @@
 package io.riffle.app.registry;
 
+import io.riffle.kafka.Cluster;
 import io.riffle.starter.RiffleProperties;
-import io.riffle.topology.streams.Cluster;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;

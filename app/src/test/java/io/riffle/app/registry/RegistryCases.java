@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.app.harness.Client;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.registry.RegistryClient;
 import io.riffle.serdes.registry.RegistryConnection;
-import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.riffle.bench.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

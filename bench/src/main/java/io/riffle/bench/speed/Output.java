@@ -1,6 +1,6 @@
 package io.riffle.bench.speed;
 
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.LongPredicate;

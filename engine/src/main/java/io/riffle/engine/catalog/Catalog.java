@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.CompactedTopic;
+import io.riffle.kafka.FencedWriter;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -3,7 +3,7 @@ package io.riffle.engine.peer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package io.riffle.engine.sink;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
-import io.riffle.topology.streams.Cluster;
+import io.riffle.kafka.Cluster;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.riffle.engine.sink;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
-import io.riffle.topology.streams.Cluster;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.TopicConfig;

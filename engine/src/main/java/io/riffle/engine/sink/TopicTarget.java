@@ -1,11 +1,11 @@
 package io.riffle.engine.sink;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.kafka.BulkWriter;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
-import io.riffle.topology.streams.BulkWriter;
-import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

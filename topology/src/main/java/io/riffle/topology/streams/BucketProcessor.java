@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Entries;

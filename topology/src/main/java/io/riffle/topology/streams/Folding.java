@@ -2,6 +2,8 @@ package io.riffle.topology.streams;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.kafka.RecordBatches;
+import io.riffle.kafka.WholeFetches;
 import io.riffle.serdes.Messages;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -26,7 +28,7 @@ import org.apache.kafka.common.utils.Utils;
  * batch. That may begin with messages that have been read before. A poll that passes only transaction markers gives an
  * empty fold, or a read would wait for them for ever.
  */
-final class Folding {
+public final class Folding {
     private Folding() {}
 
     static ConsumerRecords<byte[], byte[]> fold(
@@ -76,7 +78,8 @@ final class Folding {
     }
 
     /** Gives a fold's messages in pieces, each with whether more are waiting. */
-    static void unfold(String topic, int partition, byte[] key, byte[] value, BiConsumer<Messages, Boolean> pieces) {
+    public static void unfold(
+            String topic, int partition, byte[] key, byte[] value, BiConsumer<Messages, Boolean> pieces) {
         ByteReader in = new ByteReader(key);
         long nextOffset = in.readLong();
         boolean behind = in.readBoolean();

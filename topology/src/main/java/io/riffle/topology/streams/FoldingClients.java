@@ -1,5 +1,6 @@
 package io.riffle.topology.streams;
 
+import io.riffle.kafka.WholeFetches;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
@@ -16,11 +17,11 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain Folding folded}. */
-final class FoldingClients implements KafkaClientSupplier {
+public final class FoldingClients implements KafkaClientSupplier {
     private final Map<TopicPartition, Long> resumedAt;
 
     /** Takes a live map of the offset up to which each bucket had read its inputs when it started. */
-    FoldingClients(Map<TopicPartition, Long> resumedAt) {
+    public FoldingClients(Map<TopicPartition, Long> resumedAt) {
         this.resumedAt = resumedAt;
     }
 

@@ -1,5 +1,6 @@
 package io.riffle.topology.streams;
 
+import io.riffle.kafka.Cluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;

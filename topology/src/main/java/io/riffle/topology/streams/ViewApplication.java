@@ -4,6 +4,8 @@ import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Replication;
 import io.riffle.state.streams.EntryStore;
 import io.riffle.state.streams.RocksMemory;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import io.riffle.core.batch.ByteWriter;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import java.util.Collection;
 import org.apache.kafka.clients.admin.Admin;
@@ -7,11 +7,11 @@ import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** How many copies a new topic gets, and how many of them must have a message before it is acknowledged. */
-record Replication(short factor) {
+public record Replication(short factor) {
     private static final int USUAL_FACTOR = 3;
 
     /** Three copies, or one on each broker of a smaller cluster. */
-    static Replication of(Admin admin) {
+    public static Replication of(Admin admin) {
         // A broker that is restarting counts too, or a topic made just then would have too few copies for ever.
         Collection<Node> brokers = Cluster.attempt(
                         admin.describeCluster(new DescribeClusterOptions().includeFencedBrokers(true))
@@ -22,7 +22,7 @@ record Replication(short factor) {
     }
 
     /** With two copies of all that is acknowledged, the loss of one broker loses nothing. */
-    int minInSync() {
+    public int minInSync() {
         return Math.min(2, factor);
     }
 }

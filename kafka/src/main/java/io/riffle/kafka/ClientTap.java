@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;

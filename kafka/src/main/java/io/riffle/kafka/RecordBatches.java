@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.error.SqlState;
@@ -24,7 +24,7 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
  * key, value = length byte*                                                       the length of null is -1
  * </pre>
  */
-final class RecordBatches {
+public final class RecordBatches {
     /** A piece ends with the batch that reaches either of these, as compression can hide any amount in a fetch. */
     private static final int PIECE_MESSAGES = 1 << 17;
 
@@ -41,7 +41,7 @@ final class RecordBatches {
     }
 
     /** Gives the messages in one or more pieces. The last ends at {@code nextOffset}, and may be empty. */
-    static void read(String topic, int partition, byte[] bytes, long nextOffset, Consumer<Messages> pieces) {
+    public static void read(String topic, int partition, byte[] bytes, long nextOffset, Consumer<Messages> pieces) {
         List<DefaultRecordBatch> batches = new ArrayList<>();
         MemoryRecords.readableRecords(ByteBuffer.wrap(bytes))
                 .batches()

@@ -1,10 +1,9 @@
-package io.riffle.engine.catalog;
+package io.riffle.kafka;
 
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.topology.streams.Cluster;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -51,7 +50,7 @@ public final class FencedWriter implements AutoCloseable {
         this(cluster, topic, catchUp, Map.of());
     }
 
-    FencedWriter(Cluster cluster, String topic, Runnable catchUp, Map<String, Object> settings) {
+    public FencedWriter(Cluster cluster, String topic, Runnable catchUp, Map<String, Object> settings) {
         this.cluster = cluster;
         this.topic = topic;
         this.catchUp = catchUp;

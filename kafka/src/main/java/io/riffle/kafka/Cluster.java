@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import static java.util.Objects.requireNonNull;
 
@@ -55,7 +55,7 @@ public final class Cluster implements AutoCloseable {
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
 
     /** A transaction that closely follows another is put off until that one's markers are written. */
-    static final int TRANSACTION_BACKOFF_MILLIS = 5;
+    public static final int TRANSACTION_BACKOFF_MILLIS = 5;
 
     private static final int TIMEOUT_MILLIS = 20_000;
     private static final int PEEK_MILLIS = 2000;
@@ -65,10 +65,10 @@ public final class Cluster implements AutoCloseable {
     private final Admin admin;
     private volatile long silentUntilNanos = System.nanoTime();
 
-    /** Takes the host's settings, of which it uses what {@link HostSettings} lets through. */
-    public Cluster(Map<String, Object> hostSettings, Optional<Short> replicationFactor) {
+    /** Takes settings for all its clients. */
+    public Cluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor) {
         preferNativeLz4();
-        this.clientProperties = HostSettings.forClients(hostSettings);
+        this.clientProperties = clientProperties;
         this.replicationFactor = replicationFactor;
         this.admin = Admin.create(with(Map.of(
                 AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
@@ -96,7 +96,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** The connection's properties, over some defaults. */
-    Map<String, Object> with(Map<String, ?> defaults) {
+    public Map<String, Object> with(Map<String, ?> defaults) {
         Map<String, Object> all = new HashMap<>(defaults);
         // A topic that was just made is not known at once. Clients also spin at this pace while Kafka is away.
         all.putIfAbsent("retry.backoff.ms", 25);
@@ -108,11 +108,11 @@ public final class Cluster implements AutoCloseable {
         return all;
     }
 
-    Replication replication() {
+    public Replication replication() {
         return replicationFactor.map(Replication::new).orElseGet(() -> Replication.of(admin));
     }
 
-    Admin admin() {
+    public Admin admin() {
         return admin;
     }
 
@@ -211,7 +211,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** How long a topic keeps a tombstone at least, unless it is not compacted. If that may not be asked, Kafka's default. */
-    Optional<Duration> tombstoneLife(String topic) {
+    public Optional<Duration> tombstoneLife(String topic) {
         return cleanupPolicy(topic).map(Cluster::compacts).orElse(true)
                 ? Optional.of(setting(topic, TopicConfig.DELETE_RETENTION_MS_CONFIG)
                         .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
@@ -239,7 +239,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** The largest batch that a topic takes, unless that may not be asked. */
-    Optional<Integer> maxMessageBytes(String topic) {
+    public Optional<Integer> maxMessageBytes(String topic) {
         return setting(topic, TopicConfig.MAX_MESSAGE_BYTES_CONFIG).map(Integer::valueOf);
     }
 
@@ -324,18 +324,18 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    long startOffset(TopicPartition partition) {
+    public long startOffset(TopicPartition partition) {
         return get(admin.listOffsets(Map.of(partition, OffsetSpec.earliest())).partitionResult(partition))
                 .offset();
     }
 
-    long endOffset(TopicPartition partition) {
+    public long endOffset(TopicPartition partition) {
         return get(admin.listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition))
                 .offset();
     }
 
     /** The offsets that a consumer group has committed. A partition with none has no entry, or a null one. */
-    Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
+    public Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
         return attempt(
                         admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(),
                         GroupIdNotFoundException.class)
@@ -377,7 +377,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** The result, or nothing if the request failed in one of the expected ways. */
-    static <T> Optional<T> attempt(KafkaFuture<T> future, Class<?>... expected) {
+    public static <T> Optional<T> attempt(KafkaFuture<T> future, Class<?>... expected) {
         try {
             return Optional.ofNullable(get(future));
         } catch (SqlException e) {

@@ -1,7 +1,6 @@
-package io.riffle.engine.catalog;
+package io.riffle.kafka;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.topology.streams.Cluster;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.KafkaConsumer;

@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

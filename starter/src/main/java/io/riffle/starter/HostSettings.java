@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.starter;
 
 import java.util.Map;
 import java.util.Set;
@@ -67,7 +67,7 @@ public final class HostSettings {
     private HostSettings() {}
 
     /** Of the settings for all clients: how to reach the cluster, and tuning. */
-    static Map<String, Object> forClients(Map<String, Object> settings) {
+    public static Map<String, Object> forClients(Map<String, Object> settings) {
         return only(settings, name -> CONNECTION.matcher(name).matches() || TUNING.contains(name) || isPlugins(name));
     }
 

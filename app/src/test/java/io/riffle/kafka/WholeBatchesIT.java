@@ -1,4 +1,4 @@
-package io.riffle.topology.streams;
+package io.riffle.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.app.harness.Topics;
 import io.riffle.app.server.EmbeddedBroker;
+import io.riffle.starter.HostSettings;
+import io.riffle.topology.streams.Folding;
+import io.riffle.topology.streams.FoldingClients;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,7 +70,7 @@ class WholeBatchesIT {
     private static Cluster cluster(Map<String, Object> properties) {
         Map<String, Object> all = new HashMap<>(properties);
         all.put("bootstrap.servers", broker.bootstrapServers());
-        return new Cluster(all, Optional.empty());
+        return new Cluster(HostSettings.forClients(all), Optional.empty());
     }
 
     private static void write(BulkWriter writer, int partitions, int from, int to) {
