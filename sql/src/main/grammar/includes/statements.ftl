@@ -5,8 +5,14 @@ Statement NextStatement() :
 }
 {
     {
-        if (acceptWords("alter", "sink")) {
-            return AlterSink();
+        if (isWord(2, "pool") || (isWord(1, "show") && isWord(2, "pools"))) {
+            statement = PoolStatement();
+        }
+        if (statement == null && isWord(1, "alter") && !isWord(2, "table")) {
+            statement = AlterStatement();
+        }
+        if (statement != null) {
+            return EndOf(statement);
         }
         if (acceptWords("alter", "table")) {
             return AlterTable();

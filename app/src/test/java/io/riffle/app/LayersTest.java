@@ -40,8 +40,12 @@ class LayersTest {
             topology.epoch..    | Kafka
             topology.read..     | Kafka
             topology.local..    | Kafka
+            topology.input..    | Kafka
+            topology.pool..     | Kafka
+            topology.move..     | Kafka
+            topology.memory..   | Kafka
             compaction..        | Kafka Calcite Spring sql serdes state kafka topology engine starter app
-            engine..            | Broker Iceberg Calcite Spring starter app
+            engine..            | Streams Broker Iceberg Calcite Spring starter app
             starter..           | Broker Iceberg Calcite app
             """)
     void aLayerKnowsNothingOf(String layer, String forbidden) {

@@ -248,7 +248,10 @@ class ServerIT {
         List<String> stateBefore = stateFolders();
         client.sql(
                 "CREATE TABLE own (n int); CREATE TABLE theirs (n int) WITH (topic = 'kept'); CREATE MATERIALIZED VIEW own_view AS SELECT count(*) FROM own; SELECT * FROM own_view, own");
-        assertThat(stateFolders()).hasSize(stateBefore.size() + 2);
+        assertThat(stateFolders()).isEqualTo(stateBefore);
+        client.sql(
+                "CREATE POOL apart WITH (tasks = 1); CREATE MATERIALIZED VIEW far WITH (pool = 'apart') AS SELECT n FROM own; SELECT * FROM far");
+        assertThat(stateFolders()).hasSize(stateBefore.size() + 1);
 
         Client.Answer unknown = client.trySql("CREATE MATERIALIZED VIEW bad AS\nSELECT nope FROM own");
         assertProblem(unknown, 400, "42703", "column \"nope\" does not exist (line 2, column 8)");
@@ -262,12 +265,12 @@ class ServerIT {
                 client.trySql("CREATE TABLE bad (n int) WITH (topic = '_riffle-catalog')"), 400, "22023", "internal");
         assertProblem(client.trySql("INSERT INTO theirs VALUES (1)"), 400, "42809", "never writes");
         assertProblem(client.trySql("DROP TABLE own"), 409, "2BP01", "own_view");
-        client.sql("DROP TABLE own, theirs CASCADE");
+        client.sql("DROP TABLE own, theirs CASCADE; DROP POOL apart");
 
         await().untilAsserted(() -> assertThat(topics.names())
                 .isSubsetOf(topicsBefore.stream().toList())
                 .contains("kept"));
-        assertThat(stateFolders()).isEqualTo(stateBefore);
+        await().untilAsserted(() -> assertThat(stateFolders()).isEqualTo(stateBefore));
         assertProblem(client.tryGet("/v1/views/own_view"), 404, "42P01", "own_view");
     }
 
@@ -321,7 +324,7 @@ class ServerIT {
     }
 
     @Test
-    void aViewWhoseTopicIsMadeAgainOrGainsPartitionsFailsByName() throws Exception {
+    void aTopicThatGainsPartitionsIsReadOnAndOneThatIsMadeAgainFailsItsViewsByName() throws Exception {
         for (String name : List.of("remade", "widened")) {
             topics.create(name, 1);
             topics.send(name, null, "{}").flush();
@@ -330,6 +333,10 @@ class ServerIT {
                             .replace("X", name));
         }
 
+        client.sql("""
+                CREATE TABLE placed (id int PRIMARY KEY) WITH (topic = 'widened', partitioner = 'murmur2');
+                CREATE MATERIALIZED VIEW placed_count AS SELECT count(*) FROM placed;
+                SELECT * FROM placed_count""");
         topics.admin()
                 .createPartitions(Map.of("widened", NewPartitions.increaseTo(2)))
                 .all()
@@ -348,11 +355,15 @@ class ServerIT {
                     "57P03",
                     "topic \"remade\" was deleted and made again");
             assertProblem(
-                    client.trySql("SELECT * FROM widened_count"),
+                    client.trySql("SELECT * FROM placed_count"),
                     503,
                     "57P03",
                     "topic \"widened\" has gained partitions");
         });
+        try (KafkaProducer<String, String> producer = topics.producer(Map.of())) {
+            producer.send(new ProducerRecord<>("widened", 1, null, "{}"));
+        }
+        assertThat(client.rows("SELECT * FROM widened_count")).isEqualTo("[[2]]");
         assertThat(client.get("/v1/views/remade_count").get("state").asString()).isEqualTo("failing");
         String replace = "CREATE OR REPLACE MATERIALIZED VIEW remade_count %s AS SELECT count(*) FROM remade";
         assertProblem(client.trySql(replace.formatted("")), 400, "22000", "allow_truncated");
@@ -361,7 +372,7 @@ class ServerIT {
                 .ignoreExceptions()
                 .untilAsserted(() ->
                         assertThat(client.rows("SELECT * FROM remade_count")).isEqualTo("[[0]]"));
-        client.sql("DROP TABLE remade, widened CASCADE");
+        client.sql("DROP TABLE remade, widened, placed CASCADE");
     }
 
     @Test

@@ -32,6 +32,13 @@ class TransfersIT {
             CREATE MATERIALIZED VIEW total AS SELECT coalesce(sum(balance), 0) AS total FROM balances;
             """;
 
+    /** The accounts on which three views that are kept apart disagree. */
+    private static final String APART = """
+            SELECT account FROM (
+              SELECT * FROM credits UNION ALL SELECT * FROM debits UNION ALL SELECT account, -balance FROM balances) parts
+            GROUP BY account HAVING sum(amount) <> 0
+            """;
+
     private final Random random = new Random(7);
     private final long[] balances = new long[10];
     private long lastEpoch;
@@ -116,6 +123,7 @@ class TransfersIT {
         assertThat(page.get("epoch").asLong()).isGreaterThanOrEqualTo(lastEpoch);
         lastEpoch = page.get("epoch").asLong();
         assertThat(client.get("/v1/views/total/rows").get("rows")).hasToString("[{\"total\":0}]");
+        assertThat(client.rows(APART)).isEqualTo("[]");
     }
 
     /** Checks that a column sums to zero at each epoch until the server dies, and then says how many it saw. */

@@ -3,12 +3,13 @@ package io.riffle.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import io.riffle.app.server.EmbeddedBroker;
+import io.riffle.core.time.SystemTime;
 import io.riffle.starter.HostSettings;
-import io.riffle.topology.streams.Folding;
-import io.riffle.topology.streams.FoldingClients;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,12 +20,12 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -37,6 +38,7 @@ class WholeBatchesIT {
     private static final int MESSAGES = 20_000;
     private static final AtomicInteger INTERCEPTED = new AtomicInteger();
 
+    private static final SystemTime TIME = new SystemTime();
     private static EmbeddedBroker broker;
     private static Topics topics;
 
@@ -67,10 +69,10 @@ class WholeBatchesIT {
         broker.close();
     }
 
-    private static Cluster cluster(Map<String, Object> properties) {
+    private static KafkaCluster cluster(Map<String, Object> properties) {
         Map<String, Object> all = new HashMap<>(properties);
         all.put("bootstrap.servers", broker.bootstrapServers());
-        return new Cluster(HostSettings.forClients(all), Optional.empty());
+        return new KafkaCluster(HostSettings.forClients(all), Optional.empty(), TIME);
     }
 
     private static void write(BulkWriter writer, int partitions, int from, int to) {
@@ -86,7 +88,7 @@ class WholeBatchesIT {
     }
 
     private static void commit(BulkWriter writer) {
-        writer.commit(new ProducerRecord<>("last", new byte[1]));
+        writer.commit(new Outgoing(new Partition("last", 0), null, new byte[1]));
     }
 
     private static Map<Integer, List<String>> partitions(String topic) {
@@ -99,8 +101,8 @@ class WholeBatchesIT {
     }
 
     /** The markers of a transaction are written after its commit returns, but before the next writer starts. */
-    private static void settle(Cluster cluster, String id) {
-        cluster.transactionalProducer(id).close();
+    private static void settle(KafkaCluster cluster, String id) {
+        cluster.transactionalProducer(id, Map.of()).close();
     }
 
     @ParameterizedTest
@@ -110,7 +112,7 @@ class WholeBatchesIT {
         topics.create(expected, 3);
         IntStream.range(0, MESSAGES).forEach(each -> topics.send(expected, "k" + each, valueOf(each)));
         topics.flush();
-        try (Cluster cluster = cluster(Map.of("compression.type", compression))) {
+        try (KafkaCluster cluster = cluster(Map.of("compression.type", compression))) {
             cluster.createUsersTopic(compression, 3, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, compression, compression)) {
                 write(writer, 3, 0, MESSAGES / 2);
@@ -127,7 +129,7 @@ class WholeBatchesIT {
 
     @Test
     void aMessageOverTheTopicsLimitFailsItsTransaction() {
-        try (Cluster cluster = cluster(Map.of("compression.type", "none"))) {
+        try (KafkaCluster cluster = cluster(Map.of("compression.type", "none"))) {
             cluster.createUsersTopic("narrow", 1, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, "narrow", "narrow")) {
                 write(writer, 1, 0, 10);
@@ -144,7 +146,7 @@ class WholeBatchesIT {
     @Test
     void anUntappedWriterSendsEveryMessageAndNoneThroughTheHostsInterceptor() throws Exception {
         topics.create("watched", 1);
-        try (Cluster cluster = cluster(Map.of("interceptor.classes", Counting.class.getName()));
+        try (KafkaCluster cluster = cluster(Map.of("interceptor.classes", Counting.class.getName()));
                 BulkWriter writer = BulkWriter.untapped(cluster, "watched", "watched", 4000)) {
             write(writer, 1, 0, 100);
             commit(writer);
@@ -156,12 +158,12 @@ class WholeBatchesIT {
     }
 
     @Test
-    void foldsHoldTheCommittedMessagesOfTransactionsThatInterleave() throws Exception {
+    void blocksHoldTheCommittedMessagesOfTransactionsThatInterleave() throws Exception {
         topics.create("mixed", 1);
         Random random = new Random(1);
-        try (Cluster cluster = cluster(Map.of());
-                KafkaProducer<byte[], byte[]> first = cluster.transactionalProducer("first");
-                KafkaProducer<byte[], byte[]> second = cluster.transactionalProducer("second")) {
+        try (KafkaCluster cluster = cluster(Map.of());
+                KafkaProducer<byte[], byte[]> first = cluster.transactionalProducer("first", Map.of());
+                KafkaProducer<byte[], byte[]> second = cluster.transactionalProducer("second", Map.of())) {
             List<KafkaProducer<byte[], byte[]>> producers = List.of(first, second);
             for (int round = 0; round < 12; round++) {
                 producers.forEach(KafkaProducer::beginTransaction);
@@ -186,35 +188,42 @@ class WholeBatchesIT {
         topics.read("mixed", message -> committed.add(message.offset()));
 
         assertThat(committed).hasSizeBetween(20, 80);
-        assertThat(foldedOffsets(1 << 20)).isEqualTo(committed);
-        assertThat(foldedOffsets(700)).isEqualTo(committed);
+        assertThat(fetchedOffsets(1 << 20)).isEqualTo(committed);
+        assertThat(fetchedOffsets(700)).isEqualTo(committed);
     }
 
-    private static List<Long> foldedOffsets(int fetchBytes) {
-        List<Long> offsets = new ArrayList<>();
-        TopicPartition partition = new TopicPartition("mixed", 0);
-        try (Consumer<byte[], byte[]> consumer = new FoldingClients(Map.of())
-                .getConsumer(Map.of(
-                        "bootstrap.servers",
-                        broker.bootstrapServers(),
-                        "isolation.level",
-                        "read_committed",
-                        "max.partition.fetch.bytes",
-                        fetchBytes))) {
+    @Test
+    void aTappedConsumerGoesOnAfterFetchesThatItCouldNotSend(@TempDir Path directory) throws Exception {
+        int port = RiffleProcess.freePort();
+        TopicPartition partition = new TopicPartition("t", 0);
+        try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
+                Map.of("bootstrap.servers", "127.0.0.1:" + port),
+                new ByteArrayDeserializer(),
+                new ByteArrayDeserializer())) {
+            assertThat(WholeFetches.install(consumer)).isTrue();
             consumer.assign(List.of(partition));
             consumer.seek(partition, 0);
-            long end = consumer.endOffsets(List.of(partition)).get(partition);
-            while (consumer.position(partition) < end) {
-                for (ConsumerRecord<byte[], byte[]> fold : consumer.poll(Duration.ofMillis(100))) {
-                    Folding.unfold(
-                            "mixed",
-                            0,
-                            fold.key(),
-                            fold.value(),
-                            (piece, behind) ->
-                                    IntStream.range(0, piece.size()).forEach(each -> offsets.add(piece.offset(each))));
+            for (int start = 0; start < 2; start++) {
+                try (EmbeddedBroker own = new EmbeddedBroker(directory, port);
+                        Topics writer = new Topics(own.bootstrapServers())) {
+                    writer.send("t", null, "a message").flush();
+                    await().atMost(Duration.ofSeconds(30))
+                            .pollInSameThread()
+                            .until(() -> consumer.poll(Duration.ofMillis(100)).count() == 1);
                 }
+                assertThat(consumer.poll(Duration.ofSeconds(1))).isEmpty();
             }
+        }
+    }
+
+    private static List<Long> fetchedOffsets(int fetchBytes) {
+        List<Long> offsets = new ArrayList<>();
+        try (KafkaCluster cluster = cluster(Map.of("max.partition.fetch.bytes", fetchBytes))) {
+            Scan.read(
+                    cluster,
+                    Scan.whole(cluster, "mixed", 1),
+                    Duration.ofSeconds(30),
+                    messages -> messages.plain().forEach(message -> offsets.add(message.offset())));
         }
         return offsets;
     }

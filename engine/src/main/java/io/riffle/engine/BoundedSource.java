@@ -11,8 +11,7 @@ import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Sizes;
-import io.riffle.topology.local.LocalView;
-import io.riffle.topology.read.Lease;
+import io.riffle.topology.local.LocalRun;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -104,25 +103,18 @@ record BoundedSource(Plan plan, Node.Source source, Registry registry) {
     /** Looks at the first message of a partition that has a row at the bound. Takes the clock for a message's timestamp. */
     private Sample sample(
             Plan probe, int partition, Map<Integer, List<Messages.Plain>> oldest, LongFunction<Instant> clock) {
-        LocalView local = new LocalView(probe, Sizes.DEFAULT, PROBE_BYTES, registry);
+        LocalRun local = new LocalRun(probe, Sizes.DEFAULT, PROBE_BYTES);
         Decoder decoder = Decoder.of(source, registry);
         for (Messages.Plain message : oldest.getOrDefault(partition, List.of())) {
-            local.setClock(clock.apply(message.timestampMillis()));
             local.input(
-                    probe.nodes().indexOf(source),
+                    source,
                     decoder.decode(
                             Messages.of(source.table().topic(), partition, List.of(message), message.offset() + 1)));
-            while (local.step(choices -> 0)) {
-                // Until the message has passed all stages.
-            }
-            try (Lease epoch = local.state().lease(Instant.now())) {
-                List<Batch> parts = new ArrayList<>();
-                epoch.scan(Lease.Part.ROWS, Batch.EMPTY, parts::add);
-                Batch rows = Batch.concat(parts);
-                if (!rows.isEmpty()) {
-                    // True sorts last.
-                    return ((LongColumn) rows.column(0)).get(rows.size() - 1) == 0 ? Sample.LEFT : Sample.HELD;
-                }
+            local.step(clock.apply(message.timestampMillis()).toEpochMilli(), () -> {});
+            Batch rows = local.rows().scan(null, Sizes.DEFAULT.sliceRows()).rows();
+            if (!rows.isEmpty()) {
+                // True sorts last.
+                return ((LongColumn) rows.column(0)).get(rows.size() - 1) == 0 ? Sample.LEFT : Sample.HELD;
             }
         }
         return Sample.NONE;

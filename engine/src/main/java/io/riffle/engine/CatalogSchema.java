@@ -39,6 +39,11 @@ record CatalogSchema(
     }
 
     @Override
+    public boolean hasPool(String name) {
+        return catalog.contents().pool(name).isPresent();
+    }
+
+    @Override
     public Optional<Integer> partitionsOf(String topic) {
         if (names.isInternal(topic)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("topic %s is internal", TextForm.quote(topic));

@@ -16,6 +16,7 @@ import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import java.util.Collections;
 import java.util.HashMap;
@@ -34,11 +35,12 @@ record Definitions(
         Names names,
         int tablePartitions,
         SinkTargets targets,
-        Replacements replacements) {
+        Replacements replacements,
+        PoolDefinitions pools) {
     /** Returns the statement's tag. */
     String apply(Command command) {
         if (command instanceof Command.CreateTable create) {
-            store(Entry.of(table(create, names, tablePartitions), Set.of()));
+            store(entry(table(create), Set.of(), Schema.MAIN_POOL));
             return "CREATE TABLE";
         } else if (command instanceof Command.AlterTable alter) {
             store(catalog.findById(alter.altered().id()).orElseThrow().withRelation(alter.altered()));
@@ -55,18 +57,31 @@ record Definitions(
         } else if (command instanceof Command.Drop drop) {
             drop(drop);
             return drop.tag();
+        } else if (command instanceof Command.Pause pause) {
+            Entry entry = catalog.findById(pause.relation().id()).orElseThrow();
+            catalog.put(entry.isPaused() == pause.pauses() ? List.of() : List.of(entry.paused(pause.pauses())));
+            return pause.tag();
+        } else if (command instanceof Command.SetPool set) {
+            pools.set(set);
+            return set.tag();
+        } else if (command instanceof Command.StartPoolOver start) {
+            pools.startOver(start.name());
+            return "ALTER POOL";
+        } else if (command instanceof Command.DropPool drop) {
+            pools.drop(drop.name());
+            return "DROP POOL";
         }
         return ((Command.Nothing) command).tag();
     }
 
     /** A new table. One of Riffle's own gets a topic, and a plan that keeps its rows. */
-    static Relation table(Command.CreateTable create, Names names, int defaultPartitions) {
-        String id = Names.newId();
+    private Relation table(Command.CreateTable create) {
+        String id = names.newId();
         Table table = create.table();
         if (table.envelope() != Table.Envelope.BATCHES) {
             return Relation.ofTable(id, create.sql(), table, null);
         }
-        int partitions = table.partitions() == 0 ? defaultPartitions : table.partitions();
+        int partitions = table.partitions() == 0 ? tablePartitions : table.partitions();
         Table own = new Table(
                 table.name(),
                 table.fields(),
@@ -75,6 +90,7 @@ record Definitions(
                 table.envelope(),
                 names.tableTopic(id),
                 partitions);
+        cluster.createTopic(own.topic(), partitions, Map.of());
         return Relation.ofTable(id, create.sql(), own, SqlStatement.planOfTable(own));
     }
 
@@ -84,7 +100,7 @@ record Definitions(
             replacements.begin(standing.get(), create);
             return;
         }
-        Entry view = Entry.of(create.relation(Names.newId()), create.uses());
+        Entry view = entry(create.relation(names.newId()), create.uses(), create.pool());
         replacements.refuseIfBeingReplaced(view, "");
         if (create.materialized() && !create.allowsTruncated()) {
             expiredInput().refuseLoss(view, create.plan());
@@ -95,16 +111,17 @@ record Definitions(
     /** The target is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
     private void createSink(Command.CreateSink create) {
         Plan own = create.view().isMaterializedView() ? null : create.plan();
-        Entry sink = withStarts(Entry.of(
+        Entry sink = withStarts(entry(
                         new Relation(
-                                Names.newId(),
+                                names.newId(),
                                 Statement.ObjectKind.SINK,
                                 create.name(),
                                 create.sql(),
                                 null,
                                 own,
                                 Map.of()),
-                        Set.of())
+                        Set.of(),
+                        Schema.MAIN_POOL)
                 .from(catalog.findById(create.view().id()).orElseThrow())
                 .with(create.options())
                 .with(Map.of(SinkSpec.VIEW, create.view().name())));
@@ -131,7 +148,8 @@ record Definitions(
         Map<String, String> ids = new HashMap<>(source.topicIds());
         plan.sources().stream()
                 .map(Node.Source::table)
-                .filter(table -> !table.isUpserted() && cluster.isCompacted(table.topic()))
+                .filter(table ->
+                        !table.isUpserted() && cluster.retention(table.topic()).isCompacted())
                 .forEach(table -> ids.remove(table.topic()));
         return source.reading(source.starts(), ids);
     }
@@ -217,6 +235,10 @@ record Definitions(
             catalog.put(
                     dropped.stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
         }
+    }
+
+    private Entry entry(Relation relation, Set<String> uses, String pool) {
+        return Entry.of(relation, uses, pool, cluster.time().wallMillis());
     }
 
     private void store(Entry draft) {

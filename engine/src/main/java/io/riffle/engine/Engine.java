@@ -3,27 +3,33 @@ package io.riffle.engine;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
-import io.riffle.engine.peer.PeerClient;
+import io.riffle.engine.peer.PeerLink;
 import io.riffle.engine.peer.Peers;
+import io.riffle.engine.sink.SinkLedger;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.engine.sink.Targets;
 import io.riffle.kafka.Cluster;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.state.Scratch;
+import io.riffle.topology.pool.PoolHost;
+import io.riffle.topology.pool.Resources;
 import io.riffle.topology.read.Feed;
 import io.riffle.topology.read.RetiredException;
-import io.riffle.topology.streams.Resources;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.net.ConnectException;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -31,8 +37,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs statements. It is safe for many threads. */
@@ -41,6 +47,7 @@ public final class Engine implements AutoCloseable {
      * See {@code RiffleProperties}.
      *
      * @param prefixIsChosen whether the prefix was set, and is not just the default
+     * @param poolTasks how many tasks a new pool gets, unless it says
      */
     public record Settings(
             Application application,
@@ -51,7 +58,8 @@ public final class Engine implements AutoCloseable {
             Duration readTimeout,
             Duration queryTimeout,
             Optional<Node.TopK.Form> topKForm,
-            PeerClient.Settings peers) {}
+            int poolTasks,
+            Path scratchDir) {}
 
     /** A definition is stored and parsed again by every view above it. */
     private static final int MAX_DEFINITION_CHARS = 1 << 20;
@@ -67,47 +75,66 @@ public final class Engine implements AutoCloseable {
     private final Peers peers;
     private final Plans plans;
     private final Sinks sinks;
-    private final Supervisor supervisor;
+    private final SinkLedger ledger;
+    private final Pools pools;
+    private final Control control;
+    private final Time time;
     private final Definitions definitions;
     private final Queries queries;
     private final Scratch.Space scratch;
 
     /** Returns once the catalog is read. Views start in the background. */
-    public Engine(Resources resources, Settings settings, SinkTargets tables) {
+    public Engine(Resources resources, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
         Cluster cluster = resources.cluster();
-        Names names = new Names(settings.prefix());
-        Scratch.Space scratch = new Scratch.Space(
-                resources.stateDir().resolve("scratch").resolve(settings.prefix() + "-files"),
-                resources.cache(),
-                resources.sizes(),
-                SCRATCH_HEAP_BYTES);
-
-        SinkTargets targets = new Targets(cluster, resources.registry(), scratch, names::sinkTopic, tables);
+        this.time = cluster.time();
         this.settings = settings;
-        this.scratch = scratch;
+        Names names = new Names(settings.prefix(), time);
+        this.scratch =
+                new Scratch.Space(settings.scratchDir(), resources.cache(), resources.sizes(), SCRATCH_HEAP_BYTES);
         this.catalog = new Catalog(cluster, names.catalogTopic());
+        this.peers = new Peers(link, time, resources.cache(), this::members);
+        this.pools = new Pools(catalog, names, resources, host, peers);
+        PoolDefinitions poolDefinitions = new PoolDefinitions(catalog, names, pools, settings.poolTasks());
         try {
-            new Ownership(catalog, names, resources.stateDir()).join(settings.application(), settings.prefixIsChosen());
-            Leftovers.delete(scratch.directory().toFile());
+            new Ownership(catalog, names, host).join(settings.application(), settings.prefixIsChosen());
+            catalog.change(poolDefinitions::ensureMain);
+            Utils.delete(scratch.directory().toFile());
+        } catch (IOException e) {
+            catalog.close();
+            throw new UncheckedIOException("cannot empty " + scratch.directory(), e);
         } catch (RuntimeException e) {
             catalog.close();
             throw e;
         }
+        this.ledger = new SinkLedger(cluster, names.ledgerTopic());
+        SinkTargets targets = new Targets(cluster, resources.registry(), scratch, ledger, names::sinkWriter, tables);
         this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names, settings.minBuckets(), Map.of());
-        this.peers = new Peers(settings.peers(), resources.cache());
-        this.plans = new Plans(catalog, peers, names, resources, settings.readTimeout());
-        this.sinks = new Sinks(catalog, plans, peers.client(), targets, settings.readTimeout());
-        Replacements replacements = new Replacements(catalog, schema, plans, settings.topKForm());
-        this.definitions = new Definitions(catalog, cluster, names, settings.tablePartitions(), targets, replacements);
-        this.queries =
-                new Queries(plans, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
-        this.supervisor = new Supervisor(
-                catalog,
+
+        this.plans =
+                new Plans(catalog, peers, entry -> new Running(entry, cluster, settings.readTimeout(), pools::recheck));
+        this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
+        Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
+        this.definitions = new Definitions(
+                catalog, cluster, names, settings.tablePartitions(), targets, replacements, poolDefinitions);
+        this.queries = new Queries(
+                plans, pools, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
+        this.control = new Control(
+                time,
                 plans,
                 sinks,
                 peers,
+                new Mover(
+                        poolDefinitions,
+                        cluster,
+                        host,
+                        ledger,
+                        () -> peers.addresses().size() + 1),
                 new Switchover(catalog, replacements, plans, sinks),
-                new Leftovers(catalog, cluster, names, resources.stateDir()));
+                new Leftovers(catalog, cluster, names, host, pools, ledger));
+    }
+
+    private Set<String> members() {
+        return pools.members();
     }
 
     /** Runs statements in turn. Each takes effect alone, and the first that fails ends the text. */
@@ -145,8 +172,10 @@ public final class Engine implements AutoCloseable {
                     statement.created().filter(name -> isNew).ifPresent(created::add);
                 }
             } catch (SqlException e) {
-                if (e.state() != SqlState.DUPLICATE_TABLE
-                        || statement.created().flatMap(catalog::find).isEmpty()) {
+                boolean isTaken = e.state() == SqlState.DUPLICATE_OBJECT
+                        || (e.state() == SqlState.DUPLICATE_TABLE
+                                && statement.created().flatMap(catalog::find).isPresent());
+                if (!isTaken) {
                     throw e;
                 }
                 if (!stands(statement)) {
@@ -157,12 +186,18 @@ public final class Engine implements AutoCloseable {
     }
 
     private boolean stands(SqlStatement statement) {
-        return statement
-                .created()
-                .or(statement::alteredTable)
-                .flatMap(catalog::find)
-                .filter(entry -> standsAsWritten(entry, statement))
+        boolean poolStands = statement
+                .createdPool()
+                .flatMap(catalog.contents()::pool)
+                .filter(pool -> SqlStatement.parse(pool.sql()).stream().anyMatch(statement::definesSameAs))
                 .isPresent();
+        return poolStands
+                || statement
+                        .created()
+                        .or(statement::alteredTable)
+                        .flatMap(catalog::find)
+                        .filter(entry -> standsAsWritten(entry, statement))
+                        .isPresent();
     }
 
     private Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {
@@ -186,6 +221,9 @@ public final class Engine implements AutoCloseable {
         if (command instanceof Command.Explain explain) {
             return Result.explanation(explain);
         }
+        if (command instanceof Command.ShowPools) {
+            return pools.show();
+        }
         Statement.ObjectKind kind = ((Command.Show) command).kind();
         return Result.text(
                 "SHOW",
@@ -199,16 +237,15 @@ public final class Engine implements AutoCloseable {
     /** Writers of one table fence each other, so all its changes go to the instance that has its bucket 0. */
     private Optional<Long> changeAtLeader(
             Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        Optional<String> leader = plans.of(change.table().id()).runner().state().leader();
+        Optional<String> leader = plans.of(change.table().id()).state().leader();
         try {
             return leader.isEmpty()
                     ? Optional.empty()
-                    : Optional.of(peers.client()
-                            .post(
+                    : Optional.of(peers.link()
+                            .change(
                                     leader.get(),
-                                    "/change",
-                                    Map.of("sql", statement.text(), "parameters", parameters),
-                                    Long.class,
+                                    statement.text(),
+                                    parameters,
                                     settings.readTimeout().plus(settings.queryTimeout())));
         } catch (ConnectException e) {
             return Optional.empty();
@@ -234,7 +271,7 @@ public final class Engine implements AutoCloseable {
 
     private long change(Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
         try {
-            return plans.of(change.table().id()).writer().apply(change, queries);
+            return plans.of(change.table().id()).writer().orElseThrow().apply(change, queries);
         } catch (RetiredException e) {
             return change(statement, parameters);
         }
@@ -246,18 +283,19 @@ public final class Engine implements AutoCloseable {
                     "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
         }
         String tag = catalog.exclusively(() -> definitions.apply(compile(statement, List.of())));
-        // The catalog has the change, so it will be carried out even if this first try fails.
-        Supervisor.attempt(supervisor::reap);
-        statement.created().flatMap(catalog::find).ifPresent(supervisor::start);
-        Instant deadline = Instant.now().plus(SWITCH_WAIT);
-        while (statement
-                        .created()
-                        .flatMap(name -> catalog.find(name, Entry.Role.BUILDING))
-                        .isPresent()
-                && Instant.now().isBefore(deadline)) {
-            LockSupport.parkNanos(20_000_000);
+        Deadline deadline = time.after(SWITCH_WAIT);
+        while (isUnderWay(statement) && !deadline.hasPassed()) {
+            time.sleep(10);
         }
         return Result.done(tag, 0);
+    }
+
+    /** Whether a replacement has yet to take over, or something that was dropped has yet to go. */
+    private boolean isUnderWay(SqlStatement statement) {
+        Optional<String> name = statement.created();
+        return name.flatMap(created -> catalog.find(created, Entry.Role.BUILDING))
+                        .isPresent()
+                || (name.isEmpty() && !catalog.entries(Entry.Role.DROPPED).isEmpty());
     }
 
     static boolean standsAsWritten(Entry entry, SqlStatement statement) {
@@ -275,12 +313,14 @@ public final class Engine implements AutoCloseable {
                 .toList();
     }
 
+    /** What statements can name. */
+    public Schema schema() {
+        return schema;
+    }
+
     /** All materialized views, by name. */
     public List<Running> views() {
-        return relations().stream()
-                .filter(Relation::isMaterializedView)
-                .flatMap(relation -> plans.find(relation.id()).stream())
-                .toList();
+        return plans.snapshot().views();
     }
 
     public Running view(String name) {
@@ -339,7 +379,7 @@ public final class Engine implements AutoCloseable {
 
     /** Follows a view's changes, from its content on. */
     public Feed follow(String name, Function<Node.View, Feed.Filter> filters) {
-        return new Feed(() -> view(name).runner().state(), filters, this::deadline, scratch);
+        return new Feed(() -> view(name).state(), filters, this::deadline, scratch);
     }
 
     /** Adds the rows of some JSON Lines to one of Riffle's own tables, all or none. The result has the table's columns. */
@@ -349,20 +389,21 @@ public final class Engine implements AutoCloseable {
         try (StagedRows rows = new StagedRows(relation, scratch)) {
             long count = rows.add(lines);
             if (count > 0) {
-                plans.of(relation.id()).writer().load(rows);
+                plans.of(relation.id()).writer().orElseThrow().load(rows);
             }
             return new Result("COPY", rows.fields(), List.of(), count, InputErrors.NONE);
         }
     }
 
     /** When a read that starts now stops waiting. */
-    public Instant deadline() {
-        return Instant.now().plus(settings.readTimeout());
+    public Deadline deadline() {
+        return time.after(settings.readTimeout());
     }
 
     @Override
     public void close() {
-        supervisor.close();
+        control.close();
+        ledger.close();
         peers.close();
         catalog.close();
     }

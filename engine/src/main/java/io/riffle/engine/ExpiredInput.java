@@ -76,7 +76,7 @@ record ExpiredInput(Catalog catalog, Cluster cluster, Registry registry) {
         Optional<String> why;
         if (!new Starts(cluster).topicId(topic).equals(holder.topicIds().get(topic))) {
             why = Optional.of("topic \"%s\" was deleted and made again".formatted(topic));
-        } else if (!table.isUpserted() && cluster.isCompacted(topic)) {
+        } else if (!table.isUpserted() && cluster.retention(topic).isCompacted()) {
             why = Optional.of("topic \"%s\" is compacted, and may have lost messages".formatted(topic));
         } else {
             List<Integer> cut = new Starts(cluster).cut(table, starts, before);
@@ -100,7 +100,7 @@ record ExpiredInput(Catalog catalog, Cluster cluster, Registry registry) {
                         .canDoWithoutLost(
                                 new Starts(cluster).oldestMessages(table.topic(), starts),
                                 cut,
-                                cluster.retention(table.topic()),
-                                Instant.now());
+                                cluster.retention(table.topic()).age(),
+                                Instant.ofEpochMilli(cluster.time().wallMillis()));
     }
 }

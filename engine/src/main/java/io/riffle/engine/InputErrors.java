@@ -2,8 +2,8 @@ package io.riffle.engine;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.state.RunSet;
 import io.riffle.state.Slice;
-import io.riffle.topology.read.Lease;
 import java.util.List;
 
 /**
@@ -16,15 +16,15 @@ public record InputErrors(long count, Batch sample) {
 
     private static final int SAMPLE_SIZE = 10;
 
-    static InputErrors of(Lease lease) {
-        long count = lease.errorCount();
+    static InputErrors of(RunSet errors) {
+        long count = errors.copies();
         if (count == 0) {
             return NONE;
         }
         Batch sample = Batch.EMPTY;
         Batch after = null;
         do {
-            Slice slice = lease.slice(Lease.Part.ERRORS, Batch.EMPTY, after, SAMPLE_SIZE);
+            Slice slice = errors.scan(after, SAMPLE_SIZE);
             sample = firstFew(sample, slice.rows());
             after = slice.resumeAfter();
         } while (after != null && sample.size() < SAMPLE_SIZE);

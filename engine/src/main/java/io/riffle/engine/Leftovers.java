@@ -1,45 +1,65 @@
 package io.riffle.engine;
 
 import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.engine.sink.SinkLedger;
 import io.riffle.kafka.Cluster;
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.util.Objects;
-import java.util.stream.Stream;
-import org.apache.kafka.common.utils.Utils;
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.topology.pool.PoolHost;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
 
 /**
- * Removes what is left of entries that the catalog says were dropped: local state of views that were dropped while this
- * instance was away, and topics that an instance made again before it heard of their DROP. What has an id that the catalog
- * does not know stays, since the catalog may be the one that is missing something.
+ * Removes the topics, groups and local state of what the catalog says was dropped, or copied into a pool. What has an id
+ * that the catalog does not know stays, since the catalog may be the one that is missing something.
  */
-record Leftovers(Catalog catalog, Cluster cluster, Names names, Path stateDir) {
-    void sweep() {
-        cluster.topics().stream().filter(this::isLeftOver).forEach(cluster::deleteTopic);
-        Stream.of(Objects.requireNonNullElse(stateDir.toFile().listFiles(), new File[0]))
-                .filter(directory -> isLeftOver(directory.getName()))
-                .forEach(Leftovers::delete);
-    }
-
-    void removeProgress(Entry sink) {
-        cluster.deleteTopic(names.sinkTopic(sink.id()));
-    }
-
-    private boolean isLeftOver(String name) {
-        // While its entry is still there, the supervisor is taking it down in the right order.
-        return names.ownerOf(name)
-                .filter(id -> catalog.wasDropped(id) && catalog.findById(id).isEmpty())
-                .isPresent();
-    }
-
-    static void delete(File directory) {
-        try {
-            Utils.delete(directory);
-        } catch (IOException e) {
-            throw new UncheckedIOException("cannot remove " + directory, e);
+record Leftovers(Catalog catalog, Cluster cluster, Names names, PoolHost host, Pools pools, SinkLedger ledger) {
+    /** Lets the catalog forget what was dropped. The pools delete its state by themselves. */
+    void reap() {
+        List<Entry> dropped = catalog.entries(Entry.Role.DROPPED);
+        for (Entry entry : dropped) {
+            if (entry.relation().table() != null && entry.relation().plan() != null) {
+                cluster.deleteTopic(names.tableTopic(entry.id()));
+            }
+            if (entry.options().containsKey(SinkOptions.TOPIC)) {
+                ledger.forget(entry.id());
+            }
         }
+        if (!dropped.isEmpty()) {
+            catalog.change(() -> {
+                Catalog.Change change = catalog.new Change();
+                dropped.stream()
+                        .filter(entry -> catalog.findById(entry.id()).isPresent())
+                        .forEach(change::remove);
+                change.commit();
+            });
+        }
+    }
+
+    void sweep() {
+        for (String topic : new TreeSet<>(cluster.topics())) {
+            leftOver(topic).ifPresent(owner -> {
+                if (!owner.application().equals(topic)) {
+                    cluster.deleteGroup(owner.application());
+                }
+                cluster.deleteTopic(topic);
+            });
+        }
+        host.localState().stream()
+                .filter(directory -> leftOver(directory).isPresent())
+                .forEach(host::deleteLocalState);
+    }
+
+    private Optional<Names.Owner> leftOver(String name) {
+        Contents contents = catalog.contents();
+        return names.ownerOf(name)
+                .filter(owner -> !pools.runs(owner.application()))
+                .filter(owner -> contents.wasDropped(owner.id())
+                        || (owner.isFirstReleases()
+                                && contents.findById(owner.id())
+                                        .filter(entry -> !entry.awaitsMove())
+                                        .isPresent()));
     }
 }

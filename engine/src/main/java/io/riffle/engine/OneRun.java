@@ -6,14 +6,15 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
-import io.riffle.topology.local.LocalView;
+import io.riffle.topology.local.LocalRun;
 import io.riffle.topology.read.Lease;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,46 +30,42 @@ final class OneRun {
     private OneRun() {}
 
     /** Takes a way to read each of the plan's sources. */
-    static Result answer(Plan plan, Duration timeout, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
-        long startedAt = System.nanoTime();
+    static Result answer(
+            Plan plan, Time time, Duration timeout, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+        Deadline deadline = time.after(timeout);
         Runnable checkTime = () -> {
-            if (System.nanoTime() - startedAt > timeout.toNanos()) {
+            if (deadline.hasPassed()) {
                 throw SqlState.QUERY_CANCELED.error(
                         "the query took more than %s seconds; a materialized view has no such limit",
                         timeout.toSeconds());
             }
         };
-        LocalView local =
-                new LocalView(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+        LocalRun local = new LocalRun(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
         for (Node.Source source : plan.sources()) {
-            int node = plan.nodes().indexOf(source);
+
             read.accept(source, decoded -> {
                 checkTime.run();
                 if (unread.contains(source) && hasRow(source, decoded.rows())) {
                     unread.remove(source);
                 }
-                local.input(node, decoded);
+                local.input(source, decoded);
             });
         }
-        // All input is in the first epoch.
-        while (local.state().epoch() == 0 && local.step(choices -> 0)) {
-            checkTime.run();
+        local.step(time.wallMillis(), checkTime);
+        scan(local.errors(), errors -> failOnCause(errors, unread));
+        long count = local.rows().copies();
+        if (count > MAX_ROWS) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "the result has %s rows, and the most is %s; page through a view instead", count, MAX_ROWS);
         }
-        try (Lease answer = local.state().lease(Instant.now())) {
-            answer.scan(Lease.Part.ERRORS, Batch.EMPTY, errors -> failOnCause(errors, unread));
-            long count = answer.rows(RunSet::copies);
-            if (count > MAX_ROWS) {
-                throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                        "the result has %s rows, and the most is %s; page through a view instead", count, MAX_ROWS);
-            }
-            List<Batch> rows = new ArrayList<>();
-            answer.scan(
-                    Lease.Part.ROWS,
-                    Batch.EMPTY,
-                    batch -> rows.add(batch.project(plan.view().shown())));
-            return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(answer));
-        }
+        List<Batch> rows = new ArrayList<>();
+        scan(local.rows(), batch -> rows.add(batch.project(plan.view().shown())));
+        return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(local.errors()));
+    }
+
+    private static void scan(RunSet runs, Consumer<Batch> sink) {
+        Lease.drain(after -> runs.scan(after, Sizes.DEFAULT.sliceRows()), sink);
     }
 
     private static boolean hasRow(Node.Source source, Batch rows) {

@@ -4,15 +4,16 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.sql.SqlStatement;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.riffle.topology.pool.PoolHost;
+import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Keeps applications out of each other's deployment. Two that share a prefix would share a catalog and split each other's
- * buckets. So the first records its name in the catalog, and another joins only if it was given the prefix on purpose.
+ * tasks. So the first records its name in the catalog, and another joins only if it was given the prefix on purpose.
  */
-record Ownership(Catalog catalog, Names names, Path stateDir) {
+record Ownership(Catalog catalog, Names names, PoolHost host) {
     /** Records the application as the owner if there is none, or throws if it may not join. */
     void join(Application application, boolean onPurpose) {
         String owner = catalog.exclusively(() -> catalog.owner().orElseGet(() -> claim(application, onPurpose)));
@@ -27,18 +28,20 @@ record Ownership(Catalog catalog, Names names, Path stateDir) {
             throw refusal("does not say whose it is, and neither local state nor the statements at start show it to be "
                     + application.name() + "'s");
         }
-        catalog.setOwner(application.name());
+        catalog.new Change().setOwner(application.name()).commit();
         return application.name();
     }
 
     private boolean hasRunHere() {
-        List<String> directories = catalog.entries().stream()
+        Stream<String> ofPools = catalog.contents().pools().stream()
+                .flatMap(pool -> Stream.ofNullable(pool.running()))
+                .map(generation -> names.spec(generation, 0).applicationId());
+        Stream<String> ofViews = catalog.entries().stream()
                 .filter(entry -> entry.relation().plan() != null)
-                .map(entry -> names.applicationId(entry.id()))
-                .toList();
-        return directories.isEmpty()
-                ? Files.exists(stateDir.resolve(Plans.INSTANCE_ID_FILE))
-                : directories.stream().map(stateDir::resolve).anyMatch(Files::exists);
+                .map(entry -> names.firstApplication(entry.id()));
+        List<String> directories = Stream.concat(ofPools, ofViews).toList();
+        return !Collections.disjoint(
+                host.localState(), directories.isEmpty() ? List.of(PoolHost.INSTANCE_ID) : directories);
     }
 
     private boolean isDefinedBy(String statements) {

@@ -1,33 +1,30 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.core.time.Deadline;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Scan;
 import io.riffle.serdes.Decoder;
-import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
-import io.riffle.topology.read.Lease;
-import io.riffle.topology.streams.ViewRunner;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
-record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout) {
+record Queries(
+        Plans plans, Pools pools, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout) {
     /** Runs a plan on all that its inputs hold now. */
     Result run(Plan plan) {
         return run(plan, null, relation -> true);
@@ -46,43 +43,44 @@ record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTim
     }
 
     private Result run(Plan plan, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
-        Instant deadline = Instant.now().plus(readTimeout);
-        Map<String, Lease> leases = new HashMap<>();
-        try {
-            return OneRun.answer(plan, queryTimeout, (source, sink) -> {
-                        if (source.table().envelope() != Table.Envelope.STORED) {
-                            readTopic(source, sink);
-                            return;
-                        }
-                        RecentWrites own = recent != null
-                                        && recent.tableId()
-                                                .equals(source.table().topic())
-                                ? recent
-                                : null;
-                        Lease lease = leases.computeIfAbsent(
-                                source.table().topic(), relation -> lease(relation, own == null, deadline));
-                        OneRun.readStored(source, lease, own, sink);
-                    })
-                    .withMoreErrors(leases.entrySet().stream()
+        Deadline deadline = cluster.time().after(readTimeout);
+        Map<Boolean, Set<String>> read = plan.sources().stream()
+                .map(Node.Source::table)
+                .collect(Collectors.partitioningBy(
+                        table -> table.envelope() == Table.Envelope.STORED,
+                        Collectors.mapping(Table::topic, Collectors.toCollection(TreeSet::new))));
+        Set<String> stored = requireNonNull(read.get(true));
+        try (Snapshot snapshot = new Snapshot()) {
+            if (recent != null && stored.remove(recent.tableId())) {
+                snapshot.addLatest(plans.of(recent.tableId()), deadline);
+            }
+            snapshot.add(stored.stream().map(plans::of).toList(), requireNonNull(read.get(false)), pools, deadline);
+            return OneRun.answer(
+                            plan, cluster.time(), queryTimeout, (source, sink) -> read(source, snapshot, recent, sink))
+                    .withMoreErrors(snapshot.leases().entrySet().stream()
                             .filter(lease ->
                                     errorsCount.test(plans.of(lease.getKey()).relation()))
-                            .map(lease -> InputErrors.of(lease.getValue()))
+                            .map(lease -> lease.getValue().errors(InputErrors::of))
                             .reduce(InputErrors.NONE, InputErrors::plus));
-        } finally {
-            leases.values().forEach(Lease::close);
         }
     }
 
-    private Lease lease(String relation, boolean waits, Instant deadline) {
-        ViewRunner runner = plans.of(relation).runner();
-        if (waits) {
-            runner.state().awaitOffsets(runner.endOffsets(), deadline);
+    private void read(
+            Node.Source source, Snapshot snapshot, @Nullable RecentWrites recent, Consumer<Decoder.Decoded> sink) {
+        String id = source.table().topic();
+        if (source.table().envelope() == Table.Envelope.STORED) {
+            OneRun.readStored(
+                    source,
+                    requireNonNull(snapshot.leases().get(id)),
+                    recent != null && recent.tableId().equals(id) ? recent : null,
+                    sink);
+        } else {
+            readTopic(source, snapshot, sink);
         }
-        return runner.state().lease(deadline);
     }
 
-    /** Reads a user's topic from its start to where it ends now. It gives up only when it has made no progress. */
-    private void readTopic(Node.Source source, Consumer<Decoder.Decoded> sink) {
+    /** Reads a user's topic from its start. */
+    private void readTopic(Node.Source source, Snapshot snapshot, Consumer<Decoder.Decoded> sink) {
         Table table = source.table();
         Decoder decoder = Decoder.of(source, registry);
         List<Long> starts = new Starts(cluster).of(table);
@@ -95,42 +93,10 @@ record Queries(Plans plans, Cluster cluster, Registry registry, Duration readTim
             });
         }
         List<Long> ends = cluster.endOffsets(table.topic(), table.partitions());
-        List<TopicPartition> open = new ArrayList<>(Cluster.partitions(table.topic(), table.partitions()));
-        KafkaConsumer<byte[], byte[]> consumer = cluster.consumer();
-        try {
-            consumer.assign(open);
-            open.forEach(partition -> consumer.seek(partition, starts.get(partition.partition())));
-            while (true) {
-                List<TopicPartition> done = open.stream()
-                        .filter(partition -> consumer.position(partition) >= ends.get(partition.partition()))
-                        .toList();
-                consumer.pause(done);
-                open.removeAll(done);
-                if (open.isEmpty()) {
-                    return;
-                }
-                ConsumerRecords<byte[], byte[]> records = consumer.poll(readTimeout);
-                if (records.nextOffsets().isEmpty()) {
-                    throw SqlState.CANNOT_CONNECT_NOW.error(
-                            "cannot read topic \"%s\" to its end: a producer may have a transaction open",
-                            table.topic());
-                }
-                records.nextOffsets()
-                        .forEach((partition, next) ->
-                                sink.accept(decoder.decode(messages(records, partition, next.offset()))));
-            }
-        } catch (KafkaException e) {
-            throw Cluster.failure(e);
-        } finally {
-            consumer.close(CloseOptions.timeout(Duration.ZERO));
-        }
-    }
-
-    private static Messages messages(
-            ConsumerRecords<byte[], byte[]> records, TopicPartition partition, long nextOffset) {
-        List<Messages.Plain> share = records.records(partition).stream()
-                .map(record -> new Messages.Plain(record.offset(), record.timestamp(), record.key(), record.value()))
+        List<Scan.Range> ranges = Scan.ranges(table.topic(), starts, ends).stream()
+                .map(range -> new Scan.Range(
+                        range.partition(), range.from(), snapshot.until(range.partition(), range.until())))
                 .toList();
-        return Messages.of(partition.topic(), partition.partition(), share, nextOffset);
+        Scan.read(cluster, ranges, readTimeout, messages -> sink.accept(decoder.decode(messages)));
     }
 }

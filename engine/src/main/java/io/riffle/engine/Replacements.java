@@ -26,14 +26,8 @@ import java.util.stream.Collectors;
  * CREATE OR REPLACE. A view takes in the definitions that it names, so all views above the replaced one are planned and
  * built anew beside it, and switch with it. The caller holds the catalog exclusively.
  */
-record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional<Node.TopK.Form> topKForm) {
-    /** More epochs than a definition has in thirty years. */
-    private static final long EPOCHS_PER_DEFINITION = 10_000_000_000L;
-
-    static boolean hasEpoch(Entry entry, long epoch) {
-        return epoch > entry.life().epochBase() && epoch <= entry.life().epochBase() + EPOCHS_PER_DEFINITION;
-    }
-
+record Replacements(
+        Catalog catalog, CatalogSchema schema, Plans plans, Pools pools, Optional<Node.TopK.Form> topKForm) {
     /** Begins to build a definition beside the one that stands, in place of any that is being built. */
     void begin(Entry standing, Command.CreateView create) {
         String root = standing.name();
@@ -60,7 +54,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
     private boolean works(Entry view) {
         return new Starts(schema.cluster()).stillFit(view)
                 && plans.find(view.id())
-                        .flatMap(running -> running.runner().state().failure())
+                        .flatMap(running -> running.state().failure())
                         .isEmpty();
     }
 
@@ -74,7 +68,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
         }
         refuseIfSinksCannotFollow(view, again, view.name());
         new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseAnyLoss(view, again.plan());
-        return new Starts(schema.cluster()).fix(building(view, again, view.id()), again.plan());
+        return new Starts(schema.cluster()).fix(building(again, view.id()), again.plan());
     }
 
     /** The outdated view that an entry builds again, unless a statement began it. */
@@ -115,10 +109,17 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
 
     private List<Entry> promoted(List<Entry> group) {
         List<Entry> changed = new ArrayList<>();
+        long base = pools.nextBase(group.stream()
+                .flatMap(entry -> catalog.find(entry.name()).stream())
+                .flatMap(old -> plans.find(old.id()).stream())
+                .mapToLong(old -> old.state().epoch())
+                .max()
+                .orElse(0));
         for (Entry entry : group) {
             Entry old = catalog.find(entry.name()).orElseThrow();
             changed.add(old.as(old.relation().plan() == null ? Entry.Role.DROPPED : Entry.Role.RETIRED));
-            changed.add(entry.as(Entry.Role.STANDING));
+            changed.add(entry.withLife(
+                    new Entry.Life(Entry.Role.STANDING, base, entry.life().root())));
             sinksOf(entry.name()).forEach(sink -> changed.add(sink.from(entry)));
         }
         return changed;
@@ -155,7 +156,7 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
     private Entry successor(
             Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
         refuseIfSinksCannotFollow(old, create, asked.name());
-        Entry entry = building(old, create, asked.name());
+        Entry entry = building(create, asked.name());
         if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
             new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseLoss(entry, create.plan());
         }
@@ -163,9 +164,13 @@ record Replacements(Catalog catalog, CatalogSchema schema, Plans plans, Optional
         return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
     }
 
-    private static Entry building(Entry old, Command.CreateView create, String root) {
-        return Entry.of(create.relation(Names.newId()), create.uses())
-                .withLife(new Entry.Life(Entry.Role.BUILDING, old.life().epochBase() + EPOCHS_PER_DEFINITION, root));
+    private Entry building(Command.CreateView create, String root) {
+        return Entry.of(
+                        create.relation(schema.names().newId()),
+                        create.uses(),
+                        create.pool(),
+                        schema.cluster().time().wallMillis())
+                .withLife(new Entry.Life(Entry.Role.BUILDING, 0, root));
     }
 
     private void refuseIfSinksCannotFollow(Entry old, Command.CreateView create, String root) {

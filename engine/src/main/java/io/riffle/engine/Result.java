@@ -3,7 +3,7 @@ package io.riffle.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.type.Field;
-import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.sql.Command;
@@ -38,15 +38,20 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
 
     /** A result of text columns. */
     static Result text(String command, List<String> names, List<List<String>> rows) {
-        List<Column> columns = IntStream.range(0, names.size())
+        return typed(
+                command, names.stream().map(name -> new Field(name, Type.TEXT)).toList(), rows);
+    }
+
+    /** Takes each value as text. */
+    static Result typed(String command, List<Field> fields, List<List<String>> rows) {
+        List<Column> columns = IntStream.range(0, fields.size())
                 .mapToObj(column -> Values.column(
-                        Kind.TEXT, rows.stream().map(row -> row.get(column)).toList()))
+                        fields.get(column).type().kind(),
+                        rows.stream()
+                                .map(row -> TextForm.parse(
+                                        row.get(column), fields.get(column).type()))
+                                .toList()))
                 .toList();
-        return new Result(
-                command,
-                names.stream().map(name -> new Field(name, Type.TEXT)).toList(),
-                List.of(Batch.inserts(columns, rows.size())),
-                rows.size(),
-                InputErrors.NONE);
+        return new Result(command, fields, List.of(Batch.inserts(columns, rows.size())), rows.size(), InputErrors.NONE);
     }
 }

@@ -4,109 +4,140 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Time;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
-import io.riffle.engine.peer.PeerClient;
+import io.riffle.engine.peer.PeerLink;
 import io.riffle.engine.sink.SinkRunner;
 import io.riffle.engine.sink.SinkSpec;
 import io.riffle.engine.sink.SinkStatus;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.topology.read.ViewState;
-import io.riffle.topology.streams.ViewRunner;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The catalog's sinks. Each has a runner on every instance, and the one beside its view's bucket 0 does the work. */
 public final class Sinks {
     private static final Duration STATUS_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration COMPACT_TIMEOUT = Duration.ofDays(1);
 
+    private record Known(Entry sink, Entry source, SinkRunner runner) {}
+
     private final Catalog catalog;
     private final Plans plans;
-    private final PeerClient peers;
+    private final Pools pools;
+    private final PeerLink peers;
     private final SinkTargets targets;
+    private final Time time;
     private final Duration readTimeout;
-    private final Map<String, SinkRunner> runners = new ConcurrentHashMap<>();
+    private final Map<String, Known> known = new ConcurrentHashMap<>();
+    private @Nullable Contents reconciled;
     private boolean closed;
 
-    Sinks(Catalog catalog, Plans plans, PeerClient peers, SinkTargets targets, Duration readTimeout) {
+    Sinks(
+            Catalog catalog,
+            Plans plans,
+            Pools pools,
+            PeerLink peers,
+            SinkTargets targets,
+            Time time,
+            Duration readTimeout) {
         this.catalog = catalog;
         this.plans = plans;
+        this.pools = pools;
         this.peers = peers;
         this.targets = targets;
+        this.time = time;
         this.readTimeout = readTimeout;
     }
 
-    /** Starts, updates and stops runners as the catalog says. */
+    /** Starts and stops runners as the catalog says. One whose sink or view has changed is made anew. */
     synchronized void reconcile() {
+        Contents contents = plans.snapshot().contents();
+        if (contents == reconciled || closed) {
+            return;
+        }
         Set<String> standing = new HashSet<>();
-        for (Entry entry : catalog.standing()) {
-            Optional<Running> source = entry.isSink() && !closed ? sourceOf(entry) : Optional.empty();
+        for (Entry sink : contents.entries(Entry.Role.STANDING)) {
+            Optional<Running> source = sink.isSink() ? sourceOf(sink) : Optional.empty();
             if (source.isPresent()) {
-                reconcile(entry, source.get());
-                standing.add(entry.id());
+                standing.add(sink.id());
+                reconcile(sink, source.get());
             }
         }
-        runners.values().stream()
-                .filter(runner -> !standing.contains(runner.spec().id()))
-                .forEach(SinkRunner::close);
-        runners.keySet().retainAll(standing);
+        for (String id : new TreeSet<>(known.keySet())) {
+            if (!standing.contains(id)) {
+                requireNonNull(known.remove(id)).runner().close();
+            }
+        }
+        reconciled = contents;
     }
 
     private void reconcile(Entry sink, Running source) {
-        SinkSpec spec =
-                SinkSpec.of(sink, requireNonNull(source.relation().plan())).reading(source.entry());
-        ViewState view = source.runner().state();
-        SinkRunner runner = runners.get(sink.id());
-        if (runner != null && runner.view().equals(view)) {
-            runner.update(spec);
+        Known before = known.get(sink.id());
+        if (before != null
+                && before.sink() == sink
+                && before.source().id().equals(source.entry().id())) {
             return;
         }
-        if (runner != null) {
-            // The old view must keep all its epochs before the runner lets go of its own.
-            runner.view().retire();
-            runner.close();
+        if (before != null) {
+            before.runner().close();
         }
-        runners.put(
-                sink.id(),
-                new SinkRunner(
-                        spec,
-                        view,
-                        source.runner()::endOffsets,
-                        epoch -> formerView(SinkSpec.viewOf(sink), epoch),
-                        targets));
+        SinkSpec spec =
+                SinkSpec.of(sink, requireNonNull(source.relation().plan())).reading(source.entry());
+        ViewState view = source.state();
+        SinkRunner.Source from = new SinkRunner.Source(
+                view,
+                source::endOffsets,
+                epoch -> formerView(SinkSpec.viewOf(sink), epoch),
+                keep -> pools.find(source.pool()).ifPresent(pool -> pool.hint(view.spec(), keep)));
+        SinkRunner.Mode mode = sink.isPaused()
+                ? SinkRunner.Mode.PAUSED
+                : sink.awaitsMove() ? SinkRunner.Mode.WAITING : SinkRunner.Mode.RUNNING;
+        SinkRunner runner = new SinkRunner(
+                spec,
+                from,
+                targets,
+                time,
+                mode,
+                before == null ? 0 : before.runner().epoch());
+        known.put(sink.id(), new Known(sink, source.entry(), runner));
     }
 
     private Optional<Running> sourceOf(Entry sink) {
         return plans.find(sink.id())
-                .or(() -> catalog.find(SinkSpec.viewOf(sink)).flatMap(view -> plans.find(view.id())));
+                .or(() -> catalog.find(SinkSpec.viewOf(sink), Entry.Role.STANDING)
+                        .flatMap(view -> plans.find(view.id())));
     }
 
     private Optional<ViewState> formerView(String name, long epoch) {
         return catalog.entries(Entry.Role.RETIRED).stream()
-                .filter(entry -> entry.name().equals(name) && Replacements.hasEpoch(entry, epoch))
-                .findFirst()
+                .filter(entry -> entry.name().equals(name) && entry.life().epochBase() < epoch)
+                .max(Comparator.comparingLong(entry -> entry.life().epochBase()))
                 .flatMap(entry -> plans.find(entry.id()))
-                .map(view -> view.runner().state());
+                .map(Running::state);
     }
 
     /** This instance's runners. */
     public List<SinkRunner> runners() {
-        return List.copyOf(runners.values());
+        return known.values().stream().map(Known::runner).toList();
     }
 
     public SinkRunner here(String id) {
         reconcile();
-        return Optional.ofNullable(runners.get(id))
+        return Optional.ofNullable(known.get(id))
+                .map(Known::runner)
                 .orElseThrow(() -> SqlState.CANNOT_CONNECT_NOW.error("the sink is being made or dropped"));
     }
 
@@ -134,18 +165,17 @@ public final class Sinks {
     /** Commits what the view's inputs hold now, and rewrites the sink's table. */
     public SinkStatus compact(String name) {
         SinkRunner runner = named(name);
-        runner.view().lease(Instant.now().plus(readTimeout)).close();
+        runner.view().lease(time.after(readTimeout)).close();
         return atLeader(runner, "compact", COMPACT_TIMEOUT)
                 .orElseGet(() -> compactHere(runner.spec().id()));
     }
 
     public SinkStatus compactHere(String id) {
         SinkRunner runner = here(id);
-        ViewRunner view = catalog.findById(id)
+        catalog.findById(id)
                 .flatMap(this::sourceOf)
                 .orElseThrow(() -> SqlState.UNDEFINED_TABLE.error("the sink was dropped"))
-                .runner();
-        view.state().awaitOffsets(view.endOffsets(), Instant.now().plus(readTimeout));
+                .awaitFresh(time.after(readTimeout));
         runner.compact();
         return runner.status();
     }
@@ -153,8 +183,7 @@ public final class Sinks {
     private Optional<SinkStatus> atLeader(SinkRunner runner, String action, Duration timeout) {
         return runner.view().leader().map(peer -> {
             try {
-                return peers.post(
-                        peer, "/sinks/" + runner.spec().id() + "/" + action, Map.of(), SinkStatus.class, timeout);
+                return peers.sink(peer, runner.spec().id(), action, timeout);
             } catch (IOException e) {
                 throw SqlState.CANNOT_CONNECT_NOW.error(
                         "the instance that runs the sink does not answer: %s", String.valueOf(e.getMessage()));
@@ -174,8 +203,6 @@ public final class Sinks {
 
     synchronized void close() {
         closed = true;
-        // Without its sinks' leases, a view that is still running would merge their epochs away.
-        runners.values().forEach(runner -> runner.view().anchor());
-        reconcile();
+        runners().forEach(SinkRunner::close);
     }
 }

@@ -12,6 +12,8 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
 import io.riffle.serdes.JsonLines;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -29,7 +31,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
  * Rows on their way into one of Riffle's own tables, in any number. They wait on disk, sorted as the table's arrangement is,
@@ -128,15 +129,15 @@ final class StagedRows implements AutoCloseable {
     }
 
     /** The messages for the table's topic, made as they are asked for. */
-    Iterable<ProducerRecord<byte[], byte[]>> records() {
+    Iterable<Outgoing> records() {
         return () -> slices().map(this::recordsOf).flatMap(List::stream).iterator();
     }
 
-    private List<ProducerRecord<byte[], byte[]>> recordsOf(Batch rows) {
-        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+    private List<Outgoing> recordsOf(Batch rows) {
+        List<Outgoing> records = new ArrayList<>();
         new TableDiffs(table, view, rows.withColumns(rows.columns().subList(0, width)))
                 .forEachMessage((message, partition) ->
-                        records.add(new ProducerRecord<>(table.topic(), partition, null, message)));
+                        records.add(new Outgoing(new Partition(table.topic(), partition), null, message)));
         return records;
     }
 

@@ -7,26 +7,23 @@ import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Partition;
+import io.riffle.kafka.Scan;
 import io.riffle.serdes.Messages;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
 
 /** Finds where the reading of a table begins. */
 record Starts(Cluster cluster) {
     private static final int OLDEST_MESSAGES = 1000;
-    private static final Duration OLDEST_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration OLDEST_TIMEOUT = Duration.ofSeconds(20);
 
     /** The entry of a new view, with the offsets from which its plan reads. */
     Entry fix(Entry entry, Plan plan) {
@@ -81,7 +78,11 @@ record Starts(Cluster cluster) {
                                 before.get(partition), table.reading().start().offset(partition)))
                 .boxed()
                 .toList();
-        return cut.isEmpty() || (table.isUpserted() && cluster.isCompactedOnly(table.topic())) ? List.of() : cut;
+        return cut.isEmpty()
+                        || (table.isUpserted()
+                                && cluster.retention(table.topic()).isCompactedOnly())
+                ? List.of()
+                : cut;
     }
 
     static String describeCut(Table table, List<Long> starts, int partition) {
@@ -89,47 +90,26 @@ record Starts(Cluster cluster) {
                 .formatted(partition, table.topic(), starts.get(partition));
     }
 
-    /** The first few messages of each partition that has any, as far as they can be read soon. */
+    /** The first few messages of each partition that has any. */
     Map<Integer, List<Messages.Plain>> oldestMessages(String topic, List<Long> starts) {
-        List<Long> ends = cluster.endOffsets(topic, starts.size());
-        List<TopicPartition> open = new ArrayList<>(Cluster.partitions(topic, starts.size()));
-        Map<Integer, List<Messages.Plain>> oldest = new HashMap<>();
-        KafkaConsumer<byte[], byte[]> consumer = cluster.consumer();
-        try {
-            consumer.assign(open);
-            open.forEach(partition -> consumer.seek(partition, starts.get(partition.partition())));
-            Instant deadline = Instant.now().plus(OLDEST_TIMEOUT);
-            while (!open.isEmpty() && Instant.now().isBefore(deadline)) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
-                    List<Messages.Plain> first =
-                            oldest.computeIfAbsent(record.partition(), unused -> new ArrayList<>());
-                    if (first.size() < OLDEST_MESSAGES) {
-                        first.add(
-                                new Messages.Plain(record.offset(), record.timestamp(), record.key(), record.value()));
-                    }
-                }
-                List<TopicPartition> done = open.stream()
-                        .filter(partition -> consumer.position(partition) >= ends.get(partition.partition())
-                                || oldest.getOrDefault(partition.partition(), List.of())
-                                                .size()
-                                        == OLDEST_MESSAGES)
-                        .toList();
-                consumer.pause(done);
-                open.removeAll(done);
-            }
-            return oldest;
-        } catch (KafkaException e) {
-            throw Cluster.failure(e);
-        } finally {
-            consumer.close(CloseOptions.timeout(Duration.ZERO));
-        }
+        List<Long> ends = cluster.offsets(Partition.of(topic, starts.size()), Cluster.Bound.STABLE);
+        Map<Integer, List<Messages.Plain>> oldest = new TreeMap<>();
+        Scan.read(
+                cluster,
+                Scan.ranges(
+                        topic,
+                        starts,
+                        IntStream.range(0, ends.size())
+                                .mapToObj(index -> Math.min(ends.get(index), starts.get(index) + OLDEST_MESSAGES))
+                                .toList()),
+                OLDEST_TIMEOUT,
+                messages -> oldest.computeIfAbsent(messages.partition(), unused -> new ArrayList<>())
+                        .addAll(messages.plain()));
+        return oldest;
     }
 
     String topicId(String topic) {
-        return cluster.describe(topic)
-                .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", topic))
-                .topicId()
-                .toString();
+        return cluster.required(topic).id();
     }
 
     private static List<Long> earlier(List<Long> some, List<Long> others) {

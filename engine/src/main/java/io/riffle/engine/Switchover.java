@@ -1,10 +1,10 @@
 package io.riffle.engine;
 
+import io.riffle.core.time.Time;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.kafka.Partition;
 import io.riffle.topology.read.ViewState;
-import io.riffle.topology.streams.ViewRunner;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,20 +16,24 @@ import java.util.Optional;
  */
 final class Switchover {
     /** A view has caught up if it takes no longer than this to reach where its inputs end. */
-    private static final long NEAR_NANOS = Duration.ofSeconds(3).toNanos();
+    private static final long NEAR_MILLIS = 3000;
 
     /** Lets reads that have just found the old definition take their leases, and other instances report theirs. */
-    private static final long GRACE_NANOS = Duration.ofSeconds(3).toNanos();
+    private static final long GRACE_MILLIS = 3000;
 
-    private record Goal(Map<String, List<Long>> ends, long setAtNanos) {}
+    private static final long ROUND_MILLIS = 100;
+    private static final long SLOW_ROUND_MILLIS = 500;
+
+    private record Goal(Map<Partition, Long> ends, long setAtMillis) {}
 
     private final Catalog catalog;
     private final Replacements replacements;
     private final Upgrades upgrades;
     private final Plans plans;
     private final Sinks sinks;
+    private final Time time;
     private final Map<String, Goal> goals = new HashMap<>();
-    private final Map<String, Long> retiredAtNanos = new HashMap<>();
+    private final Map<String, Long> retiredAtMillis = new HashMap<>();
 
     Switchover(Catalog catalog, Replacements replacements, Plans plans, Sinks sinks) {
         this.catalog = catalog;
@@ -37,48 +41,46 @@ final class Switchover {
         this.upgrades = new Upgrades(catalog, replacements, plans);
         this.plans = plans;
         this.sinks = sinks;
+        this.time = replacements.schema().cluster().time();
     }
 
-    void advance() {
-        Supervisor.attempt(upgrades::advance);
+    /** Returns when to look again. */
+    long advance() {
         List<Entry> building = catalog.entries(Entry.Role.BUILDING);
         goals.keySet().retainAll(building.stream().map(Entry::id).toList());
         building.stream().map(entry -> entry.life().root()).distinct().forEach(this::switchIfCaughtUp);
 
         List<Entry> retired = catalog.entries(Entry.Role.RETIRED);
-        retiredAtNanos.keySet().retainAll(retired.stream().map(Entry::id).toList());
+        retiredAtMillis.keySet().retainAll(retired.stream().map(Entry::id).toList());
         retired.stream()
                 .filter(this::isUnused)
-                .forEach(entry -> catalog.exclusively(() -> {
-                    catalog.findById(entry.id()).ifPresent(found -> catalog.put(List.of(found.as(Entry.Role.DROPPED))));
-                    return entry;
-                }));
+                .forEach(entry -> catalog.change(() -> catalog.findById(entry.id())
+                        .ifPresent(found -> catalog.put(List.of(found.as(Entry.Role.DROPPED))))));
+        boolean upgrading = upgrades.advance();
+        return !building.isEmpty() ? ROUND_MILLIS : upgrading || !retired.isEmpty() ? SLOW_ROUND_MILLIS : Time.NEVER;
     }
 
     private void switchIfCaughtUp(String root) {
         List<Entry> group = replacements.group(root);
         List<Running> views =
                 group.stream().flatMap(entry -> plans.find(entry.id()).stream()).toList();
-        boolean leads = views.isEmpty() || views.get(0).runner().state().term() != 0;
+        boolean leads = views.isEmpty() || views.get(0).state().leads();
         if (leads && !group.isEmpty() && views.stream().filter(this::isNear).count() == views.size()) {
-            catalog.exclusively(() -> {
-                replacements.finish(root, group);
-                return group;
-            });
+            catalog.change(() -> replacements.finish(root, group));
         }
     }
 
     private boolean isNear(Running view) {
-        ViewRunner runner = view.runner();
-        if (runner.state().buckets().isEmpty()) {
+
+        if (view.state().buckets().isEmpty() || view.state().failure().isPresent()) {
             return false;
         }
         String id = view.relation().id();
-        Goal goal = goals.computeIfAbsent(id, unused -> new Goal(runner.endOffsets(), System.nanoTime()));
-        if (runner.state().lag(goal.ends()) > 0) {
+        Goal goal = goals.computeIfAbsent(id, unused -> new Goal(view.endOffsets(), time.millis()));
+        if (view.state().lag(goal.ends()) > 0) {
             return false;
         }
-        boolean near = System.nanoTime() - goal.setAtNanos() < NEAR_NANOS;
+        boolean near = time.millis() - goal.setAtMillis() < NEAR_MILLIS;
         if (!near) {
             goals.remove(id);
         }
@@ -86,17 +88,18 @@ final class Switchover {
     }
 
     private boolean isUnused(Entry retired) {
-        long since = retiredAtNanos.computeIfAbsent(retired.id(), unused -> System.nanoTime());
+        long since = retiredAtMillis.computeIfAbsent(retired.id(), unused -> time.millis());
         Optional<ViewState> successor = catalog.find(retired.name())
                 .flatMap(entry -> plans.find(entry.id()))
-                .map(view -> view.runner().state());
+                .map(view -> view.state());
         boolean sinksHaveMoved = successor
-                .map(view -> view.term() != 0
+                .map(view -> view.leads()
                         && replacements.sinksOf(retired.name()).stream()
-                                .allMatch(sink -> sinks.here(sink.id()).epoch() > view.base()))
+                                .allMatch(sink -> sinks.here(sink.id()).epoch()
+                                        > view.spec().epochBase()))
                 .orElse(true);
-        return System.nanoTime() - since > GRACE_NANOS
+        return time.millis() - since > GRACE_MILLIS
                 && sinksHaveMoved
-                && !plans.of(retired.id()).runner().state().isRead();
+                && !plans.of(retired.id()).state().isRead();
     }
 }

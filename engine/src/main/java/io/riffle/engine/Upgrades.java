@@ -1,16 +1,16 @@
 package io.riffle.engine;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Plan;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Partition;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,14 +21,6 @@ import org.slf4j.LoggerFactory;
 record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
     private static final Logger LOG = LoggerFactory.getLogger(Upgrades.class);
     private static final String KEPT = "kept";
-
-    /** These say nothing about the view, and the next round tries again. */
-    private static final Set<SqlState> PASSING = Set.of(
-            SqlState.CONNECTION_FAILURE,
-            SqlState.CANNOT_CONNECT_NOW,
-            SqlState.QUERY_CANCELED,
-            SqlState.SERIALIZATION_FAILURE,
-            SqlState.IO_ERROR);
 
     /** What becomes of a view whose plan is outdated. */
     static Optional<String> outlook(Entry view) {
@@ -41,8 +33,8 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
                 + (why == null ? "will be built again" : "was not built again because " + why));
     }
 
-    /** Begins on the next view whose bucket 0 is here, or gives up on one whose new plan has failed. */
-    void advance() {
+    /** Begins on the next view whose bucket 0 is here, or gives up on one whose new plan has failed. Returns whether any are left. */
+    boolean advance() {
         List<Entry> building = catalog.entries(Entry.Role.BUILDING);
         for (Entry entry : building) {
             Optional<String> failure = state(entry).flatMap(ViewState::failure);
@@ -53,22 +45,29 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
         if (building.isEmpty()) {
             catalog.standing().stream().filter(this::isNext).findFirst().ifPresent(this::begin);
         }
+        return catalog.standing().stream().anyMatch(Upgrades::isDue);
     }
 
     private boolean isNext(Entry view) {
+        return isDue(view)
+                && state(view)
+                        .filter(state -> state.leads() && state.epoch() > 0)
+                        .isPresent();
+    }
+
+    private static boolean isDue(Entry view) {
         return view.relation().isMaterializedView()
                 && outlook(view).isPresent()
                 && !view.options().containsKey(KEPT)
-                && state(view).filter(state -> state.term() != 0).isPresent();
+                && !view.isPaused();
     }
 
     private void begin(Entry view) {
-        catalog.exclusively(() -> {
+        catalog.change(() -> {
             if (catalog.findById(view.id()).equals(Optional.of(view))
                     && catalog.entries(Entry.Role.BUILDING).isEmpty()) {
                 catalog.put(List.of(successorOrKept(view)));
             }
-            return view;
         });
     }
 
@@ -78,7 +77,7 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
             LOG.info("Building view {} again, since an earlier release planned it", view.name());
             return successor;
         } catch (SqlException e) {
-            if (PASSING.contains(e.state())) {
+            if (Cluster.isPassing(e)) {
                 throw e;
             }
             return kept(view, e.detail());
@@ -89,7 +88,7 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
      * Whether an entry that has reached some offsets may take over. A corrected decoder may refuse what the old one read,
      * up to every message of a topic, and the view's sinks would then delete all those rows.
      */
-    boolean admits(Entry caughtUp, Map<String, List<Long>> reached) {
+    boolean admits(Entry caughtUp, Map<Partition, Long> reached) {
         Optional<ViewState> old = replacements.upgraded(caughtUp).flatMap(this::state);
         if (old.isEmpty() || old.get().failure().isPresent()) {
             return true;
@@ -110,12 +109,11 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
     }
 
     private void abandon(Entry building, String why) {
-        catalog.exclusively(() -> {
+        catalog.change(() -> {
             catalog.findById(building.id())
                     .filter(building::equals)
                     .flatMap(replacements::upgraded)
                     .ifPresent(view -> catalog.put(List.of(building.as(Entry.Role.DROPPED), kept(view, why))));
-            return building;
         });
     }
 
@@ -125,6 +123,6 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
     }
 
     private Optional<ViewState> state(Entry view) {
-        return plans.find(view.id()).map(running -> running.runner().state());
+        return plans.find(view.id()).map(running -> running.state());
     }
 }

@@ -18,8 +18,11 @@ final class Answers {
 
     private Answers() {}
 
-    static String rows(Sandbox sandbox, String sql) {
-        Result result = sandbox.execute(sql);
+    static String rows(TestEngine engine, String sql) {
+        return of(engine.execute(sql));
+    }
+
+    static String of(Result result) {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = JsonMapper.shared().createGenerator(text)) {
             out.writeStartArray();
@@ -37,9 +40,9 @@ final class Answers {
     }
 
     /** The lines of a plan, without their indent. */
-    static List<String> plan(Sandbox sandbox, String query) {
+    static List<String> plan(TestEngine engine, String query) {
         BytesColumn lines =
-                (BytesColumn) sandbox.execute("EXPLAIN " + query).rows().get(0).column(0);
+                (BytesColumn) engine.execute("EXPLAIN " + query).rows().get(0).column(0);
         return IntStream.range(0, lines.size())
                 .mapToObj(line -> lines.text(line).strip())
                 .toList();

@@ -21,12 +21,11 @@ class BoundedSourceTest {
     private static final String TWO_DAYS = "SELECT count(*) FROM t WHERE at > now() - interval '2 days'";
 
     private static BoundedSource source(String query) {
-        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
-        sandbox.createTopic("t", 2);
-        sandbox.execute(
-                "CREATE TABLE t (kind text, at timestamptz, millis bigint, ends timestamptz) WITH (topic = 't');"
-                        + "CREATE MATERIALIZED VIEW v AS " + query);
-        Plan plan = sandbox.find("v").orElseThrow().plan();
+        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
+        engine.createTopic("t", 2);
+        engine.execute("CREATE TABLE t (kind text, at timestamptz, millis bigint, ends timestamptz) WITH (topic = 't');"
+                + "CREATE MATERIALIZED VIEW v AS " + query);
+        Plan plan = engine.find("v").orElseThrow().plan();
         assertThat(plan.rememberedSources()).isEmpty();
         return new BoundedSource(plan, plan.sources().get(0), Registry.NONE);
     }

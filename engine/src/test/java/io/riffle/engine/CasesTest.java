@@ -41,17 +41,17 @@ class CasesTest {
     @ParameterizedTest
     @MethodSource("cases")
     void viewsHoldWhatPostgresComputes(Path file, Optional<Form> form) throws IOException {
-        Sandbox sandbox = new Sandbox(Answers.TINY, 1, form);
+        TestEngine engine = new TestEngine(Answers.TINY, 1, form);
         int expectations = 0;
         for (String line : Files.readAllLines(file)) {
             Matcher expectation = EXPECTATION.matcher(line);
             if (expectation.matches()) {
                 String select = "SELECT * FROM " + expectation.group(1);
-                assertThat(sorted(Answers.rows(sandbox, select))).as(line).isEqualTo(sorted(expectation.group(2)));
-                assertThat(sandbox.execute(select).errorCount()).isZero();
+                assertThat(sorted(Answers.rows(engine, select))).as(line).isEqualTo(sorted(expectation.group(2)));
+                assertThat(engine.execute(select).errorCount()).isZero();
                 expectations++;
             } else {
-                sandbox.execute(line);
+                engine.execute(line);
             }
         }
         assertThat(expectations).isPositive();

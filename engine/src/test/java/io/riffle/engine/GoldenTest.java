@@ -12,33 +12,37 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.sink.SinkProgress;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
+import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.serdes.TableMessage;
 import io.riffle.state.Arrangement;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Entries;
+import io.riffle.state.Hold;
 import io.riffle.state.Layout;
 import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
-import io.riffle.topology.epoch.Message;
-import io.riffle.topology.read.Changes;
-import io.riffle.topology.read.Hold;
-import io.riffle.topology.read.Lease;
+import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.pool.PoolSpec;
+import io.riffle.topology.read.Cut;
 import io.riffle.topology.read.Report;
 import io.riffle.topology.read.ReportCodec;
-import io.riffle.topology.read.ViewState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,6 +62,14 @@ class GoldenTest {
             """;
 
     private record Sent(String topic, int partition, String key, String value) {}
+
+    /** All that the first release had in Kafka: for each bucket its store, its unread envelopes, and the next offset of each topic. */
+    private record Stored(
+            int version,
+            long nowMillis,
+            List<Map<String, byte[]>> stores,
+            List<List<byte[]>> inboxes,
+            List<Map<String, Long>> offsets) {}
 
     private static byte[] golden(String name, Supplier<byte[]> today) throws IOException {
         Path file = FILES.resolve(name);
@@ -108,53 +120,82 @@ class GoldenTest {
             nested  | SELECT g, string_agg(e.value::text, ',' ORDER BY n, e.value::text) FROM events, jsonb_array_elements(j) e GROUP BY g
             """)
     void aStoredViewGoesOnToTheRightAnswer(String name, String query) throws IOException {
-        Sandbox today = new Sandbox(Buckets.TINY, 0, Optional.empty());
+        TestEngine today = new TestEngine(TestEngine.TINY, 0, Optional.empty());
         today.createTopic("events", PARTITIONS);
         today.createTopic("latest", PARTITIONS);
         today.execute(TABLES + "CREATE MATERIALIZED VIEW v AS " + query);
-        Entry entry = Entry.read(golden(
-                name + ".catalog.json",
-                () -> PlanJson.write(Entry.of(today.find("v").orElseThrow(), Set.of("events", "latest")))));
-        Plan plan = entry.relation().plan();
-        List<Sent> messages = messages();
-        byte[] stored =
-                golden(name + ".state.json", () -> PlanJson.write(begin(plan, messages.subList(0, STORED_MESSAGES))));
-
-        ViewState view = new ViewState("v", plan, 0);
-        Buckets buckets = new Buckets(plan, index -> view, PlanJson.read(stored, Buckets.Stored.class, 1));
-        IntStream.range(0, plan.buckets()).forEach(buckets::open);
-        messages.subList(STORED_MESSAGES, messages.size()).forEach(sent -> send(sent, plan, buckets));
-        buckets.finish();
-
-        messages.forEach(sent -> today.produce(sent.topic(), sent.partition(), bytes(sent.key()), bytes(sent.value())));
+        messages()
+                .forEach(sent -> today.produce(sent.topic(), sent.partition(), bytes(sent.key()), bytes(sent.value())));
         Result expected = today.execute("SELECT * FROM v");
-        try (Lease lease = view.lease(Instant.now())) {
-            List<Batch> rows = new ArrayList<>();
-            new Changes(null, lease).scan(rows::add);
-            assertThat(JavaValues.rows(
-                            Object.class, new Result("SELECT", plan.view().fields(), rows, 0, InputErrors.NONE)))
-                    .isNotEmpty()
-                    .containsExactlyInAnyOrderElementsOf(JavaValues.rows(Object.class, expected));
-            assertThat(lease.errorCount()).isEqualTo(expected.errorCount());
-        }
+
+        Result upgraded = TestEngine.on(stored(name), TestEngine.SLICED).execute("SELECT * FROM v");
+
+        assertThat(JavaValues.rows(Object.class, upgraded))
+                .isNotEmpty()
+                .containsExactlyInAnyOrderElementsOf(JavaValues.rows(Object.class, expected));
+        assertThat(upgraded.errorCount()).isEqualTo(expected.errorCount());
     }
 
-    private static Buckets.Stored begin(Plan plan, List<Sent> messages) {
-        ViewState view = new ViewState("v", plan, 0);
-        Buckets buckets = new Buckets(plan, index -> view);
-        IntStream.range(0, plan.buckets()).forEach(buckets::open);
-        Random random = new Random(2);
-        for (Sent sent : messages) {
-            IntStream.range(0, 6).forEach(step -> buckets.work(random.nextInt(plan.buckets())));
-            send(sent, plan, buckets);
+    /** A cluster as the first release left it. What the view had read has expired, and more has come. */
+    private static MemoryBroker stored(String name) throws IOException {
+        Entry entry = Entry.read(Files.readAllBytes(FILES.resolve(name + ".catalog.json")));
+        Stored stored = PlanJson.read(Files.readAllBytes(FILES.resolve(name + ".state.json")), Stored.class, 1);
+        PoolSpec application = new PoolSpec(
+                "_riffle-view-" + entry.id(), entry.relation().plan().buckets(), 0);
+        MemoryBroker broker = new MemoryBroker();
+        List.of("events", "latest").forEach(topic -> broker.createTopic(topic, PARTITIONS, Map.of()));
+        broker.createTopic("_riffle-catalog", 1, Cluster.COMPACTED);
+        broker.createTopic(application.exchangeTopic(), application.tasks(), Map.of());
+        broker.createTopic(application.changelogTopic(), application.tasks(), Cluster.COMPACTED);
+        messages()
+                .forEach(sent -> append(
+                        broker, new Partition(sent.topic(), sent.partition()), bytes(sent.key()), bytes(sent.value())));
+        Map<String, List<Long>> starts = new HashMap<>();
+        entry.relation()
+                .plan()
+                .sources()
+                .forEach(source -> starts.put(source.table().topic(), List.of(0L, 0L)));
+        append(
+                broker,
+                new Partition("_riffle-catalog", 0),
+                bytes(entry.id()),
+                PlanJson.write(entry.reading(starts, Map.of())));
+        for (int bucket = 0; bucket < application.tasks(); bucket++) {
+            Partition changelog = application.changelog(bucket);
+            Partition exchange = application.exchange(bucket);
+            Map<String, Long> offsets = stored.offsets().get(bucket);
+            stored.stores()
+                    .get(bucket)
+                    .forEach((key, value) ->
+                            append(broker, changelog, HexFormat.of().parseHex(key), value));
+            LongStream.range(0, offsets.getOrDefault("exchange", 0L))
+                    .forEach(read -> append(broker, exchange, null, null));
+            stored.inboxes().get(bucket).forEach(envelope -> append(broker, exchange, null, envelope));
+            for (String topic : starts.keySet()) {
+                broker.truncate(new Partition(topic, bucket), offsets.getOrDefault(topic, 0L));
+            }
         }
-        return buckets.stored();
+        return broker;
     }
 
-    private static void send(Sent sent, Plan plan, Buckets buckets) {
-        if (plan.sources().stream().anyMatch(source -> source.table().topic().equals(sent.topic()))) {
-            buckets.input(sent.topic(), sent.partition(), sent.key(), sent.value());
-        }
+    private static void append(MemoryBroker broker, Partition partition, byte[] key, byte[] value) {
+        broker.append(new Outgoing(partition, key, value), 0);
+    }
+
+    @Test
+    void aViewWhoseStateIsOfALaterVersionFailsAlone() throws IOException {
+        MemoryBroker broker = stored("sums");
+        String changelog = broker.topics().stream()
+                .filter(topic -> topic.endsWith("-changelog"))
+                .findFirst()
+                .orElseThrow();
+        append(broker, new Partition(changelog, 0), new byte[1], new byte[] {99});
+        TestEngine engine = TestEngine.on(broker, TestEngine.SLICED);
+
+        assertThatThrownBy(() -> engine.execute("SELECT * FROM v")).hasMessageContaining("version 99");
+        assertThat(Answers.rows(engine, "CREATE MATERIALIZED VIEW w AS SELECT 1; SELECT * FROM w"))
+                .isEqualTo("[[1]]");
+        assertThat(broker.topics()).contains(changelog);
     }
 
     private static byte[] bytes(String text) {
@@ -163,7 +204,7 @@ class GoldenTest {
 
     private static Batch everyType() {
         return Batch.concat(
-                new Sandbox(Sizes.DEFAULT, 0, Optional.empty()).execute("""
+                new TestEngine(Sizes.DEFAULT, 0, Optional.empty()).execute("""
                 SELECT true AS a, 1::smallint AS b, n, 2.5::real AS c, '-Infinity'::float8 AS d, 12.50 AS e, 1e30 AS f, 'né' AS g,
                        '\\x00ff'::bytea AS h, '00000000-0000-4000-8000-000000000001'::uuid AS i, date '2024-02-29' AS j,
                        time '01:02:03' AS k, timestamp '2024-02-29 12:00:00.000042' AS l, interval '1 mon 2 days 3 s' AS m,
@@ -190,13 +231,13 @@ class GoldenTest {
 
     @Test
     void aReportAndTheProgressOfASinkOpen() throws IOException {
-        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
-        sandbox.execute("CREATE MATERIALIZED VIEW v AS VALUES (1), (2); SELECT * FROM v");
-        ReportCodec codec = new ReportCodec(sandbox.state("v").view(), bucket -> key -> null, new ChunkCache(1));
+        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
+        engine.execute("CREATE MATERIALIZED VIEW v AS VALUES (1), (2); SELECT * FROM v");
+        ReportCodec codec = new ReportCodec(engine.state("v").view(), bucket -> key -> null, new ChunkCache(1));
         SinkProgress progress = new SinkProgress(1, 7, 9, 1024);
 
         Report report = codec.read(
-                golden("report.bin", () -> ReportCodec.write(sandbox.state("v").report())));
+                golden("report.bin", () -> ReportCodec.write(engine.state("v").report())));
 
         assertThat(report.hold()).isEqualTo(new Hold(1, List.of()));
         assertThat(report.buckets().get(0).rows().copies()).isEqualTo(2);
@@ -216,7 +257,8 @@ class GoldenTest {
                 .plan();
         List<ThrowableAssert.ThrowingCallable> reads = new ArrayList<>(List.of(
                 () -> BatchCodec.decode(later),
-                () -> Message.decode(later, 0),
+                () -> Letter.unpack(later, 0),
+                () -> Cut.read(later),
                 () -> new ReportCodec(plan.view(), bucket -> key -> null, new ChunkCache(1)).read(later),
                 () -> new Arrangement(0, Layout.ascending(0), Sizes.DEFAULT, always(later), new ChunkCache(1)),
                 () -> PlanJson.read(bytes("{\"version\":99}"), SinkProgress.class, SinkProgress.VERSION),
@@ -226,10 +268,6 @@ class GoldenTest {
                         bytes(entry.replace("\"plan\":{\"version\":1", "\"plan\":{\"version\":99")),
                         Entry.class,
                         Entry.VERSION)));
-        Buckets buckets = new Buckets(plan, index -> new ViewState("v", plan, 0));
-        buckets.stored().stores().get(0).put("00", later);
-        reads.add(() -> buckets.open(0));
-
         assertThat(reads).allSatisfy(read -> assertThatThrownBy(read).hasMessageContaining("version 99"));
     }
 

@@ -28,9 +28,9 @@ class ManualTest {
     @ValueSource(strings = {"sql.md", "functions.md", "windows.md"})
     void everyExampleRunsAsAViewAndGivesRows(String page) throws IOException {
         String tables = examples("sql.md").get(0);
-        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
-        sandbox.execute(tables);
-        sandbox.execute("""
+        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
+        engine.execute(tables);
+        engine.execute("""
                 INSERT INTO orders VALUES (1, 1, 9.99, '2999-01-01', '{"items": [{"sku": "a"}]}');
                 INSERT INTO customers VALUES (1, 'north');
                 INSERT INTO clicks VALUES (1, '2024-01-01');
@@ -42,12 +42,12 @@ class ManualTest {
 
         assertThat(statements).isNotEmpty().allSatisfy(statement -> {
             String name = statement.created().orElse("example");
-            sandbox.execute(
+            engine.execute(
                     statement.created().isPresent()
                             ? statement.text()
                             : "CREATE MATERIALIZED VIEW example AS " + statement.text());
-            Result rows = sandbox.execute("SELECT * FROM " + name);
-            sandbox.execute("DROP VIEW " + name);
+            Result rows = engine.execute("SELECT * FROM " + name);
+            engine.execute("DROP VIEW " + name);
             assertThat(rows.rowCount()).as(statement.text()).isPositive();
             assertThat(rows.errorCount()).as(statement.text()).isZero();
         });

@@ -1,15 +1,18 @@
 package io.riffle.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.PlanJson;
+import io.riffle.engine.catalog.Entry;
+import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
-import io.riffle.topology.read.ViewState;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,21 +53,27 @@ class OutdatedPlanTest {
     }
 
     private static Content afterDeletingAll(String asItWas, String asItIs) {
-        Plan before = outdated(asItWas);
-        ViewState old = new ViewState("v", before, 0);
-        Buckets filled = new Buckets(before, index -> old);
-        IntStream.range(0, before.buckets()).forEach(filled::open);
-        IntStream.range(0, ROWS).forEach(id -> filled.input("t", id % 2, "" + id, "{\"v\":" + id + "}"));
-        filled.finish();
+        TestEngine engine = new TestEngine(TestEngine.TINY, 0, Optional.empty());
+        engine.createTopic("t", 2);
+        engine.execute("CREATE TABLE t (id int PRIMARY KEY, v int) WITH (topic = 't'); CREATE MATERIALIZED VIEW v AS "
+                + asItWas + "; CREATE MATERIALIZED VIEW corrected AS " + asItIs);
+        IntStream.range(0, ROWS)
+                .forEach(id ->
+                        engine.produce("t", id % 2, ("" + id).getBytes(UTF_8), ("{\"v\":" + id + "}").getBytes(UTF_8)));
+        engine.execute("SELECT * FROM v");
 
-        Plan after = outdated(asItIs);
-        ViewState view = new ViewState("v", after, 0);
-        Buckets emptied = new Buckets(after, index -> view, filled.stored());
-        IntStream.range(0, after.buckets()).forEach(emptied::open);
-        IntStream.range(0, ROWS).forEach(id -> emptied.input("t", id % 2, "" + id, null));
-        emptied.finish();
+        Entry entry = engine.engine().view("v").entry();
+        Relation old = entry.relation();
+        Plan plan = engine.find("corrected").orElseThrow().plan();
+        Plan outdated = new Plan(1, plan.buckets(), plan.nodes());
+        Entry kept = entry.withRelation(new Relation(old.id(), old.kind(), "v", old.sql(), null, outdated, old.seen()))
+                .with(Map.of("kept", "the test says so"));
+        engine.produce("_riffle-catalog", 0, old.id().getBytes(UTF_8), PlanJson.write(kept));
+        engine.timeline().runFor(1000);
+        IntStream.range(0, ROWS).forEach(id -> engine.produce("t", id % 2, ("" + id).getBytes(UTF_8), null));
+        engine.execute("SELECT count(*) FROM v");
 
-        try (Lease lease = view.lease(Instant.now())) {
+        try (Lease lease = engine.lease("v")) {
             List<Batch> rows = new ArrayList<>();
             lease.scan(Lease.Part.ROWS, Batch.EMPTY, rows::add);
             List<String> errors = new ArrayList<>();
@@ -82,14 +91,5 @@ class OutdatedPlanTest {
             assertThat(batch.diffs().get(row)).isPositive();
             return IntStream.generate(() -> row).limit(batch.diffs().get(row));
         });
-    }
-
-    private static Plan outdated(String query) {
-        Sandbox sandbox = new Sandbox(Buckets.TINY, 0, Optional.empty());
-        sandbox.createTopic("t", 2);
-        sandbox.execute("CREATE TABLE t (id int PRIMARY KEY, v int) WITH (topic = 't'); CREATE MATERIALIZED VIEW v AS "
-                + query);
-        Plan plan = sandbox.find("v").orElseThrow().plan();
-        return new Plan(1, plan.buckets(), plan.nodes());
     }
 }

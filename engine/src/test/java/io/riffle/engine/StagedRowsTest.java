@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Loads of rows into a table whose key has equal values of several forms. */
 class StagedRowsTest {
-    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+    private final TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
     private Relation table;
 
     @TempDir
@@ -30,8 +30,8 @@ class StagedRowsTest {
 
     @BeforeEach
     void create() {
-        sandbox.execute("CREATE TABLE prices (price numeric PRIMARY KEY, note text)");
-        table = sandbox.find("prices").orElseThrow();
+        engine.execute("CREATE TABLE prices (price numeric PRIMARY KEY, note text)");
+        table = engine.find("prices").orElseThrow();
     }
 
     private void load(Relation into, String lines) throws IOException {
@@ -39,7 +39,7 @@ class StagedRowsTest {
         try (StagedRows rows = new StagedRows(into, space)) {
             rows.add(new ByteArrayInputStream(lines.getBytes(UTF_8)));
             rows.checkUnique(keys -> Batch.EMPTY);
-            rows.records().forEach(sent -> sandbox.produce(sent.topic(), sent.partition(), null, sent.value()));
+            rows.records().forEach(sent -> engine.broker().append(sent, 0));
         }
     }
 
@@ -47,8 +47,7 @@ class StagedRowsTest {
     void aKeyKeepsItsForm() throws IOException {
         load(table, "{\"price\": 1.50, \"note\": \"a\"}");
 
-        assertThat(Answers.rows(sandbox, "SELECT price::text, note FROM prices"))
-                .isEqualTo("[[\"1.50\",\"a\"]]");
+        assertThat(Answers.rows(engine, "SELECT price::text, note FROM prices")).isEqualTo("[[\"1.50\",\"a\"]]");
     }
 
     @Test
@@ -68,7 +67,6 @@ class StagedRowsTest {
 
         load(Relation.ofTable(table.id(), table.sql(), table.table(), plan), "{\"price\": 1.50, \"note\": \"a\"}");
 
-        assertThat(Answers.rows(sandbox, "SELECT price::text, note FROM prices"))
-                .isEqualTo("[[\"1.5\",\"a\"]]");
+        assertThat(Answers.rows(engine, "SELECT price::text, note FROM prices")).isEqualTo("[[\"1.5\",\"a\"]]");
     }
 }

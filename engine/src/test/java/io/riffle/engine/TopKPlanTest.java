@@ -17,19 +17,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class TopKPlanTest {
-    private Sandbox sandbox = sandbox(Optional.empty());
+    private TestEngine engine = engine(Optional.empty());
 
-    private static Sandbox sandbox(Optional<Form> form) {
-        Sandbox sandbox = new Sandbox(Answers.TINY, 1, form);
-        sandbox.createTopic("log", 4);
-        sandbox.execute(
+    private static TestEngine engine(Optional<Form> form) {
+        TestEngine engine = new TestEngine(Answers.TINY, 1, form);
+        engine.createTopic("log", 4);
+        engine.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, g int, v int); CREATE TABLE log (id int, g int, v int) WITH (topic = 'log')");
-        return sandbox;
+        return engine;
     }
 
     /** The top-k stages and exchanges, from the view down. */
     private String stages(String query) {
-        return Answers.plan(sandbox, query).stream()
+        return Answers.plan(engine, query).stream()
                 .filter(line -> line.matches("(TopK|Exchange|Reduce|Negate).*"))
                 .map(line -> line.startsWith("TopK") ? line.substring(5, line.indexOf(" group=")) : line.split(" ")[0])
                 .collect(Collectors.joining(" < "));
@@ -58,7 +58,7 @@ class TopKPlanTest {
     @ParameterizedTest
     @EnumSource(names = {"KEPT", "DROPPED"})
     void aSettingForcesTheForm(Form form) {
-        sandbox = sandbox(Optional.of(form));
+        engine = engine(Optional.of(form));
 
         assertThat(stages("SELECT v FROM log ORDER BY v LIMIT 1"))
                 .isEqualTo(
@@ -70,9 +70,9 @@ class TopKPlanTest {
         String ranked =
                 "(SELECT g, v, row_number() OVER (PARTITION BY g ORDER BY v) AS n FROM t) x WHERE n BETWEEN 2 AND 4";
 
-        assertThat(Answers.plan(sandbox, "SELECT g, v FROM " + ranked))
+        assertThat(Answers.plan(engine, "SELECT g, v FROM " + ranked))
                 .noneMatch(line -> line.contains("ranks=") || line.startsWith("Filter"));
-        assertThat(Answers.plan(sandbox, "SELECT * FROM " + ranked))
+        assertThat(Answers.plan(engine, "SELECT * FROM " + ranked))
                 .filteredOn(line -> line.contains("ranks="))
                 .singleElement()
                 .asString()
@@ -82,7 +82,7 @@ class TopKPlanTest {
     @Test
     void rowsAreKeyedOnceAndTheHintIsInThePlan() {
         List<String> plan =
-                Answers.plan(sandbox, "SELECT /*+ GROUP_SIZE(1000) */ DISTINCT ON (g) g, v FROM t ORDER BY g, v");
+                Answers.plan(engine, "SELECT /*+ GROUP_SIZE(1000) */ DISTINCT ON (g) g, v FROM t ORDER BY g, v");
 
         assertThat(plan.stream().map(line -> line.split(" ")[0]))
                 .containsSubsequence("TopK", "Exchange", "TopK", "Source");
@@ -99,24 +99,24 @@ class TopKPlanTest {
             8 | 1 | log | 0   | 20
             """)
     void aStageStoresNoMoreThanItsFormAllows(int hint, int limit, String table, long input, long kept) {
-        sandbox = new Sandbox(new Sizes(64, 10_000, 256), 1, Optional.empty());
-        sandbox.createTopic("rows", 4);
-        sandbox.execute("CREATE TABLE " + table + " (id int " + (table.equals("t") ? "PRIMARY KEY" : "")
+        engine = new TestEngine(new Sizes(64, 10_000, 256), 1, Optional.empty());
+        engine.createTopic("rows", 4);
+        engine.execute("CREATE TABLE " + table + " (id int " + (table.equals("t") ? "PRIMARY KEY" : "")
                 + ", g int, v int) WITH (topic = 'rows')");
-        sandbox.execute(
+        engine.execute(
                 "CREATE MATERIALIZED VIEW best AS SELECT /*+ GROUP_SIZE(%d) */ g, v FROM %s QUALIFY row_number() OVER (PARTITION BY g ORDER BY v) <= %d"
                         .formatted(hint, table, limit));
         for (int id = 0; id < 160; id++) {
-            sandbox.produce(
+            engine.produce(
                     "rows",
                     id % 4,
                     ("" + id).getBytes(UTF_8),
                     "{\"g\":%d,\"v\":%d}".formatted(id % 20, -id).getBytes(UTF_8));
-            sandbox.step("best");
+            engine.step();
         }
 
-        assertThat(sandbox.execute("SELECT * FROM best").rowCount()).isEqualTo(20L * limit);
-        Map<String, Long> records = sandbox.state("best").buckets().orElseThrow().stream()
+        assertThat(engine.execute("SELECT * FROM best").rowCount()).isEqualTo(20L * limit);
+        Map<String, Long> records = engine.state("best").buckets().orElseThrow().stream()
                 .flatMap(bucket -> bucket.usage().stream())
                 .filter(usage -> usage.operator().equals("TopK"))
                 .collect(Collectors.groupingBy(
@@ -126,33 +126,33 @@ class TopKPlanTest {
 
     @Test
     void aViewIsReadInItsOrderEvenByAHiddenColumn() {
-        sandbox.execute("""
+        engine.execute("""
                 CREATE MATERIALIZED VIEW board AS SELECT id FROM t ORDER BY v DESC NULLS LAST, g;
                 INSERT INTO t VALUES (1, 0, 5), (2, 0, NULL), (3, 1, 9), (4, 0, 9), (5, 0, -1)""");
 
-        assertThat(Answers.rows(sandbox, "SELECT * FROM board")).isEqualTo("[[4],[3],[1],[5],[2]]");
-        assertThat(Answers.rows(sandbox, "SELECT id FROM board WHERE id <> 4 LIMIT 2"))
+        assertThat(Answers.rows(engine, "SELECT * FROM board")).isEqualTo("[[4],[3],[1],[5],[2]]");
+        assertThat(Answers.rows(engine, "SELECT id FROM board WHERE id <> 4 LIMIT 2"))
                 .isEqualTo("[[3],[1]]");
     }
 
     @Test
     void nestedDistinctOnTakesAliasesAndOrdinals() {
-        sandbox.execute("""
+        engine.execute("""
                 CREATE MATERIALIZED VIEW best AS SELECT DISTINCT ON (odd) k % 2 AS odd, v
                   FROM (SELECT DISTINCT ON (1) g AS k, v FROM t ORDER BY 1, 2 DESC) tops ORDER BY odd, v;
                 INSERT INTO t VALUES (1, 1, 5), (2, 1, 7), (3, 3, 6), (4, 2, 1), (5, 2, 4)""");
 
-        assertThat(Answers.rows(sandbox, "SELECT * FROM best")).isEqualTo("[[0,4],[1,6]]");
+        assertThat(Answers.rows(engine, "SELECT * FROM best")).isEqualTo("[[0,4],[1,6]]");
     }
 
     @Test
     void aViewOnAViewBreaksTiesAsThatViewDoes() {
-        sandbox.execute("""
+        engine.execute("""
                 CREATE MATERIALIZED VIEW first AS SELECT id, v FROM t ORDER BY g LIMIT 1;
                 CREATE MATERIALIZED VIEW its_value AS SELECT v FROM first;
                 INSERT INTO t VALUES (2, 0, 1), (1, 0, 9)""");
 
-        assertThat(Answers.rows(sandbox, "SELECT * FROM first")).isEqualTo("[[1,9]]");
-        assertThat(Answers.rows(sandbox, "SELECT * FROM its_value")).isEqualTo("[[9]]");
+        assertThat(Answers.rows(engine, "SELECT * FROM first")).isEqualTo("[[1,9]]");
+        assertThat(Answers.rows(engine, "SELECT * FROM its_value")).isEqualTo("[[9]]");
     }
 }

@@ -11,15 +11,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Input that cannot be read never passes for no input. */
 class UnreadableInputTest {
-    private final Sandbox sandbox = new Sandbox(Answers.TINY, 1, Optional.empty());
+    private final TestEngine engine = new TestEngine(Answers.TINY, 1, Optional.empty());
 
     UnreadableInputTest() {
-        sandbox.createTopic("events", 2);
-        sandbox.execute("CREATE TABLE kept (id int, n int)");
+        engine.createTopic("events", 2);
+        engine.execute("CREATE TABLE kept (id int, n int)");
     }
 
     private void send(int id, String n) {
-        sandbox.produce(
+        engine.produce(
                 "events",
                 id % 2,
                 Integer.toString(id).getBytes(UTF_8),
@@ -27,19 +27,19 @@ class UnreadableInputTest {
     }
 
     private void createTable(String key) {
-        sandbox.execute("CREATE TABLE t (id int %s, n int) WITH (topic = 'events')".formatted(key));
+        engine.execute("CREATE TABLE t (id int %s, n int) WITH (topic = 'events')".formatted(key));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "PRIMARY KEY"})
     void aSelectThatCanReadNothingFailsWithTheCause(String key) {
         createTable(key);
-        assertThat(Answers.rows(sandbox, "SELECT sum(n) FROM t")).isEqualTo("[[null]]");
+        assertThat(Answers.rows(engine, "SELECT sum(n) FROM t")).isEqualTo("[[null]]");
         send(1, "\"many\"");
 
-        assertThatThrownBy(() -> sandbox.execute("SELECT sum(n) FROM t"))
+        assertThatThrownBy(() -> engine.execute("SELECT sum(n) FROM t"))
                 .hasMessageContainingAll("no row of table \"t\" could be read", "many", "partition 1, offset 0");
-        assertThatThrownBy(() -> sandbox.execute("SELECT * FROM (VALUES (1)) v (id) LEFT JOIN t USING (id)"))
+        assertThatThrownBy(() -> engine.execute("SELECT * FROM (VALUES (1)) v (id) LEFT JOIN t USING (id)"))
                 .hasMessageContaining("no row of table \"t\" could be read");
     }
 
@@ -47,14 +47,14 @@ class UnreadableInputTest {
     @ValueSource(strings = {"", "PRIMARY KEY"})
     void aSelectThatSkipsSomeSaysWhy(String key) {
         createTable(key);
-        sandbox.execute("CREATE MATERIALIZED VIEW v AS SELECT * FROM t");
+        engine.execute("CREATE MATERIALIZED VIEW v AS SELECT * FROM t");
         send(0, "5");
         for (int id = 1; id <= 25; id++) {
             send(id, "\"many\"");
         }
 
         for (String from : new String[] {"t", "v"}) {
-            Result result = sandbox.execute("SELECT * FROM " + from + " WHERE n > 5");
+            Result result = engine.execute("SELECT * FROM " + from + " WHERE n > 5");
             assertThat(result.rowCount()).isZero();
             assertThat(result.errors().sample().size()).isEqualTo(10);
             assertThat(result.errors().describe()).contains("25 errors", "many", "topic \"events\"");
@@ -71,22 +71,22 @@ class UnreadableInputTest {
             })
     void aWriteThatWouldSkipAnyFailsAndChangesNothing(String write) {
         createTable("");
-        sandbox.execute("INSERT INTO kept VALUES (2, 7); CREATE MATERIALIZED VIEW v AS SELECT * FROM t");
+        engine.execute("INSERT INTO kept VALUES (2, 7); CREATE MATERIALIZED VIEW v AS SELECT * FROM t");
         send(1, "5");
         send(2, "\"seven\"");
 
-        assertThatThrownBy(() -> sandbox.execute(write)).hasMessageContainingAll("nothing was written", "seven");
-        assertThat(Answers.rows(sandbox, "SELECT * FROM kept")).isEqualTo("[[2,7]]");
+        assertThatThrownBy(() -> engine.execute(write)).hasMessageContainingAll("nothing was written", "seven");
+        assertThat(Answers.rows(engine, "SELECT * FROM kept")).isEqualTo("[[2,7]]");
     }
 
     @Test
     void aWriteFromAViewWhoseExpressionFailedFails() {
         createTable("");
-        sandbox.execute("CREATE MATERIALIZED VIEW v AS SELECT id, 10 / n AS n FROM t");
+        engine.execute("CREATE MATERIALIZED VIEW v AS SELECT id, 10 / n AS n FROM t");
         send(1, "5");
         send(2, "0");
 
-        assertThatThrownBy(() -> sandbox.execute("INSERT INTO kept SELECT * FROM v"))
+        assertThatThrownBy(() -> engine.execute("INSERT INTO kept SELECT * FROM v"))
                 .hasMessageContainingAll("nothing was written", "division by zero");
     }
 }

@@ -9,16 +9,18 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.common.utils.internals.ByteUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes very many messages to one topic, in transactions. It encodes them as {@link RecordBatches} describes, and its
- * producer {@linkplain WholeSends sends whole batches}. Not for use by several threads.
+ * Encodes messages as {@link RecordBatches} describes, and its
+ * producer {@linkplain WholeSends sends whole batches}.
  */
-public final class BulkWriter implements AutoCloseable {
+final class BulkWriter implements TopicWriter {
     private static final int BATCH_BYTES = 256 << 10;
 
     /** Kafka's default, for a topic whose limit may not be asked for. */
@@ -54,9 +56,10 @@ public final class BulkWriter implements AutoCloseable {
     }
 
     /** Fences all earlier writers with the id. */
-    public static BulkWriter open(Cluster cluster, String transactionalId, String topic) {
+    static BulkWriter open(KafkaCluster cluster, String transactionalId, String topic) {
         // Compression can add a little to what it cannot shrink.
-        int batchBytes = cluster.maxMessageBytes(topic)
+        int batchBytes = cluster.setting(topic, TopicConfig.MAX_MESSAGE_BYTES_CONFIG)
+                .map(Integer::valueOf)
                 .map(limit -> Math.min(BATCH_BYTES, limit / 4 * 3))
                 .orElse(CAUTIOUS_BATCH_BYTES);
         Map<String, Object> properties = cluster.with(Map.of(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4"));
@@ -75,16 +78,16 @@ public final class BulkWriter implements AutoCloseable {
     }
 
     /** A writer that hands its producer one record at a time, for a version of Kafka's client that cannot be tapped. */
-    static BulkWriter untapped(Cluster cluster, String transactionalId, String topic, int batchBytes) {
+    static BulkWriter untapped(KafkaCluster cluster, String transactionalId, String topic, int batchBytes) {
 
         Map<String, Object> batching =
                 Map.of(ProducerConfig.LINGER_MS_CONFIG, 500, ProducerConfig.BATCH_SIZE_CONFIG, batchBytes);
         return new BulkWriter(topic, cluster.transactionalProducer(transactionalId, batching), null, batchBytes);
     }
 
-    /** Starts a transaction, in which the topic has so many partitions. */
+    @Override
     public void begin(int partitions) {
-        producer.beginTransaction();
+        explained(producer::beginTransaction);
         if (partitions != batches.length) {
             batches = new OpenBatch[partitions];
             Arrays.setAll(batches, partition -> new OpenBatch());
@@ -93,10 +96,10 @@ public final class BulkWriter implements AutoCloseable {
         sticky = (sticky + 1) % partitions;
     }
 
-    /** A message with no partition goes where Kafka's producer would put it. */
+    @Override
     public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
         if (wholeSends == null) {
-            producer.send(new ProducerRecord<>(topic, partition, key, value));
+            explained(() -> producer.send(new ProducerRecord<>(topic, partition, key, value)));
             return;
         }
         int chosen = partition != null
@@ -123,30 +126,38 @@ public final class BulkWriter implements AutoCloseable {
     private void flush(WholeSends parcels, int partition) {
         OpenBatch batch = batches[partition];
         if (batch.count > 0) {
-            lastParcel = producer.send(
-                    new ProducerRecord<>(topic, partition, null, parcels.parcel(batch.records, batch.count)));
+            explained(() -> lastParcel = producer.send(
+                    new ProducerRecord<>(topic, partition, null, parcels.parcel(batch.records, batch.count))));
             batch.records.clear();
             batch.count = 0;
             sticky = partition == sticky ? (sticky + 1) % batches.length : sticky;
         }
     }
 
-    /** Ends the transaction, with a last message for another topic. */
-    public void commit(ProducerRecord<byte[], byte[]> last) {
+    @Override
+    public void commit(Outgoing last) {
         for (int partition = 0; wholeSends != null && partition < batches.length; partition++) {
             flush(wholeSends, partition);
         }
-        producer.send(last);
+        explained(() -> producer.send(KafkaCluster.record(last)));
         if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
-            Cluster.get(lastParcel);
+            KafkaCluster.get(lastParcel);
             if (!wholeSends.hasOpened()) {
                 throw new IllegalStateException("this version of Kafka's producer has sent a parcel unopened");
             }
         }
-        producer.commitTransaction();
+        explained(producer::commitTransaction);
     }
 
-    /** Aborts an open transaction, which would else hold up the topic's consumers. */
+    private void explained(Runnable call) {
+        try {
+            call.run();
+        } catch (KafkaException e) {
+            throw KafkaCluster.failure(e.getCause() instanceof KafkaException cause ? cause : e)
+                    .within("cannot write topic \"" + topic + "\"");
+        }
+    }
+
     @Override
     public void close() {
         producer.close(Duration.ofSeconds(2));

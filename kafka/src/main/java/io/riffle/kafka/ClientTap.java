@@ -3,6 +3,7 @@ package io.riffle.kafka;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import org.apache.kafka.clients.ClientRequest;
 import org.apache.kafka.clients.KafkaClient;
 import org.apache.kafka.clients.RequestCompletionHandler;
 import org.apache.kafka.common.requests.AbstractRequest;
@@ -49,10 +50,17 @@ interface ClientTap {
     private Object around(KafkaClient network) {
         return Proxy.newProxyInstance(
                 KafkaClient.class.getClassLoader(), new Class<?>[] {KafkaClient.class}, (proxy, method, arguments) -> {
-                    if (method.getName().equals("newClientRequest")
-                            && arguments[1] instanceof AbstractRequest.Builder<?> request
-                            && arguments[arguments.length - 1] instanceof RequestCompletionHandler handler) {
-                        arguments[arguments.length - 1] = onRequest(request, handler);
+                    // No sooner, since a consumer expects its own handler in a request that it could not send.
+                    if (method.getName().equals("send")
+                            && arguments[0] instanceof ClientRequest request
+                            && request.callback() != null) {
+                        arguments[0] = network.newClientRequest(
+                                request.destination(),
+                                request.requestBuilder(),
+                                request.createdTimeMs(),
+                                request.expectResponse(),
+                                request.requestTimeoutMs(),
+                                onRequest(request.requestBuilder(), request.callback()));
                     }
                     try {
                         return method.invoke(network, arguments);

@@ -4,24 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.InvalidPidMappingException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,14 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FencedWriter implements AutoCloseable {
     private static final int ATTEMPTS = 10;
-    private static final int MAX_UNSENT_BYTES = 8 << 20;
-    private static final long BACKOFF_NANOS = Duration.ofMillis(50).toNanos();
+    private static final long BACKOFF_MILLIS = 50;
 
     private final Cluster cluster;
     private final String topic;
     private final Runnable catchUp;
-    private @Nullable KafkaProducer<byte[], byte[]> producer;
-    private Map<String, Object> settings;
+    private @Nullable Transactions producer;
+    private Duration timeout;
     private boolean closed;
     private long commits;
 
@@ -47,14 +35,15 @@ public final class FencedWriter implements AutoCloseable {
 
     /** Takes what brings the caller's knowledge of the topic up to its end. */
     public FencedWriter(Cluster cluster, String topic, Runnable catchUp) {
-        this(cluster, topic, catchUp, Map.of());
+        this(cluster, topic, catchUp, Duration.ofMinutes(1));
     }
 
-    public FencedWriter(Cluster cluster, String topic, Runnable catchUp, Map<String, Object> settings) {
+    /** The same, with how long a transaction that a crash leaves open may hold up readers. */
+    public FencedWriter(Cluster cluster, String topic, Runnable catchUp, Duration timeout) {
         this.cluster = cluster;
         this.topic = topic;
         this.catchUp = catchUp;
-        this.settings = settings;
+        this.timeout = timeout;
     }
 
     /** Runs work that may {@link #commit}, alone and caught up, and again if another instance got in between. */
@@ -75,7 +64,13 @@ public final class FencedWriter implements AutoCloseable {
                     throw e;
                 }
                 // Two instances that try again at once would only fence each other again.
-                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(attempt * BACKOFF_NANOS));
+                discard();
+                Time time = cluster.time();
+                Deadline backoff =
+                        time.after(Duration.ofMillis(Math.floorMod(time.randomLong(), attempt * BACKOFF_MILLIS)));
+                while (backoff.pause(this)) {
+                    // Nothing notifies.
+                }
             }
             discard();
         }
@@ -83,14 +78,13 @@ public final class FencedWriter implements AutoCloseable {
 
     /** The same, for work whose transaction may take longer than usual. It catches up before and after. */
     public synchronized <T> T exclusively(Duration transactionTimeout, Supplier<T> work) {
-        Map<String, Object> usual = settings;
-        settings = new HashMap<>(usual);
-        settings.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, (int) transactionTimeout.toMillis());
+        Duration usual = timeout;
+        timeout = transactionTimeout;
         discard();
         try {
             return exclusively(work);
         } finally {
-            settings = usual;
+            timeout = usual;
             discard();
         }
     }
@@ -115,7 +109,7 @@ public final class FencedWriter implements AutoCloseable {
             // A producer would have the broker make a missing topic, empty and with a retention.
             int partitions = cluster.partitionCount(topic)
                     .orElseThrow(() -> SqlState.CANNOT_CONNECT_NOW.error("topic \"%s\" does not exist", topic));
-            producer = cluster.transactionalProducer(topic, settings);
+            producer = cluster.transactions(topic, timeout);
             try {
                 knownEnds = cluster.endOffsets(topic, partitions).stream()
                         .mapToLong(Long::longValue)
@@ -128,59 +122,23 @@ public final class FencedWriter implements AutoCloseable {
         }
     }
 
-    /** Writes all the records or none, and returns for each of their partitions the offset after the last. */
-    public synchronized Map<Integer, Long> commit(Iterable<ProducerRecord<byte[], byte[]>> records) {
-        KafkaProducer<byte[], byte[]> writer = requireNonNull(producer);
-        Map<Integer, Long> ends = new ConcurrentHashMap<>();
-        boolean committing = false;
-        long unsent = 0;
+    /** See {@link Transactions#commit}. */
+    public synchronized Map<Integer, Long> commit(Iterable<Outgoing> messages) {
         try {
-            writer.beginTransaction();
-            for (ProducerRecord<byte[], byte[]> record : records) {
-                writer.send(
-                        record, (written, error) -> ends.merge(written.partition(), written.offset() + 1, Math::max));
-                unsent += record.value() == null ? 0 : record.value().length;
-                if (unsent > MAX_UNSENT_BYTES) {
-                    writer.flush();
-                    unsent = 0;
-                }
-            }
-            writer.flush();
-            committing = true;
-            writer.commitTransaction();
+            Map<Integer, Long> ends = requireNonNull(producer).commit(messages);
             commits++;
             // The transaction's marker takes an offset too.
             ends.forEach((partition, end) -> knownEnds[partition] = end + 1);
             return ends;
-        } catch (KafkaException e) {
+        } catch (RuntimeException e) {
             discard();
-            throw explain(e, committing);
+            throw e;
         }
-    }
-
-    private static SqlException explain(KafkaException error, boolean committing) {
-        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-            if (cause instanceof ProducerFencedException
-                    || cause instanceof InvalidProducerEpochException
-                    || cause instanceof InvalidTxnStateException
-                    || cause instanceof InvalidPidMappingException) {
-                return SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");
-            }
-            if (cause instanceof RecordTooLargeException) {
-                return SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                        "a row or definition is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
-            }
-        }
-        return committing
-                ? SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
-                        "Kafka did not confirm the commit, so the statement may or may not have taken effect: %s",
-                        error.toString())
-                : Cluster.failure(error);
     }
 
     private void discard() {
         if (producer != null) {
-            producer.close(Duration.ofSeconds(1));
+            producer.close();
             producer = null;
         }
     }

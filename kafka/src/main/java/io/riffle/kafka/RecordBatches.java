@@ -10,9 +10,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.MemoryRecordsBuilder;
+import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 
 /**
@@ -24,7 +28,7 @@ import org.apache.kafka.common.utils.internals.BufferSupplier;
  * key, value = length byte*                                                       the length of null is -1
  * </pre>
  */
-public final class RecordBatches {
+final class RecordBatches {
     /** A piece ends with the batch that reaches either of these, as compression can hide any amount in a fetch. */
     private static final int PIECE_MESSAGES = 1 << 17;
 
@@ -40,12 +44,32 @@ public final class RecordBatches {
         this.partition = partition;
     }
 
-    /** Gives the messages in one or more pieces. The last ends at {@code nextOffset}, and may be empty. */
-    public static void read(String topic, int partition, byte[] bytes, long nextOffset, Consumer<Messages> pieces) {
+    /** One batch of some messages, or no bytes for none. */
+    static byte[] of(List<Messages.Plain> messages) {
+        if (messages.isEmpty()) {
+            return new byte[0];
+        }
+        try (MemoryRecordsBuilder batch = MemoryRecords.builder(
+                ByteBuffer.allocate(256),
+                Compression.NONE,
+                TimestampType.CREATE_TIME,
+                messages.get(0).offset())) {
+            for (Messages.Plain message : messages) {
+                long timestamp = Math.max(message.timestampMillis(), Messages.NO_TIMESTAMP);
+                batch.appendWithOffset(message.offset(), new SimpleRecord(timestamp, message.key(), message.value()));
+            }
+            return Utils.toArray(batch.build().buffer());
+        }
+    }
+
+    /** Gives the messages from an offset on, in one or more pieces. The last ends at {@code nextOffset}, and may be empty. */
+    static void read(String topic, int partition, byte[] bytes, long from, long nextOffset, Consumer<Messages> pieces) {
         List<DefaultRecordBatch> batches = new ArrayList<>();
-        MemoryRecords.readableRecords(ByteBuffer.wrap(bytes))
-                .batches()
-                .forEach(batch -> batches.add((DefaultRecordBatch) batch));
+        MemoryRecords.readableRecords(ByteBuffer.wrap(bytes)).batches().forEach(batch -> {
+            if (batch.lastOffset() >= from && batch.baseOffset() < nextOffset) {
+                batches.add((DefaultRecordBatch) batch);
+            }
+        });
         RecordBatches reader = new RecordBatches(topic, partition);
         int next = 0;
         do {
@@ -58,10 +82,9 @@ public final class RecordBatches {
             while (next < end && messages.bytes() < PIECE_BYTES) {
                 reader.add(batches.get(next++), messages);
             }
-            pieces.accept(messages.build(
-                    topic,
-                    partition,
-                    next < batches.size() ? batches.get(next - 1).nextOffset() : nextOffset));
+            long last = next < batches.size() ? batches.get(next - 1).nextOffset() : nextOffset;
+            pieces.accept(
+                    messages.build(topic, partition, Long.MAX_VALUE).from(from).until(last));
         } while (next < batches.size());
     }
 

@@ -11,13 +11,13 @@ public record Replication(short factor) {
     private static final int USUAL_FACTOR = 3;
 
     /** Three copies, or one on each broker of a smaller cluster. */
-    public static Replication of(Admin admin) {
+    static Replication of(Admin admin) {
         // A broker that is restarting counts too, or a topic made just then would have too few copies for ever.
-        Collection<Node> brokers = Cluster.attempt(
+        Collection<Node> brokers = KafkaCluster.attempt(
                         admin.describeCluster(new DescribeClusterOptions().includeFencedBrokers(true))
                                 .nodes(),
                         UnsupportedVersionException.class)
-                .orElseGet(() -> Cluster.get(admin.describeCluster().nodes()));
+                .orElseGet(() -> KafkaCluster.get(admin.describeCluster().nodes()));
         return new Replication((short) Math.min(USUAL_FACTOR, brokers.size()));
     }
 

@@ -27,7 +27,7 @@ import org.apache.kafka.common.requests.FetchResponse;
  * the stretch's last offset, whose value is the stretch. Parcels keep the leader's epoch and the transaction, and markers
  * stay as they are. So positions, aborted transactions, truncation and errors all remain the consumer's work.
  */
-public final class WholeFetches {
+final class WholeFetches {
 
     /** It never leaves the process, so no message of a topic has it. */
     private static final byte[] PARCEL_KEY = UUID.randomUUID().toString().getBytes(UTF_8);
@@ -44,7 +44,7 @@ public final class WholeFetches {
     private WholeFetches() {}
 
     /** Must precede the consumer's first use. Returns whether it worked; if not, polls bring ordinary records. */
-    public static boolean install(KafkaConsumer<byte[], byte[]> consumer) {
+    static boolean install(KafkaConsumer<byte[], byte[]> consumer) {
         ClientTap tap = (request, handler) -> response -> {
             wrapAll(response);
             handler.onComplete(response);
@@ -134,7 +134,7 @@ public final class WholeFetches {
     }
 
     /** Whether a record's value is record batches. */
-    public static boolean isParcel(ConsumerRecord<byte[], byte[]> record) {
+    static boolean isParcel(ConsumerRecord<byte[], byte[]> record) {
         return Arrays.equals(record.key(), PARCEL_KEY);
     }
 }

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RecordBatchesTest {
     private static List<Messages> read(ByteBuffer batches, long nextOffset) {
         List<Messages> pieces = new ArrayList<>();
-        RecordBatches.read("t", 3, Utils.toArray(batches), nextOffset, pieces::add);
+        RecordBatches.read("t", 3, Utils.toArray(batches), 0, nextOffset, pieces::add);
         return pieces;
     }
 

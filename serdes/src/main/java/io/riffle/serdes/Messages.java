@@ -2,6 +2,7 @@ package io.riffle.serdes;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,13 +17,15 @@ public final class Messages {
     private final int partition;
     private final Builder parts;
     private final int first;
+    private final int end;
     private final long nextOffset;
 
-    private Messages(String topic, int partition, Builder parts, int first, long nextOffset) {
+    private Messages(String topic, int partition, Builder parts, int first, int end, long nextOffset) {
         this.topic = topic;
         this.partition = partition;
         this.parts = parts;
         this.first = first;
+        this.end = end;
         this.nextOffset = nextOffset;
     }
 
@@ -54,7 +57,29 @@ public final class Messages {
         while (skipped < size() && offset(skipped) < offset) {
             skipped++;
         }
-        return new Messages(topic, partition, parts, first + skipped, nextOffset);
+        return new Messages(topic, partition, parts, first + skipped, end, nextOffset);
+    }
+
+    /** The messages before an offset. */
+    public Messages until(long offset) {
+        int kept = size();
+        while (kept > 0 && offset(kept - 1) >= offset) {
+            kept--;
+        }
+        return new Messages(topic, partition, parts, first, first + kept, Math.min(offset, nextOffset));
+    }
+
+    public Plain plain(int message) {
+        return new Plain(
+                offset(message),
+                timestampMillis(message),
+                keyEnd(message) < 0 ? null : Arrays.copyOfRange(data(), keyStart(message), keyEnd(message)),
+                valueEnd(message) < 0 ? null : Arrays.copyOfRange(data(), valueStart(message), valueEnd(message)));
+    }
+
+    /** Each message by itself. */
+    public List<Plain> plain() {
+        return IntStream.range(0, size()).mapToObj(this::plain).toList();
     }
 
     public String topic() {
@@ -66,7 +91,7 @@ public final class Messages {
     }
 
     public int size() {
-        return parts.size - first;
+        return end - first;
     }
 
     public long nextOffset() {
@@ -175,7 +200,7 @@ public final class Messages {
                 values = Arrays.copyOf(values, Math.toIntExact(bytes()));
             }
             System.arraycopy(keys, 0, values, valueBytes, keyBytes);
-            return new Messages(topic, partition, this, 0, nextOffset);
+            return new Messages(topic, partition, this, 0, size, nextOffset);
         }
     }
 }

@@ -6,6 +6,7 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** What a statement asks for, checked against the schema. */
@@ -40,7 +41,8 @@ public sealed interface Command {
             Plan plan,
             Set<String> uses,
             Map<String, List<String>> seen,
-            boolean allowsTruncated)
+            boolean allowsTruncated,
+            String pool)
             implements Command {
         public Relation relation(String id) {
             return new Relation(id, Statement.ObjectKind.VIEW, name, sql, null, materialized ? plan : null, seen);
@@ -60,6 +62,18 @@ public sealed interface Command {
     record AlterSink(Relation sink, Map<String, String> options) implements Command {}
 
     record Show(Statement.ObjectKind kind) implements Command {}
+
+    /** Stops a materialized view or a sink where it is, or lets it go on. */
+    record Pause(String tag, Relation relation, boolean pauses) implements Command {}
+
+    /** Makes a pool, or changes those of its sizes that are given. */
+    record SetPool(String tag, String name, String sql, OptionalInt tasks, OptionalInt threads) implements Command {}
+
+    record StartPoolOver(String name) implements Command {}
+
+    record DropPool(String name) implements Command {}
+
+    record ShowPools() implements Command {}
 
     /** A statement that finds its work done. */
     record Nothing(String tag) implements Command {}

@@ -73,7 +73,8 @@ public final class SqlStatement {
         return statement instanceof Statement.Query
                 || statement instanceof Statement.Explain
                 || statement instanceof Statement.ExplainView
-                || statement instanceof Statement.Show;
+                || statement instanceof Statement.Show
+                || statement instanceof Statement.ShowPools;
     }
 
     /** Whether it creates, alters or drops something. */
@@ -81,7 +82,9 @@ public final class SqlStatement {
         return created().isPresent()
                 || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
-                || part.statement() instanceof Statement.AlterSink;
+                || part.statement() instanceof Statement.AlterSink
+                || part.statement() instanceof Statement.Pause
+                || part.statement() instanceof Statement.OnPool;
     }
 
     /** The name that a CREATE statement defines. */
@@ -92,6 +95,13 @@ public final class SqlStatement {
                         ? view.name()
                         : part.statement() instanceof Statement.CreateSink sink ? sink.name() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
+    }
+
+    /** The name in a CREATE POOL. */
+    public Optional<String> createdPool() {
+        return part.statement() instanceof Statement.CreatePool pool
+                ? Optional.of(pool.name().getSimple())
+                : Optional.empty();
     }
 
     /** The name in an ALTER TABLE. */

@@ -9,6 +9,7 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
+import io.riffle.sql.bind.PoolOptions;
 import io.riffle.sql.bind.QueryBinder;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.bind.TableBinder;
@@ -75,6 +76,15 @@ record StatementCompiler(
         if (statement instanceof Statement.AlterSink alter) {
             return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));
         }
+        if (statement instanceof Statement.Pause pause) {
+            return pause(pause);
+        }
+        if (statement instanceof Statement.OnPool change) {
+            return changePool(change, text);
+        }
+        if (statement instanceof Statement.ShowPools) {
+            return new Command.ShowPools();
+        }
         if (statement instanceof Statement.Drop drop) {
             List<Relation> relations = new ArrayList<>();
             for (SqlIdentifier name : drop.names()) {
@@ -91,6 +101,40 @@ record StatementCompiler(
                     drop.cascade());
         }
         return new Command.Show(((Statement.Show) statement).kind());
+    }
+
+    private Command pause(Statement.Pause pause) {
+        Relation relation = required(pause.name(), pause.kind());
+        boolean isSink = pause.kind() == Statement.ObjectKind.SINK;
+        if (!isSink && !relation.isMaterializedView()) {
+            throw PlacedException.at(
+                    pause.name(), SqlState.WRONG_OBJECT_TYPE, "\"%s\" is not a materialized view", relation.name());
+        }
+        return new Command.Pause(isSink ? "ALTER SINK" : "ALTER MATERIALIZED VIEW", relation, pause.pauses());
+    }
+
+    private Command changePool(Statement.OnPool change, String text) {
+        String name = change.name().getSimple();
+        if (change instanceof Statement.CreatePool create) {
+            PoolOptions options = PoolOptions.of(create.options());
+            if (schema.hasPool(name) && !create.ifNotExists()) {
+                throw PlacedException.at(change.name(), SqlState.DUPLICATE_OBJECT, "pool \"%s\" already exists", name);
+            }
+            return schema.hasPool(name)
+                    ? new Command.Nothing("CREATE POOL")
+                    : new Command.SetPool("CREATE POOL", name, text, options.tasks(), options.threads());
+        }
+        if (!schema.hasPool(name)) {
+            if (change instanceof Statement.DropPool drop && drop.ifExists()) {
+                return new Command.Nothing("DROP POOL");
+            }
+            throw PoolOptions.missing(change.name(), name);
+        }
+        if (change instanceof Statement.AlterPool alter) {
+            PoolOptions options = PoolOptions.of(alter.options());
+            return new Command.SetPool("ALTER POOL", name, text, options.tasks(), options.threads());
+        }
+        return change instanceof Statement.StartPoolOver ? new Command.StartPoolOver(name) : new Command.DropPool(name);
     }
 
     /** A table's text is all the statements that made it what it is. */
@@ -136,6 +180,7 @@ record StatementCompiler(
                         create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
             }
         }
+        ViewOptions options = ViewOptions.of(create, schema);
         return new Command.CreateView(
                 name,
                 text,
@@ -143,7 +188,8 @@ record StatementCompiler(
                 plan(query, binding),
                 binding.uses(),
                 binding.seen(),
-                ViewOptions.allowsTruncated(create));
+                options.allowsTruncated(),
+                options.pool());
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {

@@ -13,7 +13,6 @@ import io.riffle.engine.Running;
 import io.riffle.engine.sink.SinkRunner;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
-import io.riffle.topology.streams.ViewRunner;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +26,7 @@ import java.util.function.ToDoubleFunction;
 
 /** Meters for each view and sink, which come and go with them. Their values are worked out only when they are read. */
 final class EngineMetrics implements MeterBinder, AutoCloseable {
-    private static final List<String> PHASES = List.of("starting", "catching_up", "running", "failing");
+    private static final List<String> PHASES = List.of("starting", "catching_up", "running", "paused", "failing");
 
     private final Engine engine;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(work -> {
@@ -69,23 +68,26 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
     }
 
     private static List<Meter> ofView(Running view, MeterRegistry registry) {
-        ViewRunner runner = view.runner();
-        Meters<ViewRunner> meters =
-                new Meters<>(registry, runner, Tags.of("view", view.relation().name()), new ArrayList<>());
+
+        Meters<Running> meters =
+                new Meters<>(registry, view, Tags.of("view", view.relation().name()), new ArrayList<>());
         meters.gauge(
                 "riffle.view.lag.messages",
                 each -> each.lag().map(Long::doubleValue).orElse(Double.NaN));
-        meters.gauge("riffle.view.freshness.seconds", each -> each.traffic().freshnessMillis() / 1000.0);
+        meters.gauge(
+                "riffle.view.freshness.seconds",
+                each -> each.state().throughput().freshnessMillis() / 1000.0);
         meters.gauge("riffle.view.epoch", each -> each.state().epoch());
         meters.gauge("riffle.view.rows", each -> count(each.state(), Census::rows));
         meters.gauge("riffle.view.errors", each -> count(each.state(), Census::errors));
         meters.gauge("riffle.view.state.bytes", each -> count(each.state(), Census::bytes));
         meters.gauge(
                 "riffle.view.local.buckets", each -> each.state().localBuckets().size());
-        meters.counter("riffle.view.messages.in", each -> each.traffic().messagesIn());
-        meters.counter("riffle.view.rows.out", each -> each.traffic().rowsOut());
+        meters.counter(
+                "riffle.view.messages.in", each -> each.state().throughput().messagesIn());
+        meters.counter("riffle.view.rows.out", each -> each.state().throughput().rowsOut());
         for (String phase : PHASES) {
-            new Meters<>(registry, runner, meters.tags().and("state", phase), meters.made())
+            new Meters<>(registry, view, meters.tags().and("state", phase), meters.made())
                     .gauge(
                             "riffle.view.state",
                             each -> each.phase(Optional.empty()).equals(phase) ? 1 : 0);
@@ -96,12 +98,12 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
     private static List<Meter> ofSink(SinkRunner sink, MeterRegistry registry) {
         Meters<SinkRunner> meters =
                 new Meters<>(registry, sink, Tags.of("sink", sink.spec().name()), new ArrayList<>());
-        meters.gauge("riffle.sink.active", each -> each.view().term() == 0 ? 0 : 1);
+        meters.gauge("riffle.sink.active", each -> !each.view().leads() ? 0 : 1);
         meters.gauge("riffle.sink.failing", each -> each.isFailing() ? 1 : 0);
-        meters.gauge("riffle.sink.epoch", each -> each.view().term() == 0 ? Double.NaN : each.epoch());
+        meters.gauge("riffle.sink.epoch", each -> !each.view().leads() ? Double.NaN : each.epoch());
         meters.gauge(
                 "riffle.sink.lag.seconds",
-                each -> each.view().term() == 0 ? Double.NaN : each.behindFor().toMillis() / 1000.0);
+                each -> !each.view().leads() ? Double.NaN : each.behindFor().toMillis() / 1000.0);
         meters.counter("riffle.sink.commits", SinkRunner::commits);
         meters.counter("riffle.sink.rows.out", SinkRunner::rowsOut);
         return meters.made();

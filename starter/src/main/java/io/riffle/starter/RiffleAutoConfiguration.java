@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
+import io.riffle.core.time.SystemTime;
 import io.riffle.engine.Application;
 import io.riffle.engine.Engine;
 import io.riffle.engine.peer.PeerClient;
 import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.KafkaCluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.api.Riffle;
 import io.riffle.starter.rest.ChangesRoute;
@@ -26,7 +28,8 @@ import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;
 import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.epoch.Pace;
-import io.riffle.topology.streams.Resources;
+import io.riffle.topology.pool.Resources;
+import io.riffle.topology.streams.StreamsHost;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -56,12 +59,21 @@ import org.springframework.kafka.core.KafkaAdmin;
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
 @EnableConfigurationProperties({RiffleProperties.class, KafkaProperties.class})
 public class RiffleAutoConfiguration {
+    private static final int MIN_POOL_TASKS = 8;
+    private static final long MAX_FETCH_BYTES = 512L << 20;
+
     @Bean
-    Cluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka) {
+    SystemTime riffleTime() {
+        return new SystemTime();
+    }
+
+    @Bean
+    KafkaCluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka, SystemTime time) {
         // Spring has worked the connection out for this bean, with SSL bundles and service connections.
-        return new Cluster(
+        return new KafkaCluster(
                 HostSettings.forClients(kafka.getConfigurationProperties()),
-                Optional.ofNullable(properties.replicationFactor()));
+                Optional.ofNullable(properties.replicationFactor()),
+                time);
     }
 
     @Bean
@@ -93,7 +105,7 @@ public class RiffleAutoConfiguration {
     Engine riffleEngine(
             RiffleProperties properties,
             KafkaProperties kafka,
-            Cluster cluster,
+            KafkaCluster cluster,
             Application application,
             PeerSecret secret,
             Optional<Registry> registry,
@@ -106,24 +118,26 @@ public class RiffleAutoConfiguration {
         streams.put(StreamsConfig.APPLICATION_SERVER_CONFIG, Objects.requireNonNullElse(peers.address(), ""));
         RocksMemory.loadLibrary();
         Runtime runtime = Runtime.getRuntime();
+        Path stateDir = Path.of(properties.dataDir(), "state").toAbsolutePath();
         Resources resources = new Resources(
                 cluster,
                 registry.orElse(Registry.NONE),
-                streams,
-                Path.of(properties.dataDir(), "state").toAbsolutePath(),
                 new ChunkCache(
                         properties.cacheSize() == null
                                 ? runtime.maxMemory() / 4
                                 : properties.cacheSize().toBytes()),
-                properties.rocksdbSize().toBytes(),
-                Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors()),
                 Sizes.DEFAULT,
-                Pace.DEFAULT);
+                Pace.DEFAULT,
+                Math.min(runtime.maxMemory() / 12, MAX_FETCH_BYTES));
+        int threads = Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors());
         Optional<Node.TopK.Form> form = properties.topkForm() == RiffleProperties.TopKForm.AUTO
                 ? Optional.empty()
                 : Optional.of(Node.TopK.Form.valueOf(properties.topkForm().name()));
         return new Engine(
                 resources,
+                new StreamsHost(
+                        cluster, streams, stateDir, properties.rocksdbSize().toBytes(), threads),
+                new PeerClient(peers),
                 new Engine.Settings(
                         application,
                         properties.prefix(),
@@ -135,7 +149,8 @@ public class RiffleAutoConfiguration {
                         properties.readTimeout(),
                         properties.queryTimeout(),
                         form,
-                        peers),
+                        Math.max(MIN_POOL_TASKS, 2 * threads),
+                        stateDir.resolve("scratch").resolve(properties.prefix() + "-files")),
                 targets.orElse(SinkTargets.NONE));
     }
 

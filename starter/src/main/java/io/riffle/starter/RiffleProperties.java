@@ -13,7 +13,7 @@ import org.springframework.util.unit.DataSize;
  * @param dataDir where local state is kept; it can be rebuilt from Kafka
  * @param prefix starts the name of each of Riffle's topics, groups and transactions; applications that set the same one share a deployment
  * @param replicationFactor of the topics that Riffle makes; three, or as many as there are brokers, if not set
- * @param standbyReplicas how many other instances keep a warm copy of each bucket
+ * @param standbyReplicas how many other instances keep a warm copy of each task
  * @param buckets the fewest buckets that a new view gets; it has at least one for each partition of its widest input
  * @param advertisedAddress the host and port at which other instances reach this one; those of the web server if not set
  * @param peerToken the bearer token that instances send each other; one that they share through Kafka if not set
@@ -21,7 +21,7 @@ import org.springframework.util.unit.DataSize;
  * @param init statements to run at start, which is safe to repeat; {@code classpath:riffle.sql} if there is one
  * @param queryTimeout how long a one-off query may take
  * @param tablePartitions the partitions of a table of Riffle's own that names none
- * @param threads the most stream threads that a view gets; the number of cores if not set
+ * @param threads the most stream threads that a pool gets, unless it says; the number of cores if not set
  * @param readTimeout how long a read waits for a view to catch up or start
  * @param cursorLease how long a cursor can go on at its epoch after its last use
  * @param cacheSize heap for decoded chunks, for all views; a quarter of the heap if not set

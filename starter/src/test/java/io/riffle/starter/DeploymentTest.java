@@ -201,8 +201,9 @@ class DeploymentTest {
         String dropped;
         try (Host host = start(Shop.class, "riffle.prefix=left")) {
             host.riffle().execute("CREATE TABLE t (n int) WITH (partitions = 1); SELECT * FROM t");
-            dropped = topics("left-view-").get(0).replaceFirst("-(exchange|state-changelog)", "");
+            dropped = topics("left-table-").get(0).replace("-table-", "-view-");
             host.riffle().execute("DROP TABLE t");
+            await().until(() -> topics("left-table-").isEmpty());
         }
         String unknown = "left-view-0123456789abcdef";
         for (String view : List.of(unknown, dropped)) {
@@ -268,60 +269,41 @@ class DeploymentTest {
 
     @ParameterizedTest
     @CsvSource({"state-changelog, false", "exchange, false", "state-changelog, true", "exchange, true"})
-    void aViewThatHasLostOneOfItsTopicsFailsUntilItIsBuiltAnew(String suffix, boolean isMadeAgain) throws Exception {
+    void aPoolThatHasLostOneOfItsTopicsFailsUntilItStartsOver(String suffix, boolean isMadeAgain) throws Exception {
         String prefix = suffix + "-" + isMadeAgain;
-        String view = "CREATE OR REPLACE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM t";
-        String application;
         try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
-            host.riffle()
-                    .execute("CREATE TABLE t (n int) WITH (partitions = 2); INSERT INTO t VALUES (1), (2); " + view);
-            assertThat(host.numbers("SELECT n FROM total")).containsExactly(3L);
-            application = prefix + "-view-"
-                    + host.context()
-                            .getBean(Engine.class)
-                            .view("total")
-                            .relation()
-                            .id();
+            host.riffle().execute(TOTAL);
+            assertThatThrownBy(() -> host.riffle().execute("ALTER POOL main START OVER"))
+                    .hasMessageContaining("has not lost any state");
         }
+        String application = topics(prefix + "-pool-").stream()
+                .map(topic -> topic.replaceFirst("-(exchange|state-changelog)$", ""))
+                .findFirst()
+                .orElseThrow();
         String lost = application + "-" + suffix;
+        int tasks = admin.describeTopics(List.of(lost))
+                .allTopicNames()
+                .get()
+                .get(lost)
+                .partitions()
+                .size();
         deleteTopics(lost);
         FileSystemUtils.deleteRecursively(dataDir.resolve("state").resolve(application));
         if (isMadeAgain) {
-            admin.createTopics(List.of(new NewTopic(lost, 2, (short) 3))).all().get();
+            admin.createTopics(List.of(new NewTopic(lost, tasks, (short) 3)))
+                    .all()
+                    .get();
         }
 
         try (Host host = start(Shop.class, "riffle.prefix=" + prefix)) {
             host.riffle().execute("INSERT INTO t VALUES (4)");
             awaitFailure(host, "SELECT n FROM total", lost + "\" has lost");
-
-            host.riffle().execute(view);
+            host.riffle().execute("ALTER POOL main START OVER");
             await().atMost(Duration.ofSeconds(30))
                     .ignoreExceptions()
                     .untilAsserted(() ->
                             assertThat(host.numbers("SELECT n FROM total")).containsExactly(7L));
-        }
-    }
-
-    @Test
-    void aTableThatHasLostItsStateIsReadAgainOnceAllOfThatIsGone() throws Exception {
-        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
-            host.riffle()
-                    .execute("CREATE TABLE t (n int) WITH (partitions = 1); INSERT INTO t VALUES (1); SELECT * FROM t");
-        }
-        String application = topics("reread-view-").get(0).replaceFirst("-(exchange|state-changelog)", "");
-        deleteTopics(application);
-        FileSystemUtils.deleteRecursively(dataDir.resolve("state").resolve(application));
-        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
-            awaitFailure(host, "SELECT n FROM t", application + "-state-changelog\" has lost");
-        }
-
-        // The group can go once the session of its last member has ended.
-        await().atMost(Duration.ofSeconds(30))
-                .ignoreExceptions()
-                .untilAsserted(() ->
-                        admin.deleteConsumerGroups(List.of(application)).all().get());
-        try (Host host = start(Shop.class, "riffle.prefix=reread")) {
-            assertThat(host.numbers("SELECT n FROM t")).containsExactly(1L);
+            assertThat(host.numbers("SELECT n FROM t ORDER BY n")).containsExactly(1L, 2L, 4L);
         }
     }
 

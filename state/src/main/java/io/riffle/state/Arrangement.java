@@ -1,8 +1,7 @@
 package io.riffle.state;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.ByteReader;
-import io.riffle.core.batch.ByteWriter;
+import io.riffle.state.Manifest.Merge;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,30 +14,20 @@ import org.jspecify.annotations.Nullable;
  * <p>The manifest lists the runs and the merges under way. It is saved in the same transaction as the chunks that it
  * names, so after a crash the two agree. A merge's output is not part of the collection until its last slice, when it
  * takes the place of its inputs; so the collection is the same before, during and after a merge.
- *
- * <pre>
- * manifest = version:byte nextRunId unsettledRows n run* n merge*       all numbers varints
- * run      = id firstEpoch lastEpoch chunks pages rows retractions copies bytes
- * merge    = n inputId* run (0 | 1 lastRow:batch)
- * </pre>
  */
 public final class Arrangement {
-    private static final int VERSION = 1;
+
     /** At rest, all is merged once this fraction of the rows is new. That costs each new row a constant. */
     private static final int SETTLE_FRACTION = 8;
-
-    private record Merge(
-            List<Long> inputs, Run output, @Nullable Batch after) {}
 
     /** The run that the latest append wrote, and the row that it ended with. */
     private record Tail(Run run, Batch lastRow) {}
 
     private final RunStore store;
     private final Entries.Writable entries;
-    private final List<Run> runs = new ArrayList<>();
-    private final List<Merge> merges = new ArrayList<>();
-    private long nextRunId = 1;
-    private long unsettledRows;
+    private final Manifest manifest;
+    private final List<Run> runs;
+    private final List<Merge> merges;
     private @Nullable Tail tail;
     private boolean changed;
 
@@ -46,10 +35,10 @@ public final class Arrangement {
     public Arrangement(int id, Layout layout, Sizes sizes, Entries.Writable entries, ChunkCache cache) {
         this.store = new RunStore(id, layout, sizes, entries, cache, cache.newOwner());
         this.entries = entries;
-        byte[] manifest = entries.get(manifestKey());
-        if (manifest != null) {
-            load(new ByteReader(manifest));
-        }
+        byte[] saved = entries.get(Manifest.key(id));
+        this.manifest = saved == null ? new Manifest() : new Manifest(saved);
+        this.runs = manifest.runs;
+        this.merges = manifest.merges;
     }
 
     public RunSet runs() {
@@ -58,6 +47,11 @@ public final class Arrangement {
 
     public int runCount() {
         return runs.size();
+    }
+
+    /** The last epoch of the run that has so many newer ones, or 0. */
+    public long epochBefore(int newerRuns) {
+        return runs.size() > newerRuns ? runs.get(runs.size() - 1 - newerRuns).lastEpoch() : 0;
     }
 
     public void append(long epoch, Batch diffs) {
@@ -69,7 +63,7 @@ public final class Arrangement {
         if (rows.isEmpty()) {
             return;
         }
-        Run run = continues(epoch, rows) && tail != null ? tail.run() : Run.empty(nextRunId++, epoch, epoch);
+        Run run = continues(epoch, rows) && tail != null ? tail.run() : Run.empty(manifest.nextRunId++, epoch, epoch);
         runs.remove(run);
         List<Batch> pages =
                 rows.split(2 * store.sizes().sliceRows(), 64L * store.sizes().chunkBytes());
@@ -78,7 +72,7 @@ public final class Arrangement {
         }
         add(run);
         tail = new Tail(run, rows.lastRow());
-        unsettledRows += rows.size();
+        manifest.unsettledRows += rows.size();
     }
 
     /** A step's slices come in order, and then make one run that needs no merging. */
@@ -116,16 +110,16 @@ public final class Arrangement {
             }
         }
         startMerge(settle ? stretch : MergePolicy.choose(stretch));
-        if (atRest && runs.size() <= 1 && unsettledRows > 0) {
-            unsettledRows = 0;
+        if (atRest && runs.size() <= 1 && manifest.unsettledRows > 0) {
+            manifest.unsettledRows = 0;
             changed = true;
         }
     }
 
     /** Whether there is merging to do once the input rests. */
     public boolean isUnsettled() {
-        return unsettledRows > 0
-                && unsettledRows * SETTLE_FRACTION
+        return manifest.unsettledRows > 0
+                && manifest.unsettledRows * SETTLE_FRACTION
                         >= runs.stream().mapToLong(Run::rows).sum();
     }
 
@@ -138,11 +132,17 @@ public final class Arrangement {
     private void startMerge(List<Run> inputs) {
         if (inputs.size() > 1) {
             Run last = inputs.get(inputs.size() - 1);
-            Run output = Run.empty(nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
+            Run output = Run.empty(manifest.nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
             merges.add(new Merge(inputs.stream().map(Run::id).toList(), output, null));
             tail = null;
             changed = true;
         }
+    }
+
+    /** Whether the diffs up to an epoch can be told from later ones, also once the merges under way have ended. */
+    public boolean keepsApart(long epoch) {
+        return Stream.concat(runs.stream(), merges.stream().map(Merge::output))
+                .noneMatch(run -> run.firstEpoch() <= epoch && epoch < run.lastEpoch());
     }
 
     public boolean isMerging() {
@@ -182,38 +182,9 @@ public final class Arrangement {
 
     /** Writes the manifest if it has changed. Must precede every commit. */
     public void save() {
-        if (!changed) {
-            return;
+        if (changed) {
+            entries.put(Manifest.key(store.arrangement()), manifest.toBytes());
+            changed = false;
         }
-        ByteWriter out =
-                new ByteWriter(256).writeByte(VERSION).writeLong(nextRunId).writeLong(unsettledRows);
-        out.writeLong(runs.size());
-        runs.forEach(run -> run.write(out));
-        out.writeLong(merges.size());
-        for (Merge merge : merges) {
-            out.writeLong(merge.inputs().size());
-            merge.inputs().forEach(out::writeLong);
-            merge.output().write(out);
-            out.writeOptionalBatch(merge.after());
-        }
-        entries.put(manifestKey(), out.toBytes());
-        changed = false;
-    }
-
-    private void load(ByteReader in) {
-        nextRunId = in.expectVersion("a manifest", VERSION).readLong();
-        unsettledRows = in.readLong();
-        for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            runs.add(Run.read(in));
-        }
-        for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            List<Long> inputs =
-                    Stream.generate(in::readLong).limit(in.readInt()).toList();
-            merges.add(new Merge(inputs, Run.read(in), in.readOptionalBatch()));
-        }
-    }
-
-    private byte[] manifestKey() {
-        return new EntryKey(store.arrangement(), 0, EntryKey.Part.MANIFEST, 0).toBytes();
     }
 }

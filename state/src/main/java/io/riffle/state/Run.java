@@ -26,6 +26,10 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
         return new Run(id, firstEpoch, lastEpoch, 0, 0, Totals.ZERO);
     }
 
+    Run shifted(long base) {
+        return new Run(id, firstEpoch + base, lastEpoch + base, chunks, pages, totals);
+    }
+
     long rows() {
         return totals.rows();
     }

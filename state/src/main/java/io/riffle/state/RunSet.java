@@ -7,6 +7,7 @@ import io.riffle.core.batch.Counts;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -67,6 +68,16 @@ public final class RunSet {
             }
         }
         return true;
+    }
+
+    /** The first epoch after one at which something changes and that can be told from later ones. */
+    public OptionalLong nextChange(long epoch) {
+        return members.stream()
+                .mapToLong(member -> member.run().lastEpoch())
+                .filter(last -> last > epoch)
+                .sorted()
+                .filter(this::separates)
+                .findFirst();
     }
 
     /** Describes the runs of one arrangement for a {@link RunReader}. */

@@ -2,7 +2,7 @@ package io.riffle.app.demo;
 
 import io.riffle.app.server.ServerCommand;
 import io.riffle.engine.Engine;
-import io.riffle.kafka.Cluster;
+import io.riffle.kafka.KafkaCluster;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import picocli.CommandLine.Command;
@@ -13,7 +13,7 @@ public final class DemoCommand extends ServerCommand {
     @Override
     public void run() {
         ConfigurableApplicationContext server = start(context -> {
-            Shop shop = new Shop(context.getBean(Cluster.class));
+            Shop shop = new Shop(context.getBean(KafkaCluster.class));
             context.getBean(Engine.class).initialize(Shop.definitions());
             context.addApplicationListener(event -> {
                 if (event instanceof ContextClosedEvent) {

@@ -3,7 +3,7 @@ package io.riffle.app.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.kafka.Cluster;
+import io.riffle.kafka.KafkaCluster;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -41,7 +41,7 @@ final class Shop implements AutoCloseable {
     /** Starts from the clock, so that a second run goes on with new ids. */
     private long nextOrder = System.currentTimeMillis();
 
-    Shop(Cluster cluster) {
+    Shop(KafkaCluster cluster) {
         cluster.createTopic(ORDERS, 4, Map.of());
         cluster.createTopic(
                 CUSTOMERS, 4, Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));

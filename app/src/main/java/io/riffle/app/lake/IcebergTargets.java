@@ -156,7 +156,7 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         @Override
-        public boolean commit(Changes changes) {
+        public boolean commit(Changes changes, Runnable keep) {
             OptionalLong after = changes.after();
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {
@@ -167,6 +167,9 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
                                 : table.firstRows(lake.space(), memory)) {
                     changes.scan(transaction::add);
                     boolean due = after.isEmpty() || changes.crossesViews() || !transaction.isEmpty();
+                    if (due) {
+                        keep.run();
+                    }
                     boolean committed = due && transaction.commit(changes.now().epoch());
                     upkeepDue = Instant.EPOCH;
                     return committed;

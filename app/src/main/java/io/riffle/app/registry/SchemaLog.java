@@ -1,6 +1,7 @@
 package io.riffle.app.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
@@ -8,20 +9,13 @@ import io.riffle.kafka.Cluster;
 import io.riffle.kafka.CompactedTopic;
 import io.riffle.kafka.FencedWriter;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The compacted topic that holds the registry. It is made and read when it is first needed, and read on only when somebody
- * asks, so an unused registry costs nothing. Changes go through a {@link FencedWriter}, which keeps ids unique across instances.
+ * The compacted topic that holds the registry. It is made and followed from when it is first needed, so an unused
+ * registry costs nothing. Changes go through a {@link FencedWriter}, which keeps ids unique across instances.
  */
 final class SchemaLog implements AutoCloseable {
     private static final int FORMAT = 1;
@@ -51,15 +45,14 @@ final class SchemaLog implements AutoCloseable {
     }
 
     private final Cluster cluster;
-    private final TopicPartition partition;
+    private final String name;
     private final FencedWriter writer;
     private final Subjects subjects = new Subjects();
-    private @Nullable KafkaConsumer<byte[], byte[]> consumer;
-    private long position;
+    private @Nullable CompactedTopic topic;
 
     SchemaLog(Cluster cluster, String topic) {
         this.cluster = cluster;
-        this.partition = new TopicPartition(topic, 0);
+        this.name = topic;
         this.writer = new FencedWriter(cluster, topic, this::current);
     }
 
@@ -70,8 +63,7 @@ final class SchemaLog implements AutoCloseable {
 
     /** With all that any instance has written before this call. */
     Subjects current() {
-        open();
-        readTo(cluster.endOffsets(partition.topic(), 1).get(0));
+        readTo(open().end());
         return subjects;
     }
 
@@ -86,37 +78,27 @@ final class SchemaLog implements AutoCloseable {
 
     void commit(List<Change> changes) {
         readTo(writer.commit(changes.stream()
-                        .map(change -> new ProducerRecord<>(partition.topic(), 0, change.key(), PlanJson.write(change)))
+                        .map(change -> open().message(change.key(), PlanJson.write(change)))
                         .toList())
                 .getOrDefault(0, 0L));
     }
 
-    private synchronized KafkaConsumer<byte[], byte[]> open() {
-        if (consumer == null) {
-            consumer = CompactedTopic.open(cluster, partition.topic());
+    private synchronized CompactedTopic open() {
+        if (topic == null) {
+            topic = new CompactedTopic(
+                            cluster,
+                            name,
+                            messages -> messages.forEach(message ->
+                                    apply(PlanJson.read(requireNonNull(message.value()), Change.class, FORMAT))))
+                    .start();
         }
-        return consumer;
+        return topic;
     }
 
-    private synchronized void readTo(long end) {
-        Instant deadline = Instant.now().plus(CATCH_UP_TIMEOUT);
-        try {
-            while (position < end) {
-                if (Instant.now().isAfter(deadline)) {
-                    throw SqlState.CANNOT_CONNECT_NOW.error(
-                            "waiting for the Schema Registry: cannot read topic %s to its end", partition.topic());
-                }
-                ConsumerRecords<byte[], byte[]> records = open().poll(Duration.ofMillis(200));
-                records.forEach(record -> apply(PlanJson.read(record.value(), Change.class, FORMAT)));
-                records.nextOffsets().values().forEach(next -> position = next.offset());
-            }
-        } catch (KafkaException e) {
-            throw Cluster.failure(e);
-        } finally {
-            if (position < end) {
-                // A message that could not be applied must not be passed over by the next call.
-                open().seek(partition, position);
-            }
+    private void readTo(long end) {
+        if (!open().reaches(end, CATCH_UP_TIMEOUT)) {
+            throw SqlState.CANNOT_CONNECT_NOW.error(
+                    "waiting for the Schema Registry: cannot read topic %s to its end", name);
         }
     }
 
@@ -132,8 +114,8 @@ final class SchemaLog implements AutoCloseable {
     public void close() {
         writer.close();
         synchronized (this) {
-            if (consumer != null) {
-                consumer.close(CloseOptions.timeout(Duration.ZERO));
+            if (topic != null) {
+                topic.close();
             }
         }
     }

@@ -143,6 +143,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         config.put("log.flush.interval.messages", "1");
         config.put("transaction.state.log.min.isr", "1");
         config.put("share.coordinator.state.topic.min.isr", "1");
+        // A transaction that closely follows another is put off for this long, until that one's markers are written.
+        config.put("add.partitions.to.txn.retry.backoff.ms", "2");
         config.put("group.initial.rebalance.delay.ms", "0");
         // The broker starts in steps of a heartbeat. It dies only with its controller, so no pause should fence it.
         config.put("broker.heartbeat.interval.ms", "500");

@@ -386,8 +386,9 @@ components:
       properties:
         name: {type: string}
         sql: {type: string}
-        state: {type: string, enum: [starting, catching_up, running, failing]}
+        state: {type: string, enum: [starting, catching_up, running, paused, failing]}
         failure: {type: string}
+        pool: {type: string}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         key: {type: array, items: {type: string}, description: "The columns that it is arranged by."}
         epoch: {type: integer, format: int64}
@@ -397,6 +398,7 @@ components:
         state_bytes: {type: integer, format: int64}
         arrangements: {type: array, items: {$ref: "#/components/schemas/Arrangement"}}
         replacement: {$ref: "#/components/schemas/View"}
+        outdated: {type: string, description: "What becomes of a view that an earlier release planned."}
     Arrangement:
       type: object
       properties:
@@ -440,7 +442,7 @@ components:
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         topic: {type: string, description: "With `message_count`, for a table over your topic."}
         message_count: {type: integer, format: int64}
-        state: {type: string, enum: [starting, catching_up, running, failing]}
+        state: {type: string, enum: [starting, catching_up, running, paused, failing]}
         row_count: {type: integer, format: int64}
         lag_messages: {type: integer, format: int64}
         state_bytes: {type: integer, format: int64}

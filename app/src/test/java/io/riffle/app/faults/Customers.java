@@ -20,6 +20,7 @@ final class Customers implements AutoCloseable {
     /** What all customers of a run have done. */
     static final class Tally {
         final LongAdder reads = new LongAdder();
+        final LongAdder jointReads = new LongAdder();
         final LongAdder refusals = new LongAdder();
         final LongAdder epochs = new LongAdder();
         final LongAdder increments = new LongAdder();
@@ -40,6 +41,7 @@ final class Customers implements AutoCloseable {
         this.tally = tally;
         repeat(() -> VIEWS.forEach(this::read), 500);
         repeat(this::increment, 2000);
+        repeat(this::readTogether, 200);
         VIEWS.forEach(view -> repeat(() -> subscribe(view), 500));
     }
 
@@ -83,6 +85,25 @@ final class Customers implements AutoCloseable {
         }
         Check.state(view, rows);
         tally.reads.increment();
+    }
+
+    /** Three views and a table's topic hold the same money in other shapes, so one SELECT must find them to agree. */
+    private void readTogether() {
+        Client.Answer answer = client.trySql("""
+                SELECT 'regions', region FROM (
+                  SELECT region, balance FROM balances JOIN accounts ON id = account
+                  UNION ALL SELECT region, -balance FROM regions) parts GROUP BY region HAVING sum(balance) <> 0
+                UNION ALL SELECT 'leaders', account FROM (
+                  SELECT account, balance FROM leaders EXCEPT SELECT * FROM balances) strays""");
+        if (answer.status() == 503) {
+            tally.refusals.increment();
+            return;
+        }
+        Check.equal(
+                "the rows in which views are apart",
+                answer.ok().at("/results/0/rows").toString(),
+                "[]");
+        tally.jointReads.increment();
     }
 
     private void subscribe(String view) {

@@ -261,14 +261,18 @@ public final class FaultRun implements AutoCloseable {
         audit.upserts();
         audit.appends();
         Check.that(
-                tally.reads.sum() > 0 && tally.epochs.sum() > 0 && tally.increments.sum() > 0,
+                tally.reads.sum() > 0
+                        && tally.jointReads.sum() > 0
+                        && tally.epochs.sum() > 0
+                        && tally.increments.sum() > 0,
                 "customers must be served",
                 "none");
         report.accept(
-                "All is right: %d transfers, %d reads (%d put off), %d epochs streamed, %d updates, %d epochs of diffs, %d snapshots"
+                "All is right: %d transfers, %d reads and %d of several views (%d put off), %d epochs streamed, %d updates, %d epochs of diffs, %d snapshots"
                         .formatted(
                                 books.transfers(),
                                 tally.reads.sum(),
+                                tally.jointReads.sum(),
                                 tally.refusals.sum(),
                                 tally.epochs.sum(),
                                 tally.increments.sum(),

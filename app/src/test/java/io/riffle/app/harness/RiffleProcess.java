@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** The real jar as a process of its own, on free loopback ports. It can be killed and started again on its data. */
@@ -27,6 +28,7 @@ public final class RiffleProcess implements AutoCloseable {
     private final List<String> javaOptions;
     private final List<String> arguments;
     private final Map<String, String> environment = new HashMap<>();
+    private String jar = usualJar();
     private volatile Process process;
     private ContainerBroker container;
 
@@ -45,11 +47,25 @@ public final class RiffleProcess implements AutoCloseable {
         }
     }
 
+    private static String usualJar() {
+        return System.getProperty("riffle.jar", "target/riffle.jar");
+    }
+
+    /** Has the next start run another jar, or with none the usual one. */
+    public RiffleProcess jar(Optional<String> other) {
+        jar = other.orElseGet(RiffleProcess::usualJar);
+        return this;
+    }
+
     public static List<String> command(List<String> javaOptions, List<String> arguments) {
+        return command(usualJar(), javaOptions, arguments);
+    }
+
+    private static List<String> command(String jar, List<String> javaOptions, List<String> arguments) {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(javaOptions);
-        command.addAll(List.of("-jar", System.getProperty("riffle.jar", "target/riffle.jar")));
+        command.addAll(List.of("-jar", jar));
         command.addAll(arguments);
         return command;
     }
@@ -71,7 +87,7 @@ public final class RiffleProcess implements AutoCloseable {
     /** Returns at once, so that several can start side by side. */
     public RiffleProcess launch() throws IOException {
         Files.createDirectories(dataDir);
-        List<String> command = command(javaOptions, arguments);
+        List<String> command = command(jar, javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
         String image = System.getProperty("riffle.kafka-image");
         if (image != null && arguments.stream().noneMatch(argument -> argument.startsWith("--bootstrap-servers"))) {

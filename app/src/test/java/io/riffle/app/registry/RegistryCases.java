@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.app.harness.Client;
-import io.riffle.kafka.Cluster;
+import io.riffle.core.time.SystemTime;
+import io.riffle.kafka.KafkaCluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.registry.RegistryClient;
 import io.riffle.serdes.registry.RegistryConnection;
@@ -96,7 +97,9 @@ public final class RegistryCases {
     }
 
     public void instancesNeverGiveOneIdToTwoSchemas(String bootstrapServers) {
-        try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", bootstrapServers), Optional.empty());
+        try (SystemTime time = new SystemTime();
+                KafkaCluster cluster =
+                        new KafkaCluster(Map.of("bootstrap.servers", bootstrapServers), Optional.empty(), time);
                 EmbeddedRegistry other = new EmbeddedRegistry(new SchemaLog(cluster, "_riffle-schemas"))) {
             IntFunction<String> schema = number -> record("Raced" + number, "");
             CompletableFuture<List<Integer>> theirs = CompletableFuture.supplyAsync(() -> IntStream.range(0, 4)

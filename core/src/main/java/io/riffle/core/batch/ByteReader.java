@@ -1,11 +1,16 @@
 package io.riffle.core.batch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.core.error.SqlState;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a {@link ByteWriter} wrote. */
@@ -37,6 +42,16 @@ public final class ByteReader {
                     "cannot read %s of format version %s: this Riffle knows version %s", format, version, known);
         }
         return this;
+    }
+
+    /** The same for a format of which all versions up to one can be read. Returns which it is. */
+    public int readVersion(String format, int latest) {
+        int version = readByte();
+        if (version < 1 || version > latest) {
+            throw SqlState.DATA_CORRUPTED.error(
+                    "cannot read %s of format version %s: this Riffle knows those up to %s", format, version, latest);
+        }
+        return version;
     }
 
     public int position() {
@@ -78,6 +93,18 @@ public final class ByteReader {
     public byte @Nullable [] readBytes() {
         int length = readInt();
         return length < 0 ? null : readRaw(length);
+    }
+
+    public String readText() {
+        return new String(readRaw(readInt()), UTF_8);
+    }
+
+    public <T> List<T> readAll(Supplier<T> read) {
+        List<T> elements = new ArrayList<>();
+        for (int remaining = readInt(); remaining > 0; remaining--) {
+            elements.add(read.get());
+        }
+        return elements;
     }
 
     public byte[] readRaw(int length) {

@@ -1,11 +1,15 @@
 package io.riffle.core.batch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the primitives that all stored formats are made of. {@link ByteReader} reads them. */
@@ -43,6 +47,17 @@ public final class ByteWriter {
     /** The length, or -1 for null, and then the bytes. */
     public ByteWriter writeBytes(byte @Nullable [] value) {
         return value == null ? writeLong(-1) : writeLong(value.length).writeRaw(value, 0, value.length);
+    }
+
+    public ByteWriter writeText(String value) {
+        return writeBytes(value.getBytes(UTF_8));
+    }
+
+    /** A count, and then each element. */
+    public <T> ByteWriter writeAll(Collection<T> elements, Consumer<T> write) {
+        writeLong(elements.size());
+        elements.forEach(write);
+        return this;
     }
 
     public ByteWriter writeRaw(byte[] source, int from, int count) {

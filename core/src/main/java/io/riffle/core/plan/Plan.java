@@ -70,6 +70,19 @@ public record Plan(int version, int buckets, List<Node> nodes) {
                 || node instanceof Node.Exchange;
     }
 
+    /** Whether it stays right when the topic of one of its tables gains partitions. */
+    public boolean takesMorePartitions(Table table) {
+        if (table.placement().partitioner() != Table.Partitioner.UNKNOWN) {
+            return false;
+        }
+        return switch (table.envelope()) {
+            // The first release trusted an append table's key to keep to its partition.
+            case APPEND -> !isOutdated() || table.placement().key().isEmpty();
+            case UPSERT, DEBEZIUM, DIFF -> table.isResolvedAfterExchange();
+            case BATCHES, STORED -> false;
+        };
+    }
+
     /** Whether the view is certain never to lose a row. */
     public boolean onlyInserts() {
         return nodes.stream()

@@ -2,6 +2,8 @@ package io.riffle.core.plan;
 
 import io.riffle.core.error.SqlState;
 import java.util.Locale;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.json.JsonFactory;
@@ -34,6 +36,15 @@ public final class PlanJson {
         JsonNode tree = MAPPER.readTree(json);
         checkVersion(type, tree.path("version").asInt(0), knownVersion);
         return MAPPER.treeToValue(tree, type);
+    }
+
+    /** The text at a JSON pointer, if the bytes are JSON and have one there. */
+    public static Optional<String> peek(byte[] json, String pointer) {
+        try {
+            return MAPPER.readTree(json).at(pointer).stringValueOpt();
+        } catch (JacksonException e) {
+            return Optional.empty();
+        }
     }
 
     static void checkVersion(Class<?> type, int version, int knownVersion) {

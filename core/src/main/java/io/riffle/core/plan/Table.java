@@ -120,9 +120,9 @@ public record Table(
         return reading.latestBy() == Reading.LatestBy.TIMESTAMP;
     }
 
-    /** Whether all messages of a key are sure to lie in one partition: there is no other, or each is checked for it. */
+    /** Whether all messages of a key are sure to lie in one partition, since each is checked for it. A topic of one may gain others. */
     public boolean keysStayInPlace() {
-        return partitions == 1 || envelope == Envelope.BATCHES || placement.partitioner() != Partitioner.UNKNOWN;
+        return envelope == Envelope.BATCHES || placement.partitioner() != Partitioner.UNKNOWN;
     }
 
     /** The columns that decide a row's partition, or none if that is not known. */

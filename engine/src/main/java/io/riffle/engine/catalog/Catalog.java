@@ -1,38 +1,41 @@
 package io.riffle.engine.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
+import io.riffle.core.time.Time;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.CompactedTopic;
 import io.riffle.kafka.FencedWriter;
+import io.riffle.kafka.Outgoing;
+import io.riffle.serdes.Messages;
 import java.time.Duration;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This instance's copy of the catalog topic, and the way to change it. The topic has three kinds of key:
+ * This instance's copy of the catalog topic, and the way to change it. The topic has five kinds of key:
  *
  * <ul>
  *   <li>an id, with the {@link Entry} that has it;
+ *   <li>{@code pool/} and a name, with that {@link PoolEntry};
  *   <li>{@code dropped/} and an id, which stays for ever as the proof that what belongs to that id may be deleted;
+ *   <li>{@code base}, with the highest epoch base that an entry has had;
  *   <li>{@code owner}, with the application whose deployment this is.
  * </ul>
  */
@@ -42,10 +45,16 @@ public final class Catalog implements AutoCloseable {
     private static final Duration REFRESH_TIMEOUT = Duration.ofSeconds(2);
 
     /** A crash in the middle of a change keeps other instances from reading on for this long. */
-    private static final Map<String, Object> PRODUCER = Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 10_000);
+    private static final Duration TRANSACTION_TIMEOUT = Duration.ofSeconds(10);
 
+    private static final String POOL = "pool/";
     private static final String DROPPED = "dropped/";
     private static final String OWNER = "owner";
+    private static final String BASE = "base";
+
+    private record Base(int version, long epoch) {
+        static final int VERSION = 1;
+    }
 
     private record Dropped(int version) {
         static final int VERSION = 1;
@@ -55,42 +64,35 @@ public final class Catalog implements AutoCloseable {
         static final int VERSION = 1;
     }
 
-    private final Cluster cluster;
-    private final TopicPartition partition;
-    private final KafkaConsumer<byte[], byte[]> consumer;
+    private final CompactedTopic topic;
+    private final Time time;
     private final FencedWriter writer;
-    private final Thread follower;
     private final Set<String> droppedIds = ConcurrentHashMap.newKeySet();
-    private volatile Map<String, Entry> byId = Map.of();
-    private volatile @Nullable Owner owner;
-    private volatile Runnable onChange = () -> {};
-    private long position;
-    private @Nullable RuntimeException failure;
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private volatile Contents contents = Contents.EMPTY;
 
     /** Returns once it has read the whole topic. */
-    public Catalog(Cluster cluster, String topic) {
-        this.cluster = cluster;
-        this.partition = new TopicPartition(topic, 0);
-        this.consumer = CompactedTopic.open(cluster, topic);
-
-        this.writer = new FencedWriter(cluster, topic, this::catchUp, PRODUCER);
-        this.follower = new Thread(this::follow, "riffle-catalog");
-        follower.setDaemon(true);
-        follower.start();
+    public Catalog(Cluster cluster, String name) {
+        this.time = cluster.time();
+        this.topic = new CompactedTopic(cluster, name, this::apply);
+        this.writer = new FencedWriter(cluster, name, this::catchUp, TRANSACTION_TIMEOUT);
         try {
+            topic.start();
             // Taking the writer's place ends any transaction that a crash left open.
-            writer.exclusively(this::entries);
+            writer.exclusively(this::contents);
         } catch (RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    /** All entries, also those being dropped, oldest first. */
+    /** It is another object after each change. */
+    public Contents contents() {
+        return contents;
+    }
+
     public List<Entry> entries() {
-        return byId.values().stream()
-                .sorted(Comparator.comparingLong(Entry::createdAtMillis).thenComparing(Entry::id))
-                .toList();
+        return contents.entries();
     }
 
     /** The tables, views and sinks that stand, oldest first. */
@@ -99,148 +101,162 @@ public final class Catalog implements AutoCloseable {
     }
 
     public List<Entry> entries(Entry.Role role) {
-        return entries().stream().filter(entry -> entry.is(role)).toList();
+        return contents.entries(role);
     }
 
     public Optional<Entry> find(String name) {
-        return find(name, Entry.Role.STANDING);
+        return contents.find(name);
     }
 
     public Optional<Entry> find(String name, Entry.Role role) {
-        return byId.values().stream()
-                .filter(entry -> entry.is(role) && entry.name().equals(name))
-                .findFirst();
+        return entries(role).stream().filter(entry -> entry.name().equals(name)).findFirst();
     }
 
-    public synchronized boolean isFollowing() {
-        return failure == null;
+    public Optional<Entry> findById(String id) {
+        return contents.findById(id);
     }
 
-    /** Sets what runs, on the thread that follows the topic, after each change. */
+    public boolean isFollowing() {
+        return topic.isFollowing();
+    }
+
+    /** Has a listener run, on the thread that follows the topic, after each change. */
     public void onChange(Runnable listener) {
-        onChange = listener;
+        listeners.add(listener);
     }
 
     /** Waits for what other instances have changed so far, unless one of them has left its change open. */
     public void refresh() {
-        reaches(cluster.endOffsets(partition.topic(), 1).get(0), REFRESH_TIMEOUT);
-    }
-
-    public Optional<Entry> findById(String id) {
-        return Optional.ofNullable(byId.get(id));
-    }
-
-    /** Whether the catalog says that an id was dropped. An id that it merely does not have was not. */
-    public boolean wasDropped(String id) {
-        return findById(id).map(entry -> entry.is(Entry.Role.DROPPED)).orElseGet(() -> droppedIds.contains(id));
-    }
-
-    /** The application whose deployment this is, if that is recorded. */
-    public Optional<String> owner() {
-        return Optional.ofNullable(owner).map(Owner::application);
-    }
-
-    /** Within {@link #exclusively}: records the {@link #owner}. */
-    public void setOwner(String application) {
-        commit(List.of(record(OWNER, new Owner(Owner.VERSION, application))));
-    }
-
-    /** Runs work during which nobody else changes the catalog. */
-    public <T> T exclusively(Supplier<T> work) {
-        return writer.exclusively(work);
-    }
-
-    /** Within {@link #exclusively}: stores entries, all or none. */
-    public void put(List<Entry> entries) {
-        commit(entries.stream().map(entry -> record(entry.id(), entry)).toList());
-    }
-
-    /** Forgets all of a dropped entry whose topics are gone, but that it was dropped. */
-    public void remove(Entry entry) {
-        if (byId.containsKey(entry.id())) {
-            List<ProducerRecord<byte[], byte[]>> records =
-                    List.of(record(DROPPED + entry.id(), new Dropped(Dropped.VERSION)), record(entry.id(), null));
-            exclusively(() -> byId.containsKey(entry.id()) ? commit(records) : 0);
-        }
-    }
-
-    private ProducerRecord<byte[], byte[]> record(String key, @Nullable Record value) {
-        return new ProducerRecord<>(
-                partition.topic(), 0, key.getBytes(UTF_8), value == null ? null : PlanJson.write(value));
-    }
-
-    private long commit(List<ProducerRecord<byte[], byte[]>> records) {
-        long end = writer.commit(records).getOrDefault(0, 0L);
-        await(end);
-        return end;
+        topic.reaches(topic.end(), REFRESH_TIMEOUT);
     }
 
     /** Waits for all that the topic holds now. */
     public void catchUp() {
-        await(cluster.endOffsets(partition.topic(), 1).get(0));
+        topic.catchUp(CATCH_UP_TIMEOUT);
     }
 
-    private void await(long offset) {
-        if (!reaches(offset, CATCH_UP_TIMEOUT)) {
-            throw SqlState.CANNOT_CONNECT_NOW.error("cannot read the catalog topic %s to its end", partition.topic());
+    /** The application whose deployment this is, if that is recorded. */
+    public Optional<String> owner() {
+        return Optional.ofNullable(contents.owner);
+    }
+
+    /** Runs work during which nobody else changes the catalog. */
+    public <T> T exclusively(Supplier<T> work) {
+        return time.holdingLock(() -> writer.exclusively(work));
+    }
+
+    /** The same for work that gives nothing. */
+    public void change(Runnable work) {
+        exclusively(() -> {
+            work.run();
+            return this;
+        });
+    }
+
+    /** Within {@link #exclusively}: stores entries, all or none. */
+    public void put(List<Entry> entries) {
+        new Change().put(entries).commit();
+    }
+
+    /** Changes that are stored all or none, within {@link #exclusively}. */
+    public final class Change {
+        private final List<Outgoing> messages = new ArrayList<>();
+
+        public Change put(List<Entry> entries) {
+            entries.forEach(entry -> add(entry.id(), entry));
+            long base = entries.stream()
+                    .mapToLong(entry -> entry.life().epochBase())
+                    .max()
+                    .orElse(0);
+            return base > contents.lastBase ? add(BASE, new Base(Base.VERSION, base)) : this;
         }
-    }
 
-    private synchronized boolean reaches(long offset, Duration timeout) {
-        long deadline = System.nanoTime() + timeout.toNanos();
-        try {
-            while (position < offset && failure == null && System.nanoTime() < deadline) {
-                wait(100);
+        public Change put(PoolEntry pool) {
+            return add(POOL + pool.name(), pool);
+        }
+
+        public Change setOwner(String application) {
+            return add(OWNER, new Owner(Owner.VERSION, application));
+        }
+
+        /** Forgets all of a dropped entry but that it was dropped. */
+        public Change remove(Entry entry) {
+            return add(DROPPED + entry.id(), new Dropped(Dropped.VERSION)).add(entry.id(), null);
+        }
+
+        public Change remove(PoolEntry pool) {
+            return drop(pool.running()).drop(pool.next()).add(POOL + pool.name(), null);
+        }
+
+        public Change drop(PoolEntry.@Nullable Generation generation) {
+            return generation == null ? this : add(DROPPED + generation.id(), new Dropped(Dropped.VERSION));
+        }
+
+        private Change add(String key, @Nullable Record value) {
+            messages.add(topic.message(key.getBytes(UTF_8), value == null ? null : PlanJson.write(value)));
+            return this;
+        }
+
+        public void commit() {
+            if (!messages.isEmpty()) {
+                topic.await(writer.commit(messages).getOrDefault(0, 0L), CATCH_UP_TIMEOUT);
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-        if (failure != null) {
-            throw failure;
-        }
-        return position >= offset;
-    }
-
-    private void follow() {
-        try (consumer) {
-            while (true) {
-                apply(consumer.poll(Duration.ofMinutes(1)));
-                onChange.run();
-            }
-        } catch (WakeupException e) {
-            LOG.debug("Stopped following the catalog");
-        } catch (RuntimeException e) {
-            LOG.error("Cannot follow the catalog", e);
-            synchronized (this) {
-                failure = e;
-            }
         }
     }
 
-    private synchronized void apply(ConsumerRecords<byte[], byte[]> records) {
-        Map<String, Entry> entries = new HashMap<>(byId);
-        for (ConsumerRecord<byte[], byte[]> record : records) {
-            String key = new String(record.key(), UTF_8);
+    private void apply(List<Messages.Plain> messages) {
+        if (messages.isEmpty()) {
+            return;
+        }
+        Map<String, Entry> byId = new HashMap<>(contents.byId);
+        Map<String, Contents.Unreadable> unreadable = new TreeMap<>(contents.unreadable);
+        Map<String, PoolEntry> pools = new TreeMap<>(contents.pools);
+        String owner = contents.owner;
+        long base = contents.lastBase;
+        for (Messages.Plain message : messages) {
+            String key = new String(Objects.requireNonNullElse(message.key(), new byte[0]), UTF_8);
+            byte[] value = message.value();
             if (key.equals(OWNER)) {
-                owner = record.value() == null ? null : PlanJson.read(record.value(), Owner.class, Owner.VERSION);
-            } else if (record.value() == null) {
-                entries.remove(key);
-            } else if (key.startsWith(DROPPED)) {
-                PlanJson.read(record.value(), Dropped.class, Dropped.VERSION);
+                owner = value == null
+                        ? null
+                        : PlanJson.read(value, Owner.class, Owner.VERSION).application();
+            } else if (key.equals(BASE) && value != null) {
+                base = Math.max(
+                        base, PlanJson.read(value, Base.class, Base.VERSION).epoch());
+            } else if (key.startsWith(POOL)) {
+                pools.compute(
+                        key.substring(POOL.length()),
+                        (name, old) -> value == null ? null : PlanJson.read(value, PoolEntry.class, PoolEntry.VERSION));
+            } else if (key.startsWith(DROPPED) && value != null) {
+                PlanJson.read(value, Dropped.class, Dropped.VERSION);
                 droppedIds.add(key.substring(DROPPED.length()));
             } else {
-                entries.put(key, Entry.read(record.value()));
+                Entry before = byId.remove(key);
+                unreadable.remove(key);
+                try {
+                    Optional.ofNullable(value).ifPresent(json -> byId.put(key, Entry.read(json)));
+                } catch (RuntimeException e) {
+                    unreadable.put(key, unreadable(key, requireNonNull(value), before, e));
+                }
             }
         }
+        contents = new Contents(byId, unreadable, pools, droppedIds, owner, base);
+        listeners.forEach(Runnable::run);
+    }
 
-        byId = entries;
-        records.nextOffsets().values().forEach(next -> position = next.offset());
-        notifyAll();
+    private static Contents.Unreadable unreadable(
+            String id, byte[] json, @Nullable Entry before, RuntimeException cause) {
+        String name = PlanJson.peek(json, "/relation/name").orElse(before == null ? id : before.name());
+        SqlException failure = SqlState.DATA_CORRUPTED.error(
+                "the definition of \"%s\", under the key %s in the catalog, cannot be read: %s",
+                name, id, String.valueOf(cause.getMessage()));
+        LOG.error("{}", failure.detail());
+        return new Contents.Unreadable(name, failure);
     }
 
     @Override
     public void close() {
-        consumer.wakeup();
+        topic.close();
         writer.close();
     }
 }

@@ -3,6 +3,7 @@ package io.riffle.engine.catalog;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message of the catalog, under its relation's id.
@@ -18,6 +20,7 @@ import java.util.stream.Stream;
  * @param topicIds Kafka's id of each user's topic that it reads or writes
  * @param uses the names of the relations that a view or a sink reads, directly or not
  * @param options those of a sink, with the name of its view under {@code from}; for a view, what an upgrade noted
+ * @param pool where its plan runs, if it has one and that is no longer where the first release left it
  */
 public record Entry(
         int version,
@@ -27,8 +30,11 @@ public record Entry(
         Map<String, String> topicIds,
         List<String> uses,
         Map<String, String> options,
-        Life life) {
+        Life life,
+        @Nullable String pool) {
     public static final int VERSION = 2;
+
+    private static final String PAUSED = "paused";
 
     /** What an entry is to its name. */
     public enum Role {
@@ -44,22 +50,23 @@ public record Entry(
     /**
      * An entry's place among the definitions that a name has had.
      *
-     * @param epochBase above all epochs of the definitions before, and below all its own
+     * @param epochBase above all epochs of the definitions before, and below all at which it is read by its name
      * @param root for a replacement, the name in the OR REPLACE that began it, or the id of the outdated view that it
      *     builds again. All with one root switch together.
      */
     public record Life(Role role, long epochBase, String root) {}
 
-    public static Entry of(Relation relation, Set<String> uses) {
+    public static Entry of(Relation relation, Set<String> uses, String pool, long nowMillis) {
         return new Entry(
                 VERSION,
-                System.currentTimeMillis(),
+                nowMillis,
                 relation,
                 Map.of(),
                 Map.of(),
                 List.copyOf(new TreeSet<>(uses)),
                 Map.of(),
-                new Life(Role.STANDING, 0, ""));
+                new Life(Role.STANDING, 0, ""),
+                relation.plan() == null ? null : pool);
     }
 
     /**
@@ -82,11 +89,19 @@ public record Entry(
     /** This entry with where its plan starts to read. */
     public Entry reading(Map<String, List<Long>> offsets, Map<String, String> ids) {
         return new Entry(
-                version, createdAtMillis, relation, new TreeMap<>(offsets), new TreeMap<>(ids), uses, options, life);
+                version,
+                createdAtMillis,
+                relation,
+                new TreeMap<>(offsets),
+                new TreeMap<>(ids),
+                uses,
+                options,
+                life,
+                pool);
     }
 
     public Entry withRelation(Relation altered) {
-        return new Entry(version, createdAtMillis, altered, starts, topicIds, uses, options, life);
+        return new Entry(version, createdAtMillis, altered, starts, topicIds, uses, options, life, pool);
     }
 
     /** This sink as one that reads a view, and all that the view does. */
@@ -94,11 +109,11 @@ public record Entry(
         List<String> all = Stream.concat(view.uses.stream(), Stream.of(view.name()))
                 .sorted()
                 .toList();
-        return new Entry(version, createdAtMillis, relation, starts, topicIds, all, options, life);
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, all, options, life, pool);
     }
 
     public Entry withLife(Life changed) {
-        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, options, changed);
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, options, changed, pool);
     }
 
     public Entry as(Role role) {
@@ -109,7 +124,36 @@ public record Entry(
     public Entry with(Map<String, String> changed) {
         Map<String, String> all = new TreeMap<>(options);
         all.putAll(changed);
-        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, all, life);
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, all, life, pool);
+    }
+
+    /** Whether it has state or progress that is still in the topics of the first release. */
+    public boolean awaitsMove() {
+        return version == 1 && !is(Role.DROPPED) && (relation.plan() != null || isSink());
+    }
+
+    /** This entry once that has been copied. */
+    public Entry moved() {
+        return new Entry(
+                VERSION,
+                createdAtMillis,
+                relation,
+                starts,
+                topicIds,
+                uses,
+                options,
+                life,
+                relation.plan() == null ? null : Schema.MAIN_POOL);
+    }
+
+    public boolean isPaused() {
+        return options.containsKey(PAUSED);
+    }
+
+    public Entry paused(boolean pauses) {
+        Map<String, String> all = new TreeMap<>(options);
+        all.compute(PAUSED, (name, before) -> pauses ? "true" : null);
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, all, life, pool);
     }
 
     public boolean is(Role role) {

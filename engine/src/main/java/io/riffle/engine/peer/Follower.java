@@ -1,82 +1,75 @@
 package io.riffle.engine.peer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
+import io.riffle.core.time.Job;
+import io.riffle.core.time.Time;
 import io.riffle.state.ChunkCache;
+import io.riffle.topology.read.Cut;
+import io.riffle.topology.read.Cuts;
 import io.riffle.topology.read.ReportCodec;
-import io.riffle.topology.streams.ViewRunner;
+import io.riffle.topology.read.ViewState;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one peer's reports flowing into this instance's views, on a thread of its own. */
+/** Keeps one peer's reports flowing into this instance's views and pools. */
 final class Follower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
-    private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final long RETRY_MILLIS = 200;
 
-    /** Lets the commits of several buckets share a request. */
+    /** Lets the commits of several tasks share a request. */
     private static final long PAUSE_MILLIS = 5;
 
-    private final String self;
     private final String peer;
-    private final PeerClient client;
-    private final Map<String, ViewRunner> views;
+    private final Peers peers;
+    private final Time time;
     private final ChunkCache cache;
     private final Map<String, Long> stamps = new ConcurrentHashMap<>();
     private final Map<String, ReportCodec> codecs = new HashMap<>();
-    private final Thread thread;
-    private volatile long seenAtNanos = System.nanoTime();
+    private final Job job;
+    private volatile long seenAtMillis;
     private @Nullable String problem;
 
-    Follower(String self, String peer, PeerClient client, Map<String, ViewRunner> views, ChunkCache cache) {
-        this.self = self;
+    Follower(String peer, Peers peers, Time time, ChunkCache cache) {
         this.peer = peer;
-        this.client = client;
-        this.views = views;
+        this.peers = peers;
+        this.time = time;
         this.cache = cache;
-        this.thread = new Thread(this::follow, "riffle-peer-" + peer);
-        thread.setDaemon(true);
+        this.job = time.job("Following " + peer, Job.Kind.CALL, this::poll);
     }
 
     void start() {
-        thread.start();
+        job.wake();
     }
 
     /** There is a sign of the peer: it has answered, or Kafka counts it as a member. */
     void seen() {
-        seenAtNanos = System.nanoTime();
+        seenAtMillis = time.millis();
     }
 
-    Duration unseenFor() {
-        return Duration.ofNanos(System.nanoTime() - seenAtNanos);
+    long unseenMillis() {
+        return time.millis() - seenAtMillis;
     }
 
-    private void follow() {
-        try {
-            while (true) {
-                Thread.sleep(poll() ? PAUSE_MILLIS : RETRY_MILLIS);
-            }
-        } catch (InterruptedException e) {
-            LOG.debug("Stopped following {}", peer);
-        }
-    }
-
-    private boolean poll() {
+    private long poll() {
+        Map<String, ViewState> views = peers.views();
         stamps.keySet().retainAll(views.keySet());
         codecs.keySet().retainAll(views.keySet());
-        views.keySet().forEach(id -> stamps.putIfAbsent(id, 0L));
+        Map<String, Long> heard = new TreeMap<>();
+        views.keySet().forEach(id -> heard.put(id, stamps.getOrDefault(id, 0L)));
+        peers.cuts().forEach((id, cuts) -> heard.put(id, cuts.latest().sequence()));
+        long askedAtMillis = time.millis();
         try {
-            Sync.Answer answer =
-                    client.post(peer, "/sync", new Sync(self, Map.copyOf(stamps)), Sync.Answer.class, TIMEOUT);
+            Sync.Answer answer = peers.link().sync(peer, new Sync(requireNonNull(peers.self()), heard));
             if (!answer.known()) {
-                loseAll();
-                return false;
+                return loseAll();
             }
             answer.reports().forEach(this::hear);
             seen();
@@ -84,38 +77,40 @@ final class Follower implements AutoCloseable {
                 LOG.info("The instance at {} answers again", peer);
                 problem = null;
             }
-            return true;
-        } catch (IOException | RuntimeException e) {
-            if (problem == null && !thread.isInterrupted()) {
+            return Math.max(
+                    PAUSE_MILLIS, answer.reports().isEmpty() ? askedAtMillis + RETRY_MILLIS - time.millis() : 0);
+        } catch (IOException | SqlException e) {
+            if (problem == null && !Thread.currentThread().isInterrupted()) {
                 problem = String.valueOf(e.getMessage());
                 LOG.warn("The instance at {} does not answer: {}", peer, problem);
             }
-            loseAll();
-            return false;
+            return loseAll();
         }
     }
 
     private void hear(String id, Sync.Stamped stamped) {
-        ViewRunner view = views.get(id);
+        ViewState view = peers.views().get(id);
+        Cuts cuts = peers.cuts().get(id);
         if (view != null) {
             ReportCodec codec = codecs.computeIfAbsent(
-                    id, unused -> new ReportCodec(view.state().view(), bucket -> key -> fetch(id, bucket, key), cache));
+                    id, unused -> new ReportCodec(view.view(), bucket -> key -> fetch(id, bucket, key), cache));
             stamps.put(id, stamped.stamp());
-            view.state().hear(peer, codec.read(stamped.report().array()));
+            view.hear(peer, codec.read(stamped.report().array()));
+        } else if (cuts != null) {
+            cuts.hear(Cut.read(stamped.report().array()));
         }
     }
 
-    private void loseAll() {
+    private long loseAll() {
         stamps.clear();
-        views.values().forEach(view -> view.state().lose(peer));
+        peers.views().values().forEach(view -> view.lose(peer));
+        return RETRY_MILLIS;
     }
 
     /** An entry that cannot be had is gone to its reader, who waits for the next report. So one is asked for. */
     private byte @Nullable [] fetch(String id, int bucket, byte[] key) {
         try {
-            String path = "/views/" + id + "/buckets/" + bucket + "/entries/"
-                    + HexFormat.of().formatHex(key);
-            byte[] value = client.get(peer, path, TIMEOUT);
+            byte[] value = peers.link().entry(peer, id, bucket, key);
             if (value.length > 0) {
                 return value;
             }
@@ -128,6 +123,6 @@ final class Follower implements AutoCloseable {
 
     @Override
     public void close() {
-        thread.interrupt();
+        job.close();
     }
 }

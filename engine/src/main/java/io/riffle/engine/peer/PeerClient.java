@@ -1,6 +1,7 @@
 package io.riffle.engine.peer;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.engine.sink.SinkStatus;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
@@ -10,6 +11,9 @@ import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +24,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Calls the {@code /internal} routes of other instances, which are served as this one's are. */
-public final class PeerClient {
+public final class PeerClient implements PeerLink {
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
     public static final String PATH = "/internal/v1";
 
     private static final JsonMapper JSON = JsonMapper.builder().build();
@@ -38,22 +44,41 @@ public final class PeerClient {
     }
 
     private final Settings settings;
-    private final HttpClient http = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofSeconds(2))
-            .build();
+    private @Nullable HttpClient http;
 
-    PeerClient(Settings settings) {
+    public PeerClient(Settings settings) {
         this.settings = settings;
     }
 
-    /**
-     * Posts JSON and reads JSON.
-     *
-     * @throws SqlException what the peer refused with
-     * @throws ConnectException if the peer cannot have seen the request
-     */
-    public <T> T post(String peer, String path, Object body, Class<T> answer, Duration timeout) throws IOException {
+    @Override
+    public @Nullable String self() {
+        return settings.address();
+    }
+
+    @Override
+    public Sync.Answer sync(String peer, Sync sync) throws IOException {
+        return post(peer, "/sync", sync, Sync.Answer.class, TIMEOUT);
+    }
+
+    @Override
+    public byte[] entry(String peer, String view, int bucket, byte[] key) throws IOException {
+        String path = "/views/" + view + "/buckets/" + bucket + "/entries/"
+                + HexFormat.of().formatHex(key);
+        return send(peer, request(peer, path, TIMEOUT));
+    }
+
+    @Override
+    public long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
+            throws IOException {
+        return post(peer, "/change", Map.of("sql", sql, "parameters", parameters), Long.class, timeout);
+    }
+
+    @Override
+    public SinkStatus sink(String peer, String id, String action, Duration timeout) throws IOException {
+        return post(peer, "/sinks/" + id + "/" + action, Map.of(), SinkStatus.class, timeout);
+    }
+
+    private <T> T post(String peer, String path, Object body, Class<T> answer, Duration timeout) throws IOException {
         byte[] bytes = send(
                 peer,
                 request(peer, path, timeout)
@@ -66,8 +91,15 @@ public final class PeerClient {
         }
     }
 
-    byte[] get(String peer, String path, Duration timeout) throws IOException {
-        return send(peer, request(peer, path, timeout));
+    /** It has a thread, which an instance that is alone has no use for. */
+    private synchronized HttpClient http() {
+        if (http == null) {
+            http = HttpClient.newBuilder()
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .connectTimeout(Duration.ofSeconds(2))
+                    .build();
+        }
+        return http;
     }
 
     private HttpRequest.Builder request(String peer, String path, Duration timeout) {
@@ -81,7 +113,7 @@ public final class PeerClient {
         HttpRequest request = builder.build();
         // The request's own timeout ends with the headers, and a peer can be paused in the middle of a body.
         CompletableFuture<HttpResponse<byte[]>> pending =
-                http.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
+                http().sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
         try {
             return body(peer, pending.get(request.timeout().orElseThrow().toMillis(), TimeUnit.MILLISECONDS));
         } catch (ExecutionException e) {

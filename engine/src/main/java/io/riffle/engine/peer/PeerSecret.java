@@ -4,21 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
+import io.riffle.kafka.Scan;
+import io.riffle.serdes.Messages;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HexFormat;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** What an instance sends as a bearer token, to prove to another that both are of one deployment. */
@@ -33,33 +29,14 @@ public record PeerSecret(String token) {
     public static PeerSecret shared(Cluster cluster, String prefix) {
         String topic = prefix + TOPIC_SUFFIX;
         cluster.createTopic(topic, 1, Map.of());
-        KafkaConsumer<byte[], byte[]> consumer = cluster.consumer();
-        try {
-            if (cluster.isEmpty(topic, 1)) {
-                propose(cluster, topic);
-            }
-            consumer.assign(List.of(new TopicPartition(topic, 0)));
-            for (Instant deadline = Instant.now().plus(TIMEOUT); Instant.now().isBefore(deadline); ) {
-                Iterator<ConsumerRecord<byte[], byte[]>> messages =
-                        consumer.poll(Duration.ofMillis(100)).iterator();
-                if (messages.hasNext()) {
-                    return of(messages.next().value(), topic);
-                }
-            }
-            throw SqlState.CANNOT_CONNECT_NOW.error("cannot read topic %s", topic);
-        } catch (KafkaException e) {
-            throw Cluster.failure(e);
-        } finally {
-            consumer.close(CloseOptions.timeout(Duration.ZERO));
+        if (cluster.isEmpty(topic, 1)) {
+            byte[] secret = new byte[BYTES];
+            new SecureRandom().nextBytes(secret);
+            Cluster.await(cluster.send(new Outgoing(new Partition(topic, 0), null, secret)));
         }
-    }
-
-    private static void propose(Cluster cluster, String topic) {
-        byte[] secret = new byte[BYTES];
-        new SecureRandom().nextBytes(secret);
-        try (KafkaProducer<byte[], byte[]> producer = cluster.producer()) {
-            Cluster.get(producer.send(new ProducerRecord<>(topic, 0, null, secret)));
-        }
+        List<Messages.Plain> all = new ArrayList<>();
+        Scan.read(cluster, Scan.whole(cluster, topic, 1), TIMEOUT, messages -> all.addAll(messages.plain()));
+        return of(all.isEmpty() ? null : all.get(0).value(), topic);
     }
 
     private static PeerSecret of(byte @Nullable [] message, String topic) {

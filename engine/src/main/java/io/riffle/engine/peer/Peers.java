@@ -2,18 +2,22 @@ package io.riffle.engine.peer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
 import io.riffle.state.ChunkCache;
+import io.riffle.topology.read.Cut;
+import io.riffle.topology.read.Cuts;
 import io.riffle.topology.read.ReportCodec;
-import io.riffle.topology.streams.ViewRunner;
+import io.riffle.topology.read.ViewState;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,98 +25,124 @@ import org.jspecify.annotations.Nullable;
  * so every instance knows all buckets of all views, and reads the chunks of those that it does not run from their owners.
  */
 public final class Peers implements AutoCloseable {
-    private static final Duration POLL = Duration.ofSeconds(1);
-    private static final Duration FORGET_AFTER = Duration.ofSeconds(10);
+    private static final long FORGET_AFTER_MILLIS = 10_000;
 
-    private final @Nullable String self;
-    private final PeerClient client;
+    private final PeerLink link;
+    private final Time time;
     private final ChunkCache cache;
-    private final Map<String, ViewRunner> views = new ConcurrentHashMap<>();
+    private final Supplier<Set<String>> members;
+    private final Map<String, ViewState> views = new ConcurrentHashMap<>();
+    private final Map<String, Cuts> cuts = new ConcurrentHashMap<>();
     private final Map<String, Follower> followers = new ConcurrentHashMap<>();
     private final Object signal = new Object();
     private long changes;
     private boolean closed;
 
-    public Peers(PeerClient.Settings settings, ChunkCache cache) {
-        this.self = settings.address();
-        this.client = new PeerClient(settings);
+    /** Takes what gives the addresses of the instances that run any pool. */
+    public Peers(PeerLink link, Time time, ChunkCache cache, Supplier<Set<String>> members) {
+        this.link = link;
+        this.time = time;
         this.cache = cache;
+        this.members = members;
     }
 
-    public PeerClient client() {
-        return client;
+    public PeerLink link() {
+        return link;
     }
 
     public @Nullable String self() {
-        return self;
+        return link.self();
     }
 
     /** The addresses of the others. */
     public Set<String> addresses() {
-        return Set.copyOf(followers.keySet());
+        return new TreeSet<>(followers.keySet());
     }
 
-    public synchronized void add(String id, ViewRunner view) {
-        view.state().meet(addresses());
-        view.state().onChange(() -> {
-            synchronized (signal) {
-                changes++;
-                signal.notifyAll();
-            }
+    Map<String, ViewState> views() {
+        return views;
+    }
+
+    Map<String, Cuts> cuts() {
+        return cuts;
+    }
+
+    public synchronized void add(ViewState view) {
+        view.meet(addresses());
+        view.listen(this::signal);
+        views.put(view.spec().id(), view);
+    }
+
+    public void remove(String view) {
+        views.remove(view);
+    }
+
+    /** What this instance hears of the clock of the pool with an id. */
+    public Cuts cutsOf(String pool) {
+        return cuts.computeIfAbsent(pool, unused -> {
+            Cuts made = new Cuts();
+            made.listen(this::signal);
+            return made;
         });
-        views.put(id, view);
     }
 
-    public void remove(String id) {
-        views.remove(id);
+    /** Follows the clocks of the pools with these ids, and no others. */
+    public void keepCuts(Set<String> pools) {
+        cuts.keySet().retainAll(pools);
+        pools.forEach(this::cutsOf);
     }
 
-    /** Follows the instances that have joined, and forgets those that have left. */
-    public synchronized void refresh() {
-        if (self == null || closed) {
-            return;
+    private void signal() {
+        synchronized (signal) {
+            changes++;
+            signal.notifyAll();
+        }
+    }
+
+    /** Follows the instances that have joined, and forgets those that have left. Returns whether there were any. */
+    public synchronized boolean refresh() {
+        if (self() == null || closed) {
+            return false;
         }
         Set<String> before = addresses();
-        Set<String> members = new HashSet<>();
-        views.values().forEach(view -> members.addAll(view.members()));
-        members.remove(self);
-        for (String peer : members) {
-            followers
-                    .computeIfAbsent(peer, unused -> new Follower(self, peer, client, views, cache))
-                    .seen();
-        }
+        members.get().stream()
+                .filter(peer -> !peer.equals(self()))
+                .forEach(peer -> followers
+                        .computeIfAbsent(peer, unused -> new Follower(peer, this, time, cache))
+                        .seen());
         for (String peer : before) {
-            if (requireNonNull(followers.get(peer)).unseenFor().compareTo(FORGET_AFTER) > 0) {
+            if (requireNonNull(followers.get(peer)).unseenMillis() > FORGET_AFTER_MILLIS) {
                 requireNonNull(followers.remove(peer)).close();
             }
         }
         Set<String> now = addresses();
         if (!now.equals(before)) {
-            views.values().forEach(view -> view.state().meet(now));
+            views.values().forEach(view -> view.meet(now));
             now.stream()
                     .filter(peer -> !before.contains(peer))
                     .forEach(peer -> requireNonNull(followers.get(peer)).start());
         }
+        return !now.equals(before);
     }
 
-    /** Answers as soon as a report differs from what the caller has heard, or else after a second. */
-    public Sync.Answer answer(Sync sync) throws InterruptedException {
+    /** Answers as soon as a report differs from what the caller has heard, or else after some time. */
+    public Sync.Answer answer(Sync sync, Duration patience) {
         if (!knows(sync.from())) {
             return new Sync.Answer(false, Map.of());
         }
-        long deadline = System.nanoTime() + POLL.toNanos();
+        Deadline deadline = time.after(patience);
         while (true) {
             long seen;
             synchronized (signal) {
                 seen = changes;
             }
             Map<String, Sync.Stamped> reports = newReports(sync);
-            if (!reports.isEmpty() || System.nanoTime() - deadline >= 0) {
+            if (!reports.isEmpty() || deadline.hasPassed()) {
                 return new Sync.Answer(true, reports);
             }
             synchronized (signal) {
-                while (changes == seen && System.nanoTime() - deadline < 0) {
-                    TimeUnit.NANOSECONDS.timedWait(signal, deadline - System.nanoTime());
+                while (changes == seen && deadline.pause(signal)) {
+                    // Each change ends the pause.
                 }
             }
         }
@@ -126,16 +156,15 @@ public final class Peers implements AutoCloseable {
     }
 
     private Map<String, Sync.Stamped> newReports(Sync sync) {
-        Map<String, Sync.Stamped> reports = new HashMap<>();
+        Map<String, Sync.Stamped> reports = new TreeMap<>();
         sync.stamps().forEach((id, heard) -> {
-            ViewRunner view = views.get(id);
-            long stamp = view == null ? heard : view.state().reportStamp();
+            ViewState view = views.get(id);
+            Cut cut = Optional.ofNullable(cuts.get(id)).map(Cuts::latest).orElse(Cut.NONE);
+            long stamp = view == null ? heard : view.reportStamp();
             if (view != null && stamp != heard) {
-                reports.put(
-                        id,
-                        new Sync.Stamped(
-                                stamp,
-                                ByteBuffer.wrap(ReportCodec.write(view.state().report()))));
+                reports.put(id, new Sync.Stamped(stamp, ByteBuffer.wrap(ReportCodec.write(view.report()))));
+            } else if (view == null && cut.sequence() > heard) {
+                reports.put(id, new Sync.Stamped(cut.sequence(), ByteBuffer.wrap(cut.toBytes())));
             }
         });
         return reports;
@@ -144,7 +173,7 @@ public final class Peers implements AutoCloseable {
     /** A committed entry of a bucket that runs here, or no bytes. */
     public byte[] entry(String id, int bucket, byte[] key) {
         return Optional.ofNullable(views.get(id))
-                .map(view -> view.state().localBuckets().get(bucket))
+                .map(view -> view.localBuckets().get(bucket))
                 .map(state -> state.entries().get(key))
                 .orElse(new byte[0]);
     }

@@ -1,5 +1,6 @@
 package io.riffle.engine.peer;
 
+import io.riffle.topology.read.Cut;
 import io.riffle.topology.read.ReportCodec;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -7,10 +8,10 @@ import java.util.Map;
 /**
  * One instance's request for what has changed at another.
  *
- * @param stamps for each view that the caller has, the stamp of the last report that it heard, or 0
+ * @param stamps for each view and each pool that the caller has, the stamp of the last report that it heard, or 0
  */
 public record Sync(String from, Map<String, Long> stamps) {
-    /** A view's report, in the bytes of a {@link ReportCodec}. */
+    /** A view's report in the bytes of a {@link ReportCodec}, or those of a pool's {@link Cut}. */
     public record Stamped(long stamp, ByteBuffer report) {}
 
     /**

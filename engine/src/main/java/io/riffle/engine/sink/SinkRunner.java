@@ -4,87 +4,84 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.topology.read.Anchor;
+import io.riffle.core.time.Job;
+import io.riffle.core.time.Time;
+import io.riffle.kafka.Partition;
+import io.riffle.topology.epoch.Message;
 import io.riffle.topology.read.Census;
-import io.riffle.topology.read.Changes;
-import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Keeps one sink's target equal to its view, while the view's bucket 0 is on this instance.
- *
- * <p>The runner leases the epoch that the target has. The view then keeps all that has changed since in runs of their
- * own, which merge among themselves, so a commit reads the net change and a pause of any length costs no more space
- * than that.
- */
+/** Keeps one sink's target equal to its view, while the view's bucket 0 is on this instance. It decides when to try. */
 public final class SinkRunner implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SinkRunner.class);
-    private static final Duration WAIT = Duration.ofMillis(250);
-    private static final Duration FIRST_RETRY = Duration.ofMillis(500);
-    private static final Duration LAST_RETRY = Duration.ofSeconds(10);
+    private static final long FIRST_RETRY_MILLIS = 500;
+    private static final long LAST_RETRY_MILLIS = 10_000;
 
+    /**
+     * The view that a sink reads.
+     *
+     * @param formerViews finds the replaced definition that an epoch is of
+     * @param hints tells the view's buckets
+     */
+    public record Source(
+            ViewState view,
+            Supplier<Map<Partition, Long>> inputEnds,
+            LongFunction<Optional<ViewState>> formerViews,
+            Consumer<Message.Keep> hints) {}
+
+    /** Whether a sink may write. */
+    public enum Mode {
+        RUNNING,
+        PAUSED,
+        /** Its progress has yet to be brought along from the first release. */
+        WAITING
+    }
+
+    private final SinkSpec spec;
+    private final Source source;
     private final ViewState view;
-    private final Supplier<Map<String, List<Long>>> inputEnds;
-    private final LongFunction<Optional<ViewState>> formerViews;
     private final SinkTargets targets;
-    private final Anchor anchor;
-    private final Thread thread;
-    private volatile SinkSpec spec;
-    private volatile long epoch;
-    private volatile @Nullable String failure;
-    private volatile SinkTargets.@Nullable Target target;
-    private volatile long levelAtNanos = System.nanoTime();
-    private volatile boolean closed;
+    private final Time time;
+    private final Mode mode;
+    private final Job job;
+    private final Runnable stopListening;
     private final AtomicLong commits = new AtomicLong();
     private final AtomicLong rowsOut = new AtomicLong();
-    private @Nullable SinkSpec opened;
-    private long term;
-    private @Nullable Lease committed;
+    private volatile long epoch;
+    private volatile @Nullable String failure;
+    private volatile @Nullable Session session;
+    private volatile long levelAtMillis;
+    private volatile boolean closed;
+    private boolean waitsForView;
+    private long commitAtMillis;
+    private long retryAtMillis;
+    private long retryMillis = FIRST_RETRY_MILLIS;
 
-    /** The epoch of a commit whose outcome is not known yet. */
-    private @Nullable Lease begun;
-
-    /** Until the first commit, keeps a forgetful view from forgetting. */
-    private @Nullable Lease origin;
-
-    private long dueAtNanos;
-
-    /** How far the view must have read before its content may replace the target's rows. */
-    private @Nullable Map<String, List<Long>> mustCover;
-
-    /** Takes a way to ask where the view's inputs end, and one to find the replaced definition that an epoch is of. */
-    public SinkRunner(
-            SinkSpec spec,
-            ViewState view,
-            Supplier<Map<String, List<Long>>> inputEnds,
-            LongFunction<Optional<ViewState>> formerViews,
-            SinkTargets targets) {
+    /** Takes the epoch that the target is known to have, or 0. */
+    public SinkRunner(SinkSpec spec, Source source, SinkTargets targets, Time time, Mode mode, long epoch) {
         this.spec = spec;
-        this.view = view;
-        this.inputEnds = inputEnds;
-        this.formerViews = formerViews;
+        this.source = source;
+        this.view = source.view();
         this.targets = targets;
-        this.anchor = view.anchor();
-        this.thread = new Thread(this::run, "riffle-sink");
-        thread.setDaemon(true);
-        thread.start();
+        this.time = time;
+        this.mode = mode;
+        this.epoch = epoch;
+        this.levelAtMillis = time.millis();
+        this.job = time.job("Sink " + spec.name(), Job.Kind.SINK, this::step);
+        this.stopListening = view.listen(job::wake);
+        job.wake();
     }
 
     public SinkSpec spec() {
@@ -95,10 +92,6 @@ public final class SinkRunner implements AutoCloseable {
         return view;
     }
 
-    public void update(SinkSpec changed) {
-        spec = changed;
-    }
-
     /** The target holds all changes up to this epoch. */
     public long epoch() {
         return epoch;
@@ -106,7 +99,7 @@ public final class SinkRunner implements AutoCloseable {
 
     /** How long ago the target last held all that the view did. */
     public Duration behindFor() {
-        return epoch >= view.epoch() ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - levelAtNanos);
+        return Duration.ofMillis(epoch >= view.epoch() ? 0 : time.millis() - levelAtMillis);
     }
 
     public boolean isFailing() {
@@ -132,19 +125,20 @@ public final class SinkRunner implements AutoCloseable {
                 .orElse(null);
         Optional<SinkTargets.Files> files = Optional.empty();
         try {
-            files = Optional.ofNullable(target).flatMap(SinkTargets.Target::files);
+            files = Optional.ofNullable(session).flatMap(open -> open.target().files());
         } catch (SqlException e) {
             cause = Objects.requireNonNullElse(cause, e.detail());
         }
         Map<String, String> options = new TreeMap<>(spec.options());
         String from = requireNonNull(options.remove(SinkSpec.VIEW));
         Census census = view.census().orElse(Census.NONE);
+        String phase = mode == Mode.PAUSED ? "paused" : reached == 0 || !view.leads() ? "starting" : "running";
         return new SinkStatus(
                 spec.name(),
                 spec.sql(),
                 from,
                 options,
-                cause != null ? "failing" : reached == 0 || view.term() == 0 ? "starting" : "running",
+                cause != null ? "failing" : phase,
                 cause,
                 reached,
                 census.errors(),
@@ -157,230 +151,109 @@ public final class SinkRunner implements AutoCloseable {
     public void compact() {
         SinkTargets.Target table;
         synchronized (this) {
-            table = open();
-            if (table == null) {
-                throw SqlState.CANNOT_CONNECT_NOW.error("sink \"%s\" is moving to another instance", spec.name());
+            if (!runsHere()) {
+                throw SqlState.CANNOT_CONNECT_NOW.error(
+                        "sink \"%s\" is %s",
+                        spec.name(), mode == Mode.PAUSED ? "paused" : "moving to another instance");
             }
-            advance(table, true);
+            try {
+                table = advance(true).target();
+            } catch (RuntimeException e) {
+                endSession();
+                throw e;
+            }
         }
         table.compact();
     }
 
-    private void run() {
-        Duration retry = FIRST_RETRY;
-        try {
-            while (!closed) {
-                try {
-                    Duration pause = poll();
-                    if (pause.isZero()) {
-                        view.reaches(epoch + 1, Instant.now().plus(WAIT));
-                    } else {
-                        TimeUnit.NANOSECONDS.sleep(pause.toNanos());
-                    }
-                    retry = FIRST_RETRY;
-                } catch (RuntimeException e) {
-                    fail(e);
-                    Thread.sleep(retry.toMillis());
-                    retry = Collections.min(List.of(retry.multipliedBy(2), LAST_RETRY));
-                }
-            }
-        } catch (InterruptedException e) {
-            LOG.debug("Sink \"{}\" has stopped", spec.name());
-        }
+    private boolean runsHere() {
+        return !closed && mode == Mode.RUNNING && view.leads() && !view.isRetired();
     }
 
-    /** Does what is due, and returns how long to pause; zero to wait for the view's next epoch. */
-    private synchronized Duration poll() {
-        SinkTargets.Target open = open();
-        if (open == null) {
+    private synchronized long step() {
+        if (!runsHere()) {
+            endSession();
             failure = null;
+            return Time.NEVER;
         }
-        if (open == null || view.buckets().isEmpty()) {
-            return WAIT;
+        if (time.millis() < retryAtMillis) {
+            return retryAtMillis - time.millis();
         }
-        long now = System.nanoTime();
-        long early = dueAtNanos - now;
-        boolean reached = advance(open, early <= 0);
-        if (reached) {
-            levelAtNanos = now;
+        if (view.buckets().isEmpty() || view.failure().isPresent()) {
+            return Time.NEVER;
         }
-        failure = null;
-        return reached ? Duration.ZERO : early > 0 && early < WAIT.toNanos() ? Duration.ofNanos(early) : WAIT;
-    }
-
-    private synchronized void fail(RuntimeException error) {
-        if (opened == null) {
-            replaceTarget(null);
-        }
-        if (view.buckets().isEmpty()) {
-            // Buckets are moving, or the view says itself why it fails.
-            return;
-        }
-        String cause = error instanceof SqlException known ? known.detail() : error.toString();
-        if (!cause.equals(failure) && !closed && view.term() != 0) {
-            LOG.error("Sink \"{}\" is failing: {}", spec.name(), cause, error instanceof SqlException ? null : error);
-        }
-        failure = cause;
-    }
-
-    /** The target, with the leases that it needs; or null if the sink runs elsewhere. */
-    private SinkTargets.@Nullable Target open() {
-        long now = closed || view.isRetired() ? 0 : view.term();
-        SinkSpec wanted = spec;
-        if (now == 0) {
-            standDown();
-        } else if (now != term || !wanted.equals(opened)) {
-            replaceTarget(null);
-            try {
-                SinkTargets.Target fresh = targets.open(wanted);
-                replaceTarget(fresh);
-                follow(fresh);
-                opened = wanted;
-                term = now;
-                dueAtNanos = System.nanoTime();
-            } finally {
-                if (term == now || wanted.canStartOver()) {
-                    anchor.settle(now);
-                }
-            }
-        }
-        return target;
-    }
-
-    private void follow(SinkTargets.Target open) {
-        OptionalLong at = open.committedEpoch();
-        OptionalLong half = open.begunEpoch();
-        if (at.isEmpty() && origin == null) {
-            origin = view.leaseAgain(view.base());
-        }
-        hold(
-                at.isPresent() ? leaseAgain(at.getAsLong()) : null,
-                half.isPresent() ? leaseAgain(half.getAsLong()) : null);
-        epoch = committed == null ? 0 : committed.epoch();
-        mustCover = committed == null && open.hasRowsToReplace() ? inputEnds.get() : null;
-    }
-
-    private @Nullable Lease leaseAgain(long wanted) {
-        Optional<ViewState> holder = wanted > view.base() ? Optional.of(view) : formerViews.apply(wanted);
-        if (holder.isEmpty()) {
-            loseEpoch(wanted);
-        }
-        return holder.map(found -> found.leaseAgain(wanted)).orElse(null);
-    }
-
-    private void loseEpoch(long lost) {
-        if (!spec.canStartOver()) {
-            throw SqlState.SNAPSHOT_TOO_OLD.error(
-                    "%s; create the sink again",
-                    lost == 0
-                            ? "its table has rows, but no longer says which"
-                            : "its view no longer holds epoch " + lost);
-        }
-        LOG.warn("Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch", spec.name());
-    }
-
-    /** Returns whether the target has reached the epoch that the view had. */
-    private boolean advance(SinkTargets.Target open, boolean commitIsDue) {
-        if (view.epoch() <= epoch) {
-            return true;
-        }
-        if (mustCover != null) {
-            if (view.lag(mustCover) > 0) {
-                return false;
-            }
-            view.awaitOffsets(mustCover, Instant.now().plus(LAST_RETRY));
-            mustCover = null;
-        }
-        try (Lease now = begun != null ? begun.copy() : view.lease(Instant.now().plus(LAST_RETRY))) {
-            Changes changes = changesUpTo(now);
-            long records = changes.records();
-            if (committed == null || changes.crossesViews() || (records > 0 && commitIsDue)) {
-                return commit(open, changes, records);
-            }
-            if (records == 0) {
-                epoch = now.epoch();
-            }
-            return records == 0;
-        }
-    }
-
-    private Changes changesUpTo(Lease now) {
         try {
-            Changes changes = new Changes(committed, now);
-            changes.records();
-            return changes;
-        } catch (SqlException e) {
-            if (e.state() != SqlState.SNAPSHOT_TOO_OLD || committed == null) {
-                throw e;
+            Session open = advance(false);
+            failure = null;
+            retryMillis = FIRST_RETRY_MILLIS;
+            long untilCommit = epoch >= view.epoch() ? Time.NEVER : Math.max(1, commitAtMillis - time.millis());
+            return Math.min(open.release(), waitsForView ? Time.NEVER : untilCommit);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            return fail(e);
+        }
+    }
+
+    private Session advance(boolean atOnce) {
+        Session open = session;
+        if (open == null) {
+            open = new Session(spec, source, targets, time);
+            session = open;
+            commitAtMillis = time.millis();
+        }
+        long startedAt = time.millis();
+        Session.Outcome outcome = open.advance(atOnce || commitAtMillis <= startedAt);
+        epoch = open.epoch();
+        waitsForView = outcome == Session.Outcome.WAITING && commitAtMillis <= startedAt;
+        switch (outcome) {
+            case OVERTAKEN -> throw SqlState.SERIALIZATION_FAILURE.error("another instance has written its target");
+            case COMMITTED -> {
+                commits.incrementAndGet();
+                rowsOut.addAndGet(open.records());
+                // A new view's first epoch is often empty, and its first rows should not wait a whole interval for
+                // that.
+                commitAtMillis = time.millis()
+                        + (open.records() == 0 ? 0 : spec.commitInterval().toMillis());
+                levelAtMillis = startedAt;
             }
-            loseEpoch(committed.epoch());
-            hold(null, null);
-            return new Changes(null, now);
+            case LEVEL -> levelAtMillis = startedAt;
+            case WAITING -> {}
         }
+        return open;
     }
 
-    private boolean commit(SinkTargets.Target open, Changes changes, long records) {
-        // A commit that throws may have gone through all the same. Then the target is opened and asked again.
-        SinkSpec current = opened;
-        opened = null;
-        hold(committed, changes.now().copy());
-        if (open.commit(changes)) {
-            commits.incrementAndGet();
-            rowsOut.addAndGet(records);
-            hold(begun, null);
-            releaseOrigin();
-        } else if (committed != null && open.committedEpoch().equals(changes.after())) {
-            hold(committed, null);
-        } else {
-            return false;
+    private long fail(Throwable error) {
+        endSession();
+        // While buckets are moving, or the view says itself why it fails, the sink has nothing to add.
+        if (view.buckets().isPresent() && view.failure().isEmpty() && runsHere()) {
+            String cause = error instanceof SqlException known ? known.detail() : error.toString();
+            if (!cause.equals(failure)) {
+                LOG.error(
+                        "Sink \"{}\" is failing: {}", spec.name(), cause, error instanceof SqlException ? null : error);
+            }
+            failure = cause;
         }
-        opened = current;
-        // A new view's first epoch is often empty, and its first rows should not wait a whole interval for that.
-        dueAtNanos =
-                System.nanoTime() + (records == 0 ? 0 : spec.commitInterval().toNanos());
-        epoch = changes.now().epoch();
-        return true;
+        long pause = retryMillis;
+        retryAtMillis = time.millis() + pause;
+        retryMillis = Math.min(2 * pause, LAST_RETRY_MILLIS);
+        return pause;
     }
 
-    private void hold(@Nullable Lease newCommitted, @Nullable Lease newBegun) {
-        Stream.of(committed, begun)
-                .filter(Objects::nonNull)
-                .filter(lease -> !lease.equals(newCommitted))
-                .forEach(Lease::close);
-        committed = newCommitted;
-        begun = newBegun;
-    }
-
-    private void releaseOrigin() {
-        if (origin != null) {
-            origin.close();
-            origin = null;
+    private void endSession() {
+        Session open = session;
+        session = null;
+        if (open != null) {
+            open.close();
         }
-    }
-
-    private void replaceTarget(SinkTargets.@Nullable Target next) {
-        SinkTargets.Target before = target;
-        target = next;
-        if (before != null) {
-            before.close();
-        }
-    }
-
-    private void standDown() {
-        term = 0;
-        replaceTarget(null);
-        hold(null, null);
-        releaseOrigin();
     }
 
     /** A commit in progress is interrupted. */
     @Override
     public void close() {
         closed = true;
-        thread.interrupt();
+        stopListening.run();
+        job.close();
         synchronized (this) {
-            standDown();
-            anchor.close();
+            endSession();
         }
     }
 }

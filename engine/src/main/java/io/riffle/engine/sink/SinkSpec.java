@@ -43,7 +43,7 @@ public record SinkSpec(
                 sink.id(),
                 sink.name(),
                 sink.relation().sql(),
-                sink.options(),
+                sink.paused(false).options(),
                 plan,
                 topicId,
                 sink.relation().plan() != null,

@@ -53,10 +53,10 @@ public interface SinkTargets {
 
         /**
          * Makes the target equal the view at a later epoch, or with no earlier one replaces its content.
-         *
+         * @param keep must run before anything is committed, and as late as may be. It has the view keep the later epoch
          * @return false if the changes came to nothing and so were not recorded, or another writer got there first
          */
-        boolean commit(Changes changes);
+        boolean commit(Changes changes, Runnable keep);
 
         /** Rewrites a table into as few files as their target size allows. */
         void compact();

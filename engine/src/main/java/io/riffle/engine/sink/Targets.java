@@ -6,6 +6,7 @@ import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
+import java.lang.annotation.Target;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.TopicConfig;
@@ -13,21 +14,16 @@ import org.apache.kafka.common.config.TopicConfig;
 /**
  * All that sinks can write: Kafka topics, and whatever tables the application has.
  *
- * @param progressTopics names the topic in which the sink with an id keeps its progress
+ * @param writers names the transactional id of the sink with an id
  */
 public record Targets(
         Cluster cluster,
         Registry registry,
         Scratch.Space space,
-        UnaryOperator<String> progressTopics,
+        SinkLedger ledger,
+        UnaryOperator<String> writers,
         SinkTargets tables)
         implements SinkTargets {
-    private static final Map<String, String> PROGRESS_CONFIG = Map.of(
-            TopicConfig.CLEANUP_POLICY_CONFIG,
-            TopicConfig.CLEANUP_POLICY_COMPACT,
-            TopicConfig.SEGMENT_BYTES_CONFIG,
-            Integer.toString(4 << 20));
-
     @Override
     public void check(SinkSpec spec) {
         if (!spec.writesTopic()) {
@@ -42,7 +38,7 @@ public record Targets(
             return;
         }
         boolean keyed = new SinkMessages(spec.envelope(), spec.key(), encoder(spec)).isKeyed();
-        if (!keyed && cluster.isCompacted(spec.topic())) {
+        if (!keyed && cluster.retention(spec.topic()).isCompacted()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "topic \"%s\" is compacted, and would lose messages of the envelope %s",
                     spec.topic(), spec.envelope());
@@ -52,7 +48,7 @@ public record Targets(
                 spec.topic(),
                 spec.partitions(),
                 keyed ? Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT) : Map.of());
-        SinkProgress.begin(cluster, progressTopic(spec));
+        ledger.begin(spec.id());
     }
 
     /** A new sink writes only its view's rows. Among older messages, those would not add up to the view. */
@@ -77,18 +73,12 @@ public record Targets(
         }
     }
 
-    private String progressTopic(SinkSpec spec) {
-        String topic = progressTopics.apply(spec.id());
-        cluster.createTopic(topic, 1, PROGRESS_CONFIG);
-        return topic;
-    }
-
     @Override
     public Target open(SinkSpec spec) {
         if (!spec.writesTopic()) {
             return tables.open(spec);
         }
-        return new TopicTarget(spec, cluster, progressTopic(spec), space, encoder(spec));
+        return new TopicTarget(spec, cluster, ledger, writers.apply(spec.id()), space, encoder(spec));
     }
 
     private SinkEncoder encoder(SinkSpec spec) {

@@ -1,17 +1,14 @@
 package io.riffle.engine.sink;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.kafka.BulkWriter;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.TopicWriter;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,31 +16,37 @@ import org.jspecify.annotations.Nullable;
  * is several. The transactional id is the sink's, so opening fences the writer before.
  */
 final class TopicTarget implements SinkTargets.Target {
-    private static final long TRANSACTION_NANOS = Duration.ofSeconds(5).toNanos();
-    private static final long TOPIC_CHECK_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final long TRANSACTION_MILLIS = 5000;
+    private static final long TOPIC_CHECK_MILLIS = 10_000;
 
     private final SinkSpec spec;
     private final Cluster cluster;
-    private final String progressTopic;
+    private final SinkLedger ledger;
     private final Scratch.Space space;
     private final SinkMessages messages;
     private final UniqueKeys uniqueKeys;
-    private final BulkWriter writer;
+    private final TopicWriter writer;
     private SinkProgress progress;
     private int partitions;
-    private long checkedAtNanos;
+    private long checkedAtMillis;
 
-    TopicTarget(SinkSpec spec, Cluster cluster, String progressTopic, Scratch.Space space, SinkEncoder encoder) {
+    TopicTarget(
+            SinkSpec spec,
+            Cluster cluster,
+            SinkLedger ledger,
+            String writerId,
+            Scratch.Space space,
+            SinkEncoder encoder) {
         this.spec = spec;
         this.cluster = cluster;
-        this.progressTopic = progressTopic;
+        this.ledger = ledger;
         this.space = space;
         this.messages = new SinkMessages(spec.envelope(), spec.key(), encoder);
         this.uniqueKeys = new UniqueKeys(spec, space);
-        this.writer = BulkWriter.open(cluster, progressTopic, spec.topic());
+        this.writer = cluster.writer(writerId, spec.topic());
         try {
             checkTopic();
-            this.progress = SinkProgress.read(cluster, progressTopic).orElseGet(this::withoutRecord);
+            this.progress = ledger.read(spec.id()).orElseGet(this::withoutRecord);
         } catch (RuntimeException e) {
             writer.close();
             throw e;
@@ -55,19 +58,19 @@ final class TopicTarget implements SinkTargets.Target {
         if (cluster.endOffsets(spec.topic(), partitions).stream().anyMatch(end -> end > 0)) {
             throw SqlState.DATA_CORRUPTED.error(
                     "topic %s does not say how far the sink has got; restore it, or create the sink again",
-                    progressTopic);
+                    ledger.name());
         }
         return SinkProgress.NONE;
     }
 
     /** A topic that is made again lacks what the sink has written, and the changes that follow would mean nothing. */
     private void checkTopic() {
-        TopicDescription found = cluster.describe(spec.topic())
-                .filter(topic -> topic.topicId().toString().equals(spec.topicId()))
+        Cluster.Topic found = cluster.describe(spec.topic())
+                .filter(topic -> topic.id().equals(spec.topicId()))
                 .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error(
                         "topic \"%s\" was deleted; create the sink again", spec.topic()));
-        partitions = found.partitions().size();
-        checkedAtNanos = System.nanoTime();
+        partitions = found.partitions();
+        checkedAtMillis = cluster.time().millis();
     }
 
     @Override
@@ -81,8 +84,8 @@ final class TopicTarget implements SinkTargets.Target {
     }
 
     @Override
-    public boolean commit(Changes changes) {
-        if (System.nanoTime() - checkedAtNanos > TOPIC_CHECK_NANOS) {
+    public boolean commit(Changes changes, Runnable keep) {
+        if (cluster.time().millis() - checkedAtMillis > TOPIC_CHECK_MILLIS) {
             checkTopic();
         }
         long epoch = changes.now().epoch();
@@ -91,7 +94,7 @@ final class TopicTarget implements SinkTargets.Target {
             if (messages.isKeyed()) {
                 uniqueKeys.check(changes, sorted);
             }
-            Transactions out = new Transactions(epoch);
+            Epoch out = new Epoch(epoch, keep);
             messages.write(sorted, epoch, partitions, out);
             if (out.count == 0 && changes.before() != null && !changes.crossesViews()) {
                 return false;
@@ -100,29 +103,28 @@ final class TopicTarget implements SinkTargets.Target {
             out.commit(SinkProgress.at(epoch));
             uniqueKeys.apply(sorted);
             return true;
-        } catch (KafkaException e) {
-            throw Cluster.failure(e.getCause() instanceof KafkaException cause ? cause : e)
-                    .within("cannot write topic \"" + spec.topic() + "\"");
         }
     }
 
     /** The messages of one epoch, less those that an earlier writer has committed. */
-    private final class Transactions implements SinkMessages.Out {
+    private final class Epoch implements SinkMessages.Out {
         private final long epoch;
+        private final Runnable keep;
         private final long writtenBefore = progress.written();
         private long count;
         private boolean open;
-        private long openedAtNanos;
+        private long openedAtMillis;
 
-        Transactions(long epoch) {
+        Epoch(long epoch, Runnable keep) {
             this.epoch = epoch;
+            this.keep = keep;
         }
 
         @Override
         public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
             if (++count > writtenBefore) {
                 write(partition, key, value);
-                if (count % 1024 == 0 && System.nanoTime() - openedAtNanos > TRANSACTION_NANOS) {
+                if (count % 1024 == 0 && cluster.time().millis() - openedAtMillis > TRANSACTION_MILLIS) {
                     commit(new SinkProgress(SinkProgress.VERSION, progress.epoch(), epoch, count));
                 }
             }
@@ -135,7 +137,8 @@ final class TopicTarget implements SinkTargets.Target {
 
         void commit(SinkProgress reached) {
             begin();
-            writer.commit(reached.asMessage(progressTopic));
+            keep.run();
+            writer.commit(ledger.message(spec.id(), reached));
             open = false;
             progress = reached;
         }
@@ -144,7 +147,7 @@ final class TopicTarget implements SinkTargets.Target {
             if (!open) {
                 writer.begin(partitions);
                 open = true;
-                openedAtNanos = System.nanoTime();
+                openedAtMillis = cluster.time().millis();
             }
         }
     }

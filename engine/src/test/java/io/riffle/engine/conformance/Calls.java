@@ -1,6 +1,6 @@
 package io.riffle.engine.conformance;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -86,12 +86,12 @@ public final class Calls {
         String values = "VALUES " + String.join(", ", numbered);
         postgres.execute("DROP TABLE IF EXISTS given; CREATE TABLE given AS " + values);
         Answer shape = postgres.query(query(call, "given") + " WHERE false");
-        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
         String columns = IntStream.range(0, shape.kinds().size())
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
-        sandbox.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query(call, "(" + values + ")"));
-        Answer actual = Answer.of(sandbox.execute("SELECT * FROM answer")).sorted();
+        engine.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query(call, "(" + values + ")"));
+        Answer actual = Answer.of(engine.execute("SELECT * FROM answer")).sorted();
 
         List<String> differences = new ArrayList<>();
         long failures = 0;

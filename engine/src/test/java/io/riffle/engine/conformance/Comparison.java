@@ -2,7 +2,7 @@ package io.riffle.engine.conformance;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -86,13 +86,15 @@ public final class Comparison {
 
     public void round(long seed) throws SQLException {
         Dice dice = new Dice(seed);
-        Sandbox sandbox = new Sandbox(
+        TestEngine engine = new TestEngine(
                 dice.oneIn(2) ? new Sizes(4, 256, 8) : Sizes.DEFAULT,
                 seed,
                 dice.oneIn(3)
                         ? Optional.of(dice.pick(List.of(Node.TopK.Form.KEPT, Node.TopK.Form.DROPPED)))
                         : Optional.empty());
-        History history = new History(dice, postgres, sandbox);
+        // A pool's time never goes back.
+        engine.setClock(TIMES.get(0));
+        History history = new History(dice, postgres, engine);
         history.createTables();
         boolean startsEmpty = dice.oneIn(3);
         if (!startsEmpty) {
@@ -105,7 +107,7 @@ public final class Comparison {
             FEATURES.forEach((name, pattern) -> features.merge(
                     name, Pattern.compile(pattern).matcher(query.sql()).find() ? 1 : 0, Integer::sum));
             try {
-                sandbox.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.asView());
+                engine.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.asView());
                 views.put("v" + view, query);
             } catch (RuntimeException e) {
                 report(seed, "CREATE", query, describe(e));
@@ -115,14 +117,14 @@ public final class Comparison {
                 Stream.generate(() -> dice.pick(TIMES)).limit(STEPS).sorted().toList();
         for (int step = 0; step < STEPS; step++) {
             now = times.get(step);
-            sandbox.setClock(now);
+            engine.setClock(now);
             if (step == 1 && startsEmpty) {
                 history.fill();
             } else if (step > 0) {
                 history.change();
             }
             for (String view : List.copyOf(views.keySet())) {
-                if (!agrees(seed, sandbox, view, views.get(view))) {
+                if (!agrees(seed, engine, view, views.get(view))) {
                     views.remove(view);
                 }
             }
@@ -144,7 +146,7 @@ public final class Comparison {
         }
     }
 
-    private boolean agrees(long seed, Sandbox sandbox, String view, Generated query) {
+    private boolean agrees(long seed, TestEngine engine, String view, Generated query) {
         Answer expected;
         try {
             expected = query.comparable(expected(query));
@@ -155,14 +157,14 @@ public final class Comparison {
         answers++;
         answersWithRows += expected.rows().isEmpty() ? 0 : 1;
         Optional<String> ofView =
-                difference(expected, () -> query.comparable(Answer.of(sandbox.execute("SELECT * FROM " + view))));
+                difference(expected, () -> query.comparable(Answer.of(engine.execute("SELECT * FROM " + view))));
         ofView.ifPresent(difference -> report(seed, "view", query, difference));
         if (ofView.isPresent()) {
             return false;
         }
         Optional<String> once = expected.errors() > 0
-                ? unlessItFails(sandbox, query)
-                : difference(expected, () -> query.comparable(Answer.of(sandbox.execute(query.asSelect(now)))));
+                ? unlessItFails(engine, query)
+                : difference(expected, () -> query.comparable(Answer.of(engine.execute(query.asSelect(now)))));
         once.ifPresent(difference -> report(seed, "SELECT", query, difference));
         return once.isEmpty();
     }
@@ -197,9 +199,9 @@ public final class Comparison {
         }
     }
 
-    private static Optional<String> unlessItFails(Sandbox sandbox, Generated query) {
+    private static Optional<String> unlessItFails(TestEngine engine, Generated query) {
         try {
-            sandbox.execute(query.sql());
+            engine.execute(query.sql());
             return Optional.of("an answer where PostgreSQL fails");
         } catch (SqlException e) {
             return Optional.empty();

@@ -2,7 +2,7 @@ package io.riffle.engine.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,10 +22,10 @@ final class Examples {
 
     private Examples() {}
 
-    static Sandbox sandbox(long seed) {
-        Sandbox sandbox = new Sandbox(new Sizes(4, 256, 8), seed, Optional.empty());
-        sandbox.execute(TABLES);
-        return sandbox;
+    static TestEngine engine(long seed) {
+        TestEngine engine = new TestEngine(new Sizes(4, 256, 8), seed, Optional.empty());
+        engine.execute(TABLES);
+        return engine;
     }
 
     /** Each line that is not a comment, split at its arrows. */

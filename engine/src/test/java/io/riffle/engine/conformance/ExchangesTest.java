@@ -2,7 +2,7 @@ package io.riffle.engine.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.util.List;
 import java.util.Optional;
@@ -11,14 +11,14 @@ import org.junit.jupiter.api.Test;
 
 /** Which rows a plan moves between buckets, as EXPLAIN shows it. */
 class ExchangesTest {
-    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 1, Optional.empty());
+    private final TestEngine engine = new TestEngine(Sizes.DEFAULT, 1, Optional.empty());
 
     @BeforeEach
     void createTables() {
         for (String name : List.of("a", "b", "c")) {
-            sandbox.execute("CREATE TABLE " + name + " (id int PRIMARY KEY, k int, v int) WITH (partitions = 4)");
+            engine.execute("CREATE TABLE " + name + " (id int PRIMARY KEY, k int, v int) WITH (partitions = 4)");
         }
-        sandbox.execute("CREATE TABLE single (id int PRIMARY KEY, k int, v int) WITH (partitions = 1)");
+        engine.execute("CREATE TABLE single (id int PRIMARY KEY, k int, v int) WITH (partitions = 1)");
     }
 
     @Test
@@ -108,8 +108,8 @@ class ExchangesTest {
 
     @Test
     void ownTablesJoinInPlaceOnlyIfTheyAreEquallyWide() {
-        sandbox.execute("CREATE TABLE x (id int PRIMARY KEY) WITH (partitions = 2)");
-        sandbox.execute("CREATE TABLE y (id bigint PRIMARY KEY) WITH (partitions = 2)");
+        engine.execute("CREATE TABLE x (id int PRIMARY KEY) WITH (partitions = 2)");
+        engine.execute("CREATE TABLE y (id bigint PRIMARY KEY) WITH (partitions = 2)");
 
         assertThat(exchanges("SELECT * FROM a JOIN x USING (id)")).hasSize(1);
         assertThat(exchanges("SELECT * FROM x JOIN y USING (id) JOIN a USING (id)"))
@@ -151,7 +151,7 @@ class ExchangesTest {
     @Test
     void aTopicAgreesWithItselfOnlyColumnForColumn() {
         topic("x", 4, "id int", ", key = 'id, k', partitioner = 'murmur2'");
-        sandbox.execute("CREATE TABLE y (id int, k int) WITH (topic = 'x', key = 'k, id', partitioner = 'murmur2')");
+        engine.execute("CREATE TABLE y (id int, k int) WITH (topic = 'x', key = 'k, id', partitioner = 'murmur2')");
 
         assertThat(exchanges("SELECT * FROM x JOIN x again USING (id, k)")).isEmpty();
         assertThat(exchanges("SELECT * FROM x JOIN y ON x.id = y.k AND x.k = y.id"))
@@ -190,12 +190,12 @@ class ExchangesTest {
     }
 
     private void topic(String name, int partitions, String id, String options) {
-        sandbox.createTopic(name, partitions);
-        sandbox.execute("CREATE TABLE %s (%s, k int, v int) WITH (topic = '%s'%s)".formatted(name, id, name, options));
+        engine.createTopic(name, partitions);
+        engine.execute("CREATE TABLE %s (%s, k int, v int) WITH (topic = '%s'%s)".formatted(name, id, name, options));
     }
 
     private List<String> plan(String query) {
-        return Answer.of(sandbox.execute("EXPLAIN " + query)).rows().stream()
+        return Answer.of(engine.execute("EXPLAIN " + query)).rows().stream()
                 .map(row -> row.get(0).strip())
                 .toList();
     }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.expr.Functions;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,11 +64,11 @@ class FunctionsTest {
             """)
     @Timeout(20)
     void noRegularExpressionHangs(String call, String outcome) {
-        Sandbox sandbox = Examples.sandbox(1);
+        TestEngine engine = Examples.engine(1);
         if (outcome.length() == 1) {
-            assertThat(Answer.of(sandbox.execute("SELECT " + call)).rows()).containsExactly(List.of(outcome));
+            assertThat(Answer.of(engine.execute("SELECT " + call)).rows()).containsExactly(List.of(outcome));
         } else {
-            assertThatThrownBy(() -> sandbox.execute("SELECT " + call))
+            assertThatThrownBy(() -> engine.execute("SELECT " + call))
                     .isInstanceOf(SqlException.class)
                     .hasMessageContaining(outcome);
         }

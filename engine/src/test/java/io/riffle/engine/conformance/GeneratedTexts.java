@@ -1,6 +1,6 @@
 package io.riffle.engine.conformance;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Outcome.Ending;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class GeneratedTexts {
 
     /** Tries each call so many times. A call of which under a tenth have a value shows too little, and is listed too. */
     public List<String> differences(Postgres postgres, int times, long seed) {
-        Sandbox sandbox = Examples.sandbox(1);
+        TestEngine engine = Examples.engine(1);
         List<String> differences = new ArrayList<>();
         for (String call : calls) {
             Dice dice = new Dice(seed + call.hashCode());
@@ -53,7 +53,7 @@ public final class GeneratedTexts {
                         .replace('¶', '\n');
                 Outcome expected = Outcome.of(postgres, expression);
                 try {
-                    Outcome actual = Outcome.of(sandbox, expression);
+                    Outcome actual = Outcome.of(engine, expression);
                     if (!agrees(actual, expected, mayFail)) {
                         found.add("%s: %s, not %s".formatted(expression, actual.text(), expected.text()));
                     }

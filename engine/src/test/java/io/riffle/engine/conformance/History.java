@@ -1,7 +1,7 @@
 package io.riffle.engine.conformance;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Tables.Table;
 import java.sql.SQLException;
 import java.util.List;
@@ -9,17 +9,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Makes the same random changes to the tables in PostgreSQL and in Riffle. */
-record History(Dice dice, Postgres postgres, Sandbox sandbox) {
+record History(Dice dice, Postgres postgres, TestEngine engine) {
     void createTables() throws SQLException {
         postgres.clear();
         for (Table table : Tables.ALL) {
             postgres.execute(table.create());
             String options = "partitions = " + table.partitions();
             if (table.isTopic()) {
-                sandbox.createTopic(table.name(), table.partitions());
+                engine.createTopic(table.name(), table.partitions());
                 options = "topic = '" + table.name() + "'" + table.options();
             }
-            sandbox.execute(table.create() + " WITH (" + options + ")");
+            engine.execute(table.create() + " WITH (" + options + ")");
         }
     }
 
@@ -95,13 +95,13 @@ record History(Dice dice, Postgres postgres, Sandbox sandbox) {
         if (table.isTopic()) {
             for (List<String> row : changed) {
                 String value = sql.startsWith("DELETE") ? null : row.get(1);
-                Producers.send(sandbox, table.name(), table.partitioner(), row.get(0), value);
+                Producers.send(engine, table.name(), table.partitioner(), row.get(0), value);
             }
             return;
         }
         String actual = "";
         try {
-            sandbox.execute(sql);
+            engine.execute(sql);
         } catch (SqlException e) {
             actual = e.state().code();
         }

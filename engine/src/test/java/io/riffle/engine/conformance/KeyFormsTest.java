@@ -3,7 +3,7 @@ package io.riffle.engine.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import java.util.List;
@@ -13,21 +13,21 @@ import org.junit.jupiter.api.Test;
 
 /** A key whose equal values differ in form is kept as it was written, and is found and is unique by its value. */
 class KeyFormsTest {
-    private final Sandbox sandbox = Examples.sandbox(1);
+    private final TestEngine engine = Examples.engine(1);
 
     @BeforeEach
     void fill() {
-        sandbox.execute("CREATE TABLE rates (note text, price numeric, term interval, PRIMARY KEY (term, price))");
-        sandbox.execute("INSERT INTO rates VALUES ('a', 1.50, '1 month'), ('b', 2.0, '36 hours')");
+        engine.execute("CREATE TABLE rates (note text, price numeric, term interval, PRIMARY KEY (term, price))");
+        engine.execute("INSERT INTO rates VALUES ('a', 1.50, '1 month'), ('b', 2.0, '36 hours')");
     }
 
     private List<List<String>> rows(String query) {
-        return Answer.of(sandbox.execute(query)).sorted().rows();
+        return Answer.of(engine.execute(query)).sorted().rows();
     }
 
     @Test
     void aPrimaryKeyKeepsItsFormAndRefusesAnEqualOne() {
-        assertThatThrownBy(() -> sandbox.execute("INSERT INTO rates VALUES ('c', 1.5, '30 days')"))
+        assertThatThrownBy(() -> engine.execute("INSERT INTO rates VALUES ('c', 1.5, '30 days')"))
                 .hasMessageContaining("duplicate key");
 
         assertThat(rows("SELECT * FROM rates")).hasToString("[[a, 1.50, 1 mon], [b, 2.0, 36:00:00]]");
@@ -35,10 +35,10 @@ class KeyFormsTest {
 
     @Test
     void aPrimaryKeyCanChangeToAnEqualOne() {
-        sandbox.execute("CREATE MATERIALIZED VIEW ends AS SELECT price, date '2024-01-31' + term FROM rates");
+        engine.execute("CREATE MATERIALIZED VIEW ends AS SELECT price, date '2024-01-31' + term FROM rates");
 
-        sandbox.execute("UPDATE rates SET term = '720 hours', price = 1.500 WHERE term = '30 days' AND price = 1.5");
-        sandbox.execute("DELETE FROM rates WHERE term = '1 day 12 hours'");
+        engine.execute("UPDATE rates SET term = '720 hours', price = 1.500 WHERE term = '30 days' AND price = 1.5");
+        engine.execute("DELETE FROM rates WHERE term = '1 day 12 hours'");
 
         assertThat(rows("SELECT * FROM rates")).hasToString("[[a, 1.500, 720:00:00]]");
         assertThat(rows("SELECT * FROM ends")).hasToString("[[1.500, 2024-03-01 00:00:00]]");
@@ -46,13 +46,13 @@ class KeyFormsTest {
 
     @Test
     void aViewIsArrangedByItsKeyAndLooksUpAnEqualValue() {
-        sandbox.execute("CREATE MATERIALIZED VIEW terms AS SELECT count(*), term FROM rates GROUP BY term");
+        engine.execute("CREATE MATERIALIZED VIEW terms AS SELECT count(*), term FROM rates GROUP BY term");
         String query = "SELECT * FROM terms WHERE term = '30 days'";
 
-        Command.Select select =
-                (Command.Select) SqlStatement.parse(query).get(0).compile(sandbox, List.of(), Optional.empty());
+        Command.Select select = (Command.Select)
+                SqlStatement.parse(query).get(0).compile(engine.engine().schema(), List.of(), Optional.empty());
 
-        assertThat(sandbox.find("terms").orElseThrow().plan().view().keyNames()).containsExactly("term");
+        assertThat(engine.find("terms").orElseThrow().plan().view().keyNames()).containsExactly("term");
         assertThat(select.plan().sources().get(0).keyValues()).hasSize(1);
         assertThat(rows(query)).hasToString("[[1, 1 mon]]");
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.type.Field;
 import io.riffle.engine.Result;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.io.IOException;
 import java.util.List;
@@ -24,15 +24,15 @@ class KnownAnswersTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("answers")
     void aSelectAndAViewAnswerAsPostgresDid(String query, String names, String rows) {
-        Sandbox sandbox = Examples.sandbox(1);
+        TestEngine engine = Examples.engine(1);
         String columns = IntStream.range(0, names.split(", ").length)
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
-        sandbox.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query);
-        sandbox.execute(Examples.ROWS);
+        engine.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + query);
+        engine.execute(Examples.ROWS);
 
-        Result once = sandbox.execute(query);
-        Answer view = Answer.of(sandbox.execute("SELECT * FROM answer"));
+        Result once = engine.execute(query);
+        Answer view = Answer.of(engine.execute("SELECT * FROM answer"));
 
         assertThat(once.columns().stream().map(Field::name).toList()).hasToString(names);
         boolean ordered = query.matches(".*order by[^)]*");
@@ -45,12 +45,11 @@ class KnownAnswersTest {
     @Test
     void anAggregateHasOneRowThoughItsFirstEpochPauses() {
         for (int seed = 0; seed < 20; seed++) {
-            Sandbox sandbox = new Sandbox(new Sizes(1, 256, 1), seed, Optional.empty());
-            sandbox.execute(Examples.TABLES + Examples.ROWS);
-            sandbox.execute("CREATE MATERIALIZED VIEW answer AS SELECT count(*) FROM a, b WHERE a.k = b.k");
+            TestEngine engine = new TestEngine(new Sizes(1, 256, 1), seed, Optional.empty());
+            engine.execute(Examples.TABLES + Examples.ROWS);
+            engine.execute("CREATE MATERIALIZED VIEW answer AS SELECT count(*) FROM a, b WHERE a.k = b.k");
 
-            assertThat(Answer.of(sandbox.execute("SELECT * FROM answer")).rows())
-                    .containsExactly(List.of("3"));
+            assertThat(Answer.of(engine.execute("SELECT * FROM answer")).rows()).containsExactly(List.of("3"));
         }
     }
 }

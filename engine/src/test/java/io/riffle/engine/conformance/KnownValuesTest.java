@@ -16,7 +16,7 @@ class KnownValuesTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("values")
     void anExpressionHasTheValueThatPostgresGave(String expression, String value) {
-        Outcome outcome = Outcome.of(Examples.sandbox(1), expression);
+        Outcome outcome = Outcome.of(Examples.engine(1), expression);
 
         assertThat(outcome.summary()).as(outcome.text()).isEqualTo(value);
     }

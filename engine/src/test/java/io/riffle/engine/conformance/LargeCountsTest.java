@@ -2,9 +2,10 @@ package io.riffle.engine.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.util.List;
 import java.util.Optional;
@@ -18,11 +19,11 @@ class LargeCountsTest {
     /** One row, 10^18 times. A bigint holds nine times that. */
     private static final String MANY = "(SELECT a.x FROM same a, same b, same c, generate_series(1, 1000) d)";
 
-    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 1, Optional.empty());
+    private final TestEngine engine = new TestEngine(Sizes.DEFAULT, 1, Optional.empty());
 
     @BeforeEach
     void fill() {
-        sandbox.execute("CREATE TABLE same (x int); INSERT INTO same SELECT 10 FROM generate_series(1, 100000)");
+        engine.execute("CREATE TABLE same (x int); INSERT INTO same SELECT 10 FROM generate_series(1, 100000)");
     }
 
     @ParameterizedTest
@@ -38,13 +39,14 @@ class LargeCountsTest {
                         + " QUALIFY dense_rank() OVER (ORDER BY s) < 20"
             })
     void whatDoesNotFitFailsByNameAndStaysFailed(String query) {
-        sandbox.execute("CREATE MATERIALIZED VIEW answer AS " + query);
+        engine.execute("CREATE MATERIALIZED VIEW answer AS " + query);
 
-        for (String read : List.of(query, "SELECT * FROM answer", "SELECT * FROM answer")) {
-            assertThatThrownBy(() -> sandbox.execute(read))
-                    .isInstanceOfSatisfying(
-                            SqlException.class,
-                            error -> assertThat(error.state().code()).isEqualTo("22003"));
+        SqlException error = catchThrowableOfType(SqlException.class, () -> engine.execute(query));
+        assertThat(error.state().code()).isEqualTo("22003");
+        for (int read = 0; read < 2; read++) {
+            assertThatThrownBy(() -> engine.execute("SELECT * FROM answer"))
+                    .hasMessage("\"answer\" is failing: " + error.detail());
+            engine.timeline().runFor(5000);
         }
     }
 
@@ -52,10 +54,10 @@ class LargeCountsTest {
     void whatFitsIsExact() {
         String query =
                 "SELECT count(*), sum(x::bigint) AS l, sum(x * 0.5) AS n FROM " + MANY + " m, generate_series(1, 9) s";
-        sandbox.execute("CREATE MATERIALIZED VIEW answer AS " + query);
+        engine.execute("CREATE MATERIALIZED VIEW answer AS " + query);
 
         for (String read : List.of(query, "SELECT * FROM answer")) {
-            assertThat(Answer.of(sandbox.execute(read)).rows())
+            assertThat(Answer.of(engine.execute(read)).rows())
                     .containsExactly(List.of("9000000000000000000", "90000000000000000000", "45000000000000000000.0"));
         }
     }

@@ -1,6 +1,6 @@
 package io.riffle.engine.conformance;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -24,25 +24,26 @@ public final class LongPartitions {
 
     public static List<String> differences(Postgres postgres, int seed) throws SQLException {
         Dice dice = new Dice(seed);
-        Sandbox sandbox = new Sandbox(seed % 3 == 2 ? Sizes.DEFAULT : new Sizes(4, 1 << 16, 8), seed, Optional.empty());
+        TestEngine engine =
+                new TestEngine(seed % 3 == 2 ? Sizes.DEFAULT : new Sizes(4, 1 << 16, 8), seed, Optional.empty());
         String table = "CREATE TABLE t (c0 int, c1 bigint, c2 numeric(6,1))";
         postgres.clear();
         postgres.execute(table);
-        sandbox.execute(table + " WITH (partitions = 2)");
+        engine.execute(table + " WITH (partitions = 2)");
         List<String> queries = new ArrayList<>();
         while (queries.size() < QUERIES_PER_ROUND) {
             List<Term> calls = new WindowTerms(dice, FAMILIES).next();
             queries.add(IntStream.range(0, calls.size())
                     .mapToObj(place -> calls.get(place).sql() + " AS w" + place)
                     .collect(Collectors.joining(", ", "SELECT *, ", " FROM t")));
-            sandbox.execute("CREATE MATERIALIZED VIEW v" + queries.size() + " AS " + queries.get(queries.size() - 1));
+            engine.execute("CREATE MATERIALIZED VIEW v" + queries.size() + " AS " + queries.get(queries.size() - 1));
         }
         for (int step = 0; step < 7; step++) {
             String change = change(dice, step == 0 ? 70 : 3);
             postgres.execute(change);
-            sandbox.execute(change);
+            engine.execute(change);
             for (int view = 0; view < queries.size(); view++) {
-                Answer actual = Answer.of(sandbox.execute("SELECT * FROM v" + (view + 1)))
+                Answer actual = Answer.of(engine.execute("SELECT * FROM v" + (view + 1)))
                         .sorted();
                 Optional<String> difference =
                         actual.differenceFrom(postgres.query(queries.get(view)).sorted());

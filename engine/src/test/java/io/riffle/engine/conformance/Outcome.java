@@ -2,7 +2,7 @@ package io.riffle.engine.conformance;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import java.sql.SQLException;
 import java.util.stream.Collectors;
 
@@ -19,9 +19,9 @@ record Outcome(Ending ending, String text) {
         REFUSED
     }
 
-    static Outcome of(Sandbox sandbox, String expression) {
+    static Outcome of(TestEngine engine, String expression) {
         try {
-            return of(Answer.of(sandbox.execute("SELECT " + expression)));
+            return of(Answer.of(engine.execute("SELECT " + expression)));
         } catch (SqlException e) {
             return new Outcome(
                     e.state() == SqlState.FEATURE_NOT_SUPPORTED ? Ending.REFUSED : Ending.FAILED, e.getMessage());

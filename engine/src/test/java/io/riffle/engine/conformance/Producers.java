@@ -2,7 +2,7 @@ package io.riffle.engine.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import java.util.zip.CRC32;
 import org.apache.kafka.common.utils.Utils;
 
@@ -10,10 +10,13 @@ import org.apache.kafka.common.utils.Utils;
 final class Producers {
     private Producers() {}
 
-    static void send(Sandbox sandbox, String topic, String partitioner, String key, String value) {
-        sandbox.produce(
+    static void send(TestEngine engine, String topic, String partitioner, String key, String value) {
+        engine.produce(
                 topic,
-                partition(partitioner, key, sandbox.partitionsOf(topic).orElseThrow()),
+                partition(
+                        partitioner,
+                        key,
+                        engine.broker().describe(topic).orElseThrow().partitions()),
                 key.getBytes(UTF_8),
                 value == null ? null : value.getBytes(UTF_8));
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -21,10 +21,10 @@ class RefusalsTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("refusals")
     void badSqlIsRefusedWithItsCauseStateAndPosition(String marked, String code, String cause) {
-        Sandbox sandbox = Examples.sandbox(1);
-        sandbox.createTopic("events", 4);
+        TestEngine engine = Examples.engine(1);
+        engine.createTopic("events", 4);
 
-        assertThatThrownBy(() -> sandbox.execute(marked.replace(MARK, "")))
+        assertThatThrownBy(() -> engine.execute(marked.replace(MARK, "")))
                 .isInstanceOfSatisfying(SqlException.class, error -> {
                     assertThat(error.detail()).contains(cause);
                     assertThat(error.state().code()).isEqualTo(code);
@@ -34,16 +34,17 @@ class RefusalsTest {
 
     @Test
     void aPositionCountsCharactersAcrossLinesAndStatements() {
-        assertThatThrownBy(() -> Examples.sandbox(1).execute("SELECT '😀';\r\nSELECT '😀',\tnope FROM a"))
+        assertThatThrownBy(() -> Examples.engine(1).execute("SELECT '😀';\r\nSELECT '😀',\tnope FROM a"))
                 .isInstanceOfSatisfying(
                         SqlException.class,
                         error -> assertThat(error.position()).isEqualTo(26))
-                .hasMessage("column \"nope\" does not exist (line 2, column 13)");
+                .hasMessage(
+                        "statement 2 failed, and those before it took effect: column \"nope\" does not exist (line 2, column 13)");
     }
 
     @Test
     void aStatementThatIsNestedTooDeeplyIsRefused() {
-        assertThatThrownBy(() -> Examples.sandbox(1).execute("SELECT " + "(".repeat(50_000) + "1" + ")".repeat(50_000)))
+        assertThatThrownBy(() -> Examples.engine(1).execute("SELECT " + "(".repeat(50_000) + "1" + ")".repeat(50_000)))
                 .isInstanceOf(SqlException.class)
                 .hasMessageContaining("nested too deeply");
     }

@@ -3,19 +3,11 @@ package io.riffle.engine.conformance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.riffle.core.batch.Batch;
-import io.riffle.core.type.Field;
-import io.riffle.core.type.Type;
-import io.riffle.engine.InputErrors;
-import io.riffle.engine.Result;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
-import io.riffle.topology.local.LocalView;
 import io.riffle.topology.operator.Dataflow;
-import io.riffle.topology.read.Lease;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -29,20 +21,18 @@ class TemporalFiltersTest {
             "SELECT k, count(*) FROM events WHERE at > now() - interval '1 hour' AND at <= now() GROUP BY k";
 
     private final Random random = new Random(1);
-    private LocalView view;
+    private final TestEngine engine = new TestEngine(new Sizes(4, 256, 8), 0, Optional.empty());
 
     private void start(String query) {
-        Sandbox schema = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
-        schema.createTopic("events", BUCKETS);
-        schema.execute(
+        engine.setClock(NOON);
+        engine.createTopic("events", BUCKETS);
+        engine.execute(
                 "CREATE TABLE events (k int, at timestamptz) WITH (topic = 'events'); CREATE MATERIALIZED VIEW v AS "
                         + query);
-        view = new LocalView(schema.find("v").orElseThrow().plan(), new Sizes(4, 256, 8), Long.MAX_VALUE);
-        view.setClock(NOON);
     }
 
     private void produce(int key, Instant at) {
-        view.produce(
+        engine.produce(
                 "events",
                 random.nextInt(BUCKETS),
                 null,
@@ -53,27 +43,16 @@ class TemporalFiltersTest {
         return NOON.plusSeconds(60 * sinceNoon);
     }
 
-    private void restartAll() {
-        IntStream.range(0, BUCKETS).forEach(view::restart);
-    }
-
     private List<String> rowsAt(Instant now) {
-        view.setClock(now);
-        while (view.step(random::nextInt)) {
-            view.restart(random.nextInt(BUCKETS));
-        }
-        List<Batch> batches = new ArrayList<>();
-        try (Lease lease = view.state().lease(Instant.now())) {
-            lease.scan(Lease.Part.ROWS, Batch.EMPTY, batches::add);
-        }
-        List<Field> fields = List.of(new Field("k", Type.INTEGER), new Field("count", Type.BIGINT));
-        return Answer.of(new Result("SELECT", fields, batches, 0, InputErrors.NONE)).rows().stream()
+        engine.setClock(now);
+        engine.timeline().runFor(20_000);
+        return Answer.of(engine.execute("SELECT * FROM v ORDER BY k")).rows().stream()
                 .map(row -> String.join(":", row))
                 .toList();
     }
 
     private long storedRows() {
-        return view.state().buckets().orElseThrow().stream()
+        return engine.state("v").buckets().orElseThrow().stream()
                 .flatMap(bucket -> bucket.usage().stream())
                 .mapToLong(Dataflow.Usage::records)
                 .sum();
@@ -88,14 +67,14 @@ class TemporalFiltersTest {
         produce(2, minutes(20));
         assertThat(rowsAt(NOON)).containsExactly("1:1", "2:1");
 
-        restartAll();
+        engine.restartTasks();
         assertThat(rowsAt(minutes(20).minusMillis(1))).containsExactly("1:1", "2:1");
         assertThat(rowsAt(minutes(20))).containsExactly("1:1", "2:2");
         assertThat(rowsAt(minutes(30).minusMillis(1))).containsExactly("1:1", "2:2");
         assertThat(rowsAt(minutes(30))).containsExactly("2:2");
 
-        view.setClock(minutes(55));
-        restartAll();
+        engine.setClock(minutes(55));
+        engine.restartTasks();
         assertThat(rowsAt(minutes(55))).containsExactly("2:1");
         assertThat(rowsAt(minutes(600))).isEmpty();
         assertThat(storedRows()).isZero();
@@ -106,13 +85,13 @@ class TemporalFiltersTest {
         start(LAST_HOUR);
         produce(1, NOON);
         rowsAt(NOON);
-        long epoch = view.state().epoch();
+        long epoch = engine.state("v").epoch();
 
         rowsAt(minutes(59));
-        assertThat(view.state().epoch()).isEqualTo(epoch);
+        assertThat(engine.state("v").epoch()).isEqualTo(epoch);
         rowsAt(minutes(60));
         rowsAt(minutes(999));
-        assertThat(view.state().epoch()).isEqualTo(epoch + 1);
+        assertThat(engine.state("v").epoch()).isEqualTo(epoch + 1);
     }
 
     @Test
@@ -121,8 +100,8 @@ class TemporalFiltersTest {
         produce(1, minutes(-55));
         assertThat(rowsAt(minutes(10))).isEmpty();
 
-        view.setClock(NOON);
-        restartAll();
+        engine.setClock(NOON);
+        engine.restartTasks();
         produce(1, minutes(-55));
         produce(2, minutes(10));
         produce(3, minutes(11));
@@ -136,18 +115,12 @@ class TemporalFiltersTest {
         start(LAST_HOUR);
         IntStream.range(0, 600).forEach(row -> produce(1, NOON.minusSeconds(row)));
         assertThat(rowsAt(NOON)).containsExactly("1:600");
-        long epoch = view.state().epoch();
+        long epoch = engine.state("v").epoch();
 
-        view.setClock(minutes(55));
-        int steps = 0;
-        for (; view.state().epoch() == epoch; steps++) {
-            assertThat(view.step(random::nextInt)).isTrue();
-            restartAll();
-        }
-
-        assertThat(steps).isGreaterThan(300 / 8);
+        engine.setClock(minutes(55));
+        assertThat(engine.commitsOf("v")).isGreaterThan(300 / 8);
         assertThat(rowsAt(minutes(55))).containsExactly("1:300");
-        assertThat(view.state().epoch()).isEqualTo(epoch + 1);
+        assertThat(engine.state("v").epoch()).isEqualTo(epoch + 1);
     }
 
     @Test
@@ -164,12 +137,12 @@ class TemporalFiltersTest {
 
     @Test
     void aStatementThatRunsOnceMayUseTheTimeAnywhere() {
-        Sandbox sandbox = Examples.sandbox(1);
+
         Instant before = Instant.now().truncatedTo(ChronoUnit.MICROS);
 
-        sandbox.execute("CREATE TABLE log (at timestamptz); INSERT INTO log VALUES (now())");
+        engine.execute("CREATE TABLE log (at timestamptz); INSERT INTO log VALUES (now())");
 
-        assertThat(Answer.of(sandbox.execute("SELECT at BETWEEN '" + before + "' AND now() FROM log"))
+        assertThat(Answer.of(engine.execute("SELECT at BETWEEN '" + before + "' AND now() FROM log"))
                         .rows())
                 .containsExactly(List.of("t"));
     }

@@ -3,7 +3,7 @@ package io.riffle.engine.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -39,23 +39,15 @@ class WindowsTest {
             min(v) OVER ()                                                  | INSERT INTO t VALUES (501, 7)
             """)
     void aChangeTakesFewStepsInALongPartitionAndALoadTakesMany(String call, String change) {
-        Sandbox sandbox = new Sandbox(TINY, 1, Optional.empty());
-        sandbox.execute(
+        TestEngine engine = TestEngine.steady(TINY);
+        engine.execute(
                 "CREATE TABLE t (n int, v int) WITH (partitions = 1); CREATE MATERIALIZED VIEW w AS SELECT n, v, "
                         + call + " AS x FROM t");
-        sandbox.execute("INSERT INTO t SELECT n, n FROM generate_series(2, 1000, 2) n");
-        assertThat(steps(sandbox)).isGreaterThan(100);
+        engine.execute("INSERT INTO t SELECT n, n FROM generate_series(2, 2000, 2) n");
+        assertThat(engine.commitsOf("w")).isGreaterThan(100);
 
-        sandbox.execute(change);
+        engine.execute(change);
 
-        assertThat(steps(sandbox)).isLessThan(30);
-    }
-
-    private static int steps(Sandbox sandbox) {
-        int steps = 0;
-        while (sandbox.step("w")) {
-            steps++;
-        }
-        return steps;
+        assertThat(engine.commitsOf("w")).isLessThan(30);
     }
 }

@@ -68,7 +68,7 @@ class AvroTest {
                 "{'id':3,'tier':null,'sum':4,'late':1}");
 
         assertThat(feed.rows()).containsExactly("1.5|1|basic", "2.5|2|gold", "4|3|null");
-        feed.sandbox.execute("ALTER TABLE t ADD late int");
+        feed.engine.execute("ALTER TABLE t ADD late int");
         assertThat(feed.rows("SELECT id, tier, late FROM t")).containsExactly("1|basic|9", "2|gold|9", "3|null|1");
     }
 
@@ -114,7 +114,7 @@ class AvroTest {
     @Test
     void aRegistryThatIsDownMakesNoErrorOfAGoodMessage() {
         send("{'name':'n','type':'int'}", "{'n':1}");
-        feed.sandbox.execute("CREATE TABLE t WITH (topic = 'topic', format = 'avro')");
+        feed.engine.execute("CREATE TABLE t WITH (topic = 'topic', format = 'avro')");
 
         feed.registry.down = true;
         assertThatThrownBy(() -> feed.rows("SELECT * FROM t")).hasMessage("the registry is down");
@@ -190,10 +190,10 @@ class AvroTest {
                         + "{'name':'source','type':{'type':'record','name':'S','fields':[{'name':'db','type':'string'},{'name':'lsn','type':['null','long']}]}},{'name':'op','type':'string'}");
         String event = "{'after':%s,'source':{'db':'d','lsn':{'long':%s}},'op':'%s'}";
         Feed wide = new Feed(3);
-        wide.sandbox.produce(
+        wide.engine.produce(
                 "topic", 2, 7, null, wide.avro("value", schema, event.formatted("{'V':{'id':1}}", 10, "c")));
-        wide.sandbox.produce("topic", 1, 7, null, wide.avro("value", schema, event.formatted(null, 20, "t")));
-        wide.sandbox.produce(
+        wide.engine.produce("topic", 1, 7, null, wide.avro("value", schema, event.formatted(null, 20, "t")));
+        wide.engine.produce(
                 "topic", 0, 7, null, wide.avro("value", schema, event.formatted("{'V':{'id':2}}", 30, "c")));
 
         assertThat(wide.table("(id int PRIMARY KEY)", "format = 'avro', envelope = 'debezium'")

@@ -88,7 +88,7 @@ class DebeziumTest {
         List<Integer> partitions = List.of(2, 1, 2, 0);
         for (int each = 0; each < events.size(); each++) {
             String event = "{" + events.get(each) + ",'source':{" + position.formatted(each + 1) + "}}";
-            feed.sandbox.produce("topic", partitions.get(each), 5, null, Feed.bytes(event));
+            feed.engine.produce("topic", partitions.get(each), 5, null, Feed.bytes(event));
         }
 
         assertThat(feed.rows()).containsExactly("3|null");
@@ -97,8 +97,8 @@ class DebeziumTest {
     @Test
     void aRowOfARestoredDatabaseOutlivesAnOldTruncateWithAHigherPosition() {
         Feed feed = feed(2, "n int", "");
-        feed.sandbox.produce("topic", 0, 0, null, Feed.bytes("{'op':'t','source':{'lsn':900}}"));
-        feed.sandbox.produce("topic", 1, 3_600_000, null, Feed.bytes("{'op':'r','after':{'id':1},'source':{'lsn':5}}"));
+        feed.engine.produce("topic", 0, 0, null, Feed.bytes("{'op':'t','source':{'lsn':900}}"));
+        feed.engine.produce("topic", 1, 3_600_000, null, Feed.bytes("{'op':'r','after':{'id':1},'source':{'lsn':5}}"));
 
         assertThat(feed.rows()).containsExactly("1|null");
     }
@@ -107,8 +107,8 @@ class DebeziumTest {
     void aTruncateReachesTheBucketsOfADeclaredPartitioner() {
         Feed feed = feed(2, "n int", ", partitioner = 'crc32'");
         // CRC-32 is odd for "1", and even for "4".
-        feed.sandbox.produce("topic", 1, Feed.bytes("1"), Feed.bytes("{'op':'c','after':{'id':1}}"));
-        feed.sandbox.produce("topic", 0, Feed.bytes("4"), Feed.bytes("{'op':'c','after':{'id':4}}"));
+        feed.engine.produce("topic", 1, Feed.bytes("1"), Feed.bytes("{'op':'c','after':{'id':1}}"));
+        feed.engine.produce("topic", 0, Feed.bytes("4"), Feed.bytes("{'op':'c','after':{'id':4}}"));
         assertThat(feed.rows()).hasSize(2);
 
         assertThat(feed.json(null, "{'op':'t'}").rows()).isEmpty();

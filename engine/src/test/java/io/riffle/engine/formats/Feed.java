@@ -9,14 +9,13 @@ import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Result;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.state.Sizes;
 import io.riffle.topology.read.Lease;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -28,29 +27,29 @@ import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
 
-/** A topic named {@code topic} in a sandbox, with a table {@code t} over it and a view {@code v} of all that. */
+/** A topic named {@code topic} in an engine, with a table {@code t} over it and a view {@code v} of all that. */
 final class Feed {
     final MemoryRegistry registry = new MemoryRegistry();
-    final Sandbox sandbox;
+    final TestEngine engine;
 
     Feed(int partitions) {
         this(partitions, 1, new Sizes(4, 400, 8));
     }
 
     Feed(int partitions, long seed, Sizes sizes) {
-        sandbox = new Sandbox(sizes, seed, Optional.empty(), registry);
-        sandbox.createTopic("topic", partitions);
+        engine = new TestEngine(sizes, seed, Optional.empty(), registry);
+        engine.createTopic("topic", partitions);
     }
 
     /** Takes the table's columns in parentheses, if any, and its options but for the topic. */
     Feed table(String columns, String options) {
-        sandbox.execute("CREATE TABLE t %s WITH (topic = 'topic'%s); CREATE MATERIALIZED VIEW v AS SELECT * FROM t"
+        engine.execute("CREATE TABLE t %s WITH (topic = 'topic'%s); CREATE MATERIALIZED VIEW v AS SELECT * FROM t"
                 .formatted(columns, options.isEmpty() ? "" : ", " + options));
         return this;
     }
 
     Feed send(byte[] key, byte[] value) {
-        sandbox.produce("topic", 0, key, value);
+        engine.produce("topic", 0, key, value);
         return this;
     }
 
@@ -86,7 +85,7 @@ final class Feed {
     }
 
     List<String> columns() {
-        return sandbox.execute("SELECT * FROM v").columns().stream()
+        return engine.execute("SELECT * FROM v").columns().stream()
                 .map(field -> field.name() + " " + field.type())
                 .toList();
     }
@@ -105,15 +104,15 @@ final class Feed {
     }
 
     List<String> rows(String query) {
-        Result result = sandbox.execute(query);
+        Result result = engine.execute(query);
         return lines(result.rows(), result.columns());
     }
 
     /** Each error's code, detail, topic, partition and offset. */
     List<String> errors() {
-        sandbox.execute("SELECT count(*) FROM v");
+        engine.execute("SELECT count(*) FROM v");
         List<Batch> errors = new ArrayList<>();
-        try (Lease lease = sandbox.state("v").lease(Instant.now())) {
+        try (Lease lease = engine.lease("v")) {
             lease.scan(Lease.Part.ERRORS, Batch.EMPTY, errors::add);
         }
         return lines(errors, ErrorRows.FIELDS);

@@ -163,8 +163,8 @@ class JsonTest {
                 .table(
                         "(n int, sent timestamptz METADATA FROM 'timestamp', partition int METADATA, \"offset\" bigint METADATA)",
                         "");
-        two.sandbox.produce("topic", 1, 5, null, Feed.bytes("oops"));
-        two.sandbox.produce("topic", 1, 1709208000042L, null, Feed.bytes("{'n':1,'sent':'never','partition':9}"));
+        two.engine.produce("topic", 1, 5, null, Feed.bytes("oops"));
+        two.engine.produce("topic", 1, 1709208000042L, null, Feed.bytes("{'n':1,'sent':'never','partition':9}"));
 
         assertThat(two.rows()).containsExactly("1|2024-02-29 12:00:00.042+00|1|1");
     }

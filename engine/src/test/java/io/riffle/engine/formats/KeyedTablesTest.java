@@ -27,7 +27,7 @@ class KeyedTablesTest {
                 .allMatch(error -> error.contains("use key_format = 'none'"))
                 .anyMatch(error -> error.contains("the message key has (id)=(1), but its value has (id)=(2)"));
 
-        feed.sandbox.execute(
+        feed.engine.execute(
                 "ALTER TABLE t SET (key_format = 'none'); CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT * FROM t");
         assertThat(feed.rows()).containsExactly("1|1", "2|2", "4|4", "5|5");
         assertThat(feed.errors()).singleElement().asString().contains("column \"n\"");

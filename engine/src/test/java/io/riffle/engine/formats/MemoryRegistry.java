@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** A registry that takes any schema, and that a test can switch off. */
-final class MemoryRegistry implements Registry {
+public final class MemoryRegistry implements Registry {
     private final List<Registered> schemas = new ArrayList<>();
     private final Map<String, Registered> latest = new HashMap<>();
     boolean down;

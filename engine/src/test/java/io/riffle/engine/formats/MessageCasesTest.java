@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.engine.JavaValues;
 import io.riffle.engine.Result;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.state.Sizes;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class MessageCasesTest {
     void aViewHasTheRowsThatItsMessagesMean(Path file) {
         JsonNode test = JSON.readTree(file);
         MemoryRegistry registry = new MemoryRegistry();
-        Sandbox sandbox = new Sandbox(new Sizes(4, 400, 8), 1, Optional.empty(), registry);
+        TestEngine engine = new TestEngine(new Sizes(4, 400, 8), 1, Optional.empty(), registry);
         Map<String, Integer> ids = new HashMap<>();
         test.path("schemas")
                 .forEachEntry((name, schema) -> ids.put(
@@ -51,9 +51,9 @@ class MessageCasesTest {
                                 schema.path("subject").asString(),
                                 schema.path("schema").toString())));
         test.path("topics").forEachEntry((name, topic) -> {
-            sandbox.createTopic(name, topic.path("partitions").asInt());
+            engine.createTopic(name, topic.path("partitions").asInt());
             for (JsonNode message : topic.path("messages")) {
-                sandbox.produce(
+                engine.produce(
                         name,
                         message.path(2).asInt(0),
                         message.path(3).asLong(0),
@@ -61,9 +61,9 @@ class MessageCasesTest {
                         bytes(message.get(1), ids));
             }
         });
-        test.path("sql").forEach(statement -> sandbox.execute(statement.asString()));
+        test.path("sql").forEach(statement -> engine.execute(statement.asString()));
 
-        Result result = sandbox.execute("SELECT * FROM result");
+        Result result = engine.execute("SELECT * FROM result");
 
         assertThat(JavaValues.rows(JsonNode.class, result))
                 .map(row -> JSON.writeValueAsString(row.values()))

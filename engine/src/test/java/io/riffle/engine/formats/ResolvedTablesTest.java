@@ -29,7 +29,7 @@ class ResolvedTablesTest {
 
     private static void stepSome(Feed feed, Random random) {
         for (int steps = random.nextInt(4); steps > 0; steps--) {
-            feed.sandbox.step("v");
+            feed.engine.step();
         }
     }
 
@@ -38,14 +38,14 @@ class ResolvedTablesTest {
     void theLatestTimestampWinsInAnyPartition(long seed) {
         Random random = new Random(seed);
         Feed feed = feed(seed).table("(id int PRIMARY KEY, n int)", "latest_by = 'timestamp'");
-        feed.sandbox.execute("CREATE MATERIALIZED VIEW counts AS SELECT id, count(*) FROM t GROUP BY id");
+        feed.engine.execute("CREATE MATERIALIZED VIEW counts AS SELECT id, count(*) FROM t GROUP BY id");
         List<Integer> times = IntStream.range(0, 300).boxed().collect(Collectors.toList());
         Collections.shuffle(times, random);
         Map<Integer, TreeMap<Integer, String>> history = new HashMap<>();
         for (int time : times) {
             int id = random.nextInt(30);
             String value = Rows.pick(random, null, "bad", "{'n':" + time + "}", "{'n':" + time + "}");
-            feed.sandbox.produce("topic", random.nextInt(PARTITIONS), time, Feed.bytes("" + id), Feed.bytes(value));
+            feed.engine.produce("topic", random.nextInt(PARTITIONS), time, Feed.bytes("" + id), Feed.bytes(value));
             history.computeIfAbsent(id, unused -> new TreeMap<>()).put(time, String.valueOf(value));
             stepSome(feed, random);
         }
@@ -78,7 +78,7 @@ class ResolvedTablesTest {
             int id = random.nextInt(30);
             int partition = random.nextInt(PARTITIONS);
             String value = Rows.pick(random, null, "bad", "{'n':" + time + "}", "{'n':" + time + "}");
-            feed.sandbox.produce("topic", partition, time, Feed.bytes("" + id), Feed.bytes(value));
+            feed.engine.produce("topic", partition, time, Feed.bytes("" + id), Feed.bytes(value));
             last.computeIfAbsent(id, unused -> new HashMap<>()).put(partition, new Sent(time, String.valueOf(value)));
             stepSome(feed, random);
         }
@@ -134,10 +134,10 @@ class ResolvedTablesTest {
             }
             int partition = random.nextInt(PARTITIONS);
             byte[] key = choice == 0 ? null : Feed.bytes("" + id);
-            feed.sandbox.produce(
+            feed.engine.produce(
                     "topic", partition, lsn / 20, key, Feed.bytes("{" + event + ",'source':{'lsn':" + lsn + "}}"));
             if (event.contains("'d'")) {
-                feed.sandbox.produce("topic", partition, lsn / 20, key, null);
+                feed.engine.produce("topic", partition, lsn / 20, key, null);
             }
             stepSome(feed, random);
             if (lsn % 100 == 0) {
@@ -168,7 +168,7 @@ class ResolvedTablesTest {
                 inVain += rows.remove(a + "|" + b) ? 0 : 1;
             }
             String value = "{'diff':%s,'row':{'a':%s,'b':%s}}".formatted(diff, a, b == null ? null : "'x'");
-            feed.sandbox.produce(
+            feed.engine.produce(
                     "topic",
                     (keyed ? a : random.nextInt(9)) % PARTITIONS,
                     keyed ? Feed.bytes("" + a) : null,
@@ -189,7 +189,7 @@ class ResolvedTablesTest {
         assertThat(feed.errors())
                 .containsExactly("22000|the message deletes a row that table \"t\" does not have|topic|0|0");
 
-        feed.sandbox.produce("topic", 1, Feed.bytes("1"), Feed.bytes("{'epoch':1,'diff':2,'row':{'a':1}}"));
+        feed.engine.produce("topic", 1, Feed.bytes("1"), Feed.bytes("{'epoch':1,'diff':2,'row':{'a':1}}"));
         assertThat(feed.rows()).containsExactly("1");
         assertThat(feed.errors()).isEmpty();
         assertThat(feed.json(null, "{'a':1}").errors())

@@ -151,7 +151,7 @@ class RoundTripTest {
         List<byte[][]> messages = messages(feed, rows(random), format, envelope);
         define(feed, format, envelope);
         Node.Source source = new Node.Source(
-                feed.sandbox.find("t").orElseThrow().table(),
+                feed.engine.find("t").orElseThrow().table(),
                 IntStream.range(0, FIELDS.size()).boxed().toList(),
                 List.of());
         Decoder decoder = Decoder.of(source, feed.registry);

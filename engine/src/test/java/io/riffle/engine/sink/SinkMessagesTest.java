@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.engine.Result;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.state.ChunkCache;
@@ -15,7 +15,6 @@ import io.riffle.state.Sizes;
 import io.riffle.topology.read.Changes;
 import io.riffle.topology.read.Lease;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,11 +41,11 @@ class SinkMessagesTest {
             """)
     void upsertsFollowTheViewAndARepeatedKeyIsRefused(String query, String key, @TempDir Path directory) {
         Random random = new Random(query.hashCode() + key.hashCode());
-        Sandbox sandbox = new Sandbox(TINY, 1, Optional.empty());
-        sandbox.execute("CREATE TABLE t (id int PRIMARY KEY, v int, w int); CREATE MATERIALIZED VIEW v AS " + query);
+        TestEngine engine = new TestEngine(TINY, 1, Optional.empty());
+        engine.execute("CREATE TABLE t (id int PRIMARY KEY, v int, w int); CREATE MATERIALIZED VIEW v AS " + query);
         Map<String, String> options = Map.of("key", key, "envelope", "upsert");
         SinkSpec spec = new SinkSpec(
-                "id", "s", "", options, sandbox.find("v").orElseThrow().plan(), "", false, List.of());
+                "id", "s", "", options, engine.find("v").orElseThrow().plan(), "", false, List.of());
         SinkEncoder encoder = SinkEncoder.of("out", spec.view().fields(), spec.key(), options, Registry.NONE);
         Scratch.Space space = new Scratch.Space(directory, new ChunkCache(1 << 16), TINY, 200);
         Map<String, String> topic = new HashMap<>();
@@ -56,19 +55,19 @@ class SinkMessagesTest {
             for (int round = 0; round < 60; round++) {
                 for (int change = 0; change < 3; change++) {
                     int id = random.nextInt(8);
-                    sandbox.execute("DELETE FROM t WHERE id = " + id
+                    engine.execute("DELETE FROM t WHERE id = " + id
                             + (random.nextInt(4) == 0
                                     ? ""
                                     : "; INSERT INTO t VALUES (%d, %d, %d)"
                                             .formatted(id, random.nextInt(25), random.nextInt(2))));
                 }
-                Result view = sandbox.execute("SELECT * FROM v");
+                Result view = engine.execute("SELECT * FROM v");
                 Batch rows = Batch.concat(view.rows());
                 Map<String, String> expected = new HashMap<>();
                 for (int row = 0; row < rows.size(); row++) {
                     expected.put(new String(encoder.key(rows, row), UTF_8), new String(encoder.row(rows, row), UTF_8));
                 }
-                Lease now = sandbox.state("v").lease(Instant.now());
+                Lease now = engine.lease("v");
                 Changes changes = new Changes(committed, now);
                 try (Changes.Sorted sorted = changes.groupedBy(spec.key(), space)) {
                     if (expected.size() < view.rowCount()) {

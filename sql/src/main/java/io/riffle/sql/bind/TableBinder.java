@@ -89,7 +89,14 @@ public final class TableBinder {
         }
         List<Field> fields = fields(List.of());
         List<Integer> key = primaryKey(fields);
-        return new Table(name, fields, key, required(fields, key), Table.Envelope.BATCHES, "", partitions());
+        return new Table(
+                name,
+                fields,
+                key,
+                required(fields, key),
+                Table.Envelope.BATCHES,
+                "",
+                options.count("partitions", MAX_PARTITIONS).orElse(0));
     }
 
     private Table overTopic(SqlNode written) {
@@ -285,18 +292,5 @@ public final class TableBinder {
             places.add(known.indexOf(name));
         }
         return List.copyOf(places);
-    }
-
-    private int partitions() {
-        SqlNode value = options.find("partitions").orElse(null);
-        if (value == null) {
-            return 0;
-        }
-        int partitions = Syntax.text(value).matches("[0-9]{1,9}") ? Integer.parseInt(Syntax.text(value)) : 0;
-        if (partitions < 1 || partitions > MAX_PARTITIONS) {
-            throw PlacedException.at(
-                    value, SqlState.INVALID_PARAMETER_VALUE, "partitions must be between 1 and %s", MAX_PARTITIONS);
-        }
-        return partitions;
     }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
@@ -75,6 +76,20 @@ final class WrittenOptions {
                     String.join(" or ", supported));
         }
         return chosen;
+    }
+
+    /** A whole number from 1 to some most. */
+    OptionalInt count(String option, int most) {
+        SqlNode value = values.get(option);
+        if (value == null) {
+            return OptionalInt.empty();
+        }
+        int count = Syntax.text(value).matches("[0-9]{1,9}") ? Integer.parseInt(Syntax.text(value)) : 0;
+        if (count < 1 || count > most) {
+            throw PlacedException.at(
+                    value, SqlState.INVALID_PARAMETER_VALUE, "%s must be between 1 and %s", option, most);
+        }
+        return OptionalInt.of(count);
     }
 
     Optional<Boolean> flag(String option) {

@@ -15,8 +15,11 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.avatica.util.Casing;
 import org.apache.calcite.runtime.CalciteContextException;
 import org.apache.calcite.sql.parser.SqlParserPos;
@@ -27,14 +30,17 @@ public final class Script {
     private static final int MAX_NAME_LENGTH = 128;
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS =
-            Pattern.compile("^create (?:or replace )?(table|view|materialized view|sink) (?:if not exists )?");
+            Pattern.compile("^create (?:or replace )?(table|view|materialized view|sink|pool) (?:if not exists )?");
 
-    private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( allow_truncated = \\S+ \\)(?= as )");
+    private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( ([^()]*) \\)(?= as )");
+
+    /** What a view's options may say and still define the same. */
+    private static final Pattern NO_MATTER = Pattern.compile("allow_truncated = \\S+|pool = 'main'");
 
     /**
      * One statement.
      *
-     * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and a view's options
+     * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and {@code allow_truncated}
      */
     public record Part(Statement statement, String text, String meaning) {}
 
@@ -98,7 +104,13 @@ public final class Script {
             String meaning = CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ");
             if (statement instanceof Statement.CreateView view
                     && !view.options().isEmpty()) {
-                meaning = VIEW_OPTIONS.matcher(meaning).replaceFirst("");
+                meaning = VIEW_OPTIONS
+                        .matcher(meaning)
+                        .replaceFirst(options -> Matcher.quoteReplacement(
+                                Stream.of(options.group(1).split(" , "))
+                                        .filter(NO_MATTER.asMatchPredicate().negate())
+                                        .map(" with "::concat)
+                                        .collect(Collectors.joining())));
             }
             parts.add(new Part(statement, written, meaning));
         }

@@ -7,7 +7,14 @@ import java.util.Optional;
 
 /** The tables and views that statements can name. */
 public interface Schema {
+    /** The pool that needs no statement. */
+    String MAIN_POOL = "main";
+
     Optional<Relation> find(String name);
+
+    default boolean hasPool(String name) {
+        return name.equals(MAIN_POOL);
+    }
 
     /** The fewest buckets that a new view gets. */
     default int minBuckets() {

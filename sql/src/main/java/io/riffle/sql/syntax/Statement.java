@@ -74,4 +74,22 @@ public sealed interface Statement {
     record Drop(ObjectKind kind, List<SqlIdentifier> names, boolean ifExists, boolean cascade) implements Statement {}
 
     record Show(ObjectKind kind) implements Statement {}
+
+    /** A PAUSE or a RESUME. */
+    record Pause(ObjectKind kind, SqlIdentifier name, boolean pauses) implements Statement {}
+
+    /** A statement that changes a pool. */
+    sealed interface OnPool extends Statement {
+        SqlIdentifier name();
+    }
+
+    record CreatePool(SqlIdentifier name, boolean ifNotExists, List<Option> options) implements OnPool {}
+
+    record AlterPool(SqlIdentifier name, List<Option> options) implements OnPool {}
+
+    record StartPoolOver(SqlIdentifier name) implements OnPool {}
+
+    record DropPool(SqlIdentifier name, boolean ifExists) implements OnPool {}
+
+    record ShowPools() implements Statement {}
 }

@@ -4,36 +4,44 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.engine.JavaValues;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.memory.MemoryEngine;
+import io.riffle.kafka.memory.Hazards;
+import io.riffle.kafka.memory.MemoryBroker;
+import io.riffle.kafka.memory.MemoryCluster;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 
-/**
- * Tests SQL with no broker: the same planner and operators, over topics that are lists in memory. Sinks are checked, and
- * write nothing. Rows, parameters and failures are as for {@link Riffle}. Not for use by several threads.
+/** Tests SQL with no broker: the server's engine, over topics in memory. Sinks are checked, and write nothing outside it.
+ * Rows, parameters and failures are as for {@link Riffle}. Not for use by several threads.
  */
 public final class RiffleTester {
     private static final int PARTITIONS = 4;
 
-    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+    private final MemoryEngine engine = new MemoryEngine(
+            new MemoryBroker(),
+            new MemoryEngine.Options(
+                    Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), new Forgetful(), random -> Hazards.NONE));
     private int sent;
 
     /** Takes the topics that tables will name. */
     public RiffleTester(String... topics) {
         for (String topic : topics) {
-            sandbox.createTopic(topic, PARTITIONS);
+            engine.createTopic(topic, PARTITIONS);
         }
     }
 
     public RiffleTester execute(String sql) {
-        explained(() -> sandbox.execute(sql));
+        explained(() -> engine.execute(sql));
         return this;
     }
 
@@ -48,22 +56,22 @@ public final class RiffleTester {
 
     /** Adds a message where Kafka's Java producer would. With no value it is a tombstone. */
     public RiffleTester send(String topic, @Nullable String key, @Nullable String value) {
-        if (sandbox.partitionsOf(topic).isEmpty()) {
+        if (engine.broker().describe(topic).isEmpty()) {
             throw new IllegalArgumentException("topic " + topic + " was not given to the constructor");
         }
         byte[] keyBytes = key == null ? null : key.getBytes(UTF_8);
-        int partition = (keyBytes == null ? sent++ : Utils.toPositive(Utils.murmur2(keyBytes))) % PARTITIONS;
-        sandbox.produce(topic, partition, keyBytes, value == null ? null : value.getBytes(UTF_8));
+        int partition = keyBytes == null ? sent % PARTITIONS : MemoryCluster.partitionOf(keyBytes, PARTITIONS);
+        engine.produce(topic, partition, sent++, keyBytes, value == null ? null : value.getBytes(UTF_8));
         return this;
     }
 
     public <T> List<T> query(Class<T> rowType, String sql) {
-        return explained(() -> JavaValues.rows(rowType, sandbox.execute(sql)));
+        return explained(() -> JavaValues.rows(rowType, engine.execute(sql)));
     }
 
     /** How many errors stand in the views and topics that a query reads. */
     public long errorCount(String sql) {
-        return explained(() -> sandbox.execute(sql).errorCount());
+        return explained(() -> engine.execute(sql).errorCount());
     }
 
     private static <T> T explained(Supplier<T> work) {
@@ -71,6 +79,24 @@ public final class RiffleTester {
             return work.get();
         } catch (SqlException e) {
             throw new RiffleException(e.state().code(), e.detail(), e.getCause());
+        }
+    }
+
+    /** Takes the schemas of sinks, and knows none. */
+    private static final class Forgetful implements Registry {
+        @Override
+        public Map<Integer, Registered> find(Set<Integer> ids) {
+            return NONE.find(ids);
+        }
+
+        @Override
+        public Optional<Registered> latest(String subject) {
+            return NONE.latest(subject);
+        }
+
+        @Override
+        public int register(String subject, String avroSchema) {
+            return 1;
         }
     }
 }

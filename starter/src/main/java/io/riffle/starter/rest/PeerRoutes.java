@@ -7,6 +7,7 @@ import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.peer.Sync;
 import io.riffle.engine.sink.SinkStatus;
 import jakarta.servlet.http.HttpServletRequest;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
@@ -40,8 +41,8 @@ public class PeerRoutes {
     }
 
     @PostMapping(path = "/sync", consumes = MediaType.APPLICATION_JSON_VALUE)
-    Sync.Answer sync(@RequestBody Sync sync) throws InterruptedException {
-        return engine.peers().answer(sync);
+    Sync.Answer sync(@RequestBody Sync sync) {
+        return engine.peers().answer(sync, Duration.ofSeconds(1));
     }
 
     @GetMapping(

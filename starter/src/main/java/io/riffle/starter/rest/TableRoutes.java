@@ -6,11 +6,10 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Table;
 import io.riffle.engine.Engine;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -73,16 +72,13 @@ public class TableRoutes {
     }
 
     private @Nullable Long messages(Table table) {
-        return sum(table, OffsetSpec.earliest())
-                .flatMap(start -> sum(table, OffsetSpec.latest()).map(end -> end - start))
+        return sum(table, Cluster.Bound.START)
+                .flatMap(start -> sum(table, Cluster.Bound.END).map(end -> end - start))
                 .orElse(null);
     }
 
-    private Optional<Long> sum(Table table, OffsetSpec spec) {
-        return cluster.peekOffsets(Map.of(table.topic(), table.partitions()), spec)
-                .map(offsets -> offsets.values().stream()
-                        .flatMap(List::stream)
-                        .mapToLong(Long::longValue)
-                        .sum());
+    private Optional<Long> sum(Table table, Cluster.Bound bound) {
+        return cluster.peek(Partition.of(table.topic(), table.partitions()), bound)
+                .map(offsets -> offsets.stream().mapToLong(Long::longValue).sum());
     }
 }

@@ -5,6 +5,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
@@ -15,7 +16,6 @@ import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -94,11 +94,11 @@ public class ViewRoutes {
     private Pages.Resumed start(Running running, Map<String, String> parameters, Map<String, String> filters) {
         RowFilter filter = RowFilter.ofStored(running.view(), filters);
 
-        ViewState state = running.runner().state();
-        Instant deadline = engine.deadline();
+        ViewState state = running.state();
+        Deadline deadline = engine.deadline();
         state.awaitEpoch((Long) option(parameters, "_min_epoch", Type.BIGINT, 0L), deadline);
         if ((Boolean) option(parameters, "_fresh", Type.BOOLEAN, false)) {
-            state.awaitOffsets(running.runner().endOffsets(), deadline);
+            running.awaitFresh(deadline);
         }
         return new Pages.Resumed(state.lease(deadline), new Page.Position(filter, null));
     }
@@ -114,7 +114,7 @@ public class ViewRoutes {
 
     @GetMapping("/{name}/errors")
     void errors(@PathVariable String name, HttpServletResponse response) throws IOException {
-        try (Lease lease = engine.view(name).runner().state().lease(engine.deadline())) {
+        try (Lease lease = engine.view(name).state().lease(engine.deadline())) {
             Page page = Page.read(lease, Lease.Part.ERRORS, new Page.Position(RowFilter.NONE, null), LISTED_ERRORS);
             long count = lease.errorCount();
             Json.respond(response, out -> {

@@ -6,7 +6,6 @@ import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.Census;
-import io.riffle.topology.streams.ViewRunner;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +17,7 @@ import tools.jackson.databind.annotation.JsonNaming;
 record ViewStatus(
         String name,
         String sql,
+        String pool,
         String state,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String outdated,
@@ -44,23 +44,24 @@ record ViewStatus(
     }
 
     private static ViewStatus of(Running running, @Nullable String outdated, @Nullable ViewStatus replacement) {
-        ViewRunner runner = running.runner();
+
         Node.View view = running.view();
-        String failure = runner.state().failure().orElse(null);
-        Optional<Long> lag = runner.lag();
+        String failure = running.state().failure().orElse(null);
+        Optional<Long> lag = running.lag();
         // Read before the figures, so that those of a running view are there.
-        String phase = runner.phase(lag);
+        String phase = running.phase(lag);
         // With this lock no bucket commits between reading the epoch and reading its runs.
         Optional<Census> present;
         long epoch;
-        synchronized (runner.state()) {
-            present = runner.state().census();
-            epoch = runner.state().epoch();
+        synchronized (running.state()) {
+            present = running.state().census();
+            epoch = running.state().epoch();
         }
         Census census = present.orElse(Census.NONE);
         return new ViewStatus(
                 running.relation().name(),
                 running.relation().sql(),
+                running.pool(),
                 phase,
                 failure,
                 outdated,

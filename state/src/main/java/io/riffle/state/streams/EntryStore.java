@@ -1,6 +1,9 @@
 package io.riffle.state.streams;
 
 import io.riffle.state.Entries;
+import io.riffle.state.Store;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
@@ -10,6 +13,7 @@ import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.query.Position;
+import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
 import org.apache.kafka.streams.state.StoreBuilder;
@@ -17,10 +21,10 @@ import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bucket's entries, in Streams' transactional RocksDB store. Restore, standbys and fencing stay Streams' work; this
+ * A task's entries, in Streams' transactional RocksDB store. Restore, standbys and fencing stay Streams' work; this
  * adds word of each commit, and a view of the committed entries for readers on other threads.
  */
-public final class EntryStore implements StateStore, Entries.Writable {
+public final class EntryStore implements StateStore, Store {
     private final KeyValueStore<Bytes, byte[]> inner;
     private Runnable afterCommit = () -> {};
 
@@ -40,6 +44,18 @@ public final class EntryStore implements StateStore, Entries.Writable {
         afterCommit = listener;
     }
 
+    @Override
+    public List<byte[]> keys(byte[] from, int most) {
+        List<byte[]> keys = new ArrayList<>();
+        try (KeyValueIterator<Bytes, byte[]> entries = inner.range(Bytes.wrap(from), null)) {
+            while (keys.size() < most && entries.hasNext()) {
+                keys.add(entries.next().key.get());
+            }
+        }
+        return keys;
+    }
+
+    @Override
     public Entries committed() {
         ReadOnlyKeyValueStore<Bytes, byte[]> committed = inner.readOnly(IsolationLevel.READ_COMMITTED);
         return key -> {

@@ -1,5 +1,6 @@
 package io.riffle.topology.epoch;
 
+import io.riffle.kafka.Partition;
 import io.riffle.state.Entries;
 import io.riffle.state.RunSet;
 import io.riffle.topology.operator.Dataflow;
@@ -10,14 +11,14 @@ import java.util.Map;
  * What readers may know of a bucket.
  *
  * @param epoch the last complete epoch
- * @param covered for each input topic, the offset before which all messages are in that epoch
- * @param exchangeOffset the offset before which the bucket no longer needs its exchange partition
+ * @param covered for each of its partitions, the offset before which all messages are in that epoch
+ * @param pins for each sink, the epochs that are kept for it
  * @param entries what the runs are read from
  */
 public record BucketState(
         long epoch,
-        Map<String, Long> covered,
-        long exchangeOffset,
+        Map<Partition, Long> covered,
+        Map<String, List<Long>> pins,
         RunSet rows,
         RunSet errors,
         List<Dataflow.Usage> usage,

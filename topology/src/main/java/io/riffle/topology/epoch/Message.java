@@ -4,34 +4,27 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlState;
-import java.util.ArrayList;
+import io.riffle.topology.input.Input;
 import java.util.List;
+import java.util.SortedMap;
 
 /**
- * What buckets send each other. Messages from one bucket to another arrive in order and exactly once.
+ * What a pool's clock and its buckets are told. Those from one bucket or the clock to another arrive in order and exactly
+ * once. The others are <i>hints</i>, which are written outside transactions and do no harm if they come late or twice.
  *
  * <pre>
- * envelope = version:byte n message*                      all numbers varints
- * message  = 0 | 1 sender epoch | 2 epoch time | 3 exchange epoch batch | 4 sender depth epoch | 5 sender time | 6 sender epoch
+ * body    = n message*                                          all numbers varints; offsets as {@link Input#write} has them
+ * message = 1 epoch time mayStopShort:byte offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
+ *         | 5 sink:text committed wanted | 6 epoch read alarm offsets | 7 offsets | 8 n view:text*
  * </pre>
  */
 public sealed interface Message {
-    int VERSION = 1;
-
-    /** From a bucket to itself: there is work to go on with. It is harmless if sent twice, or by a zombie. */
-    record Wake() implements Message {}
-
-    /** To bucket 0: the sender has input in this epoch and would like it closed. */
-    record Request(int sender, long epoch) implements Message {}
-
-    /** To bucket 0: the sender has more input waiting, and would like this epoch to stay open until it sends its request. */
-    record Busy(int sender, long epoch) implements Message {}
-
-    /** To bucket 0: the sender would like an epoch at this time even with no input, or at none if it is 0. */
-    record Alarm(int sender, long timeMillis) implements Message {}
-
-    /** From bucket 0: this epoch takes no more input, and has this time. */
-    record Tick(long epoch, long timeMillis) implements Message {}
+    /**
+     * From the clock: read up to these offsets, and step them as this epoch with this time.
+     *
+     * @param mayStopShort whether the epoch is the view's alone, so that it may end before the offsets
+     */
+    record Tick(long epoch, long timeMillis, boolean mayStopShort, SortedMap<Input, Long> targets) implements Message {}
 
     /** Rows of an exchange. */
     record Data(int exchange, long epoch, Batch batch) implements Message {}
@@ -39,52 +32,82 @@ public sealed interface Message {
     /** The sender has sent all its rows of this epoch for the stage at this depth. */
     record Seal(int sender, int depth, long epoch) implements Message {}
 
+    /** The sender has taken so many more bytes of what it was sent. */
+    record Credit(long bytes) implements Message {}
+
+    /** A hint from a sink: its target has one epoch, and it would like to write another. Either may be 0. */
+    record Keep(String sink, long committed, long wanted) implements Message {}
+
+    /**
+     * To the clock: the sender has no epoch left to step.
+     *
+     * @param read the sum of its positions
+     * @param alarmMillis when it would like an epoch even with no input, or {@link Time#NEVER}
+     * @param ends how far its partitions are known to reach, which is at least as far as it has read
+     */
+    record Done(long epoch, long read, long alarmMillis, SortedMap<Input, Long> ends) implements Message {}
+
+    /** A hint to the clock: partitions reach this far. */
+    record Seen(SortedMap<Input, Long> ends) implements Message {}
+
+    /** A hint to the clock: somebody waits to read these views at one epoch. */
+    record Gather(List<String> views) implements Message {}
+
     static byte[] encode(List<Message> messages) {
-        ByteWriter out = new ByteWriter(64).writeByte(VERSION).writeLong(messages.size());
-        for (Message message : messages) {
-            if (message instanceof Request request) {
-                out.writeByte(1).writeLong(request.sender()).writeLong(request.epoch());
-            } else if (message instanceof Busy busy) {
-                out.writeByte(6).writeLong(busy.sender()).writeLong(busy.epoch());
-            } else if (message instanceof Tick tick) {
-                out.writeByte(2).writeLong(tick.epoch()).writeLong(tick.timeMillis());
-            } else if (message instanceof Data data) {
-                out.writeByte(3)
-                        .writeLong(data.exchange())
-                        .writeLong(data.epoch())
-                        .writeBatch(data.batch());
-            } else if (message instanceof Alarm alarm) {
-                out.writeByte(5).writeLong(alarm.sender()).writeLong(alarm.timeMillis());
-            } else if (message instanceof Seal seal) {
-                out.writeByte(4)
-                        .writeLong(seal.sender())
-                        .writeLong(seal.depth())
-                        .writeLong(seal.epoch());
-            } else {
-                out.writeByte(0);
-            }
-        }
-        return out.toBytes();
+        ByteWriter out = new ByteWriter(64);
+        return out.writeAll(messages, message -> write(message, out)).toBytes();
     }
 
-    static List<Message> decode(byte[] bytes, int start) {
-        ByteReader in = new ByteReader(bytes, start).expectVersion("an exchange message", VERSION);
-        List<Message> messages = new ArrayList<>();
-        for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            int kind = in.readByte();
-            messages.add(
-                    switch (kind) {
-                        case 0 -> new Wake();
-                        case 1 -> new Request(in.readInt(), in.readLong());
-                        case 2 -> new Tick(in.readLong(), in.readLong());
-                        case 3 -> new Data(in.readInt(), in.readLong(), in.readBatch());
-                        case 4 -> new Seal(in.readInt(), in.readInt(), in.readLong());
-                        case 5 -> new Alarm(in.readInt(), in.readLong());
-                        case 6 -> new Busy(in.readInt(), in.readLong());
-                        default ->
-                            throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
-                    });
+    static ByteWriter write(Message message, ByteWriter out) {
+        if (message instanceof Tick tick) {
+            out.writeByte(1)
+                    .writeLong(tick.epoch())
+                    .writeLong(tick.timeMillis())
+                    .writeBoolean(tick.mayStopShort());
+            return Input.write(tick.targets(), out);
+        } else if (message instanceof Data data) {
+            return out.writeByte(2)
+                    .writeLong(data.exchange())
+                    .writeLong(data.epoch())
+                    .writeBatch(data.batch());
+        } else if (message instanceof Seal seal) {
+            return out.writeByte(3)
+                    .writeLong(seal.sender())
+                    .writeLong(seal.depth())
+                    .writeLong(seal.epoch());
+        } else if (message instanceof Credit credit) {
+            return out.writeByte(4).writeLong(credit.bytes());
+        } else if (message instanceof Keep keep) {
+            return out.writeByte(5)
+                    .writeText(keep.sink())
+                    .writeLong(keep.committed())
+                    .writeLong(keep.wanted());
+        } else if (message instanceof Done done) {
+            out.writeByte(6).writeLong(done.epoch()).writeLong(done.read()).writeLong(done.alarmMillis());
+            return Input.write(done.ends(), out);
+        } else if (message instanceof Seen seen) {
+            return Input.write(seen.ends(), out.writeByte(7));
         }
-        return messages;
+        return out.writeByte(8).writeAll(((Gather) message).views(), out::writeText);
+    }
+
+    static List<Message> decode(byte[] body) {
+        ByteReader in = new ByteReader(body);
+        return in.readAll(() -> read(in));
+    }
+
+    static Message read(ByteReader in) {
+        int kind = in.readByte();
+        return switch (kind) {
+            case 1 -> new Tick(in.readLong(), in.readLong(), in.readBoolean(), Input.read(in));
+            case 2 -> new Data(in.readInt(), in.readLong(), in.readBatch());
+            case 3 -> new Seal(in.readInt(), in.readInt(), in.readLong());
+            case 4 -> new Credit(in.readLong());
+            case 5 -> new Keep(in.readText(), in.readLong(), in.readLong());
+            case 6 -> new Done(in.readLong(), in.readLong(), in.readLong(), Input.read(in));
+            case 7 -> new Seen(Input.read(in));
+            case 8 -> new Gather(in.readAll(in::readText));
+            default -> throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
+        };
     }
 }

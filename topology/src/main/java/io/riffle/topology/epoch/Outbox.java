@@ -8,10 +8,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ObjIntConsumer;
 
-/** What a bucket sends during one call, gathered by destination into as few envelopes as their size limit allows. */
+/** What a bucket sends during one slice, gathered by destination into as few letters as their size limit allows. */
 final class Outbox {
-    private static final int MAX_ENVELOPE_BYTES = 900_000;
-    private static final int MAX_ENVELOPE_ROWS = 1 << 17;
+
+    private static final int MAX_ROWS = 1 << 17;
 
     private final Map<Integer, List<Message>> byBucket = new TreeMap<>();
 
@@ -19,23 +19,23 @@ final class Outbox {
         byBucket.computeIfAbsent(bucket, unused -> new ArrayList<>()).add(message);
     }
 
-    /** Gives each envelope with its destination. */
-    void flush(ObjIntConsumer<byte[]> send) {
+    /** Gives each body with its destination. */
+    void flush(ObjIntConsumer<List<Message>> send) {
         byBucket.forEach((bucket, messages) -> {
-            List<Message> envelope = new ArrayList<>();
+            List<Message> body = new ArrayList<>();
             long bytes = 0;
             for (Message message : cutToSize(joinData(messages))) {
                 long size = 32
                         + (message instanceof Message.Data data ? data.batch().bytes() : 0);
-                if (!envelope.isEmpty() && bytes + size > MAX_ENVELOPE_BYTES) {
-                    send.accept(Message.encode(envelope), bucket);
-                    envelope.clear();
+                if (!body.isEmpty() && bytes + size > Letter.MAX_BYTES) {
+                    send.accept(List.copyOf(body), bucket);
+                    body.clear();
                     bytes = 0;
                 }
-                envelope.add(message);
+                body.add(message);
                 bytes += size;
             }
-            send.accept(Message.encode(envelope), bucket);
+            send.accept(List.copyOf(body), bucket);
         });
         byBucket.clear();
     }
@@ -64,7 +64,7 @@ final class Outbox {
         List<Message> pieces = new ArrayList<>();
         for (Message message : messages) {
             if (message instanceof Message.Data data) {
-                for (Batch piece : data.batch().split(MAX_ENVELOPE_ROWS, MAX_ENVELOPE_BYTES)) {
+                for (Batch piece : data.batch().split(MAX_ROWS, Letter.MAX_BYTES)) {
                     pieces.add(new Message.Data(data.exchange(), data.epoch(), piece));
                 }
             } else {

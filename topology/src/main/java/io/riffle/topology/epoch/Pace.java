@@ -1,16 +1,17 @@
 package io.riffle.topology.epoch;
 
 /**
- * How a bucket spends its time.
+ * How a pool spends its time.
  *
- * @param tickMillis the least time between two epochs
- * @param workMillis how long one call goes on starting slices of steps
+ * @param tickMillis the least time between two ticks
+ * @param workMillis how long one call of a task goes on starting slices
  * @param restMillis how long input must stay away before arrangements are merged whole
- * @param catchUpMillis how long an epoch may stay open while more input is waiting
+ * @param catchUpMillis how long a view that is far behind reads before it takes a step
+ * @param farOffsets how many offsets behind that is
+ * @param windowBytes how much one bucket may have sent another that the other has not taken yet
  */
-public record Pace(long tickMillis, long workMillis, long restMillis, long catchUpMillis) {
-    public static final Pace DEFAULT = new Pace(100, 200, 1000, 10_000);
+public record Pace(
+        long tickMillis, long workMillis, long restMillis, long catchUpMillis, long farOffsets, long windowBytes) {
 
-    /** For a clock that stands still within a call, which then does one slice. */
-    public static final Pace SLICED = new Pace(100, 0, 1000, 5000);
+    public static final Pace DEFAULT = new Pace(100, 20, 1000, 10_000, 500_000, 8 << 20);
 }

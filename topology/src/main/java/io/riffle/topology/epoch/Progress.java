@@ -3,11 +3,16 @@ package io.riffle.topology.epoch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.state.Entries;
-import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.input.Input;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,137 +20,159 @@ import org.jspecify.annotations.Nullable;
  * All that a bucket remembers beside its arrangements. It is one entry of the store, written with every change.
  *
  * <pre>
- * progress = version:byte open requested wanted issued issuedAt time alarm exchangeOffset alarms positions covered n closed* stage*
- * closed   = epoch time positions
+ * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold*
+ * closed   = epoch time positions                         positions and the like as {@link Input#write} has them
  * stage    = done node cursor:bytes sealed*               one sealed epoch for each bucket
+ * credit   = unconfirmed owed                             one pair for each bucket
+ * hold     = sink:text committed n pin*
  * </pre>
  */
-final class Progress {
-    private static final int VERSION = 1;
+public final class Progress {
     /** No arrangement has a key this short. */
-    private static final byte[] KEY = {0};
+    public static final byte[] KEY = {0};
+
+    private static final int VERSION = 2;
 
     /** How far the operators between two exchanges are. */
-    static final class Stage {
+    public static final class Stage {
         /** The last epoch that every operator of the stage has stepped. */
-        long done;
-        /** The place in the stage of the operator that is stepping the next epoch, and its cursor. */
-        int node;
+        public long done;
 
-        byte @Nullable [] cursor;
+        /** The place in the stage of the operator that is stepping the next epoch, and its cursor. */
+        public int node;
+
+        public byte @Nullable [] cursor;
+
         /** For each bucket, the last epoch that it has sealed to this stage. */
-        final long[] sealed;
+        public final long[] sealed;
 
         Stage(int buckets) {
             sealed = new long[buckets];
         }
     }
 
-    /** What a tick fixed of an epoch. */
-    static final class Closed {
-        final long timeMillis;
-        final long[] positions;
+    /** An epoch whose input has all been read. */
+    public record Closed(long timeMillis, SortedMap<Input, Long> positions) {}
 
-        Closed(long timeMillis, long[] positions) {
-            this.timeMillis = timeMillis;
-            this.positions = positions;
-        }
-    }
+    /** The epoch that a sink's target is known to have had, and those from there on that it may have now. */
+    public record Kept(long committed, SortedSet<Long> pins) {}
 
-    /** The epoch that input is stamped with. */
-    long open = Dataflow.FIRST_EPOCH;
-    /** The last epoch that this bucket has asked to be closed. */
-    long requested;
-    /** In bucket 0: the last epoch that any bucket has asked for, the last that it has closed, and when. */
-    long wanted = Dataflow.FIRST_EPOCH;
+    /** The view's first epoch, or 0. */
+    public long first;
 
-    long issued;
-    long issuedAtMillis;
-    /** In bucket 0: the time of the last epoch that it has closed, and the last alarm of each bucket. */
-    long timeMillis;
+    /** Whether the clock has been told of the last complete epoch. */
+    boolean reported;
 
-    final long[] alarms;
+    /** For each partition, the offset up to which it has been read. */
+    public final SortedMap<Input, Long> positions;
 
-    /** The last alarm that this bucket has sent. */
-    long alarmMillis;
-
-    /** The offset up to which the exchange topic has been read. */
-    long exchangeOffset;
-    /** For each input topic, the offset up to which it has been read. */
-    final long[] positions;
     /** The positions of the last complete epoch. */
-    long[] covered;
-    /** The epochs that are closed but not complete. */
-    final NavigableMap<Long, Closed> closed = new TreeMap<>();
+    public SortedMap<Input, Long> covered;
 
-    final List<Stage> stages;
+    /** See {@link Tombstones}. */
+    final SortedMap<Input, Long> unreadSince = new TreeMap<>();
+
+    final SortedMap<Input, Long> deadlines = new TreeMap<>();
+
+    /** The epoch whose input is being read. */
+    Message.@Nullable Tick reading;
+
+    /** The epochs that are closed but not complete. */
+    public final NavigableMap<Long, Closed> closed = new TreeMap<>();
+
+    public final List<Stage> stages;
+
+    /** For each bucket, the bytes sent to it that it has not confirmed, and those taken from it that this one has not. */
+    final long[] unconfirmed;
+
+    final long[] owed;
+
+    /** By sink. */
+    public final SortedMap<String, Kept> holds = new TreeMap<>();
+
     private byte @Nullable [] saved;
 
-    Progress(Entries entries, long[] starts, int stageCount, int buckets) {
-        positions = starts.clone();
-        covered = starts.clone();
-        alarms = new long[buckets];
-        stages = Stream.generate(() -> new Stage(buckets)).limit(stageCount).toList();
-        saved = entries.get(KEY);
-        if (saved != null) {
-            read(new ByteReader(saved).expectVersion("a bucket's progress", VERSION));
+    /** That of a bucket which has done nothing yet. */
+    public Progress(ViewSpec spec, int bucket) {
+        int buckets = spec.plan().buckets();
+        positions = spec.startsOf(bucket);
+        covered = spec.startsOf(bucket);
+        stages = Stream.generate(() -> new Stage(buckets))
+                .limit(IntStream.of(spec.plan().depths()).max().orElseThrow() + 1)
+                .toList();
+        unconfirmed = new long[buckets];
+        owed = new long[buckets];
+    }
+
+    static Progress load(ViewSpec spec, int bucket, Entries entries) {
+        Progress progress = new Progress(spec, bucket);
+        progress.saved = entries.get(KEY);
+        if (progress.saved != null) {
+            progress.read(new ByteReader(progress.saved).expectVersion("a bucket's progress", VERSION));
         }
+        return progress;
     }
 
     /** The last epoch that all stages have stepped. */
-    long complete() {
+    public long complete() {
         return stages.get(stages.size() - 1).done;
     }
 
     void save(Entries.Writable entries) {
-        ByteWriter out = new ByteWriter(128).writeByte(VERSION);
-        write(out, open, requested, wanted, issued, issuedAtMillis, timeMillis, alarmMillis, exchangeOffset);
-        write(out, alarms);
-        write(out, positions);
-        write(out, covered);
-        out.writeLong(closed.size());
-        closed.forEach((epoch, fixed) -> write(out.writeLong(epoch).writeLong(fixed.timeMillis), fixed.positions));
-        for (Stage stage : stages) {
-            write(out.writeLong(stage.done).writeLong(stage.node).writeBytes(stage.cursor), stage.sealed);
-        }
-        byte[] bytes = out.toBytes();
+        byte[] bytes = toBytes();
         if (!Arrays.equals(bytes, saved)) {
             entries.put(KEY, bytes);
             saved = bytes;
         }
     }
 
+    public byte[] toBytes() {
+        ByteWriter out = new ByteWriter(256).writeByte(VERSION).writeLong(first).writeBoolean(reported);
+        List.of(positions, covered, unreadSince, deadlines).forEach(offsets -> Input.write(offsets, out));
+        out.writeBoolean(reading != null);
+        if (reading != null) {
+            Message.write(reading, out);
+        }
+        out.writeAll(
+                closed.entrySet(),
+                epoch -> Input.write(
+                        epoch.getValue().positions(),
+                        out.writeLong(epoch.getKey()).writeLong(epoch.getValue().timeMillis())));
+        for (Stage stage : stages) {
+            out.writeLong(stage.done).writeLong(stage.node).writeBytes(stage.cursor);
+            LongStream.of(stage.sealed).forEach(out::writeLong);
+        }
+        for (int bucket = 0; bucket < owed.length; bucket++) {
+            out.writeLong(unconfirmed[bucket]).writeLong(owed[bucket]);
+        }
+        out.writeAll(
+                holds.entrySet(),
+                hold -> out.writeText(hold.getKey())
+                        .writeLong(hold.getValue().committed())
+                        .writeAll(hold.getValue().pins(), out::writeLong));
+        return out.toBytes();
+    }
+
     private void read(ByteReader in) {
-        open = in.readLong();
-        requested = in.readLong();
-        wanted = in.readLong();
-        issued = in.readLong();
-        issuedAtMillis = in.readLong();
-        timeMillis = in.readLong();
-        alarmMillis = in.readLong();
-        exchangeOffset = in.readLong();
-        fill(alarms, in);
-        fill(positions, in);
-        fill(covered, in);
+        first = in.readLong();
+        reported = in.readBoolean();
+        List.of(positions, covered, unreadSince, deadlines).forEach(offsets -> offsets.putAll(Input.read(in)));
+        reading = in.readBoolean() ? (Message.Tick) Message.read(in) : null;
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            closed.put(in.readLong(), new Closed(in.readLong(), fill(new long[positions.length], in)));
+            closed.put(in.readLong(), new Closed(in.readLong(), Input.read(in)));
         }
         for (Stage stage : stages) {
             stage.done = in.readLong();
             stage.node = in.readInt();
             stage.cursor = in.readBytes();
-            fill(stage.sealed, in);
+            Arrays.setAll(stage.sealed, bucket -> in.readLong());
         }
-    }
-
-    private static void write(ByteWriter out, long... values) {
-        for (long value : values) {
-            out.writeLong(value);
+        for (int bucket = 0; bucket < owed.length; bucket++) {
+            unconfirmed[bucket] = in.readLong();
+            owed[bucket] = in.readLong();
         }
-    }
-
-    private static long[] fill(long[] values, ByteReader in) {
-        Arrays.setAll(values, index -> in.readLong());
-        return values;
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            holds.put(in.readText(), new Kept(in.readLong(), new TreeSet<>(in.readAll(in::readLong))));
+        }
     }
 }

@@ -1,4 +1,4 @@
-/** A plan run in memory on the calling thread, by the same buckets and operators: for one-off queries, and for tests with no broker. */
+/** Runs a plan once, for a one-off query. */
 @NullMarked
 package io.riffle.topology.local;
 

@@ -1,6 +1,7 @@
 package io.riffle.topology.operator;
 
 import io.riffle.state.Arrangement;
+import io.riffle.state.Hold;
 import io.riffle.state.Horizon;
 import io.riffle.state.RunSet;
 import java.util.ArrayList;
@@ -23,6 +24,9 @@ final class Arrangements {
 
     /** Up to this many runs, a merge waits if it would soon be done again or be thrown away. */
     private static final int PATIENT_RUNS = 256;
+
+    /** A subscriber that is slow, or a peer that is silent, keeps apart only the epochs of the newest runs. */
+    private static final int MAX_HELD_RUNS = 1200;
 
     private final List<Held> all = new ArrayList<>();
     private final List<Dataflow.Usage> usage = new ArrayList<>();
@@ -50,7 +54,7 @@ final class Arrangements {
         }
     }
 
-    void planMerges(long stepped, Horizon readers, boolean atRest) {
+    void planMerges(long stepped, Hold readers, boolean passesOn, boolean atRest) {
         // Any operator may add an error, and readers come and go unseen.
         changed.or(read);
         if (stepped != plannedEpoch || atRest != plannedAtRest) {
@@ -63,18 +67,19 @@ final class Arrangements {
             switch (all.get(place).merging()) {
                 case ALWAYS -> arrangement.planMerges(Horizon.ALL, atRest);
                 case WHEN_STEPPED -> arrangement.planMerges((first, last) -> last <= stepped, atRest);
-                case WHEN_READ ->
-                    arrangement.planMerges(
-                            arrangement.runCount() > PATIENT_RUNS ? readers : patient(readers, stepped), atRest);
+                case WHEN_READ -> arrangement.planMerges(ofReaders(arrangement, readers, stepped, passesOn), atRest);
                 case NEVER -> {}
             }
             merging.set(place, arrangement.isMerging());
         });
     }
 
-    private static Horizon patient(Horizon readers, long stepped) {
-        boolean kept = readers.passedOn().isEmpty();
-        return (first, last) -> kept && last <= stepped && readers.allowsMerge(first, last);
+    private static Horizon ofReaders(Arrangement arrangement, Hold readers, long complete, boolean passesOn) {
+        if (arrangement.runCount() <= PATIENT_RUNS) {
+            return (first, last) -> !passesOn && last <= complete && readers.allowsMerge(first, last);
+        }
+        return new Hold(
+                Math.max(readers.floor(), Math.min(complete, arrangement.epochBefore(MAX_HELD_RUNS))), readers.pins());
     }
 
     boolean isMerging() {

@@ -17,7 +17,7 @@ record ConstantRows(Node.Constant node, Wiring wiring) implements Operator {
 
     @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
-        if (epoch == Dataflow.FIRST_EPOCH && wiring.bucket() == 0) {
+        if (wiring.isFirstEpoch() && wiring.bucket() == 0) {
             List<ColumnBuilder> columns = node.types().stream()
                     .map(type -> type.storage().builder(node.rows().size()))
                     .toList();

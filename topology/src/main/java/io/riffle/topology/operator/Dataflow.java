@@ -9,7 +9,7 @@ import io.riffle.serdes.Decoder;
 import io.riffle.state.Arrangement;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Entries;
-import io.riffle.state.Horizon;
+import io.riffle.state.Hold;
 import io.riffle.state.Layout;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A plan's operators in one bucket, wired together, with their arrangements. */
 public final class Dataflow {
-    public static final long FIRST_EPOCH = 1;
+
     public static final long NEVER = Long.MAX_VALUE;
 
     private static final int ARRANGEMENTS_PER_NODE = 16;
@@ -30,6 +30,9 @@ public final class Dataflow {
     public interface Sender {
         void send(int bucket, int exchange, long epoch, Batch batch);
     }
+
+    /** An epoch as a step sees it. */
+    public record Epoch(long number, long timeMillis, boolean isFirst) {}
 
     /** Where a bucket keeps its state. */
     public record Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes) {}
@@ -52,7 +55,7 @@ public final class Dataflow {
     private final Arrangement rows;
     private final Arrangement errors;
     private final List<Timer> timers;
-    private long timeMillis;
+    private Epoch stepping = new Epoch(0, 0, false);
 
     public Dataflow(Plan plan, int bucket, Memory memory, Sender sender) {
         this.plan = plan;
@@ -144,9 +147,9 @@ public final class Dataflow {
     }
 
     /** See {@link Operator#step}. All the node's inputs must have finished the epoch. */
-    public byte @Nullable [] step(int node, long epoch, long epochMillis, byte @Nullable [] cursor) {
-        timeMillis = epochMillis;
-        return operator(node).step(epoch, cursor);
+    public byte @Nullable [] step(int node, Epoch epoch, byte @Nullable [] cursor) {
+        stepping = epoch;
+        return operator(node).step(epoch.number(), cursor);
     }
 
     /** The earliest time at which an epoch would change something even with no input, or {@link #NEVER}. */
@@ -160,8 +163,8 @@ public final class Dataflow {
     }
 
     /** Starts the merges that are due, given the last epoch that all operators have stepped. */
-    public void planMerges(long stepped, Horizon readers, boolean atRest) {
-        held.planMerges(stepped, readers, atRest);
+    public void planMerges(long stepped, Hold readers, boolean passesOn, boolean atRest) {
+        held.planMerges(stepped, readers, passesOn, atRest);
     }
 
     public boolean isMerging() {
@@ -181,9 +184,19 @@ public final class Dataflow {
         held.save();
     }
 
+    /** The id of the arrangement that holds the rows of a plan's view. */
+    public static int rowsArrangement(Plan plan) {
+        return (plan.nodes().size() - 1) * ARRANGEMENTS_PER_NODE;
+    }
+
     /** Forgets the view's rows up to an epoch. */
     public void forgetRows(long epoch) {
         rows.discardUpTo(epoch);
+    }
+
+    /** Whether the view's rows at an epoch can still be told from later ones, also once the merges under way have ended. */
+    public boolean isApart(long epoch) {
+        return rows.keepsApart(epoch);
     }
 
     public RunSet rows() {
@@ -231,7 +244,12 @@ public final class Dataflow {
 
         @Override
         public long timeMillis() {
-            return timeMillis;
+            return stepping.timeMillis();
+        }
+
+        @Override
+        public boolean isFirstEpoch() {
+            return stepping.isFirst();
         }
 
         @Override

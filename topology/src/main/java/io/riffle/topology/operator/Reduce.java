@@ -46,7 +46,7 @@ final class Reduce implements Operator {
 
     @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] cursor) {
-        if (alwaysOneRow && epoch == Dataflow.FIRST_EPOCH && cursor == null && wiring.bucket() == 0) {
+        if (alwaysOneRow && wiring.isFirstEpoch() && cursor == null && wiring.bucket() == 0) {
             emit(epoch, Batch.EMPTY, accumulators.zero());
         }
         RunSet runs = groups.runs();

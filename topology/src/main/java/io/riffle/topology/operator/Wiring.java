@@ -32,6 +32,9 @@ interface Wiring {
     /** The time of the epoch that is being stepped. It is the same in every bucket, and never goes back. */
     long timeMillis();
 
+    /** Whether the epoch that is being stepped is the view's first. */
+    boolean isFirstEpoch();
+
     /** The few bytes that the operator last kept beside its arrangements, if any. */
     byte @Nullable [] note();
 

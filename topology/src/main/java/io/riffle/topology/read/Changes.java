@@ -39,7 +39,7 @@ public record Changes(@Nullable Lease before, Lease now) {
     /** How many diffs are stored for this. They may sum to fewer. */
     public long records() {
         if (before != null && before.isOfSameView(now)) {
-            return now.rows(runs -> runs.after(before.ownEpoch()).records());
+            return now.rows(runs -> runs.after(before.epoch()).records());
         }
         return now.rows(RunSet::records) + (before == null ? 0 : before.rows(RunSet::records));
     }
@@ -49,8 +49,7 @@ public record Changes(@Nullable Lease before, Lease now) {
         Consumer<Batch> shown = rows -> sink.accept(rows.project(now.view().shown()));
         if (before != null && before.isOfSameView(now)) {
             Lease.drain(
-                    last -> now.rows(runs -> runs.after(before.ownEpoch()).scan(last, Sizes.DEFAULT.sliceRows())),
-                    shown);
+                    last -> now.rows(runs -> runs.after(before.epoch()).scan(last, Sizes.DEFAULT.sliceRows())), shown);
             return;
         }
         if (before != null) {

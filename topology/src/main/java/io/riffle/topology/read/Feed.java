@@ -4,10 +4,10 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
 import io.riffle.core.type.Field;
 import io.riffle.state.Scratch;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -44,7 +44,7 @@ public final class Feed implements AutoCloseable {
 
     private final Supplier<ViewState> current;
     private final Function<Node.View, Filter> filters;
-    private final Supplier<Instant> deadline;
+    private final Supplier<Deadline> deadline;
     private final Scratch.Space space;
     private ViewState view;
     private Filter filter;
@@ -55,7 +55,7 @@ public final class Feed implements AutoCloseable {
     public Feed(
             Supplier<ViewState> current,
             Function<Node.View, Filter> filters,
-            Supplier<Instant> deadline,
+            Supplier<Deadline> deadline,
             Scratch.Space space) {
         this.current = current;
         this.deadline = deadline;
@@ -73,10 +73,13 @@ public final class Feed implements AutoCloseable {
     /** Gives the events of the next epoch, which are none if it changed nothing. Returns false if none came in time. */
     public boolean next(Duration wait, Consumer<Event> sink) {
         if (errors < 0) {
-            give(lease.epoch(), true, lease.errorCount(), rows -> scan(Lease.Part.ROWS, rows), sink);
-        } else if (view.reaches(lease.epoch() + 1, Instant.now().plus(wait))) {
-            give(lease.epoch() + 1, false, lease.nextErrorCount(), rows -> scan(Lease.Part.NEXT_CHANGES, rows), sink);
-            lease.advance();
+            give(lease.epoch(), true, lease.errorCount(), rows -> scan(lease, 0, rows), sink);
+        } else if (view.passes(lease.epoch(), view.time().after(wait))) {
+            Lease next = lease.next();
+            try (Lease before = lease) {
+                lease = next;
+                give(lease.epoch(), false, lease.errorCount(), rows -> scan(lease, before.epoch(), rows), sink);
+            }
         } else if (view.isRetired()) {
             moveOn(sink);
         } else {
@@ -102,15 +105,16 @@ public final class Feed implements AutoCloseable {
         }
     }
 
-    private void scan(Lease.Part part, Consumer<Batch> sink) {
+    /** The diffs between an epoch, which may be 0, and a leased one. */
+    private void scan(Lease now, long since, Consumer<Batch> sink) {
         Node.View shape = view.view();
-        boolean asStored = part == Lease.Part.ROWS
-                || shape.shown().size() == shape.stored().size();
-        Lease.drain(after -> lease.slice(part, filter.key(), after, EVENT_ROWS), rows -> {
-            Batch shown = rows.project(shape.shown());
-            // A change to a hidden column alone is no change to a subscriber.
-            sink.accept(asStored ? shown : RowOrder.ASCENDING.consolidate(shown));
-        });
+        boolean asStored = since == 0 || shape.shown().size() == shape.stored().size();
+        Lease.drain(
+                after -> now.rows(runs -> Lease.slice(runs.after(since), filter.key(), after, EVENT_ROWS)), rows -> {
+                    Batch shown = rows.project(shape.shown());
+                    // A change to a hidden column alone is no change to a subscriber.
+                    sink.accept(asStored ? shown : RowOrder.ASCENDING.consolidate(shown));
+                });
     }
 
     /** Holds each piece back until the next is known, so that the last can be marked. */

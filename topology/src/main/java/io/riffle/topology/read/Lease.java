@@ -3,13 +3,13 @@ package io.riffle.topology.read;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
 import io.riffle.state.RunGoneException;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.state.Slice;
 import io.riffle.topology.epoch.BucketState;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,14 +24,12 @@ public final class Lease implements AutoCloseable {
     public enum Part {
         ROWS,
         /** The view's {@link ErrorRows}. */
-        ERRORS,
-        /** For a follower: the diffs of the next epoch, which the view must have reached. */
-        NEXT_CHANGES
+        ERRORS
     }
 
     private final ViewState view;
     private final boolean follows;
-    private volatile long epoch;
+    private final long epoch;
 
     Lease(ViewState view, long epoch, boolean follows) {
         this.view = view;
@@ -40,16 +38,11 @@ public final class Lease implements AutoCloseable {
     }
 
     public long epoch() {
-        return view.base() + epoch;
+        return epoch;
     }
 
     public Node.View view() {
         return view.view();
-    }
-
-    /** The epoch as the buckets count it. */
-    long ownEpoch() {
-        return epoch;
     }
 
     boolean isOfSameView(Lease other) {
@@ -72,9 +65,11 @@ public final class Lease implements AutoCloseable {
 
     /** Some of the rows that start with a key and follow a row. A key of no columns starts every row. */
     public Slice slice(Part part, Batch key, @Nullable Batch after, int maxRows) {
-        return read(
-                state -> runs(part, state),
-                runs -> key.columns().isEmpty() ? runs.scan(after, maxRows) : runs.lookup(key, after, maxRows));
+        return read(state -> runs(part, state), runs -> slice(runs, key, after, maxRows));
+    }
+
+    static Slice slice(RunSet runs, Batch key, @Nullable Batch after, int maxRows) {
+        return key.columns().isEmpty() ? runs.scan(after, maxRows) : runs.lookup(key, after, maxRows);
     }
 
     /** All rows that start with a key, in order, in batches that are not empty. */
@@ -82,7 +77,7 @@ public final class Lease implements AutoCloseable {
         drain(after -> slice(part, key, after, Sizes.DEFAULT.sliceRows()), sink);
     }
 
-    static void drain(Function<@Nullable Batch, Slice> read, Consumer<Batch> sink) {
+    public static void drain(Function<@Nullable Batch, Slice> read, Consumer<Batch> sink) {
         Batch after = null;
         do {
             Slice slice = read.apply(after);
@@ -94,18 +89,35 @@ public final class Lease implements AutoCloseable {
     }
 
     public long errorCount() {
-        return read(state -> runs(Part.ERRORS, state), RunSet::copies);
+        return errors(RunSet::copies);
     }
 
-    /** For a follower: the errors that stand at the next epoch. */
-    public long nextErrorCount() {
-        return read(state -> state.errors().upTo(epoch + 1), RunSet::copies);
+    /** Reads the view's errors, as {@link #rows} does. */
+    public <T> T errors(Function<RunSet, T> reader) {
+        return read(state -> runs(Part.ERRORS, state), reader);
     }
 
-    /** For a follower: gives up this epoch for the next. */
-    public void advance() {
+    /**
+     * For a follower whose view has moved on: leases the next epoch that changed anything. If the follower was so slow that
+     * epochs have been merged, it is the first that can still be told from later ones.
+     */
+    public Lease next() {
         synchronized (view) {
-            epoch++;
+            List<BucketState> all = view.bucketsFor(this, null, view.time().after(FOLLOWER_PATIENCE));
+            RunSet rows =
+                    all.stream().map(BucketState::rows).reduce(RunSet::plus).orElseThrow();
+            RunSet errors =
+                    all.stream().map(BucketState::errors).reduce(RunSet::plus).orElseThrow();
+            long last = view.epoch();
+            long next = epoch;
+            do {
+                next = Math.min(
+                        last,
+                        Math.min(
+                                rows.nextChange(next).orElse(last),
+                                errors.nextChange(next).orElse(last)));
+            } while (next < last && !(rows.separates(next) && errors.separates(next)));
+            return view.add(new Lease(view, next, true));
         }
     }
 
@@ -113,12 +125,11 @@ public final class Lease implements AutoCloseable {
         return switch (part) {
             case ROWS -> state.rows().upTo(epoch);
             case ERRORS -> state.errors().upTo(epoch);
-            case NEXT_CHANGES -> state.rows().at(epoch + 1);
         };
     }
 
     private <T> T read(Function<BucketState, RunSet> part, Function<RunSet, T> reader) {
-        Instant deadline = Instant.now().plus(follows ? FOLLOWER_PATIENCE : ViewState.PATIENCE);
+        Deadline deadline = view.time().after(follows ? FOLLOWER_PATIENCE : ViewState.PATIENCE);
         List<BucketState> stale = null;
         while (true) {
             List<BucketState> states = view.bucketsFor(this, stale, deadline);

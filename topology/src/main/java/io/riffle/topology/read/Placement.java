@@ -2,6 +2,7 @@ package io.riffle.topology.read;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.state.Hold;
 import io.riffle.topology.epoch.BucketState;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,6 +27,7 @@ final class Placement {
     private final long[] epochs;
     private final Map<Integer, BucketState> local = new HashMap<>();
     private final Map<String, Report> peers = new TreeMap<>();
+    private long epoch;
 
     Placement(int buckets) {
         epochs = new long[buckets];
@@ -33,11 +35,7 @@ final class Placement {
 
     /** The last epoch that all buckets have committed, or 0. */
     long epoch() {
-        return Arrays.stream(epochs).min().orElseThrow();
-    }
-
-    long epoch(int bucket) {
-        return epochs[bucket];
+        return epoch;
     }
 
     Map<Integer, BucketState> local() {
@@ -68,7 +66,10 @@ final class Placement {
     }
 
     private void note(int bucket, BucketState state) {
-        epochs[bucket] = Math.max(epochs[bucket], state.epoch());
+        if (state.epoch() > epochs[bucket]) {
+            epochs[bucket] = state.epoch();
+            epoch = Arrays.stream(epochs).min().orElseThrow();
+        }
     }
 
     /** The peer that has a bucket, unless it is here or nowhere. */
@@ -121,5 +122,10 @@ final class Placement {
                 .map(Report::failure)
                 .filter(Objects::nonNull)
                 .findFirst();
+    }
+
+    /** What the readers of all other instances hold. */
+    Hold peersHold() {
+        return peers.values().stream().map(Report::hold).reduce(Hold.of(List.of()), Hold::and);
     }
 }

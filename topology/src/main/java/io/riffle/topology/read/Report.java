@@ -1,5 +1,6 @@
 package io.riffle.topology.read;
 
+import io.riffle.state.Hold;
 import io.riffle.topology.epoch.BucketState;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,15 @@
 package io.riffle.topology.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.Node;
+import io.riffle.kafka.Partition;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Entries;
+import io.riffle.state.Hold;
 import io.riffle.state.Layout;
 import io.riffle.state.RunReader;
 import io.riffle.state.RunSet;
@@ -27,13 +28,15 @@ import java.util.stream.Stream;
  *
  * <pre>
  * report = version:byte floor n pin* failure:bytes n bucket*         all numbers varints
- * bucket = index epoch n (topic:bytes offset)* runs runs n usage*    the runs of the rows, and of the errors
- * runs   = arrangement n run*                                        each as in a manifest
+ * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)*
+ * runs   = arrangement n run*                                        of the rows, then of the errors; as in a manifest
  * usage  = name:bytes operator:bytes records bytes
  * </pre>
+ *
+ * Version 1 has no pins, and no partitions, which were the buckets' own.
  */
 public final class ReportCodec {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private record Remote(Entries entries, RunReader rows, RunReader errors) {}
 
@@ -55,33 +58,36 @@ public final class ReportCodec {
         out.writeBytes(report.failure() == null ? null : report.failure().getBytes(UTF_8));
         out.writeLong(report.buckets().size());
         new TreeMap<>(report.buckets()).forEach((index, bucket) -> {
-            out.writeLong(index)
-                    .writeLong(bucket.epoch())
-                    .writeLong(bucket.covered().size());
-            new TreeMap<>(bucket.covered())
-                    .forEach((topic, offset) ->
-                            out.writeBytes(topic.getBytes(UTF_8)).writeLong(offset));
+            out.writeLong(index).writeLong(bucket.epoch());
+            out.writeAll(
+                    bucket.covered().entrySet(),
+                    end -> out.writeText(end.getKey().topic())
+                            .writeLong(end.getKey().index())
+                            .writeLong(end.getValue()));
             bucket.rows().write(out);
             bucket.errors().write(out);
             out.writeLong(bucket.usage().size());
             for (Dataflow.Usage usage : bucket.usage()) {
-                out.writeBytes(usage.name().getBytes(UTF_8))
-                        .writeBytes(usage.operator().getBytes(UTF_8));
+                out.writeText(usage.name()).writeText(usage.operator());
                 out.writeLong(usage.records()).writeLong(usage.bytes());
             }
+            out.writeAll(
+                    bucket.pins().entrySet(),
+                    kept -> out.writeText(kept.getKey()).writeAll(kept.getValue(), out::writeLong));
         });
         return out.toBytes();
     }
 
     public Report read(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes).expectVersion("another instance's report", VERSION);
+        ByteReader in = new ByteReader(bytes);
+        int version = in.readVersion("another instance's report", VERSION);
         Hold hold = new Hold(
                 in.readLong(), Stream.generate(in::readLong).limit(in.readInt()).toList());
         byte[] failure = in.readBytes();
         Map<Integer, BucketState> buckets = new HashMap<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             int index = in.readInt();
-            buckets.put(index, readBucket(in, remotes.computeIfAbsent(index, this::remote)));
+            buckets.put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
         }
         return new Report(hold, buckets, failure == null ? null : new String(failure, UTF_8));
     }
@@ -92,22 +98,20 @@ public final class ReportCodec {
                 entries, new RunReader(layout, entries, cache), new RunReader(Layout.ascending(0), entries, cache));
     }
 
-    private static BucketState readBucket(ByteReader in, Remote remote) {
+    private static BucketState readBucket(ByteReader in, int version, int index, Remote remote) {
         long epoch = in.readLong();
-        Map<String, Long> covered = new HashMap<>();
+        Map<Partition, Long> covered = new HashMap<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            covered.put(text(in), in.readLong());
+            covered.put(new Partition(in.readText(), version == 1 ? index : in.readInt()), in.readLong());
         }
         RunSet rows = remote.rows().read(in);
         RunSet errors = remote.errors().read(in);
-        List<Dataflow.Usage> usage = Stream.generate(
-                        () -> new Dataflow.Usage(text(in), text(in), in.readLong(), in.readLong()))
-                .limit(in.readInt())
-                .toList();
-        return new BucketState(epoch, covered, 0, rows, errors, usage, remote.entries());
-    }
-
-    private static String text(ByteReader in) {
-        return new String(requireNonNull(in.readBytes()), UTF_8);
+        List<Dataflow.Usage> usage =
+                in.readAll(() -> new Dataflow.Usage(in.readText(), in.readText(), in.readLong(), in.readLong()));
+        Map<String, List<Long>> pins = new HashMap<>();
+        for (int remaining = version == 1 ? 0 : in.readInt(); remaining > 0; remaining--) {
+            pins.put(in.readText(), in.readAll(in::readLong));
+        }
+        return new BucketState(epoch, covered, pins, rows, errors, usage, remote.entries());
     }
 }

@@ -1,123 +1,138 @@
 package io.riffle.topology.read;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Plan;
-import io.riffle.state.Horizon;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
+import io.riffle.kafka.Partition;
+import io.riffle.serdes.Messages;
+import io.riffle.state.Hold;
+import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.BucketState;
+import io.riffle.topology.epoch.ViewSpec;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The committed state of a view's buckets, here and on other instances, and who is reading it.
+ * The committed state of a view's buckets, here and on other instances, and who is reading it. The view's epoch is that
+ * of its slowest bucket.
  *
- * <p>The view's epoch is that of its slowest bucket. Buckets count their epochs from 1; readers see them from a base, so
- * that epochs go on growing when another definition takes over a name. Leases are taken under the same lock under which
- * buckets learn what they may merge.
+ * <p>An instance's {@link Hold} has a floor of at most its own idea of that epoch, which never goes back and is the only
+ * one that it leases anew. So what it last reported still covers every lease that it has taken since.
  */
-public final class ViewState {
+public final class ViewState implements Bucket.Observer {
+    /** Stands for the pool where a failure is not that of one bucket. */
+    public static final int ALL_BUCKETS = -1;
+
     /** How long a read waits for buckets that were there before. */
     static final Duration PATIENCE = Duration.ofSeconds(10);
 
-    private final String name;
-    private final Node.View view;
-    private final long base;
-    private final Placement placement;
-    private final Readers readers;
-    private Runnable onChange = () -> {};
-    private long changes;
-    private @Nullable SqlException failure;
-    private boolean passesOn;
-    private volatile boolean retired;
-    private boolean closed;
+    /**
+     * What has gone through the buckets that run here.
+     *
+     * @param rowsOut the diffs that they have committed
+     * @param freshnessMillis from the timestamp of a recent message to the commit of its epoch
+     */
+    public record Throughput(long messagesIn, long rowsOut, long freshnessMillis) {}
 
-    public ViewState(String name, Plan plan, long base) {
-        this.name = name;
-        this.view = plan.view();
-        this.base = base;
-        this.placement = new Placement(plan.buckets());
-        this.readers = new Readers(placement);
+    private final Time time;
+    private final Placement placement;
+    private final Set<Lease> leases = new HashSet<>();
+    private final SortedMap<Integer, SqlException> failures = new TreeMap<>();
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private final Traffic traffic = new Traffic();
+    private volatile ViewSpec spec;
+    private long changes;
+    private @Nullable SqlException closed;
+
+    public ViewState(ViewSpec spec, Time time) {
+        this.spec = spec;
+        this.time = time;
+        this.placement = new Placement(spec.plan().buckets());
+    }
+
+    public ViewSpec spec() {
+        return spec;
     }
 
     public Node.View view() {
-        return view;
+        return spec.plan().view();
     }
 
-    /** All epochs of this view lie above this. */
-    public long base() {
-        return base;
-    }
-
-    /** Sets what runs, under this object's lock, when peers should hear of a change at once. */
-    public synchronized void onChange(Runnable listener) {
-        onChange = listener;
-    }
-
-    /** Makes this a view that forgets its rows once no lease is before them. Its sink must always have one. */
-    public synchronized void passRowsOn() {
-        passesOn = true;
-    }
-
-    /** Another definition has taken over. This one takes no more input and keeps all its epochs. */
-    public synchronized void retire() {
-        retired = true;
-        notifyAll();
+    Time time() {
+        return time;
     }
 
     public boolean isRetired() {
-        return retired;
+        return spec.mode() == ViewSpec.Mode.RETIRED;
+    }
+
+    public synchronized void update(ViewSpec changed) {
+        spec = changed;
+        changed();
+    }
+
+    /** Has a listener run, under this object's lock, after each change, until the result is run. */
+    public Runnable listen(Runnable listener) {
+        listeners.add(listener);
+        return () -> listeners.remove(listener);
     }
 
     public synchronized void publish(int bucket, BucketState state) {
-        if (bucket == 0 && readers.term() == 0) {
-            readers.beginTerm();
-        }
+        traffic.committed(placement.local().get(bucket), state, time.wallMillis());
         placement.put(bucket, state);
-        readers.cutOffSlowFollowers();
         changed();
     }
 
     /** The bucket's store is closing. */
     public synchronized void withdraw(int bucket) {
-        if (bucket == 0 && readers.term() != 0) {
-            readers.endTerm();
-        }
         placement.remove(bucket);
+        failures.remove(bucket);
+        traffic.forgetFollowed();
         changed();
     }
 
-    /** Sets or clears the reason why the view does not advance. */
-    public synchronized void fail(@Nullable SqlException cause) {
-        failure = cause;
-        changed();
+    /** Sets or clears the reason why a bucket does not advance. */
+    public synchronized void fail(int bucket, @Nullable SqlException cause) {
+        if ((cause == null ? failures.remove(bucket) : failures.put(bucket, cause)) != cause) {
+            changed();
+        }
     }
 
     /** Ends all reads for good. */
     public synchronized void close(SqlException reason) {
-        closed = true;
-        fail(reason);
+        closed = reason;
+        changed();
     }
 
     private void changed() {
         changes++;
-        onChange.run();
+        wakeAll();
+    }
+
+    private void wakeAll() {
+        listeners.forEach(Runnable::run);
         notifyAll();
     }
 
-    /** Why the view fails here, or elsewhere if it lacks buckets for that. */
+    /** Why the view fails, here or elsewhere. */
     public synchronized Optional<String> failure() {
-        return failure != null
-                ? Optional.of(failure.detail())
-                : placement.peerFailure().filter(cause -> buckets().isEmpty());
+        return ownFailure().or(placement::peerFailure);
+    }
+
+    private Optional<String> ownFailure() {
+        return failures.values().stream().findFirst().map(SqlException::detail);
     }
 
     /** Takes the addresses of all other instances. */
@@ -128,28 +143,55 @@ public final class ViewState {
     public synchronized void hear(String peer, Report report) {
         if (placement.peers().containsKey(peer)) {
             placement.hear(peer, report);
-            readers.hear(report);
-            readers.cutOffSlowFollowers();
-            notifyAll();
+            wakeAll();
         }
     }
 
     /** A peer does not answer. Its buckets cannot be read, but its readers may still be there. */
     public synchronized void lose(String peer) {
         Report last = placement.peers().get(peer);
-        if (last != null) {
+        if (last != null && (!last.buckets().isEmpty() || last.failure() != null)) {
             hear(peer, new Report(last.hold(), Map.of(), null));
         }
     }
 
     public synchronized Report report() {
-        return new Report(
-                readers.own(), Map.copyOf(placement.local()), failure == null || closed ? null : failure.detail());
+        return new Report(ownHold(), Map.copyOf(placement.local()), ownFailure().orElse(null));
     }
 
     /** Differs whenever the {@link #report} does. */
     public synchronized long reportStamp() {
-        return (changes << 32) + readers.own().hashCode();
+        return (changes << 32) + ownHold().hashCode();
+    }
+
+    private Hold ownHold() {
+        return new Hold(
+                leases.stream().filter(Lease::follows).mapToLong(Lease::epoch).reduce(placement.epoch(), Math::min),
+                leases.stream().map(Lease::epoch).distinct().sorted().toList());
+    }
+
+    @Override
+    public synchronized Hold hold() {
+        return ownHold().and(placement.peersHold());
+    }
+
+    @Override
+    public synchronized long reached() {
+        return Math.min(placement.epoch(), placement.peersHold().floor());
+    }
+
+    @Override
+    public synchronized void took(Messages messages) {
+        traffic.took(messages);
+    }
+
+    public synchronized Throughput throughput() {
+        return traffic.throughput();
+    }
+
+    /** Whether any instance has a lease. */
+    public synchronized boolean isRead() {
+        return !hold().pins().isEmpty();
     }
 
     /** The buckets that run here. */
@@ -157,27 +199,28 @@ public final class ViewState {
         return Map.copyOf(placement.local());
     }
 
-    /** The other instance that has bucket 0, and with it the view's sinks and writer. */
+    /** Whether bucket 0 is here, and with it the view's sinks and writer. */
+    public synchronized boolean leads() {
+        return placement.local().containsKey(0);
+    }
+
+    /** The other instance that has bucket 0. */
     public synchronized Optional<String> leader() {
         return placement.peerWith(0);
     }
 
-    /** Counts the times that bucket 0 has come here, or is 0 while it is elsewhere. */
-    public synchronized long term() {
-        return readers.term();
-    }
-
-    /** The last epoch that all buckets have committed, or 0. */
+    /** The last epoch that all buckets have committed, or 0 while there is none to read. */
     public synchronized long epoch() {
-        return placement.epoch() == 0 ? 0 : base + placement.epoch();
+        return placement.epoch() > spec.epochBase() ? placement.epoch() : 0;
     }
 
     /** All buckets, if all can be read at the view's epoch. */
     public synchronized Optional<List<BucketState>> buckets() {
-        long epoch = placement.epoch();
+        long epoch = epoch();
         return placement
                 .all()
-                .filter(all -> !closed
+                .filter(all -> closed == null
+                        && epoch > 0
                         && all.stream()
                                 .allMatch(each -> each.rows().separates(epoch)
                                         && each.errors().separates(epoch)));
@@ -187,130 +230,145 @@ public final class ViewState {
         return buckets().map(all -> Census.of(all, placement.epoch()));
     }
 
-    public synchronized Horizon horizon(int bucket) {
-        return retired ? (first, last) -> first == last : readers.horizon(bucket, passesOn);
-    }
-
-    /** Whether any instance has a lease. */
-    public synchronized boolean isRead() {
-        return readers.any();
-    }
-
-    /** Waits for an epoch that holds all messages before the given offsets: for each topic, one for each partition. */
-    public synchronized void awaitOffsets(Map<String, List<Long>> offsets, Instant deadline) {
-        List<BucketState> states = await(deadline, PATIENCE, "has not caught up with its input yet", all -> {
-            if (retired) {
-                throw new RetiredException(name);
-            }
-            return lag(offsets) == 0;
-        });
-        awaitEpoch(base + states.stream().mapToLong(BucketState::epoch).max().orElseThrow(), deadline);
-    }
-
     /** How many of the offsets before the given ones their buckets have not committed in a complete epoch. */
-    public synchronized long lag(Map<String, List<Long>> offsets) {
+    public synchronized long lag(Map<Partition, Long> offsets) {
         long lag = 0;
-        for (Map.Entry<String, List<Long>> topic : offsets.entrySet()) {
-            for (int bucket = 0; bucket < topic.getValue().size(); bucket++) {
-                BucketState state = placement.find(bucket);
-                long covered = state == null ? 0 : state.covered().getOrDefault(topic.getKey(), 0L);
-                lag += Math.max(0, topic.getValue().get(bucket) - covered);
-            }
+        for (Map.Entry<Partition, Long> end : offsets.entrySet()) {
+            BucketState state = placement.find(spec.bucketOf(end.getKey()));
+            lag += Math.max(
+                    0, end.getValue() - (state == null ? 0 : state.covered().getOrDefault(end.getKey(), 0L)));
         }
         return lag;
     }
 
-    public synchronized void awaitEpoch(long epoch, Instant deadline) {
-        await(deadline, PATIENCE, "has not reached epoch " + epoch + " yet", all -> {
-            if (retired && epoch() < epoch) {
-                throw new RetiredException(name);
-            }
-            return epoch() >= epoch;
+    /** Waits for an epoch that holds all messages before some offsets. */
+    public synchronized void awaitOffsets(Map<Partition, Long> offsets, Deadline deadline) {
+        List<BucketState> states = awaitMove(deadline, "has not caught up with its input yet", () -> lag(offsets) == 0);
+        awaitEpoch(states.stream().mapToLong(BucketState::epoch).max().orElseThrow(), deadline);
+    }
+
+    public synchronized void awaitEpoch(long epoch, Deadline deadline) {
+        awaitMove(deadline, "has not reached epoch " + epoch + " yet", () -> epoch() >= epoch);
+    }
+
+    /** Throws unless the view is going on. */
+    synchronized void checkMoves() {
+        checkSound();
+        if (isRetired()) {
+            throw new RetiredException(spec.name());
+        }
+        if (spec.mode() == ViewSpec.Mode.PAUSED) {
+            throw SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE.error(
+                    "\"%s\" is paused, and behind its input; RESUME lets it go on", spec.name());
+        }
+    }
+
+    /** Throws if the view is failing, or has gone. */
+    public synchronized void checkSound() {
+        if (closed != null) {
+            throw closed;
+        }
+        failure().ifPresent(cause -> {
+            throw SqlState.CANNOT_CONNECT_NOW.error("\"%s\" is failing: %s", spec.name(), cause);
         });
     }
 
-    /** Whether the epoch comes before the deadline. */
-    public synchronized boolean reaches(long epoch, Instant deadline) {
-        while (epoch() < epoch && !closed && !retired && pause(deadline)) {
+    private List<BucketState> awaitMove(Deadline deadline, String otherwise, BooleanSupplier ready) {
+        return await(deadline, PATIENCE, otherwise, all -> {
+            checkSound();
+            boolean isReady = ready.getAsBoolean();
+            if (!isReady || isRetired()) {
+                checkMoves();
+            }
+            return isReady;
+        });
+    }
+
+    /** Whether an epoch after the given one comes before the deadline. */
+    public synchronized boolean passes(long epoch, Deadline deadline) {
+        while (epoch() <= epoch && closed == null && !isRetired() && deadline.pause(this)) {
             // Any bucket's commit ends the pause.
         }
-        if (closed) {
-            throw requireNonNull(failure);
+        if (closed != null) {
+            throw closed;
         }
-        return epoch() >= epoch;
+        return epoch() > epoch;
+    }
+
+    /** The epochs that all buckets keep for a sink, in order. */
+    public synchronized List<Long> pins(String sink) {
+        return placement.all().stream()
+                .flatMap(all -> all.get(0).pins().getOrDefault(sink, List.of()).stream()
+                        .filter(pin -> all.stream()
+                                .allMatch(each -> each.pins()
+                                        .getOrDefault(sink, List.of())
+                                        .contains(pin))))
+                .toList();
+    }
+
+    /** Whether all buckets come to keep an epoch for a sink before the deadline. */
+    public synchronized boolean awaitPin(String sink, long epoch, Deadline deadline) {
+        while (!pins(sink).contains(epoch) && closed == null && deadline.pause(this)) {
+            // Any bucket's commit ends the pause.
+        }
+        return pins(sink).contains(epoch);
     }
 
     /** Leases the view's epoch. */
-    public Lease lease(Instant deadline) {
+    public Lease lease(Deadline deadline) {
         return lease(deadline, false);
     }
 
     /** Leases the view's epoch and all after it. */
-    public Lease follow(Instant deadline) {
+    public Lease follow(Deadline deadline) {
         return lease(deadline, true);
     }
 
-    private synchronized Lease lease(Instant deadline, boolean follows) {
+    private synchronized Lease lease(Deadline deadline, boolean follows) {
         await(deadline, PATIENCE, "", all -> true);
+        checkSound();
         return add(new Lease(this, placement.epoch(), follows));
     }
 
-    /** Leases an epoch that was held before. Reading it fails if it has been merged away since. */
+    /** Leases an epoch that something else holds. Reading it fails if it has been merged away. */
     public Lease leaseAgain(long epoch) {
-        return add(new Lease(this, epoch - base, false));
-    }
-
-    public synchronized Anchor anchor() {
-        Anchor anchor = new Anchor(this);
-        readers.anchors().add(anchor);
-        return anchor;
+        return add(new Lease(this, epoch, false));
     }
 
     synchronized Lease add(Lease lease) {
-        readers.leases().add(lease);
+        leases.add(lease);
         return lease;
     }
 
     synchronized void release(Lease lease) {
-        readers.leases().remove(lease);
-    }
-
-    synchronized void release(Anchor anchor) {
-        readers.anchors().remove(anchor);
+        leases.remove(lease);
     }
 
     /** The buckets as they are now, other than {@code stale}, whose runs were found to be gone. */
-    synchronized List<BucketState> bucketsFor(Lease lease, @Nullable List<BucketState> stale, Instant deadline) {
-        List<BucketState> states = await(
+    synchronized List<BucketState> bucketsFor(Lease lease, @Nullable List<BucketState> stale, Deadline deadline) {
+        return await(
                 deadline,
-                Duration.between(Instant.now(), deadline),
+                Duration.ofDays(1),
                 "is moving its state",
-                all -> placement.epoch() >= lease.ownEpoch() && !all.equals(stale));
-        if (!readers.leases().contains(lease)) {
-            throw SqlState.SNAPSHOT_TOO_OLD.error(
-                    "epoch %s of \"%s\" is no longer held: its reader was too slow", lease.epoch(), name);
-        }
-        return states;
+                all -> placement.epoch() >= lease.epoch() && !all.equals(stale));
     }
 
     private List<BucketState> await(
-            Instant deadline, Duration patience, String otherwise, Predicate<List<BucketState>> ready) {
-        Instant limit = null;
+            Deadline deadline, Duration patience, String otherwise, Predicate<List<BucketState>> ready) {
+        Deadline limit = deadline;
         while (true) {
             Optional<List<BucketState>> states = buckets();
             if (states.isPresent() && ready.test(states.get())) {
                 return states.get();
             }
-            if (closed) {
-                throw requireNonNull(failure);
+            if (epoch() == 0) {
+                checkMoves();
             }
-            failure().ifPresent(cause -> {
-                throw SqlState.CANNOT_CONNECT_NOW.error("\"%s\" is failing: %s", name, cause);
-            });
-            boolean moving = states.isEmpty() && placement.epoch() > 0;
-            limit = !moving ? null : limit != null ? limit : Instant.now().plus(patience);
-            if (!pause(limit != null && limit.isBefore(deadline) ? limit : deadline)) {
-                throw SqlState.CANNOT_CONNECT_NOW.error("\"%s\" %s", name, states.isPresent() ? otherwise : absence());
+            checkSound();
+            limit = states.isEmpty() && epoch() > 0 ? limit.within(patience) : deadline;
+            if (!limit.pause(this)) {
+                throw SqlState.CANNOT_CONNECT_NOW.error(
+                        "\"%s\" %s", spec.name(), states.isPresent() ? otherwise : absence());
             }
         }
     }
@@ -321,18 +379,5 @@ public final class ViewState {
                 ? "is starting"
                 : "lacks its buckets " + missing
                         + ", which are starting, being restored, or on an instance that does not answer";
-    }
-
-    private boolean pause(Instant deadline) {
-        long millis = Duration.between(Instant.now(), deadline).toMillis();
-        try {
-            if (millis > 0) {
-                wait(millis);
-            }
-            return millis > 0;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw SqlState.CANNOT_CONNECT_NOW.error("the server is stopping");
-        }
     }
 }

@@ -2,92 +2,65 @@ package io.riffle.topology.streams;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
-import io.riffle.kafka.RecordBatches;
-import io.riffle.kafka.WholeFetches;
-import io.riffle.serdes.Messages;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
+import io.riffle.topology.epoch.Letter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
-import java.util.function.Predicate;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.ObjLongConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.compress.Compression;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.record.internal.SimpleRecord;
-import org.apache.kafka.common.utils.Utils;
 
 /**
- * Folds each partition's share of a poll into one record, since Streams spends more on a record than a query does. Its
- * value is record batches, and its key the offset that follows them and whether more messages are waiting.
+ * Folds each partition's share of a poll into one record, so that a task takes all its envelopes in one call.
  *
- * <p>Streams commits the offset of the next record that it has queued, so a fold carries the offset of its first
- * batch. That may begin with messages that have been read before. A poll that passes only transaction markers gives an
- * empty fold, or a read would wait for them for ever.
+ * <p>Streams commits the offset of the next record that it has queued, so a fold carries that of its first envelope. A
+ * poll that passes only markers gives an empty fold, which keeps a task's own offset level with its group's.
+ *
+ * <pre>
+ * fold = nextOffset n (offset envelope:bytes)*
+ * </pre>
  */
-public final class Folding {
+final class Folding {
     private Folding() {}
 
+    /** Takes the position of each partition whose task is due, and gives that an empty fold if it has no other. */
     static ConsumerRecords<byte[], byte[]> fold(
-            ConsumerRecords<byte[], byte[]> records, Predicate<TopicPartition> isBehind) {
+            ConsumerRecords<byte[], byte[]> records, Map<TopicPartition, Long> due) {
+        Map<TopicPartition, OffsetAndMetadata> nextOffsets = new HashMap<>(records.nextOffsets());
+        due.forEach((partition, position) -> nextOffsets.putIfAbsent(partition, new OffsetAndMetadata(position)));
         Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> folds = new HashMap<>();
-        records.nextOffsets().forEach((partition, next) -> {
-            if (next.offset() == 0) {
-                // A poll also names partitions that are still empty, and there is no offset before their first.
-                return;
-            }
-            byte[] batches = join(records.records(partition));
-            long first = batches.length == 0
-                    ? next.offset() - 1
-                    : ByteBuffer.wrap(batches).getLong();
-            byte[] key = new ByteWriter(16)
-                    .writeLong(next.offset())
-                    .writeBoolean(isBehind.test(partition))
-                    .toBytes();
+        nextOffsets.forEach((partition, next) -> {
+            List<ConsumerRecord<byte[], byte[]>> share = records.records(partition);
+            ByteWriter out = new ByteWriter(20
+                    + share.stream()
+                            .mapToInt(record -> 20 + record.value().length)
+                            .sum());
+            out.writeLong(next.offset())
+                    .writeAll(share, record -> out.writeLong(record.offset()).writeBytes(record.value()));
+            long first = share.isEmpty() ? next.offset() : share.get(0).offset();
             folds.put(
                     partition,
-                    List.of(new ConsumerRecord<>(partition.topic(), partition.partition(), first, key, batches)));
+                    List.of(new ConsumerRecord<>(
+                            partition.topic(), partition.partition(), first, null, out.toBytes())));
         });
         if (!folds.keySet().containsAll(records.partitions())) {
             throw new IllegalStateException("a poll has records without their next offset");
         }
-        return new ConsumerRecords<>(folds, records.nextOffsets());
+        return new ConsumerRecords<>(folds, nextOffsets);
     }
 
-    private static byte[] join(List<ConsumerRecord<byte[], byte[]>> share) {
-        if (share.size() == 1) {
-            return batchesOf(share.get(0));
-        }
-        ByteArrayOutputStream joined = new ByteArrayOutputStream();
-        share.forEach(record -> joined.writeBytes(batchesOf(record)));
-        return joined.toByteArray();
-    }
-
-    /** A record comes by itself if it is of a format from before batches, or {@link WholeFetches} could not wrap it. */
-    private static byte[] batchesOf(ConsumerRecord<byte[], byte[]> record) {
-        if (WholeFetches.isParcel(record)) {
-            return record.value();
-        }
-        SimpleRecord alone =
-                new SimpleRecord(Math.max(record.timestamp(), Messages.NO_TIMESTAMP), record.key(), record.value());
-        return Utils.toArray(MemoryRecords.withRecords(record.offset(), Compression.NONE, alone)
-                .buffer());
-    }
-
-    /** Gives a fold's messages in pieces, each with whether more are waiting. */
-    public static void unfold(
-            String topic, int partition, byte[] key, byte[] value, BiConsumer<Messages, Boolean> pieces) {
-        ByteReader in = new ByteReader(key);
+    /** Gives the letters of a fold by their offsets, and the offset that follows them. */
+    static void unfold(byte[] fold, ObjLongConsumer<SortedMap<Long, List<Letter>>> task) {
+        ByteReader in = new ByteReader(fold);
         long nextOffset = in.readLong();
-        boolean behind = in.readBoolean();
-        RecordBatches.read(
-                topic,
-                partition,
-                value,
-                nextOffset,
-                piece -> pieces.accept(piece, behind || piece.nextOffset() < nextOffset));
+        SortedMap<Long, List<Letter>> envelopes = new TreeMap<>();
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            envelopes.put(in.readLong(), Letter.unpack(fold, in.skip(in.readInt())));
+        }
+        task.accept(envelopes, nextOffset);
     }
 }

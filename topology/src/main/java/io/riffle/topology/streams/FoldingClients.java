@@ -1,14 +1,17 @@
 package io.riffle.topology.streams;
 
-import io.riffle.kafka.WholeFetches;
+import io.riffle.core.time.Time;
+import io.riffle.topology.pool.Task;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.TopicPartition;
@@ -16,40 +19,53 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
-/** Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain Folding folded}. */
-public final class FoldingClients implements KafkaClientSupplier {
-    private final Map<TopicPartition, Long> resumedAt;
+/**
+ * Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain Folding folded}, and end when a task
+ * is due. That task then gets an empty fold. Streams fences a zombie through its offset commit, and so only if it has
+ * consumed a record: this way a task never works without having done so.
+ */
+final class FoldingClients implements KafkaClientSupplier {
+    private final Supplier<Map<Integer, Task>> tasksOfThread;
+    private final Time time;
 
-    /** Takes a live map of the offset up to which each bucket had read its inputs when it started. */
-    public FoldingClients(Map<TopicPartition, Long> resumedAt) {
-        this.resumedAt = resumedAt;
+    FoldingClients(Supplier<Map<Integer, Task>> tasksOfThread, Time time) {
+        this.tasksOfThread = tasksOfThread;
+        this.time = time;
     }
 
     @Override
     public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
-        KafkaConsumer<byte[], byte[]> consumer =
-                new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
-                    @Override
-                    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-                        try {
-                            return Folding.fold(
-                                    super.poll(timeout),
-                                    partition -> currentLag(partition).orElse(0) > 0);
-                        } catch (OffsetOutOfRangeException e) {
-                            // The group's offset can lie before the bucket's own, and then nothing unread need be gone.
-                            e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
-                                long read = resumedAt.getOrDefault(partition, offset);
-                                if (read <= offset) {
-                                    throw e;
-                                }
-                                seek(partition, read);
-                            });
-                            return ConsumerRecords.empty();
-                        }
+        return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
+            @Override
+            public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+                long due = runnable().values().stream()
+                        .mapToLong(Task::dueAtMillis)
+                        .min()
+                        .orElse(Time.NEVER);
+                long wait = Math.max(0, Math.min(timeout.toMillis(), due - time.millis()));
+                ConsumerRecords<byte[], byte[]> records = super.poll(Duration.ofMillis(wait));
+                Map<TopicPartition, Long> positions = new HashMap<>();
+                runnable().forEach((partition, task) -> {
+                    if (task.dueAtMillis() <= time.millis()) {
+                        positions.put(partition, task.exchangeOffset());
                     }
-                };
-        WholeFetches.install(consumer);
-        return consumer;
+                });
+                return Folding.fold(records, positions);
+            }
+
+            /** The tasks that have no fold waiting. */
+            private Map<TopicPartition, Task> runnable() {
+                Map<TopicPartition, Task> runnable = new HashMap<>();
+                Set<TopicPartition> paused = paused();
+                for (TopicPartition partition : assignment()) {
+                    Task task = tasksOfThread.get().get(partition.partition());
+                    if (task != null && !paused.contains(partition)) {
+                        runnable.put(partition, task);
+                    }
+                }
+                return runnable;
+            }
+        };
     }
 
     /**
@@ -70,7 +86,7 @@ public final class FoldingClients implements KafkaClientSupplier {
 
     @Override
     public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> config) {
-        throw new UnsupportedOperationException("a view has no global store");
+        throw new UnsupportedOperationException("a pool has no global store");
     }
 
     @Override

@@ -1,4 +1,4 @@
-/** A view as a Kafka Streams application: one task for each bucket, exactly once. */
+/** Runs a pool as a Kafka Streams application. */
 @NullMarked
 package io.riffle.topology.streams;
 

@@ -14,17 +14,20 @@ import org.junit.jupiter.api.Test;
 class OutboxTest {
     @Test
     void aLargeBatchIsCutIntoEnvelopesBelowAMegabyteWithItsSealLast() {
-        List<byte[]> envelopes = new ArrayList<>();
+
         Batch rows = Rows.random(new Random(1), List.of(Kind.TEXT, Kind.BIGINT), 60_000, 1 << 30);
         Outbox outbox = new Outbox();
         outbox.add(1, new Message.Data(5, 9, rows.slice(0, 10)));
         outbox.add(1, new Message.Data(5, 9, rows.slice(10, rows.size())));
         outbox.add(1, new Message.Seal(0, 1, 9));
 
-        outbox.flush((envelope, bucket) -> envelopes.add(envelope));
+        List<Letter> letters = new ArrayList<>();
+        outbox.flush((body, bucket) -> letters.add(new Letter("view", bucket, 0, Message.encode(body))));
+        List<byte[]> envelopes = Letter.pack(letters);
 
         List<Message> messages = envelopes.stream()
-                .flatMap(envelope -> Message.decode(envelope, 0).stream())
+                .flatMap(envelope -> Letter.unpack(envelope, 0).stream())
+                .flatMap(letter -> Message.decode(letter.body()).stream())
                 .toList();
         List<Batch> received = messages.subList(0, messages.size() - 1).stream()
                 .map(message -> ((Message.Data) message).batch())

@@ -2,10 +2,11 @@ package io.riffle.topology.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -15,47 +16,39 @@ import org.junit.jupiter.api.Test;
 class FoldingTest {
     private static final TopicPartition BUSY = new TopicPartition("t", 0);
     private static final TopicPartition MARKERS = new TopicPartition("t", 1);
+    private static final TopicPartition DUE = new TopicPartition("t", 2);
+
+    private static ConsumerRecord<byte[], byte[]> envelope(long offset) {
+        byte[] value = Letter.pack(List.of(Letter.of("view", (int) offset, new Message.Credit(1))))
+                .get(0);
+        return new ConsumerRecord<>("t", 0, offset, null, value);
+    }
 
     private static List<String> unfolded(ConsumerRecords<byte[], byte[]> poll, TopicPartition partition) {
-        List<String> pieces = new ArrayList<>();
+        List<String> calls = new ArrayList<>();
         for (ConsumerRecord<byte[], byte[]> fold : poll.records(partition)) {
-            Folding.unfold(
-                    fold.topic(),
-                    fold.partition(),
-                    fold.key(),
-                    fold.value(),
-                    (piece, behind) -> pieces.add("at %s: %s until %s, behind %s"
-                            .formatted(
-                                    fold.offset(),
-                                    IntStream.range(0, piece.size())
-                                            .mapToObj(piece::offset)
-                                            .toList(),
-                                    piece.nextOffset(),
-                                    behind)));
+            Folding.unfold(fold.value(), (envelopes, next) -> {
+                envelopes.forEach(
+                        (offset, letters) -> assertThat(letters.get(0).to()).isEqualTo(offset.intValue()));
+                calls.add("at %s: %s until %s".formatted(fold.offset(), envelopes.keySet(), next));
+            });
         }
-        return pieces;
+        return calls;
     }
 
     @Test
-    void aPartitionThatNeverHadAMessageGivesNoFold() {
-        ConsumerRecords<byte[], byte[]> poll = new ConsumerRecords<>(Map.of(), Map.of(BUSY, new OffsetAndMetadata(0)));
+    void aFoldCarriesItsFirstOffsetAndMarkersOrADueTaskGiveAnEmptyOne() {
+        ConsumerRecords<byte[], byte[]> poll = new ConsumerRecords<>(
+                Map.of(BUSY, List.of(envelope(5), envelope(7))),
+                Map.of(BUSY, new OffsetAndMetadata(9), MARKERS, new OffsetAndMetadata(4)));
 
-        assertThat(Folding.fold(poll, partition -> false).count()).isZero();
-    }
+        ConsumerRecords<byte[], byte[]> folded = Folding.fold(poll, Map.of(BUSY, 5L, DUE, 0L));
 
-    @Test
-    void aFoldCarriesItsFirstOffsetAndAPollOfOnlyMarkersGivesAnEmptyOne() {
-        List<ConsumerRecord<byte[], byte[]>> records = List.of(
-                new ConsumerRecord<>("t", 0, 5, null, new byte[] {1}),
-                new ConsumerRecord<>("t", 0, 7, new byte[0], null));
-        Map<TopicPartition, OffsetAndMetadata> next =
-                Map.of(BUSY, new OffsetAndMetadata(9), MARKERS, new OffsetAndMetadata(4));
-
-        ConsumerRecords<byte[], byte[]> folded =
-                Folding.fold(new ConsumerRecords<>(Map.of(BUSY, records), next), BUSY::equals);
-
-        assertThat(folded.nextOffsets()).isEqualTo(next);
-        assertThat(unfolded(folded, BUSY)).containsExactly("at 5: [5, 7] until 9, behind true");
-        assertThat(unfolded(folded, MARKERS)).containsExactly("at 3: [] until 4, behind false");
+        assertThat(folded.nextOffsets())
+                .containsAllEntriesOf(poll.nextOffsets())
+                .containsEntry(DUE, new OffsetAndMetadata(0));
+        assertThat(unfolded(folded, BUSY)).containsExactly("at 5: [5, 7] until 9");
+        assertThat(unfolded(folded, MARKERS)).containsExactly("at 4: [] until 4");
+        assertThat(unfolded(folded, DUE)).containsExactly("at 0: [] until 0");
     }
 }

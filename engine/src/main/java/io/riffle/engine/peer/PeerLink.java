@@ -1,0 +1,32 @@
+package io.riffle.engine.peer;
+
+import io.riffle.engine.sink.SinkStatus;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls other instances. A call throws a {@link SqlException} for what the peer refused with, a {@link ConnectException}
+ * if the peer cannot have seen it, and another {@link IOException} if it may have.
+ */
+public interface PeerLink {
+    /** For an instance that is the only one. */
+    PeerLink NONE = new PeerClient(new PeerClient.Settings(null, "http", "", new PeerSecret("")));
+
+    /** This instance's address, or null if it cannot be called and so must be the only one. */
+    @Nullable
+    String self();
+
+    Sync.Answer sync(String peer, Sync sync) throws IOException;
+
+    /** A committed entry of a bucket, or no bytes. */
+    byte[] entry(String peer, String view, int bucket, byte[] key) throws IOException;
+
+    /** Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
+    long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
+            throws IOException;
+
+    /** The action is {@code status} or {@code compact}. */
+    SinkStatus sink(String peer, String id, String action, Duration timeout) throws IOException;
+}

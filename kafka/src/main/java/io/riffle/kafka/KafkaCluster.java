@@ -1,0 +1,406 @@
+package io.riffle.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** A real cluster, through Kafka's clients. */
+public final class KafkaCluster implements Cluster, AutoCloseable {
+    /** A transaction that closely follows another is put off until that one's markers are written. */
+    public static final int TRANSACTION_BACKOFF_MILLIS = 5;
+
+    private static final int TIMEOUT_MILLIS = 20_000;
+    private static final int PEEK_MILLIS = 2000;
+    private static final Map<String, Object> PRODUCER = Map.of(
+            ProducerConfig.LINGER_MS_CONFIG,
+            0,
+            ProducerConfig.COMPRESSION_TYPE_CONFIG,
+            "lz4",
+            ProducerConfig.MAX_BLOCK_MS_CONFIG,
+            TIMEOUT_MILLIS,
+            ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
+            MAX_MESSAGE_BYTES,
+            ProducerConfig.BUFFER_MEMORY_CONFIG,
+            2L * MAX_MESSAGE_BYTES);
+
+    private final Map<String, Object> clientProperties;
+    private final Optional<Short> replicationFactor;
+    private final Time time;
+    private final Admin admin;
+    private @Nullable KafkaProducer<byte[], byte[]> shared;
+    private volatile long silentUntilMillis;
+
+    /** Takes settings for all its clients. */
+    public KafkaCluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor, Time time) {
+        this.time = time;
+        preferNativeLz4();
+        this.clientProperties = clientProperties;
+        this.replicationFactor = replicationFactor;
+        this.admin = Admin.create(with(Map.of(
+                AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
+                TIMEOUT_MILLIS,
+                AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
+                TIMEOUT_MILLIS / 2)));
+    }
+
+    /**
+     * LZ4 uses its native code by itself only if the system class loader loaded it, which is not so in a Spring Boot
+     * jar. Its Java form is several times slower. The library is Kafka's, and only there at run time.
+     */
+    private static void preferNativeLz4() {
+        try {
+            Class.forName("net.jpountz.util.Native").getMethod("load").invoke(null);
+        } catch (ReflectiveOperationException | LinkageError e) {
+            LoggerFactory.getLogger(KafkaCluster.class).debug("LZ4 has no native code here", e);
+        }
+    }
+
+    /** The connection's properties, over some defaults. */
+    public Map<String, Object> with(Map<String, ?> defaults) {
+        Map<String, Object> all = new HashMap<>(defaults);
+        // A topic that was just made is not known at once. Clients also spin at this pace while Kafka is away.
+        all.putIfAbsent("retry.backoff.ms", 25);
+        all.put("enable.metrics.push", false);
+        // Messages are large, and the system sizes a socket's buffers better than Kafka's fixed defaults do.
+        all.put("receive.buffer.bytes", -1);
+        all.put("send.buffer.bytes", -1);
+        all.putAll(clientProperties);
+        return all;
+    }
+
+    public Replication replication() {
+        return replicationFactor.map(Replication::new).orElseGet(() -> Replication.of(admin));
+    }
+
+    @Override
+    public Time time() {
+        return time;
+    }
+
+    @Override
+    public TopicReader reader(String name, boolean follows, TopicReader.Receiver receiver) {
+        // A fetch is a batch, and large ones are cheaper and sum better.
+        int fetchBytes =
+                (int) Math.max(1 << 20, Math.min(4 << 20, Runtime.getRuntime().maxMemory() / 256));
+        Map<String, Object> properties = with(Map.of(
+                ConsumerConfig.ISOLATION_LEVEL_CONFIG,
+                "read_committed",
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+                "none",
+                ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
+                false,
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+                50_000,
+                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
+                fetchBytes,
+                ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
+                4 * fetchBytes,
+                // A partition that is added waits for the fetch that is under way.
+                ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+                follows ? 250 : 10));
+        try {
+            return new ConsumerReader(
+                    name,
+                    () -> {
+                        KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
+                                properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+                        WholeFetches.install(consumer);
+                        return consumer;
+                    },
+                    receiver,
+                    time);
+        } catch (KafkaException e) {
+            throw failure(e);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> send(Outgoing message) {
+        CompletableFuture<Void> written = new CompletableFuture<>();
+        try {
+            shared().send(record(message), (place, error) -> {
+                if (error == null) {
+                    written.complete(null);
+                } else {
+                    written.completeExceptionally(failure(error));
+                }
+            });
+        } catch (KafkaException e) {
+            written.completeExceptionally(failure(e));
+        }
+        return written;
+    }
+
+    private synchronized KafkaProducer<byte[], byte[]> shared() {
+        if (shared == null) {
+            shared = new KafkaProducer<>(with(PRODUCER), new ByteArraySerializer(), new ByteArraySerializer());
+        }
+        return shared;
+    }
+
+    static ProducerRecord<byte[], byte[]> record(Outgoing message) {
+        Partition partition = message.partition();
+        return new ProducerRecord<>(partition.topic(), partition.index(), message.key(), message.value());
+    }
+
+    @Override
+    public Transactions transactions(String id, Duration timeout) {
+        return new ProducerTransactions(
+                transactionalProducer(id, Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, (int) timeout.toMillis())));
+    }
+
+    @Override
+    public TopicWriter writer(String id, String topic) {
+        return BulkWriter.open(this, id, topic);
+    }
+
+    /** A producer with Kafka's defaults. */
+    public KafkaProducer<byte[], byte[]> producer() {
+        return new KafkaProducer<>(with(Map.of()), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** A producer that has fenced all earlier ones with its id and ended their transactions. */
+    KafkaProducer<byte[], byte[]> transactionalProducer(String id, Map<String, Object> settings) {
+        Map<String, Object> defaults = new HashMap<>(PRODUCER);
+        defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, TRANSACTION_BACKOFF_MILLIS);
+        Map<String, Object> properties = with(defaults);
+        properties.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, id);
+        properties.putAll(settings);
+        KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            producer.initTransactions();
+            return producer;
+        } catch (KafkaException e) {
+            producer.close(Duration.ZERO);
+            throw failure(e);
+        }
+    }
+
+    @Override
+    public void abortTransaction(String id) {
+        boolean open = attempt(
+                        admin.describeTransactions(List.of(id)).description(id), TransactionalIdNotFoundException.class)
+                .filter(found -> found.state() == TransactionState.ONGOING)
+                .isPresent();
+        if (open) {
+            get(admin.fenceProducers(List.of(id)).all());
+        }
+    }
+
+    @Override
+    public boolean hasMembers(String group) {
+        return attempt(admin.describeConsumerGroups(List.of(group)).all(), GroupIdNotFoundException.class)
+                .filter(found -> !requireNonNull(found.get(group)).members().isEmpty())
+                .isPresent();
+    }
+
+    @Override
+    public void deleteGroup(String group) {
+        // Static members outlive their process, and a group with members cannot be deleted.
+        attempt(
+                admin.removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
+                        .all(),
+                Exception.class);
+        attempt(
+                admin.deleteConsumerGroups(List.of(group)).all(),
+                GroupIdNotFoundException.class,
+                GroupNotEmptyException.class);
+    }
+
+    /** The offset that a consumer group has committed, or 0. */
+    public long committedOffset(String group, Partition partition) {
+        return attempt(
+                        admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(),
+                        GroupIdNotFoundException.class)
+                .map(offsets -> offsets.get(kafkas(partition)))
+                .map(OffsetAndMetadata::offset)
+                .orElse(0L);
+    }
+
+    @Override
+    public Optional<Topic> describe(String topic) {
+        KafkaFuture<TopicDescription> description = requireNonNull(
+                admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
+        return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class)
+                .map(found ->
+                        new Topic(found.topicId().toString(), found.partitions().size()));
+    }
+
+    @Override
+    public Optional<String> setting(String topic, String name) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        KafkaFuture<Config> config =
+                requireNonNull(admin.describeConfigs(List.of(resource)).values().get(resource));
+        return attempt(config, TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
+                .map(found -> found.get(name))
+                .map(ConfigEntry::value);
+    }
+
+    @Override
+    public void createUsersTopic(String topic, int partitions, Map<String, String> config) {
+        if (describe(topic).isPresent()) {
+            return;
+        }
+        Replication replication = replication();
+        Map<String, String> all = new HashMap<>(config);
+        all.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, Integer.toString(replication.minInSync()));
+        NewTopic wanted = new NewTopic(topic, partitions, replication.factor()).configs(all);
+        attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
+        // The controller answers before the brokers have heard.
+        Deadline deadline = time.after(Duration.ofMillis(TIMEOUT_MILLIS));
+        while (partitionCount(topic).isEmpty() && !deadline.hasPassed()) {
+            time.sleep(5);
+        }
+    }
+
+    @Override
+    public Set<String> topics() {
+        return get(admin.listTopics().names());
+    }
+
+    @Override
+    public void deleteTopic(String topic) {
+        attempt(admin.deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class);
+    }
+
+    @Override
+    public void truncate(Map<Partition, Long> before) {
+        Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
+        before.forEach((partition, offset) -> deletions.put(kafkas(partition), RecordsToDelete.beforeOffset(offset)));
+        get(admin.deleteRecords(deletions).all());
+    }
+
+    @Override
+    public List<Long> offsets(List<Partition> partitions, Bound bound) {
+        return offsets(partitions, bound, TIMEOUT_MILLIS);
+    }
+
+    /** After a silence it does not ask again for a while. */
+    @Override
+    public Optional<List<Long>> peek(List<Partition> partitions, Bound bound) {
+        if (time.millis() < silentUntilMillis) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.of(offsets(partitions, bound, PEEK_MILLIS));
+        } catch (SqlException e) {
+            if (e.getCause() instanceof TimeoutException) {
+                silentUntilMillis = time.millis() + PEEK_MILLIS;
+            }
+            return Optional.empty();
+        }
+    }
+
+    private List<Long> offsets(List<Partition> partitions, Bound bound, int timeoutMillis) {
+        OffsetSpec spec = bound == Bound.START ? OffsetSpec.earliest() : OffsetSpec.latest();
+        ListOffsetsOptions options = new ListOffsetsOptions(
+                        bound == Bound.STABLE ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED)
+                .timeoutMs(timeoutMillis);
+        ListOffsetsResult result = admin.listOffsets(
+                partitions.stream().distinct().collect(Collectors.toMap(KafkaCluster::kafkas, partition -> spec)),
+                options);
+        List<Long> offsets = new ArrayList<>();
+        for (Partition partition : partitions) {
+            try {
+                offsets.add(get(result.partitionResult(kafkas(partition))).offset());
+            } catch (SqlException e) {
+                throw e.within("cannot read the offsets of topic \"" + partition.topic() + "\"");
+            }
+        }
+        return offsets;
+    }
+
+    private static TopicPartition kafkas(Partition partition) {
+        return new TopicPartition(partition.topic(), partition.index());
+    }
+
+    public static <T> T get(Future<T> future) {
+        try {
+            return future.get();
+        } catch (ExecutionException e) {
+            throw failure(requireNonNull(e.getCause()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw failure(e);
+        }
+    }
+
+    /** The result, or nothing if the request failed in one of the expected ways. */
+    static <T> Optional<T> attempt(KafkaFuture<T> future, Class<?>... expected) {
+        try {
+            return Optional.ofNullable(get(future));
+        } catch (SqlException e) {
+            if (Arrays.stream(expected).anyMatch(kind -> kind.isInstance(e.getCause()))) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    public static SqlException failure(Throwable cause) {
+        return SqlState.CONNECTION_FAILURE
+                .error("Kafka: %s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()))
+                .causedBy(cause);
+    }
+
+    @Override
+    public synchronized void close() {
+        if (shared != null) {
+            shared.close(Duration.ofSeconds(1));
+        }
+        admin.close(Duration.ofSeconds(2));
+    }
+}

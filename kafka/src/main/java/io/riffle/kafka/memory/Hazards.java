@@ -1,0 +1,32 @@
+package io.riffle.kafka.memory;
+
+/** What may go wrong for one process. By default nothing does. */
+public interface Hazards {
+    Hazards NONE = new Hazards() {};
+
+    /** Comes before each request. It may let others act, or throw for a request that is lost. */
+    default void beforeRequest() {}
+
+    /** Comes after each request that changed something. It may throw, for a reply that is lost. */
+    default void afterChange() {}
+
+    /** For how long work that is due is put off. */
+    default long delayMillis() {
+        return 0;
+    }
+
+    /** The most messages that the next fetch brings. */
+    default int fetchSize() {
+        return 10_000;
+    }
+
+    /** Whether a task goes on without a commit that nobody has asked for. */
+    default boolean putsOffCommit() {
+        return false;
+    }
+
+    /** Whether a task dies with what it has not committed, and starts again. */
+    default boolean restartsTask() {
+        return false;
+    }
+}

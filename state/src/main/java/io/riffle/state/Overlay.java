@@ -1,0 +1,59 @@
+package io.riffle.state;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The entries that start with a prefix, with changes that are held back until they are applied. */
+public final class Overlay implements Entries.Writable {
+    private final Entries.Writable under;
+    private final byte[] prefix;
+    private final Map<ByteBuffer, byte @Nullable []> changes = new LinkedHashMap<>();
+
+    public Overlay(Entries.Writable under, byte[] prefix) {
+        this.under = under;
+        this.prefix = prefix;
+    }
+
+    public static byte[] prefixed(byte[] prefix, byte[] key) {
+        byte[] whole = Arrays.copyOf(prefix, prefix.length + key.length);
+        System.arraycopy(key, 0, whole, prefix.length, key.length);
+        return whole;
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        ByteBuffer wrapped = ByteBuffer.wrap(key);
+        return changes.containsKey(wrapped) ? changes.get(wrapped) : under.get(prefixed(prefix, key));
+    }
+
+    @Override
+    public void put(byte[] key, byte[] value) {
+        changes.put(ByteBuffer.wrap(key), value);
+    }
+
+    @Override
+    public void delete(byte[] key) {
+        changes.put(ByteBuffer.wrap(key), null);
+    }
+
+    /** Returns whether there was anything to apply. */
+    public boolean apply() {
+        boolean any = !changes.isEmpty();
+        changes.forEach((key, value) -> {
+            if (value == null) {
+                under.delete(prefixed(prefix, key.array()));
+            } else {
+                under.put(prefixed(prefix, key.array()), value);
+            }
+        });
+        changes.clear();
+        return any;
+    }
+
+    public void discard() {
+        changes.clear();
+    }
+}

@@ -1,0 +1,159 @@
+package io.riffle.topology.epoch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.plan.Node;
+import io.riffle.core.time.Time;
+import io.riffle.serdes.Messages;
+import io.riffle.topology.input.Claim;
+import io.riffle.topology.input.Input;
+import io.riffle.topology.input.Subscription;
+import io.riffle.topology.operator.Dataflow;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Reads a bucket's partitions up to the offsets of a tick, and then closes that tick's epoch. */
+final class Intake implements AutoCloseable {
+    private static final long MAX_WAIT_MILLIS = 100;
+    /** Beside other views a slice reads no more. Alone it takes a whole fetch, which sums better. */
+    private static final long NEIGHBOURLY_OFFSETS = 32_768;
+
+    private final Bucket.Setting setting;
+    private final ViewSpec spec;
+    private final Progress progress;
+    private final Dataflow dataflow;
+    private final Tombstones tombstones;
+    private final SortedMap<Input, Long> starts;
+    private final Map<String, Subscription> subscriptions = new TreeMap<>();
+
+    /** By the wall clock: when this process found that the bucket had read nothing of a partition. */
+    private final Map<Input, Long> emptyAtMillis = new HashMap<>();
+
+    private boolean ready;
+    private int turn;
+    private long beganAtMillis = Time.NEVER;
+    private long starvedAtMillis = Time.NEVER;
+    private long retryAtMillis;
+
+    Intake(ViewSpec spec, int bucket, Bucket.Setting setting, Progress progress, Dataflow dataflow) {
+        this.setting = setting;
+        this.spec = spec;
+        this.progress = progress;
+        this.dataflow = dataflow;
+        this.tombstones = new Tombstones(progress.unreadSince, progress.deadlines);
+        this.starts = spec.startsOf(bucket);
+        for (Claim claim : spec.mode() == ViewSpec.Mode.RUNNING ? spec.claimsOf(bucket) : List.<Claim>of()) {
+            subscriptions.put(claim.topic().topic(), setting.inputs().subscribe(claim, progress.positions));
+        }
+    }
+
+    /** Whether all topics have been looked at. Throws if the view cannot go on with one. */
+    boolean isReady() {
+        if (!subscriptions.values().stream().allMatch(Subscription::isReady)) {
+            return starve();
+        }
+        starvedAtMillis = ready ? starvedAtMillis : Time.NEVER;
+        ready = true;
+        return true;
+    }
+
+    boolean isStarved() {
+        return starvedAtMillis != Time.NEVER;
+    }
+
+    /** When to look again for what was not there. */
+    long retryAtMillis() {
+        return isStarved() ? retryAtMillis : 0;
+    }
+
+    /** Nothing tells a task that a fetch has come, so it looks again, and the less often the longer it has waited. */
+    private boolean starve() {
+        long now = setting.time().millis();
+        starvedAtMillis = Math.min(starvedAtMillis, now);
+        retryAtMillis = now + Math.min(MAX_WAIT_MILLIS, 2 + (now - starvedAtMillis) / 4);
+        return false;
+    }
+
+    /** Reads some messages of one partition, or closes the epoch. Returns false if it could do neither. */
+    boolean read() {
+        Message.Tick tick = progress.reading;
+        if (tick == null) {
+            return false;
+        }
+        long now = setting.time().millis();
+        beganAtMillis = Math.min(beganAtMillis, now);
+        List<Input> open = tick.targets().keySet().stream()
+                .filter(input -> position(input) < requireNonNull(tick.targets().get(input)))
+                .toList();
+        // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
+        long longest =
+                spec.passesOn() ? setting.pace().restMillis() : setting.pace().catchUpMillis();
+        if (open.isEmpty() || (tick.mayStopShort() && now - beganAtMillis >= longest)) {
+            progress.closed.put(
+                    tick.epoch(), new Progress.Closed(tick.timeMillis(), new TreeMap<>(progress.positions)));
+            progress.reading = null;
+            beganAtMillis = Time.NEVER;
+            starvedAtMillis = Time.NEVER;
+            return true;
+        }
+        for (int tried = 0; tried < open.size(); tried++) {
+            if (read(open.get(Math.floorMod(turn++, open.size())), tick)) {
+                starvedAtMillis = Time.NEVER;
+                return true;
+            }
+        }
+        return starve();
+    }
+
+    private long position(Input input) {
+        return progress.positions.getOrDefault(input, 0L);
+    }
+
+    private boolean read(Input input, Message.Tick tick) {
+        Subscription subscription = requireNonNull(subscriptions.get(input.topic()));
+        List<Node.Source> sources = subscription.claim().sources();
+        boolean keyed = subscription.claim().isKeyed();
+        long target = requireNonNull(tick.targets().get(input));
+        long until = setting.hasNeighbours().getAsBoolean()
+                ? Math.min(target, position(input) + NEIGHBOURLY_OFFSETS)
+                : target;
+        boolean any = subscription.read(input, position(input), until, (messages, decoded) -> {
+            if (keyed) {
+                checkTombstones(subscription, input, messages);
+            }
+            for (int source = 0; source < sources.size(); source++) {
+                dataflow.input(spec.plan().nodes().indexOf(sources.get(source)), tick.epoch(), decoded.get(source));
+            }
+            progress.positions.put(input, messages.nextOffset());
+            setting.observer().took(messages);
+        });
+        if (any && keyed) {
+            tombstones.advance(input, subscription.levelAtMillis(input), subscription.tombstoneLife());
+        }
+        return any;
+    }
+
+    private void checkTombstones(Subscription subscription, Input input, Messages messages) {
+        long now = setting.time().wallMillis();
+        if (position(input) == starts.getOrDefault(input, -1L)) {
+            emptyAtMillis.put(input, now);
+        }
+        long levelAt = Math.max(subscription.levelAtMillis(input), emptyAtMillis.getOrDefault(input, 0L));
+        tombstones.check(input, messages, position(input), levelAt, subscription.tombstoneLife(), now);
+    }
+
+    /** How far the partitions are known to reach. */
+    SortedMap<Input, Long> ends() {
+        SortedMap<Input, Long> ends = new TreeMap<>(progress.positions);
+        subscriptions.values().forEach(each -> each.ends().forEach((input, end) -> ends.merge(input, end, Math::max)));
+        return ends;
+    }
+
+    @Override
+    public void close() {
+        subscriptions.values().forEach(Subscription::close);
+    }
+}

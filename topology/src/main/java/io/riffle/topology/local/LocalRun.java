@@ -1,0 +1,63 @@
+package io.riffle.topology.local;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.serdes.Decoder;
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Hold;
+import io.riffle.state.MemoryEntries;
+import io.riffle.state.RunSet;
+import io.riffle.state.Sizes;
+import io.riffle.topology.operator.Dataflow;
+
+/** A plan of one bucket, run in memory on the calling thread, with no clock and no Kafka. */
+public final class LocalRun {
+    private final Plan plan;
+    private final Dataflow dataflow;
+    private long epoch = 1;
+
+    /** It may store up to {@code maxBytes}. */
+    public LocalRun(Plan plan, Sizes sizes, long maxBytes) {
+        this.plan = plan;
+        Dataflow.Memory memory =
+                new Dataflow.Memory(new MemoryEntries(maxBytes), new ChunkCache(64L * sizes.chunkBytes()), sizes);
+        this.dataflow = new Dataflow(plan, 0, memory, this::arrive);
+    }
+
+    private void arrive(int bucket, int exchange, long at, Batch rows) {
+        dataflow.emit(exchange, at, rows);
+    }
+
+    public void input(Node.Source source, Decoder.Decoded rows) {
+        dataflow.input(plan.nodes().indexOf(source), epoch, rows);
+    }
+
+    /** Steps the input so far as one epoch. Takes what {@code now()} is, and what runs between slices and may throw. */
+    public void step(long timeMillis, Runnable between) {
+        for (int node = 0; node < plan.nodes().size(); node++) {
+            byte[] cursor = null;
+            do {
+                between.run();
+                cursor = dataflow.step(node, new Dataflow.Epoch(epoch, timeMillis, epoch == 1), cursor);
+                merge();
+            } while (cursor != null);
+        }
+        epoch++;
+    }
+
+    private void merge() {
+        dataflow.planMerges(epoch - 1, Hold.ALL, false, false);
+        while (dataflow.isMerging()) {
+            dataflow.mergeSlice();
+        }
+    }
+
+    public RunSet rows() {
+        return dataflow.rows();
+    }
+
+    public RunSet errors() {
+        return dataflow.errors();
+    }
+}

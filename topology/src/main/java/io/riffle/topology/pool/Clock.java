@@ -1,0 +1,349 @@
+package io.riffle.topology.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.plan.Node;
+import io.riffle.core.time.Time;
+import io.riffle.state.Overlay;
+import io.riffle.state.Store;
+import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.Message;
+import io.riffle.topology.epoch.Pace;
+import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Input;
+import io.riffle.topology.read.Cut;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a pool's views their epochs. A <i>tick</i> fixes a cut, which is an offset for each partition and a time. It lists
+ * the views that have finished their last step and are not on that cut already, and those step to it as one epoch. So a
+ * view that is slow, paused or failing is simply absent from some ticks, and one whose input rests costs nothing.
+ *
+ * <p>A view that is far behind gets an epoch of its own, which may end before the cut. So equal epochs mean equal cuts.
+ *
+ * <pre>
+ * clock = version:byte sequence epoch firstOfTick time cut seen          under the key 0; each {@link Listing} under 1 and its view
+ * </pre>
+ */
+final class Clock {
+    static final int TASK = 0;
+
+    private static final int VERSION = 1;
+    private static final byte[] KEY = {0};
+    private static final byte LISTING = 1;
+    private static final long GATHER_MILLIS = 2000;
+
+    /** A view that the catalog and the clock both know. */
+    private record Known(ViewSpec spec, Listing listing, List<Input> topics, boolean hasTimers) {
+        boolean isIdle() {
+            return listing.isIdle(spec.plan().buckets());
+        }
+
+        boolean runs() {
+            return !listing.retired && spec.mode() == ViewSpec.Mode.RUNNING;
+        }
+
+        long sum(Map<Input, Long> byTopic) {
+            long sum = 0;
+            for (Input topic : topics) {
+                sum += byTopic.getOrDefault(topic, 0L);
+            }
+            return sum;
+        }
+    }
+
+    private final Pool pool;
+    private final Time time;
+    private final Pace pace;
+    private final Overlay entries;
+    private final SortedMap<String, Listing> listings = new TreeMap<>();
+    private final Set<String> unsaved = new TreeSet<>();
+    private final Map<String, Long> gatheredUntilMillis = new HashMap<>();
+    private SortedMap<Input, Long> cut = new TreeMap<>();
+    private final SortedMap<Input, Long> seen = new TreeMap<>();
+    private List<Known> views = List.of();
+    private @Nullable Roster roster;
+    private long sequence;
+    private long epoch;
+
+    /** The first of the epochs that the last tick gave. */
+    private long firstOfTick;
+
+    private long timeMillis;
+    private boolean changed;
+    private boolean awaited;
+    private long tickedAtMillis;
+    private long dueAtMillis;
+    private long alarmMillis = Time.NEVER;
+
+    Clock(Pool pool, Store store) {
+        this.pool = pool;
+        this.time = pool.resources().time();
+        this.pace = pool.resources().pace();
+        this.entries = new Overlay(store, Address.CLOCK.prefix());
+        this.tickedAtMillis = time.millis() - pace.tickMillis();
+        byte[] saved = entries.get(KEY);
+        if (saved != null) {
+            ByteReader in = new ByteReader(saved).expectVersion("a pool's clock", VERSION);
+            sequence = in.readLong();
+            epoch = in.readLong();
+            firstOfTick = in.readLong();
+            timeMillis = in.readLong();
+            cut = Input.read(in);
+            seen.putAll(Input.read(in));
+        }
+        byte[] from = Address.CLOCK.key(new byte[] {LISTING});
+        for (List<byte[]> keys = Address.CLOCK.keys(store, from, 64);
+                !keys.isEmpty();
+                keys = Address.CLOCK.keys(store, from, 64)) {
+            for (byte[] key : keys) {
+                String view = HexFormat.of().formatHex(key, key.length - Long.BYTES, key.length);
+                listings.put(view, new Listing(requireNonNull(store.get(key))));
+                from = Arrays.copyOf(key, key.length + 1);
+            }
+        }
+        listings.values().forEach(listing -> listing.listedAtMillis = time.millis());
+    }
+
+    private static byte[] keyOf(String view) {
+        return Overlay.prefixed(new byte[] {LISTING}, HexFormat.of().parseHex(view));
+    }
+
+    void receive(Letter letter) {
+        for (Message message : Message.decode(letter.body())) {
+            if (message instanceof Message.Done done) {
+                roster = listings.containsKey(letter.view()) ? roster : null;
+                listings.computeIfAbsent(letter.view(), unused -> new Listing())
+                        .hear(letter.from(), done, time.millis());
+                unsaved.add(letter.view());
+                awaited |= requireNonNull(listings.get(letter.view())).alone;
+                // A view that has come from elsewhere brings its epochs along.
+                epoch = Math.max(epoch, done.epoch());
+                see(done.ends());
+            } else if (message instanceof Message.Seen grown) {
+                see(grown.ends());
+            } else if (message instanceof Message.Gather gather) {
+                gather.views().forEach(view -> gatheredUntilMillis.put(view, time.millis() + GATHER_MILLIS));
+            }
+        }
+        dueAtMillis = Math.min(dueAtMillis, tickedAtMillis + pace.tickMillis());
+    }
+
+    private void see(Map<Input, Long> ends) {
+        ends.forEach((input, end) -> {
+            if (end > seen.getOrDefault(input, -1L)) {
+                seen.put(input, end);
+                changed = true;
+            }
+        });
+    }
+
+    long dueAtMillis() {
+        if (roster == null) {
+            return 0;
+        }
+        long alarm = alarmMillis == Time.NEVER ? alarmMillis : time.millis() + alarmMillis - time.wallMillis();
+        return Math.min(dueAtMillis, Math.max(alarm, tickedAtMillis + pace.tickMillis()));
+    }
+
+    /** Ticks if that is due, and returns the letters for the views that it lists. */
+    List<Letter> work(Roster current) {
+        if (roster == current && dueAtMillis() > time.millis()) {
+            return List.of();
+        }
+        follow(current);
+        see(pool.inputs().ends());
+        long now = time.millis();
+        long wall = Math.max(timeMillis, time.wallMillis());
+        Map<Input, Long> ends = sums(seen);
+        gatheredUntilMillis.values().removeIf(until -> until <= now);
+        List<Known> wanting = new ArrayList<>();
+        long shortestStep = Time.NEVER;
+        boolean gathering = false;
+        alarmMillis = Time.NEVER;
+        for (Known view : views.stream().filter(Known::runs).toList()) {
+            Listing listing = view.listing();
+            if (!view.isIdle()) {
+                gathering |= gatheredUntilMillis.containsKey(view.spec().id());
+                if (listing.last > 0 && !listing.alone) {
+                    shortestStep = Math.min(shortestStep, Math.max(listing.tookMillis, now - listing.listedAtMillis));
+                }
+            } else if (listing.last <= view.spec().epochBase()
+                    || listing.read() < view.sum(ends)
+                    || listing.alarmMillis() <= wall) {
+                wanting.add(view);
+            } else {
+                alarmMillis = Math.min(alarmMillis, listing.alarmMillis());
+            }
+        }
+        long earliest = tickedAtMillis + pace.tickMillis();
+        dueAtMillis = Time.NEVER;
+        List<Known> listed = new ArrayList<>();
+        for (Known view : wanting) {
+            // Views that step together share their decoding and their commits, and can be read together. So one waits
+            // for others of its speed, and for those that somebody wants to read with it, but no longer than it takes
+            // itself.
+            Listing listing = view.listing();
+            boolean hasCompany = shortestStep <= 2 * listing.tookMillis
+                    || (gathering && gatheredUntilMillis.containsKey(view.spec().id()));
+            long until = hasCompany && !listing.alone
+                    ? Math.max(earliest, listing.idleAtMillis + listing.tookMillis)
+                    : earliest;
+            if (until > now) {
+                dueAtMillis = Math.min(dueAtMillis, until);
+            } else {
+                listed.add(view);
+            }
+        }
+        return listed.isEmpty() ? List.of() : tick(listed, ends, wall);
+    }
+
+    private void follow(Roster current) {
+        if (roster == current) {
+            return;
+        }
+        roster = current;
+        List<String> dropped =
+                listings.keySet().stream().filter(current.wasDropped()).toList();
+        dropped.forEach(listings::remove);
+        unsaved.addAll(dropped);
+        List<Known> known = new ArrayList<>();
+        listings.forEach((id, listing) -> {
+            Roster.Member member = current.members().get(id);
+            if (member != null) {
+                ViewSpec spec = member.spec();
+                known.add(new Known(
+                        spec,
+                        listing,
+                        spec.topics(),
+                        spec.plan().nodes().stream().anyMatch(Node.Timer.class::isInstance)));
+                if (spec.mode() == ViewSpec.Mode.RETIRED && !listing.retired) {
+                    listing.retired = true;
+                    unsaved.add(id);
+                }
+            }
+        });
+        views = known;
+        if (!dropped.isEmpty() && views.size() == listings.size()) {
+            Set<Input> read = current.members().values().stream()
+                    .flatMap(member -> member.spec().topics().stream())
+                    .collect(Collectors.toSet());
+            seen.keySet().removeIf(input -> !read.contains(input.at(0)));
+        }
+        changed = true;
+        awaited = true;
+    }
+
+    /** For each topic, the sum of its partitions' offsets. */
+    private static Map<Input, Long> sums(SortedMap<Input, Long> offsets) {
+        Map<Input, Long> sums = new HashMap<>();
+        offsets.forEach((input, offset) -> sums.merge(input.at(0), offset, Long::sum));
+        return sums;
+    }
+
+    private List<Letter> tick(List<Known> listed, Map<Input, Long> ends, long wall) {
+        cut = new TreeMap<>(seen);
+        timeMillis = wall;
+        awaited = true;
+        tickedAtMillis = time.millis();
+        dueAtMillis = tickedAtMillis + pace.tickMillis();
+        listed.forEach(view -> epoch = Math.max(epoch, view.spec().epochBase()));
+        firstOfTick = epoch + 1;
+        long shared = ++epoch;
+        List<Letter> letters = new ArrayList<>();
+        for (Known view : listed) {
+            Listing listing = view.listing();
+            // One that has just caught up is not far behind for long, however much has come meanwhile.
+            boolean caughtUp = listing.alone && listing.read() >= listing.target;
+            listing.target = view.sum(ends);
+            listing.alone = !caughtUp && listing.target - listing.read() > pace.farOffsets();
+            listing.last = listing.alone ? ++epoch : shared;
+            listing.listedAtMillis = tickedAtMillis;
+            unsaved.add(view.spec().id());
+            letters.addAll(lettersTo(view));
+        }
+        return letters;
+    }
+
+    private List<Letter> lettersTo(Known view) {
+        List<SortedMap<Input, Long>> targets = Stream.<SortedMap<Input, Long>>generate(TreeMap::new)
+                .limit(view.spec().plan().buckets())
+                .toList();
+        for (Input topic : view.topics()) {
+            cut.subMap(topic, topic.at(Integer.MAX_VALUE))
+                    .forEach((input, offset) ->
+                            targets.get(view.spec().bucketOf(input.partition())).put(input, offset));
+        }
+        Listing listing = view.listing();
+        return IntStream.range(0, targets.size())
+                .mapToObj(bucket -> Letter.of(
+                        view.spec().id(),
+                        bucket,
+                        new Message.Tick(listing.last, timeMillis, listing.alone, targets.get(bucket))))
+                .toList();
+    }
+
+    /** Leaves all state in the store. Returns whether any had changed. */
+    boolean save() {
+        if (!changed && unsaved.isEmpty()) {
+            return false;
+        }
+        for (String view : unsaved) {
+            Listing listing = listings.get(view);
+            if (listing == null) {
+                entries.delete(keyOf(view));
+            } else {
+                entries.put(keyOf(view), listing.toBytes());
+            }
+        }
+        ByteWriter out =
+                new ByteWriter(256).writeByte(VERSION).writeLong(++sequence).writeLong(epoch);
+        entries.put(
+                KEY,
+                Input.write(seen, Input.write(cut, out.writeLong(firstOfTick).writeLong(timeMillis)))
+                        .toBytes());
+        unsaved.clear();
+        changed = false;
+        return entries.apply();
+    }
+
+    /** Whether anything has happened since this was last asked that somebody may be waiting for. */
+    boolean takeAwaited() {
+        boolean was = awaited;
+        awaited = false;
+        return was;
+    }
+
+    /** What readers may know once all that has been saved is committed. */
+    Cut cut() {
+        Map<Input, Long> sums = sums(cut);
+        Map<String, Long> levels = new HashMap<>();
+        for (Known view : views) {
+            Listing listing = view.listing();
+            boolean isLevel = view.isIdle()
+                    ? listing.read() == view.sum(sums) && listing.alarmMillis() > timeMillis
+                    : !listing.alone
+                            && listing.target == view.sum(sums)
+                            && (listing.last >= firstOfTick || !view.hasTimers());
+            if (isLevel && listing.last > view.spec().epochBase()) {
+                levels.put(view.spec().id(), listing.last);
+            }
+        }
+        return new Cut(sequence, epoch, cut, new TreeMap<>(seen), levels);
+    }
+}

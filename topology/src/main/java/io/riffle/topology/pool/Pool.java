@@ -1,0 +1,137 @@
+package io.riffle.topology.pool;
+
+import io.riffle.kafka.Outgoing;
+import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.Message;
+import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Inputs;
+import io.riffle.topology.read.Cuts;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** What the tasks of one generation of a pool share on one instance. */
+public final class Pool implements AutoCloseable {
+    /** While several views have worked within this time, tasks take care not to keep them waiting for each other. */
+    private static final long SHARED_MILLIS = 10_000;
+
+    private final PoolSpec spec;
+    private final Resources resources;
+    private final Cuts cuts;
+    private final Runnable checkCurrent;
+    private final Announcer announcer;
+    private final Inputs inputs;
+    private final Precedence precedence;
+    private final Map<Integer, Long> exchangeOffsets = new ConcurrentHashMap<>();
+    private final AtomicLong misfits = new AtomicLong();
+    private volatile Roster roster = Roster.EMPTY;
+    private volatile Runnable onChange = () -> {};
+    private volatile String lastWorker = "";
+    private volatile long sharedUntilMillis;
+
+    /** Takes what throws unless the catalog, read to its end, still has this generation running. */
+    public Pool(PoolSpec spec, Resources resources, Cuts cuts, Runnable checkCurrent) {
+        this.spec = spec;
+        this.resources = resources;
+        this.cuts = cuts;
+        this.checkCurrent = checkCurrent;
+        this.precedence = new Precedence(resources.time());
+        this.announcer = new Announcer(this);
+        this.inputs = new Inputs(
+                resources.cluster(),
+                resources.registry(),
+                spec.threads(),
+                resources.fetchBytes(),
+                announcer::wake,
+                () -> {
+                    misfits.incrementAndGet();
+                    onChange.run();
+                });
+    }
+
+    public PoolSpec spec() {
+        return spec;
+    }
+
+    public Resources resources() {
+        return resources;
+    }
+
+    public Inputs inputs() {
+        return inputs;
+    }
+
+    Cuts cuts() {
+        return cuts;
+    }
+
+    Precedence precedence() {
+        return precedence;
+    }
+
+    Roster roster() {
+        return roster;
+    }
+
+    public void setRoster(Roster changed) {
+        roster = changed;
+        onChange.run();
+    }
+
+    /** Sets what runs when a task may have become due for another reason than a letter or the time. */
+    public void onChange(Runnable listener) {
+        onChange = listener;
+    }
+
+    /** Counts the times that a topic was found not to fit a view any more. */
+    long misfits() {
+        return misfits.get();
+    }
+
+    void checkCurrent() {
+        checkCurrent.run();
+    }
+
+    void noteWork(String view) {
+        if (!view.equals(lastWorker)) {
+            sharedUntilMillis = lastWorker.isEmpty() ? 0 : resources.time().millis() + SHARED_MILLIS;
+            lastWorker = view;
+        }
+    }
+
+    boolean isShared() {
+        return resources.time().millis() < sharedUntilMillis;
+    }
+
+    /** For each task here, the offset before which it no longer needs its exchange partition. */
+    public Map<Integer, Long> exchangeOffsets() {
+        return exchangeOffsets;
+    }
+
+    /** Sends a hint to all buckets of a view. */
+    public void hint(ViewSpec view, Message hint) {
+        Map<Integer, List<Letter>> byTask = IntStream.range(0, view.plan().buckets())
+                .mapToObj(bucket -> Letter.of(view.id(), bucket, hint))
+                .collect(Collectors.groupingBy(letter -> view.taskOf(letter.to(), spec.tasks())));
+        byTask.forEach(this::send);
+    }
+
+    public void hintClock(Message hint) {
+        send(Clock.TASK, List.of(Letter.of("", Letter.CLOCK, hint)));
+    }
+
+    /** A hint that is lost is sent again by whoever waits for its effect. */
+    private void send(int task, List<Letter> letters) {
+        Letter.pack(letters)
+                .forEach(envelope -> resources.cluster().send(new Outgoing(spec.exchange(task), null, envelope)));
+    }
+
+    @Override
+    public void close() {
+        announcer.close();
+        inputs.close();
+    }
+}

@@ -1,0 +1,19 @@
+package io.riffle.topology.pool;
+
+import io.riffle.core.time.Time;
+import io.riffle.kafka.Cluster;
+import io.riffle.serdes.registry.Registry;
+import io.riffle.state.ChunkCache;
+import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Pace;
+
+/**
+ * What all pools of a process share.
+ *
+ * @param fetchBytes how much of its input a pool may hold before its views have taken it
+ */
+public record Resources(Cluster cluster, Registry registry, ChunkCache cache, Sizes sizes, Pace pace, long fetchBytes) {
+    public Time time() {
+        return cluster.time();
+    }
+}

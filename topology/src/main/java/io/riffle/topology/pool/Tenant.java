@@ -1,0 +1,269 @@
+package io.riffle.topology.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Time;
+import io.riffle.state.Entries;
+import io.riffle.state.Overlay;
+import io.riffle.state.Store;
+import io.riffle.topology.epoch.Bucket;
+import io.riffle.topology.epoch.BucketState;
+import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.operator.Dataflow;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One bucket in its task. Each slice writes to an overlay and an outbox. If it throws, both are dropped and the bucket is
+ * opened again from the store after a pause, so a failure aborts no transaction and holds up no other view.
+ *
+ * <p>Letters that the bucket cannot take wait in the store: under the key 2 is the number of the first and that after the
+ * last, and under 255 and its number each letter.
+ */
+final class Tenant implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Tenant.class);
+    private static final byte[] PARKED_RANGE = {2};
+    private static final long FIRST_PAUSE_MILLIS = 1000;
+    private static final long LAST_PAUSE_MILLIS = 60_000;
+    private static final long STAND_BACK_MILLIS = 5;
+    private static final Bucket.Output NOTHING = new Bucket.Output(List.of(), false);
+
+    private final Pool pool;
+    private final Address address;
+    private final Time time;
+    private final Overlay entries;
+    private final Entries committed;
+    private final Precedence.Place place;
+    private final List<Letter> mail = new ArrayList<>();
+    private Roster.@Nullable Member member;
+    private Predicate<String> wasDropped = id -> false;
+    private @Nullable Bucket bucket;
+    private @Nullable BucketState unapplied;
+    private @Nullable BucketState unpublished;
+    private @Nullable String failure;
+    private long firstParked;
+    private long nextParked;
+    private long dueAtMillis = Time.NEVER;
+    private long pauseMillis = FIRST_PAUSE_MILLIS;
+
+    Tenant(Pool pool, Address address, Store store) {
+        this.pool = pool;
+        this.address = address;
+        this.time = pool.resources().time();
+        byte[] prefix = address.prefix();
+        Entries all = store.committed();
+        this.place = pool.precedence().new Place(address);
+        this.entries = new Overlay(store, prefix);
+        this.committed = key -> all.get(Overlay.prefixed(prefix, key));
+        readParkedRange();
+    }
+
+    private void readParkedRange() {
+        ByteReader in = new ByteReader(Objects.requireNonNullElse(entries.get(PARKED_RANGE), new byte[2]));
+        firstParked = in.readLong();
+        nextParked = in.readLong();
+    }
+
+    Address address() {
+        return address;
+    }
+
+    /** Null while this instance does not know the view. */
+    @Nullable
+    ViewSpec spec() {
+        return member == null ? null : member.spec();
+    }
+
+    void follow(Roster roster) {
+        Roster.Member now = roster.members().get(address.view());
+        wasDropped = roster.wasDropped();
+        if (now != member) {
+            closeBucket();
+            member = now;
+            dueAtMillis = now == null ? Time.NEVER : 0;
+        } else if (bucket != null && bucket.sinks().stream().anyMatch(wasDropped)) {
+            dueAtMillis = 0;
+        }
+    }
+
+    /** Has an open bucket look at its topics again. */
+    void rouse() {
+        dueAtMillis = bucket == null ? dueAtMillis : 0;
+    }
+
+    void deliver(Letter letter) {
+        mail.add(letter);
+    }
+
+    boolean hasMail() {
+        return !mail.isEmpty();
+    }
+
+    long dueAtMillis() {
+        return dueAtMillis;
+    }
+
+    /** Opens the bucket, so that what it has committed can be read. It writes nothing. */
+    void open() {
+        try {
+            if (member != null) {
+                opened(member);
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    private Bucket opened(Roster.Member view) {
+        if (bucket == null) {
+            Resources resources = pool.resources();
+            Dataflow.Memory memory = new Dataflow.Memory(entries, resources.cache(), resources.sizes());
+            bucket = new Bucket(
+                    view.spec(),
+                    address.bucket(),
+                    new Bucket.Setting(time, resources.pace(), pool.inputs(), view.state(), memory, pool::isShared));
+            unpublished = bucket.state(committed);
+        }
+        return bucket;
+    }
+
+    /** Takes its mail, and if there is a time for that works until then. */
+    Bucket.Output run(OptionalLong workUntilMillis) {
+        Roster.Member view = member;
+        if (view == null || (bucket == null && dueAtMillis > time.millis())) {
+            park();
+            return NOTHING;
+        }
+        try {
+            return slice(view, opened(view), workUntilMillis);
+        } catch (RuntimeException | StackOverflowError | OutOfMemoryError e) {
+            entries.discard();
+            readParkedRange();
+            fail(e);
+            park();
+            return NOTHING;
+        }
+    }
+
+    private Bucket.Output slice(Roster.Member view, Bucket open, OptionalLong workUntilMillis) {
+        boolean catchesUp = firstParked < nextParked;
+        boolean standsBack = false;
+        if (catchesUp) {
+            addParked();
+            byte[] key = parkedKey(firstParked++);
+            open.receive(Letter.unpack(requireNonNull(entries.get(key)), 0));
+            entries.delete(key);
+            saveParkedRange();
+        } else {
+            open.receive(mail);
+            open.sinks().stream().filter(wasDropped).forEach(open::release);
+            place.note(open.isInEpoch(), 0);
+            standsBack = place.standsBack();
+            if (!standsBack) {
+                long startedAt = time.millis();
+                workUntilMillis.ifPresent(open::work);
+                place.note(open.isInEpoch(), time.millis() - startedAt);
+            }
+        }
+        Bucket.Output output = open.flush();
+        BucketState state = open.state(committed);
+        boolean worked = !catchesUp && !standsBack && workUntilMillis.isPresent();
+        long due = worked ? open.dueAtMillis() : standsBack ? time.millis() + STAND_BACK_MILLIS : 0;
+        boolean isSound = worked && !open.isWaiting();
+        mail.clear();
+        dueAtMillis = due;
+        unapplied = state;
+        if (isSound && failure != null) {
+            LOG.info(
+                    "Bucket {} of \"{}\" goes on", address.bucket(), view.spec().name());
+            failure = null;
+            view.state().fail(address.bucket(), null);
+        }
+        pauseMillis = isSound && due == Time.NEVER ? FIRST_PAUSE_MILLIS : pauseMillis;
+        return output;
+    }
+
+    private void park() {
+        addParked();
+        mail.clear();
+    }
+
+    private void addParked() {
+        for (byte[] envelope : Letter.pack(mail)) {
+            entries.put(parkedKey(nextParked++), envelope);
+            saveParkedRange();
+        }
+    }
+
+    private static byte[] parkedKey(long number) {
+        return ByteBuffer.allocate(1 + Long.BYTES)
+                .put((byte) -1)
+                .putLong(number)
+                .array();
+    }
+
+    private void saveParkedRange() {
+        entries.put(
+                PARKED_RANGE,
+                new ByteWriter(20).writeLong(firstParked).writeLong(nextParked).toBytes());
+    }
+
+    /** Writes what the last {@link #run} changed to the store. A failure of that is the task's. Returns whether there was any. */
+    boolean apply() {
+        boolean any = entries.apply();
+        unpublished = any && unapplied != null ? unapplied : unpublished;
+        unapplied = null;
+        return any;
+    }
+
+    private void fail(Throwable error) {
+        closeBucket();
+        dueAtMillis = time.millis() + pauseMillis;
+        pauseMillis = Math.min(2 * pauseMillis, LAST_PAUSE_MILLIS);
+        Roster.Member view = requireNonNull(member);
+        SqlException cause = error instanceof SqlException known
+                ? known
+                : SqlState.INTERNAL_ERROR.error("%s", error).causedBy(error);
+        if (!cause.detail().equals(failure)) {
+            LOG.error("\"{}\" is failing: {}", view.spec().name(), cause.detail(), cause == error ? null : error);
+        }
+        failure = cause.detail();
+        view.state().fail(address.bucket(), cause);
+    }
+
+    /** All that it has written is committed. */
+    void publish() {
+        if (unpublished != null && member != null) {
+            member.state().publish(address.bucket(), unpublished);
+        }
+        unpublished = null;
+    }
+
+    private void closeBucket() {
+        if (bucket != null) {
+            bucket.close();
+            bucket = null;
+            place.note(false, 0);
+        }
+    }
+
+    @Override
+    public void close() {
+        closeBucket();
+        if (member != null) {
+            member.state().withdraw(address.bucket());
+        }
+    }
+}
