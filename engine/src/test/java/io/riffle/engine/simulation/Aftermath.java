@@ -1,0 +1,167 @@
+package io.riffle.engine.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Running;
+import io.riffle.engine.sink.SinkStatus;
+import io.riffle.kafka.Partition;
+import io.riffle.serdes.Messages;
+import io.riffle.topology.pool.Address;
+import io.riffle.topology.read.ViewState;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** What must hold once the faults have ended: all has caught up, each sink equals its view, and nothing more is written. */
+record Aftermath(World world, Witness witness, Users users) {
+    private static final long PATIENCE_MILLIS = 400_000;
+    private static final long QUIET_MILLIS = 12_000;
+
+    void check() {
+        world.instances.stream().filter(Instance::isDead).forEach(Instance::start);
+        long deadline = world.timeline.millis() + PATIENCE_MILLIS;
+        while (true) {
+            world.timeline.runFor(2000);
+            try {
+                checkLevel();
+                checkQuiet();
+                return;
+            } catch (AssertionError | SqlException e) {
+                if (world.timeline.millis() > deadline) {
+                    throw new AssertionError("it has not settled: " + e.getMessage(), e);
+                }
+            }
+        }
+    }
+
+    private void checkLevel() {
+        assertThat(world.instances).allMatch(Instance::answers);
+        Instance instance = world.pick(world.instances);
+        Engine engine = instance.engine();
+        for (Running view : engine.views()) {
+            String name = view.relation().name();
+            if (view.phase(Optional.empty()).equals("paused")) {
+                engine.execute("ALTER MATERIALIZED VIEW " + name + " RESUME", List.of());
+            }
+            if (hasLostInput(view.state())
+                    || engine.replacement(name)
+                            .filter(next -> hasLostInput(next.state()))
+                            .isPresent()) {
+                engine.execute(users.replacement(name), List.of());
+            }
+        }
+        for (Running view : engine.views()) {
+            String name = view.relation().name();
+            assertThat(engine.replacement(name)).isEmpty();
+            Bag rows = Users.rows(
+                    engine.execute("SELECT * FROM " + name, List.of()).get(0));
+            Query.of(view.relation().sql())
+                    .map(query -> world.feeds.answer(query, view.state().spec(), world.feeds.ends()))
+                    .ifPresent(expected -> assertThat(rows).as(name).isEqualTo(expected));
+        }
+        assertThat(Users.rows(engine.execute("SELECT * FROM lately", List.of()).get(0))
+                        .counts())
+                .containsOnlyKeys(List.of(List.of(0L)));
+        assertThat(users.readNotes(instance)).isTrue();
+        engine.sinks().all().forEach(sink -> checkSink(engine, sink));
+    }
+
+    /** A view may fail for good only if its input has expired before it read that. */
+    private boolean hasLostInput(ViewState view) {
+        if (view.failure()
+                .filter(cause -> cause.contains("has lost messages that the view had not read"))
+                .isEmpty()) {
+            return false;
+        }
+        Map<Partition, Long> starts = new HashMap<>(world.feeds.ends());
+        starts.keySet().removeIf(partition -> !view.spec().starts().containsKey(partition.topic()));
+        starts.replaceAll((partition, end) -> world.broker.start(partition));
+        assertThat(view.lag(starts)).as("what %s has lost", view.spec().name()).isPositive();
+        return true;
+    }
+
+    private void checkSink(Engine engine, SinkStatus sink) {
+        if (sink.state().equals("paused")) {
+            engine.execute("ALTER SINK " + sink.name() + " RESUME", List.of());
+        }
+        Bag rows = replay(sink.name(), sink.view());
+        ViewState view = engine.sinks().runners().stream()
+                .filter(runner -> runner.spec().name().equals(sink.name()))
+                .findFirst()
+                .orElseThrow()
+                .view();
+        if (!sink.view().equals("plain") || !hasLostInput(view)) {
+            Query query = Query.of(
+                            engine.schema().find(sink.view()).orElseThrow().sql())
+                    .orElseThrow();
+            assertThat(rows).as("%s", sink).isEqualTo(world.feeds.answer(query, view.spec(), world.feeds.ends()));
+            assertThat(sink.state()).as("%s", sink).isEqualTo("running");
+        } else {
+            engine.execute("DROP SINK " + sink.name(), List.of());
+        }
+    }
+
+    /** Each epoch in a sink's topic comes once, in order, and is one that its view had. */
+    private Bag replay(String topic, String view) {
+        Bag rows = new Bag();
+        long last = 0;
+        for (Messages.Plain message : world.broker.read(new Partition(topic, 0), 0, Integer.MAX_VALUE)) {
+            JsonNode value = JsonMapper.shared().readTree(message.value());
+            long epoch = value.get("epoch").asLong();
+            assertThat(epoch).as("an epoch of sink %s", topic).isGreaterThan(last);
+            if (value.has("complete")) {
+                last = epoch;
+                witness.check(rows, view, epoch, "sink " + topic);
+            } else {
+                rows.add(
+                        Stream.of("k", "c", "s")
+                                .map(column -> value.get("row").get(column).asLong())
+                                .toList(),
+                        value.get("diff").asLong());
+            }
+        }
+        return rows;
+    }
+
+    private void checkQuiet() {
+        world.timeline.runFor(5000);
+        Map<Partition, Long> before = allEnds();
+        world.timeline.runFor(QUIET_MILLIS);
+        assertThat(allEnds()).as("at rest").isEqualTo(before);
+
+        Engine engine = world.instances.get(0).engine();
+        Set<String> ids = new HashSet<>(Set.of(
+                Address.TASK.view(), engine.schema().find("notes").orElseThrow().id()));
+        engine.views().forEach(view -> ids.add(view.relation().id()));
+        engine.sinks().runners().forEach(sink -> ids.add(sink.spec().id()));
+        world.broker.compact();
+        List<Partition> changelogs = before.keySet().stream()
+                .filter(each -> each.topic().endsWith("-changelog"))
+                .toList();
+        assertThat(changelogs.stream().map(Partition::topic).distinct())
+                .as("one generation of each pool")
+                .hasSize(2);
+        assertThat(changelogs.stream()
+                        .flatMap(changelog -> world.broker.read(changelog, 0, Integer.MAX_VALUE).stream())
+                        .filter(entry -> entry.value() != null)
+                        .map(entry -> Address.of(entry.key()).view())
+                        .distinct())
+                .as("whose state is stored")
+                .isSubsetOf(ids);
+    }
+
+    private Map<Partition, Long> allEnds() {
+        return world.broker.topics().stream()
+                .flatMap(topic -> world.feeds.partitions(topic).stream())
+                .collect(Collectors.toMap(partition -> partition, world.broker::end));
+    }
+}
