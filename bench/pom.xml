@@ -24,6 +24,12 @@
       <type>test-jar</type>
     </dependency>
     <dependency>
+      <groupId>io.riffle</groupId>
+      <artifactId>riffle-engine</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>

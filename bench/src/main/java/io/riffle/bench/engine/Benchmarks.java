@@ -15,7 +15,9 @@ public final class Benchmarks {
     }
 
     private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.<String, Benchmark>ofEntries(
-            Map.entry("many-views", Liveness::manyViews),
+            Map.entry("many-views", ManyViews::run),
+            Map.entry("neighbours", Neighbours::run),
+            Map.entry("upgrade", Upgrade::run),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),
             Map.entry("freshness", UnderLoad::freshness),
@@ -41,6 +43,12 @@ public final class Benchmarks {
             Speed.run(List.of(arguments).subList(1, arguments.length));
             return;
         }
+        if (name.equals("simulate")) {
+            Simulations.run(
+                    arguments.length > 2 ? Long.parseLong(arguments[2]) : 0,
+                    arguments.length > 1 ? Integer.parseInt(arguments[1]) : 5000);
+            return;
+        }
         if (name.equals("faults")) {
             Faults.run(
                     arguments.length > 1 ? Long.parseLong(arguments[1]) : 1,
@@ -51,7 +59,7 @@ public final class Benchmarks {
         if (benchmark == null) {
             System.err.println(
                     "Benchmarks: " + String.join(", ", ALL.keySet())
-                            + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]]. Further arguments are options for the server's JVM.");
+                            + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]], simulate [SEEDS [FIRST]]. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;
         }

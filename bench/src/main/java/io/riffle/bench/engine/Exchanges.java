@@ -3,20 +3,21 @@ package io.riffle.bench.engine;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
-import io.riffle.kafka.Cluster;
+import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Message;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** What an exchange costs against topics that are already hashed by the key, and how full its messages are. */
 final class Exchanges {
@@ -56,18 +57,29 @@ final class Exchanges {
         for (int buckets : List.of(4, 32)) {
             long total = load(rig, "-" + buckets, buckets, ORDERS / 2);
             try (RiffleProcess server = rig.server("4g");
-                    Cluster cluster = new Cluster(Map.of("bootstrap.servers", rig.broker()), Optional.empty());
-                    KafkaConsumer<byte[], byte[]> consumer = cluster.consumer()) {
+                    KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
+                            Map.of(
+                                    "bootstrap.servers",
+                                    rig.broker(),
+                                    "isolation.level",
+                                    "read_committed",
+                                    "auto.offset.reset",
+                                    "earliest"),
+                            new ByteArrayDeserializer(),
+                            new ByteArrayDeserializer())) {
                 Client client = server.client();
                 define(client, "-" + buckets, false);
+                client.sql("CREATE MATERIALIZED VIEW ready AS SELECT 1; SELECT * FROM ready");
+                consumer.assign(consumer.listTopics().values().stream()
+                        .flatMap(List::stream)
+                        .filter(each -> each.topic().endsWith("-exchange"))
+                        .map(each -> new TopicPartition(each.topic(), each.partition()))
+                        .toList());
+                consumer.seekToEnd(List.of());
+                consumer.assignment().forEach(consumer::position);
                 client.sql("CREATE MATERIALIZED VIEW v AS " + JOIN);
                 CompletableFuture<String> sum =
                         CompletableFuture.supplyAsync(() -> client.rows("SELECT sum(amount) FROM v"));
-                String topic = consumer.listTopics().keySet().stream()
-                        .filter(name -> name.endsWith("-exchange"))
-                        .findFirst()
-                        .orElseThrow();
-                consumer.assign(Cluster.partitions(topic, buckets));
                 LongSummaryStatistics rows = new LongSummaryStatistics();
                 int largest = 0;
                 for (boolean more = true; more; ) {
@@ -75,7 +87,8 @@ final class Exchanges {
                     more = !records.isEmpty() || !sum.isDone();
                     for (ConsumerRecord<byte[], byte[]> record : records) {
                         largest = Math.max(largest, record.value().length);
-                        Message.decode(record.value(), 0).stream()
+                        Letter.unpack(record.value(), 0).stream()
+                                .flatMap(letter -> Message.decode(letter.body()).stream())
                                 .flatMap(message -> message instanceof Message.Data data
                                         ? Stream.of(data.batch().size())
                                         : Stream.empty())

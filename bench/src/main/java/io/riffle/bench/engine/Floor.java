@@ -2,7 +2,6 @@ package io.riffle.bench.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.kafka.Cluster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -72,9 +71,8 @@ public final class Floor {
         try (KafkaConsumer<byte[], byte[]> consumer =
                 new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             List<TopicPartition> own = Stream.of(topics.split(","))
-                    .flatMap(topic -> Cluster.partitions(
-                            topic, consumer.partitionsFor(topic).size())
-                            .stream())
+                    .flatMap(topic -> consumer.partitionsFor(topic).stream())
+                    .map(each -> new TopicPartition(each.topic(), each.partition()))
                     .filter(each -> each.partition() % THREADS == thread)
                     .toList();
             consumer.assign(own);

@@ -12,7 +12,7 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
 import io.riffle.serdes.Decoder;
 import io.riffle.state.ChunkCache;
-import io.riffle.state.Horizon;
+import io.riffle.state.Hold;
 import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
@@ -88,11 +88,11 @@ final class LeaderDeletes {
         dataflow.input(0, epoch, new Decoder.Decoded(changes, Batch.EMPTY));
         byte[] cursor = null;
         do {
-            cursor = dataflow.step(1, epoch, 0, cursor);
+            cursor = dataflow.step(1, new Dataflow.Epoch(epoch, 0, epoch == 1), cursor);
         } while (cursor != null);
-        for (dataflow.planMerges(epoch, Horizon.ALL, false);
+        for (dataflow.planMerges(epoch, Hold.of(List.of()), false, false);
                 dataflow.isMerging();
-                dataflow.planMerges(epoch, Horizon.ALL, false)) {
+                dataflow.planMerges(epoch, Hold.of(List.of()), false, false)) {
             dataflow.mergeSlice();
         }
         dataflow.save();

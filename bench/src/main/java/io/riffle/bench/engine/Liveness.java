@@ -16,27 +16,6 @@ final class Liveness {
 
     private Liveness() {}
 
-    /** Fifty views under a steady trickle, in one process with a heap of 1.5 GB. */
-    static void manyViews(Rig rig) throws Exception {
-        RiffleProcess server = rig.server("1500m");
-        Client client = server.client();
-        Topics topics = rig.topics(rig.broker());
-        topics.create("writes", 4);
-        client.sql(TABLE);
-        for (int view = 0; view < 50; view++) {
-            client.sql("CREATE MATERIALIZED VIEW v" + view + " AS " + QUERY);
-        }
-        for (int second = 0; second < IDLE_SECONDS; second++) {
-            IntStream.range(0, 1000).forEach(row -> topics.send("writes", "" + row, "{\"k\":" + row + "}"));
-            Thread.sleep(1000);
-        }
-        topics.flush();
-        for (int view = 0; view < 50; view++) {
-            Rig.check(client.rows("SELECT * FROM v" + view), "[[" + IDLE_SECONDS * 1000 + "]]");
-        }
-        Rig.report("50 views: peak RSS %d MB", Rig.peakMegabytes(server));
-    }
-
     static void idle(Rig rig) throws Exception {
         RiffleProcess server = rig.serverWithOwnBroker();
         Client client = server.client();

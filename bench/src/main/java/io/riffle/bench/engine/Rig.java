@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
+import io.riffle.kafka.KafkaCluster;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,8 +16,13 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -27,9 +34,27 @@ public final class Rig implements AutoCloseable {
     private final Deque<AutoCloseable> open = new ArrayDeque<>();
     private @Nullable String broker;
     private int servers;
+    private Optional<String> jar = Optional.empty();
 
     public Rig(List<String> javaOptions) throws IOException {
         this.javaOptions = javaOptions;
+    }
+
+    /** The jars that {@code -Dother.jars} names, between commas, to be compared with this one in the same run. */
+    public static List<String> otherJars() {
+        return Stream.of(System.getProperty("other.jars", "").split(","))
+                .filter(jar -> !jar.isEmpty())
+                .toList();
+    }
+
+    /** Has further servers run another jar, or with none this one. */
+    public void useJar(Optional<String> other) throws IOException, InterruptedException {
+        broker();
+        jar = other;
+    }
+
+    static long threads(RiffleProcess process) {
+        return requireNonNull(new File("/proc/" + process.handle().pid() + "/task").list()).length;
     }
 
     public Path directory() {
@@ -65,10 +90,22 @@ public final class Rig implements AutoCloseable {
         return process.handle().info().totalCpuDuration().orElseThrow();
     }
 
-    /** The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. */
+    /**
+     * The address of a broker in a JVM of its own: a Riffle with no views, which is then nothing else. Like a cluster's
+     * brokers it does not sync its writes, unless {@code -Dbroker.syncs=true}.
+     */
     public String broker() throws IOException, InterruptedException {
         if (broker == null) {
             broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();
+            if (!Boolean.getBoolean("broker.syncs")) {
+                ConfigEntry never = new ConfigEntry("log.flush.interval.messages", Long.toString(Long.MAX_VALUE));
+                KafkaCluster.get(topics(broker)
+                        .admin()
+                        .incrementalAlterConfigs(Map.of(
+                                new ConfigResource(ConfigResource.Type.BROKER, ""),
+                                List.of(new AlterConfigOp(never, AlterConfigOp.OpType.SET))))
+                        .all());
+            }
         }
         return broker;
     }
@@ -96,7 +133,7 @@ public final class Rig implements AutoCloseable {
     private RiffleProcess start(List<String> options, String... arguments) throws IOException, InterruptedException {
         RiffleProcess process = new RiffleProcess(directory.resolve("server-" + servers++), options, arguments);
         open.push(process);
-        return process.start();
+        return process.jar(jar).start();
     }
 
     public Topics topics(String bootstrapServers) {

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +25,10 @@ import tools.jackson.databind.JsonNode;
 
 /** What a server gives while rows stream in. Each measure leaves out a first stretch, in which the JVM warms up. */
 final class UnderLoad {
+    /** How many messages each partition has, behind two exchanges. */
+    static final String COUNTS =
+            "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p";
+
     private static final int WARM_UP_SECONDS = 20;
     private static final int SECONDS = 20;
     private static final int KEYS = 100_000;
@@ -38,13 +43,20 @@ final class UnderLoad {
 
     /** The time from each message until a subscriber sees it counted, behind two exchanges. */
     static void freshness(Rig rig) throws Exception {
-        Topics topics = topic(rig);
-        Client client = rig.server("4g").client();
+        for (String jar : Stream.concat(Stream.of(""), Rig.otherJars().stream()).toList()) {
+            rig.useJar(Optional.of(jar).filter(name -> !name.isEmpty()));
+            Topics topics = topic(rig);
+            try (RiffleProcess server = rig.server("4g")) {
+                Rig.report("%s", jar.isEmpty() ? "riffle" : jar);
+                freshness(server.client(), topics);
+            }
+            topics.admin().deleteTopics(List.of(Ingest.TOPIC)).all().get();
+        }
+    }
+
+    private static void freshness(Client client, Topics topics) throws Exception {
         client.sql(Ingest.TABLE);
-        Rig.timeView(
-                client,
-                "v",
-                "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p");
+        Rig.timeView(client, "v", COUNTS);
         int earlier = 0;
         try (Stream<JsonNode> stream = client.subscribe("v")) {
             Iterator<JsonNode> events = stream.iterator();
@@ -61,7 +73,7 @@ final class UnderLoad {
     }
 
     /** Takes how many messages each partition had before. */
-    private static long[] delays(Iterator<JsonNode> events, Ingest ingest, int earlier) {
+    static long[] delays(Iterator<JsonNode> events, Ingest ingest, int earlier) {
         long[] delays = new long[ingest.messages()];
         int[] seen = new int[Ingest.PARTITIONS];
         while (IntStream.of(seen).sum() < delays.length) {
@@ -136,7 +148,7 @@ final class UnderLoad {
         }
     }
 
-    private static Topics topic(Rig rig) throws Exception {
+    static Topics topic(Rig rig) throws Exception {
         Topics topics = rig.topics(rig.broker());
         topics.create(Ingest.TOPIC, Ingest.PARTITIONS);
         return topics;
@@ -154,7 +166,7 @@ final class UnderLoad {
         return server;
     }
 
-    private static String percentiles(LongStream nanos) {
+    static String percentiles(LongStream nanos) {
         long[] sorted = nanos.sorted().toArray();
         return String.format(
                 Locale.ROOT,

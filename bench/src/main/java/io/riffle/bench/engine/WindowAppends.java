@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Plan;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.serdes.Decoder;
 import io.riffle.state.ChunkCache;
-import io.riffle.state.Horizon;
+import io.riffle.state.Hold;
 import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
@@ -42,7 +42,7 @@ final class WindowAppends {
 
     static void run() {
         for (String call : List.of("lag(v)", "sum(v)")) {
-            Sandbox schema = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+            TestEngine schema = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
             schema.createTopic("t", 1);
             schema.execute(
                     "CREATE TABLE t (k int, n bigint, v int) WITH (topic = 't'); CREATE MATERIALIZED VIEW w AS SELECT n, "
@@ -86,12 +86,12 @@ final class WindowAppends {
         for (int node = 0; node < plan.nodes().size(); node++) {
             byte[] cursor = null;
             do {
-                cursor = dataflow.step(node, epoch, 0, cursor);
+                cursor = dataflow.step(node, new Dataflow.Epoch(epoch, 0, epoch == 1), cursor);
             } while (cursor != null);
         }
-        for (dataflow.planMerges(epoch, Horizon.ALL, false);
+        for (dataflow.planMerges(epoch, Hold.of(List.of()), false, false);
                 dataflow.isMerging();
-                dataflow.planMerges(epoch, Horizon.ALL, false)) {
+                dataflow.planMerges(epoch, Hold.of(List.of()), false, false)) {
             dataflow.mergeSlice();
         }
         dataflow.save();

@@ -1,10 +1,10 @@
 package io.riffle.bench.speed;
 
-import io.riffle.kafka.Cluster;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -30,7 +30,8 @@ final class Output {
     }
 
     private static long committed(Admin admin, String topic) {
-        Map<TopicPartition, OffsetSpec> ends = Cluster.partitions(topic, Speed.PARTITIONS).stream()
+        Map<TopicPartition, OffsetSpec> ends = IntStream.range(0, Speed.PARTITIONS)
+                .mapToObj(partition -> new TopicPartition(topic, partition))
                 .collect(Collectors.toMap(each -> each, each -> OffsetSpec.latest()));
         return admin
                 .listOffsets(ends, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))

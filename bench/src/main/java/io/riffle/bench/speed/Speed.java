@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
@@ -64,7 +65,10 @@ public final class Speed {
                         || (arguments.contains("nexmark") && Nexmark.ALL.contains(each)))
                 .toList();
         List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
-        List<String> engines = chosen(ENGINES, each -> arguments.stream().anyMatch(each::startsWith));
+        List<String> engines = Stream.concat(
+                        chosen(ENGINES, each -> arguments.stream().anyMatch(each::startsWith)).stream(),
+                        Rig.otherJars().stream())
+                .toList();
         int rounds = arguments.stream()
                 .filter(each -> each.matches("\\d+"))
                 .mapToInt(Integer::parseInt)
@@ -138,7 +142,11 @@ public final class Speed {
     }
 
     private static boolean isPeer(String engine) {
-        return !engine.equals("floor") && !engine.equals("riffle");
+        return !engine.equals("floor") && !isRiffle(engine);
+    }
+
+    private static boolean isRiffle(String engine) {
+        return engine.equals("riffle") || Rig.otherJars().contains(engine);
     }
 
     private static double fastestPeer(Map<String, List<Double>> seconds, ToDoubleFunction<List<Double>> time) {
@@ -158,7 +166,8 @@ public final class Speed {
         topics.create(output, PARTITIONS);
         Path directory = Files.createDirectory(rig.directory().resolve(output));
         double seconds;
-        if (engine.equals("riffle")) {
+        if (isRiffle(engine)) {
+            rig.useJar(Optional.of(engine).filter(Rig.otherJars()::contains));
             seconds = riffle(workload, output, expected.rows());
         } else if (engine.equals("streams")) {
             seconds = java(

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Answer;
 import io.riffle.engine.conformance.Postgres;
 import io.riffle.state.Sizes;
@@ -69,25 +69,25 @@ final class LogicTests {
 
     private List<Outcome> runFile(String file) throws SQLException {
         postgres.clear();
-        Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
         List<Outcome> outcomes = new ArrayList<>();
         int queries = 0;
         for (LogicRecord record : LogicRecord.parse(file)) {
             if (!record.isQuery()) {
-                execute(sandbox, record.sql());
+                execute(engine, record.sql());
             } else if (queries++ % every == skipped) {
-                outcomes.add(passesInPostgres(record) ? query(sandbox, record) : Outcome.NOT_COUNTED);
+                outcomes.add(passesInPostgres(record) ? query(engine, record) : Outcome.NOT_COUNTED);
             }
         }
         return outcomes;
     }
 
     /** Riffle has no indexes to create, and they change no answer. */
-    private void execute(Sandbox sandbox, String sql) {
+    private void execute(TestEngine engine, String sql) {
         try {
             postgres.execute(sql);
             if (!sql.matches("(?s)(CREATE|DROP)( UNIQUE)? INDEX.*")) {
-                sandbox.execute(sql);
+                engine.execute(sql);
             }
         } catch (SQLException e) {
             // What PostgreSQL refuses is left out, so that both go on with the same rows.
@@ -104,14 +104,14 @@ final class LogicTests {
         }
     }
 
-    private static Outcome query(Sandbox sandbox, LogicRecord record) {
+    private static Outcome query(TestEngine engine, LogicRecord record) {
         String columns = IntStream.range(0, record.width())
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
         try {
-            boolean once = record.accepts(Answer.of(sandbox.execute(record.sql())));
-            sandbox.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
-            if (once && record.accepts(Answer.of(sandbox.execute("SELECT * FROM answer")))) {
+            boolean once = record.accepts(Answer.of(engine.execute(record.sql())));
+            engine.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
+            if (once && record.accepts(Answer.of(engine.execute("SELECT * FROM answer")))) {
                 return Outcome.RIGHT;
             }
             System.out.println("wrong " + (once ? "view: " : "answer: ") + record.sql());
@@ -120,7 +120,7 @@ final class LogicTests {
             System.out.println("refused: " + record.sql() + "\n    " + e.detail());
             return Outcome.REFUSED;
         } finally {
-            sandbox.execute("DROP MATERIALIZED VIEW IF EXISTS answer");
+            engine.execute("DROP MATERIALIZED VIEW IF EXISTS answer");
         }
     }
 

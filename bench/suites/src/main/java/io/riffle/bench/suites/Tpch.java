@@ -3,7 +3,7 @@ package io.riffle.bench.suites;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.engine.Sandbox;
+import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Answer;
 import io.riffle.engine.conformance.Postgres;
 import io.riffle.state.Sizes;
@@ -27,7 +27,7 @@ final class Tpch {
 
     private final Postgres postgres;
     private final double scale;
-    private final Sandbox sandbox = new Sandbox(Sizes.DEFAULT, 0, Optional.empty());
+    private final TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
     private final TreeSet<Integer> wrong = new TreeSet<>();
 
     Tpch(Postgres postgres, double scale) {
@@ -124,7 +124,7 @@ final class Tpch {
         for (int query : queries) {
             Answer expected = postgres.query("SELECT * FROM q" + query);
             counts.add(expected.rows().size());
-            Answer.of(sandbox.execute("SELECT * FROM q" + query))
+            Answer.of(engine.execute("SELECT * FROM q" + query))
                     .differenceFrom(expected)
                     .ifPresent(difference -> {
                         wrong.add(query);
@@ -136,6 +136,6 @@ final class Tpch {
 
     private void both(String sql) throws SQLException {
         postgres.execute(sql);
-        sandbox.execute(sql);
+        engine.execute(sql);
     }
 }

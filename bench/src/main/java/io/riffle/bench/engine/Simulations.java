@@ -1,0 +1,32 @@
+package io.riffle.bench.engine;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import io.riffle.engine.simulation.Simulation;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.slf4j.LoggerFactory;
+
+/** Runs many seeds of the simulation, on all cores. */
+final class Simulations {
+    private Simulations() {}
+
+    static void run(long first, int count) {
+        ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.OFF);
+        List<Simulation.Outcome> outcomes = LongStream.range(first, first + count)
+                .parallel()
+                .mapToObj(Simulation::run)
+                .toList();
+        SortedMap<String, Long> faults = new TreeMap<>();
+        outcomes.forEach(outcome -> outcome.faults().forEach((kind, times) -> faults.merge(kind, times, Long::sum)));
+        Rig.report(
+                "%d seeds: %d epochs compared with recomputation, %d views read beside others, %d faults: %s",
+                count,
+                outcomes.stream().mapToLong(Simulation.Outcome::epochs).sum(),
+                outcomes.stream().mapToLong(Simulation.Outcome::readsTogether).sum(),
+                faults.values().stream().mapToLong(Long::longValue).sum(),
+                faults);
+    }
+}
