@@ -29,6 +29,7 @@ final class UnderLoad {
     static final String COUNTS =
             "SELECT p, sum(n) AS n FROM (SELECT p, k, count(*) AS n FROM t GROUP BY p, k) by_key GROUP BY p";
 
+    private static final List<Integer> RATES = List.of(100, 10_000, 100_000);
     private static final int WARM_UP_SECONDS = 20;
     private static final int SECONDS = 20;
     private static final int KEYS = 100_000;
@@ -43,24 +44,30 @@ final class UnderLoad {
 
     /** The time from each message until a subscriber sees it counted, behind two exchanges. */
     static void freshness(Rig rig) throws Exception {
-        for (String jar : Stream.concat(Stream.of(""), Rig.otherJars().stream()).toList()) {
-            rig.useJar(Optional.of(jar).filter(name -> !name.isEmpty()));
-            Topics topics = topic(rig);
-            try (RiffleProcess server = rig.server("4g")) {
-                Rig.report("%s", jar.isEmpty() ? "riffle" : jar);
-                freshness(server.client(), topics);
-            }
-            topics.admin().deleteTopics(List.of(Ingest.TOPIC)).all().get();
+        freshness(rig, "warming the broker", List.of(10_000));
+        freshness(rig, "riffle", RATES);
+        for (String jar : Rig.otherJars()) {
+            rig.useJar(Optional.of(jar));
+            freshness(rig, jar, RATES);
         }
     }
 
-    private static void freshness(Client client, Topics topics) throws Exception {
+    private static void freshness(Rig rig, String name, List<Integer> rates) throws Exception {
+        Topics topics = topic(rig);
+        try (RiffleProcess server = rig.server("4g")) {
+            Rig.report("%s", name);
+            freshness(server.client(), topics, rates);
+        }
+        topics.admin().deleteTopics(List.of(Ingest.TOPIC)).all().get();
+    }
+
+    private static void freshness(Client client, Topics topics, List<Integer> rates) throws Exception {
         client.sql(Ingest.TABLE);
         Rig.timeView(client, "v", COUNTS);
         int earlier = 0;
         try (Stream<JsonNode> stream = client.subscribe("v")) {
             Iterator<JsonNode> events = stream.iterator();
-            for (int rate : List.of(100, 10_000, 100_000)) {
+            for (int rate : rates) {
                 Ingest ingest = new Ingest(topics, rate, WARM_UP_SECONDS + SECONDS, KEYS / Ingest.PARTITIONS);
                 long[] delays = delays(events, ingest, earlier);
                 ingest.await();

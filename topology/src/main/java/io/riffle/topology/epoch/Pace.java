@@ -13,5 +13,5 @@ package io.riffle.topology.epoch;
 public record Pace(
         long tickMillis, long workMillis, long restMillis, long catchUpMillis, long farOffsets, long windowBytes) {
 
-    public static final Pace DEFAULT = new Pace(100, 20, 1000, 10_000, 500_000, 8 << 20);
+    public static final Pace DEFAULT = new Pace(70, 20, 1000, 10_000, 500_000, 8 << 20);
 }
