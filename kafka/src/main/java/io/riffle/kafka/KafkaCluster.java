@@ -16,8 +16,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
@@ -33,7 +35,6 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -79,6 +80,10 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private final Optional<Short> replicationFactor;
     private final Time time;
     private final Admin admin;
+
+    /** The topics that it has made, each with the time by which all brokers have heard from the controller. */
+    private final Map<String, Deadline> made = new ConcurrentHashMap<>();
+
     private @Nullable KafkaProducer<byte[], byte[]> shared;
     private volatile long silentUntilMillis;
 
@@ -260,18 +265,19 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                 GroupNotEmptyException.class);
     }
 
-    /** The offset that a consumer group has committed, or 0. */
-    public long committedOffset(String group, Partition partition) {
-        return attempt(
-                        admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(),
-                        GroupIdNotFoundException.class)
-                .map(offsets -> offsets.get(kafkas(partition)))
-                .map(OffsetAndMetadata::offset)
-                .orElse(0L);
-    }
-
+    /** A topic that this process has just made is asked for until the broker that answers has heard of it. */
     @Override
     public Optional<Topic> describe(String topic) {
+        Deadline heard = made.getOrDefault(topic, time.after(Duration.ZERO));
+        Optional<Topic> found = describeOnce(topic);
+        while (found.isEmpty() && !heard.hasPassed()) {
+            time.sleep(5);
+            found = describeOnce(topic);
+        }
+        return found;
+    }
+
+    private Optional<Topic> describeOnce(String topic) {
         KafkaFuture<TopicDescription> description = requireNonNull(
                 admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
         return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class)
@@ -299,11 +305,9 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         all.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, Integer.toString(replication.minInSync()));
         NewTopic wanted = new NewTopic(topic, partitions, replication.factor()).configs(all);
         attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
-        // The controller answers before the brokers have heard.
-        Deadline deadline = time.after(Duration.ofMillis(TIMEOUT_MILLIS));
-        while (partitionCount(topic).isEmpty() && !deadline.hasPassed()) {
-            time.sleep(5);
-        }
+        made.values().removeIf(Deadline::hasPassed);
+        made.put(topic, time.after(Duration.ofMillis(TIMEOUT_MILLIS / 2)));
+        required(topic);
     }
 
     @Override
@@ -313,6 +317,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     @Override
     public void deleteTopic(String topic) {
+        made.remove(topic);
         attempt(admin.deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class);
     }
 
@@ -320,12 +325,27 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     public void truncate(Map<Partition, Long> before) {
         Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
         before.forEach((partition, offset) -> deletions.put(kafkas(partition), RecordsToDelete.beforeOffset(offset)));
-        get(admin.deleteRecords(deletions).all());
+        onceHeard(() -> get(admin.deleteRecords(deletions).all()));
     }
 
     @Override
     public List<Long> offsets(List<Partition> partitions, Bound bound) {
-        return offsets(partitions, bound, TIMEOUT_MILLIS);
+        return onceHeard(() -> offsets(partitions, bound, TIMEOUT_MILLIS));
+    }
+
+    /** Each request may go to another broker, and that one may not have heard yet of a topic that the last one knew. */
+    private <T> T onceHeard(Supplier<T> request) {
+        Deadline heard = time.after(Duration.ofMillis(PEEK_MILLIS));
+        while (true) {
+            try {
+                return request.get();
+            } catch (SqlException e) {
+                if (!(e.getCause() instanceof UnknownTopicOrPartitionException) || heard.hasPassed()) {
+                    throw e;
+                }
+                time.sleep(20);
+            }
+        }
     }
 
     /** After a silence it does not ask again for a while. */

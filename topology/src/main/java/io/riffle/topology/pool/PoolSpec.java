@@ -3,9 +3,13 @@ package io.riffle.topology.pool;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * One generation of a pool. Resizing makes another.
@@ -37,14 +41,38 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
         return new Partition(changelogTopic(), task);
     }
 
+    /**
+     * Makes its topics so that they can be told from ones that were deleted and made again: each task has an entry from
+     * the start, and no exchange partition begins at offset 0.
+     */
     public void createTopics(Cluster cluster) {
         Map<String, String> compacted = new HashMap<>(Cluster.COMPACTED);
         compacted.putAll(TOPIC_CONFIG);
         cluster.createTopic(exchangeTopic(), tasks, TOPIC_CONFIG);
         cluster.createTopic(changelogTopic(), tasks, compacted);
+        List<CompletableFuture<Void>> sent = new ArrayList<>();
+        Map<Partition, Long> starts = new HashMap<>();
+        for (int task = 0; task < tasks; task++) {
+            sent.add(cluster.send(new Outgoing(exchange(task), null, new byte[0])));
+            sent.add(cluster.send(new Outgoing(changelog(task), Task.OFFSET_KEY, Task.offsetEntry(1))));
+            starts.put(exchange(task), 1L);
+        }
+        sent.forEach(Cluster::await);
+        cluster.truncate(starts);
     }
 
-    public static SqlException lost(String topic) {
+    /** Throws unless a task that has read its exchange partition up to an offset, or has no entry and so 0, can go on. */
+    public void checkNothingLost(Cluster cluster, int task, long offset) {
+        if (offset == 0) {
+            throw lost(changelogTopic());
+        }
+        long start = cluster.offset(exchange(task), Cluster.Bound.START);
+        if (start == 0 || offset < start || offset > cluster.offset(exchange(task), Cluster.Bound.END)) {
+            throw lost(exchangeTopic());
+        }
+    }
+
+    static SqlException lost(String topic) {
         return SqlState.DATA_CORRUPTED.error(
                 "topic \"%s\" has lost messages on which the state of a pool rests; restore it, or have the pool's views read"
                         + " their topics again with ALTER POOL ... START OVER",

@@ -70,6 +70,7 @@ public final class Task implements AutoCloseable {
         this.host = host;
         this.time = pool.resources().time();
         this.exchangeOffset = offsetOf(store.get(OFFSET_KEY));
+        pool.spec().checkNothingLost(pool.resources().cluster(), index, exchangeOffset);
         this.clock = index == Clock.TASK ? new Clock(pool, store) : null;
         Address.allIn(store).forEach(this::tenant);
         follow();
@@ -79,6 +80,10 @@ public final class Task implements AutoCloseable {
 
     public static long offsetOf(byte @Nullable [] saved) {
         return saved == null ? 0 : new ByteReader(saved).readLong();
+    }
+
+    static byte[] offsetEntry(long offset) {
+        return new ByteWriter(10).writeLong(offset).toBytes();
     }
 
     public long exchangeOffset() {
@@ -139,11 +144,15 @@ public final class Task implements AutoCloseable {
      */
     public void call(SortedMap<Long, List<Letter>> envelopes, long nextOffset) {
         long untilMillis = time.millis() + pool.resources().pace().workMillis();
+        if (nextOffset < exchangeOffset) {
+            // Either the group's offsets have expired, or the topic was made again under a running task.
+            pool.spec().checkNothingLost(pool.resources().cluster(), index, exchangeOffset);
+        }
         follow();
         envelopes.tailMap(exchangeOffset).values().forEach(letters -> letters.forEach(this::deliver));
         if (nextOffset > exchangeOffset) {
             exchangeOffset = nextOffset;
-            store.put(OFFSET_KEY, new ByteWriter(10).writeLong(exchangeOffset).toBytes());
+            store.put(OFFSET_KEY, offsetEntry(exchangeOffset));
         }
         tick();
         for (Tenant next = nextToWork(); next != null; next = time.millis() < untilMillis ? nextToWork() : null) {

@@ -65,7 +65,7 @@ public record StreamsHost(
         ThreadLocal<Map<Integer, Task>> tasks = ThreadLocal.withInitial(ConcurrentHashMap::new);
         try {
             KafkaStreams streams = new KafkaStreams(
-                    topology(pool.spec(), () -> new TaskProcessor(pool, cluster, tasks::get)),
+                    topology(pool.spec(), () -> new TaskProcessor(pool, tasks::get)),
                     properties(pool.spec()),
                     new FoldingClients(tasks::get, cluster.time()));
             streams.setUncaughtExceptionHandler(error -> {
