@@ -54,13 +54,7 @@ interface ClientTap {
                     if (method.getName().equals("send")
                             && arguments[0] instanceof ClientRequest request
                             && request.callback() != null) {
-                        arguments[0] = network.newClientRequest(
-                                request.destination(),
-                                request.requestBuilder(),
-                                request.createdTimeMs(),
-                                request.expectResponse(),
-                                request.requestTimeoutMs(),
-                                onRequest(request.requestBuilder(), request.callback()));
+                        arguments[0] = tapped(request, network);
                     }
                     try {
                         return method.invoke(network, arguments);
@@ -68,5 +62,19 @@ interface ClientTap {
                         throw e.getTargetException();
                     }
                 });
+    }
+
+    /** A request that is made anew has another number, by which a producer would not know its transaction's answers. */
+    private ClientRequest tapped(ClientRequest request, KafkaClient network) {
+        RequestCompletionHandler handler = onRequest(request.requestBuilder(), request.callback());
+        return handler == request.callback()
+                ? request
+                : network.newClientRequest(
+                        request.destination(),
+                        request.requestBuilder(),
+                        request.createdTimeMs(),
+                        request.expectResponse(),
+                        request.requestTimeoutMs(),
+                        handler);
     }
 }

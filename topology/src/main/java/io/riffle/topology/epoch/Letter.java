@@ -27,6 +27,10 @@ public record Letter(String view, int to, int from, byte[] body) {
         return new Letter(view, to, CLOCK, Message.encode(List.of(message)));
     }
 
+    public static byte[] emptyEnvelope() {
+        return new byte[] {VERSION, 0};
+    }
+
     /** As few envelopes as their size allows. */
     public static List<byte[]> pack(List<Letter> letters) {
         List<byte[]> envelopes = new ArrayList<>();

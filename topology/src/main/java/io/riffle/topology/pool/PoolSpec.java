@@ -5,7 +5,12 @@ import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
+import io.riffle.kafka.Scan;
+import io.riffle.serdes.Messages;
+import io.riffle.topology.epoch.Letter;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +24,8 @@ import java.util.concurrent.CompletableFuture;
  */
 public record PoolSpec(String applicationId, int tasks, int threads) {
     public static final String STORE = "state";
+
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /** Only whole segments are purged or compacted, so those are small. */
     public static final Map<String, String> TOPIC_CONFIG = Map.of(
@@ -42,8 +49,8 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
     }
 
     /**
-     * Makes its topics so that they can be told from ones that were deleted and made again: each task has an entry from
-     * the start, and no exchange partition begins at offset 0.
+     * Makes its topics so that they can be told from ones that were deleted and made again: each task has an entry from the
+     * start, and each exchange partition begins with an empty envelope, which nobody else writes.
      */
     public void createTopics(Cluster cluster) {
         Map<String, String> compacted = new HashMap<>(Cluster.COMPACTED);
@@ -53,7 +60,7 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
         List<CompletableFuture<Void>> sent = new ArrayList<>();
         Map<Partition, Long> starts = new HashMap<>();
         for (int task = 0; task < tasks; task++) {
-            sent.add(cluster.send(new Outgoing(exchange(task), null, new byte[0])));
+            sent.add(cluster.send(new Outgoing(exchange(task), null, Letter.emptyEnvelope())));
             sent.add(cluster.send(new Outgoing(changelog(task), Task.OFFSET_KEY, Task.offsetEntry(1))));
             starts.put(exchange(task), 1L);
         }
@@ -67,9 +74,22 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
             throw lost(changelogTopic());
         }
         long start = cluster.offset(exchange(task), Cluster.Bound.START);
-        if (start == 0 || offset < start || offset > cluster.offset(exchange(task), Cluster.Bound.END)) {
+        if (offset < start
+                || offset > cluster.offset(exchange(task), Cluster.Bound.END)
+                || (start == 0 && !hasFirstEnvelope(cluster, task))) {
             throw lost(exchangeTopic());
         }
+    }
+
+    /** A broker that was killed may have forgotten that it deleted this. */
+    private boolean hasFirstEnvelope(Cluster cluster, int task) {
+        List<Messages.Plain> first = new ArrayList<>();
+        Scan.read(
+                cluster,
+                List.of(new Scan.Range(exchange(task), 0, 1)),
+                PATIENCE,
+                messages -> first.addAll(messages.plain()));
+        return first.stream().anyMatch(message -> Arrays.equals(message.value(), Letter.emptyEnvelope()));
     }
 
     static SqlException lost(String topic) {
