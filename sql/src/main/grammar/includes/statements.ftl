@@ -65,7 +65,10 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
     if (acceptWord("sink" + suffix)) {
         return Statement.ObjectKind.SINK;
     }
-    refuse("", "index", "schema", "function", "temporary", "temp", "unique", "recursive");
+    if (acceptWord(suffix.isEmpty() ? "index" : "indexes")) {
+        return Statement.ObjectKind.INDEX;
+    }
+    refuse("", "schema", "function", "temporary", "temp", "unique", "recursive");
     acceptWord("materialized");
     expectWord("view" + suffix);
     return Statement.ObjectKind.VIEW;
@@ -76,6 +79,9 @@ JAVACODE Statement CreateStatement() {
     SqlParserPos pos = nextPos();
     boolean materialized = getToken(1).image.equalsIgnoreCase("materialized");
     Statement.ObjectKind kind = ObjectKind("");
+    if (kind == Statement.ObjectKind.INDEX && !replace) {
+        return CreateIndex();
+    }
     Statement.IfExists ifExists = replace ? Statement.IfExists.REPLACE
         : acceptWords("if", "not", "exists") ? Statement.IfExists.SKIP : Statement.IfExists.FAIL;
     SqlIdentifier name = CompoundIdentifier();
@@ -91,6 +97,33 @@ JAVACODE Statement CreateStatement() {
     }
     refuse("CREATE TABLE ", "as");
     return CreateTable(name, ifExists);
+}
+
+JAVACODE Statement CreateIndex() {
+    acceptWord("concurrently");
+    boolean skips = acceptWords("if", "not", "exists");
+    SqlIdentifier name = !skips && isWord(1, "on") ? null : CompoundIdentifier();
+    expectWord("on");
+    SqlIdentifier relation = CompoundIdentifier();
+    if (acceptWord("using")) {
+        refuse("an index USING ", "hash", "gist", "spgist", "gin", "brin");
+        expectWord("btree");
+    }
+    expectWord("(");
+    List<Statement.IndexColumn> columns = new ArrayList<Statement.IndexColumn>();
+    do {
+        if (isWord(1, "(") || isWord(2, "(")) {
+            throw Syntax.unsupported("an index on an expression", nextPos());
+        }
+        SqlIdentifier column = SimpleIdentifier();
+        refuse("an index with ", "collate");
+        boolean descending = !acceptWord("asc") && acceptWord("desc");
+        boolean nullsFirst = acceptWords("nulls", "first") || (!acceptWords("nulls", "last") && descending);
+        columns.add(new Statement.IndexColumn(column, io.riffle.core.batch.Direction.of(descending, nullsFirst)));
+    } while (acceptWord(","));
+    expectWord(")");
+    refuse("an index with ", "include", "where", "with", "tablespace");
+    return new Statement.CreateIndex(name, skips ? Statement.IfExists.SKIP : Statement.IfExists.FAIL, relation, columns);
 }
 
 Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists, boolean materialized) :

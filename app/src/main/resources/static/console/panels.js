@@ -19,9 +19,11 @@ export class TablePanel {
     show(this.#summary,
       element('h2', {}, table.name),
       table.state && badge(table.state),
-      figures(table.topic
-        ? {Topic: table.topic, Messages: count(table.message_count)}
-        : {Rows: count(table.row_count), Lag: count(table.lag_messages), State: bytes(table.state_bytes)}));
+      figures({
+        ...table.topic && {Topic: table.topic, Messages: count(table.message_count)},
+        ...table.state && {Rows: count(table.row_count), Lag: count(table.lag_messages), State: bytes(table.state_bytes)},
+      }),
+      table.failure && problem(table.failure));
   }
 
   close() {}

@@ -6,7 +6,7 @@ const SUMMARIES = {
     `${counted(view.row_count, 'row')} · ${bytes(view.state_bytes)} · lag ${count(view.lag_messages)}`,
     Number(view.error_count) > 0 && element('span', {class: 'problem'}, ` · ${counted(view.error_count, 'error')}`),
   ],
-  tables: table => [table.topic
+  tables: table => [!table.state
     ? table.message_count != null && counted(table.message_count, 'message')
     : `${counted(table.row_count, 'row')} · ${bytes(table.state_bytes)} · lag ${count(table.lag_messages)}`],
   sinks: sink => [`from ${sink.view}`, sink.data_file_count != null && ` · ${counted(sink.data_file_count, 'file')}`],

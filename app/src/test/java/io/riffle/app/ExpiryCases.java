@@ -75,6 +75,7 @@ abstract class ExpiryCases {
                 CREATE VIEW settled AS SELECT amount FROM dues;
                 CREATE MATERIALIZED VIEW total AS SELECT sum(amount) AS total FROM settled;
                 CREATE VIEW doubled AS SELECT 2 * total AS total FROM total;
+                CREATE POOL apart WITH (tasks = 1);
                 SELECT * FROM total""");
         expire("dues", 7);
 
@@ -83,15 +84,14 @@ abstract class ExpiryCases {
                 "CREATE OR REPLACE VIEW total AS SELECT sum(amount) AS total FROM settled",
                 "CREATE OR REPLACE VIEW settled AS SELECT amount, 1 AS unused FROM dues",
                 "CREATE OR REPLACE VIEW settled WITH (allow_truncated = false) AS SELECT amount, 1 AS unused FROM dues",
-                "CREATE MATERIALIZED VIEW above AS SELECT * FROM total",
-                "CREATE MATERIALIZED VIEW above AS SELECT * FROM doubled",
-                "CREATE SINK twice FROM doubled WITH (topic = 'twice', envelope = 'diff')")) {
+                "CREATE MATERIALIZED VIEW above WITH (pool = 'apart') AS SELECT * FROM total",
+                "CREATE MATERIALIZED VIEW above WITH (pool = 'apart') AS SELECT * FROM doubled")) {
             assertRefused(statement, "dues");
         }
-        client.sql("CREATE SINK twice FROM doubled WITH (topic = 'twice', allow_truncated = true)");
+        client.sql("DROP POOL apart; CREATE SINK twice FROM doubled WITH (topic = 'twice')");
         await().atMost(Duration.ofSeconds(30))
                 .untilAsserted(
-                        () -> assertThat(topics.messages("twice")).anyMatch(diff -> diff.contains("\"total\":60")));
+                        () -> assertThat(topics.messages("twice")).anyMatch(diff -> diff.contains("\"total\":200")));
         client.sql("DROP SINK twice");
         client.sql("CREATE OR REPLACE VIEW settled WITH (allow_truncated = true) AS SELECT amount FROM dues");
         assertThat(client.rows("SELECT * FROM doubled")).isEqualTo("[[200]]");
@@ -100,11 +100,12 @@ abstract class ExpiryCases {
                         .toString())
                 .contains("unrecognized option");
 
+        assertThat(client.rows("CREATE MATERIALIZED VIEW above AS SELECT * FROM total; SELECT * FROM above"))
+                .isEqualTo("[[100]]");
+
         client.sql(
                 "CREATE OR REPLACE VIEW settled WITH (allow_truncated = true) AS SELECT amount, 1 AS unused FROM dues");
-        awaitRows(client, "SELECT * FROM total", "[[30]]");
-        assertThat(client.rows("CREATE MATERIALIZED VIEW above AS SELECT * FROM total; SELECT * FROM above"))
-                .isEqualTo("[[30]]");
+        awaitRows(client, "SELECT * FROM total, above", "[[30,30]]");
         client.sql("DROP TABLE dues CASCADE");
     }
 
@@ -125,7 +126,10 @@ abstract class ExpiryCases {
         client.sql("CREATE OR REPLACE MATERIALIZED VIEW lately AS SELECT 10 * count(*) AS n " + recent);
 
         awaitRows(client, "SELECT * FROM lately", "[[10]]");
-        assertRefused("CREATE MATERIALIZED VIEW shared AS SELECT * FROM share", "pings");
+        assertRefused(
+                "CREATE OR REPLACE MATERIALIZED VIEW share AS SELECT 10 * count(*) AS n, (SELECT count(*) FROM pings) AS ever "
+                        + recent,
+                "pings");
         client.sql("DROP TABLE pings CASCADE");
     }
 
@@ -153,13 +157,17 @@ abstract class ExpiryCases {
     void aQueryOfAKeyedTopicThatHasLostItsBeginningIsRefusedUntilThatIsAccepted() throws Exception {
         topics.create("tenants", 1);
         topics.send("tenants", "1", "{}").send("tenants", "2", "{}").flush();
-        client.sql("CREATE TABLE tenants (id int PRIMARY KEY) WITH (topic = 'tenants')");
+        client.sql("CREATE TABLE early (id int PRIMARY KEY) WITH (topic = 'tenants'); SELECT * FROM early");
         expire("tenants", 1);
+        client.sql("CREATE TABLE tenants (id int PRIMARY KEY) WITH (topic = 'tenants')");
+
+        assertThat(client.rows("SELECT * FROM early")).isEqualTo("[[1],[2]]");
+        assertRefused("CREATE MATERIALIZED VIEW tenancy AS SELECT * FROM tenants", "tenants");
 
         assertRefused("SELECT * FROM tenants", "tenants");
         assertThat(client.rows("ALTER TABLE tenants SET (allow_truncated = true); SELECT * FROM tenants"))
                 .isEqualTo("[[2]]");
-        client.sql("DROP TABLE tenants");
+        client.sql("DROP TABLE early, tenants");
     }
 
     @Test
@@ -172,8 +180,10 @@ abstract class ExpiryCases {
                 CREATE MATERIALIZED VIEW edits AS SELECT count(*) FROM history;
                 CREATE MATERIALIZED VIEW live AS SELECT count(*) FROM states""");
 
-        assertRefused("CREATE MATERIALIZED VIEW edited AS SELECT * FROM edits", "states");
-        assertThat(client.rows("CREATE MATERIALIZED VIEW living AS SELECT * FROM live; SELECT * FROM living"))
+        assertRefused("CREATE OR REPLACE MATERIALIZED VIEW edits AS SELECT count(id) FROM history", "states");
+        assertThat(
+                        client.rows(
+                                "CREATE MATERIALIZED VIEW living AS SELECT * FROM live; ALTER TABLE states ADD note text; SELECT * FROM living"))
                 .isEqualTo("[[1]]");
         client.sql("DROP TABLE history, states CASCADE");
     }

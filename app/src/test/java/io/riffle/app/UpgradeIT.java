@@ -159,6 +159,9 @@ class UpgradeIT {
             assertThat(List.of("balances", "stocked", "due"))
                     .allSatisfy(view -> assertThat(outlook(client, view)).isEmpty());
             assertThat(client.rows("SELECT * FROM balances")).isEqualTo("[[1,11],[2,20]]");
+            assertThat(client.rows("EXPLAIN MATERIALIZED VIEW balances"))
+                    .contains("Import accounts")
+                    .doesNotContain("Source");
             assertThat(client.rows("SELECT * FROM due")).isEqualTo("[[\"2024-02-29T00:00:00\"]]");
             client.awaitSink("mirror", "balances");
             assertThat(topics.messages("balances"))

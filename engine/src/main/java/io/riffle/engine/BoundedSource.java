@@ -12,6 +12,7 @@ import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Sizes;
 import io.riffle.topology.local.LocalRun;
+import io.riffle.topology.operator.Imports;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -97,13 +98,13 @@ record BoundedSource(Plan plan, Node.Source source, Registry registry) {
         nodes.add(new Node.Project(bound, List.of(Expr.Literal.of(true, Type.BOOLEAN))));
         nodes.add(new Node.Union(List.of(bound + 1, bound + 2)));
         nodes.add(new Node.View(bound + 3, List.of(new Field("held", Type.BOOLEAN)), 1, List.of(), List.of(0), false));
-        return new Plan(Plan.VERSION, 1, nodes);
+        return new Plan(Plan.VERSION, 1, nodes).withImports(plan.imports());
     }
 
     /** Looks at the first message of a partition that has a row at the bound. Takes the clock for a message's timestamp. */
     private Sample sample(
             Plan probe, int partition, Map<Integer, List<Messages.Plain>> oldest, LongFunction<Instant> clock) {
-        LocalRun local = new LocalRun(probe, Sizes.DEFAULT, PROBE_BYTES);
+        LocalRun local = new LocalRun(probe, Imports.NONE, Sizes.DEFAULT, PROBE_BYTES);
         Decoder decoder = Decoder.of(source, registry);
         for (Messages.Plain message : oldest.getOrDefault(partition, List.of())) {
             local.input(

@@ -1,5 +1,7 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
@@ -12,30 +14,109 @@ import io.riffle.serdes.avro.AvroColumns;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.topology.read.Census;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * What statements can name: the catalog's relations, and users' topics.
  *
- * @param replaced relations that take the place of the catalog's, by name
+ * @param drafts see {@link Lineage}
  */
 record CatalogSchema(
         Catalog catalog,
         Cluster cluster,
         Registry registry,
         Names names,
+        Plans plans,
         int minBuckets,
-        Map<String, Relation> replaced)
+        Map<String, Entry> drafts)
         implements Schema {
-    CatalogSchema with(Map<String, Relation> relations) {
-        return new CatalogSchema(catalog, cluster, registry, names, minBuckets, relations);
+    CatalogSchema with(Map<String, Entry> entries) {
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, entries);
+    }
+
+    Lineage lineage() {
+        return new Lineage(catalog.contents(), drafts);
+    }
+
+    ExpiredInput expiredInput() {
+        return new ExpiredInput(lineage(), cluster, registry);
+    }
+
+    /** The entry of something new, which starts where its topics do now. */
+    Entry draft(Relation relation, Set<String> uses, String pool) {
+        Entry entry = Entry.of(relation, uses, pool, cluster.time().wallMillis());
+        return relation.plan() == null ? entry : new Starts(cluster).fix(entry, entry.plan());
+    }
+
+    /** The same for an index, which runs beside its relation. */
+    Entry draftIndex(Relation index) {
+        Entry owner = lineage()
+                .findById(requireNonNull(index.plan()).imports().get(0).id())
+                .orElseThrow();
+        return draft(index, Set.of(owner.name()), poolOf(owner.relation()));
     }
 
     @Override
     public Optional<Relation> find(String name) {
-        return Optional.ofNullable(replaced.get(name))
-                .or(() -> catalog.find(name).map(Entry::relation));
+        return lineage().find(name).map(Entry::relation);
+    }
+
+    @Override
+    public String poolOf(Relation relation) {
+        return lineage().findById(relation.id()).map(Entry::pool).orElse(MAIN_POOL);
+    }
+
+    @Override
+    public List<Relation> indexesOf(Relation relation) {
+        return lineage().indexesOf(relation.id()).stream().map(Entry::relation).toList();
+    }
+
+    /** One that has replaced another was built before that. */
+    @Override
+    public boolean isReady(Relation index) {
+        return plans.find(index.id())
+                .map(Running::state)
+                .filter(state -> (state.epoch() > 0 || state.spec().epochBase() > 0)
+                        && state.failure().isEmpty())
+                .isPresent();
+    }
+
+    @Override
+    public long sizeOf(Relation relation) {
+        return plans.find(relation.id())
+                .flatMap(running -> running.state().census())
+                .map(Census::rows)
+                .orElse(0L);
+    }
+
+    @Override
+    public List<Integer> slotsToKeep(String name) {
+        return catalog.contents()
+                .standing(name)
+                .filter(entry -> lineage().importersOf(entry.id()).stream()
+                                .anyMatch(importer -> !importer.relation().isIndex())
+                        || lineage().indexesOf(entry.id()).stream()
+                                .anyMatch(index ->
+                                        !lineage().importersOf(index.id()).isEmpty()))
+                .map(entry -> entry.plan().slots())
+                .orElse(List.of());
+    }
+
+    @Override
+    public boolean isTaken(String name) {
+        return drafts.containsKey(name)
+                || catalog.entries().stream()
+                        .anyMatch(entry ->
+                                !entry.is(Entry.Role.DROPPED) && entry.name().equals(name));
+    }
+
+    @Override
+    public String newId() {
+        return names.newId();
     }
 
     @Override

@@ -33,6 +33,13 @@ final class Control implements AutoCloseable {
         });
         AtomicReference<List<PoolEntry>> swept = new AtomicReference<>(List.of());
         jobs.add(moving);
+        Job failing = time.job("Passing on failures", Job.Kind.QUICK, () -> {
+            plans.passOnFailures();
+            return Time.NEVER;
+        });
+        plans.onFailure(failing::wake);
+        jobs.add(failing);
+        jobs.add(time.job("Forgetting deleted keys", Job.Kind.CALL, new DeletedKeys(plans, pools, time)::advance));
         jobs.add(time.job("Replacing views", Job.Kind.UPKEEP, switchover::advance));
         jobs.add(time.job("Following the catalog", Job.Kind.UPKEEP, () -> {
             Contents contents = reconcile();

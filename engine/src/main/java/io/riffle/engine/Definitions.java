@@ -18,17 +18,15 @@ import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Carries out CREATE and DROP on the catalog. The caller holds it exclusively. */
+/** Carries out CREATE, ALTER and DROP on the catalog. The caller holds it exclusively. */
 record Definitions(
         Catalog catalog,
         Cluster cluster,
@@ -36,18 +34,22 @@ record Definitions(
         int tablePartitions,
         SinkTargets targets,
         Replacements replacements,
+        Indexes indexes,
         PoolDefinitions pools) {
     /** Returns the statement's tag. */
     String apply(Command command) {
         if (command instanceof Command.CreateTable create) {
-            store(entry(table(create), Set.of(), Schema.MAIN_POOL));
+            catalog.put(List.of(table(create)));
             return "CREATE TABLE";
         } else if (command instanceof Command.AlterTable alter) {
-            store(catalog.findById(alter.altered().id()).orElseThrow().withRelation(alter.altered()));
+            new TableChanges(catalog, replacements).alter(alter.altered());
             return "ALTER TABLE";
         } else if (command instanceof Command.CreateView create) {
             createView(create);
             return create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
+        } else if (command instanceof Command.CreateIndex create) {
+            indexes.create(create.index());
+            return "CREATE INDEX";
         } else if (command instanceof Command.CreateSink create) {
             createSink(create);
             return "CREATE SINK";
@@ -55,7 +57,11 @@ record Definitions(
             alterSink(alter);
             return "ALTER SINK";
         } else if (command instanceof Command.Drop drop) {
-            drop(drop);
+            if (drop.relations().stream().anyMatch(Relation::isIndex)) {
+                indexes.drop(drop.relations());
+            } else {
+                new Drops(catalog, schema().plans(), replacements).drop(drop);
+            }
             return drop.tag();
         } else if (command instanceof Command.Pause pause) {
             Entry entry = catalog.findById(pause.relation().id()).orElseThrow();
@@ -74,12 +80,19 @@ record Definitions(
         return ((Command.Nothing) command).tag();
     }
 
-    /** A new table. One of Riffle's own gets a topic, and a plan that keeps its rows. */
-    private Relation table(Command.CreateTable create) {
+    private CatalogSchema schema() {
+        return replacements.schema();
+    }
+
+    /** A new table. One of Riffle's own gets a topic, and it and a keyed one get a plan that keeps their rows. */
+    private Entry table(Command.CreateTable create) {
         String id = names.newId();
         Table table = create.table();
         if (table.envelope() != Table.Envelope.BATCHES) {
-            return Relation.ofTable(id, create.sql(), table, null);
+            Relation relation = Relation.ofTable(id, create.sql(), table, null);
+            return StoredTables.isDue(relation)
+                    ? replacements.tables().draft(relation, schema().minBuckets())
+                    : schema().draft(relation, Set.of(), Schema.MAIN_POOL);
         }
         int partitions = table.partitions() == 0 ? tablePartitions : table.partitions();
         Table own = new Table(
@@ -91,7 +104,10 @@ record Definitions(
                 names.tableTopic(id),
                 partitions);
         cluster.createTopic(own.topic(), partitions, Map.of());
-        return Relation.ofTable(id, create.sql(), own, SqlStatement.planOfTable(own));
+        return schema().draft(
+                        Relation.ofTable(id, create.sql(), own, SqlStatement.planOfTable(own, schema())),
+                        Set.of(),
+                        Schema.MAIN_POOL);
     }
 
     private void createView(Command.CreateView create) {
@@ -100,18 +116,25 @@ record Definitions(
             replacements.begin(standing.get(), create);
             return;
         }
-        Entry view = entry(create.relation(names.newId()), create.uses(), create.pool());
+        Entry view = schema().draft(create.relation(names.newId()), create.uses(), create.pool());
         replacements.refuseIfBeingReplaced(view, "");
+        Map<String, Entry> drafts = draftIndexes(create.materialized() ? create.indexes() : List.of());
         if (create.materialized() && !create.allowsTruncated()) {
-            expiredInput().refuseLoss(view, create.plan());
+            schema().with(drafts).expiredInput().refuseLoss(view, create.plan());
         }
-        store(view);
+        catalog.put(Stream.concat(drafts.values().stream(), Stream.of(view)).toList());
+    }
+
+    private Map<String, Entry> draftIndexes(List<Relation> needed) {
+        Map<String, Entry> drafts = new LinkedHashMap<>();
+        needed.forEach(index -> drafts.put(index.name(), schema().draftIndex(index)));
+        return drafts;
     }
 
     /** The target is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
     private void createSink(Command.CreateSink create) {
         Plan own = create.view().isMaterializedView() ? null : create.plan();
-        Entry sink = withStarts(entry(
+        Entry sink = schema().draft(
                         new Relation(
                                 names.newId(),
                                 Statement.ObjectKind.SINK,
@@ -124,38 +147,38 @@ record Definitions(
                         Schema.MAIN_POOL)
                 .from(catalog.findById(create.view().id()).orElseThrow())
                 .with(create.options())
-                .with(Map.of(SinkSpec.VIEW, create.view().name())));
+                .with(Map.of(SinkSpec.VIEW, create.view().name()));
+        CatalogSchema drafted = schema().with(draftIndexes(create.indexes()));
         replacements.refuseIfBeingReplaced(sink, "");
         SinkSpec spec = SinkSpec.of(sink, create.plan());
         if (own != null && !spec.allowsTruncated()) {
-            expiredInput().refuseLoss(sink, own);
+            drafted.expiredInput().refuseLoss(sink, own);
         }
         refuseIfTaken(spec);
         Entry source = own != null ? sink : catalog.findById(create.view().id()).orElseThrow();
-        targets.create(spec.reading(withoutCompacted(source, create.plan())));
+        targets.create(spec.reading(withoutCompacted(source, drafted.lineage())));
         Map<String, String> topicIds = new HashMap<>(sink.topicIds());
         if (spec.writesTopic()) {
             topicIds.put(spec.topic(), new Starts(cluster).topicId(spec.topic()));
         }
-        catalog.put(List.of(sink.reading(sink.starts(), topicIds)));
+        catalog.put(Stream.concat(drafted.drafts().values().stream(), Stream.of(sink.reading(sink.starts(), topicIds)))
+                .toList());
     }
 
     /**
      * Compaction takes rows from a table with no primary key, and leaves its topic's id and start as they were. Without
      * that id, an entry does not pass for one that has all the rows which an earlier sink wrote.
      */
-    private Entry withoutCompacted(Entry source, Plan plan) {
-        Map<String, String> ids = new HashMap<>(source.topicIds());
-        plan.sources().stream()
+    private Entry withoutCompacted(Entry source, Lineage lineage) {
+        Entry flat = lineage.flattened(source);
+        Map<String, String> ids = new HashMap<>(flat.topicIds());
+        lineage.family(source).stream()
+                .flatMap(each -> each.plan().sources().stream())
                 .map(Node.Source::table)
                 .filter(table ->
                         !table.isUpserted() && cluster.retention(table.topic()).isCompacted())
                 .forEach(table -> ids.remove(table.topic()));
-        return source.reading(source.starts(), ids);
-    }
-
-    private ExpiredInput expiredInput() {
-        return new ExpiredInput(catalog, cluster, replacements.schema().registry());
+        return flat.reading(flat.starts(), ids);
     }
 
     private void refuseIfTaken(SinkSpec spec) {
@@ -194,59 +217,5 @@ record Definitions(
         }
         targets.check(spec);
         catalog.put(List.of(sink));
-    }
-
-    private void drop(Command.Drop drop) {
-        Set<String> named =
-                drop.relations().stream().map(Relation::name).collect(Collectors.toCollection(TreeSet::new));
-        Set<String> gone = new TreeSet<>(named);
-        catalog.standing().stream()
-                .filter(entry -> !Collections.disjoint(entry.uses(), named))
-                .forEach(entry -> gone.add(entry.name()));
-        Set<String> others = new TreeSet<>(gone);
-        others.removeAll(named);
-        Set<Entry> dropped = new LinkedHashSet<>();
-        for (Entry entry : catalog.entries()) {
-            if (entry.is(Entry.Role.DROPPED)
-                    || (!gone.contains(entry.name()) && Collections.disjoint(entry.uses(), gone))) {
-                continue;
-            }
-            dropped.add(entry);
-            if (entry.is(Entry.Role.BUILDING)
-                    && (!gone.contains(entry.name())
-                            || gone.contains(entry.life().root()))) {
-                dropped.addAll(replacements.group(entry.life().root()));
-            }
-            if (entry.is(Entry.Role.BUILDING) && !gone.contains(entry.name())) {
-                others.add("the new definition of " + entry.name());
-            } else if (!gone.contains(entry.name())
-                    && !replacements.sinksOf(entry.name()).isEmpty()) {
-                throw SqlState.OBJECT_IN_USE.error(
-                        "the sinks of \"%s\" are still moving to its new definition; try again when they have",
-                        entry.name());
-            }
-        }
-        if (!drop.cascade() && !others.isEmpty()) {
-            throw SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
-                    "cannot drop %s because others depend on it: %s; drop them first, or use CASCADE",
-                    String.join(", ", named), String.join(", ", others));
-        }
-        if (!dropped.isEmpty()) {
-            catalog.put(
-                    dropped.stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
-        }
-    }
-
-    private Entry entry(Relation relation, Set<String> uses, String pool) {
-        return Entry.of(relation, uses, pool, cluster.time().wallMillis());
-    }
-
-    private void store(Entry draft) {
-        catalog.put(List.of(withStarts(draft)));
-    }
-
-    private Entry withStarts(Entry draft) {
-        Plan plan = draft.relation().plan();
-        return plan == null ? draft : new Starts(cluster).fix(draft, plan);
     }
 }

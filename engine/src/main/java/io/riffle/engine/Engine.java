@@ -22,6 +22,7 @@ import io.riffle.sql.syntax.Statement;
 import io.riffle.state.Scratch;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.Resources;
+import io.riffle.topology.read.Census;
 import io.riffle.topology.read.Feed;
 import io.riffle.topology.read.RetiredException;
 import java.io.IOException;
@@ -66,7 +67,7 @@ public final class Engine implements AutoCloseable {
 
     private static final long SCRATCH_HEAP_BYTES = 16 << 20;
 
-    /** CREATE OR REPLACE waits this long for the switch, so that a script goes on with a small view's new definition. */
+    /** CREATE OR REPLACE and CREATE INDEX wait this long, so that a script goes on with what they made of a small view. */
     private static final Duration SWITCH_WAIT = Duration.ofSeconds(10);
 
     private final Settings settings;
@@ -80,6 +81,8 @@ public final class Engine implements AutoCloseable {
     private final Control control;
     private final Time time;
     private final Definitions definitions;
+    private final Replacements replacements;
+    private final Indexes indexes;
     private final Queries queries;
     private final Scratch.Space scratch;
 
@@ -108,16 +111,17 @@ public final class Engine implements AutoCloseable {
         }
         this.ledger = new SinkLedger(cluster, names.ledgerTopic());
         SinkTargets targets = new Targets(cluster, resources.registry(), scratch, ledger, names::sinkWriter, tables);
-        this.schema = new CatalogSchema(catalog, cluster, resources.registry(), names, settings.minBuckets(), Map.of());
-
         this.plans =
                 new Plans(catalog, peers, entry -> new Running(entry, cluster, settings.readTimeout(), pools::recheck));
+        this.schema = new CatalogSchema(
+                catalog, cluster, resources.registry(), names, plans, settings.minBuckets(), Map.of());
         this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
-        Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
+        this.replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
+        this.indexes = new Indexes(catalog, schema, plans, replacements);
         this.definitions = new Definitions(
-                catalog, cluster, names, settings.tablePartitions(), targets, replacements, poolDefinitions);
+                catalog, cluster, names, settings.tablePartitions(), targets, replacements, indexes, poolDefinitions);
         this.queries = new Queries(
-                plans, pools, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
+                catalog, plans, pools, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
         this.control = new Control(
                 time,
                 plans,
@@ -129,7 +133,7 @@ public final class Engine implements AutoCloseable {
                         host,
                         ledger,
                         () -> peers.addresses().size() + 1),
-                new Switchover(catalog, replacements, plans, sinks),
+                new Switchover(catalog, replacements, indexes, plans, sinks),
                 new Leftovers(catalog, cluster, names, host, pools, ledger));
     }
 
@@ -191,7 +195,11 @@ public final class Engine implements AutoCloseable {
                 .flatMap(catalog.contents()::pool)
                 .filter(pool -> SqlStatement.parse(pool.sql()).stream().anyMatch(statement::definesSameAs))
                 .isPresent();
+        boolean indexStands = statement.createsIndex()
+                && catalog.standing().stream()
+                        .anyMatch(entry -> entry.relation().isIndex() && standsAsWritten(entry, statement));
         return poolStands
+                || indexStands
                 || statement
                         .created()
                         .or(statement::alteredTable)
@@ -225,6 +233,9 @@ public final class Engine implements AutoCloseable {
             return pools.show();
         }
         Statement.ObjectKind kind = ((Command.Show) command).kind();
+        if (kind == Statement.ObjectKind.INDEX) {
+            return indexes.show();
+        }
         return Result.text(
                 "SHOW",
                 List.of("name", "sql"),
@@ -283,6 +294,10 @@ public final class Engine implements AutoCloseable {
                     "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
         }
         String tag = catalog.exclusively(() -> definitions.apply(compile(statement, List.of())));
+        statement
+                .alteredTable()
+                .ifPresent(name ->
+                        new TableChanges(catalog, replacements).await(name, time.after(settings.queryTimeout())));
         Deadline deadline = time.after(SWITCH_WAIT);
         while (isUnderWay(statement) && !deadline.hasPassed()) {
             time.sleep(10);
@@ -290,12 +305,19 @@ public final class Engine implements AutoCloseable {
         return Result.done(tag, 0);
     }
 
-    /** Whether a replacement has yet to take over, or something that was dropped has yet to go. */
+    /** Whether a replacement has yet to take over, an index to be built, or something that was dropped to go. */
     private boolean isUnderWay(SqlStatement statement) {
-        Optional<String> name = statement.created();
-        return name.flatMap(created -> catalog.find(created, Entry.Role.BUILDING))
-                        .isPresent()
-                || (name.isEmpty() && !catalog.entries(Entry.Role.DROPPED).isEmpty());
+        if (statement.createsIndex()) {
+            return catalog.standing().stream()
+                    .filter(entry ->
+                            entry.relation().isIndex() && entry.relation().sql().equals(statement.text()))
+                    .anyMatch(index -> !schema.isReady(index.relation())
+                            && replacements.failure(index).isEmpty());
+        }
+        return statement
+                .created()
+                .map(name -> !replacements.group(name).isEmpty())
+                .orElse(!catalog.entries(Entry.Role.DROPPED).isEmpty());
     }
 
     static boolean standsAsWritten(Entry entry, SqlStatement statement) {
@@ -360,7 +382,20 @@ public final class Engine implements AutoCloseable {
         return relations().stream().filter(relation -> relation.table() != null).toList();
     }
 
-    /** What keeps the rows of one of Riffle's own tables. */
+    /** The census of a view or a stored table, with the sizes of its indexes, which it owns. */
+    public Census withIndexes(Running relation, Census own) {
+        Census all = own;
+        for (Entry index : schema.lineage().indexesOf(relation.relation().id())) {
+            all = all.withIndex(
+                    index.name(),
+                    plans.find(index.id())
+                            .flatMap(running -> running.state().census())
+                            .orElse(Census.NONE));
+        }
+        return all;
+    }
+
+    /** What keeps the rows of a table, if those are stored. */
     public Optional<Running> rowsOf(Relation table) {
         return plans.find(table.id());
     }

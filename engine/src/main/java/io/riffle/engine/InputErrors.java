@@ -2,8 +2,12 @@ package io.riffle.engine;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Faults;
 import io.riffle.state.RunSet;
+import io.riffle.state.Sizes;
 import io.riffle.state.Slice;
+import io.riffle.topology.read.Lease;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -29,6 +33,16 @@ public record InputErrors(long count, Batch sample) {
             after = slice.resumeAfter();
         } while (after != null && sample.size() < SAMPLE_SIZE);
         return new InputErrors(count, sample);
+    }
+
+    /** Those that a stored table lists, as far as they concern a reader of some columns. */
+    static InputErrors of(RunSet listed, BitSet used) {
+        InputErrors[] all = {NONE};
+        Lease.drain(after -> listed.lookup(Faults.keysOf(used), after, Sizes.DEFAULT.sliceRows()), rows -> {
+            Batch errors = Faults.errorsOf(rows, used);
+            all[0] = all[0].plus(new InputErrors(errors.diffs().total(), errors));
+        });
+        return all[0];
     }
 
     InputErrors plus(InputErrors more) {

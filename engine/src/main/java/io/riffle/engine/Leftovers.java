@@ -20,7 +20,7 @@ record Leftovers(Catalog catalog, Cluster cluster, Names names, PoolHost host, P
     void reap() {
         List<Entry> dropped = catalog.entries(Entry.Role.DROPPED);
         for (Entry entry : dropped) {
-            if (entry.relation().table() != null && entry.relation().plan() != null) {
+            if (entry.relation().isOwnTable()) {
                 cluster.deleteTopic(names.tableTopic(entry.id()));
             }
             if (entry.options().containsKey(SinkOptions.TOPIC)) {

@@ -1,8 +1,8 @@
 package io.riffle.engine;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Answers a query once, by feeding what it reads through its plan in memory. */
 final class OneRun {
@@ -31,7 +30,11 @@ final class OneRun {
 
     /** Takes a way to read each of the plan's sources. */
     static Result answer(
-            Plan plan, Time time, Duration timeout, BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+            Plan plan,
+            StoredInputs stored,
+            Time time,
+            Duration timeout,
+            BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
         Deadline deadline = time.after(timeout);
         Runnable checkTime = () -> {
             if (deadline.hasPassed()) {
@@ -40,7 +43,8 @@ final class OneRun {
                         timeout.toSeconds());
             }
         };
-        LocalRun local = new LocalRun(plan, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+        LocalRun local =
+                new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
         for (Node.Source source : plan.sources()) {
 
@@ -51,6 +55,14 @@ final class OneRun {
                 }
                 local.input(source, decoded);
             });
+        }
+        for (Node node : plan.nodes()) {
+            if (node instanceof Node.Lookup lookup) {
+                stored.read(lookup, rows -> {
+                    checkTime.run();
+                    local.input(lookup, new Decoder.Decoded(rows, Batch.EMPTY));
+                });
+            }
         }
         local.step(time.wallMillis(), checkTime);
         scan(local.errors(), errors -> failOnCause(errors, unread));
@@ -84,24 +96,14 @@ final class OneRun {
             }
             for (Node.Source source : unread) {
                 if (source.table().topic().equals(topic)) {
-                    throw ErrorRows.state(errors, row)
-                            .error(
-                                    "no row of table \"%s\" could be read: %s",
-                                    source.table().name(), ErrorRows.describe(errors, row));
+                    throw unreadable(source.table().name(), errors, row);
                 }
             }
         }
     }
 
-    /** Reads a source from an arrangement, with any recent writes laid over it. */
-    static void readStored(
-            Node.Source source, Lease lease, @Nullable RecentWrites recent, Consumer<Decoder.Decoded> sink) {
-        Consumer<Batch> feed = rows -> sink.accept(new Decoder.Decoded(rows.project(source.columns()), Batch.EMPTY));
-        Batch key = Batch.inserts(
-                source.keyValues().stream().map(Expr.Literal::column).toList(), 1);
-        lease.scan(Lease.Part.ROWS, key, rows -> feed.accept(recent == null ? rows : recent.notReplaced(rows)));
-        if (recent != null && !recent.latest().isEmpty()) {
-            feed.accept(recent.rows());
-        }
+    static SqlException unreadable(String table, Batch errors, int row) {
+        return ErrorRows.state(errors, row)
+                .error("no row of table \"%s\" could be read: %s", table, ErrorRows.describe(errors, row));
     }
 }

@@ -8,6 +8,8 @@ import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.peer.Peers;
 import io.riffle.topology.pool.Roster;
+import io.riffle.topology.read.ViewState;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,6 +19,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,7 @@ final class Plans {
     private final Map<String, Running> running = new ConcurrentHashMap<>();
     private final Queue<Running> gone = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Snapshot snapshot;
+    private volatile Runnable onFailure = () -> {};
 
     Plans(Catalog catalog, Peers peers, Function<Entry, Running> factory) {
         this.catalog = catalog;
@@ -50,16 +54,18 @@ final class Plans {
     private synchronized Snapshot update() {
         Contents contents = catalog.contents();
         Map<String, Map<String, Roster.Member>> members = new HashMap<>();
+        Lineage lineage = new Lineage(contents);
+        Map<String, List<ViewState>> above = new HashMap<>();
         for (Entry entry : contents.entries()) {
             if (entry.relation().plan() != null && !entry.is(Entry.Role.DROPPED)) {
-                Running plan = running.computeIfAbsent(entry.id(), id -> open(entry));
-                plan.update(entry);
+                Running plan = follow(entry, lineage, above);
                 if (entry.pool() != null) {
                     members.computeIfAbsent(entry.pool(), pool -> new LinkedHashMap<>())
                             .put(entry.id(), plan.member());
                 }
             }
         }
+        above.forEach((id, importers) -> requireNonNull(running.get(id)).state().feed(importers));
         for (Running plan : List.copyOf(running.values())) {
             String id = plan.relation().id();
             if (contents.findById(id)
@@ -88,10 +94,45 @@ final class Plans {
         return made;
     }
 
+    /** Brings an entry's plan up to date, after those that it imports. Takes the importers of each that has been. */
+    private Running follow(Entry entry, Lineage lineage, Map<String, List<ViewState>> above) {
+        Running plan = running.computeIfAbsent(entry.id(), id -> open(entry));
+        if (above.putIfAbsent(entry.id(), new ArrayList<>()) == null) {
+            List<Running> below = lineage.below(entry.plan()).stream()
+                    .filter(each -> !each.is(Entry.Role.DROPPED))
+                    .map(each -> follow(each, lineage, above))
+                    .toList();
+            below.forEach(
+                    each -> requireNonNull(above.get(each.relation().id())).add(plan.state()));
+            plan.update(entry, below);
+        }
+        return plan;
+    }
+
     private Running open(Entry entry) {
         Running plan = factory.apply(entry);
+        AtomicReference<Optional<String>> failure = new AtomicReference<>(Optional.empty());
+        plan.state().listen(() -> {
+            Optional<String> now = plan.state().failureOfItsOwn();
+            if (!failure.getAndSet(now).equals(now)) {
+                onFailure.run();
+            }
+        });
         peers.add(plan.state());
         return plan;
+    }
+
+    /** Sets what runs when a plan begins or ceases to fail. */
+    void onFailure(Runnable listener) {
+        onFailure = listener;
+    }
+
+    /** Has each plan show the failures of those that it imports. */
+    void passOnFailures() {
+        snapshot()
+                .contents()
+                .entries()
+                .forEach(entry -> Optional.ofNullable(running.get(entry.id())).ifPresent(Running::lookBelow));
     }
 
     /** What runs for an entry that has a plan and is not dropped. */

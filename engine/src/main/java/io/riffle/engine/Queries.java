@@ -1,20 +1,22 @@
 package io.riffle.engine;
 
-import static java.util.Objects.requireNonNull;
-
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Deadline;
+import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Scan;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
+import io.riffle.topology.read.RetiredException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -24,7 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
 record Queries(
-        Plans plans, Pools pools, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout) {
+        Catalog catalog,
+        Plans plans,
+        Pools pools,
+        Cluster cluster,
+        Registry registry,
+        Duration readTimeout,
+        Duration queryTimeout) {
     /** Runs a plan on all that its inputs hold now. */
     Result run(Plan plan) {
         return run(plan, null, relation -> true);
@@ -37,46 +45,56 @@ record Queries(
      * @param recent the writes to the table that spare its writer the wait
      */
     Result runWhole(Plan plan, @Nullable RecentWrites recent) {
-        Result result = run(plan, recent, Relation::isMaterializedView);
+        Result result = run(plan, recent, relation -> !relation.isOwnTable());
         result.errors().refuseWrite();
         return result;
     }
 
     private Result run(Plan plan, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
         Deadline deadline = cluster.time().after(readTimeout);
-        Map<Boolean, Set<String>> read = plan.sources().stream()
-                .map(Node.Source::table)
-                .collect(Collectors.partitioningBy(
-                        table -> table.envelope() == Table.Envelope.STORED,
-                        Collectors.mapping(Table::topic, Collectors.toCollection(TreeSet::new))));
-        Set<String> stored = requireNonNull(read.get(true));
+        Set<String> stored = plan.imports().stream().map(Imported::id).collect(Collectors.toCollection(TreeSet::new));
+        Set<String> topics =
+                plan.sources().stream().map(source -> source.table().topic()).collect(Collectors.toSet());
+        plan.importedNames().forEach(name -> catalog.find(name).ifPresent(Queries::refuseIfTruncated));
         try (Snapshot snapshot = new Snapshot()) {
             if (recent != null && stored.remove(recent.tableId())) {
                 snapshot.addLatest(plans.of(recent.tableId()), deadline);
             }
-            snapshot.add(stored.stream().map(plans::of).toList(), requireNonNull(read.get(false)), pools, deadline);
+            snapshot.add(stored.stream().map(plans::of).toList(), topics, pools, deadline);
+            StoredInputs inputs = new StoredInputs(plan, snapshot.leases(), recent);
+            InputErrors errors = inputs.errors(name -> catalog.find(name)
+                    .map(Entry::relation)
+                    .map(errorsCount::test)
+                    .orElse(true));
             return OneRun.answer(
-                            plan, cluster.time(), queryTimeout, (source, sink) -> read(source, snapshot, recent, sink))
-                    .withMoreErrors(snapshot.leases().entrySet().stream()
-                            .filter(lease ->
-                                    errorsCount.test(plans.of(lease.getKey()).relation()))
-                            .map(lease -> lease.getValue().errors(InputErrors::of))
-                            .reduce(InputErrors.NONE, InputErrors::plus));
+                            plan,
+                            inputs,
+                            cluster.time(),
+                            queryTimeout,
+                            (source, sink) -> readTopic(source, snapshot, sink))
+                    .withMoreErrors(errors);
+        } catch (SqlException e) {
+            for (Imported index : plan.imports()) {
+                if (!index.index().isEmpty() && catalog.contents().wasDropped(index.id())) {
+                    throw new RetiredException(index.index());
+                }
+            }
+            throw e;
         }
     }
 
-    private void read(
-            Node.Source source, Snapshot snapshot, @Nullable RecentWrites recent, Consumer<Decoder.Decoded> sink) {
-        String id = source.table().topic();
-        if (source.table().envelope() == Table.Envelope.STORED) {
-            OneRun.readStored(
-                    source,
-                    requireNonNull(snapshot.leases().get(id)),
-                    recent != null && recent.tableId().equals(id) ? recent : null,
-                    sink);
-        } else {
-            readTopic(source, snapshot, sink);
+    private static void refuseIfTruncated(Entry entry) {
+        Table table = entry.relation().table();
+        String loss = entry.options().get(ExpiredInput.TRUNCATED);
+        if (table != null && loss != null && !table.reading().allowsTruncated()) {
+            throw truncated(table, loss);
         }
+    }
+
+    private static SqlException truncated(Table table, String loss) {
+        return SqlState.DATA_EXCEPTION.error(
+                "the query would miss rows of table \"%s\": %s. To accept this, run ALTER TABLE %s SET (allow_truncated = true)",
+                table.name(), loss, table.name());
     }
 
     /** Reads a user's topic from its start. */
@@ -86,10 +104,7 @@ record Queries(
         List<Long> starts = new Starts(cluster).of(table);
         if (!table.reading().allowsTruncated()) {
             new Starts(cluster).lostBeginning(table, starts).ifPresent(loss -> {
-                throw SqlState.DATA_EXCEPTION.error(
-                        "the query would miss rows of table \"%s\": %s. To accept this, run ALTER TABLE %s SET"
-                                + " (allow_truncated = true)",
-                        table.name(), loss, table.name());
+                throw truncated(table, loss);
             });
         }
         List<Long> ends = cluster.endOffsets(table.topic(), table.partitions());

@@ -1,103 +1,145 @@
 package io.riffle.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
-import io.riffle.core.type.Field;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
-import io.riffle.engine.sink.SinkSpec;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
-import io.riffle.sql.bind.SinkOptions;
-import io.riffle.sql.schema.Relation;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * CREATE OR REPLACE. A view takes in the definitions that it names, so all views above the replaced one are planned and
- * built anew beside it, and switch with it. The caller holds the catalog exclusively.
+ * Builds new definitions beside those that stand, and switches to them: for CREATE OR REPLACE, for ALTER TABLE on a stored table, and
+ * for upgrades. The caller holds the catalog exclusively.
  */
 record Replacements(
         Catalog catalog, CatalogSchema schema, Plans plans, Pools pools, Optional<Node.TopK.Form> topKForm) {
-    /** Begins to build a definition beside the one that stands, in place of any that is being built. */
+    /** Begins to build a view, in place of any definition of it that is being built. A table below it that cannot go on is read anew. */
     void begin(Entry standing, Command.CreateView create) {
         String root = standing.name();
-        Optional<Entry> building = catalog.find(root, Entry.Role.BUILDING);
-        if (building.filter(entry -> entry.life().root().equals(root) && isSame(entry, create) && works(entry))
+        if (catalog.find(root, Entry.Role.BUILDING)
+                .filter(entry -> entry.life().root().equals(root)
+                        && isSame(entry, create)
+                        && works(entry)
+                        && failure(entry).isEmpty())
                 .isPresent()) {
             return;
         }
-        List<Entry> changed = new ArrayList<>(
-                group(root).stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
-        if (!isSame(standing, create) || !works(standing)) {
-            List<Entry> built = plan(standing, create);
-            built.forEach(entry -> refuseIfBeingReplaced(entry, root));
-            boolean nothingToBuild =
-                    built.stream().allMatch(entry -> entry.relation().plan() == null);
-            changed.addAll(nothingToBuild ? promoted(built) : built);
+        Rebuild.LossCheck check = create.allowsTruncated() ? (input, entry, plan) -> {} : ExpiredInput::refuseLoss;
+        Rebuild rebuild = new Rebuild(schema, topKForm, root, root, check);
+        Lineage lineage = schema.lineage();
+        List<Entry> above = lineage.above(Set.of(root));
+        List<Entry> broken = create.materialized()
+                ? lineage.below(create.plan()).stream()
+                        .filter(tables()::isBroken)
+                        .toList()
+                : List.of();
+        for (Entry table : broken) {
+            Entry anew = tables().anew(table, table.relation());
+            check.check(schema.expiredInput(), anew, anew.plan());
+            rebuild.replace(table, anew);
         }
-        if (!changed.isEmpty()) {
-            catalog.put(changed);
+        lineage.above(broken.stream().map(Entry::name).collect(Collectors.toSet())).stream()
+                .filter(entry -> entry != standing && !above.contains(entry))
+                .forEach(rebuild::reach);
+        if (isSame(standing, create) && works(standing)) {
+            rebuild.reach(standing);
+        } else {
+            rebuild.replace(standing, broken.isEmpty() ? create : rebuild.replan(create.relation(standing.id())), true);
         }
+        above.forEach(rebuild::reach);
+        start(root, rebuild);
+    }
+
+    /** Begins to build a stored table anew. */
+    void begin(Entry table, Entry draft) {
+        Rebuild rebuild = new Rebuild(schema, topKForm, table.name(), table.name(), ExpiredInput::refuseLoss);
+        rebuild.replace(table, draft);
+        schema.lineage().above(Set.of(table.name())).forEach(rebuild::reach);
+        start(table.name(), rebuild);
+    }
+
+    private void start(String root, Rebuild rebuild) {
+        List<Entry> built = rebuild.entries();
+        built.forEach(entry -> refuseIfBeingReplaced(entry, root));
+        List<Entry> changed = new ArrayList<>(cancelled(root));
+        changed.addAll(built.stream().allMatch(entry -> entry.relation().plan() == null) ? promoted(built) : built);
+        catalog.put(changed);
+    }
+
+    StoredTables tables() {
+        return new StoredTables(schema, plans);
     }
 
     /** A view that does not work is built anew, even in the same words. */
     private boolean works(Entry view) {
         return new Starts(schema.cluster()).stillFit(view)
                 && plans.find(view.id())
-                        .flatMap(running -> running.state().failure())
+                        .flatMap(running -> running.state().failureOfItsOwn())
                         .isEmpty();
     }
 
-    /** The entry that builds an outdated view again. The views above it have plans of their own, and stay. */
-    Entry upgrade(Entry view) {
-        Command.CreateView again = SqlStatement.replan(view.relation(), schema, topKForm);
-        Plan before = requireNonNull(view.relation().plan());
-        if (!before.view().fields().equals(again.plan().view().fields())) {
-            throw SqlState.DATATYPE_MISMATCH.error(
-                    "its columns %s would become %s", describe(before), describe(again.plan()));
-        }
-        refuseIfSinksCannotFollow(view, again, view.name());
-        new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseAnyLoss(view, again.plan());
-        return new Starts(schema.cluster()).fix(building(again, view.id()), again.plan());
+    Optional<String> failure(Entry entry) {
+        return plans.find(entry.id()).flatMap(running -> running.state().failure());
     }
 
-    /** The outdated view that an entry builds again, unless a statement began it. */
+    /** The entries that build an outdated view again. The views that have taken in its definition have plans of their own, and stay. */
+    List<Entry> upgrade(Entry view) {
+        Rebuild rebuild = new Rebuild(schema, topKForm, view.id(), view.name(), ExpiredInput::refuseAnyLoss);
+        Command.CreateView again = rebuild.replan(view.relation());
+        if (!view.plan().view().fields().equals(again.plan().view().fields())) {
+            throw SqlState.DATATYPE_MISMATCH.error("%s", Rebuild.describeChange(view.plan(), again.plan()));
+        }
+        rebuild.replace(view, again, false);
+        schema.lineage().above(Set.of(view.name())).forEach(rebuild::reach);
+        return rebuild.entries();
+    }
+
+    /** The outdated view for whose sake an entry is being built, unless a statement began that. */
     Optional<Entry> upgraded(Entry building) {
         return catalog.findById(building.life().root());
     }
 
-    /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later. */
+    /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later; so does a table that fails. */
     void refuseIfBeingReplaced(Entry entry, String ownRoot) {
+        Lineage lineage = schema.lineage();
         for (Entry building : catalog.entries(Entry.Role.BUILDING)) {
             if (!building.life().root().equals(ownRoot)
                     && (building.name().equals(entry.name())
-                            || entry.uses().contains(building.name())
-                            || building.uses().contains(entry.name()))) {
-                if (upgraded(building).isEmpty()) {
-                    throw SqlState.OBJECT_IN_USE.error(
-                            "the new definition of \"%s\" is still catching up; try again when it has taken over",
-                            building.name());
+                            || lineage.namesUnder(entry).contains(building.name())
+                            || lineage.namesUnder(building).contains(entry.name()))) {
+                if (upgraded(building).isEmpty()
+                        && (building.relation().table() == null
+                                || failure(building).isEmpty())) {
+                    throw stillCatchingUp(building);
                 }
-                catalog.put(List.of(building.as(Entry.Role.DROPPED)));
+                catalog.put(cancelled(building.life().root()));
             }
         }
     }
 
-    /** The entries that are being built because of one OR REPLACE. */
+    static SqlException stillCatchingUp(Entry building) {
+        return SqlState.OBJECT_IN_USE.error(
+                "the new definition of \"%s\" is still catching up; try again when it has taken over", building.name());
+    }
+
+    /** The entries that are being built because of one statement. */
     List<Entry> group(String root) {
         return catalog.entries(Entry.Role.BUILDING).stream()
                 .filter(entry -> entry.life().root().equals(root))
                 .toList();
+    }
+
+    List<Entry> cancelled(String root) {
+        return group(root).stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList();
     }
 
     /** Gives the names to a group that has caught up, unless it has changed since. */
@@ -108,7 +150,9 @@ record Replacements(
     }
 
     private List<Entry> promoted(List<Entry> group) {
+        Lineage lineage = schema.lineage();
         List<Entry> changed = new ArrayList<>();
+        Map<String, String> successors = new HashMap<>();
         long base = pools.nextBase(group.stream()
                 .flatMap(entry -> catalog.find(entry.name()).stream())
                 .flatMap(old -> plans.find(old.id()).stream())
@@ -116,108 +160,37 @@ record Replacements(
                 .max()
                 .orElse(0));
         for (Entry entry : group) {
-            Entry old = catalog.find(entry.name()).orElseThrow();
-            changed.add(old.as(old.relation().plan() == null ? Entry.Role.DROPPED : Entry.Role.RETIRED));
-            changed.add(entry.withLife(
-                    new Entry.Life(Entry.Role.STANDING, base, entry.life().root())));
-            sinksOf(entry.name()).forEach(sink -> changed.add(sink.from(entry)));
+            Optional<Entry> old = catalog.find(entry.name());
+            old.ifPresent(found -> {
+                changed.add(
+                        found.relation().plan() == null
+                                ? found.as(Entry.Role.DROPPED)
+                                : Followers.retire(found, lineage, base));
+                successors.put(found.id(), entry.id());
+            });
+            changed.add(old.map(found -> StoredTables.succeeding(found, entry))
+                    .orElse(entry)
+                    .withLife(new Entry.Life(
+                            Entry.Role.STANDING, base, entry.life().root())));
+            lineage.sinksOf(entry.name()).forEach(sink -> changed.add(sink.from(entry)));
         }
-        return changed;
+        return Followers.with(catalog.contents(), changed, successors);
     }
 
-    private List<Entry> plan(Entry standing, Command.CreateView create) {
-        Map<String, Relation> replaced = new HashMap<>();
-        List<Entry> built = new ArrayList<>(List.of(successor(standing, create, create, replaced)));
-        // A view uses all that those below it use, and them too; so this order has each after those that it names.
-        List<Entry> above = catalog.standing().stream()
-                .filter(entry -> !entry.isSink() && entry.uses().contains(standing.name()))
-                .sorted(Comparator.comparingInt(entry -> entry.uses().size()))
-                .toList();
-        for (Entry view : above) {
-            Command.CreateView again;
-            try {
-                again = SqlStatement.replan(view.relation(), schema.with(replaced), topKForm);
-            } catch (SqlException e) {
-                throw cannotFollow(standing.name(), "view", view, e.detail());
-            }
-            Plan before = view.relation().plan();
-            if (before != null && !names(before).equals(names(again.plan()))) {
-                throw cannotFollow(
-                        standing.name(),
-                        "view",
-                        view,
-                        "its columns " + describe(before) + " would become " + describe(again.plan()));
-            }
-            built.add(successor(view, again, create, replaced));
-        }
-        return built;
-    }
-
-    private Entry successor(
-            Entry old, Command.CreateView create, Command.CreateView asked, Map<String, Relation> replaced) {
-        refuseIfSinksCannotFollow(old, create, asked.name());
-        Entry entry = building(create, asked.name());
-        if (!asked.allowsTruncated() && (create.materialized() || old.relation().isMaterializedView())) {
-            new ExpiredInput(catalog, schema.cluster(), schema.registry()).refuseLoss(entry, create.plan());
-        }
-        replaced.put(entry.name(), entry.relation());
-        return create.materialized() ? new Starts(schema.cluster()).fix(entry, create.plan()) : entry;
-    }
-
-    private Entry building(Command.CreateView create, String root) {
-        return Entry.of(
-                        create.relation(schema.names().newId()),
-                        create.uses(),
-                        create.pool(),
-                        schema.cluster().time().wallMillis())
-                .withLife(new Entry.Life(Entry.Role.BUILDING, 0, root));
-    }
-
-    private void refuseIfSinksCannotFollow(Entry old, Command.CreateView create, String root) {
-        for (Entry sink : sinksOf(old.name())) {
-            Plan before = old.relation().plan();
-            if (before == null || !create.materialized()) {
-                throw cannotFollow(root, "sink", sink, "it can go only from one materialized view to another");
-            }
-            if (!before.view().fields().equals(create.plan().view().fields())) {
-                throw cannotFollow(
-                        root,
-                        "sink",
-                        sink,
-                        "its columns " + describe(before) + " would become " + describe(create.plan()));
-            }
-            if (SinkOptions.APPEND.equals(sink.options().get(SinkOptions.ENVELOPE))) {
-                throw cannotFollow(root, "sink", sink, "the envelope append cannot say that a row has gone");
-            }
-        }
-    }
-
-    List<Entry> sinksOf(String view) {
-        return catalog.standing().stream()
-                .filter(entry -> entry.isSink() && SinkSpec.viewOf(entry).equals(view))
-                .toList();
-    }
-
-    private static List<String> names(Plan plan) {
-        return plan.view().fields().stream().map(Field::name).toList();
-    }
-
-    private static String describe(Plan plan) {
-        return plan.view().fields().stream()
-                .map(field -> field.name() + " " + field.type())
-                .collect(Collectors.joining(", ", "(", ")"));
-    }
-
-    private static SqlException cannotFollow(String root, String kind, Entry dependent, String why) {
-        return SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
-                "cannot replace \"%s\" because %s \"%s\" cannot follow: %s", root, kind, dependent.name(), why);
-    }
-
+    /** Which of its imports' arrangements a plan reads depends on when it was made, and is no difference. */
     private static boolean isSame(Entry entry, Command.CreateView create) {
+        Plan before = entry.relation().plan();
+        Plan after = create.plan();
         return SqlStatement.parse(entry.relation().sql())
                         .get(0)
                         .definesSameAs(SqlStatement.parse(create.sql()).get(0))
-                && (!create.materialized()
-                        || create.plan().equals(entry.relation().plan()));
+                && (before == null
+                        || (!before.isOutdated()
+                                && before.view().fields().equals(after.view().fields())
+                                && Set.copyOf(before.sources()).equals(Set.copyOf(after.sources()))
+                                && before.importedNames().equals(after.importedNames())
+                                && (before.imports().isEmpty()
+                                        ? before.nodes().equals(after.nodes()) && before.buckets() == after.buckets()
+                                        : entry.relation().seen().equals(create.seen()))));
     }
 }

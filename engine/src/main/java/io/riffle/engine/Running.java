@@ -1,7 +1,5 @@
 package io.riffle.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.plan.Node;
 import io.riffle.core.time.Deadline;
 import io.riffle.engine.catalog.Entry;
@@ -11,21 +9,25 @@ import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Input;
 import io.riffle.topology.pool.Roster;
 import io.riffle.topology.read.ViewState;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The plan of a view, a table or a sink, as this process knows it. */
+/** The plan of a view, a table, an index or a sink, as this process knows it. */
 public final class Running {
     /** A view that has caught up once counts as running until it falls this far behind. */
     private static final long RUNNING_LAG = 100_000;
@@ -41,6 +43,8 @@ public final class Running {
     /** Where its input ended when this process first asked. */
     private volatile @Nullable Map<Partition, Long> firstEnds;
 
+    private volatile List<Running> below = List.of();
+
     /** Takes what hears of a topic that has gained partitions. */
     Running(Entry entry, Cluster cluster, Duration readTimeout, Consumer<String> onGrowth) {
         this.entry = entry;
@@ -48,36 +52,72 @@ public final class Running {
         this.onGrowth = onGrowth;
         this.state = new ViewState(specOf(entry), cluster.time());
         this.member = new Roster.Member(state.spec(), state);
-        entry.starts().forEach((topic, starts) -> partitions.put(topic, starts.size()));
-        this.writer = entry.relation().table() == null ? null : new TableWriter(this, cluster, readTimeout);
+        this.writer = entry.relation().isOwnTable() ? new TableWriter(this, cluster, readTimeout) : null;
         noteFailure();
     }
 
+    /** Enough to say where its buckets lie. */
     static ViewSpec specOf(Entry entry) {
+        return specOf(entry, ViewSpec.Below.NOTHING);
+    }
+
+    private static ViewSpec specOf(Entry entry, ViewSpec.Below below) {
         ViewSpec.Mode mode = entry.is(Entry.Role.RETIRED)
                 ? ViewSpec.Mode.RETIRED
                 : entry.isPaused() ? ViewSpec.Mode.PAUSED : ViewSpec.Mode.RUNNING;
         return new ViewSpec(
                 entry.id(),
                 entry.name(),
-                requireNonNull(entry.relation().plan()),
+                entry.plan(),
                 entry.starts(),
                 entry.topicIds(),
                 entry.life().epochBase(),
                 mode,
-                SinkSpec.isForgetful(entry));
+                SinkSpec.isForgetful(entry),
+                below);
     }
 
-    void update(Entry changed) {
-        if (changed != entry) {
+    /** Takes all that it imports, directly or not, which must be up to date. */
+    void update(Entry changed, List<Running> imported) {
+        // A table's new definition takes nothing from the old one that depends on how far that has read.
+        List<Running> sources = changed.relation().table() == null ? imported : List.of();
+        ViewSpec.Below under = new ViewSpec.Below(
+                sources.stream()
+                        .flatMap(each -> each.state.spec().topics().stream())
+                        .distinct()
+                        .sorted()
+                        .toList(),
+                sources.stream()
+                        .mapToLong(each -> each.entry.life().epochBase())
+                        .max()
+                        .orElse(0));
+        below = imported;
+        Stream.concat(sources.stream().map(Running::entry), Stream.of(changed))
+                .forEach(each ->
+                        each.starts().forEach((topic, starts) -> partitions.merge(topic, starts.size(), Math::max)));
+        if (changed != entry || !under.equals(member.spec().below())) {
             entry = changed;
-            ViewSpec spec = specOf(changed);
+            ViewSpec spec = specOf(changed, under);
             if (!spec.equals(member.spec())) {
                 member = new Roster.Member(spec, state);
                 state.update(spec);
+                firstEnds = null;
             }
             noteFailure();
         }
+    }
+
+    /** Has its state say what is failing below it, if anything is. */
+    void lookBelow() {
+        state.failBelow(below.stream()
+                .flatMap(each -> each
+                        .state
+                        .failureOfItsOwn()
+                        .map(cause -> "it reads \"%s\", which is failing: %s"
+                                .formatted(each.relation().name(), cause))
+                        .stream())
+                .findFirst()
+                .orElse(null));
     }
 
     private void noteFailure() {
@@ -115,10 +155,9 @@ public final class Running {
     /** The high watermark of each partition that its topics have now. */
     public Map<Partition, Long> endOffsets() {
         state.checkSound();
-        for (String topic : entry.starts().keySet()) {
-            int count = entry.topicIds().containsKey(topic)
-                    ? cluster.required(topic).partitions()
-                    : 0;
+        for (Input input : state.spec().allTopics()) {
+            String topic = input.topic();
+            int count = input.topicId().isEmpty() ? 0 : cluster.required(topic).partitions();
             if (count > partitions.getOrDefault(topic, 0)) {
                 partitions.put(topic, count);
                 onGrowth.accept(topic);
@@ -128,11 +167,15 @@ public final class Running {
         return zip(all, cluster.offsets(all, Cluster.Bound.END));
     }
 
+    /** Those that it reads, itself or through its imports. */
+    Set<String> topics() {
+        return state.spec().allTopics().stream().map(Input::topic).collect(Collectors.toCollection(TreeSet::new));
+    }
+
     private List<Partition> partitions() {
-        return new TreeMap<>(partitions)
-                .entrySet().stream()
-                        .flatMap(topic -> Partition.of(topic.getKey(), topic.getValue()).stream())
-                        .toList();
+        return topics().stream()
+                .flatMap(topic -> Partition.of(topic, partitions.getOrDefault(topic, 0)).stream())
+                .toList();
     }
 
     private static Map<Partition, Long> zip(List<Partition> partitions, List<Long> offsets) {
@@ -141,7 +184,20 @@ public final class Running {
 
     /** Waits for an epoch that holds all that its topics do now. */
     public void awaitFresh(Deadline deadline) {
-        state.awaitOffsets(endOffsets(), deadline);
+        Map<Partition, Long> ends = endOffsets();
+        checkBelow(ends, deadline);
+        state.awaitOffsets(ends, deadline);
+    }
+
+    /** Throws if something that it imports is paused short of some offsets. */
+    void checkBelow(Map<Partition, Long> ends, Deadline deadline) {
+        for (Running paused :
+                below.stream().filter(each -> each.entry.isPaused()).toList()) {
+            Map<Partition, Long> own = new HashMap<>(ends);
+            Set<String> topics = paused.topics();
+            own.keySet().removeIf(partition -> !topics.contains(partition.topic()));
+            paused.state.awaitOffsets(own, deadline);
+        }
     }
 
     /** How many messages it is behind, if that can be said now. */

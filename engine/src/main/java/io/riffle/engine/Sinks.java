@@ -86,16 +86,17 @@ public final class Sinks {
 
     private void reconcile(Entry sink, Running source) {
         Known before = known.get(sink.id());
+        SinkSpec spec = SinkSpec.of(sink, source.entry().plan())
+                .reading(new Lineage(catalog.contents()).flattened(source.entry()));
         if (before != null
                 && before.sink() == sink
-                && before.source().id().equals(source.entry().id())) {
+                && before.source().id().equals(source.entry().id())
+                && before.runner().spec().inputs().equals(spec.inputs())) {
             return;
         }
         if (before != null) {
             before.runner().close();
         }
-        SinkSpec spec =
-                SinkSpec.of(sink, requireNonNull(source.relation().plan())).reading(source.entry());
         ViewState view = source.state();
         SinkRunner.Source from = new SinkRunner.Source(
                 view,

@@ -31,8 +31,7 @@ final class Snapshot implements AutoCloseable {
                 relations.stream().collect(Collectors.groupingBy(Running::pool, TreeMap::new, Collectors.toList()));
         byPool.forEach((pool, members) -> {
             Running first = members.get(0);
-            if (members.size() == 1
-                    && Collections.disjoint(topics, first.entry().starts().keySet())) {
+            if (members.size() == 1 && Collections.disjoint(topics, first.topics())) {
                 first.awaitFresh(deadline);
                 addLatest(first, deadline);
             } else {
@@ -50,8 +49,9 @@ final class Snapshot implements AutoCloseable {
         Map<Partition, Long> ends = new HashMap<>();
         Set<Set<String>> asked = new HashSet<>();
         members.stream()
-                .filter(member -> asked.add(member.entry().starts().keySet()))
+                .filter(member -> asked.add(member.topics()))
                 .forEach(member -> ends.putAll(member.endOffsets()));
+        members.forEach(member -> member.checkBelow(ends, deadline));
         List<String> ids =
                 members.stream().map(member -> member.relation().id()).toList();
         Cuts.Leases together = pools.cutsOf(pool)

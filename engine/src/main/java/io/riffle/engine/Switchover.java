@@ -29,13 +29,15 @@ final class Switchover {
     private final Catalog catalog;
     private final Replacements replacements;
     private final Upgrades upgrades;
+    private final Indexes indexes;
     private final Plans plans;
     private final Sinks sinks;
     private final Time time;
     private final Map<String, Goal> goals = new HashMap<>();
     private final Map<String, Long> retiredAtMillis = new HashMap<>();
 
-    Switchover(Catalog catalog, Replacements replacements, Plans plans, Sinks sinks) {
+    Switchover(Catalog catalog, Replacements replacements, Indexes indexes, Plans plans, Sinks sinks) {
+        this.indexes = indexes;
         this.catalog = catalog;
         this.replacements = replacements;
         this.upgrades = new Upgrades(catalog, replacements, plans);
@@ -57,7 +59,10 @@ final class Switchover {
                 .forEach(entry -> catalog.change(() -> catalog.findById(entry.id())
                         .ifPresent(found -> catalog.put(List.of(found.as(Entry.Role.DROPPED))))));
         boolean upgrading = upgrades.advance();
-        return !building.isEmpty() ? ROUND_MILLIS : upgrading || !retired.isEmpty() ? SLOW_ROUND_MILLIS : Time.NEVER;
+        boolean freeing = indexes.dropUnused();
+        return !building.isEmpty()
+                ? ROUND_MILLIS
+                : upgrading || freeing || !retired.isEmpty() ? SLOW_ROUND_MILLIS : Time.NEVER;
     }
 
     private void switchIfCaughtUp(String root) {
@@ -94,12 +99,14 @@ final class Switchover {
                 .map(view -> view.state());
         boolean sinksHaveMoved = successor
                 .map(view -> view.leads()
-                        && replacements.sinksOf(retired.name()).stream()
-                                .allMatch(sink -> sinks.here(sink.id()).epoch()
-                                        > view.spec().epochBase()))
+                        && new Lineage(catalog.contents())
+                                .sinksOf(retired.name()).stream()
+                                        .allMatch(sink -> sinks.here(sink.id()).epoch()
+                                                > view.spec().epochBase()))
                 .orElse(true);
         return time.millis() - since > GRACE_MILLIS
                 && sinksHaveMoved
+                && Followers.lagging(retired, catalog.contents(), plans).isEmpty()
                 && !plans.of(retired.id()).state().isRead();
     }
 }

@@ -11,11 +11,13 @@ import io.riffle.topology.read.ViewState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Builds again, one at a time, the views whose plans are {@link Plan#isOutdated outdated}. Nobody has asked for this, so
+ * Stores the keyed tables of an earlier release, and then builds again, one at a time and from the bottom up, the views whose
+ * plans are {@link Plan#isOutdated outdated}. Nobody has asked for this, so
  * a view that could lose rows by it is kept, and its entry says why.
  */
 record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
@@ -35,6 +37,12 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
 
     /** Begins on the next view whose bucket 0 is here, or gives up on one whose new plan has failed. Returns whether any are left. */
     boolean advance() {
+        if (catalog.standing().stream().anyMatch(Upgrades::isUnstored)) {
+            catalog.change(() -> catalog.put(catalog.standing().stream()
+                    .filter(Upgrades::isUnstored)
+                    .map(this::storedOrKept)
+                    .toList()));
+        }
         List<Entry> building = catalog.entries(Entry.Role.BUILDING);
         for (Entry entry : building) {
             Optional<String> failure = state(entry).flatMap(ViewState::failure);
@@ -48,8 +56,37 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
         return catalog.standing().stream().anyMatch(Upgrades::isDue);
     }
 
+    private static boolean isUnstored(Entry table) {
+        return StoredTables.isDue(table.relation()) && !table.options().containsKey(KEPT);
+    }
+
+    /** Plans go on reading a table from its topic if it cannot be stored. */
+    private Entry storedOrKept(Entry table) {
+        try {
+            Entry stored = replacements
+                    .tables()
+                    .draft(table.relation(), replacements.schema().minBuckets());
+            return table.withPlan(stored.plan())
+                    .reading(stored.starts(), stored.topicIds())
+                    .with(stored.options())
+                    .moved();
+        } catch (SqlException e) {
+            if (Cluster.isPassing(e)) {
+                throw e;
+            }
+            LOG.warn("Table {} is not stored, because {}", table.name(), e.detail());
+            return table.with(Map.of(KEPT, e.detail()));
+        }
+    }
+
     private boolean isNext(Entry view) {
         return isDue(view)
+                && view.uses().stream()
+                        .noneMatch(name -> catalog.contents()
+                                .standing(name)
+                                .filter(used ->
+                                        isDue(used) && Mover.failureOf(used).isEmpty())
+                                .isPresent())
                 && state(view)
                         .filter(state -> state.leads() && state.epoch() > 0)
                         .isPresent();
@@ -66,21 +103,21 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
         catalog.change(() -> {
             if (catalog.findById(view.id()).equals(Optional.of(view))
                     && catalog.entries(Entry.Role.BUILDING).isEmpty()) {
-                catalog.put(List.of(successorOrKept(view)));
+                catalog.put(successorOrKept(view));
             }
         });
     }
 
-    private Entry successorOrKept(Entry view) {
+    private List<Entry> successorOrKept(Entry view) {
         try {
-            Entry successor = replacements.upgrade(view);
+            List<Entry> successor = replacements.upgrade(view);
             LOG.info("Building view {} again, since an earlier release planned it", view.name());
             return successor;
         } catch (SqlException e) {
             if (Cluster.isPassing(e)) {
                 throw e;
             }
-            return kept(view, e.detail());
+            return List.of(kept(view, e.detail()));
         }
     }
 
@@ -89,7 +126,10 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
      * up to every message of a topic, and the view's sinks would then delete all those rows.
      */
     boolean admits(Entry caughtUp, Map<Partition, Long> reached) {
-        Optional<ViewState> old = replacements.upgraded(caughtUp).flatMap(this::state);
+        Optional<ViewState> old = replacements
+                .upgraded(caughtUp)
+                .filter(view -> view.name().equals(caughtUp.name()))
+                .flatMap(this::state);
         if (old.isEmpty() || old.get().failure().isPresent()) {
             return true;
         }
@@ -113,7 +153,9 @@ record Upgrades(Catalog catalog, Replacements replacements, Plans plans) {
             catalog.findById(building.id())
                     .filter(building::equals)
                     .flatMap(replacements::upgraded)
-                    .ifPresent(view -> catalog.put(List.of(building.as(Entry.Role.DROPPED), kept(view, why))));
+                    .ifPresent(view -> catalog.put(
+                            Stream.concat(replacements.cancelled(view.id()).stream(), Stream.of(kept(view, why)))
+                                    .toList()));
         });
     }
 

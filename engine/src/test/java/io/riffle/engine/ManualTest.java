@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -24,10 +25,7 @@ class ManualTest {
                 .toList();
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"sql.md", "functions.md", "windows.md"})
-    void everyExampleRunsAsAViewAndGivesRows(String page) throws IOException {
-        String tables = examples("sql.md").get(0);
+    private static TestEngine withTables(String tables) {
         TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
         engine.execute(tables);
         engine.execute("""
@@ -35,6 +33,33 @@ class ManualTest {
                 INSERT INTO customers VALUES (1, 'north');
                 INSERT INTO clicks VALUES (1, '2024-01-01');
                 INSERT INTO posts VALUES ('{news}')""");
+        return engine;
+    }
+
+    @Test
+    void theExampleOfViewsOnViewsRuns() throws IOException {
+        TestEngine engine = withTables(examples("sql.md").get(0));
+        engine.execute(
+                "INSERT INTO customers VALUES (5, 'south'); INSERT INTO orders (id, customer_id, amount) VALUES (2, 5, 1)");
+
+        assertThat(engine.execute(examples("sharing.md").get(0)).rowCount()).isEqualTo(1);
+        assertThat(Answers.rows(engine, "SELECT * FROM revenue ORDER BY region"))
+                .isEqualTo("[[\"north\",9.99],[\"south\",1.00]]");
+        assertThat(Files.readString(Path.of("../docs/sharing.md")))
+                .contains(
+                        Answers.plan(
+                                        engine,
+                                        "SELECT region, sum(amount) FROM sales WHERE customer_id = 5 GROUP BY region")
+                                .stream()
+                                .filter(line -> line.matches("(View|Import|As a).*"))
+                                .toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sql.md", "functions.md", "windows.md"})
+    void everyExampleRunsAsAViewAndGivesRows(String page) throws IOException {
+        String tables = examples("sql.md").get(0);
+        TestEngine engine = withTables(tables);
         List<SqlStatement> statements = examples(page).stream()
                 .filter(example -> !example.equals(tables))
                 .flatMap(example -> SqlStatement.parse(example).stream())

@@ -55,8 +55,12 @@ class OutdatedPlanTest {
     private static Content afterDeletingAll(String asItWas, String asItIs) {
         TestEngine engine = new TestEngine(TestEngine.TINY, 0, Optional.empty());
         engine.createTopic("t", 2);
-        engine.execute("CREATE TABLE t (id int PRIMARY KEY, v int) WITH (topic = 't'); CREATE MATERIALIZED VIEW v AS "
-                + asItWas + "; CREATE MATERIALIZED VIEW corrected AS " + asItIs);
+        // In a pool of their own the views read the topic themselves, as those of the first release do.
+        engine.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v int) WITH (topic = 't');
+                CREATE POOL apart;
+                CREATE MATERIALIZED VIEW v WITH (pool = 'apart') AS %s;
+                CREATE MATERIALIZED VIEW corrected WITH (pool = 'apart') AS %s""".formatted(asItWas, asItIs));
         IntStream.range(0, ROWS)
                 .forEach(id ->
                         engine.produce("t", id % 2, ("" + id).getBytes(UTF_8), ("{\"v\":" + id + "}").getBytes(UTF_8)));

@@ -85,7 +85,7 @@ class TopKPlanTest {
                 Answers.plan(engine, "SELECT /*+ GROUP_SIZE(1000) */ DISTINCT ON (g) g, v FROM t ORDER BY g, v");
 
         assertThat(plan.stream().map(line -> line.split(" ")[0]))
-                .containsSubsequence("TopK", "Exchange", "TopK", "Source");
+                .containsSubsequence("TopK", "Exchange", "TopK", "Import");
         assertThat(plan.stream().dropWhile(line -> !line.startsWith("TopK")).limit(3))
                 .noneMatch(line -> line.startsWith("Project"));
         assertThat(plan).filteredOn(line -> line.startsWith("TopK")).allMatch(line -> line.contains("group_size=1000"));

@@ -23,7 +23,9 @@ public interface Decoder {
     static Decoder of(Node.Source source, Registry registry) {
         Table table = source.table();
         Formats formats = new Formats(table, registry);
-        Decoder decoder = ofEnvelope(source, formats);
+        Decoder decoder = source.spoils() == Node.Source.Spoils.VALUE
+                ? new SalvagingDecoder(source, narrow -> ofEnvelope(narrow, formats))
+                : ofEnvelope(source, formats);
         return all -> {
             Messages messages = all.from(table.reading().start().offset(all.partition()));
             if (messages.size() == 0) {

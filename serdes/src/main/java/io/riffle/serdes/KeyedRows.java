@@ -5,6 +5,7 @@ import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Values;
 import java.util.ArrayList;
@@ -19,7 +20,7 @@ import java.util.List;
  *       have a diff of zero if they delete;
  *   <li>the values: the other columns that the plan uses. A source that names a column of the key twice has it here again,
  *       as it was written;
- *   <li>a packed error, which is empty for a good value;
+ *   <li>a packed error, which is empty for a good value; or, where a bad value spoils only itself, the row's {@link Faults};
  *   <li>which values are {@link Unavailable}.
  * </ol>
  */
@@ -50,7 +51,7 @@ public final class KeyedRows {
     }
 
     public int firstValue() {
-        return keyWidth + Stamps.width(latestBy);
+        return keyWidth + latestBy.stampWidth();
     }
 
     public int valueCount() {
@@ -58,7 +59,7 @@ public final class KeyedRows {
     }
 
     /** The table's columns that the values are. */
-    List<Integer> values() {
+    public List<Integer> values() {
         return values;
     }
 
@@ -71,12 +72,16 @@ public final class KeyedRows {
         return Stamps.of(latestBy, rows, keyWidth);
     }
 
+    public int errorColumn() {
+        return firstValue() + values.size();
+    }
+
     public BytesColumn errors(Batch rows) {
-        return (BytesColumn) rows.column(firstValue() + values.size());
+        return (BytesColumn) rows.column(errorColumn());
     }
 
     public BytesColumn unavailable(Batch rows) {
-        return (BytesColumn) rows.column(firstValue() + values.size() + 1);
+        return (BytesColumn) rows.column(errorColumn() + 1);
     }
 
     /** Whether any message gives its key a row that could be read. */
@@ -90,6 +95,11 @@ public final class KeyedRows {
             }
         }
         return false;
+    }
+
+    /** The key of one of a table's rows, as in {@code (id)=(7)}. */
+    public static String describeKey(Table table, Batch rows, int row) {
+        return KeyReader.describe(table, rows, row);
     }
 
     /** The column of errors, or of unavailable values, for rows that have none. */

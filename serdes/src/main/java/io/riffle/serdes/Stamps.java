@@ -28,24 +28,17 @@ public record Stamps(
     /** Messages that lie further apart may come from different logs, as after a database was restored. */
     private static final long SAME_LOG_MILLIS = 60_000;
 
-    static int width(Reading.LatestBy latestBy) {
-        return switch (latestBy) {
-            case OFFSET -> 0;
-            case TIMESTAMP -> 4;
-            case OFFSET_THEN_TIMESTAMP -> 5;
-        };
-    }
-
     static Stamps of(Reading.LatestBy latestBy, Batch rows, int keyWidth) {
-        LongColumn[] at =
-                rows.columns().subList(keyWidth, keyWidth + width(latestBy)).toArray(LongColumn[]::new);
+        LongColumn[] at = rows.columns()
+                .subList(keyWidth, keyWidth + latestBy.stampWidth())
+                .toArray(LongColumn[]::new);
         return latestBy == Reading.LatestBy.TIMESTAMP
                 ? new Stamps(
                         latestBy, at[1], at[2], at[0], LongColumn.constant(LogPosition.UNKNOWN, rows.size()), at[3])
                 : new Stamps(latestBy, at[0], at[1], at[2], at[3], at[4]);
     }
 
-    List<Column> columns() {
+    public List<Column> columns() {
         return latestBy == Reading.LatestBy.TIMESTAMP
                 ? List.of(timestamps, partitions, offsets, effects)
                 : List.of(partitions, offsets, timestamps, positions, effects);
@@ -53,6 +46,11 @@ public record Stamps(
 
     public Effect effect(int row) {
         return Effect.of(effects.get(row));
+    }
+
+    /** Whether a message lies before the offset that a list has for its partition. */
+    public boolean isBefore(int row, List<Long> starts) {
+        return partitions.get(row) < starts.size() && offsets.get(row) < starts.get((int) partitions.get(row));
     }
 
     public boolean shareLane(int row, int other) {

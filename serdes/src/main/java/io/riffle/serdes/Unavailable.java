@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 public final class Unavailable {
     private Unavailable() {}
 
-    static SqlException error(Field column) {
+    public static SqlException error(Field column) {
         return SqlState.DATA_EXCEPTION.error(
                 "column \"%s\": Debezium left out a value that did not change, and the key has no earlier row to take it"
                         + " from; give the source table REPLICA IDENTITY FULL",

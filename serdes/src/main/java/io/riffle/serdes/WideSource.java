@@ -21,7 +21,7 @@ public record WideSource(Node.Source source) {
                 .distinct()
                 .sorted();
         Stream<Integer> key = table.isUpserted() ? table.key().stream() : Stream.empty();
-        return new WideSource(new Node.Source(table, Stream.concat(key, used).toList(), List.of()));
+        return new WideSource(new Node.Source(table, Stream.concat(key, used).toList()));
     }
 
     private static List<Integer> valuesOf(Node.Source source) {

@@ -38,7 +38,7 @@ class DecoderTest {
         List<Messages.Plain> messages = IntStream.range(0, values.size())
                 .mapToObj(at -> new Messages.Plain(at, keys.isEmpty() ? null : keys.get(at), values.get(at)))
                 .toList();
-        return Decoder.of(new Node.Source(table, columns, List.of()), Registry.NONE)
+        return Decoder.of(new Node.Source(table, columns), Registry.NONE)
                 .decode(Messages.of("topic", 3, messages, values.size()));
     }
 

@@ -31,7 +31,8 @@ public sealed interface Command {
     /**
      * A new view.
      *
-     * @param uses the names of the tables and views that it reads, directly or not
+     * @param uses the names of the tables and views that it names, itself or in a definition that it takes in
+     * @param indexes those that its joins need and that are not there yet
      * @param allowsTruncated whether it accepts that it, and the views built anew with it, lack input that has expired
      */
     record CreateView(
@@ -39,6 +40,7 @@ public sealed interface Command {
             String sql,
             boolean materialized,
             Plan plan,
+            List<Relation> indexes,
             Set<String> uses,
             Map<String, List<String>> seen,
             boolean allowsTruncated,
@@ -49,13 +51,16 @@ public sealed interface Command {
         }
     }
 
-    /** A table over a user's topic as it is to be. The views that stand keep reading it as it was. */
+    /** A table over a user's topic as it is to be, with no plan. */
     record AlterTable(Relation altered) implements Command {}
+
+    record CreateIndex(Relation index) implements Command {}
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}
 
-    /** A new sink, with the plan that computes its view's rows. */
-    record CreateSink(String name, String sql, Relation view, Plan plan, Map<String, String> options)
+    /** A new sink, with the plan that computes its view's rows, and any indexes that are to be made for that. */
+    record CreateSink(
+            String name, String sql, Relation view, Plan plan, List<Relation> indexes, Map<String, String> options)
             implements Command {}
 
     /** Sets some options of a sink and leaves the others. */

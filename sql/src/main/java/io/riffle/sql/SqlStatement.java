@@ -13,6 +13,7 @@ import io.riffle.sql.parse.Script;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.sql.schema.Stores;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.math.BigDecimal;
@@ -44,14 +45,16 @@ public final class SqlStatement {
     }
 
     /** The plan that keeps all rows of one of Riffle's own tables, arranged by its key. */
-    public static Plan planOfTable(Table table) {
+    public static Plan planOfTable(Table table, Schema schema) {
         Columns columns = new Columns();
         Rel.Scan scan = FromBinder.scan(table, columns);
         return Planner.forView(
                 new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
                 columns,
+                new Stores(schema, false),
                 Optional.empty(),
-                1);
+                1,
+                List.of());
     }
 
     /** Plans a view that stands, on what its names mean in a schema. */
@@ -80,6 +83,7 @@ public final class SqlStatement {
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
         return created().isPresent()
+                || createsIndex()
                 || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.AlterSink
@@ -93,8 +97,14 @@ public final class SqlStatement {
                 ? table.name()
                 : part.statement() instanceof Statement.CreateView view
                         ? view.name()
-                        : part.statement() instanceof Statement.CreateSink sink ? sink.name() : null;
+                        : part.statement() instanceof Statement.CreateSink sink
+                                ? sink.name()
+                                : part.statement() instanceof Statement.CreateIndex index ? index.name() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
+    }
+
+    public boolean createsIndex() {
+        return part.statement() instanceof Statement.CreateIndex;
     }
 
     /** The name in a CREATE POOL. */

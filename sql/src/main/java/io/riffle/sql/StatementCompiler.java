@@ -9,11 +9,13 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
+import io.riffle.sql.bind.IndexBinder;
 import io.riffle.sql.bind.PoolOptions;
 import io.riffle.sql.bind.QueryBinder;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.bind.TableBinder;
 import io.riffle.sql.bind.ViewOptions;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
@@ -21,13 +23,18 @@ import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlNode;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one statement into its command. */
@@ -35,8 +42,7 @@ record StatementCompiler(
         Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
     Command compile(Statement statement, String text) {
         if (statement instanceof Statement.Query query) {
-            Binding binding = Binding.forOneRun(schema, parameters);
-            return new Command.Select(Planner.forOneRun(QueryBinder.bind(binding, query.query()), binding.columns()));
+            return new Command.Select(planOnce(query.query()));
         }
         if (statement instanceof Statement.Change change) {
             Binding binding = Binding.forOneRun(schema, parameters);
@@ -44,11 +50,12 @@ record StatementCompiler(
             return new Command.Change(
                     Command.Verb.valueOf(change.change().getKind().name()),
                     bound.table(),
-                    Planner.forOneRun(bound.query(), binding.columns()));
+                    Planner.forOneRun(bound.query(), binding.columns(), binding.stores()));
         }
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
-            return new Command.Explain(Explain.lines(plan(QueryBinder.bind(binding, explain.query()), binding)));
+            Plan asView = plan(QueryBinder.bind(binding, explain.query()), binding, List.of());
+            return new Command.Explain(Columns.concat(Explain.lines(asView), Explain.reads(planOnce(explain.query()))));
         }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
@@ -68,6 +75,12 @@ record StatementCompiler(
                     // The stored text must mean the same whenever it is read, so it can have no parameters.
                     : createView(create, text, Binding.forView(schema, List.of()));
         }
+        if (statement instanceof Statement.CreateIndex create) {
+            SqlIdentifier name = create.name();
+            return name != null && isSkipped(name, create.ifExists())
+                    ? new Command.Nothing("CREATE INDEX")
+                    : new Command.CreateIndex(IndexBinder.bind(create, text, schema));
+        }
         if (statement instanceof Statement.CreateSink create) {
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing("CREATE SINK")
@@ -86,21 +99,25 @@ record StatementCompiler(
             return new Command.ShowPools();
         }
         if (statement instanceof Statement.Drop drop) {
-            List<Relation> relations = new ArrayList<>();
-            for (SqlIdentifier name : drop.names()) {
-                Optional<Relation> found = existing(name, drop.kind());
-                if (found.isEmpty() && !drop.ifExists()) {
-                    throw missing(name, drop.kind());
-                }
-                found.ifPresent(relations::add);
-            }
-            return new Command.Drop(
-                    (relations.stream().anyMatch(Relation::isMaterializedView) ? "DROP MATERIALIZED " : "DROP ")
-                            + drop.kind(),
-                    relations,
-                    drop.cascade());
+            return drop(drop);
         }
         return new Command.Show(((Statement.Show) statement).kind());
+    }
+
+    private Command drop(Statement.Drop drop) {
+        List<Relation> relations = new ArrayList<>();
+        for (SqlIdentifier name : drop.names()) {
+            Optional<Relation> found = existing(name, drop.kind());
+            if (found.isEmpty() && !drop.ifExists()) {
+                throw missing(name, drop.kind());
+            }
+            found.ifPresent(relations::add);
+        }
+        return new Command.Drop(
+                (relations.stream().anyMatch(Relation::isMaterializedView) ? "DROP MATERIALIZED " : "DROP ")
+                        + drop.kind(),
+                relations,
+                drop.cascade());
     }
 
     private Command pause(Statement.Pause pause) {
@@ -141,16 +158,37 @@ record StatementCompiler(
     private Command alterTable(Statement.AlterTable alter, String text) {
         Relation before = required(alter.name(), Statement.ObjectKind.TABLE);
         Table table = TableBinder.alter(requireNonNull(before.table()), alter, schema);
-        return table.equals(before.table())
-                ? new Command.Nothing("ALTER TABLE")
-                : new Command.AlterTable(Relation.ofTable(before.id(), before.sql() + ";\n" + text, table, null));
+        String sql = table.equals(before.table()) ? before.sql() : before.sql() + ";\n" + text;
+        return new Command.AlterTable(Relation.ofTable(before.id(), sql, table, null));
     }
 
     private Command createSink(Statement.CreateSink create, String text) {
         Relation view = required(create.view(), Statement.ObjectKind.VIEW);
-        Plan plan = planOf(view);
+        Optional<Command.CreateView> own =
+                view.isMaterializedView() ? Optional.empty() : Optional.of(SqlStatement.replan(view, schema, topKForm));
+        Plan plan = own.map(Command.CreateView::plan).orElseGet(() -> planOf(view));
+        Set<String> topics = namesUnder(List.of(view.name())).stream()
+                .flatMap(name -> schema.find(name).map(Relation::table).stream())
+                .map(Table::topic)
+                .collect(Collectors.toSet());
         return new Command.CreateSink(
-                Syntax.objectName(create.name()), text, view, plan, SinkOptions.ofCreate(create, plan));
+                Syntax.objectName(create.name()),
+                text,
+                view,
+                plan,
+                own.map(Command.CreateView::indexes).orElse(List.of()),
+                SinkOptions.ofCreate(create, plan, topics));
+    }
+
+    /** Some names, and those of all that they read, directly or not. */
+    private Set<String> namesUnder(Collection<String> names) {
+        Set<String> found = new HashSet<>(names);
+        for (Deque<String> open = new ArrayDeque<>(names); !open.isEmpty(); ) {
+            schema.find(open.remove())
+                    .ifPresent(relation ->
+                            relation.seen().keySet().stream().filter(found::add).forEach(open::add));
+        }
+        return found;
     }
 
     /** The plan that a materialized view runs, or that a plain one would. */
@@ -161,15 +199,22 @@ record StatementCompiler(
                 : SqlStatement.replan(view, schema, topKForm).plan();
     }
 
-    private Plan plan(Query query, Binding binding) {
-        return Planner.forView(query, binding.columns(), topKForm, schema.minBuckets());
+    private Plan plan(Query query, Binding binding, List<Integer> slots) {
+        return Planner.forView(query, binding.columns(), binding.stores(), topKForm, schema.minBuckets(), slots);
+    }
+
+    private Plan planOnce(SqlNode query) {
+        Binding binding = Binding.forOneRun(schema, parameters);
+        return Planner.forOneRun(QueryBinder.bind(binding, query), binding.columns(), binding.stores());
     }
 
     Command.CreateView createView(Statement.CreateView create, String text, Binding binding) {
         String name = Syntax.objectName(create.name());
         existing(create.name(), Statement.ObjectKind.VIEW);
+        ViewOptions options = ViewOptions.of(create, schema);
+        binding.stores().runIn(options.pool());
         Query query = QueryBinder.bindView(binding, create);
-        if (binding.uses().contains(name)) {
+        if (namesUnder(binding.uses()).contains(name)) {
             throw PlacedException.at(
                     create.name(), SqlState.INVALID_TABLE_DEFINITION, "view \"%s\" cannot read itself", name);
         }
@@ -180,12 +225,13 @@ record StatementCompiler(
                         create.query(), SqlState.DUPLICATE_COLUMN, "column \"%s\" specified more than once", column);
             }
         }
-        ViewOptions options = ViewOptions.of(create, schema);
+        Plan plan = plan(query, binding, schema.slotsToKeep(name));
         return new Command.CreateView(
                 name,
                 text,
                 create.materialized(),
-                plan(query, binding),
+                plan,
+                binding.stores().madeFor(plan),
                 binding.uses(),
                 binding.seen(),
                 options.allowsTruncated(),
@@ -207,8 +253,9 @@ record StatementCompiler(
             throw PlacedException.at(
                     name,
                     SqlState.WRONG_OBJECT_TYPE,
-                    "\"%s\" is not a %s",
+                    "\"%s\" is not %s %s",
                     found.get().name(),
+                    kind == Statement.ObjectKind.INDEX ? "an" : "a",
                     word(kind));
         }
         return found;

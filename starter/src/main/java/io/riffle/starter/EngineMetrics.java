@@ -67,7 +67,7 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
         now.forEach(each -> meters.computeIfAbsent(each, make));
     }
 
-    private static List<Meter> ofView(Running view, MeterRegistry registry) {
+    private List<Meter> ofView(Running view, MeterRegistry registry) {
 
         Meters<Running> meters =
                 new Meters<>(registry, view, Tags.of("view", view.relation().name()), new ArrayList<>());
@@ -80,7 +80,10 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
         meters.gauge("riffle.view.epoch", each -> each.state().epoch());
         meters.gauge("riffle.view.rows", each -> count(each.state(), Census::rows));
         meters.gauge("riffle.view.errors", each -> count(each.state(), Census::errors));
-        meters.gauge("riffle.view.state.bytes", each -> count(each.state(), Census::bytes));
+        meters.gauge(
+                "riffle.view.state.bytes",
+                each -> count(
+                        each.state(), census -> engine.withIndexes(each, census).bytes()));
         meters.gauge(
                 "riffle.view.local.buckets", each -> each.state().localBuckets().size());
         meters.counter(

@@ -83,6 +83,11 @@ public final class Arrangement {
                 && store.layout().order().compare(tail.lastRow(), 0, rows, 0) < 0;
     }
 
+    /** Makes it impossible to read the collection as of an epoch. */
+    public void blur(long epoch) {
+        add(Run.empty(manifest.nextRunId++, epoch, epoch + 1));
+    }
+
     /** Forgets the runs that end by an epoch, but for those that are being merged. */
     public void discardUpTo(long epoch) {
         runs.stream()

@@ -140,6 +140,11 @@ public final class RunSet {
         return new RunScan(members, layout.order(), after, maxRows).read();
     }
 
+    /** The next few rows that a walk from a key meets, in the runs' own order. It goes on from the slice's end, which it leaves out. */
+    public Slice walk(Batch key, boolean inclusive, boolean backwards) {
+        return new RunWalk(members, layout.order(), backwards).from(key, inclusive);
+    }
+
     /** A cursor over the keys of these runs of one bucket. */
     public KeyCursor cursor(int keyWidth) {
         return cursor(keyWidth, new RunSet(layout, List.of()));

@@ -4,17 +4,21 @@ CREATE TABLE orders (
 
 CREATE TABLE customers (id bigint PRIMARY KEY, region text) WITH (topic = 'shop-customers');
 
-CREATE MATERIALIZED VIEW totals AS
-  SELECT count(*) AS orders, sum(amount) AS revenue, count(DISTINCT customer_id) AS customers FROM orders;
+CREATE MATERIALIZED VIEW sales AS
+  SELECT o.id, o.customer_id, c.region, o.category, o.product, o.amount, o.placed
+  FROM orders o JOIN customers c ON c.id = o.customer_id;
 
-CREATE MATERIALIZED VIEW revenue_by_region AS
-  SELECT c.region, count(*) AS orders, sum(o.amount) AS revenue
-  FROM orders o JOIN customers c ON c.id = o.customer_id
-  GROUP BY c.region;
+CREATE INDEX by_customer ON sales (customer_id, placed DESC);
 
-CREATE MATERIALIZED VIEW top_products AS
+CREATE MATERIALIZED VIEW IF NOT EXISTS totals AS
+  SELECT count(*) AS orders, sum(amount) AS revenue, count(DISTINCT customer_id) AS customers FROM sales;
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS revenue_by_region AS
+  SELECT region, count(*) AS orders, sum(amount) AS revenue FROM sales GROUP BY region;
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS top_products AS
   SELECT category, rank() OVER (PARTITION BY category ORDER BY sum(amount) DESC) AS place, product, sum(amount) AS revenue
-  FROM orders
+  FROM sales
   GROUP BY category, product
   QUALIFY place <= 3
   ORDER BY category, place;

@@ -442,10 +442,12 @@ components:
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         topic: {type: string, description: "With `message_count`, for a table over your topic."}
         message_count: {type: integer, format: int64}
-        state: {type: string, enum: [starting, catching_up, running, paused, failing]}
+        state: {type: string, enum: [starting, catching_up, running, paused, failing], description: "With what follows, for a table that is stored."}
+        failure: {type: string}
         row_count: {type: integer, format: int64}
         lag_messages: {type: integer, format: int64}
-        state_bytes: {type: integer, format: int64}
+        state_bytes: {type: integer, format: int64, description: "With that of its indexes."}
+        arrangements: {type: array, items: {type: object}, description: "As those of a view."}
     Sink:
       type: object
       properties:

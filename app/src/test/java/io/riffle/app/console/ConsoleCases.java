@@ -58,10 +58,10 @@ abstract class ConsoleCases {
 
         browser.awaitTexts("#results tbody tr", rows -> rows.hasSize(3));
         browser.awaitTexts("#live tbody tr", rows -> rows.hasSize(4).isNotEqualTo(before));
-        browser.awaitTexts("#plan .operator", names -> names.contains("View", "Reduce", "Join", "Exchange", "Source"));
+        browser.awaitTexts("#plan .operator", names -> names.contains("View", "Reduce", "Exchange", "Import"));
         browser.awaitTexts(
-                "#plan [data-operator=Join] .size",
-                sizes -> sizes.hasSize(2).allMatch(size -> size.matches(".*: [1-9].*")));
+                "#plan [data-operator=Reduce] .size",
+                sizes -> sizes.hasSize(1).allMatch(size -> size.matches(".*: [1-9].*")));
         browser.awaitTexts(".latest", figures -> figures.last().asString().matches("[1-9][\\d,]*"));
         assertThat(browser.script("return performance.getEntriesByType('resource')"
                         + ".filter(entry => !entry.name.startsWith(location.origin)).length"))

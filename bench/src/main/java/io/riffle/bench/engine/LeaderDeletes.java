@@ -16,6 +16,7 @@ import io.riffle.state.Hold;
 import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Imports;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -49,7 +50,7 @@ final class LeaderDeletes {
                 Plan.VERSION,
                 1,
                 List.of(
-                        new Node.Source(table, List.of(0), List.of()),
+                        new Node.Source(table, List.of(0)),
                         new Node.TopK(
                                 0,
                                 0,
@@ -62,7 +63,7 @@ final class LeaderDeletes {
                         new Node.View(1, fields, 1, List.of(), List.of(0), false)));
         Dataflow.Memory memory =
                 new Dataflow.Memory(new MemoryEntries(Long.MAX_VALUE), new ChunkCache(256 << 20), Sizes.DEFAULT);
-        Dataflow dataflow = new Dataflow(plan, 0, memory, (bucket, exchange, epoch, batch) -> {
+        Dataflow dataflow = new Dataflow(plan, 0, memory, Imports.NONE, (bucket, exchange, epoch, batch) -> {
             throw new IllegalStateException("the plan has no exchange");
         });
         step(

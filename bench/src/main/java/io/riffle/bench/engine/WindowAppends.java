@@ -12,6 +12,7 @@ import io.riffle.state.Hold;
 import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Imports;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -34,7 +35,7 @@ final class WindowAppends {
         this.plan = plan;
         Dataflow.Memory memory =
                 new Dataflow.Memory(new MemoryEntries(Long.MAX_VALUE), new ChunkCache(256 << 20), Sizes.DEFAULT);
-        this.dataflow = new Dataflow(plan, 0, memory, (bucket, exchange, at, batch) -> {
+        this.dataflow = new Dataflow(plan, 0, memory, Imports.NONE, (bucket, exchange, at, batch) -> {
             throw new IllegalStateException("the plan has no exchange");
         });
         append(initialRows);

@@ -7,6 +7,12 @@ public enum Direction {
     DESC_NULLS_LAST,
     DESC_NULLS_FIRST;
 
+    public static Direction of(boolean descending, boolean nullsFirst) {
+        return descending
+                ? (nullsFirst ? DESC_NULLS_FIRST : DESC_NULLS_LAST)
+                : (nullsFirst ? ASC_NULLS_FIRST : ASC_NULLS_LAST);
+    }
+
     public boolean descending() {
         return this == DESC_NULLS_LAST || this == DESC_NULLS_FIRST;
     }

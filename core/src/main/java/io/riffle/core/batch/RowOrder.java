@@ -99,6 +99,21 @@ public record RowOrder(List<Direction> directions) {
         return same;
     }
 
+    /** Sums the equal rows that lie side by side. */
+    public static Batch sumNeighbours(Batch rows) {
+        boolean[] same = continuesKey(rows, rows.columns().size());
+        int[] groupOfRow = new int[same.length];
+        int[] representatives = new int[same.length];
+        int groups = 0;
+        for (int row = 0; row < same.length; row++) {
+            if (!same[row]) {
+                representatives[groups++] = row;
+            }
+            groupOfRow[row] = groups - 1;
+        }
+        return (groups == same.length ? rows : rows.sum(groupOfRow, representatives, groups)).withoutZeros();
+    }
+
     /** The last row of each key, in ascending order of the keys. */
     public static Batch lastOfEachKey(Batch rows, int width) {
         Sorter.Sorted sorted = Sorter.sort(rows.prefix(width), ASCENDING);

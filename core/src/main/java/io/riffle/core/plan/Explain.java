@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -30,8 +31,54 @@ public final class Explain {
         return explain.lines;
     }
 
+    /** How the plan of a one-off query gets at the rows of each table and view that is stored. */
+    public static List<String> reads(Plan plan) {
+        Explain explain = new Explain(plan);
+        return IntStream.range(0, plan.nodes().size())
+                .filter(id -> plan.nodes().get(id) instanceof Node.Import
+                        || plan.nodes().get(id) instanceof Node.Lookup)
+                .mapToObj(id -> "As a SELECT: " + explain.line(id))
+                .toList();
+    }
+
     public static String name(Node node) {
-        return node.getClass().getSimpleName();
+        if (node instanceof Node.Import imported && imported.probed()) {
+            return "Probe";
+        }
+        return node instanceof Node.Lookup lookup && lookup.isScan()
+                ? "Scan"
+                : node.getClass().getSimpleName();
+    }
+
+    private String line(int id) {
+        Node node = plan.nodes().get(id);
+        return (name(node) + " " + details(node)).strip();
+    }
+
+    private String imported(int from, List<String> columns) {
+        Imported imported = plan.imports().get(from);
+        return imported.relation() + " " + list(columns, label -> label)
+                + (imported.index().isEmpty() ? "" : " index=" + imported.index());
+    }
+
+    private String details(Node.Lookup lookup) {
+        StringBuilder text = new StringBuilder(imported(lookup.from(), lookup.columns()));
+        if (!lookup.keys().equals(List.of(List.of()))) {
+            text.append(
+                    lookup.keys().size() == 1
+                            ? " key=" + list(lookup.keys().get(0), Explain::text)
+                            : " keys=" + lookup.keys().size());
+        }
+        Optional.ofNullable(lookup.least())
+                .ifPresent(edge ->
+                        text.append(edge.inclusive() ? " from=" : " above=").append(text(edge.value())));
+        Optional.ofNullable(lookup.greatest())
+                .ifPresent(edge ->
+                        text.append(edge.inclusive() ? " to=" : " below=").append(text(edge.value())));
+        Optional.ofNullable(lookup.limit())
+                .ifPresent(limit ->
+                        text.append(limit.backwards() ? " last=" : " first=").append(limit.rows()));
+        return text.toString();
     }
 
     private void add(int id, String indent) {
@@ -40,17 +87,20 @@ public final class Explain {
             return;
         }
         Node node = plan.nodes().get(id);
-        lines.add(indent + (name(node) + " " + details(node)).strip() + " [" + id + "]");
+        lines.add(indent + line(id) + " [" + id + "]");
         node.inputs().forEach(input -> add(input, indent + "  "));
     }
 
     private String details(Node node) {
         if (node instanceof Node.Source source) {
-            String lookup = source.keyValues().isEmpty() ? "" : " lookup=" + list(source.keyValues(), Explain::text);
             return source.table().name() + " "
                     + list(
                             source.columns(),
-                            column -> source.table().fields().get(column).name()) + lookup;
+                            column -> source.table().fields().get(column).name());
+        } else if (node instanceof Node.Import imported) {
+            return imported(imported.from(), imported.columns());
+        } else if (node instanceof Node.Lookup lookup) {
+            return details(lookup);
         } else if (node instanceof Node.Constant constant) {
             return "rows=" + constant.rows().size();
         } else if (node instanceof Node.Project project) {
@@ -58,7 +108,8 @@ public final class Explain {
         } else if (node instanceof Node.Filter filter) {
             return text(filter.condition());
         } else if (node instanceof Node.Exchange exchange) {
-            return lower(exchange.routing()) + " key=" + list(exchange.key(), column -> "#" + column);
+            return lower(exchange.routing()) + " key=" + list(exchange.key(), column -> "#" + column)
+                    + (exchange.targets().isEmpty() ? "" : " to=" + list(exchange.targets(), String::valueOf));
         } else if (node instanceof Node.Reduce reduce) {
             return "key=" + leading(reduce.keyWidth()) + " " + list(reduce.aggregates(), Explain::text);
         } else if (node instanceof Node.Expand expand) {

@@ -8,7 +8,9 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** An operator of a plan. It names its inputs by their place in the plan, and columns by their place in the input. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "is")
@@ -25,17 +27,85 @@ public sealed interface Node {
         }
     }
 
-    /**
-     * Some columns of a table.
-     *
-     * @param keyValues for a stored table, the values of its first columns if only those rows are needed
-     */
-    record Source(Table table, List<Integer> columns, List<Expr.Literal> keyValues) implements Node {
+    /** A node with no input. */
+    sealed interface Leaf extends Node {
         @Override
-        public List<Integer> inputs() {
+        default List<Integer> inputs() {
             return List.of();
         }
     }
+
+    /**
+     * Some columns of a table's messages.
+     *
+     * @param spoils what a bad value spoils; a plan of version 1 does not say
+     */
+    record Source(Table table, List<Integer> columns, Spoils spoils) implements Leaf {
+        /** How far the error of a bad value reaches. */
+        public enum Spoils {
+            ROW,
+            /** The row stands with its {@link Faults}. */
+            VALUE
+        }
+
+        public Source {
+            spoils = Objects.requireNonNullElse(spoils, Spoils.ROW);
+        }
+
+        public Source(Table table, List<Integer> columns) {
+            this(table, columns, Spoils.ROW);
+        }
+    }
+
+    /**
+     * Some columns of an imported arrangement: first its content, and then its diffs.
+     *
+     * @param from its place among the {@link Plan#imports}
+     * @param columns their {@linkplain View#label labels}
+     * @param probed whether it gives nothing by itself, and a join reads it in place. The columns then follow those of the
+     *     join's key, and rows with a null in that are left out
+     */
+    record Import(int from, List<String> columns, boolean probed) implements Leaf {}
+
+    /**
+     * As an {@link Import}, for a one-off query. It gives at least the rows within its limits.
+     *
+     * @param keys the values that the arrangement's first columns must have, of which there may be none
+     * @param least the bounds of the column after those
+     */
+    record Lookup(
+            int from,
+            List<String> columns,
+            List<List<Expr.Literal>> keys,
+            @Nullable Edge least,
+            @Nullable Edge greatest,
+            @Nullable Limit limit)
+            implements Leaf {
+        public record Edge(Expr.Literal value, boolean inclusive) {}
+
+        /**
+         * Of each key, only the first so many rows that meet a condition are needed, and those that tie with the last.
+         *
+         * @param width on how many of the arrangement's first columns rows tie
+         */
+        public record Limit(long rows, Expr condition, int width, boolean backwards) {}
+
+        public boolean isScan() {
+            return keys.equals(List.of(List.of())) && least == null && greatest == null && limit == null;
+        }
+    }
+
+    /**
+     * Once, the rows of the table that this one will replace, as messages of its source, where the topic cannot give them again.
+     *
+     * @param former the source of that table, which is the plan's only import
+     * @param starts where the topic now begins in each partition
+     * @param ends before these offsets a message gives its key no row unless that table has one, since the delete may have expired
+     */
+    record Inherit(Source former, Source source, List<Long> starts, List<Long> ends) implements Leaf {}
+
+    /** As {@link Resolve}, for a table that others import. It stores each key's message as the view's row, and so only once. */
+    record Store(int input, Source source) implements Unary {}
 
     /**
      * Turns the messages of a source into diffs of its columns, where {@link Table#isResolvedAfterExchange}. The source's
@@ -44,12 +114,7 @@ public sealed interface Node {
     record Resolve(int input, Source source) implements Unary {}
 
     /** Rows that appear in the first epoch, in bucket 0. */
-    record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Node {
-        @Override
-        public List<Integer> inputs() {
-            return List.of();
-        }
-    }
+    record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Leaf {}
 
     record Project(int input, List<Expr> columns) implements Unary {}
 
@@ -79,8 +144,20 @@ public sealed interface Node {
     /** Turns rows into their key and the counts that a {@link Reduce} with the same aggregates sums. */
     record Accumulate(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}
 
-    /** Moves rows between buckets, and so begins a new stage. */
-    record Exchange(int input, Routing routing, List<Integer> key) implements Unary {}
+    /**
+     * Moves rows between buckets, and so begins a new stage.
+     *
+     * @param targets the buckets among which it chooses, or none for all
+     */
+    record Exchange(int input, Routing routing, List<Integer> key, List<Integer> targets) implements Unary {
+        public Exchange {
+            targets = Objects.requireNonNullElse(targets, List.of());
+        }
+
+        public Exchange(int input, Routing routing, List<Integer> key) {
+            this(input, routing, key, List.of());
+        }
+    }
 
     /** Where an exchange sends a row. */
     enum Routing {
@@ -95,8 +172,20 @@ public sealed interface Node {
     /** One row for each key: the key, then the aggregates. With no key but aggregates, there is always one row. */
     record Reduce(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}
 
-    /** Each left row followed by each right row whose first columns are identical to its own. */
-    record Join(int left, int right, int keyWidth) implements Node {
+    /**
+     * Each left row followed by each right row whose first columns are identical to its own.
+     *
+     * @param order the directions in which both sides are arranged, or none if those ascend
+     */
+    record Join(int left, int right, int keyWidth, List<Direction> order) implements Node {
+        public Join {
+            order = Objects.requireNonNullElse(order, List.of());
+        }
+
+        public Join(int left, int right, int keyWidth) {
+            this(left, right, keyWidth, List.of());
+        }
+
         @Override
         public List<Integer> inputs() {
             return List.of(left, right);
@@ -182,6 +271,7 @@ public sealed interface Node {
      * @param order the directions of the first columns if the query has an order; else none
      * @param shown for each column of the result, the stored column that holds it
      * @param keyIsUnique whether no two rows can agree on the first columns
+     * @param faults in a stored table and its indexes, the stored column that holds each row's {@link Faults}
      */
     record View(
             int input,
@@ -189,10 +279,42 @@ public sealed interface Node {
             int keyWidth,
             List<Direction> order,
             List<Integer> shown,
-            boolean keyIsUnique)
+            boolean keyIsUnique,
+            @Nullable Integer faults)
             implements Unary {
         /** The name of a stored column that is only there to be sorted by. */
         public static final String SORT_COLUMN = "?order?";
+
+        public View(
+                int input,
+                List<Field> stored,
+                int keyWidth,
+                List<Direction> order,
+                List<Integer> shown,
+                boolean keyIsUnique) {
+            this(input, stored, keyWidth, order, shown, keyIsUnique, null);
+        }
+
+        public View over(int other) {
+            return new View(other, stored, keyWidth, order, shown, keyIsUnique, faults);
+        }
+
+        /** What importers call a stored column, so that they find it in a new definition too. */
+        public String label(int place) {
+            return shown.contains(place) ? stored.get(place).name() : SORT_COLUMN + place;
+        }
+
+        /** The stored column that has a label, or -1. */
+        public int placeOf(String label) {
+            return IntStream.concat(
+                            shown.stream()
+                                    .mapToInt(Integer::intValue)
+                                    .filter(place -> stored.get(place).name().equals(label)),
+                            IntStream.range(0, keyWidth)
+                                    .filter(place -> label(place).equals(label)))
+                    .findFirst()
+                    .orElse(-1);
+        }
 
         /** The stored column to compare with a value in place of a shown one: its canonical form, if the key has that. */
         public static int placeToCompare(List<Field> stored, int place) {

@@ -1,16 +1,96 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.expr.Expr;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
-/** Operators in an order in which each comes after its inputs. The last is the view. */
-public record Plan(int version, int buckets, List<Node> nodes) {
+/**
+ * Operators in an order in which each comes after its inputs. The last is the view.
+ *
+ * @param slots one for each bucket, in ascending order. Buckets of equal slots lie in one task, where one can read the other's
+ *     arrangements. So a plan has all slots of those that it imports
+ * @param placements what is known of where the view's rows lie
+ */
+public record Plan(
+        int version,
+        int buckets,
+        List<Node> nodes,
+        List<Integer> slots,
+        List<Imported> imports,
+        List<Placement> placements) {
     public static final int VERSION = 2;
 
+    private static final int OFFSETS = 1024;
+
+    /** Rows lie where a home puts some of their stored columns. */
+    public record Placement(Home home, List<Integer> columns) {}
+
+    /** A plan of version 1 has only its first three components. */
     public Plan {
         PlanJson.checkVersion(Plan.class, version, VERSION);
+        slots = Objects.requireNonNullElseGet(
+                slots,
+                () -> slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets));
+        imports = Objects.requireNonNullElse(imports, List.of());
+        placements = Objects.requireNonNullElse(placements, List.of());
+    }
+
+    public Plan(int version, int buckets, List<Node> nodes) {
+        this(
+                version,
+                buckets,
+                nodes,
+                slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets),
+                List.of(),
+                List.of());
+    }
+
+    /** The slots of a plan that imports nothing. Plans of one user's topic get the same, so that one instance fetches each partition. */
+    public static List<Integer> slotsOf(Collection<Table> tables, int buckets) {
+        int offset = tables.stream()
+                .filter(table -> table.envelope() != Table.Envelope.BATCHES)
+                .min(Comparator.comparing(Table::topic))
+                .map(table -> Math.floorMod(table.topic().hashCode(), OFFSETS) * table.partitions())
+                .orElse(0);
+        return IntStream.range(offset, offset + buckets).boxed().toList();
+    }
+
+    public Plan withImports(List<Imported> changed) {
+        return new Plan(version, buckets, nodes, slots, changed, placements);
+    }
+
+    public Plan withPlacements(List<Placement> changed) {
+        return new Plan(version, buckets, nodes, slots, imports, changed);
+    }
+
+    public boolean isImporterOf(String id) {
+        return imports.stream().anyMatch(imported -> imported.id().equals(id));
+    }
+
+    /** The names of the tables and views that it imports, themselves or by an index. */
+    public Set<String> importedNames() {
+        return imports.stream().map(Imported::relation).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Whether the errors of an import are the plan's too. An index has its relation's, and one copy is enough. */
+    public boolean takesErrorsOf(int from) {
+        String relation = imports.get(from).relation();
+        return storedSource().isEmpty()
+                && imports.subList(0, from).stream()
+                        .noneMatch(other -> other.relation().equals(relation));
+    }
+
+    /** For the plan of a keyed table over a user's topic, its source. */
+    public Optional<Node.Source> storedSource() {
+        return nodes.get(view().input()) instanceof Node.Store store ? Optional.of(store.source()) : Optional.empty();
     }
 
     /** Whether it was made, and may have stored rows, before the planner, a decoder or a function was corrected. */
@@ -35,6 +115,10 @@ public record Plan(int version, int buckets, List<Node> nodes) {
     }
 
     public List<Node.Source> sources() {
+        return sources(nodes);
+    }
+
+    private static List<Node.Source> sources(List<Node> nodes) {
         return nodes.stream()
                 .filter(Node.Source.class::isInstance)
                 .map(Node.Source.class::cast)
@@ -85,20 +169,22 @@ public record Plan(int version, int buckets, List<Node> nodes) {
 
     /** Whether the view is certain never to lose a row. */
     public boolean onlyInserts() {
-        return nodes.stream()
-                .allMatch(node -> node instanceof Node.Source source
-                        ? source.table().envelope() == Table.Envelope.APPEND
-                        : node instanceof Node.Constant
-                                || node instanceof Node.Project
-                                || node instanceof Node.Filter
-                                || node instanceof Node.Union
-                                || node instanceof Node.Exchange
-                                || node instanceof Node.Join
-                                || node instanceof Node.View
-                                || (node instanceof Node.Accumulate accumulate
-                                        && accumulate.aggregates().isEmpty())
-                                || (node instanceof Node.Reduce reduce
-                                        && reduce.aggregates().isEmpty()));
+        return imports.stream().allMatch(Imported::onlyInserts)
+                && nodes.stream()
+                        .allMatch(node -> node instanceof Node.Source source
+                                ? source.table().envelope() == Table.Envelope.APPEND
+                                : node instanceof Node.Constant
+                                        || node instanceof Node.Import
+                                        || node instanceof Node.Project
+                                        || node instanceof Node.Filter
+                                        || node instanceof Node.Union
+                                        || node instanceof Node.Exchange
+                                        || node instanceof Node.Join
+                                        || node instanceof Node.View
+                                        || (node instanceof Node.Accumulate accumulate
+                                                && accumulate.aggregates().isEmpty())
+                                        || (node instanceof Node.Reduce reduce
+                                                && reduce.aggregates().isEmpty()));
     }
 
     /** For each node, the most exchanges that lie on a path to it, its own included. */

@@ -47,11 +47,24 @@ public record Reading(
         /** The one with the latest timestamp, in whatever partition. */
         TIMESTAMP,
         /** Of the last in each partition, the one with the latest timestamp. It is what plans make of {@link #OFFSET} elsewhere. */
-        OFFSET_THEN_TIMESTAMP
+        OFFSET_THEN_TIMESTAMP;
+
+        /** How many columns of a decoded message say where and when it was written. */
+        public int stampWidth() {
+            return switch (this) {
+                case OFFSET -> 0;
+                case TIMESTAMP -> 4;
+                case OFFSET_THEN_TIMESTAMP -> 5;
+            };
+        }
     }
 
     public Reading withLatestBy(LatestBy changed) {
         return new Reading(format, keyFormat, schemas, conventions, metadata, changed, start, allowsTruncated);
+    }
+
+    public Reading withAllowsTruncated(boolean changed) {
+        return new Reading(format, keyFormat, schemas, conventions, metadata, latestBy, start, changed);
     }
 
     /**

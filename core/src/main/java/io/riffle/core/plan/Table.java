@@ -84,7 +84,7 @@ public record Table(
         DIFF,
         /** A batch of diffs, in a table of Riffle's own. */
         BATCHES,
-        /** No topic: a one-off query reads the rows from an arrangement. */
+        /** No topic: the rows are imported from an arrangement. */
         STORED
     }
 

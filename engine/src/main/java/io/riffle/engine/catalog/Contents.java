@@ -70,6 +70,11 @@ public final class Contents {
         return Optional.ofNullable(found);
     }
 
+    /** The same, but an entry that cannot be read is not there. */
+    public Optional<Entry> standing(String name) {
+        return Optional.ofNullable(standing.get(name));
+    }
+
     public Optional<Entry> findById(String id) {
         return Optional.ofNullable(byId.get(id));
     }

@@ -1,5 +1,8 @@
 package io.riffle.engine.catalog;
 
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
@@ -18,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param starts for each topic that the plan reads, the offset at which it starts in each partition
  * @param topicIds Kafka's id of each user's topic that it reads or writes
- * @param uses the names of the relations that a view or a sink reads, directly or not
- * @param options those of a sink, with the name of its view under {@code from}; for a view, what an upgrade noted
+ * @param uses the names of the relations that it imports, or whose definitions it has taken in
+ * @param options those of a sink, with the name of its view under {@code from}; for others, what the engine has noted
  * @param pool where its plan runs, if it has one and that is no longer where the first release left it
  */
 public record Entry(
@@ -41,7 +44,7 @@ public record Entry(
         /** Catching up beside the entry that it will replace. */
         BUILDING,
         STANDING,
-        /** Replaced, and kept until its readers and sinks have moved on. */
+        /** Replaced, and kept until its readers, sinks and importers have moved on. */
         RETIRED,
         /** From DROP until the topics are gone, so that a crash in between leaves nothing behind. */
         DROPPED
@@ -158,6 +161,20 @@ public record Entry(
 
     public boolean is(Role role) {
         return life.role() == role;
+    }
+
+    /** Whether it stands or is being built. */
+    public boolean isLive() {
+        return is(Role.STANDING) || is(Role.BUILDING);
+    }
+
+    /** For an entry that has one. */
+    public Plan plan() {
+        return requireNonNull(relation.plan());
+    }
+
+    public Entry withPlan(Plan plan) {
+        return withRelation(relation.withPlan(plan));
     }
 
     public boolean isSink() {

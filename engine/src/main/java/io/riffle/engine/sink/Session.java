@@ -116,6 +116,9 @@ final class Session implements AutoCloseable {
         if (view.epoch() <= epoch) {
             return Outcome.LEVEL;
         }
+        if (committed == null && view.epoch() <= view.spec().freshAfter()) {
+            return Outcome.WAITING;
+        }
         if (mustCover != null) {
             if (view.lag(mustCover) > 0) {
                 return Outcome.WAITING;

@@ -85,6 +85,15 @@ public final class Comparison {
     }
 
     public void round(long seed) throws SQLException {
+        round(seed, false);
+    }
+
+    /** As a round, with the queries on a {@link Graph} of views that changes between the steps, as they do themselves. */
+    public void graph(long seed) throws SQLException {
+        round(seed, true);
+    }
+
+    private void round(long seed, boolean isGraph) throws SQLException {
         Dice dice = new Dice(seed);
         TestEngine engine = new TestEngine(
                 dice.oneIn(2) ? new Sizes(4, 256, 8) : Sizes.DEFAULT,
@@ -100,18 +109,10 @@ public final class Comparison {
         if (!startsEmpty) {
             history.fill();
         }
+        Optional<Graph> graph = isGraph ? Optional.of(new Graph(dice, postgres, engine)) : Optional.empty();
         Map<String, Generated> views = new LinkedHashMap<>();
         for (int view = 0; view < QUERIES_PER_ROUND; view++) {
-            Generated query = validQuery(dice);
-            queries++;
-            FEATURES.forEach((name, pattern) -> features.merge(
-                    name, Pattern.compile(pattern).matcher(query.sql()).find() ? 1 : 0, Integer::sum));
-            try {
-                engine.execute("CREATE MATERIALIZED VIEW v" + view + " AS " + query.asView());
-                views.put("v" + view, query);
-            } catch (RuntimeException e) {
-                report(seed, "CREATE", query, describe(e));
-            }
+            create(seed, engine, "v" + view, validQuery(dice, graph), graph, views);
         }
         List<Instant> times =
                 Stream.generate(() -> dice.pick(TIMES)).limit(STEPS).sorted().toList();
@@ -123,6 +124,9 @@ public final class Comparison {
             } else if (step > 0) {
                 history.change();
             }
+            if (graph.isPresent()) {
+                changeGraph(seed, engine, dice, graph.get(), views);
+            }
             for (String view : List.copyOf(views.keySet())) {
                 if (!agrees(seed, engine, view, views.get(view))) {
                     views.remove(view);
@@ -131,10 +135,53 @@ public final class Comparison {
         }
     }
 
+    private void create(
+            long seed,
+            TestEngine engine,
+            String name,
+            Generated query,
+            Optional<Graph> graph,
+            Map<String, Generated> views) {
+        queries++;
+        FEATURES.forEach((feature, pattern) -> features.merge(
+                feature, Pattern.compile(pattern).matcher(query.sql()).find() ? 1 : 0, Integer::sum));
+        try {
+            engine.engine()
+                    .execute(
+                            "CREATE MATERIALIZED VIEW " + name
+                                    + graph.map(Graph::pool).orElse("") + " AS " + query.asView(),
+                            List.of());
+            views.put(name, query);
+        } catch (RuntimeException e) {
+            report(seed, "CREATE", query, describe(e));
+        }
+    }
+
+    private void changeGraph(long seed, TestEngine engine, Dice dice, Graph graph, Map<String, Generated> views)
+            throws SQLException {
+        graph.change();
+        String name = "v" + dice.below(QUERIES_PER_ROUND);
+        views.remove(name);
+        engine.engine().execute("DROP VIEW IF EXISTS " + name, List.of());
+        create(seed, engine, name, validQuery(dice, Optional.of(graph)), Optional.of(graph), views);
+        for (Generated check : graph.checks()) {
+            Answer expected = check.comparable(postgres.query(check.sql()));
+            answers++;
+            answersWithRows += expected.rows().isEmpty() ? 0 : 1;
+            difference(
+                            expected,
+                            () -> check.comparable(Answer.of(engine.engine()
+                                    .execute(check.sql(), List.of())
+                                    .get(0))))
+                    .ifPresent(difference -> report(seed, "SELECT", check, difference));
+        }
+    }
+
     /** Passes over what PostgreSQL cannot plan, such as a full join with no equality or a constant that fails. */
-    private Generated validQuery(Dice dice) {
+    private Generated validQuery(Dice dice, Optional<Graph> graph) {
         for (int attempt = 0; ; attempt++) {
-            Generated query = Generated.any(dice);
+            Generated drawn = Generated.any(dice);
+            Generated query = graph.map(views -> views.over(drawn)).orElse(drawn);
             try {
                 postgres.execute("EXPLAIN " + query.forPostgres(now));
                 return query;

@@ -2,10 +2,12 @@ package io.riffle.engine.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.core.plan.Explain;
 import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -58,9 +60,11 @@ class ExchangesTest {
         topic("keyed", 4, "id int", ", key = 'id'");
 
         assertThat(exchanges("SELECT id, sum(v) FROM keyed GROUP BY id")).containsExactly("sum_and_hash");
-        assertThat(exchanges("SELECT * FROM upserts")).containsExactly("hash");
+        assertThat(Explain.lines(engine.find("upserts").orElseThrow().plan()))
+                .filteredOn(line -> line.contains("Exchange hash"))
+                .hasSize(1);
         assertThat(exchanges("SELECT id, sum(a.v) FROM upserts JOIN a USING (id) GROUP BY id"))
-                .containsExactly("hash");
+                .isEmpty();
     }
 
     @Test
@@ -128,12 +132,13 @@ class ExchangesTest {
         topic("decimals", 4, "id numeric(8,2) PRIMARY KEY", ", partitioner = 'murmur2'");
 
         assertThat(exchanges("SELECT * FROM base JOIN alike USING (id)")).isEmpty();
-        for (String table : List.of("silent", "other_hash", "narrow", "objects", "decimals")) {
+        for (String table : List.of("other_hash", "narrow", "objects", "decimals")) {
             assertThat(exchanges("SELECT * FROM base JOIN " + table + " USING (id)"))
                     .as(table)
                     .hasSize(2);
         }
-        assertThat(exchanges("SELECT * FROM silent JOIN silent2 USING (id)")).hasSize(2);
+        assertThat(exchanges("SELECT * FROM base JOIN silent USING (id)")).hasSize(1);
+        assertThat(exchanges("SELECT * FROM silent JOIN silent2 USING (id)")).isEmpty();
         assertThat(exchanges("SELECT * FROM base JOIN a USING (id)")).hasSize(1);
     }
 
@@ -181,11 +186,12 @@ class ExchangesTest {
 
     @Test
     void filtersAndUnusedColumnsAreDroppedBeforeRowsMove() {
-        List<String> plan = plan("SELECT a.id FROM a JOIN b ON a.id = b.k WHERE b.v > 5");
+        topic("log", 4, "id int", "");
+        List<String> plan = plan("SELECT a.id FROM a JOIN log b ON a.id = b.k WHERE b.v > 5");
 
         assertThat(plan)
-                .anyMatch(line -> line.startsWith("Source a (id) "))
-                .anyMatch(line -> line.startsWith("Source b (k, v) "));
+                .anyMatch(line -> line.startsWith("Probe a (id) "))
+                .anyMatch(line -> line.startsWith("Source log (k, v) "));
         assertThat(String.join("\n", plan)).containsSubsequence("Exchange", "Project (#0)", "Filter (#1 > 5)");
     }
 
@@ -200,11 +206,18 @@ class ExchangesTest {
                 .toList();
     }
 
-    /** How each exchange routes its rows. */
+    /** How each exchange routes its rows. An index that the view would make has one. */
     private List<String> exchanges(String query) {
-        return plan(query).stream()
-                .filter(line -> line.startsWith("Exchange"))
-                .map(line -> line.split(" ")[1])
+        List<String> plan = plan(query);
+        return Stream.concat(
+                        plan.stream()
+                                .filter(line -> line.startsWith("Exchange"))
+                                .map(line -> line.split(" ")[1]),
+                        plan.stream()
+                                .flatMap(line -> Stream.of(line.split(" ")))
+                                .filter(word -> word.startsWith("index="))
+                                .distinct()
+                                .map(index -> "hash"))
                 .toList();
     }
 }

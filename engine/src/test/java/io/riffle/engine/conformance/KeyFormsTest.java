@@ -4,10 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.engine.TestEngine;
-import io.riffle.sql.Command;
-import io.riffle.sql.SqlStatement;
 import java.util.List;
-import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -49,11 +46,8 @@ class KeyFormsTest {
         engine.execute("CREATE MATERIALIZED VIEW terms AS SELECT count(*), term FROM rates GROUP BY term");
         String query = "SELECT * FROM terms WHERE term = '30 days'";
 
-        Command.Select select = (Command.Select)
-                SqlStatement.parse(query).get(0).compile(engine.engine().schema(), List.of(), Optional.empty());
-
         assertThat(engine.find("terms").orElseThrow().plan().view().keyNames()).containsExactly("term");
-        assertThat(select.plan().sources().get(0).keyValues()).hasSize(1);
+        assertThat(rows("EXPLAIN " + query).toString()).contains("Lookup terms (count, term) key=('30 days')");
         assertThat(rows(query)).hasToString("[[1, 1 mon]]");
     }
 }

@@ -152,8 +152,7 @@ class RoundTripTest {
         define(feed, format, envelope);
         Node.Source source = new Node.Source(
                 feed.engine.find("t").orElseThrow().table(),
-                IntStream.range(0, FIELDS.size()).boxed().toList(),
-                List.of());
+                IntStream.range(0, FIELDS.size()).boxed().toList());
         Decoder decoder = Decoder.of(source, feed.registry);
         int bad = 0;
 

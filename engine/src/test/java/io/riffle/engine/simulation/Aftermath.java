@@ -8,6 +8,7 @@ import io.riffle.engine.Running;
 import io.riffle.engine.sink.SinkStatus;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
+import io.riffle.sql.schema.Relation;
 import io.riffle.topology.pool.Address;
 import io.riffle.topology.read.ViewState;
 import java.util.HashMap;
@@ -52,11 +53,14 @@ record Aftermath(World world, Witness witness, Users users) {
             if (view.phase(Optional.empty()).equals("paused")) {
                 engine.execute("ALTER MATERIALIZED VIEW " + name + " RESUME", List.of());
             }
+        }
+        for (Running view : engine.views()) {
+            String name = view.relation().name();
             if (hasLostInput(view.state())
                     || engine.replacement(name)
                             .filter(next -> hasLostInput(next.state()))
                             .isPresent()) {
-                engine.execute(users.replacement(name), List.of());
+                Users.attempt(instance, users.replacement(name, 0));
             }
         }
         for (Running view : engine.views()) {
@@ -64,15 +68,23 @@ record Aftermath(World world, Witness witness, Users users) {
             assertThat(engine.replacement(name)).isEmpty();
             Bag rows = Users.rows(
                     engine.execute("SELECT * FROM " + name, List.of()).get(0));
-            Query.of(view.relation().sql())
-                    .map(query -> world.feeds.answer(query, view.state().spec(), world.feeds.ends()))
-                    .ifPresent(expected -> assertThat(rows).as(name).isEqualTo(expected));
+            if (Query.of(view.relation().sql()).isPresent()) {
+                assertThat(rows).as(name).isEqualTo(answer(view.state()));
+                assertThat(Users.rows(engine.execute("SELECT * FROM " + name + " WHERE k = 2", List.of())
+                                        .get(0))
+                                .tagged(2))
+                        .isEqualTo(rows.tagged(2));
+            }
         }
         assertThat(Users.rows(engine.execute("SELECT * FROM lately", List.of()).get(0))
                         .counts())
                 .containsOnlyKeys(List.of(List.of(0L)));
         assertThat(users.readNotes(instance)).isTrue();
         engine.sinks().all().forEach(sink -> checkSink(engine, sink));
+    }
+
+    private Bag answer(ViewState view) {
+        return world.oracle.answer(view.spec().id(), Long.MAX_VALUE, world.feeds.ends());
     }
 
     /** A view may fail for good only if its input has expired before it read that. */
@@ -83,7 +95,9 @@ record Aftermath(World world, Witness witness, Users users) {
             return false;
         }
         Map<Partition, Long> starts = new HashMap<>(world.feeds.ends());
-        starts.keySet().removeIf(partition -> !view.spec().starts().containsKey(partition.topic()));
+        starts.keySet()
+                .removeIf(partition -> view.spec().allTopics().stream()
+                        .noneMatch(input -> input.topic().equals(partition.topic())));
         starts.replaceAll((partition, end) -> world.broker.start(partition));
         assertThat(view.lag(starts)).as("what %s has lost", view.spec().name()).isPositive();
         return true;
@@ -100,10 +114,7 @@ record Aftermath(World world, Witness witness, Users users) {
                 .orElseThrow()
                 .view();
         if (!sink.view().equals("plain") || !hasLostInput(view)) {
-            Query query = Query.of(
-                            engine.schema().find(sink.view()).orElseThrow().sql())
-                    .orElseThrow();
-            assertThat(rows).as("%s", sink).isEqualTo(world.feeds.answer(query, view.spec(), world.feeds.ends()));
+            assertThat(rows).as("%s", sink).isEqualTo(answer(view));
             assertThat(sink.state()).as("%s", sink).isEqualTo("running");
         } else {
             engine.execute("DROP SINK " + sink.name(), List.of());
@@ -139,10 +150,19 @@ record Aftermath(World world, Witness witness, Users users) {
         assertThat(allEnds()).as("at rest").isEqualTo(before);
 
         Engine engine = world.instances.get(0).engine();
-        Set<String> ids = new HashSet<>(Set.of(
-                Address.TASK.view(), engine.schema().find("notes").orElseThrow().id()));
-        engine.views().forEach(view -> ids.add(view.relation().id()));
+        Set<String> ids = new HashSet<>(Set.of(Address.TASK.view()));
+
         engine.sinks().runners().forEach(sink -> ids.add(sink.spec().id()));
+        for (Relation owner : Stream.concat(
+                        engine.tables().stream(), engine.views().stream().map(Running::relation))
+                .toList()) {
+            ids.add(owner.id());
+            engine.schema().indexesOf(owner).stream()
+                    .filter(index -> !index.isAutomatic()
+                            || engine.views().stream()
+                                    .anyMatch(view -> view.relation().plan().isImporterOf(index.id())))
+                    .forEach(index -> ids.add(index.id()));
+        }
         world.broker.compact();
         List<Partition> changelogs = before.keySet().stream()
                 .filter(each -> each.topic().endsWith("-changelog"))

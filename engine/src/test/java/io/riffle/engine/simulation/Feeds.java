@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
 import io.riffle.kafka.memory.MemoryBroker;
-import io.riffle.topology.epoch.ViewSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -78,19 +77,25 @@ final class Feeds {
         }
     }
 
-    /** The answer of a view that has read from its starts up to some offsets. */
-    Bag answer(Query query, ViewSpec view, Map<Partition, Long> until) {
-        Map<Long, Long> accounts = new HashMap<>();
-        between(changes, view, until).stream()
-                .sorted(Comparator.comparingLong(Change::order))
-                .forEach(change -> accounts.compute(change.account(), (account, before) -> change.group()));
-        return query.answer(between(sales, view, until), accounts);
+    /** Those from some starts up to some offsets. */
+    List<Sale> sales(Map<String, List<Long>> starts, Map<Partition, Long> until) {
+        return between(sales, starts, until);
     }
 
-    private static <T> List<T> between(Map<Partition, List<T>> logs, ViewSpec view, Map<Partition, Long> until) {
+    /** The group of each account, likewise. */
+    Map<Long, Long> accounts(Map<String, List<Long>> starts, Map<Partition, Long> until) {
+        Map<Long, Long> accounts = new HashMap<>();
+        between(changes, starts, until).stream()
+                .sorted(Comparator.comparingLong(Change::order))
+                .forEach(change -> accounts.compute(change.account(), (account, before) -> change.group()));
+        return accounts;
+    }
+
+    private static <T> List<T> between(
+            Map<Partition, List<T>> logs, Map<String, List<Long>> byTopic, Map<Partition, Long> until) {
         List<T> read = new ArrayList<>();
         logs.forEach((partition, log) -> {
-            List<Long> starts = view.starts().get(partition.topic());
+            List<Long> starts = byTopic.get(partition.topic());
             long from = starts == null
                     ? Long.MAX_VALUE
                     : partition.index() < starts.size() ? starts.get(partition.index()) : 0;

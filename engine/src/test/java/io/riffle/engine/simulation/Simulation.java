@@ -4,6 +4,7 @@ import io.riffle.kafka.Partition;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.stream.IntStream;
 
 /**
  * Runs the real engine on one to three instances over a cluster in memory, with statements and faults that a seed decides.
@@ -47,7 +48,8 @@ public final class Simulation {
         world.instances.forEach(Instance::start);
         world.timeline.afterStep(witness::look);
         world.instances.get(0).engine().execute(Users.FIXED, List.of());
-        Users.VIEWS.subList(0, 2).forEach(view -> Users.attempt(world.instances.get(0), users.replacement(view)));
+        IntStream.range(0, 3)
+                .forEach(view -> Users.attempt(world.instances.get(0), users.replacement(Users.VIEWS.get(view), view)));
         world.beginStorm(users::define);
         for (int rounds = world.random.nextInt(FEWEST_ROUNDS, MOST_ROUNDS); rounds > 0; rounds--) {
             for (int messages = world.random.nextInt(world.random.nextInt(8) == 0 ? 40 : 5); messages > 0; messages--) {

@@ -28,7 +28,7 @@ final class Users {
               UNION ALL SELECT 1, p, max(o) + 1 FROM account_log GROUP BY p;
             CREATE MATERIALIZED VIEW IF NOT EXISTS noted AS SELECT count(*) AS n FROM notes;
             CREATE MATERIALIZED VIEW IF NOT EXISTS lately AS SELECT count(*) AS n FROM sales WHERE at > now() - interval '2 seconds';
-            CREATE VIEW IF NOT EXISTS plain AS\s""" + new Query(Query.Shape.ROWS, 1).sql();
+            CREATE VIEW IF NOT EXISTS plain AS\s""" + new Query(Query.Shape.ROWS, 1, 0, 0).sql();
 
     static final List<String> VIEWS = List.of("v0", "v1", "v2", "v3");
 
@@ -64,7 +64,7 @@ final class Users {
         String sink = "s" + random.nextInt(sinks + 1);
         attempt(
                 instance,
-                switch (random.nextInt(20)) {
+                switch (random.nextInt(26)) {
                     case 0 -> "DROP VIEW " + view + " CASCADE";
                     case 1, 2 -> "ALTER MATERIALIZED VIEW " + view + (random.nextBoolean() ? " PAUSE" : " RESUME");
                     case 3 -> "ALTER SINK " + sink + (random.nextBoolean() ? " PAUSE" : " RESUME");
@@ -78,16 +78,24 @@ final class Users {
                     case 11 ->
                         "CREATE SINK s%1$s FROM plain WITH (topic = 's%1$s', envelope = 'diff', partitions = 1)"
                                 .formatted(sinks++);
-                    default -> replacement(view);
+                    case 12 ->
+                        "CREATE INDEX i%s ON %s"
+                                .formatted(
+                                        random.nextInt(3),
+                                        random.nextInt(3) == 0 ? "accounts (g)" : view + " (k, s DESC)");
+                    case 13 -> "DROP INDEX i" + random.nextInt(3);
+                    case 14 -> "ALTER TABLE accounts ADD COLUMN more%s int".formatted(random.nextInt(100));
+                    default -> replacement(view, VIEWS.indexOf(view));
                 });
     }
 
-    String replacement(String view) {
+    /** Takes how many of the first views it may read. */
+    String replacement(String view, int below) {
         return "CREATE OR REPLACE MATERIALIZED VIEW %s WITH (allow_truncated = true, pool = '%s') AS %s"
                 .formatted(
                         view,
-                        random.nextInt(4) == 0 ? "other" : "main",
-                        Query.draw(random).sql());
+                        random.nextInt(6) == 0 ? "other" : "main",
+                        Query.draw(random, below).sql());
     }
 
     /** An acknowledged write stands for ever, and one that was refused never does. */
@@ -124,6 +132,8 @@ final class Users {
                 .filter(view ->
                         VIEWS.contains(view.relation().name()) && view.pool().equals("main") && random.nextInt(4) != 0)
                 .toList();
+        List<Long> freshAfter =
+                views.stream().map(view -> view.state().spec().freshAfter()).toList();
         Map<Partition, Long> ends = world.feeds.ends();
         String sql = "SELECT -1, * FROM marks"
                 + IntStream.range(0, views.size())
@@ -147,13 +157,9 @@ final class Users {
                 Running view = views.get(tag);
                 // A view that was replaced meanwhile may have been read in either definition.
                 if (instance.engine().views().contains(view)) {
-                    Bag expected = world.feeds.answer(
-                            Query.of(view.relation().sql()).orElseThrow(),
-                            view.state().spec(),
-                            cut);
                     assertThat(rows.tagged(tag))
                             .as("%s beside the marks", view.relation().name())
-                            .isEqualTo(expected);
+                            .isIn(world.oracle.answersFrom(view.relation().id(), freshAfter.get(tag) + 1, cut));
                     readsTogether++;
                 }
             }

@@ -88,6 +88,7 @@ final class Witness {
     }
 
     void look() {
+        world.oracle.read();
         for (Instance instance : world.instances) {
             if (!instance.isDead() && instance.engine() != null) {
                 Engine engine = instance.engine();
@@ -130,7 +131,7 @@ final class Witness {
                 .as("%s in epoch %s of %s, against another view", partition, epoch, name)
                 .isEqualTo(offset));
         Query.of(view.relation().sql()).ifPresent(query -> {
-            Bag expected = world.feeds.answer(query, state.spec(), cut);
+            Bag expected = world.oracle.answer(state.spec().id(), epoch, cut);
             answers.put(new Moment(name, epoch), expected);
             read(view, buckets, epoch)
                     .ifPresent(rows ->

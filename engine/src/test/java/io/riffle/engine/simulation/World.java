@@ -34,6 +34,7 @@ final class World {
 
     final List<Instance> instances;
     final Feeds feeds;
+    final Oracle oracle = new Oracle(this);
 
     /** How often each kind of fault has struck. */
     final SortedMap<String, Long> faults = new TreeMap<>();

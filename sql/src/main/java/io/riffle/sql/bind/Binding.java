@@ -9,6 +9,7 @@ import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.TimeCondition;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.sql.schema.Stores;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -33,6 +34,7 @@ public final class Binding {
     private final @Nullable Instant now;
 
     private final Columns columns = new Columns();
+    private final Stores stores;
     private final Set<String> uses = new TreeSet<>();
     /** The columns of select lists that are quoted literals or NULL, which a UNION or an INSERT may still give a type. */
     private final Map<Expr.Ref, Expr> untyped = new HashMap<>();
@@ -52,20 +54,25 @@ public final class Binding {
         this.schema = schema;
         this.parameters = parameters;
         this.now = now;
+        this.stores = new Stores(schema, now != null);
     }
 
-    /** Views that the statement names are replaced by their definitions. */
+    /** What is stored in the view's pool is imported, and other views are replaced by their definitions. */
     public static Binding forView(Schema schema, List<? extends @Nullable Object> parameters) {
         return new Binding(schema, parameters, null);
     }
 
-    /** Views and Riffle's own tables are read from their arrangements. */
+    /** All that is stored is read from its arrangement. */
     public static Binding forOneRun(Schema schema, List<? extends @Nullable Object> parameters) {
         return new Binding(schema, parameters, Instant.now());
     }
 
     public Columns columns() {
         return columns;
+    }
+
+    public Stores stores() {
+        return stores;
     }
 
     /** The names of the tables and views that were looked up. */
@@ -90,7 +97,7 @@ public final class Binding {
         String name = Syntax.objectName(identifier);
         uses.add(name);
         return schema.find(name)
-                .filter(relation -> relation.kind() != Statement.ObjectKind.SINK)
+                .filter(relation -> relation.kind() != Statement.ObjectKind.SINK && !relation.isIndex())
                 .orElseThrow(() -> PlacedException.at(
                         identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
     }

@@ -48,6 +48,7 @@ public final class ChangeBinder {
                     name, SqlState.WRONG_OBJECT_TYPE, "cannot change \"%s\": %s", relation.name(), why);
         }
         this.table = found;
+        binding.stores().writes(relation);
     }
 
     public static Bound bind(Binding binding, SqlNode change) {

@@ -13,6 +13,7 @@ import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.parse.Script;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Stored;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.calcite.sql.JoinType;
 import org.apache.calcite.sql.SqlIdentifier;
@@ -141,24 +143,9 @@ public final class FromBinder {
         Table table = relation.table();
         List<Integer> key = table == null ? List.of() : table.key();
         Plan plan = relation.plan();
-        if (plan != null && !binding.isView()) {
-            Rel.Scan scan = scan(relation.stored(), binding.columns());
-            Node.View view = plan.view();
-            List<Rel.Sort> order = IntStream.range(0, view.order().size())
-                    .mapToObj(place ->
-                            new Rel.Sort(scan.columns().get(place), view.order().get(place)))
-                    .toList();
-            Sequence sequence =
-                    view.keyIsUnique() ? Sequence.keyedBy(scan.columns().subList(0, view.keyWidth())) : Sequence.NONE;
-            return of(
-                    new Query(
-                            scan,
-                            view.fields().stream().map(Field::name).toList(),
-                            view.shown().stream().map(scan.columns()::get).toList(),
-                            order,
-                            sequence.sortedBy(order)),
-                    name,
-                    key);
+        Optional<Stored> stored = binding.stores().open(relation);
+        if (stored.isPresent()) {
+            return of(imported(stored.get()), name, key);
         }
         if (table == null) {
             Query query = binding.asDefined(
@@ -172,6 +159,27 @@ public final class FromBinder {
                 new Query(scan, table.fields().stream().map(Field::name).toList(), scan.columns(), List.of()),
                 name,
                 key);
+    }
+
+    private Query imported(Stored stored) {
+        Rel.Scan scan = scan(stored.table(), binding.columns());
+        Node.View view = stored.view();
+        Function<Integer, Ref> columnAt =
+                place -> scan.columns().get(stored.places().indexOf(place));
+        List<Rel.Sort> order = IntStream.range(0, view.order().size())
+                .mapToObj(place ->
+                        new Rel.Sort(columnAt.apply(place), view.order().get(place)))
+                .toList();
+        List<Integer> key = stored.keyLabels().stream().map(view::placeOf).toList();
+        Sequence sequence = view.keyIsUnique() && stored.places().containsAll(key)
+                ? Sequence.keyedBy(key.stream().map(columnAt).toList())
+                : Sequence.NONE;
+        return new Query(
+                scan,
+                view.fields().stream().map(Field::name).toList(),
+                view.shown().stream().map(columnAt).toList(),
+                order,
+                sequence.sortedBy(order));
     }
 
     private Bound of(Query query, String table, List<Integer> key) {

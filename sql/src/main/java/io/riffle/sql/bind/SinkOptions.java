@@ -54,11 +54,11 @@ public final class SinkOptions {
 
     private SinkOptions() {}
 
-    /** Takes the plan of the sink's view. */
-    public static Map<String, String> ofCreate(Statement.CreateSink create, Plan plan) {
+    /** Takes the plan of the sink's view, and the topics on which that rests. */
+    public static Map<String, String> ofCreate(Statement.CreateSink create, Plan plan, Set<String> topics) {
         if (create.options().stream()
                 .anyMatch(option -> option.name().getSimple().equals(TOPIC))) {
-            return ofTopic(create, plan);
+            return ofTopic(create, plan, topics);
         }
         if (create.options().stream()
                 .noneMatch(option -> option.name().getSimple().equals(TABLE))) {
@@ -71,7 +71,7 @@ public final class SinkOptions {
                 "a sink to an Iceberg table");
     }
 
-    private static Map<String, String> ofTopic(Statement.CreateSink create, Plan plan) {
+    private static Map<String, String> ofTopic(Statement.CreateSink create, Plan plan, Set<String> topics) {
         Map<String, String> options = check(
                 create.options(),
                 List.of(TOPIC, ENVELOPE, KEY, "format", "key_format", PARTITIONS, COMMIT_INTERVAL, ALLOW_TRUNCATED),
@@ -79,7 +79,7 @@ public final class SinkOptions {
         String envelope = options.computeIfAbsent(ENVELOPE, unused -> options.containsKey(KEY) ? UPSERT : DIFF);
         for (Statement.Option option : create.options()) {
             PlacedException.placing(
-                    option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan));
+                    option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan, topics));
         }
         if (!options.containsKey(KEY) && (envelope.equals(UPSERT) || envelope.equals(DEBEZIUM))) {
             throw PlacedException.at(
@@ -92,7 +92,7 @@ public final class SinkOptions {
         return options;
     }
 
-    private static String checkTopicOption(String name, Map<String, String> options, Plan plan) {
+    private static String checkTopicOption(String name, Map<String, String> options, Plan plan, Set<String> topics) {
         String value = requireNonNull(options.get(name));
         List<String> choices = CHOICES.getOrDefault(name, List.of(value));
         if (!choices.contains(value)) {
@@ -108,9 +108,7 @@ public final class SinkOptions {
         } else if (name.equals(TOPIC) && !value.matches("(?![.]{1,2}$)[\\w.-]{1,249}")) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "%s is no name that Kafka takes for a topic", TextForm.quote(value));
-        } else if (name.equals(TOPIC)
-                && plan.sources().stream()
-                        .anyMatch(source -> source.table().topic().equals(value))) {
+        } else if (name.equals(TOPIC) && topics.contains(value)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "the view reads topic \"%s\", so its sink cannot write there", value);
         }

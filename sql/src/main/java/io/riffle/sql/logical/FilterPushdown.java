@@ -3,9 +3,7 @@ package io.riffle.sql.logical;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
-import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Node.TopK.Bounds;
-import io.riffle.core.plan.Table;
 import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -81,12 +79,7 @@ public final class FilterPushdown {
         if (rel instanceof Rel.Repeat repeat) {
             return new Rel.Repeat(push(repeat.input(), conditions), repeat.times());
         }
-        return rel.where(
-                rel instanceof Rel.Scan scan && scan.table().envelope() == Table.Envelope.STORED
-                        ? conditions.stream()
-                                .map(condition -> onStoredKey(scan, condition))
-                                .toList()
-                        : conditions);
+        return rel.where(conditions);
     }
 
     /** Whether an expression may differ for equal values of some columns, as their text does for 1.5 and 1.50. */
@@ -98,22 +91,6 @@ public final class FilterPushdown {
                 || Set.of(Forms.SAME, Forms.IN, Forms.IS_NULL, Forms.CANONICAL).contains(call.function());
         return call.arguments().stream()
                 .anyMatch(argument -> !(compares && argument instanceof Ref) && tellsFormsApart(argument, columns));
-    }
-
-    /** Moves an equality with a constant from a stored column to its canonical form, where rows are arranged by that. */
-    private static Expr onStoredKey(Rel.Scan scan, Expr condition) {
-        if (!(condition instanceof Expr.Call call)
-                || !call.function().equals(Forms.EQUALS)
-                || call.arguments().stream().noneMatch(Expr.Literal.class::isInstance)
-                || call.arguments().stream().anyMatch(Expr.Call.class::isInstance)) {
-            return condition;
-        }
-        return condition.substitute(ref -> {
-            int place = scan.places().get(Columns.place(scan.columns(), ref.column()));
-            return scan.columns()
-                    .get(scan.places()
-                            .indexOf(Node.View.placeToCompare(scan.table().fields(), place)));
-        });
     }
 
     private static Rel pushIntoOuterJoin(Rel.Join join, List<Expr> conditions) {

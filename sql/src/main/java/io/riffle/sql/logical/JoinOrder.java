@@ -2,6 +2,8 @@ package io.riffle.sql.logical;
 
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Table;
 import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,7 +14,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Orders a tree of inner joins. There are no statistics, so it goes by structure: next comes an input that is joined
+ * Orders a tree of inner joins. There are no statistics, so it goes by structure. Of three or more, a stored
+ * one that is narrowed to a constant goes first. Next comes an input that is joined
  * on its whole key and so cannot multiply rows, then one with any equality, and a cross product only when nothing is
  * connected.
  */
@@ -24,7 +27,10 @@ final class JoinOrder {
         List<Expr> conditions = new ArrayList<>(above);
         flatten(join, inputs, conditions);
         inputs.replaceAll(input -> FilterPushdown.push(input, FilterPushdown.take(conditions, input.columns())));
-        Rel joined = inputs.remove(0);
+        Rel joined = inputs.remove(IntStream.range(0, inputs.size() > 2 ? inputs.size() : 0)
+                .filter(place -> isNarrowed(inputs.get(place)))
+                .findFirst()
+                .orElse(0));
         while (!inputs.isEmpty()) {
             Set<Integer> known = Columns.ids(joined.columns());
             int best = IntStream.range(0, inputs.size())
@@ -39,6 +45,19 @@ final class JoinOrder {
                     Expr.and(FilterPushdown.take(conditions, Columns.concat(joined.columns(), next.columns()))));
         }
         return joined.where(conditions).keep(join.columns());
+    }
+
+    private static boolean isNarrowed(Rel rel) {
+        if (rel instanceof Rel.Project project) {
+            return isNarrowed(project.input());
+        }
+        return rel instanceof Rel.Filter filter
+                && filter.input() instanceof Rel.Scan scan
+                && scan.table().envelope() == Table.Envelope.STORED
+                && filter.condition().conjuncts().stream()
+                        .anyMatch(condition -> condition instanceof Expr.Call call
+                                && Set.of(Forms.EQUALS, Forms.IN).contains(call.function())
+                                && call.arguments().stream().anyMatch(Expr.Literal.class::isInstance));
     }
 
     private static void flatten(Rel rel, List<Rel> inputs, List<Expr> conditions) {
@@ -93,6 +112,9 @@ final class JoinOrder {
         }
         if (rel instanceof Rel.Group group) {
             return Optional.of(group.keys());
+        }
+        if (rel instanceof Rel.Project project && project.values().equals(project.columns())) {
+            return uniqueKey(project.input());
         }
         return rel instanceof Rel.Filter filter ? uniqueKey(filter.input()) : Optional.empty();
     }

@@ -1,24 +1,30 @@
 package io.riffle.sql.physical;
 
+import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.JoinKey;
+import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Rel.JoinKind;
+import io.riffle.sql.physical.ProbePlanner.Choice;
+import io.riffle.sql.physical.ProbePlanner.Operand;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Plans joins with the one operator that there is for them, an inner join. A semi join is an inner join with the
- * distinct keys that match, an anti join is the rows less their semi join, and an outer join adds its anti joins.
+ * distinct keys that match, an anti join is the rows less their semi join, and an outer join adds its anti joins. A side
+ * that is {@linkplain ProbePlanner probed} has its conditions and computed columns applied after the join.
  */
-record JoinPlanner(PlanBuilder plan) {
+record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
     /** A side with its key columns first. */
     private record Side(Flow flow, List<Ref> key) {
         /** The places in the key of a spread's columns, if it rests on the key alone. */
@@ -35,19 +41,108 @@ record JoinPlanner(PlanBuilder plan) {
     private record Condition(List<JoinKey> keys, List<Expr> rest) {}
 
     Flow plan(JoinKind kind, Flow left, Flow right, List<Expr> conditions) {
+        return plan(kind, new Operand(left), new Operand(right), conditions);
+    }
+
+    Flow plan(JoinKind kind, Operand left, Operand right, List<Expr> conditions) {
+        Condition condition = split(left.flow(), right.flow(), conditions);
+        boolean isExistence = kind == JoinKind.SEMI || kind == JoinKind.ANTI;
+        Optional<Choice> choice = choose(left, right, condition, !isExistence);
+        if (isExistence) {
+            return existence(kind, left, right, conditions, choice);
+        }
+        // Where the rows that have no match come from the same join, that keeps those with null keys too.
+        Flow matched = inner(left, right, condition, choice, kind != JoinKind.INNER && findsOne(choice));
         if (kind == JoinKind.INNER) {
-            return inner(left, right, conditions);
+            return matched;
         }
-        if (kind == JoinKind.SEMI || kind == JoinKind.ANTI) {
-            return existence(kind, left, right, conditions);
-        }
-        List<Ref> columns = Columns.concat(left.columns(), right.columns());
-        List<Flow> parts = new ArrayList<>(List.of(plan.keep(inner(left, right, conditions), columns)));
-        parts.add(padded(existence(JoinKind.ANTI, left, right, conditions), columns));
+        List<Ref> columns = Columns.concat(left.flow().columns(), right.flow().columns());
+        List<Flow> parts = new ArrayList<>(List.of(plan.keep(matched, columns)));
+        parts.add(padded(existence(JoinKind.ANTI, left, right, conditions, choice), columns));
         if (kind == JoinKind.FULL) {
-            parts.add(padded(existence(JoinKind.ANTI, right, left, conditions), columns));
+            parts.add(padded(plan(JoinKind.ANTI, right, left, conditions), columns));
         }
         return plan.union(columns, parts);
+    }
+
+    private Optional<Choice> choose(Operand left, Operand right, Condition condition, boolean makesIndexes) {
+        return probes.choose(
+                left,
+                right,
+                condition.keys(),
+                makesIndexes,
+                (isLeft, probe) -> liesAt(
+                        keyed((isLeft ? left : right).flow(), probe.keys(), isLeft ? JoinKey::left : JoinKey::right),
+                        probe));
+    }
+
+    /** Whether the right side is probed by a key that no two of its rows share. */
+    private boolean findsOne(Optional<Choice> choice) {
+        return choice.flatMap(Choice::right)
+                .map(this::probed)
+                .filter(JoinPlanner::isUnique)
+                .isPresent();
+    }
+
+    private Side probed(Probe probe) {
+        return new Side(
+                probes.imports()
+                        .probed(
+                                probe.arrangement(),
+                                probe.origin(),
+                                probe.keys().size()),
+                probe.columns());
+    }
+
+    private boolean liesAt(Side side, Probe probe) {
+        Optional<Spread> wanted = plan.spread(
+                probe.home(), probe.placedBy().stream().map(side.key()::get).toList());
+        return wanted.isPresent() && side.flow().spreads().contains(wanted.get());
+    }
+
+    /** Some rows by their key, where a probe of the other side wants them. */
+    private Side brought(Flow rows, Probe probe, Function<JoinKey, Expr> half) {
+        Side side = keyed(rows, probe.keys(), half);
+        List<Ref> placedBy = probe.placedBy().stream().map(side.key()::get).toList();
+        return liesAt(side, probe)
+                ? side
+                : new Side(plan.exchange(side.flow(), placedBy, Node.Routing.HASH, probe.home()), side.key());
+    }
+
+    private Flow inner(
+            Operand left, Operand right, Condition condition, Optional<Choice> choice, boolean keepsNullKeys) {
+        if (choice.isEmpty()) {
+            return inner(left.flow(), right.flow(), condition);
+        }
+        Probe anchor = choice.get().anchor();
+        Side first = choice.get()
+                .left()
+                .map(this::probed)
+                .orElseGet(() -> brought(
+                        keepsNullKeys ? left.flow() : withoutNullKeys(left.flow(), anchor.keys(), JoinKey::left),
+                        anchor,
+                        JoinKey::left));
+        Side second = choice.get()
+                .right()
+                .map(this::probed)
+                .orElseGet(() ->
+                        brought(withoutNullKeys(right.flow(), anchor.keys(), JoinKey::right), anchor, JoinKey::right));
+        Flow rows = join(new Sides(first, second), anchor.order());
+        for (Probe probe : Stream.concat(choice.get().left().stream(), choice.get().right().stream())
+                .toList()) {
+            Rel.Project output = probe.origin().output();
+            List<Ref> others = rows.columns().stream()
+                    .filter(column -> Columns.place(output.columns(), column.column()) < 0)
+                    .toList();
+            rows = plan.project(
+                    plan.filter(rows, probe.origin().conditions()),
+                    Columns.concat(output.columns(), others),
+                    Columns.concat(output.values(), others));
+        }
+        Stream<Expr> otherKeys = condition.keys().stream()
+                .filter(key -> !anchor.keys().contains(key))
+                .map(key -> Expr.test(key.matchesNulls() ? Forms.IDENTICAL : Forms.EQUALS, key.left(), key.right()));
+        return plan.filter(rows, Columns.concat(otherKeys.toList(), condition.rest()));
     }
 
     /** The distinct values of some columns. */
@@ -69,29 +164,40 @@ record JoinPlanner(PlanBuilder plan) {
                         .toList());
     }
 
-    private Flow inner(Flow left, Flow right, List<Expr> conditions) {
-        Condition condition = split(left, right, conditions);
+    private Flow inner(Flow left, Flow right, Condition condition) {
         Side first = keyed(withoutNullKeys(left, condition.keys(), JoinKey::left), condition.keys(), JoinKey::left);
         Side second = keyed(withoutNullKeys(right, condition.keys(), JoinKey::right), condition.keys(), JoinKey::right);
         // With no key one side goes to every bucket: the left, if it has one row or lies in one bucket.
         boolean spreadsLeft = condition.keys().isEmpty()
                 && (left.key().equals(Optional.of(List.of())) || left.spreads().contains(Spread.SINGLE));
         Sides sides = spreadsLeft ? swap(colocate(second, first)) : colocate(first, second);
-        return plan.filter(join(sides), condition.rest());
+        return plan.filter(join(sides, List.of()), condition.rest());
     }
 
-    private Flow existence(JoinKind kind, Flow left, Flow right, List<Expr> conditions) {
-        Condition condition = split(left, right, conditions);
+    private Flow existence(
+            JoinKind kind, Operand outer, Operand inner, List<Expr> conditions, Optional<Choice> choice) {
+        Flow left = outer.flow();
+        Condition condition = split(left, inner.flow(), conditions);
+        if (findsOne(choice)) {
+            Flow matched = plan.keep(inner(outer, inner, condition, choice, kind == JoinKind.ANTI), left.columns());
+            Probe anchor = choice.orElseThrow().anchor();
+            Optional<Probe> inPlace = choice.orElseThrow().left();
+            Flow all = inPlace.map(probe -> probes.imports().whole(probe))
+                    .orElseGet(() -> brought(left, anchor, JoinKey::left).flow());
+            return kind == JoinKind.SEMI ? matched : plan.without(plan.keep(all, left.columns()), matched);
+        }
         List<JoinKey> keys = condition.keys();
-        Flow matching = withoutNullKeys(right, keys, JoinKey::right);
-        if (!condition.rest().isEmpty()) {
+        Flow matching = withoutNullKeys(inner.flow(), keys, JoinKey::right);
+        if (!condition.rest().isEmpty() || choice.flatMap(Choice::right).isPresent()) {
             // Whether a row has a match depends on all its columns that the condition reads, so those are the key.
             Set<Integer> own = Columns.ids(left.columns());
             List<Ref> read = Columns.used(conditions).stream()
                     .filter(column -> own.contains(column.column()))
                     .toList();
             List<Ref> copies = plan.columns().fresh(read);
-            matching = plan.project(inner(distinct(left, read), right, conditions), copies, read);
+            Operand asked = new Operand(distinct(left, read));
+            matching = plan.project(
+                    inner(asked, inner, condition, choose(asked, inner, condition, false), false), copies, read);
             keys = IntStream.range(0, read.size())
                     .mapToObj(place -> new JoinKey(read.get(place), copies.get(place), true))
                     .toList();
@@ -100,7 +206,7 @@ record JoinPlanner(PlanBuilder plan) {
         Sides sides =
                 colocate(keyed(left, keys, JoinKey::left), new Side(distinct(found.flow(), found.key()), found.key()));
         Flow all = sides.left().flow();
-        Flow matched = join(sides);
+        Flow matched = join(sides, List.of());
         return plan.keep(kind == JoinKind.SEMI ? matched : plan.without(all, matched), left.columns());
     }
 
@@ -145,7 +251,7 @@ record JoinPlanner(PlanBuilder plan) {
     private Sides colocate(Side left, Side right) {
         for (Spread one : left.flow().spreads()) {
             for (Spread other : right.flow().spreads()) {
-                if (one.scheme().equals(other.scheme())
+                if (one.home().equals(other.home())
                         && left.places(one).isPresent()
                         && left.places(one).equals(right.places(other))) {
                     return new Sides(left, right);
@@ -169,7 +275,7 @@ record JoinPlanner(PlanBuilder plan) {
     /** A side that lies in a single bucket does not count, or the other would be pushed through that bucket. */
     private static Optional<List<Integer>> hashedPlaces(Side side) {
         return side.flow().spreads().stream()
-                .filter(spread -> spread.scheme().equals(Spread.RIFFLE_HASH) && !spread.equals(Spread.SINGLE))
+                .filter(spread -> spread.home().equals(Spread.OWN) && !spread.equals(Spread.SINGLE))
                 .flatMap(spread -> side.places(spread).stream())
                 .findFirst();
     }
@@ -184,11 +290,11 @@ record JoinPlanner(PlanBuilder plan) {
         return new Sides(sides.right(), sides.left());
     }
 
-    private Flow join(Sides sides) {
+    private Flow join(Sides sides, List<Direction> order) {
         Flow left = sides.left().flow();
         Flow right = sides.right().flow();
         int node = plan.add(
-                new Node.Join(left.node(), right.node(), sides.left().key().size()));
+                new Node.Join(left.node(), right.node(), sides.left().key().size(), order));
         Optional<List<Ref>> key =
                 isUnique(sides.right()) ? left.key() : isUnique(sides.left()) ? right.key() : Optional.empty();
         return new Flow(

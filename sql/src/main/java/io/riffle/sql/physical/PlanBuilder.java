@@ -3,6 +3,8 @@ package io.riffle.sql.physical;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Home;
+import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Kind;
@@ -23,15 +25,38 @@ final class PlanBuilder {
     private final List<Node> nodes = new ArrayList<>();
     private final Map<Node, Integer> places = new HashMap<>();
     private final Columns columns;
-    private final int buckets;
+    private final List<Integer> slots;
+    private final List<Imported> imports = new ArrayList<>();
 
-    PlanBuilder(Columns columns, int buckets) {
+    PlanBuilder(Columns columns, List<Integer> slots) {
         this.columns = columns;
-        this.buckets = buckets;
+        this.slots = slots;
     }
 
     int buckets() {
-        return buckets;
+        return slots.size();
+    }
+
+    List<Integer> slots() {
+        return slots;
+    }
+
+    /** That rows lie where a home puts some columns, if this plan can make use of it. */
+    Optional<Spread> spread(Home home, List<Ref> placedBy) {
+        if (home.slots().equals(slots.subList(0, 1))) {
+            return Optional.of(Spread.SINGLE);
+        }
+        return placedBy.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Spread(home.equals(Home.of(slots)) ? Spread.OWN : home, placedBy));
+    }
+
+    /** The place of an import, by which nodes name it. */
+    int place(Imported imported) {
+        if (!imports.contains(imported)) {
+            imports.add(imported);
+        }
+        return imports.indexOf(imported);
     }
 
     Columns columns() {
@@ -67,7 +92,7 @@ final class PlanBuilder {
                         .allMatch(place -> all.get(place) instanceof Ref ref && ref.column() == place);
         List<Spread> spreads = input.spreads().stream()
                 .flatMap(spread -> rename(spread.columns(), outputs, values, PlanBuilder::sameHash)
-                        .map(renamed -> new Spread(spread.scheme(), renamed))
+                        .map(renamed -> new Spread(spread.home(), renamed))
                         .stream())
                 .toList();
         Optional<List<Ref>> key = input.key().flatMap(known -> rename(known, outputs, values, value -> value));
@@ -152,7 +177,7 @@ final class PlanBuilder {
         List<List<Spread>> renamed = inputs.stream()
                 .map(input -> input.spreads().stream()
                         .map(spread -> new Spread(
-                                spread.scheme(),
+                                spread.home(),
                                 spread.columns().stream()
                                         .map(column -> outputs.get(input.place(column)))
                                         .toList()))
@@ -178,21 +203,41 @@ final class PlanBuilder {
     }
 
     Flow exchange(Flow input, List<Ref> key, Node.Routing routing) {
-        if (buckets == 1) {
-            return input;
-        }
-        int node = add(new Node.Exchange(
-                input.node(), routing, key.stream().map(input::place).toList()));
-        List<Spread> spreads =
-                routing == Node.Routing.BROADCAST ? List.of() : List.of(new Spread(Spread.RIFFLE_HASH, key));
-        return new Flow(node, input.columns(), spreads, input.key(), input.insertOnly());
+        return exchange(input, key, routing, Home.of(slots));
     }
 
-    /** The plan of the nodes that the view needs. Merged projections leave some that it does not. */
-    Plan build(Node.View view) {
-        PlanBuilder live = new PlanBuilder(columns, buckets);
+    Flow exchange(Flow input, List<Ref> key, Node.Routing routing, Home home) {
+        if (buckets() == 1) {
+            return input;
+        }
+        boolean toAll = home.slots().equals(slots);
+        int node = add(new Node.Exchange(
+                input.node(),
+                routing,
+                key.stream().map(input::place).toList(),
+                toAll ? List.of() : home.slots().stream().map(slots::indexOf).toList()));
+        Optional<Spread> spread = toAll ? Optional.of(new Spread(Spread.OWN, key)) : spread(home, key);
+        return new Flow(
+                node,
+                input.columns(),
+                spread.filter(any -> routing != Node.Routing.BROADCAST).stream().toList(),
+                input.key(),
+                input.insertOnly());
+    }
+
+    /** The plan of the nodes and imports that a view of some rows needs. Merged projections leave some that it does not. */
+    Plan build(Node.View view, Flow rows) {
+        PlanBuilder live = new PlanBuilder(columns, slots);
         copy(add(view), live, new HashMap<>());
-        return new Plan(Plan.VERSION, buckets, List.copyOf(live.nodes));
+        List<Plan.Placement> placements = rows.spreads().stream()
+                .map(spread -> new Plan.Placement(
+                        spread.home().equals(Spread.OWN)
+                                ? Home.of(spread.columns().isEmpty() ? slots.subList(0, 1) : slots)
+                                : spread.home(),
+                        spread.columns().stream().map(rows::place).toList()))
+                .distinct()
+                .toList();
+        return new Plan(Plan.VERSION, buckets(), List.copyOf(live.nodes), slots, List.copyOf(live.imports), placements);
     }
 
     private int copy(int id, PlanBuilder target, Map<Integer, Integer> copied) {
@@ -201,6 +246,17 @@ final class PlanBuilder {
             return known;
         }
         Node node = nodes.get(id);
+        if (node instanceof Node.Import rows) {
+            node = new Node.Import(target.place(imports.get(rows.from())), rows.columns(), rows.probed());
+        } else if (node instanceof Node.Lookup rows) {
+            node = new Node.Lookup(
+                    target.place(imports.get(rows.from())),
+                    rows.columns(),
+                    rows.keys(),
+                    rows.least(),
+                    rows.greatest(),
+                    rows.limit());
+        }
         int place = target.add(withInputs(
                 node,
                 node.inputs().stream().map(input -> copy(input, target, copied)).toList()));
@@ -219,6 +275,8 @@ final class PlanBuilder {
             return new Node.Filter(input, filter.condition());
         } else if (node instanceof Node.Resolve resolve) {
             return new Node.Resolve(input, resolve.source());
+        } else if (node instanceof Node.Store store) {
+            return new Node.Store(input, store.source());
         } else if (node instanceof Node.Negate) {
             return new Node.Negate(input);
         } else if (node instanceof Node.Repeat) {
@@ -235,11 +293,11 @@ final class PlanBuilder {
         } else if (node instanceof Node.Accumulate accumulate) {
             return new Node.Accumulate(input, accumulate.keyWidth(), accumulate.aggregates());
         } else if (node instanceof Node.Exchange exchange) {
-            return new Node.Exchange(input, exchange.routing(), exchange.key());
+            return new Node.Exchange(input, exchange.routing(), exchange.key(), exchange.targets());
         } else if (node instanceof Node.Reduce reduce) {
             return new Node.Reduce(input, reduce.keyWidth(), reduce.aggregates());
         } else if (node instanceof Node.Join join) {
-            return new Node.Join(input, inputs.get(1), join.keyWidth());
+            return new Node.Join(input, inputs.get(1), join.keyWidth(), join.order());
         } else if (node instanceof Node.TopK top) {
             return new Node.TopK(
                     input,
@@ -251,7 +309,7 @@ final class PlanBuilder {
                     top.stage(),
                     top.groupSize());
         } else if (node instanceof Node.View view) {
-            return new Node.View(input, view.stored(), view.keyWidth(), view.order(), view.shown(), view.keyIsUnique());
+            return view.over(input);
         }
         return new Node.Union(inputs);
     }

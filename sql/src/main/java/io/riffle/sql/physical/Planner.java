@@ -4,19 +4,22 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.sql.logical.ColumnPruning;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.FilterPushdown;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
+import io.riffle.sql.schema.Stores;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.ToIntFunction;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /** Makes the plan of a query. */
@@ -29,33 +32,67 @@ public final class Planner {
     private final GroupPlanner groups;
     private final WindowPlanner windows;
 
-    private Planner(Sources sources, PlanBuilder plan, Optional<Node.TopK.Form> topKForm) {
+    private final ImportPlanner imports;
+
+    private Planner(
+            Sources sources, PlanBuilder plan, Stores stores, boolean isOneRun, Optional<Node.TopK.Form> topKForm) {
         this.sources = sources;
         this.plan = plan;
+        this.imports = new ImportPlanner(plan, sources, stores, isOneRun);
         this.tops = new TopPlanner(plan, topKForm);
-        this.joins = new JoinPlanner(plan);
+        this.joins = new JoinPlanner(plan, new ProbePlanner(plan, imports, stores, isOneRun));
         this.groups = new GroupPlanner(plan, tops, joins);
         this.windows = new WindowPlanner(plan, groups, joins);
     }
 
-    /** The plan of a view, with at least a bucket for each partition of its widest input. */
-    public static Plan forView(Query query, Columns columns, Optional<Node.TopK.Form> topKForm, int minBuckets) {
-        return plan(query.materialized(), columns, topKForm, sources -> Math.max(sources.buckets(), minBuckets));
+    /**
+     * The plan of a view. It has the slots of all that it imports, and at least a bucket for each partition of its widest topic.
+     *
+     * @param kept slots that it must have besides
+     */
+    public static Plan forView(
+            Query query,
+            Columns columns,
+            Stores stores,
+            Optional<Node.TopK.Form> topKForm,
+            int minBuckets,
+            List<Integer> kept) {
+        Query held = query.materialized();
+        Rel rel = simplified(held);
+        Sources sources = new Sources(rel);
+        int width = sources.tables(false).stream().mapToInt(Table::partitions).reduce(minBuckets, Math::max);
+        NavigableSet<Integer> slots = new TreeSet<>(kept);
+        sources.tables(true)
+                .forEach(table -> slots.addAll(stores.of(table).plan().slots()));
+        if (slots.isEmpty()) {
+            slots.addAll(Plan.slotsOf(sources.tables(false), width));
+        }
+        while (slots.size() < width) {
+            slots.add(slots.last() + 1);
+        }
+        while (true) {
+            Planner planner =
+                    new Planner(sources, new PlanBuilder(columns, List.copyOf(slots)), stores, false, topKForm);
+            Plan plan = planner.view(planner.flow(rel), held);
+            // An index may lie in slots that its relation lacks.
+            if (!slots.addAll(planner.imports.slotsUnder(plan))) {
+                return plan;
+            }
+        }
     }
 
     /** The plan of a query that runs once, in a single bucket. */
-    public static Plan forOneRun(Query query, Columns columns) {
-        return plan(query, columns, Optional.empty(), sources -> 1);
+    public static Plan forOneRun(Query query, Columns columns, Stores stores) {
+        Rel rel = simplified(query);
+        Planner planner =
+                new Planner(new Sources(rel), new PlanBuilder(columns, List.of(0)), stores, true, Optional.empty());
+        return planner.view(planner.flow(rel), query);
     }
 
-    private static Plan plan(
-            Query query, Columns columns, Optional<Node.TopK.Form> topKForm, ToIntFunction<Sources> buckets) {
+    private static Rel simplified(Query query) {
         List<Ref> stored =
                 Columns.used(Columns.concat(query.shown(), query.sequence().sorted()));
-        Rel rel = ColumnPruning.apply(FilterPushdown.apply(query.rel().keep(stored)));
-        Sources sources = new Sources(rel);
-        Planner planner = new Planner(sources, new PlanBuilder(columns, buckets.applyAsInt(sources)), topKForm);
-        return planner.view(planner.flow(rel), query);
+        return ColumnPruning.apply(FilterPushdown.apply(query.rel().keep(stored)));
     }
 
     /** Arranges the result by its order, or else by its key, or else by as many columns as can be looked up. */
@@ -98,18 +135,51 @@ public final class Planner {
         List<Field> fields = IntStream.range(0, stored.size())
                 .mapToObj(place -> new Field(names.get(place), stored.get(place).type()))
                 .toList();
-        return plan.build(new Node.View(
-                plan.project(rows, plan.columns().fresh(stored), stored).node(),
-                fields,
-                key.size(),
-                order.stream().map(Rel.Sort::direction).toList(),
-                shown,
-                rows.key().filter(key::containsAll).isPresent()));
+        Flow arranged = plan.project(rows, plan.columns().fresh(stored), stored);
+        return plan.build(
+                new Node.View(
+                        arranged.node(),
+                        fields,
+                        key.size(),
+                        order.stream().map(Rel.Sort::direction).toList(),
+                        shown,
+                        rows.key().filter(key::containsAll).isPresent()),
+                arranged);
+    }
+
+    private ProbePlanner.Operand operand(Rel rel) {
+        return new ProbePlanner.Operand(flow(rel), Origin.of(rel).filter(origin -> Origin.canWait(rel)));
+    }
+
+    /** Plans the input of an operator. A scan that leads straight to a limit hears of that. */
+    private Flow input(Rel.Unary rel) {
+        Optional<Origin> origin = rel instanceof Rel.Top top
+                        && top.keys().isEmpty()
+                        && top.bounds().last() < Long.MAX_VALUE
+                ? Origin.of(top.input())
+                : Optional.empty();
+        return origin.isPresent()
+                ? above(rel.input(), imports.rows(origin.get(), Optional.of((Rel.Top) rel)))
+                : flow(rel.input());
+    }
+
+    /** Plans the projections and the filter of an origin, given the rows of its scan. */
+    private Flow above(Rel origin, Flow scanned) {
+        if (origin instanceof Rel.Project project) {
+            return plan.project(above(project.input(), scanned), project.columns(), project.values());
+        }
+        return origin instanceof Rel.Filter filter
+                ? plan.filter(scanned, filter.condition().conjuncts())
+                : scanned;
     }
 
     private Flow flow(Rel rel) {
+        Optional<Origin> origin = rel instanceof Rel.Project ? Optional.empty() : Origin.of(rel);
+        if (origin.isPresent()) {
+            return above(rel, imports.rows(origin.get(), Optional.empty()));
+        }
         if (rel instanceof Rel.Scan scan) {
-            return sources.plan(plan, scan, List.of());
+            return sources.plan(plan, scan);
         }
         if (rel instanceof Rel.Rows rows) {
             int node = plan.add(
@@ -122,12 +192,7 @@ public final class Planner {
                     true);
         }
         if (rel instanceof Rel.Filter filter) {
-            List<Expr> conditions = filter.condition().conjuncts();
-            return plan.filter(
-                    filter.input() instanceof Rel.Scan scan
-                            ? sources.plan(plan, scan, conditions)
-                            : flow(filter.input()),
-                    conditions);
+            return plan.filter(flow(filter.input()), filter.condition().conjuncts());
         }
         if (rel instanceof Rel.Union union) {
             return plan.union(
@@ -140,12 +205,12 @@ public final class Planner {
             return plan.keep(
                     joins.plan(
                             join.kind(),
-                            flow(join.left()),
-                            flow(join.right()),
+                            operand(join.left()),
+                            operand(join.right()),
                             join.condition().conjuncts()),
                     join.columns());
         }
-        Flow input = flow(((Rel.Unary) rel).input());
+        Flow input = input((Rel.Unary) rel);
         if (rel instanceof Rel.Project project) {
             return plan.project(input, project.columns(), project.values());
         }

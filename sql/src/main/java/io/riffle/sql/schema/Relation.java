@@ -1,23 +1,19 @@
 package io.riffle.sql.schema;
 
-import static java.util.Objects.requireNonNull;
-
-import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table, a view or a sink.
+ * A table, a view, an index or a sink.
  *
  * @param id never used again, even if the name is
- * @param sql the statement that created it, and for a table those that altered it
- * @param table null for a view or a sink
- * @param plan what runs for it: that of a materialized view, a table of Riffle's own, or a sink of a plain view
+ * @param sql the statement that created it, and for a table those that altered it. An index that a join made has none
+ * @param table null but for a table
+ * @param plan what runs for it: that of a materialized view, a stored table, an index, or a sink of a plain view
  * @param seen for a view, the columns that each relation in its text had when it was made; these are what {@code *} means
  */
 public record Relation(
@@ -36,16 +32,20 @@ public record Relation(
         return kind == Statement.ObjectKind.VIEW && plan != null;
     }
 
-    /** The kept rows, as a table for one-off queries. */
-    public Table stored() {
-        Node.View view = requireNonNull(plan).view();
-        return new Table(
-                name,
-                view.stored(),
-                IntStream.range(0, view.keyWidth()).boxed().toList(),
-                List.of(),
-                Table.Envelope.STORED,
-                id,
-                1);
+    public boolean isIndex() {
+        return kind == Statement.ObjectKind.INDEX;
+    }
+
+    /** Whether it is an index that stays only while a plan imports it. */
+    public boolean isAutomatic() {
+        return isIndex() && sql.isEmpty();
+    }
+
+    public boolean isOwnTable() {
+        return table != null && table.envelope() == Table.Envelope.BATCHES;
+    }
+
+    public Relation withPlan(Plan changed) {
+        return new Relation(id, kind, name, sql, table, changed, seen);
     }
 }

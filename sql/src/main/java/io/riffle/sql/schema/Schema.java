@@ -3,6 +3,7 @@ package io.riffle.sql.schema;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
+import java.util.List;
 import java.util.Optional;
 
 /** The tables and views that statements can name. */
@@ -15,6 +16,26 @@ public interface Schema {
     default boolean hasPool(String name) {
         return name.equals(MAIN_POOL);
     }
+
+    /** The pool in which a relation's plan runs. */
+    String poolOf(Relation relation);
+
+    /** The indexes of a table or a materialized view. */
+    List<Relation> indexesOf(Relation relation);
+
+    /** Whether an index has caught up, so that a one-off query would not wait for it to be built. */
+    boolean isReady(Relation index);
+
+    /** About how many rows a table or a materialized view stores, or 0. */
+    long sizeOf(Relation relation);
+
+    /** The slots that a new definition of a name should have too, so that its importers can follow. */
+    List<Integer> slotsToKeep(String name);
+
+    /** Whether anything has a name, or is about to. */
+    boolean isTaken(String name);
+
+    String newId();
 
     /** The fewest buckets that a new view gets. */
     default int minBuckets() {

@@ -1,5 +1,6 @@
 package io.riffle.sql.syntax;
 
+import io.riffle.core.batch.Direction;
 import java.util.List;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
@@ -12,6 +13,7 @@ public sealed interface Statement {
     enum ObjectKind {
         TABLE,
         VIEW,
+        INDEX,
         SINK
     }
 
@@ -64,6 +66,12 @@ public sealed interface Statement {
             SqlNodeList columns,
             List<Option> options,
             SqlNode query)
+            implements Statement {}
+
+    record IndexColumn(SqlIdentifier name, Direction direction) {}
+
+    record CreateIndex(
+            @Nullable SqlIdentifier name, IfExists ifExists, SqlIdentifier relation, List<IndexColumn> columns)
             implements Statement {}
 
     record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)

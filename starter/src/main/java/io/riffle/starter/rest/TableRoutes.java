@@ -8,6 +8,7 @@ import io.riffle.engine.Engine;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
+import io.riffle.topology.operator.Dataflow;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ import tools.jackson.databind.annotation.JsonNaming;
 @RestController
 public class TableRoutes {
     /**
-     * What is said of a table. One of Riffle's own has rows and a state, and one over a user's topic has messages.
+     * What is said of a table. One that is stored has rows and a state, and one over a user's topic has messages.
      *
      * @param messageCount the offsets between the topic's start and its end
      */
@@ -33,9 +34,11 @@ public class TableRoutes {
             @Nullable String topic,
             @Nullable Long messageCount,
             @Nullable String state,
+            @Nullable String failure,
             @Nullable Long rowCount,
             @Nullable Long lagMessages,
-            @Nullable Long stateBytes) {}
+            @Nullable Long stateBytes,
+            @Nullable List<Dataflow.Usage> arrangements) {}
 
     private final Engine engine;
     private final Cluster cluster;
@@ -55,20 +58,19 @@ public class TableRoutes {
         List<ViewStatus.Shown> columns = table.fields().stream()
                 .map(field -> new ViewStatus.Shown(field.name(), field.type().toString()))
                 .toList();
-        return engine.rowsOf(relation)
-                .map(rows -> ViewStatus.of(rows, engine))
-                .map(own -> new TableStatus(
-                        table.name(),
-                        relation.sql(),
-                        columns,
-                        null,
-                        null,
-                        own.state(),
-                        own.rowCount(),
-                        own.lagMessages(),
-                        own.stateBytes()))
-                .orElseGet(() -> new TableStatus(
-                        table.name(), relation.sql(), columns, table.topic(), messages(table), null, null, null, null));
+        Optional<ViewStatus> rows = engine.rowsOf(relation).map(stored -> ViewStatus.of(stored, engine));
+        return new TableStatus(
+                table.name(),
+                relation.sql(),
+                columns,
+                relation.isOwnTable() ? null : table.topic(),
+                relation.isOwnTable() ? null : messages(table),
+                rows.map(ViewStatus::state).orElse(null),
+                rows.map(ViewStatus::failure).orElse(null),
+                rows.map(ViewStatus::rowCount).orElse(null),
+                rows.map(ViewStatus::lagMessages).orElse(null),
+                rows.map(ViewStatus::stateBytes).orElse(null),
+                rows.map(ViewStatus::arrangements).orElse(null));
     }
 
     private @Nullable Long messages(Table table) {

@@ -37,13 +37,15 @@ record ViewStatus(
     static ViewStatus of(Running running, Engine engine) {
         return of(
                 running,
+                engine,
                 engine.outdated(running).orElse(null),
                 engine.replacement(running.relation().name())
-                        .map(next -> of(next, null, null))
+                        .map(next -> of(next, engine, null, null))
                         .orElse(null));
     }
 
-    private static ViewStatus of(Running running, @Nullable String outdated, @Nullable ViewStatus replacement) {
+    private static ViewStatus of(
+            Running running, Engine engine, @Nullable String outdated, @Nullable ViewStatus replacement) {
 
         Node.View view = running.view();
         String failure = running.state().failure().orElse(null);
@@ -57,7 +59,7 @@ record ViewStatus(
             present = running.state().census();
             epoch = running.state().epoch();
         }
-        Census census = present.orElse(Census.NONE);
+        Census census = engine.withIndexes(running, present.orElse(Census.NONE));
         return new ViewStatus(
                 running.relation().name(),
                 running.relation().sql(),

@@ -5,13 +5,16 @@ import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
 import io.riffle.state.Entries;
 import io.riffle.state.Hold;
+import io.riffle.state.Runs;
 import io.riffle.topology.input.Inputs;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Imports;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One partition of a view. It reads what a tick tells it to, steps its stages, merges its arrangements, and tells the
@@ -42,6 +45,7 @@ public final class Bucket implements AutoCloseable {
             Inputs inputs,
             Observer observer,
             Dataflow.Memory memory,
+            Supply.Neighbours neighbours,
             BooleanSupplier hasNeighbours) {}
 
     /** @param urgent whether somebody waits for the transaction to end */
@@ -57,6 +61,7 @@ public final class Bucket implements AutoCloseable {
     private final Stages stages;
     private final SinkHolds holds;
     private final Intake intake;
+    private final Supply supply;
     private boolean rested;
     private long activeAtMillis;
 
@@ -67,14 +72,16 @@ public final class Bucket implements AutoCloseable {
         this.time = setting.time();
         this.progress = Progress.load(spec, index, setting.memory().entries());
         this.post = new Post(spec.id(), index, progress, setting.pace().windowBytes());
+        this.supply = new Supply(spec.plan().slots().get(index), progress, setting.neighbours());
         this.dataflow = new Dataflow(
                 spec.plan(),
                 index,
                 setting.memory(),
+                supply,
                 (bucket, exchange, epoch, batch) -> post.send(bucket, new Message.Data(exchange, epoch, batch)));
         this.stages = new Stages(spec.plan(), progress, dataflow);
         this.holds = new SinkHolds(progress.holds);
-        this.intake = new Intake(spec, index, setting, progress, dataflow);
+        this.intake = new Intake(spec, index, setting, progress, dataflow, supply);
         this.activeAtMillis = time.millis();
     }
 
@@ -91,8 +98,14 @@ public final class Bucket implements AutoCloseable {
             } else if (message instanceof Message.Tick tick) {
                 progress.reading = tick;
                 progress.first = progress.first == 0 ? tick.epoch() : progress.first;
+            } else if (message instanceof Message.Pin pin) {
+                progress.pins = pin.epochs();
+            } else if (message instanceof Message.Forget forget) {
+                dataflow.forgetDeleted(forget.before());
+                rested = false;
+                activeAtMillis = time.millis();
             } else if (message instanceof Message.Keep keep) {
-                holds.keep(keep, epoch -> epoch <= progress.complete() && dataflow.isApart(epoch));
+                holds.keep(keep, this::has);
                 if (keep.wanted() != 0) {
                     post.hurry();
                 }
@@ -104,6 +117,34 @@ public final class Bucket implements AutoCloseable {
         for (List<Message> own = post.takeOwn(); !own.isEmpty(); own = post.takeOwn()) {
             handle(own);
         }
+    }
+
+    ViewSpec spec() {
+        return spec;
+    }
+
+    /** The last epoch that it has stepped to the end. */
+    public long complete() {
+        return progress.complete();
+    }
+
+    /** Whether importers can read it at an epoch. */
+    boolean has(long epoch) {
+        return epoch <= progress.complete() && dataflow.isApart(epoch);
+    }
+
+    Imports.Version at(long epoch) {
+        return new Imports.Version(
+                spec.id(),
+                spec.plan().view(),
+                epoch,
+                Runs.of(dataflow.rows().upTo(epoch)),
+                Runs.of(dataflow.errors().upTo(epoch)));
+    }
+
+    /** The import for which it waits. It is not due until that has moved. */
+    public @Nullable String awaited() {
+        return supply.awaited();
     }
 
     /** The sinks for which it keeps epochs. */
@@ -125,11 +166,11 @@ public final class Bucket implements AutoCloseable {
         if (spec.mode() != ViewSpec.Mode.RUNNING) {
             return Time.NEVER;
         }
-        if (dataflow.isMerging() || (!post.isStalled() && !isWaiting() && (stages.next() >= 0 || owesReport()))) {
+        boolean isFree = !post.isStalled() && awaited() == null;
+        if (dataflow.isMerging() || (isFree && !isWaiting() && (stages.next() >= 0 || owesReport()))) {
             return 0;
         }
-        long reading =
-                !post.isStalled() && (isWaiting() || progress.reading != null) ? intake.retryAtMillis() : Time.NEVER;
+        long reading = isFree && (isWaiting() || progress.reading != null) ? intake.retryAtMillis() : Time.NEVER;
         return Math.min(
                 reading,
                 !rested && dataflow.isUnsettled()
@@ -152,7 +193,7 @@ public final class Bucket implements AutoCloseable {
         if (spec.mode() != ViewSpec.Mode.RUNNING) {
             return;
         }
-        if (intake.isReady()) {
+        if (supply.isAtHand() && intake.isReady()) {
             while (!post.isStalled() && slice() && time.millis() < untilMillis) {
                 // Rows for this bucket are taken after each slice, and the others sent after the last.
             }
@@ -162,7 +203,8 @@ public final class Bucket implements AutoCloseable {
                         .sum();
                 post.send(
                         Letter.CLOCK,
-                        new Message.Done(progress.complete(), read, dataflow.alarmMillis(), intake.ends()));
+                        new Message.Done(
+                                progress.complete(), read, dataflow.alarmMillis(), intake.ends(), progress.taken));
                 progress.reported = true;
             }
         }
@@ -184,7 +226,9 @@ public final class Bucket implements AutoCloseable {
 
     private void finish(int depth, long epoch) {
         if (stages.isLast(depth)) {
-            holds.offer(epoch);
+            if (!progress.isSpoiled) {
+                holds.offer(epoch);
+            }
             post.hurry();
             return;
         }
@@ -200,7 +244,7 @@ public final class Bucket implements AutoCloseable {
             rested = setting.observer().reached() >= progress.complete();
             activeAtMillis = time.millis();
         }
-        Hold hold = setting.observer().hold().and(holds.hold());
+        Hold hold = setting.observer().hold().and(holds.hold()).and(Hold.of(progress.pins));
         if (spec.passesOn()) {
             dataflow.forgetRows(holds.committed());
         }
@@ -228,7 +272,7 @@ public final class Bucket implements AutoCloseable {
         Map<Partition, Long> covered = new HashMap<>();
         progress.covered.forEach((input, offset) -> covered.put(input.partition(), offset));
         return new BucketState(
-                progress.complete(),
+                progress.shown(),
                 covered,
                 holds.pins(),
                 dataflow.rows().readingFrom(committed),

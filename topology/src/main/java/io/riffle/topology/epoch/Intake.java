@@ -25,6 +25,7 @@ final class Intake implements AutoCloseable {
     private final ViewSpec spec;
     private final Progress progress;
     private final Dataflow dataflow;
+    private final Supply supply;
     private final Tombstones tombstones;
     private final SortedMap<Input, Long> starts;
     private final Map<String, Subscription> subscriptions = new TreeMap<>();
@@ -38,7 +39,8 @@ final class Intake implements AutoCloseable {
     private long starvedAtMillis = Time.NEVER;
     private long retryAtMillis;
 
-    Intake(ViewSpec spec, int bucket, Bucket.Setting setting, Progress progress, Dataflow dataflow) {
+    Intake(ViewSpec spec, int bucket, Bucket.Setting setting, Progress progress, Dataflow dataflow, Supply supply) {
+        this.supply = supply;
         this.setting = setting;
         this.spec = spec;
         this.progress = progress;
@@ -92,12 +94,7 @@ final class Intake implements AutoCloseable {
         long longest =
                 spec.passesOn() ? setting.pace().restMillis() : setting.pace().catchUpMillis();
         if (open.isEmpty() || (tick.mayStopShort() && now - beganAtMillis >= longest)) {
-            progress.closed.put(
-                    tick.epoch(), new Progress.Closed(tick.timeMillis(), new TreeMap<>(progress.positions)));
-            progress.reading = null;
-            beganAtMillis = Time.NEVER;
-            starvedAtMillis = Time.NEVER;
-            return true;
+            return close(tick);
         }
         for (int tried = 0; tried < open.size(); tried++) {
             if (read(open.get(Math.floorMod(turn++, open.size())), tick)) {
@@ -106,6 +103,19 @@ final class Intake implements AutoCloseable {
             }
         }
         return starve();
+    }
+
+    private boolean close(Message.Tick tick) {
+        starvedAtMillis = Time.NEVER;
+        if (!supply.take(tick.imports())) {
+            return false;
+        }
+        SortedMap<Input, Long> covered = new TreeMap<>(tick.below());
+        covered.putAll(progress.positions);
+        progress.closed.put(tick.epoch(), new Progress.Closed(tick.timeMillis(), covered));
+        progress.reading = null;
+        beganAtMillis = Time.NEVER;
+        return true;
     }
 
     private long position(Input input) {

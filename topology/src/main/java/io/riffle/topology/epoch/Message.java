@@ -7,6 +7,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.topology.input.Input;
 import java.util.List;
 import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
  * What a pool's clock and its buckets are told. Those from one bucket or the clock to another arrive in order and exactly
@@ -14,8 +15,9 @@ import java.util.SortedMap;
  *
  * <pre>
  * body    = n message*                                          all numbers varints; offsets as {@link Input#write} has them
- * message = 1 epoch time mayStopShort:byte offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
- *         | 5 sink:text committed wanted | 6 epoch read alarm offsets | 7 offsets | 8 n view:text*
+ * message = 1 epoch time mayStopShort:byte offsets points offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
+ *         | 5 sink:text committed wanted | 6 epoch read alarm offsets points | 7 offsets | 8 n view:text*
+ *         | 9 n epoch* | 10 n (partition offset)*
  * </pre>
  */
 public sealed interface Message {
@@ -23,8 +25,23 @@ public sealed interface Message {
      * From the clock: read up to these offsets, and step them as this epoch with this time.
      *
      * @param mayStopShort whether the epoch is the view's alone, so that it may end before the offsets
+     * @param imports for each import, what to see of it
+     * @param below for bucket 0, the offsets up to which those have read
      */
-    record Tick(long epoch, long timeMillis, boolean mayStopShort, SortedMap<Input, Long> targets) implements Message {}
+    record Tick(
+            long epoch,
+            long timeMillis,
+            boolean mayStopShort,
+            SortedMap<Input, Long> targets,
+            List<Point> imports,
+            SortedMap<Input, Long> below)
+            implements Message {}
+
+    /** From the clock: importers need just these epochs kept apart. */
+    record Pin(List<Long> epochs) implements Message {}
+
+    /** A hint to a stored table: it has read all that was written before the messages up to these offsets, by partition. */
+    record Forget(SortedMap<Integer, Long> before) implements Message {}
 
     /** Rows of an exchange. */
     record Data(int exchange, long epoch, Batch batch) implements Message {}
@@ -44,8 +61,10 @@ public sealed interface Message {
      * @param read the sum of its positions
      * @param alarmMillis when it would like an epoch even with no input, or {@link Time#NEVER}
      * @param ends how far its partitions are known to reach, which is at least as far as it has read
+     * @param imported what it has seen of each import
      */
-    record Done(long epoch, long read, long alarmMillis, SortedMap<Input, Long> ends) implements Message {}
+    record Done(long epoch, long read, long alarmMillis, SortedMap<Input, Long> ends, List<Point> imported)
+            implements Message {}
 
     /** A hint to the clock: partitions reach this far. */
     record Seen(SortedMap<Input, Long> ends) implements Message {}
@@ -64,7 +83,7 @@ public sealed interface Message {
                     .writeLong(tick.epoch())
                     .writeLong(tick.timeMillis())
                     .writeBoolean(tick.mayStopShort());
-            return Input.write(tick.targets(), out);
+            return Input.write(tick.below(), Point.write(tick.imports(), Input.write(tick.targets(), out)));
         } else if (message instanceof Data data) {
             return out.writeByte(2)
                     .writeLong(data.exchange())
@@ -84,7 +103,14 @@ public sealed interface Message {
                     .writeLong(keep.wanted());
         } else if (message instanceof Done done) {
             out.writeByte(6).writeLong(done.epoch()).writeLong(done.read()).writeLong(done.alarmMillis());
-            return Input.write(done.ends(), out);
+            return Point.write(done.imported(), Input.write(done.ends(), out));
+        } else if (message instanceof Pin pin) {
+            return out.writeByte(9).writeAll(pin.epochs(), out::writeLong);
+        } else if (message instanceof Forget forget) {
+            return out.writeByte(10)
+                    .writeAll(
+                            forget.before().entrySet(),
+                            end -> out.writeLong(end.getKey()).writeLong(end.getValue()));
         } else if (message instanceof Seen seen) {
             return Input.write(seen.ends(), out.writeByte(7));
         }
@@ -99,14 +125,22 @@ public sealed interface Message {
     static Message read(ByteReader in) {
         int kind = in.readByte();
         return switch (kind) {
-            case 1 -> new Tick(in.readLong(), in.readLong(), in.readBoolean(), Input.read(in));
+            case 1 ->
+                new Tick(
+                        in.readLong(), in.readLong(), in.readBoolean(), Input.read(in), Point.read(in), Input.read(in));
             case 2 -> new Data(in.readInt(), in.readLong(), in.readBatch());
             case 3 -> new Seal(in.readInt(), in.readInt(), in.readLong());
             case 4 -> new Credit(in.readLong());
             case 5 -> new Keep(in.readText(), in.readLong(), in.readLong());
-            case 6 -> new Done(in.readLong(), in.readLong(), in.readLong(), Input.read(in));
+            case 6 -> new Done(in.readLong(), in.readLong(), in.readLong(), Input.read(in), Point.read(in));
             case 7 -> new Seen(Input.read(in));
             case 8 -> new Gather(in.readAll(in::readText));
+            case 9 -> new Pin(in.readAll(in::readLong));
+            case 10 -> {
+                SortedMap<Integer, Long> before = new TreeMap<>();
+                in.readAll(() -> before.put(in.readInt(), in.readLong()));
+                yield new Forget(before);
+            }
             default -> throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
         };
     }

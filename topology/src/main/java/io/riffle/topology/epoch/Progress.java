@@ -20,11 +20,12 @@ import org.jspecify.annotations.Nullable;
  * All that a bucket remembers beside its arrangements. It is one entry of the store, written with every change.
  *
  * <pre>
- * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold*
+ * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold* sharing
  * closed   = epoch time positions                         positions and the like as {@link Input#write} has them
  * stage    = done node cursor:bytes sealed*               one sealed epoch for each bucket
  * credit   = unconfirmed owed                             one pair for each bucket
  * hold     = sink:text committed n pin*
+ * sharing  = n pin* points points isSpoiled:byte sound    what is taken and being taken, as {@link Point#write} has them
  * </pre>
  */
 public final class Progress {
@@ -66,7 +67,7 @@ public final class Progress {
     /** For each partition, the offset up to which it has been read. */
     public final SortedMap<Input, Long> positions;
 
-    /** The positions of the last complete epoch. */
+    /** The positions of the last epoch that may be read; in bucket 0 also those of the imports. */
     public SortedMap<Input, Long> covered;
 
     /** See {@link Tombstones}. */
@@ -89,6 +90,20 @@ public final class Progress {
 
     /** By sink. */
     public final SortedMap<String, Kept> holds = new TreeMap<>();
+
+    /** The epochs that importers need kept apart. */
+    List<Long> pins = List.of();
+
+    /** What the last complete epoch saw of each import, and what the closed one sees. An importer has no more than one closed. */
+    List<Point> taken = List.of();
+
+    List<Point> taking = List.of();
+
+    /** Whether the closed epoch does not see all that its tick said. See {@link Supply}. */
+    boolean isSpoiled;
+
+    /** If the last complete epoch was spoiled, the last that was not. Else -1. */
+    long sound = -1;
 
     private byte @Nullable [] saved;
 
@@ -116,6 +131,11 @@ public final class Progress {
     /** The last epoch that all stages have stepped. */
     public long complete() {
         return stages.get(stages.size() - 1).done;
+    }
+
+    /** The last epoch that may be read. */
+    long shown() {
+        return sound < 0 ? complete() : sound;
     }
 
     void save(Entries.Writable entries) {
@@ -150,7 +170,8 @@ public final class Progress {
                 hold -> out.writeText(hold.getKey())
                         .writeLong(hold.getValue().committed())
                         .writeAll(hold.getValue().pins(), out::writeLong));
-        return out.toBytes();
+        Point.write(taking, Point.write(taken, out.writeAll(pins, out::writeLong)));
+        return out.writeBoolean(isSpoiled).writeLong(sound).toBytes();
     }
 
     private void read(ByteReader in) {
@@ -174,5 +195,10 @@ public final class Progress {
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             holds.put(in.readText(), new Kept(in.readLong(), new TreeSet<>(in.readAll(in::readLong))));
         }
+        pins = in.readAll(in::readLong);
+        taken = Point.read(in);
+        taking = Point.read(in);
+        isSpoiled = in.readBoolean();
+        sound = in.readLong();
     }
 }

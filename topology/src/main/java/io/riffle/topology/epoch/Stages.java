@@ -53,14 +53,25 @@ final class Stages {
         if (stage.cursor != null || ++stage.node < nodes.get(depth).size()) {
             return OptionalLong.empty();
         }
+        if (isLast(depth)) {
+            complete(epoch, closed);
+        }
         stage.node = 0;
         stage.done = epoch;
-        if (isLast(depth)) {
-            progress.covered = closed.positions();
-            progress.closed.remove(epoch);
-            progress.reported = false;
-        }
         return OptionalLong.of(epoch);
+    }
+
+    private void complete(long epoch, Progress.Closed closed) {
+        if (progress.isSpoiled) {
+            progress.sound = progress.shown();
+            dataflow.blur(epoch);
+        } else {
+            progress.sound = -1;
+            progress.covered = closed.positions();
+        }
+        progress.taken = progress.taking;
+        progress.closed.remove(epoch);
+        progress.reported = false;
     }
 
     boolean isLast(int depth) {

@@ -8,11 +8,12 @@ import io.riffle.kafka.Partition;
 import io.riffle.topology.input.Claim;
 import io.riffle.topology.input.Input;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What it takes to run a view.
@@ -21,6 +22,7 @@ import java.util.TreeMap;
  * @param topicIds the id that each of users' topics had then, which a topic that is made again does not have
  * @param epochBase it is read only at epochs above this, which lie above those of the definitions that it has replaced
  * @param passesOn whether it forgets its rows once its sink has them
+ * @param below what lies under its imports
  */
 public record ViewSpec(
         String id,
@@ -30,7 +32,18 @@ public record ViewSpec(
         Map<String, String> topicIds,
         long epochBase,
         Mode mode,
-        boolean passesOn) {
+        boolean passesOn,
+        Below below) {
+    /**
+     * What a view rests on through its imports, and theirs.
+     *
+     * @param topics the first partition of each that those read
+     * @param epochBase the highest of theirs. Up to that epoch the view may still show definitions that they have replaced
+     */
+    public record Below(List<Input> topics, long epochBase) {
+        public static final Below NOTHING = new Below(List.of(), 0);
+    }
+
     /** Whether a view takes steps. */
     public enum Mode {
         RUNNING,
@@ -47,22 +60,33 @@ public record ViewSpec(
                 .toList();
     }
 
+    /** Those, and the topics that it reads through its imports. */
+    public List<Input> allTopics() {
+        return Stream.concat(topics().stream(), below.topics().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Fresh reads and new sinks want an epoch above this. */
+    public long freshAfter() {
+        return Math.max(epochBase, below.epochBase());
+    }
+
+    /** The bucket that says how far the view has got in a partition. */
     public int bucketOf(Partition partition) {
-        return partition.index() % width(partition.topic());
+        return starts.containsKey(partition.topic()) ? partition.index() % width(partition.topic()) : 0;
     }
 
     private int width(String topic) {
-        return requireNonNull(starts.get(topic)).size();
+        return Math.min(plan.buckets(), requireNonNull(starts.get(topic)).size());
     }
 
     /**
-     * Views of one topic lie in the same tasks, so that one instance fetches each partition. Others are spread. Streams
-     * deals tasks to its threads in turn at first, and in blocks after a restart; steps of the golden ratio spread a
-     * view's buckets over the threads either way.
+     * Streams deals tasks to its threads in turn at first, and in blocks after a restart. Steps of the golden ratio spread
+     * neighbouring slots over the threads either way.
      */
     public int taskOf(int bucket, int tasks) {
-        String anchor = starts.isEmpty() ? id : Collections.min(starts.keySet());
-        long place = (long) anchor.hashCode() * (starts.isEmpty() ? 1 : width(anchor)) + bucket;
+        long place = plan.slots().get(bucket);
         int step = (tasks * 618 + 999) / 1000;
         while (gcd(step, tasks) > 1) {
             step++;
@@ -78,11 +102,10 @@ public record ViewSpec(
     public SortedMap<Input, Long> startsOf(int bucket) {
         SortedMap<Input, Long> offsets = new TreeMap<>();
         for (Input topic : topics()) {
-            if (bucket < width(topic.topic())) {
-                offsets.put(
-                        topic.at(bucket),
-                        requireNonNull(starts.get(topic.topic())).get(bucket));
-            }
+            List<Long> all = requireNonNull(starts.get(topic.topic()));
+            IntStream.range(0, all.size())
+                    .filter(index -> index % width(topic.topic()) == bucket)
+                    .forEach(index -> offsets.put(topic.at(index), all.get(index)));
         }
         return offsets;
     }

@@ -16,6 +16,9 @@ import java.util.stream.IntStream;
  * @param fixed whether the plan is right only for so many
  */
 public record Claim(Input topic, int bucket, int width, boolean fixed, List<Node.Source> sources) {
+    /** Every failure that only a new reading of the topic mends names this statement. */
+    public static final String REMEDY = "CREATE OR REPLACE";
+
     /** Its partitions, among so many. */
     List<Input> inputs(int partitions) {
         return IntStream.iterate(bucket, index -> index < partitions, index -> index + width)

@@ -10,6 +10,7 @@ import io.riffle.state.MemoryEntries;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Imports;
 
 /** A plan of one bucket, run in memory on the calling thread, with no clock and no Kafka. */
 public final class LocalRun {
@@ -18,18 +19,19 @@ public final class LocalRun {
     private long epoch = 1;
 
     /** It may store up to {@code maxBytes}. */
-    public LocalRun(Plan plan, Sizes sizes, long maxBytes) {
+    public LocalRun(Plan plan, Imports imports, Sizes sizes, long maxBytes) {
         this.plan = plan;
         Dataflow.Memory memory =
                 new Dataflow.Memory(new MemoryEntries(maxBytes), new ChunkCache(64L * sizes.chunkBytes()), sizes);
-        this.dataflow = new Dataflow(plan, 0, memory, this::arrive);
+        this.dataflow = new Dataflow(plan, 0, memory, imports, this::arrive);
     }
 
     private void arrive(int bucket, int exchange, long at, Batch rows) {
         dataflow.emit(exchange, at, rows);
     }
 
-    public void input(Node.Source source, Decoder.Decoded rows) {
+    /** Feeds a source or a look-up. */
+    public void input(Node source, Decoder.Decoded rows) {
         dataflow.input(plan.nodes().indexOf(source), epoch, rows);
     }
 

@@ -3,6 +3,7 @@ package io.riffle.topology.operator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.Explain;
+import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
@@ -16,6 +17,9 @@ import io.riffle.state.Sizes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A plan's operators in one bucket, wired together, with their arrangements. */
@@ -49,15 +53,18 @@ public final class Dataflow {
     private final Plan plan;
     private final int bucket;
     private final Memory memory;
+    private final Imports imports;
     private final List<Operator> operators = new ArrayList<>();
     private final List<List<Edge>> consumers = new ArrayList<>();
     private final Arrangements held = new Arrangements();
     private final Arrangement rows;
     private final Arrangement errors;
     private final List<Timer> timers;
+    private @Nullable StoredTable table;
     private Epoch stepping = new Epoch(0, 0, false);
 
-    public Dataflow(Plan plan, int bucket, Memory memory, Sender sender) {
+    public Dataflow(Plan plan, int bucket, Memory memory, Imports imports, Sender sender) {
+        this.imports = imports;
         this.plan = plan;
         this.bucket = bucket;
         this.memory = memory;
@@ -94,7 +101,26 @@ public final class Dataflow {
             return new Upsert(source, wiring);
         } else if (node instanceof Node.Resolve resolve) {
             return Resolve.of(resolve.source(), wiring);
-        } else if (node instanceof Node.Source || node instanceof Node.Union) {
+        } else if (node instanceof Node.Store store) {
+            Optional<Inheritance> heir = operators.stream()
+                    .filter(Inheritance.class::isInstance)
+                    .map(Inheritance.class::cast)
+                    .findFirst();
+            StoredTable stored = new StoredTable(
+                    store.source(),
+                    wiring,
+                    rows,
+                    messages -> heir.map(found -> found.sift(messages)).orElse(messages));
+            table = stored;
+            return new Resolve(wiring, stored);
+        } else if (node instanceof Node.Inherit inherit) {
+            return new Inheritance(inherit, imports, wiring);
+        } else if (node instanceof Node.Import imported) {
+            return new Importer(
+                    imported.probed() ? List.of() : List.of(ImportedHistory.ofRows(plan, imported, 0, imports)),
+                    memory.sizes().sliceRows(),
+                    (batch, epoch) -> wiring.emit(epoch, batch));
+        } else if (node instanceof Node.Source || node instanceof Node.Lookup || node instanceof Node.Union) {
             return Stateless.pass(wiring);
         } else if (node instanceof Node.Constant constant) {
             return new ConstantRows(constant, wiring);
@@ -119,19 +145,36 @@ public final class Dataflow {
         } else if (node instanceof Node.Reduce reduce) {
             return new Reduce(reduce, wiring);
         } else if (node instanceof Node.Join join) {
-            return new Join(join, wiring);
+            return new Join(
+                    join,
+                    wiring,
+                    join.inputs().stream().map(input -> probed(input, join)).toList());
         } else if (node instanceof Node.TopK topK) {
             boolean stateless = topK.form() == Node.TopK.Form.MONOTONIC && topK.stage() == Node.TopK.Stage.BUCKET;
             return stateless
                     ? (port, epoch, batch) -> wiring.emit(epoch, BatchTopK.top(topK, batch))
                     : new TopK(topK, wiring);
         }
-        return new ViewRows(rows, errors);
+        List<ImportedHistory> importedErrors = IntStream.range(0, plan.imports().size())
+                .filter(plan::takesErrorsOf)
+                .mapToObj(from -> ImportedHistory.ofErrors(plan, from, imports))
+                .toList();
+        return new ViewRows(
+                rows,
+                errors,
+                new Importer(
+                        importedErrors, memory.sizes().sliceRows(), (batch, epoch) -> errors.append(epoch, batch)));
+    }
+
+    private Optional<History> probed(int input, Node.Join join) {
+        return plan.nodes().get(input) instanceof Node.Import imported && imported.probed()
+                ? Optional.of(ImportedHistory.ofRows(plan, imported, join.keyWidth(), imports))
+                : Optional.empty();
     }
 
     /** Feeds a source with decoded messages. */
     public void input(int source, long epoch, Decoder.Decoded decoded) {
-        errors.append(epoch, decoded.errors());
+        errors.append(epoch, table == null ? decoded.errors() : Faults.listed(decoded.errors()));
         if (!decoded.rows().isEmpty()) {
             operator(source).accept(0, epoch, decoded.rows());
         }
@@ -168,7 +211,19 @@ public final class Dataflow {
     }
 
     public boolean isMerging() {
-        return held.isMerging();
+        return held.isMerging() || (table != null && table.isForgetting());
+    }
+
+    /** See {@link StoredTable#forget}. The pass goes on with the merges. */
+    public void forgetDeleted(Map<Integer, Long> before) {
+        if (table != null) {
+            table.forget(before);
+        }
+    }
+
+    /** Makes it impossible to read the view at an epoch. */
+    public void blur(long epoch) {
+        rows.blur(epoch);
     }
 
     public boolean isUnsettled() {
@@ -177,6 +232,10 @@ public final class Dataflow {
 
     /** Does a slice of merging in each arrangement that has some to do. */
     public void mergeSlice() {
+        if (table != null && table.isForgetting()) {
+            held.touch(plan.view().input());
+            table.forgetSlice(stepping.number());
+        }
         held.mergeSlice();
     }
 

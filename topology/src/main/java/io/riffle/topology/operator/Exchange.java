@@ -22,7 +22,7 @@ final class Exchange implements Operator {
     Exchange(int id, Node.Exchange node, int buckets, Dataflow.Sender sender) {
         this.id = id;
         this.node = node;
-        this.buckets = buckets;
+        this.buckets = node.targets().isEmpty() ? buckets : node.targets().size();
         this.sender = sender;
     }
 
@@ -35,7 +35,8 @@ final class Exchange implements Operator {
         };
         for (int bucket = 0; bucket < buckets; bucket++) {
             if (!parts.get(bucket).isEmpty()) {
-                sender.send(bucket, id, epoch, parts.get(bucket));
+                sender.send(
+                        node.targets().isEmpty() ? bucket : node.targets().get(bucket), id, epoch, parts.get(bucket));
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.riffle.topology.operator;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
@@ -9,11 +11,13 @@ import io.riffle.core.batch.Seeker;
 import io.riffle.core.plan.Node;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
-import io.riffle.state.RunSet;
 import io.riffle.state.Slice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,15 +25,18 @@ import org.jspecify.annotations.Nullable;
  * plus the right changes with the left side as it is now.
  *
  * <p>A slice takes a range of one side's changes and as many of their matches as make a bounded output. The cursor
- * holds the range by its rows, not by positions, so it stays true when runs merge during a pause.
+ * holds the range by its rows, not by positions, so it stays true when runs merge during a pause. Where the changes
+ * far outnumber the other side, as when a large import is first read, the two swap parts.
  */
 final class Join implements Operator {
     /**
-     * @param last the end of the range of changes, if one is being matched
+     * @param term which of the products is being worked out: even for changes of the left side, and odd for the right's. With
+     *     {@link #SWAPPED} added, the other side drives it
+     * @param last the end of the range of the driving rows, if one is being matched
      * @param matchedUpTo the last row of the other side that has met this range
      */
     private record Cursor(
-            int side,
+            int term,
             @Nullable Batch after,
             @Nullable Batch last,
             @Nullable Batch matchedUpTo) {
@@ -43,7 +50,7 @@ final class Join implements Operator {
 
         byte[] toBytes() {
             return new ByteWriter(64)
-                    .writeLong(side)
+                    .writeLong(term)
                     .writeOptionalBatch(after)
                     .writeOptionalBatch(last)
                     .writeOptionalBatch(matchedUpTo)
@@ -51,81 +58,121 @@ final class Join implements Operator {
         }
     }
 
-    private static final RowOrder ORDER = RowOrder.ASCENDING;
+    private static final int TERMS = 4;
+    private static final int SWAPPED = 16;
+    private static final int SWAP_RATIO = 8;
 
     private final Wiring wiring;
     private final int keyWidth;
-    private final List<Arrangement> sides;
+    private final RowOrder order;
+    private final List<History> sides = new ArrayList<>();
+    private final Map<Integer, Arrangement> own = new TreeMap<>();
 
-    Join(Node.Join node, Wiring wiring) {
+    /** Takes, for each side, the import that is probed in its place, if there is one. */
+    Join(Node.Join node, Wiring wiring, List<Optional<History>> probed) {
         this.wiring = wiring;
         this.keyWidth = node.keyWidth();
-        Layout layout = Layout.ascending(keyWidth);
-        this.sides = List.of(
-                wiring.arrange("left", layout, Wiring.Merging.WHEN_STEPPED),
-                wiring.arrange("right", layout, Wiring.Merging.WHEN_STEPPED));
+        this.order = new RowOrder(node.order());
+        for (int port = 0; port < probed.size(); port++) {
+            int side = port;
+            sides.add(probed.get(side).orElseGet(() -> {
+                Arrangement rows = wiring.arrange(
+                        side == 0 ? "left" : "right", new Layout(order, keyWidth), Wiring.Merging.WHEN_STEPPED);
+                own.put(side, rows);
+                return History.of(rows, order);
+            }));
+        }
     }
 
     @Override
     public void accept(int port, long epoch, Batch batch) {
-        sides.get(port).append(epoch, batch);
+        requireNonNull(own.get(port)).append(epoch, batch);
     }
 
     @Override
     public List<Arrangement> inputs() {
-        return sides;
+        return List.copyOf(own.values());
     }
 
     @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] bytes) {
         Cursor cursor = Cursor.read(bytes);
-        int side = cursor.side();
-        RunSet others = sides.get(1 - side).runs().upTo(side == 0 ? epoch - 1 : epoch);
-        Slice changes = others.isEmpty()
-                ? new Slice(Batch.EMPTY, null)
-                : changes(sides.get(side).runs().at(epoch), cursor);
-        if (!changes.rows().isEmpty()) {
-            Slice matches = others.lookup(
-                    RowOrder.distinctKeys(changes.rows(), keyWidth),
-                    cursor.matchedUpTo(),
-                    wiring.sizes().sliceRows());
-            int taken = emitPairs(epoch, side, changes.rows(), matches.rows());
-            Batch matchedUpTo = taken < matches.rows().size() ? matches.rows().row(taken - 1) : matches.resumeAfter();
-            if (matchedUpTo != null) {
-                return new Cursor(side, cursor.after(), changes.rows().lastRow(), matchedUpTo).toBytes();
+        while (cursor.term() % SWAPPED < TERMS) {
+            Cursor next = slice(epoch, cursor);
+            if (next != null) {
+                return next.toBytes();
             }
+            cursor = new Cursor(cursor.term() % SWAPPED + 1, null, null, null);
         }
-        if (changes.resumeAfter() != null) {
-            return new Cursor(side, changes.resumeAfter(), null, null).toBytes();
-        }
-        return side == 0 ? step(epoch, new Cursor(1, null, null, null).toBytes()) : null;
+        return null;
     }
 
-    /** The next range of changes, or again the one that is being matched. */
-    private Slice changes(RunSet changes, Cursor cursor) {
-        Slice slice = changes.scan(cursor.after(), wiring.sizes().sliceRows());
+    /** Returns null if the cursor's term is done. */
+    private @Nullable Cursor slice(long epoch, Cursor cursor) {
+        int term = cursor.term() % SWAPPED;
+        int side = term % 2;
+        Optional<Part> changes = (term < 2
+                        ? sides.get(side).gained(epoch)
+                        : sides.get(side).lost(epoch))
+                .filter(part -> part.records() > 0);
+        Optional<Part> others = changes.flatMap(unused ->
+                        side == 0 ? sides.get(1).before(epoch) : sides.get(0).now(epoch))
+                .filter(part -> part.records() > 0);
+        if (changes.isEmpty() || others.isEmpty()) {
+            return null;
+        }
+        boolean swapped = cursor.after() == null && cursor.last() == null
+                ? changes.get().records() > SWAP_RATIO * others.get().records()
+                : cursor.term() >= SWAPPED;
+        Cursor from = new Cursor(term + (swapped ? SWAPPED : 0), cursor.after(), cursor.last(), cursor.matchedUpTo());
+        return swapped
+                ? drive(epoch, 1 - side, others.get(), changes.get(), from)
+                : drive(epoch, side, changes.get(), others.get(), from);
+    }
+
+    private @Nullable Cursor drive(long epoch, int side, Part driver, Part others, Cursor cursor) {
+        Slice range = range(driver, cursor);
+        Batch changes = driver.diffs(range.rows());
+        if (!changes.isEmpty()) {
+            Batch keys = RowOrder.distinctKeys(changes, keyWidth);
+            Slice matches = others.runs()
+                    .read(runs -> runs.lookup(
+                            keys, cursor.matchedUpTo(), wiring.sizes().sliceRows()));
+            Batch found = matches.rows();
+            int taken = found.isEmpty()
+                    ? 0
+                    : emitPairs(epoch, side, changes, others.shape().apply(found));
+            Batch matchedUpTo = taken < found.size() ? found.row(taken - 1) : matches.resumeAfter();
+            if (matchedUpTo != null) {
+                return new Cursor(cursor.term(), cursor.after(), range.rows().lastRow(), matchedUpTo);
+            }
+        }
+        return range.resumeAfter() == null ? null : new Cursor(cursor.term(), range.resumeAfter(), null, null);
+    }
+
+    /** The next range of the driving rows, or again the one that is being matched. */
+    private Slice range(Part driver, Cursor cursor) {
+        Slice slice = driver.scan(cursor.after(), wiring.sizes().sliceRows());
         Batch last = cursor.last();
         if (last == null) {
             return slice;
         }
         List<Batch> parts = new ArrayList<>(List.of(slice.rows()));
-        while (slice.resumeAfter() != null && ORDER.compare(slice.resumeAfter(), 0, last, 0) < 0) {
-            slice = changes.scan(slice.resumeAfter(), wiring.sizes().sliceRows());
+        while (slice.resumeAfter() != null && driver.order().compare(slice.resumeAfter(), 0, last, 0) < 0) {
+            slice = driver.scan(slice.resumeAfter(), wiring.sizes().sliceRows());
             parts.add(slice.rows());
         }
         Batch rows = Batch.concat(parts);
-        return new Slice(rows.slice(0, ORDER.upperBound(rows, 0, last, 0)), last);
+        return new Slice(rows.slice(0, driver.order().upperBound(rows, 0, last, 0)), last);
     }
 
     /** Pairs matches with the changes of their key until the slice is full, and returns how many it took. */
     private int emitPairs(long epoch, int side, Batch changes, Batch matches) {
-        if (matches.isEmpty()) {
-            return 0;
-        }
+
         int budget = 4 * wiring.sizes().sliceRows();
         int[] changeRows = new int[Math.min(budget, matches.size())];
         int[] matchRows = new int[changeRows.length];
-        Seeker seeker = new Seeker(ORDER, changes, matches.prefix(keyWidth));
+        Seeker seeker = new Seeker(order, changes, matches.prefix(keyWidth));
         boolean[] continues = RowOrder.continuesKey(matches, keyWidth);
         int pairs = 0;
         int from = 0;
@@ -149,7 +196,7 @@ final class Join implements Operator {
         Batch right = side == 0 ? matches.gather(matchRows, pairs) : changes.gather(changeRows, pairs);
         List<Column> columns = new ArrayList<>(left.columns());
         columns.addAll(right.columns());
-        wiring.emit(epoch, Batch.of(columns, left.diffs().times(right.diffs())));
+        wiring.emit(epoch, Batch.of(columns, left.diffs().times(right.diffs())).withoutZeros());
         return match;
     }
 }

@@ -1,7 +1,6 @@
 package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.Node;
@@ -23,8 +22,7 @@ final class LatestMessages implements Resolve.Resolver {
     private final Arrangement stored;
     private final Truncates truncates;
 
-    /** Whether a key is known to keep to one partition. Else an older message may yet come from one that is behind. */
-    private final boolean forgetsDeleted;
+    private final Node.Source source;
 
     LatestMessages(Node.Source source, Wiring wiring) {
         Table table = source.table();
@@ -32,17 +30,12 @@ final class LatestMessages implements Resolve.Resolver {
         this.layout = new KeyedRows(source);
         this.stored = wiring.arrange(table.name(), Layout.ascending(layout.keyWidth()), Wiring.Merging.ALWAYS);
         this.truncates = new Truncates(layout, wiring);
-        this.forgetsDeleted = table.keysStayInPlace() && !table.isLatestByTimestamp();
+        this.source = source;
     }
 
     @Override
     public void resolve(long epoch, Batch messages) {
-        Column first = messages.column(0);
-        Batch keyed = messages;
-        if (first.mayHaveNulls()) {
-            truncates.add(messages.filter(first::isNull));
-            keyed = messages.filter(row -> !first.isNull(row));
-        }
+        Batch keyed = truncates.takeFrom(messages);
         update(epoch, keyed, keyed);
     }
 
@@ -67,14 +60,14 @@ final class LatestMessages implements Resolve.Resolver {
         if (history.isEmpty()) {
             return;
         }
-        Standing after = new Standing(layout, history, truncates.all(), forgetsDeleted);
+        Standing after = new Standing(source, layout, history, truncates.all());
         // What is stored has a diff of -1 here, and goes if it no longer counts. A new message is stored if it does.
         LongColumn diffs = history.diffs();
         stored.appendRun(epoch, history.filter(row -> after.counts(row) == diffs.get(row) > 0));
         Batch changes = after.rows();
         Batch errors = after.errors();
         if (!old.isEmpty()) {
-            Standing before = new Standing(layout, old, Batch.EMPTY, forgetsDeleted);
+            Standing before = new Standing(source, layout, old, Batch.EMPTY);
             changes = RowOrder.ASCENDING.consolidate(
                     Batch.concat(List.of(changes, before.rows().negate())));
             errors = Batch.concat(List.of(errors, before.errors().negate()));

@@ -6,15 +6,19 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Faults;
+import io.riffle.core.plan.Node;
 import io.riffle.serdes.Effect;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.serdes.Stamps;
+import io.riffle.serdes.Unavailable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +34,10 @@ final class Standing {
     private final BytesColumn errors;
     private final BytesColumn unavailable;
     private final @Nullable Stamps truncates;
+    /** Whether a key is known to keep to one partition. Else an older message may yet come from one that is behind. */
     private final boolean forgetsDeleted;
+
+    private final boolean keepsFaulty;
     private final boolean[] counts;
 
     /** For each key that has a row, the message that gives it. */
@@ -42,14 +49,16 @@ final class Standing {
     private final BitSet failed = new BitSet();
     private int size;
 
-    Standing(KeyedRows layout, Batch messages, Batch truncates, boolean forgetsDeleted) {
+    Standing(Node.Source source, KeyedRows layout, Batch messages, Batch truncates) {
+        this.keepsFaulty = source.spoils() == Node.Source.Spoils.VALUE;
         this.layout = layout;
         this.messages = messages;
         this.stamps = layout.stamps(messages);
         this.errors = layout.errors(messages);
         this.unavailable = layout.unavailable(messages);
         this.truncates = truncates.isEmpty() ? null : layout.stamps(truncates);
-        this.forgetsDeleted = forgetsDeleted;
+        this.forgetsDeleted =
+                source.table().keysStayInPlace() && !source.table().isLatestByTimestamp();
         this.counts = new boolean[messages.size()];
         this.winners = new int[messages.size()];
         this.suppliers = new int[layout.valueCount()][];
@@ -89,6 +98,46 @@ final class Standing {
         return Batch.inserts(columns, size);
     }
 
+    /**
+     * Where bad values spoil only themselves: the message that gives each key its row, with the values that it lacked, and their
+     * faults. It still says which it lacked, which tells it from a message as that was read.
+     */
+    Batch completedMessages() {
+        Batch winning = messages.gather(winners, size);
+        if (!Unavailable.isIn(winning)) {
+            return winning.prefix(winning.columns().size());
+        }
+        List<Column> columns = new ArrayList<>(winning.columns());
+        List<Column> values = rows().columns();
+        for (int value = 0; value < suppliers.length; value++) {
+            columns.set(layout.firstValue() + value, values.get(layout.keyWidth() + value));
+        }
+        BytesColumn.Builder faults = new BytesColumn.Builder(size);
+        IntStream.range(0, size).forEach(row -> faults.append(faultsOf(row)));
+        columns.set(layout.errorColumn(), faults.build());
+        return Batch.inserts(columns, size);
+    }
+
+    private byte[] faultsOf(int row) {
+        SortedMap<Integer, byte[]> faults = Faults.unpack(errors.get(winners[row]));
+        lacking(winners[row]).stream()
+                .filter(value -> supplier(value)[row] >= 0)
+                .forEach(value -> faults.compute(
+                        layout.values().get(value),
+                        (column, unused) ->
+                                Faults.unpack(errors.get(supplier(value)[row])).get(column)));
+        return Faults.pack(faults);
+    }
+
+    /** The messages that count and are not among the {@link #completedMessages} as they are. */
+    Batch otherMessages() {
+        boolean[] others = counts.clone();
+        for (int row = 0; row < size; row++) {
+            others[winners[row]] = unavailable.length(winners[row]) > 0;
+        }
+        return messages.prefix(messages.columns().size()).filter(message -> others[message]);
+    }
+
     /** Where each column of the source lies in the {@link #rows}. */
     List<Integer> output() {
         return layout.output().stream()
@@ -108,7 +157,9 @@ final class Standing {
 
     /** A row that lacks values has an error too, which stands only if no earlier message has them. */
     private boolean hasValues(int message) {
-        return isWholeRow(message) || unavailable.length(message) > 0;
+        return keepsFaulty
+                ? stamps.effect(message) == Effect.PUT && !Faults.spoil(errors.get(message), new BitSet(0))
+                : isWholeRow(message) || unavailable.length(message) > 0;
     }
 
     private BitSet lacking(int message) {
@@ -185,10 +236,11 @@ final class Standing {
             needed.stream().forEach(value -> sources[value] = earlier);
             needed.and(lacking(earlier));
         }
-        if (!hasValues(winner) || !needed.isEmpty()) {
+        if (!keepsFaulty && (!hasValues(winner) || !needed.isEmpty())) {
             failed.set(winner);
             return;
         }
+        needed.stream().forEach(value -> sources[value] = -1);
         lacking(winner).stream().forEach(value -> supplier(value)[size] = sources[value]);
         winners[size++] = winner;
     }

@@ -3,6 +3,7 @@ package io.riffle.topology.operator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.serdes.KeyedRows;
 import java.util.List;
@@ -40,14 +41,18 @@ final class Truncates {
         return all;
     }
 
-    /** Takes later truncates, in which the partition follows the key, and begins a sweep. */
-    void add(Batch truncates) {
-        if (!truncates.isEmpty()) {
-            all = RowOrder.lastOfEachKey(Batch.concat(List.of(all, truncates)), layout.keyWidth() + 1);
-            sweeping = true;
-            sweptTo = null;
-            save();
+    /** Returns the messages that have a key. The others are later truncates, in which the partition follows that, and begin a sweep. */
+    Batch takeFrom(Batch messages) {
+        Column first = messages.column(0);
+        Batch truncates = first.mayHaveNulls() ? messages.filter(first::isNull) : Batch.EMPTY;
+        if (truncates.isEmpty()) {
+            return messages;
         }
+        all = RowOrder.lastOfEachKey(Batch.concat(List.of(all, truncates)), layout.keyWidth() + 1);
+        sweeping = true;
+        sweptTo = null;
+        save();
+        return messages.filter(row -> !first.isNull(row));
     }
 
     boolean isSweeping() {

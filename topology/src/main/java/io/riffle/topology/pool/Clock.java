@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
-import io.riffle.core.plan.Node;
 import io.riffle.core.time.Time;
 import io.riffle.state.Overlay;
 import io.riffle.state.Store;
@@ -16,12 +15,18 @@ import io.riffle.topology.input.Input;
 import io.riffle.topology.read.Cut;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -34,7 +39,8 @@ import org.jspecify.annotations.Nullable;
  * the views that have finished their last step and are not on that cut already, and those step to it as one epoch. So a
  * view that is slow, paused or failing is simply absent from some ticks, and one whose input rests costs nothing.
  *
- * <p>A view that is far behind gets an epoch of its own, which may end before the cut. So equal epochs mean equal cuts.
+ * <p>A view that is far behind gets an epoch of its own, which may end before the cut. So equal epochs mean equal cuts. An importer is listed only
+ * when all that it imports is on the cut or listed with it, and is told at which epochs. Those are pinned until it has gone past.
  *
  * <pre>
  * clock = version:byte sequence epoch firstOfTick time cut seen          under the key 0; each {@link Listing} under 1 and its view
@@ -48,24 +54,8 @@ final class Clock {
     private static final byte LISTING = 1;
     private static final long GATHER_MILLIS = 2000;
 
-    /** A view that the catalog and the clock both know. */
-    private record Known(ViewSpec spec, Listing listing, List<Input> topics, boolean hasTimers) {
-        boolean isIdle() {
-            return listing.isIdle(spec.plan().buckets());
-        }
-
-        boolean runs() {
-            return !listing.retired && spec.mode() == ViewSpec.Mode.RUNNING;
-        }
-
-        long sum(Map<Input, Long> byTopic) {
-            long sum = 0;
-            for (Input topic : topics) {
-                sum += byTopic.getOrDefault(topic, 0L);
-            }
-            return sum;
-        }
-    }
+    /** A query's wish to find some views together. */
+    private record Gathering(long sinceMillis, long untilMillis) {}
 
     private final Pool pool;
     private final Time time;
@@ -73,10 +63,10 @@ final class Clock {
     private final Overlay entries;
     private final SortedMap<String, Listing> listings = new TreeMap<>();
     private final Set<String> unsaved = new TreeSet<>();
-    private final Map<String, Long> gatheredUntilMillis = new HashMap<>();
+    private final Map<List<String>, Gathering> gatherings = new LinkedHashMap<>();
     private SortedMap<Input, Long> cut = new TreeMap<>();
     private final SortedMap<Input, Long> seen = new TreeMap<>();
-    private List<Known> views = List.of();
+    private Map<String, Entrant> views = Map.of();
     private @Nullable Roster roster;
     private long sequence;
     private long epoch;
@@ -138,7 +128,10 @@ final class Clock {
             } else if (message instanceof Message.Seen grown) {
                 see(grown.ends());
             } else if (message instanceof Message.Gather gather) {
-                gather.views().forEach(view -> gatheredUntilMillis.put(view, time.millis() + GATHER_MILLIS));
+                gatherings.merge(
+                        gather.views(),
+                        new Gathering(time.millis(), time.millis() + GATHER_MILLIS),
+                        (first, again) -> new Gathering(first.sinceMillis(), again.untilMillis()));
             }
         }
         dueAtMillis = Math.min(dueAtMillis, tickedAtMillis + pace.tickMillis());
@@ -171,46 +164,50 @@ final class Clock {
         long now = time.millis();
         long wall = Math.max(timeMillis, time.wallMillis());
         Map<Input, Long> ends = sums(seen);
-        gatheredUntilMillis.values().removeIf(until -> until <= now);
-        List<Known> wanting = new ArrayList<>();
-        long shortestStep = Time.NEVER;
-        boolean gathering = false;
-        alarmMillis = Time.NEVER;
-        for (Known view : views.stream().filter(Known::runs).toList()) {
-            Listing listing = view.listing();
-            if (!view.isIdle()) {
-                gathering |= gatheredUntilMillis.containsKey(view.spec().id());
-                if (listing.last > 0 && !listing.alone) {
-                    shortestStep = Math.min(shortestStep, Math.max(listing.tookMillis, now - listing.listedAtMillis));
-                }
-            } else if (listing.last <= view.spec().epochBase()
-                    || listing.read() < view.sum(ends)
-                    || listing.alarmMillis() <= wall) {
-                wanting.add(view);
-            } else {
-                alarmMillis = Math.min(alarmMillis, listing.alarmMillis());
+        gatherings.values().removeIf(gathering -> gathering.untilMillis() <= now);
+        Lineup lineup = new Lineup(views.values(), ends, wall, now, tickedAtMillis + pace.tickMillis(), pace);
+        List<Entrant> listed = lineup.choose(gatherings.entrySet().stream()
+                .map(each -> party(each.getKey(), each.getValue()))
+                .toList());
+        dueAtMillis = lineup.dueAtMillis();
+        alarmMillis = lineup.alarmMillis();
+        if (!listed.isEmpty()) {
+            tick(listed, ends, wall);
+        }
+        List<Letter> letters = pins(new HashSet<>(listed));
+        listed.forEach(view -> letters.addAll(ticksTo(view)));
+        return letters;
+    }
+
+    private Lineup.Party party(List<String> ids, Gathering gathering) {
+        Set<Entrant> members = new LinkedHashSet<>();
+        ids.stream().map(views::get).filter(Objects::nonNull).forEach(view -> members.addAll(view.family));
+        return new Lineup.Party(members, gathering.sinceMillis(), null);
+    }
+
+    /** A view hears what importers need before each of its epochs, since its last one cannot be merged with a later until then; and at rest. */
+    private List<Letter> pins(Set<Entrant> listed) {
+        Map<String, SortedSet<Long>> needs = new HashMap<>();
+        listings.values()
+                .forEach(listing ->
+                        listing.forEachNeed(point -> needs.computeIfAbsent(point.view(), unused -> new TreeSet<>())
+                                .add(point.epoch())));
+        List<Letter> letters = new ArrayList<>();
+        for (Entrant view : views.values()) {
+            Listing listing = view.listing;
+            List<Long> pins = List.copyOf(needs.getOrDefault(view.spec.id(), Collections.emptySortedSet()));
+            long restsAtMillis = listing.listedAtMillis + pace.restMillis() / 2;
+            boolean isStale = !listing.retired && !pins.containsAll(listing.pins);
+            if (listed.contains(view) ? !pins.equals(listing.pins) : isStale && restsAtMillis <= time.millis()) {
+                listing.pins = pins;
+                unsaved.add(view.spec.id());
+                IntStream.range(0, view.spec.plan().buckets())
+                        .forEach(bucket -> letters.add(Letter.of(view.spec.id(), bucket, new Message.Pin(pins))));
+            } else if (isStale) {
+                dueAtMillis = Math.min(dueAtMillis, restsAtMillis);
             }
         }
-        long earliest = tickedAtMillis + pace.tickMillis();
-        dueAtMillis = Time.NEVER;
-        List<Known> listed = new ArrayList<>();
-        for (Known view : wanting) {
-            // Views that step together share their decoding and their commits, and can be read together. So one waits
-            // for others of its speed, and for those that somebody wants to read with it, but no longer than it takes
-            // itself.
-            Listing listing = view.listing();
-            boolean hasCompany = shortestStep <= 2 * listing.tookMillis
-                    || (gathering && gatheredUntilMillis.containsKey(view.spec().id()));
-            long until = hasCompany && !listing.alone
-                    ? Math.max(earliest, listing.idleAtMillis + listing.tookMillis)
-                    : earliest;
-            if (until > now) {
-                dueAtMillis = Math.min(dueAtMillis, until);
-            } else {
-                listed.add(view);
-            }
-        }
-        return listed.isEmpty() ? List.of() : tick(listed, ends, wall);
+        return letters;
     }
 
     private void follow(Roster current) {
@@ -222,23 +219,13 @@ final class Clock {
                 listings.keySet().stream().filter(current.wasDropped()).toList();
         dropped.forEach(listings::remove);
         unsaved.addAll(dropped);
-        List<Known> known = new ArrayList<>();
-        listings.forEach((id, listing) -> {
-            Roster.Member member = current.members().get(id);
-            if (member != null) {
-                ViewSpec spec = member.spec();
-                known.add(new Known(
-                        spec,
-                        listing,
-                        spec.topics(),
-                        spec.plan().nodes().stream().anyMatch(Node.Timer.class::isInstance)));
-                if (spec.mode() == ViewSpec.Mode.RETIRED && !listing.retired) {
-                    listing.retired = true;
-                    unsaved.add(id);
-                }
+        views = Entrant.all(current, listings);
+        for (Entrant view : views.values()) {
+            if (view.spec.mode() == ViewSpec.Mode.RETIRED && !view.listing.retired) {
+                view.listing.retired = true;
+                unsaved.add(view.spec.id());
             }
-        });
-        views = known;
+        }
         if (!dropped.isEmpty() && views.size() == listings.size()) {
             Set<Input> read = current.members().values().stream()
                     .flatMap(member -> member.spec().topics().stream())
@@ -256,45 +243,50 @@ final class Clock {
         return sums;
     }
 
-    private List<Letter> tick(List<Known> listed, Map<Input, Long> ends, long wall) {
+    private void tick(List<Entrant> listed, Map<Input, Long> ends, long wall) {
         cut = new TreeMap<>(seen);
         timeMillis = wall;
         awaited = true;
         tickedAtMillis = time.millis();
         dueAtMillis = tickedAtMillis + pace.tickMillis();
-        listed.forEach(view -> epoch = Math.max(epoch, view.spec().epochBase()));
+        listed.forEach(view -> epoch = Math.max(epoch, view.spec.freshAfter()));
         firstOfTick = epoch + 1;
         long shared = ++epoch;
-        List<Letter> letters = new ArrayList<>();
-        for (Known view : listed) {
-            Listing listing = view.listing();
-            // One that has just caught up is not far behind for long, however much has come meanwhile.
-            boolean caughtUp = listing.alone && listing.read() >= listing.target;
+        for (Entrant view : listed) {
+            Listing listing = view.listing;
+            listing.alone = view.isFarBehind(ends, pace);
             listing.target = view.sum(ends);
-            listing.alone = !caughtUp && listing.target - listing.read() > pace.farOffsets();
             listing.last = listing.alone ? ++epoch : shared;
+            listing.imports = view.latestImports();
             listing.listedAtMillis = tickedAtMillis;
-            unsaved.add(view.spec().id());
-            letters.addAll(lettersTo(view));
+            unsaved.add(view.spec.id());
         }
-        return letters;
     }
 
-    private List<Letter> lettersTo(Known view) {
+    private List<Letter> ticksTo(Entrant view) {
         List<SortedMap<Input, Long>> targets = Stream.<SortedMap<Input, Long>>generate(TreeMap::new)
-                .limit(view.spec().plan().buckets())
+                .limit(view.spec.plan().buckets())
                 .toList();
-        for (Input topic : view.topics()) {
+        SortedMap<Input, Long> below = new TreeMap<>();
+        for (Input topic : view.spec.allTopics()) {
             cut.subMap(topic, topic.at(Integer.MAX_VALUE))
-                    .forEach((input, offset) ->
-                            targets.get(view.spec().bucketOf(input.partition())).put(input, offset));
+                    .forEach((input, offset) -> (view.topics.contains(topic)
+                                    ? targets.get(view.spec.bucketOf(input.partition()))
+                                    : below)
+                            .put(input, offset));
         }
-        Listing listing = view.listing();
+        Listing listing = view.listing;
         return IntStream.range(0, targets.size())
                 .mapToObj(bucket -> Letter.of(
-                        view.spec().id(),
+                        view.spec.id(),
                         bucket,
-                        new Message.Tick(listing.last, timeMillis, listing.alone, targets.get(bucket))))
+                        new Message.Tick(
+                                listing.last,
+                                timeMillis,
+                                listing.alone,
+                                targets.get(bucket),
+                                listing.imports,
+                                bucket == 0 ? below : new TreeMap<>())))
                 .toList();
     }
 
@@ -331,19 +323,9 @@ final class Clock {
 
     /** What readers may know once all that has been saved is committed. */
     Cut cut() {
-        Map<Input, Long> sums = sums(cut);
         Map<String, Long> levels = new HashMap<>();
-        for (Known view : views) {
-            Listing listing = view.listing();
-            boolean isLevel = view.isIdle()
-                    ? listing.read() == view.sum(sums) && listing.alarmMillis() > timeMillis
-                    : !listing.alone
-                            && listing.target == view.sum(sums)
-                            && (listing.last >= firstOfTick || !view.hasTimers());
-            if (isLevel && listing.last > view.spec().epochBase()) {
-                levels.put(view.spec().id(), listing.last);
-            }
-        }
+        Entrant.level(views.values(), sums(cut), timeMillis, firstOfTick)
+                .forEach(view -> levels.put(view.spec.id(), view.listing.last));
         return new Cut(sequence, epoch, cut, new TreeMap<>(seen), levels);
     }
 }

@@ -4,20 +4,23 @@ import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.time.Time;
 import io.riffle.topology.epoch.Message;
+import io.riffle.topology.epoch.Point;
+import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /**
  * What the clock knows of one view. It is one entry of the clock's.
  *
  * <pre>
- * listing = version:byte last target alone:byte retired:byte n (bucket epoch read alarm)*
+ * listing = version:byte last target alone:byte retired:byte points n pin* n (bucket epoch read alarm points)*
  * </pre>
  */
 final class Listing {
     private static final int VERSION = 1;
 
-    private record Word(long epoch, long read, long alarmMillis) {}
+    private record Word(long epoch, long read, long alarmMillis, List<Point> imported) {}
 
     /** The last epoch that the view was given, or 0. */
     long last;
@@ -30,6 +33,12 @@ final class Listing {
 
     /** Stays, so that a clock on an instance that has not heard of it yet gives the view no further epoch. */
     boolean retired;
+
+    /** What it was told to see of its imports in that epoch. */
+    List<Point> imports = List.of();
+
+    /** The epochs that its buckets were last told to keep apart. */
+    List<Long> pins = List.of();
 
     long listedAtMillis;
     long idleAtMillis;
@@ -47,25 +56,29 @@ final class Listing {
         target = in.readLong();
         alone = in.readBoolean();
         retired = in.readBoolean();
+        imports = Point.read(in);
+        pins = in.readAll(in::readLong);
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            buckets.put(in.readInt(), new Word(in.readLong(), in.readLong(), in.readLong()));
+            buckets.put(in.readInt(), new Word(in.readLong(), in.readLong(), in.readLong(), Point.read(in)));
         }
     }
 
     byte[] toBytes() {
         ByteWriter out = new ByteWriter(64).writeByte(VERSION).writeLong(last).writeLong(target);
-        out.writeBoolean(alone).writeBoolean(retired);
+        Point.write(imports, out.writeBoolean(alone).writeBoolean(retired)).writeAll(pins, out::writeLong);
         return out.writeAll(
                         buckets.entrySet(),
-                        bucket -> out.writeLong(bucket.getKey())
-                                .writeLong(bucket.getValue().epoch())
-                                .writeLong(bucket.getValue().read())
-                                .writeLong(bucket.getValue().alarmMillis()))
+                        bucket -> Point.write(
+                                bucket.getValue().imported(),
+                                out.writeLong(bucket.getKey())
+                                        .writeLong(bucket.getValue().epoch())
+                                        .writeLong(bucket.getValue().read())
+                                        .writeLong(bucket.getValue().alarmMillis())))
                 .toBytes();
     }
 
     void hear(int bucket, Message.Done done, long nowMillis) {
-        buckets.put(bucket, new Word(done.epoch(), done.read(), done.alarmMillis()));
+        buckets.put(bucket, new Word(done.epoch(), done.read(), done.alarmMillis(), done.imported()));
         idleAtMillis = nowMillis;
         tookMillis = last > 0 && isIdle(buckets.size()) ? nowMillis - listedAtMillis : tookMillis;
     }
@@ -76,6 +89,24 @@ final class Listing {
             idle &= word.epoch() >= last;
         }
         return idle;
+    }
+
+    /** Whether a bucket has ended the last epoch without seeing all that it was told to. */
+    boolean isSpoiled() {
+        for (Word word : buckets.values()) {
+            if (word.epoch() >= last && !word.imported().equals(imports)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Gives the epochs of other views that this one may still read. */
+    void forEachNeed(Consumer<Point> need) {
+        if (!retired) {
+            imports.forEach(need);
+            buckets.values().forEach(word -> word.imported().forEach(need));
+        }
     }
 
     /** For an idle view: the sum of its positions. */

@@ -8,6 +8,7 @@ import io.riffle.core.time.Time;
 import io.riffle.state.Store;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.Supply;
 import io.riffle.topology.epoch.ViewSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +51,23 @@ public final class Task implements AutoCloseable {
     private final Map<Address, Tenant> tenants = new LinkedHashMap<>();
     /** Those that have mail or will be due, in the order of their turns. */
     private final Set<Tenant> awake = new LinkedHashSet<>();
+
+    /** Those that wait for an import, with its id. */
+    private final Map<Tenant, String> waiting = new LinkedHashMap<>();
+
+    private final Supply.Neighbours neighbours = new Supply.Neighbours() {
+        @Override
+        public @Nullable ViewSpec spec(String view) {
+            Roster.Member member = roster.members().get(view);
+            return member == null ? null : member.spec();
+        }
+
+        @Override
+        public @Nullable Bucket bucket(String view, int bucket) {
+            Tenant tenant = tenants.get(new Address(view, bucket));
+            return tenant == null ? null : tenant.bucket();
+        }
+    };
 
     /** The buckets of dropped views, each with the key from which it still has entries. */
     private final SortedMap<Address, byte[]> doomed = new TreeMap<>();
@@ -91,12 +110,13 @@ public final class Task implements AutoCloseable {
     }
 
     private Tenant tenant(Address address) {
-        return tenants.computeIfAbsent(address, unused -> new Tenant(pool, address, store));
+        return tenants.computeIfAbsent(address, unused -> new Tenant(pool, address, store, neighbours));
     }
 
     private void follow() {
         if (roster != pool.roster()) {
             roster = pool.roster();
+            rouse(view -> true);
             for (Roster.Member member : roster.members().values()) {
                 ViewSpec spec = member.spec();
                 for (int bucket = 0; bucket < spec.plan().buckets(); bucket++) {
@@ -210,13 +230,31 @@ public final class Task implements AutoCloseable {
     }
 
     private void run(Tenant tenant, OptionalLong workUntilMillis) {
+        Bucket before = tenant.bucket();
+        long complete = before == null ? -1 : before.complete();
         Bucket.Output output = tenant.run(workUntilMillis);
+        Bucket after = tenant.bucket();
+        waiting.compute(tenant, (unused, old) -> after == null ? null : after.awaited());
+        if (after != null && after.complete() != complete) {
+            rouse(tenant.address().view()::equals);
+        }
         if (tenant.apply()) {
             pool.noteWork(tenant.address().view());
         }
         urgent |= output.urgent();
         note(tenant);
         output.letters().forEach(letter -> route(requireNonNull(tenant.spec()), letter));
+    }
+
+    private void rouse(Predicate<String> hasMoved) {
+        waiting.entrySet().removeIf(waiter -> {
+            boolean goesOn = hasMoved.test(waiter.getValue());
+            if (goesOn) {
+                waiter.getKey().rouse();
+                note(waiter.getKey());
+            }
+            return goesOn;
+        });
     }
 
     private void note(Tenant tenant) {

@@ -13,7 +13,9 @@ import io.riffle.state.Store;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.epoch.Letter;
+import io.riffle.topology.epoch.Supply;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Claim;
 import io.riffle.topology.operator.Dataflow;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -42,6 +44,7 @@ final class Tenant implements AutoCloseable {
 
     private final Pool pool;
     private final Address address;
+    private final Supply.Neighbours neighbours;
     private final Time time;
     private final Overlay entries;
     private final Entries committed;
@@ -58,7 +61,8 @@ final class Tenant implements AutoCloseable {
     private long dueAtMillis = Time.NEVER;
     private long pauseMillis = FIRST_PAUSE_MILLIS;
 
-    Tenant(Pool pool, Address address, Store store) {
+    Tenant(Pool pool, Address address, Store store, Supply.Neighbours neighbours) {
+        this.neighbours = neighbours;
         this.pool = pool;
         this.address = address;
         this.time = pool.resources().time();
@@ -98,7 +102,13 @@ final class Tenant implements AutoCloseable {
         }
     }
 
-    /** Has an open bucket look at its topics again. */
+    /** Null while it is not open. */
+    @Nullable
+    Bucket bucket() {
+        return bucket;
+    }
+
+    /** Has an open bucket look at its topics and imports again. */
     void rouse() {
         dueAtMillis = bucket == null ? dueAtMillis : 0;
     }
@@ -133,7 +143,8 @@ final class Tenant implements AutoCloseable {
             bucket = new Bucket(
                     view.spec(),
                     address.bucket(),
-                    new Bucket.Setting(time, resources.pace(), pool.inputs(), view.state(), memory, pool::isShared));
+                    new Bucket.Setting(
+                            time, resources.pace(), pool.inputs(), view.state(), memory, neighbours, pool::isShared));
             unpublished = bucket.state(committed);
         }
         return bucket;
@@ -169,12 +180,12 @@ final class Tenant implements AutoCloseable {
         } else {
             open.receive(mail);
             open.sinks().stream().filter(wasDropped).forEach(open::release);
-            place.note(open.isInEpoch(), 0);
+            place.note(open.isInEpoch() && open.awaited() == null, 0);
             standsBack = place.standsBack();
             if (!standsBack) {
                 long startedAt = time.millis();
                 workUntilMillis.ifPresent(open::work);
-                place.note(open.isInEpoch(), time.millis() - startedAt);
+                place.note(open.isInEpoch() && open.awaited() == null, time.millis() - startedAt);
             }
         }
         Bucket.Output output = open.flush();
@@ -236,8 +247,13 @@ final class Tenant implements AutoCloseable {
         SqlException cause = error instanceof SqlException known
                 ? known
                 : SqlState.INTERNAL_ERROR.error("%s", error).causedBy(error);
+        boolean isNamed = cause == error;
+        if (view.spec().plan().storedSource().isPresent() && cause.detail().contains(Claim.REMEDY)) {
+            cause = cause.state()
+                    .error("%s (for a table, that of any view on it, or an ALTER TABLE ... SET)", cause.detail());
+        }
         if (!cause.detail().equals(failure)) {
-            LOG.error("\"{}\" is failing: {}", view.spec().name(), cause.detail(), cause == error ? null : error);
+            LOG.error("\"{}\" is failing: {}", view.spec().name(), cause.detail(), isNamed ? null : error);
         }
         failure = cause.detail();
         view.state().fail(address.bucket(), cause);

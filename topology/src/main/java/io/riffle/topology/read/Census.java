@@ -5,6 +5,7 @@ import io.riffle.topology.operator.Dataflow;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A view's rows and errors at its epoch, and the sizes of its arrangements over all buckets. */
 public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) {
@@ -20,6 +21,19 @@ public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) 
             errors += bucket.errors().upTo(epoch).copies();
         }
         return new Census(rows, errors, List.copyOf(usage.values()));
+    }
+
+    /** With an index of the view among its arrangements. */
+    public Census withIndex(String name, Census index) {
+        Dataflow.Usage usage = new Dataflow.Usage(
+                "index " + name,
+                "Index",
+                index.arrangements.stream().mapToLong(Dataflow.Usage::records).sum(),
+                index.bytes());
+        return new Census(
+                rows,
+                errors,
+                Stream.concat(arrangements.stream(), Stream.of(usage)).toList());
     }
 
     public long bytes() {

@@ -52,10 +52,10 @@ public record Cut(
         return cut;
     }
 
-    /** The offsets of the partitions that a view reads. */
+    /** The offsets of the partitions that a view reads, itself or through its imports. */
     public Map<Partition, Long> offsetsOf(ViewSpec view) {
         Map<Partition, Long> found = new HashMap<>();
-        for (Input topic : view.topics()) {
+        for (Input topic : view.allTopics()) {
             offsets.subMap(topic, topic.at(Integer.MAX_VALUE))
                     .forEach((input, offset) -> found.put(input.partition(), offset));
         }

@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.kafka.Partition;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Input;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +58,7 @@ public final class Cuts {
             try {
                 views.forEach(view -> held.add(view.follow(deadline)));
                 Cut cut = await(candidate -> fits(candidate, views, held, ends), deadline.within(ROUND));
-                if (cut != null) {
-                    views.forEach(view -> view.awaitEpoch(epochOf(view, cut), deadline));
+                if (cut != null && views.stream().allMatch(view -> view.comesToShow(epochOf(view, cut), deadline))) {
                     return new Leases(
                             cut,
                             views.stream()
@@ -93,9 +94,10 @@ public final class Cuts {
     private static boolean covers(Cut cut, ViewState view, Map<Partition, Long> ends) {
         ViewSpec spec = view.spec();
         Map<Partition, Long> offsets = cut.offsetsOf(spec);
-        return epochOf(view, cut) > 0
+        Set<String> topics = spec.allTopics().stream().map(Input::topic).collect(Collectors.toSet());
+        return epochOf(view, cut) > spec.freshAfter()
                 && ends.entrySet().stream()
-                        .filter(end -> spec.starts().containsKey(end.getKey().topic()))
+                        .filter(end -> topics.contains(end.getKey().topic()))
                         .allMatch(end -> offsets.getOrDefault(end.getKey(), 0L) >= end.getValue());
     }
 

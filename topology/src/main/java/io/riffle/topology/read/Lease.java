@@ -6,9 +6,11 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.time.Deadline;
 import io.riffle.state.RunGoneException;
 import io.riffle.state.RunSet;
+import io.riffle.state.Runs;
 import io.riffle.state.Sizes;
 import io.riffle.state.Slice;
 import io.riffle.topology.epoch.BucketState;
+import io.riffle.topology.operator.Imports;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -63,12 +65,26 @@ public final class Lease implements AutoCloseable {
         return read(state -> runs(Part.ROWS, state), reader);
     }
 
+    /** The view at this epoch, for a one-off query to import. */
+    public Imports.Version version() {
+        return new Imports.Version(view.spec().id(), view(), epoch, runsOf(Part.ROWS), runsOf(Part.ERRORS));
+    }
+
+    private Runs runsOf(Part part) {
+        return new Runs() {
+            @Override
+            public <T> T read(Function<RunSet, T> reader) {
+                return Lease.this.read(state -> runs(part, state), reader);
+            }
+        };
+    }
+
     /** Some of the rows that start with a key and follow a row. A key of no columns starts every row. */
     public Slice slice(Part part, Batch key, @Nullable Batch after, int maxRows) {
         return read(state -> runs(part, state), runs -> slice(runs, key, after, maxRows));
     }
 
-    static Slice slice(RunSet runs, Batch key, @Nullable Batch after, int maxRows) {
+    public static Slice slice(RunSet runs, Batch key, @Nullable Batch after, int maxRows) {
         return key.columns().isEmpty() ? runs.scan(after, maxRows) : runs.lookup(key, after, maxRows);
     }
 

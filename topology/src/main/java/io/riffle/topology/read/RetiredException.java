@@ -4,7 +4,7 @@ package io.riffle.topology.read;
 public final class RetiredException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    RetiredException(String name) {
+    public RetiredException(String name) {
         super("\"" + name + "\" was replaced");
     }
 }

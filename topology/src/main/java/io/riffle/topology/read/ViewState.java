@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -53,6 +54,8 @@ public final class ViewState implements Bucket.Observer {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final Traffic traffic = new Traffic();
     private volatile ViewSpec spec;
+    private volatile List<ViewState> above = List.of();
+    private @Nullable String failureBelow;
     private long changes;
     private @Nullable SqlException closed;
 
@@ -128,7 +131,25 @@ public final class ViewState implements Bucket.Observer {
 
     /** Why the view fails, here or elsewhere. */
     public synchronized Optional<String> failure() {
+        return failureOfItsOwn().or(() -> Optional.ofNullable(failureBelow));
+    }
+
+    /** The same, unless it is only that something which it imports is failing. */
+    public synchronized Optional<String> failureOfItsOwn() {
         return ownFailure().or(placement::peerFailure);
+    }
+
+    /** Sets or clears the reason why something that it imports does not advance. */
+    public synchronized void failBelow(@Nullable String cause) {
+        if (!Objects.equals(cause, failureBelow)) {
+            failureBelow = cause;
+            wakeAll();
+        }
+    }
+
+    /** Sets the views that import it, directly or not, and whose input its messages therefore are. */
+    public void feed(List<ViewState> importers) {
+        above = importers;
     }
 
     private Optional<String> ownFailure() {
@@ -181,7 +202,12 @@ public final class ViewState implements Bucket.Observer {
     }
 
     @Override
-    public synchronized void took(Messages messages) {
+    public void took(Messages messages) {
+        count(messages);
+        above.forEach(importer -> importer.count(messages));
+    }
+
+    private synchronized void count(Messages messages) {
         traffic.took(messages);
     }
 
@@ -244,11 +270,17 @@ public final class ViewState implements Bucket.Observer {
     /** Waits for an epoch that holds all messages before some offsets. */
     public synchronized void awaitOffsets(Map<Partition, Long> offsets, Deadline deadline) {
         List<BucketState> states = awaitMove(deadline, "has not caught up with its input yet", () -> lag(offsets) == 0);
-        awaitEpoch(states.stream().mapToLong(BucketState::epoch).max().orElseThrow(), deadline);
+        awaitEpoch(states.stream().mapToLong(BucketState::epoch).reduce(spec.freshAfter() + 1, Math::max), deadline);
     }
 
     public synchronized void awaitEpoch(long epoch, Deadline deadline) {
         awaitMove(deadline, "has not reached epoch " + epoch + " yet", () -> epoch() >= epoch);
+    }
+
+    /** Waits for an epoch, and returns whether that can be read. One that was {@linkplain Supply spoiled} cannot. */
+    synchronized boolean comesToShow(long epoch, Deadline deadline) {
+        return awaitMove(deadline, "has not reached epoch " + epoch + " yet", () -> epoch() >= epoch).stream()
+                .allMatch(bucket -> bucket.rows().separates(epoch));
     }
 
     /** Throws unless the view is going on. */

@@ -78,7 +78,7 @@ final class Trial {
         time = timeline.new Process(timeline::millis);
         insertOnly = envelope == Table.Envelope.APPEND;
         List<Integer> key = insertOnly ? List.of() : List.of(0);
-        add(new Node.Source(new Table("t", FIELDS, key, key, envelope, "t", BUCKETS), List.of(1, 2, 3), List.of()));
+        add(new Node.Source(new Table("t", FIELDS, key, key, envelope, "t", BUCKETS), List.of(1, 2, 3)));
     }
 
     Random random() {
@@ -152,7 +152,8 @@ final class Trial {
                 Map.of(),
                 0,
                 ViewSpec.Mode.RUNNING,
-                false);
+                false,
+                ViewSpec.Below.NOTHING);
         view = new ViewState(spec, time);
         Resources resources = new Resources(
                 cluster,

@@ -1,0 +1,96 @@
+package io.riffle.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Imported;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.state.Runs;
+import io.riffle.state.Sizes;
+import io.riffle.state.Slice;
+import io.riffle.topology.local.LookupReader;
+import io.riffle.topology.operator.ImportedColumns;
+import io.riffle.topology.operator.Imports;
+import io.riffle.topology.read.Lease;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The arrangements that a one-off query reads, at the epochs that it has leased.
+ *
+ * @param leases by the id of what keeps each
+ * @param recent writes to lay over the table that they are of
+ */
+record StoredInputs(
+        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent) implements Imports {
+    private Imports.Version version(int from) {
+        return requireNonNull(leases.get(plan.imports().get(from).id())).version();
+    }
+
+    /** The query's own errors fail it, so it is shown none of these; they are {@linkplain #errors counted apart}. */
+    @Override
+    public Change of(int from) {
+        Imports.Version whole = version(from);
+        Runs none = whole.errors().map(errors -> errors.after(whole.epoch()));
+        return new Change(null, new Imports.Version(whole.id(), whole.view(), whole.epoch(), whole.rows(), none));
+    }
+
+    void read(Node.Lookup lookup, Consumer<Batch> sink) {
+        Imported imported = plan.imports().get(lookup.from());
+        RecentWrites writes = recent != null && recent.tableId().equals(imported.id()) ? recent : null;
+        LookupReader reader = new LookupReader(
+                lookup,
+                imported,
+                version(lookup.from()),
+                writes == null ? UnaryOperator.identity() : writes::notReplaced,
+                sink);
+        reader.read();
+        if (writes != null && !writes.latest().isEmpty()) {
+            reader.give(writes.rows());
+        }
+    }
+
+    /** Takes what says of a relation's name whether its errors count. Throws if a table has errors and no row, which would pass for empty. */
+    InputErrors errors(Predicate<String> counts) {
+        InputErrors all = InputErrors.NONE;
+        for (int from = 0; from < plan.imports().size(); from++) {
+            Imported imported = plan.imports().get(from);
+            if (plan.takesErrorsOf(from) && counts.test(imported.relation())) {
+                Imports.Version version = version(from);
+                all = all.plus(
+                        version.view().faults() == null
+                                ? version.errors().read(InputErrors::of)
+                                : ofTable(imported, version));
+            }
+        }
+        return all;
+    }
+
+    private static InputErrors ofTable(Imported table, Imports.Version version) {
+        InputErrors errors =
+                version.errors().read(listed -> InputErrors.of(listed, ImportedColumns.used(version.view(), table)));
+        if (errors.count() > 0 && !hasRow(table, version)) {
+            throw OneRun.unreadable(table.relation(), errors.sample(), 0);
+        }
+        return errors;
+    }
+
+    private static boolean hasRow(Imported table, Imports.Version version) {
+        ImportedColumns columns = new ImportedColumns(version.view(), table, List.of(), 0, false);
+        Batch after = null;
+        do {
+            Batch from = after;
+            Slice slice = version.rows().read(runs -> runs.scan(from, Sizes.DEFAULT.chunkRows()));
+            if (!slice.rows().isEmpty() && columns.of(slice.rows()).diffs().total() > 0) {
+                return true;
+            }
+            after = slice.resumeAfter();
+        } while (after != null);
+        return false;
+    }
+}

@@ -1,0 +1,92 @@
+package io.riffle.topology.operator;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.plan.Faults;
+import io.riffle.core.plan.Imported;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.state.RunSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/**
+ * The rows or the errors of an import.
+ *
+ * @param part gives those of one version
+ */
+record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version, Part> part) implements History {
+    /** Takes the width of the key of the join that probes them, or 0. */
+    static ImportedHistory ofRows(Plan plan, Node.Import node, int keyWidth, Imports imports) {
+        Imported imported = plan.imports().get(node.from());
+        boolean keepsFaults = plan.view().faults() != null;
+        Map<String, ImportedColumns> ofDefinition = new HashMap<>();
+        return new ImportedHistory(
+                () -> imports.of(node.from()),
+                version -> new Part(
+                        version.rows(),
+                        new RowOrder(version.view().order()),
+                        ofDefinition.computeIfAbsent(
+                                version.id(),
+                                id -> new ImportedColumns(
+                                        version.view(), imported, node.columns(), keyWidth, keepsFaults))::of));
+    }
+
+    /** An index keeps its table's errors as they are listed there. Any other importer takes those that concern it. */
+    static ImportedHistory ofErrors(Plan plan, int from, Imports imports) {
+        return new ImportedHistory(() -> imports.of(from), version -> {
+            boolean picks = version.view().faults() != null && plan.view().faults() == null;
+            return new Part(
+                    version.errors(),
+                    RowOrder.ASCENDING,
+                    errors -> picks
+                            ? Faults.errorsOf(
+                                    errors,
+                                    ImportedColumns.used(
+                                            version.view(), plan.imports().get(from)))
+                            : errors);
+        });
+    }
+
+    @Override
+    public Optional<Part> before(long epoch) {
+        return Optional.ofNullable(change.get().before()).map(part);
+    }
+
+    @Override
+    public Optional<Part> now(long epoch) {
+        return Optional.ofNullable(change.get().now()).map(part);
+    }
+
+    @Override
+    public Optional<Part> gained(long epoch) {
+        Imports.Version before = change.get().before();
+        Imports.Version now = change.get().now();
+        if (before == null || now == null || !areAlike(before, now)) {
+            return now(epoch);
+        }
+        Part all = part.apply(now);
+        UnaryOperator<RunSet> difference = before.id().equals(now.id())
+                ? runs -> runs.after(before.epoch())
+                : runs -> runs.plus(part.apply(before).runs().read(old -> old.recounted(Batch::negate)));
+        return Optional.of(new Part(all.runs().map(difference), all.order(), all.shape()));
+    }
+
+    @Override
+    public Optional<Part> lost(long epoch) {
+        Imports.Version before = change.get().before();
+        Imports.Version now = change.get().now();
+        return before == null || (now != null && areAlike(before, now))
+                ? Optional.empty()
+                : Optional.of(part.apply(before).negated());
+    }
+
+    private static boolean areAlike(Imports.Version one, Imports.Version other) {
+        return one.id().equals(other.id())
+                || one.view().over(0).equals(other.view().over(0));
+    }
+}
