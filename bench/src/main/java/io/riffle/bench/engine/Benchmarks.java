@@ -17,6 +17,9 @@ public final class Benchmarks {
     private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.<String, Benchmark>ofEntries(
             Map.entry("many-views", ManyViews::run),
             Map.entry("neighbours", Neighbours::run),
+            Map.entry("shared-table", Sharing::table),
+            Map.entry("indexes", Sharing::indexes),
+            Map.entry("chain", Sharing::chain),
             Map.entry("upgrade", Upgrade::run),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),

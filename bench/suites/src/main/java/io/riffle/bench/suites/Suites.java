@@ -15,6 +15,7 @@ import java.util.Optional;
 public final class Suites {
     private static final String USAGE = """
             usage: generated QUERIES [FIRST_SEED]   random queries; a seed stands for ten
+                   graphs QUERIES [FIRST_SEED]      the same on views that are built on views, and replaced
                    windows QUERIES                  random window functions over long partitions
                    functions COMBINATIONS           each function on up to so many combinations of edge values
                    logic EVERY[+SKIP] NAME...       every n-th query of sqllogictest's files that start with a name,
@@ -26,7 +27,7 @@ public final class Suites {
     public static void main(String[] arguments) throws IOException, SQLException {
         String line = String.join(" ", arguments);
         if (!line.matches(
-                "generated \\d{1,9}( \\d{1,9})?|(functions|windows) [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
+                "(generated|graphs) \\d{1,9}( \\d{1,9})?|(functions|windows) [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
             System.err.println(USAGE);
             System.exit(2);
         }
@@ -40,9 +41,12 @@ public final class Suites {
         boolean passed;
         try (Postgres postgres = new Postgres(programs.orElseThrow())) {
             passed = switch (arguments[0]) {
-                case "generated" ->
+                case "generated", "graphs" ->
                     generated(
-                            postgres, Integer.parseInt(arguments[1]), rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
+                            postgres,
+                            arguments[0].equals("graphs"),
+                            Integer.parseInt(arguments[1]),
+                            rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
                 case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
                 case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
                 case "logic" -> {
@@ -79,11 +83,16 @@ public final class Suites {
         return differences.isEmpty();
     }
 
-    private static boolean generated(Postgres postgres, int queries, long firstSeed) throws SQLException {
+    private static boolean generated(Postgres postgres, boolean asGraphs, int queries, long firstSeed)
+            throws SQLException {
         Comparison comparison = new Comparison(postgres);
         for (long seed = firstSeed; comparison.queries() < queries; seed++) {
             int known = comparison.differences().size();
-            comparison.round(seed);
+            if (asGraphs) {
+                comparison.graph(seed);
+            } else {
+                comparison.round(seed);
+            }
             comparison.differences().stream().skip(known).forEach(System.out::println);
         }
         System.out.println(comparison);
