@@ -59,6 +59,7 @@ final class Followers {
         return factsHold
                 || (again.nodes().equals(plan.nodes())
                         && again.slots().equals(plan.slots())
+                        && again.placements().containsAll(plan.placements())
                         && again.imports().stream().map(Imported::id).toList().equals(ids));
     }
 

@@ -82,6 +82,16 @@ class ViewsOnViewsTest extends EngineCases {
     }
 
     @Test
+    void aViewIsBuiltAgainIfItsRowsWouldComeToLieElsewhereThanItSays() {
+        engine.execute("""
+                CREATE MATERIALIZED VIEW twice AS SELECT account, 2 * n AS n FROM spent;
+                CREATE OR REPLACE MATERIALIZED VIEW spent AS SELECT DISTINCT ON (account) account, amount AS n FROM (SELECT * FROM payments LIMIT 100) p;
+                CREATE MATERIALIZED VIEW joined AS SELECT account FROM twice JOIN payments USING (account)""");
+
+        assertThat(rows("SELECT count(*) FROM joined")).isEqualTo("[[10]]");
+    }
+
+    @Test
     void aReplacedDefinitionStaysUntilAPausedImporterHasTakenTheDifference() {
         engine.execute(
                 "CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM spent; SELECT * FROM total; ALTER MATERIALIZED VIEW total PAUSE");

@@ -74,7 +74,7 @@ final class Instance implements Hazards, PeerLink {
                 3,
                 Path.of(System.getProperty("java.io.tmpdir"), "riffle-simulation-" + UUID.randomUUID()));
         Resources resources = new Resources(
-                cluster, Registry.NONE, new ChunkCache(1 << 14), world.sizes, world.pace, world.fetchBytes);
+                cluster, Registry.NONE, new ChunkCache(world.cacheBytes), world.sizes, world.pace, world.fetchBytes);
         long startedAt = process.millis();
         MemoryHost host = new MemoryHost(cluster, address);
         Job sessionTimeout = process.job("session timeout", Job.Kind.QUICK, () -> {

@@ -39,6 +39,7 @@ final class Oracle {
         for (Messages.Plain message : world.broker.read(CATALOG, position, Integer.MAX_VALUE)) {
             if (message.value() != null && new String(message.key(), UTF_8).matches("[0-9a-f]{16}")) {
                 Entry entry = Entry.read(message.value());
+
                 histories.computeIfAbsent(entry.id(), id -> new ArrayList<>()).add(entry);
                 live.compute(entry.id(), (id, before) -> entry.isLive() ? entry : null);
                 texts.computeIfAbsent(entry.id(), id -> textsFor(entry));

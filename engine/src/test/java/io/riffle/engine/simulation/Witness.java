@@ -132,6 +132,7 @@ final class Witness {
                 .isEqualTo(offset));
         Query.of(view.relation().sql()).ifPresent(query -> {
             Bag expected = world.oracle.answer(state.spec().id(), epoch, cut);
+
             answers.put(new Moment(name, epoch), expected);
             read(view, buckets, epoch)
                     .ifPresent(rows ->

@@ -28,6 +28,8 @@ final class World {
     final Sizes sizes;
     final Pace pace;
     final long fetchBytes;
+    /** All or nothing, since the cache chooses what to evict by a chance of its own. */
+    final long cacheBytes;
 
     /** Divides how often small faults strike. */
     final int calm;
@@ -55,6 +57,7 @@ final class World {
                 5 + random.nextInt(60),
                 200 << random.nextInt(8));
         fetchBytes = 1000 << random.nextInt(8);
+        cacheBytes = random.nextInt(3) == 0 ? 0 : Integer.MAX_VALUE;
         calm = 1 << random.nextInt(4);
         instances = IntStream.range(0, 1 + random.nextInt(3))
                 .mapToObj(index -> new Instance(this, "host-" + index))
