@@ -4,8 +4,11 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.riffle.engine.simulation.Simulation;
 import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.LongStream;
 import org.slf4j.LoggerFactory;
 
@@ -15,9 +18,11 @@ final class Simulations {
 
     static void run(long first, int count) {
         ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.OFF);
+        Queue<String> failures = new ConcurrentLinkedQueue<>();
         List<Simulation.Outcome> outcomes = LongStream.range(first, first + count)
                 .parallel()
-                .mapToObj(Simulation::run)
+                .boxed()
+                .flatMap(seed -> attempt(seed, failures).stream())
                 .toList();
         SortedMap<String, Long> faults = new TreeMap<>();
         outcomes.forEach(outcome -> outcome.faults().forEach((kind, times) -> faults.merge(kind, times, Long::sum)));
@@ -28,5 +33,16 @@ final class Simulations {
                 outcomes.stream().mapToLong(Simulation.Outcome::readsTogether).sum(),
                 faults.values().stream().mapToLong(Long::longValue).sum(),
                 faults);
+        Rig.check(failures.size() + " failed", "0 failed");
+    }
+
+    private static Optional<Simulation.Outcome> attempt(long seed, Queue<String> failures) {
+        try {
+            return Optional.of(Simulation.run(seed));
+        } catch (AssertionError e) {
+            failures.add(String.valueOf(e.getMessage()));
+            Rig.report("%s", e.getMessage());
+            return Optional.empty();
+        }
     }
 }

@@ -48,6 +48,9 @@ record Aftermath(World world, Witness witness, Users users) {
         assertThat(world.instances).allMatch(Instance::answers);
         Instance instance = world.pick(world.instances);
         Engine engine = instance.engine();
+        hasLostInput(engine.rowsOf(engine.schema().find(Feeds.ACCOUNTS).orElseThrow())
+                .orElseThrow()
+                .state());
         for (Running view : engine.views()) {
             String name = view.relation().name();
             if (view.phase(Optional.empty()).equals("paused")) {
@@ -87,17 +90,18 @@ record Aftermath(World world, Witness witness, Users users) {
         return world.oracle.answer(view.spec().id(), Long.MAX_VALUE, world.feeds.ends());
     }
 
-    /** A view may fail for good only if its input has expired before it read that. */
+    /** A view or a table may fail for good only if its input has expired before it read that, or with something below it that does. */
     private boolean hasLostInput(ViewState view) {
         if (view.failure()
                 .filter(cause -> cause.contains("has lost messages that the view had not read"))
                 .isEmpty()) {
             return false;
         }
+        if (view.failureOfItsOwn().isEmpty()) {
+            return true;
+        }
         Map<Partition, Long> starts = new HashMap<>(world.feeds.ends());
-        starts.keySet()
-                .removeIf(partition -> view.spec().allTopics().stream()
-                        .noneMatch(input -> input.topic().equals(partition.topic())));
+        starts.keySet().removeIf(partition -> !view.spec().starts().containsKey(partition.topic()));
         starts.replaceAll((partition, end) -> world.broker.start(partition));
         assertThat(view.lag(starts)).as("what %s has lost", view.spec().name()).isPositive();
         return true;
