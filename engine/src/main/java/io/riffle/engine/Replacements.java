@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import io.riffle.topology.input.Claim;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -29,8 +30,7 @@ record Replacements(
                 .filter(entry -> entry.life().root().equals(root)
                         && isSame(entry, create)
                         && works(entry)
-                        && failure(entry).isEmpty())
-                .isPresent()) {
+                        && !isStuck(root)).isPresent()) {
             return;
         }
         Rebuild.LossCheck check = create.allowsTruncated() ? (input, entry, plan) -> {} : ExpiredInput::refuseLoss;
@@ -108,7 +108,7 @@ record Replacements(
         return catalog.findById(building.life().root());
     }
 
-    /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later; so does a table that fails. */
+    /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later. So does, for good, a group that is stuck. */
     void refuseIfBeingReplaced(Entry entry, String ownRoot) {
         Lineage lineage = schema.lineage();
         for (Entry building : catalog.entries(Entry.Role.BUILDING)) {
@@ -117,13 +117,17 @@ record Replacements(
                             || lineage.namesUnder(entry).contains(building.name())
                             || lineage.namesUnder(building).contains(entry.name()))) {
                 if (upgraded(building).isEmpty()
-                        && (building.relation().table() == null
-                                || failure(building).isEmpty())) {
+                        && !isStuck(building.life().root())) {
                     throw stillCatchingUp(building);
                 }
                 catalog.put(cancelled(building.life().root()));
             }
         }
+    }
+
+    /** Whether one of a group has lost its place in a topic, so that they can never take over. */
+    private boolean isStuck(String root) {
+        return group(root).stream().flatMap(entry -> failure(entry).stream()).anyMatch(cause -> cause.contains(Claim.REMEDY));
     }
 
     static SqlException stillCatchingUp(Entry building) {
