@@ -1,5 +1,4 @@
 package io.riffle.engine;
-import io.riffle.topology.input.Claim;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -9,6 +8,7 @@ import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
+import io.riffle.topology.input.Claim;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +27,9 @@ record Replacements(
     void begin(Entry standing, Command.CreateView create) {
         String root = standing.name();
         if (catalog.find(root, Entry.Role.BUILDING)
-                .filter(entry -> entry.life().root().equals(root)
-                        && isSame(entry, create)
-                        && works(entry)
-                        && !isStuck(root)).isPresent()) {
+                .filter(entry ->
+                        entry.life().root().equals(root) && isSame(entry, create) && works(entry) && !isStuck(root))
+                .isPresent()) {
             return;
         }
         Rebuild.LossCheck check = create.allowsTruncated() ? (input, entry, plan) -> {} : ExpiredInput::refuseLoss;
@@ -116,8 +115,7 @@ record Replacements(
                     && (building.name().equals(entry.name())
                             || lineage.namesUnder(entry).contains(building.name())
                             || lineage.namesUnder(building).contains(entry.name()))) {
-                if (upgraded(building).isEmpty()
-                        && !isStuck(building.life().root())) {
+                if (upgraded(building).isEmpty() && !isStuck(building.life().root())) {
                     throw stillCatchingUp(building);
                 }
                 catalog.put(cancelled(building.life().root()));
@@ -126,8 +124,10 @@ record Replacements(
     }
 
     /** Whether one of a group has lost its place in a topic, so that they can never take over. */
-    private boolean isStuck(String root) {
-        return group(root).stream().flatMap(entry -> failure(entry).stream()).anyMatch(cause -> cause.contains(Claim.REMEDY));
+    boolean isStuck(String root) {
+        return group(root).stream()
+                .flatMap(entry -> failure(entry).stream())
+                .anyMatch(cause -> cause.contains(Claim.REMEDY));
     }
 
     static SqlException stillCatchingUp(Entry building) {

@@ -67,6 +67,15 @@ final class Switchover {
 
     private void switchIfCaughtUp(String root) {
         List<Entry> group = replacements.group(root);
+        // A view shows its replacement's failure, but that of a table would stay unseen if its ALTER no longer waits.
+        if (group.stream()
+                        .anyMatch(entry ->
+                                entry.name().equals(root) && entry.relation().table() != null)
+                && replacements.isStuck(root)) {
+            catalog.change(() ->
+                    catalog.put(replacements.group(root).equals(group) ? replacements.cancelled(root) : List.of()));
+            return;
+        }
         List<Running> views =
                 group.stream().flatMap(entry -> plans.find(entry.id()).stream()).toList();
         boolean leads = views.isEmpty() || views.get(0).state().leads();

@@ -67,7 +67,7 @@ record TableChanges(Catalog catalog, Replacements replacements) {
             }
             deadline.time().sleep(10);
         }
-        next.ifPresent(building -> refuseIfDropped(building, "another statement has ended that"));
+        next.ifPresent(building -> refuseIfDropped(building, "it lost its place in its topic, or was dropped"));
     }
 
     private void refuseIfDropped(Entry building, String why) {
