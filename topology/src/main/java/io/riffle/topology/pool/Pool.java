@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** What the tasks of one generation of a pool share on one instance. */
 public final class Pool implements AutoCloseable {
@@ -29,7 +30,7 @@ public final class Pool implements AutoCloseable {
     private final AtomicLong misfits = new AtomicLong();
     private volatile Roster roster = Roster.EMPTY;
     private volatile Runnable onChange = () -> {};
-    private volatile String lastWorker = "";
+    private volatile @Nullable ViewSpec lastWorker;
     private volatile long sharedUntilMillis;
 
     /** Takes what throws unless the catalog, read to its end, still has this generation running. */
@@ -95,11 +96,17 @@ public final class Pool implements AutoCloseable {
         checkCurrent.run();
     }
 
-    void noteWork(String view) {
-        if (!view.equals(lastWorker)) {
-            sharedUntilMillis = lastWorker.isEmpty() ? 0 : resources.time().millis() + SHARED_MILLIS;
-            lastWorker = view;
+    /** A table and a view that imports it are no neighbours, since the one is mostly there for the other. */
+    void noteWork(ViewSpec view) {
+        ViewSpec last = lastWorker;
+        if (last != null && !last.id().equals(view.id()) && !serves(last, view) && !serves(view, last)) {
+            sharedUntilMillis = resources.time().millis() + SHARED_MILLIS;
         }
+        lastWorker = view;
+    }
+
+    private static boolean serves(ViewSpec table, ViewSpec view) {
+        return table.plan().storedSource().isPresent() && view.plan().isImporterOf(table.id());
     }
 
     boolean isShared() {

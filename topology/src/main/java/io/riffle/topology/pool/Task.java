@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SortedMap;
@@ -239,7 +240,7 @@ public final class Task implements AutoCloseable {
             rouse(tenant.address().view()::equals);
         }
         if (tenant.apply()) {
-            pool.noteWork(tenant.address().view());
+            Optional.ofNullable(tenant.spec()).ifPresent(pool::noteWork);
         }
         urgent |= output.urgent();
         note(tenant);
