@@ -20,6 +20,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
@@ -193,18 +194,16 @@ public final class Speed {
     private double riffle(Workload workload, String output, long rows) throws Exception {
         try (RiffleProcess server = rig.server("4g")) {
             Client client = server.client();
-            for (Workload.Input input : workload.inputs()) {
-                client.sql("CREATE TABLE %s (%s%s) WITH (topic = '%s')"
-                        .formatted(
-                                input.name(),
-                                input.columns(),
-                                input.key().isEmpty() ? "" : ", PRIMARY KEY (" + input.key() + ")",
-                                input.topic()));
-            }
-            // Flink's planning is not timed either.
+            // Flink's planning is not timed either. A table with a key is read as soon as it is made, so these have
+            // none.
+            createTables(client, workload, false);
             client.sql("EXPLAIN " + workload.query());
+            client.sql(workload.inputs().stream()
+                    .map(Workload.Input::name)
+                    .collect(Collectors.joining(", ", "DROP TABLE ", "")));
             long before = rig.brokerBytes();
             long start = System.nanoTime();
+            createTables(client, workload, true);
             long end;
             if (workload.key().isEmpty()) {
                 client.sql("CREATE VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', envelope = 'append')"
@@ -229,6 +228,17 @@ public final class Speed {
             server.stop();
             return seconds;
         }
+    }
+
+    private static void createTables(Client client, Workload workload, boolean withKeys) {
+        client.sql(workload.inputs().stream()
+                .map(input -> "CREATE TABLE %s (%s%s) WITH (topic = '%s')"
+                        .formatted(
+                                input.name(),
+                                input.columns(),
+                                !withKeys || input.key().isEmpty() ? "" : ", PRIMARY KEY (" + input.key() + ")",
+                                input.topic()))
+                .collect(Collectors.joining(";")));
     }
 
     private double flink(FlinkScript script, String[] variant, Path directory) throws Exception {
