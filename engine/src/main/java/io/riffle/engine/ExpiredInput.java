@@ -43,7 +43,7 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
             Table table = reader.table();
             Optional<String> loss = allows(reader)
                     ? Optional.empty()
-                    : heldElsewhere(entry, plan, reader).or(() -> lostBeginning(entry, plan, reader));
+                    : heldElsewhere(entry, plan, reader, true).or(() -> lostBeginning(entry, plan, reader));
             if (loss.isPresent()) {
                 throw SqlState.DATA_EXCEPTION.error(
                         "\"%s\" would miss rows of table \"%s\": %s. To accept this, %srun ALTER TABLE %s SET (allow_truncated = true)",
@@ -60,10 +60,11 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
         }
     }
 
-    /** For a plan that is to take a view's place unasked, so that no consent to a loss counts. */
+    /** For a plan that is to take a view's place unasked, so that no consent to a loss counts. Nor does the topic's
+     * retention, since messages can be deleted before their time. */
     void refuseAnyLoss(Entry entry, Plan plan) {
         for (Reader reader : readers(entry, plan)) {
-            heldElsewhere(entry, plan, reader).ifPresent(loss -> {
+            heldElsewhere(entry, plan, reader, false).ifPresent(loss -> {
                 throw SqlState.DATA_EXCEPTION.error("%s", loss);
             });
         }
@@ -100,7 +101,7 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
     }
 
     /** Looks at what the entry replaces or takes in, with all that is below that, unless the plan imports it. */
-    private Optional<String> heldElsewhere(Entry entry, Plan plan, Reader reader) {
+    private Optional<String> heldElsewhere(Entry entry, Plan plan, Reader reader, boolean trustsRetention) {
         Set<String> imported = lineage.below(plan).stream().map(Entry::id).collect(Collectors.toSet());
         return Stream.concat(
                         Stream.of(entry.name()),
@@ -110,12 +111,12 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
                 .filter(standing -> standing.relation().plan() != null)
                 .flatMap(standing -> lineage.family(standing).stream())
                 .filter(holder -> !imported.contains(holder.id()))
-                .flatMap(holder -> heldOnlyBy(holder, reader).stream())
+                .flatMap(holder -> heldOnlyBy(holder, reader, trustsRetention).stream())
                 .findFirst();
     }
 
     /** Says which messages a reader lacks, if something that stands still has their rows. */
-    private Optional<String> heldOnlyBy(Entry holder, Reader reader) {
+    private Optional<String> heldOnlyBy(Entry holder, Reader reader, boolean trustsRetention) {
         Table table = reader.table();
         String topic = table.topic();
         List<Long> before = holder.starts().get(topic);
@@ -134,10 +135,11 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
             why = Optional.of("topic \"%s\" is compacted, and may have lost messages".formatted(topic));
         } else {
             List<Integer> cut = new Starts(cluster).cut(table, starts, before);
-            Predicate<Node.Source> holdsLost = each -> each.table().topic().equals(topic) && needsLost(held, each, cut);
+            Predicate<Node.Source> holdsLost =
+                    each -> each.table().topic().equals(topic) && needsLost(held, each, cut, trustsRetention);
             why = cut.stream()
                     .findFirst()
-                    .filter(partition -> needsLost(reader.entry().plan(), reader.source(), cut)
+                    .filter(partition -> needsLost(reader.entry().plan(), reader.source(), cut, trustsRetention)
                             && held.sources().stream().anyMatch(holdsLost))
                     .map(partition -> Starts.describeCut(table, starts, partition));
         }
@@ -146,7 +148,7 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
     }
 
     /** Whether the messages that some partitions have lost may still bear on a plan's view. */
-    private boolean needsLost(Plan plan, Node.Source source, List<Integer> cut) {
+    private boolean needsLost(Plan plan, Node.Source source, List<Integer> cut, boolean trustsRetention) {
         Table table = source.table();
         return table.envelope() != Table.Envelope.APPEND
                 || plan.rememberedSources().contains(source)
@@ -154,7 +156,9 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
                         .canDoWithoutLost(
                                 new Starts(cluster).oldestMessages(table.topic(), new Starts(cluster).of(table)),
                                 cut,
-                                cluster.retention(table.topic()).age(),
+                                trustsRetention
+                                        ? cluster.retention(table.topic()).age()
+                                        : Optional.empty(),
                                 Instant.ofEpochMilli(cluster.time().wallMillis()));
     }
 }

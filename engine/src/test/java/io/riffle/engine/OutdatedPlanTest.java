@@ -8,6 +8,7 @@ import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -50,6 +52,28 @@ class OutdatedPlanTest {
     @MethodSource("queries")
     void retractionsThatMatchAreNoErrors(String query) {
         assertThat(afterDeletingAll(query.formatted(100), query.formatted(100))).isEqualTo(new Content(0, List.of()));
+    }
+
+    @Test
+    void aViewIsKeptIfMessagesThatItStillCountsWereDeletedBeforeTheirTime() {
+        TestEngine engine = new TestEngine(TestEngine.TINY, 0, Optional.empty());
+        engine.broker().createTopic("t", 1, Map.of("retention.ms", "604800000", "retention.bytes", "-1"));
+        engine.execute("""
+                CREATE TABLE t (at timestamptz METADATA FROM 'timestamp') WITH (topic = 't');
+                CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM t WHERE at > now() - interval '1 hour'""");
+        IntStream.range(0, 3)
+                .forEach(each -> engine.produce("t", 0, System.currentTimeMillis(), null, "{}".getBytes(UTF_8)));
+        engine.execute("SELECT * FROM v");
+        engine.broker().truncate(new Partition("t", 0), 2);
+        Entry entry = engine.engine().view("v").entry();
+        Plan outdated = new Plan(1, entry.plan().buckets(), entry.plan().nodes());
+
+        engine.produce("_riffle-catalog", 0, entry.id().getBytes(UTF_8), PlanJson.write(entry.withPlan(outdated)));
+        engine.timeline().runFor(10_000);
+
+        assertThat(Answers.rows(engine, "SELECT * FROM v")).isEqualTo("[[3]]");
+        assertThat(engine.engine().outdated(engine.engine().view("v")).orElseThrow())
+                .contains("has lost the messages");
     }
 
     private static Content afterDeletingAll(String asItWas, String asItIs) {
