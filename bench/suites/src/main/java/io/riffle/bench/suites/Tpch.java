@@ -47,7 +47,9 @@ final class Tpch {
             for (String view : statements.subList(0, statements.size() - 1)) {
                 both(view);
             }
-            both("CREATE MATERIALIZED VIEW q" + query + " AS " + statements.get(statements.size() - 1));
+            String view = "VIEW q" + query + " AS " + statements.get(statements.size() - 1);
+            postgres.execute("CREATE " + view);
+            engine.execute("CREATE MATERIALIZED " + view);
         }
         insert(key -> key % 3 != 0);
         compare("two thirds inserted", queries);
