@@ -1,4 +1,5 @@
 package io.riffle.state;
+import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
@@ -17,6 +18,9 @@ final class RunScan {
 
     /** How many rows of a slice are looked at to find where to cut it. */
     private static final int SAMPLES = 512;
+
+    /** Of more runs than this, many rows are likely to cancel, and the slice must be cut within their chunks. */
+    private static final int MAX_SWEPT_RUNS = 12;
 
     /** A run, and its first chunk that has rows still to read. */
     private record Lane(RunSet.Member member, RunStore.Bounds bounds, int start) {
@@ -68,6 +72,31 @@ final class RunScan {
         return new Slice(runs > 1 ? order.consolidate(rows) : rows, earlier == null ? end : earlier);
     }
 
+    /** See {@link RunSet#sweep}. Only a chunk that the slice begins or ends in needs all its columns, to be cut. */
+    Slice sweep(IntPredicate wanted) {
+        if (lanes.size() > MAX_SWEPT_RUNS) {
+            return read();
+        }
+        Batch end = endOfChunks();
+        List<Batch> pieces = new ArrayList<>();
+        for (Lane lane : lanes) {
+            RunSet.Member member = lane.member();
+            for (int chunk = lane.start(), stop = stop(lane, end); chunk < stop; chunk++) {
+                boolean isCut = (after != null && order.compare(lane.bounds().firsts(), chunk, after, 0) <= 0)
+                        || (end != null && order.compare(lane.bounds().lasts(), chunk, end, 0) > 0);
+                pieces.add(member.recount().apply(isCut
+                        ? order.between(member.store().chunk(member.run(), chunk), after, end).masked(wanted)
+                        : member.store().chunkOnce(member.run(), chunk, wanted)));
+            }
+        }
+        return new Slice(Batch.concat(pieces), end);
+    }
+
+    /** The first of a run's chunks that lies beyond the slice. */
+    private int stop(Lane lane, @Nullable Batch end) {
+        return end == null ? lane.member().run().chunks() : order.upperBound(lane.bounds().firsts(), lane.start(), end, 0);
+    }
+
     /** Null if all that is left makes one slice. */
     private @Nullable Batch endOfChunks() {
         long left = 0;
@@ -106,9 +135,7 @@ final class RunScan {
 
     private void read(Lane lane, @Nullable Batch end, List<Batch> pieces) {
         RunSet.Member member = lane.member();
-        int stop = end == null
-                ? member.run().chunks()
-                : order.upperBound(lane.bounds().firsts(), lane.start(), end, 0);
+        int stop = stop(lane, end);
         for (int chunk = lane.start(); chunk < stop; chunk++) {
             boolean readAgain = end != null && chunk == stop - 1;
             Batch all = readAgain

@@ -1,4 +1,5 @@
 package io.riffle.state;
+import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
@@ -138,6 +139,14 @@ public final class RunSet {
     /** About {@code maxRows} stored rows that follow a row, or all the rows that start with a key. */
     public Slice scan(@Nullable Batch after, int maxRows) {
         return new RunScan(members, layout.order(), after, maxRows).read();
+    }
+
+    /**
+     * As {@link #scan}, for a reader that adds the rows up itself and needs only some columns. The rows of different runs may come
+     * one after the other, unsummed, and other columns may hold zeros.
+     */
+    public Slice sweep(@Nullable Batch after, int maxRows, IntPredicate wanted) {
+        return new RunScan(members, layout.order(), after, maxRows).sweep(wanted);
     }
 
     /** The next few rows that a walk from a key meets, in the runs' own order. It goes on from the slice's end, which it leaves out. */

@@ -1,4 +1,6 @@
 package io.riffle.state;
+import io.riffle.core.batch.BatchCodec;
+import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
@@ -85,6 +87,13 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         return (found == null ? load(key) : found).get(0);
     }
 
+    /** The same, {@linkplain Batch#masked masked}. */
+    Batch chunkOnce(Run run, int index, IntPredicate wanted) {
+        EntryKey key = key(run, EntryKey.Part.CHUNK, index);
+        List<Batch> found = cache.get(owner, key);
+        return found == null ? load(key, wanted).get(0) : found.get(0).masked(wanted);
+    }
+
     /** The filters of a page's chunks, as the diffs of batches. */
     List<Batch> filters(Run run, int page) {
         return cached(key(run, EntryKey.Part.FILTERS, page), this::load);
@@ -135,6 +144,10 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
     }
 
     private List<Batch> load(EntryKey key) {
+        return load(key, column -> true);
+    }
+
+    private List<Batch> load(EntryKey key, IntPredicate wanted) {
         byte[] value = entries.get(key.toBytes());
         if (value == null) {
             throw new RunGoneException("the store has no " + key);
@@ -142,7 +155,7 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         ByteReader in = new ByteReader(value);
         List<Batch> batches = new ArrayList<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            batches.add(in.readBatch());
+            batches.add(BatchCodec.read(in, wanted));
         }
         return batches;
     }

@@ -75,6 +75,7 @@ class ArrangementTest {
             }
             RunSet runs = arrangement.runs();
             assertHolds(after -> runs.scan(after, 8), Rows.counts(appended, KINDS));
+ assertSweep(runs, random.nextInt(KINDS.size()), appended);
             assertHolds(
                     after -> runs.at(newest).scan(after, 8),
                     Rows.counts(appended.subList(before, appended.size()), KINDS));
@@ -86,6 +87,20 @@ class ArrangementTest {
         }
         RunSet old = arrangement.runs().upTo(pinned);
         assertHolds(after -> old.scan(after, 8), Rows.counts(atPinned, KINDS));
+    }
+
+    private static void assertSweep(RunSet runs, int wanted, List<Batch> appended) {
+        List<Batch> slices = new ArrayList<>();
+        Batch after = null;
+        do {
+            Slice slice = runs.sweep(after, 8, column -> column == wanted);
+            slices.add(slice.rows());
+            after = slice.resumeAfter();
+        } while (after != null);
+        Function<List<Batch>, Map<List<String>, Long>> sum = batches -> Rows.counts(
+                batches.stream().filter(rows -> !rows.isEmpty()).map(rows -> rows.project(List.of(wanted))).toList(),
+                List.of(KINDS.get(wanted)));
+        assertThat(sum.apply(slices)).isEqualTo(sum.apply(appended));
     }
 
     private static void assertLookups(RunSet runs, Batch keys, Map<List<String>, Long> all) {

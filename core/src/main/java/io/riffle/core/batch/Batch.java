@@ -69,6 +69,17 @@ public record Batch(List<Column> columns, List<Column> counts) {
         return withColumns(indexes.stream().map(columns::get).toList());
     }
 
+    /** With zeros in the place of the columns that are not wanted. */
+    public Batch masked(IntPredicate wanted) {
+        List<Column> kept = new ArrayList<>(columns);
+        for (int column = 0; column < kept.size(); column++) {
+            if (!wanted.test(column)) {
+                kept.set(column, LongColumn.constant(0, size()));
+            }
+        }
+        return withColumns(kept);
+    }
+
     /** The first columns alone, each row once. */
     public Batch prefix(int width) {
         return inserts(columns.subList(0, width), size());

@@ -1,4 +1,5 @@
 package io.riffle.core.batch;
+import java.util.function.IntPredicate;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,8 +43,13 @@ public final class BatchCodec {
     }
 
     static Batch read(ByteReader in) {
+        return read(in, column -> true);
+    }
+
+    /** Passes over the columns that are not wanted, which then hold zeros. */
+    public static Batch read(ByteReader in, IntPredicate wanted) {
         int size = in.expectVersion("a batch", VERSION).readInt();
-        return new Batch(readColumns(size, in), readColumns(size, in));
+        return new Batch(readColumns(size, in, wanted), readColumns(size, in, count -> true));
     }
 
     private static void writeColumns(List<Column> columns, ByteWriter out) {
@@ -63,18 +69,37 @@ public final class BatchCodec {
         }
     }
 
-    private static List<Column> readColumns(int size, ByteReader in) {
+    private static List<Column> readColumns(int size, ByteReader in, IntPredicate wanted) {
         List<Column> columns = new ArrayList<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             Storage storage = STORAGES[in.readByte()];
-            columns.add(
-                    switch (storage) {
-                        case LONG -> readPacked(size, readNulls(size, in), in);
-                        case BYTES -> readBytes(size, in);
-                        case NUMERIC, INT128, FLOAT_SUM -> CompositeColumn.of(storage, readColumns(size, in));
-                    });
+            columns.add(wanted.test(columns.size()) ? readColumn(storage, size, in) : skipColumn(storage, size, in));
         }
         return columns;
+    }
+
+    private static Column readColumn(Storage storage, int size, ByteReader in) {
+        return switch (storage) {
+            case LONG -> readPacked(size, readNulls(size, in), in);
+            case BYTES -> readBytes(size, in);
+            case NUMERIC, INT128, FLOAT_SUM -> CompositeColumn.of(storage, readColumns(size, in, part -> true));
+        };
+    }
+
+    private static Column skipColumn(Storage storage, int size, ByteReader in) {
+        if (storage == Storage.LONG || storage == Storage.BYTES) {
+            in.skip(in.readBoolean() ? (size + 7) / 8 : 0);
+            long base = in.readLong();
+            int width = in.readByte();
+            if (storage == Storage.LONG) {
+                in.skip(size * width);
+            } else {
+                in.skip(Math.toIntExact(base * size + in.sumPacked(size, width)));
+            }
+        } else {
+            readColumns(size, in, part -> false);
+        }
+        return LongColumn.constant(0, size);
     }
 
     private static void writeNulls(Column column, ByteWriter out) {

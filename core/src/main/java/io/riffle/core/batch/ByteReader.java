@@ -138,4 +138,18 @@ public final class ByteReader {
         position = at;
         return values;
     }
+
+    /** Passes over packed values, and returns their sum without the base. */
+    long sumPacked(int size, int width) {
+        int start = skip(size * width);
+        long sum = 0;
+        for (int place = 0; place < width; place++) {
+            long digits = 0;
+            for (int at = start + place; at < position; at += width) {
+                digits += bytes[at] & 0xFF;
+            }
+            sum += digits << (8 * place);
+        }
+        return sum;
+    }
 }

@@ -47,6 +47,11 @@ public final class ImportedColumns {
         return used;
     }
 
+    /** Whether {@link #of} looks at a stored column. */
+    boolean reads(int place) {
+        return places.contains(place) || (faults != null && place == faults);
+    }
+
     /** A row for each stored one. Those that are left out have a diff of zero. */
     public Batch of(Batch stored) {
         Batch rows = stored.project(places);

@@ -25,15 +25,17 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
         Imported imported = plan.imports().get(node.from());
         boolean keepsFaults = plan.view().faults() != null;
         Map<String, ImportedColumns> ofDefinition = new HashMap<>();
-        return new ImportedHistory(
-                () -> imports.of(node.from()),
-                version -> new Part(
-                        version.rows(),
-                        new RowOrder(version.view().order()),
-                        ofDefinition.computeIfAbsent(
-                                version.id(),
-                                id -> new ImportedColumns(
-                                        version.view(), imported, node.columns(), keyWidth, keepsFaults))::of));
+        // A function could give any number of rows for one that has long been deleted.
+        boolean mustSum = plan.nodes().stream().anyMatch(Node.Expand.class::isInstance);
+        return new ImportedHistory(() -> imports.of(node.from()), version -> {
+            ImportedColumns columns = ofDefinition.computeIfAbsent(
+                    version.id(), id -> new ImportedColumns(version.view(), imported, node.columns(), keyWidth, keepsFaults));
+            return new Part(
+                    version.rows(),
+                    new RowOrder(version.view().order()),
+                    columns::of,
+                    mustSum ? Optional.empty() : Optional.of(columns::reads));
+        });
     }
 
     /** An index keeps its table's errors as they are listed there. Any other importer takes those that concern it. */
@@ -70,10 +72,11 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
             return now(epoch);
         }
         Part all = part.apply(now);
-        UnaryOperator<RunSet> difference = before.id().equals(now.id())
-                ? runs -> runs.after(before.epoch())
-                : runs -> runs.plus(part.apply(before).runs().read(old -> old.recounted(Batch::negate)));
-        return Optional.of(new Part(all.runs().map(difference), all.order(), all.shape()));
+        if (before.id().equals(now.id())) {
+            return Optional.of(new Part(all.runs().map(runs -> runs.after(before.epoch())), all.order(), all.shape(), all.needs()));
+        }
+        RunSet taken = part.apply(before).runs().read(old -> old.recounted(Batch::negate));
+        return Optional.of(new Part(all.runs().map(runs -> runs.plus(taken)), all.order(), all.shape()));
     }
 
     @Override

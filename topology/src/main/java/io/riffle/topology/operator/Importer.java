@@ -22,7 +22,7 @@ record Importer(List<? extends History> imports, int sliceRows, ObjLongConsumer<
             History history = imports.get(term / 2);
             Optional<Part> part = term % 2 == 0 ? history.gained(epoch) : history.lost(epoch);
             if (part.isPresent()) {
-                Slice slice = part.get().scan(after, sliceRows);
+                Slice slice = part.get().sweep(after, sliceRows);
                 sink.accept(part.get().diffs(slice.rows()), epoch);
                 if (slice.resumeAfter() != null) {
                     return new RowCursor(slice.resumeAfter(), term).toBytes();

@@ -30,27 +30,32 @@ import org.jspecify.annotations.Nullable;
  */
 final class Join implements Operator {
     /**
-     * @param term which of the products is being worked out: even for changes of the left side, and odd for the right's. With
-     *     {@link #SWAPPED} added, the other side drives it
+     * @param term which of the products is being worked out: even for changes of the left side, and odd for the right's
+     * @param swapped whether the other side drives it
      * @param last the end of the range of the driving rows, if one is being matched
      * @param matchedUpTo the last row of the other side that has met this range
      */
     private record Cursor(
-            int term,
-            @Nullable Batch after,
-            @Nullable Batch last,
-            @Nullable Batch matchedUpTo) {
+            int term, boolean swapped, @Nullable Batch after, @Nullable Batch last, @Nullable Batch matchedUpTo) {
+        /** Added to the stored term. */
+        private static final int SWAPPED = 16;
+
+        static Cursor startOf(int term) {
+            return new Cursor(term, false, null, null, null);
+        }
+
         static Cursor read(byte @Nullable [] bytes) {
             if (bytes == null) {
-                return new Cursor(0, null, null, null);
+                return startOf(0);
             }
             ByteReader in = new ByteReader(bytes);
-            return new Cursor(in.readInt(), in.readOptionalBatch(), in.readOptionalBatch(), in.readOptionalBatch());
+            int stored = in.readInt();
+ return new Cursor(stored % SWAPPED, stored >= SWAPPED, in.readOptionalBatch(), in.readOptionalBatch(), in.readOptionalBatch());
         }
 
         byte[] toBytes() {
             return new ByteWriter(64)
-                    .writeLong(term)
+                    .writeLong(term + (swapped ? SWAPPED : 0))
                     .writeOptionalBatch(after)
                     .writeOptionalBatch(last)
                     .writeOptionalBatch(matchedUpTo)
@@ -59,7 +64,6 @@ final class Join implements Operator {
     }
 
     private static final int TERMS = 4;
-    private static final int SWAPPED = 16;
     private static final int SWAP_RATIO = 8;
 
     private final Wiring wiring;
@@ -97,19 +101,19 @@ final class Join implements Operator {
     @Override
     public byte @Nullable [] step(long epoch, byte @Nullable [] bytes) {
         Cursor cursor = Cursor.read(bytes);
-        while (cursor.term() % SWAPPED < TERMS) {
+        while (cursor.term() < TERMS) {
             Cursor next = slice(epoch, cursor);
             if (next != null) {
                 return next.toBytes();
             }
-            cursor = new Cursor(cursor.term() % SWAPPED + 1, null, null, null);
+            cursor = Cursor.startOf(cursor.term() + 1);
         }
         return null;
     }
 
     /** Returns null if the cursor's term is done. */
     private @Nullable Cursor slice(long epoch, Cursor cursor) {
-        int term = cursor.term() % SWAPPED;
+        int term = cursor.term();
         int side = term % 2;
         Optional<Part> changes = (term < 2
                         ? sides.get(side).gained(epoch)
@@ -123,8 +127,8 @@ final class Join implements Operator {
         }
         boolean swapped = cursor.after() == null && cursor.last() == null
                 ? changes.get().records() > SWAP_RATIO * others.get().records()
-                : cursor.term() >= SWAPPED;
-        Cursor from = new Cursor(term + (swapped ? SWAPPED : 0), cursor.after(), cursor.last(), cursor.matchedUpTo());
+                : cursor.swapped();
+        Cursor from = new Cursor(term, swapped, cursor.after(), cursor.last(), cursor.matchedUpTo());
         return swapped
                 ? drive(epoch, 1 - side, others.get(), changes.get(), from)
                 : drive(epoch, side, changes.get(), others.get(), from);
@@ -144,10 +148,10 @@ final class Join implements Operator {
                     : emitPairs(epoch, side, changes, others.shape().apply(found));
             Batch matchedUpTo = taken < found.size() ? found.row(taken - 1) : matches.resumeAfter();
             if (matchedUpTo != null) {
-                return new Cursor(cursor.term(), cursor.after(), range.rows().lastRow(), matchedUpTo);
+                return new Cursor(cursor.term(), cursor.swapped(), cursor.after(), range.rows().lastRow(), matchedUpTo);
             }
         }
-        return range.resumeAfter() == null ? null : new Cursor(cursor.term(), range.resumeAfter(), null, null);
+        return range.resumeAfter() == null ? null : new Cursor(cursor.term(), cursor.swapped(), range.resumeAfter(), null, null);
     }
 
     /** The next range of the driving rows, or again the one that is being matched. */

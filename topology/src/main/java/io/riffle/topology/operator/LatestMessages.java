@@ -39,15 +39,9 @@ final class LatestMessages implements Resolve.Resolver {
         update(epoch, keyed, keyed);
     }
 
-    /** After a truncate, passes over all keys. */
     @Override
     public boolean finishSlice(long epoch) {
-        if (truncates.isSweeping()) {
-            Slice slice = stored.runs().scan(truncates.sweptTo(), wiring.sizes().sliceRows());
-            update(epoch, slice.rows(), Batch.EMPTY);
-            truncates.sweepOn(slice.resumeAfter());
-        }
-        return truncates.isSweeping();
+        return truncates.sweepSlice(stored.runs(), swept -> update(epoch, swept, Batch.EMPTY));
     }
 
     /** Works out anew the rows of the keys that some sorted rows have, given any new messages for them. */

@@ -1,4 +1,6 @@
 package io.riffle.topology.operator;
+import java.util.Optional;
+import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
@@ -13,8 +15,19 @@ import org.jspecify.annotations.Nullable;
  * Some stored rows, as an operator is to see them.
  *
  * @param shape gives a row for each stored one, with a diff of zero if that is to be left out
+ * @param needs the stored columns that the shape reads, if the rows of different runs need not be summed first
  */
-record Part(Runs runs, RowOrder order, UnaryOperator<Batch> shape) {
+record Part(Runs runs, RowOrder order, UnaryOperator<Batch> shape, Optional<IntPredicate> needs) {
+    Part(Runs runs, RowOrder order, UnaryOperator<Batch> shape) {
+        this(runs, order, shape, Optional.empty());
+    }
+
+    /** As {@link #scan}, in any order. */
+    Slice sweep(@Nullable Batch after, int maxRows) {
+        return needs.map(wanted -> runs.read(all -> all.sweep(after, maxRows, wanted)))
+                .orElseGet(() -> scan(after, maxRows));
+    }
+
     long records() {
         return runs.read(RunSet::records);
     }
@@ -35,6 +48,6 @@ record Part(Runs runs, RowOrder order, UnaryOperator<Batch> shape) {
     }
 
     Part negated() {
-        return new Part(runs, order, rows -> shape.apply(rows).negate());
+        return new Part(runs, order, rows -> shape.apply(rows).negate(), needs);
     }
 }

@@ -1,4 +1,7 @@
 package io.riffle.topology.operator;
+import java.util.function.Consumer;
+import io.riffle.state.Slice;
+import io.riffle.state.RunSet;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
@@ -55,21 +58,21 @@ final class Truncates {
         return messages.filter(row -> !first.isNull(row));
     }
 
-    boolean isSweeping() {
+    /** Hands on a slice of the stored messages if a truncate has begun a pass over them. Returns whether more is left of that. */
+    boolean sweepSlice(RunSet stored, Consumer<Batch> judge) {
+        if (sweeping) {
+            Slice slice = stored.scan(sweptTo, wiring.sizes().sliceRows());
+            judge.accept(slice.rows());
+            sweptTo = slice.resumeAfter();
+            sweeping = sweptTo != null;
+            save();
+        }
         return sweeping;
     }
 
-    @Nullable
-    Batch sweptTo() {
-        return sweptTo;
-    }
 
-    /** Takes the last row that has been swept, or null at the end. */
-    void sweepOn(@Nullable Batch row) {
-        sweptTo = row;
-        sweeping = row != null;
-        save();
-    }
+
+
 
     private void save() {
         wiring.keepNote(new ByteWriter(64)
