@@ -55,6 +55,8 @@ final class Sorter {
         }
         if (column == columns.length) {
             Arrays.fill(equalsPrevious, from + 1, to, true);
+        } else if (to - from == 2) {
+            sortPair(column, from);
         } else if (!columns[column].mayHaveNulls()) {
             sortValues(column, 0, from, to);
         } else {
@@ -66,6 +68,20 @@ final class Sorter {
                 sortValues(column, 0, from, split);
                 sortFrom(column + 1, split, to);
             }
+        }
+    }
+
+    /** Most ties are of two rows, such as those of an update. */
+    private void sortPair(int firstColumn, int from) {
+        int order = 0;
+        for (int column = firstColumn; order == 0 && column < columns.length; column++) {
+            order = compare(column, rows[from], rows[from + 1]);
+        }
+        equalsPrevious[from + 1] = order == 0;
+        if (order > 0) {
+            int first = rows[from];
+            rows[from] = rows[from + 1];
+            rows[from + 1] = first;
         }
     }
 
