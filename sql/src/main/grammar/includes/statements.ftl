@@ -5,6 +5,10 @@ Statement NextStatement() :
 }
 {
     {
+        statement = SessionStatement();
+        if (statement != null) {
+            return EndOf(statement);
+        }
         if (isWord(2, "pool") || (isWord(1, "show") && isWord(2, "pools"))) {
             statement = PoolStatement();
         }
@@ -17,7 +21,7 @@ Statement NextStatement() :
         if (acceptWords("alter", "table")) {
             return AlterTable();
         }
-        refuse("", "alter", "begin", "commit", "copy", "grant", "merge", "rollback", "set", "truncate");
+        refuse("", "alter", "copy", "grant", "merge", "set", "truncate");
         if (acceptWord("create")) {
             statement = CreateStatement();
         } else if (acceptWord("drop")) {
@@ -200,6 +204,9 @@ Statement AlterTable() :
 JAVACODE Statement TableAction(SqlIdentifier table) {
     if (isWord(1, "set")) {
         return new Statement.SetTableOptions(table, SinkOptions("set"));
+    }
+    if (acceptWords("release", "transaction")) {
+        return new Statement.ReleaseTransaction(table, Syntax.text(PlainLiteral()));
     }
     refuse("ALTER TABLE ... ", "alter", "drop", "rename", "owner");
     expectWord("add");

@@ -15,6 +15,7 @@ import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.topology.read.Census;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,7 @@ import java.util.Set;
  * What statements can name: the catalog's relations, and users' topics.
  *
  * @param drafts see {@link Lineage}
+ * @param unindexed the ids of the tables whose indexes a query must not use
  */
 record CatalogSchema(
         Catalog catalog,
@@ -32,10 +34,15 @@ record CatalogSchema(
         Names names,
         Plans plans,
         int minBuckets,
-        Map<String, Entry> drafts)
+        Map<String, Entry> drafts,
+        Set<String> unindexed)
         implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, entries);
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, entries, unindexed);
+    }
+
+    CatalogSchema withoutIndexesOf(Set<String> tables) {
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, drafts, tables);
     }
 
     Lineage lineage() {
@@ -49,7 +56,16 @@ record CatalogSchema(
     /** The entry of something new, which starts where its topics do now. */
     Entry draft(Relation relation, Set<String> uses, String pool) {
         Entry entry = Entry.of(relation, uses, pool, cluster.time().wallMillis());
-        return relation.plan() == null ? entry : new Starts(cluster).fix(entry, entry.plan());
+        if (relation.plan() == null) {
+            return entry;
+        }
+        Entry fixed = new Starts(cluster).fix(entry, entry.plan());
+        Map<String, List<Long>> starts = new HashMap<>(fixed.starts());
+        // The entry of an own table says where its topic starts.
+        catalog.standing().stream()
+                .filter(table -> table.relation().isOwnTable())
+                .forEach(table -> table.starts().forEach(starts::replace));
+        return fixed.reading(starts, fixed.topicIds());
     }
 
     /** The same for an index, which runs beside its relation. */
@@ -72,7 +88,11 @@ record CatalogSchema(
 
     @Override
     public List<Relation> indexesOf(Relation relation) {
-        return lineage().indexesOf(relation.id()).stream().map(Entry::relation).toList();
+        return unindexed.contains(relation.id())
+                ? List.of()
+                : lineage().indexesOf(relation.id()).stream()
+                        .map(Entry::relation)
+                        .toList();
     }
 
     /** One that has replaced another was built before that. */

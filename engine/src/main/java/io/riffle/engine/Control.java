@@ -21,7 +21,15 @@ final class Control implements AutoCloseable {
     private final Sinks sinks;
     private final List<Job> jobs = new ArrayList<>();
 
-    Control(Time time, Plans plans, Sinks sinks, Peers peers, Mover mover, Switchover switchover, Leftovers leftovers) {
+    Control(
+            Time time,
+            Plans plans,
+            Sinks sinks,
+            Peers peers,
+            Mover mover,
+            Switchover switchover,
+            Leftovers leftovers,
+            TableUpkeep tables) {
         this.plans = plans;
         this.pools = leftovers.pools();
         this.sinks = sinks;
@@ -40,10 +48,11 @@ final class Control implements AutoCloseable {
         plans.onFailure(failing::wake);
         jobs.add(failing);
         jobs.add(time.job("Forgetting deleted keys", Job.Kind.CALL, new DeletedKeys(plans, pools, time)::advance));
+        List<Job> ofTables = tables.start(time, plans, pools);
         jobs.add(time.job("Replacing views", Job.Kind.UPKEEP, switchover::advance));
         jobs.add(time.job("Following the catalog", Job.Kind.UPKEEP, () -> {
             Contents contents = reconcile();
-            plans.closeGone();
+
             boolean dropped = contents.entries(Entry.Role.DROPPED).stream().anyMatch(entry -> entry.version() == 1);
             leftovers.reap();
             List<PoolEntry> now = List.copyOf(contents.pools());
@@ -55,6 +64,7 @@ final class Control implements AutoCloseable {
         List<Job> following = List.copyOf(jobs);
         catalog.onChange(() -> following.forEach(Job::wake));
         jobs.add(sweeping);
+
         // Streams tells nobody who its members are.
         jobs.add(time.job("Looking for other instances", Job.Kind.UPKEEP, () -> {
             if (peers.refresh()) {
@@ -63,6 +73,7 @@ final class Control implements AutoCloseable {
             return peers.self() == null ? Time.NEVER : MEMBERS_MILLIS;
         }));
         jobs.forEach(Job::wake);
+        jobs.addAll(ofTables);
     }
 
     private Contents reconcile() {

@@ -44,6 +44,11 @@ record Definitions(
         } else if (command instanceof Command.AlterTable alter) {
             new TableChanges(catalog, replacements).alter(alter.altered());
             return "ALTER TABLE";
+        } else if (command instanceof Command.ReleaseTransaction release) {
+            Entry table = catalog.findById(release.table().id()).orElseThrow();
+            catalog.put(List.of(
+                    Releases.add(table, release.id(), replacements.pools().latestCuts())));
+            return "ALTER TABLE";
         } else if (command instanceof Command.CreateView create) {
             createView(create);
             return create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
@@ -104,6 +109,7 @@ record Definitions(
                 names.tableTopic(id),
                 partitions);
         cluster.createTopic(own.topic(), partitions, Map.of());
+        cluster.wish(own.topic(), TableHistories.topicConfig(0));
         return schema().draft(
                         Relation.ofTable(id, create.sql(), own, SqlStatement.planOfTable(own, schema())),
                         Set.of(),

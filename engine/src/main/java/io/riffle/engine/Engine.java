@@ -1,8 +1,11 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
 import io.riffle.core.type.TextForm;
@@ -28,17 +31,16 @@ import io.riffle.topology.read.RetiredException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.net.ConnectException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -62,13 +64,7 @@ public final class Engine implements AutoCloseable {
             int poolTasks,
             Path scratchDir) {}
 
-    /** A definition is stored and parsed again by every view above it. */
-    private static final int MAX_DEFINITION_CHARS = 1 << 20;
-
     private static final long SCRATCH_HEAP_BYTES = 16 << 20;
-
-    /** CREATE OR REPLACE and CREATE INDEX wait this long, so that a script goes on with what they made of a small view. */
-    private static final Duration SWITCH_WAIT = Duration.ofSeconds(10);
 
     private final Settings settings;
     private final Catalog catalog;
@@ -80,11 +76,10 @@ public final class Engine implements AutoCloseable {
     private final Pools pools;
     private final Control control;
     private final Time time;
-    private final Definitions definitions;
-    private final Replacements replacements;
-    private final Indexes indexes;
-    private final Queries queries;
+
     private final Scratch.Space scratch;
+    private final TableLog log;
+    private final Statements statements;
 
     /** Returns once the catalog is read. Views start in the background. */
     public Engine(Resources resources, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
@@ -111,17 +106,20 @@ public final class Engine implements AutoCloseable {
         }
         this.ledger = new SinkLedger(cluster, names.ledgerTopic());
         SinkTargets targets = new Targets(cluster, resources.registry(), scratch, ledger, names::sinkWriter, tables);
-        this.plans =
-                new Plans(catalog, peers, entry -> new Running(entry, cluster, settings.readTimeout(), pools::recheck));
+        this.log = new TableLog(catalog, cluster, names.tableWriter(), pools::admit);
+        this.plans = new Plans(
+                catalog, peers, entry -> new Running(entry, cluster, log, settings.readTimeout(), pools::recheck));
         this.schema = new CatalogSchema(
-                catalog, cluster, resources.registry(), names, plans, settings.minBuckets(), Map.of());
+                catalog, cluster, resources.registry(), names, plans, settings.minBuckets(), Map.of(), Set.of());
         this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
-        this.replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
-        this.indexes = new Indexes(catalog, schema, plans, replacements);
-        this.definitions = new Definitions(
+        Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
+        Indexes indexes = new Indexes(catalog, schema, plans, replacements);
+        Definitions definitions = new Definitions(
                 catalog, cluster, names, settings.tablePartitions(), targets, replacements, indexes, poolDefinitions);
-        this.queries = new Queries(
+        Queries queries = new Queries(
                 catalog, plans, pools, cluster, resources.registry(), settings.readTimeout(), settings.queryTimeout());
+        this.statements =
+                new Statements(settings, definitions, queries, new TableWrites(log, plans, queries, time), link);
         this.control = new Control(
                 time,
                 plans,
@@ -134,28 +132,45 @@ public final class Engine implements AutoCloseable {
                         ledger,
                         () -> peers.addresses().size() + 1),
                 new Switchover(catalog, replacements, indexes, plans, sinks),
-                new Leftovers(catalog, cluster, names, host, pools, ledger));
+                new Leftovers(catalog, cluster, names, host, pools, ledger),
+                new TableUpkeep(
+                        log,
+                        new TableHistories(
+                                catalog, cluster, plans, log, resources.pace().historyBytes())));
     }
 
     private Set<String> members() {
         return pools.members();
     }
 
-    /** Runs statements in turn. Each takes effect alone, and the first that fails ends the text. */
+    /** Runs statements in turn. Each takes effect alone unless they say BEGIN and COMMIT, and the first that fails ends the text. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters) {
-        List<SqlStatement> statements = SqlStatement.parse(sql);
+        List<SqlStatement> all = SqlStatement.parse(sql);
         List<Result> results = new ArrayList<>();
         catalog.refresh();
-        for (SqlStatement statement : statements) {
-            try {
-                results.add(execute(statement, parameters));
-            } catch (SqlException e) {
-                throw results.isEmpty()
-                        ? e
-                        : e.within("statement " + (results.size() + 1) + " failed, and those before it took effect");
+        try (Session session = openSession()) {
+            int settled = 0;
+            for (SqlStatement statement : all) {
+                try {
+                    results.add(session.execute(statement, parameters));
+                } catch (SqlException e) {
+                    throw results.isEmpty()
+                            ? e
+                            : e.within("statement " + (results.size() + 1) + " failed, and those before "
+                                    + (settled == results.size() ? "it" : "its transaction") + " took effect");
+                }
+                settled = session.status() == Session.Status.IDLE ? results.size() : settled;
+            }
+            if (session.status() != Session.Status.IDLE) {
+                throw SqlState.INVALID_TRANSACTION_STATE.error(
+                        "the transaction has no COMMIT, and was rolled back; it must end in the request that begins it");
             }
         }
         return results;
+    }
+
+    public Session openSession() {
+        return new Session(statements, scratch);
     }
 
     /**
@@ -164,27 +179,32 @@ public final class Engine implements AutoCloseable {
      */
     public void initialize(String sql) {
         Set<String> created = new HashSet<>();
-        for (SqlStatement statement : SqlStatement.parse(sql)) {
-            boolean isNew = statement.created().flatMap(catalog::find).isEmpty();
-            boolean done = stands(statement)
-                    || (!statement.changesSchema()
-                            && compile(statement, List.of()) instanceof Command.Change change
-                            && !created.contains(change.table().name()));
-            try {
-                if (!done) {
-                    execute(statement, List.of());
-                    statement.created().filter(name -> isNew).ifPresent(created::add);
-                }
-            } catch (SqlException e) {
-                boolean isTaken = e.state() == SqlState.DUPLICATE_OBJECT
-                        || (e.state() == SqlState.DUPLICATE_TABLE
-                                && statement.created().flatMap(catalog::find).isPresent());
-                if (!isTaken) {
-                    throw e;
-                }
-                if (!stands(statement)) {
-                    throw e.within("the definition differs from the one that stands, and does not say OR REPLACE");
-                }
+        try (Session session = openSession()) {
+            SqlStatement.parse(sql).forEach(statement -> initialize(statement, session, created));
+        }
+    }
+
+    private void initialize(SqlStatement statement, Session session, Set<String> created) {
+        boolean isNew = statement.created().flatMap(catalog::find).isEmpty();
+        boolean done = stands(statement)
+                || (!statement.changesSchema()
+                        && statement.onSession().isEmpty()
+                        && statements.compile(statement, List.of()) instanceof Command.Change change
+                        && !created.contains(change.table().name()));
+        try {
+            if (!done) {
+                session.execute(statement, List.of());
+                statement.created().filter(name -> isNew).ifPresent(created::add);
+            }
+        } catch (SqlException e) {
+            boolean isTaken = e.state() == SqlState.DUPLICATE_OBJECT
+                    || (e.state() == SqlState.DUPLICATE_TABLE
+                            && statement.created().flatMap(catalog::find).isPresent());
+            if (!isTaken) {
+                throw e;
+            }
+            if (!stands(statement)) {
+                throw e.within("the definition differs from the one that stands, and does not say OR REPLACE");
             }
         }
     }
@@ -208,131 +228,24 @@ public final class Engine implements AutoCloseable {
                         .isPresent();
     }
 
-    private Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        if (statement.changesSchema()) {
-            return define(statement);
-        }
-        Command command = compile(statement, parameters);
-        if (command instanceof Command.Select select) {
-            try {
-                return queries.run(select.plan());
-            } catch (RetiredException e) {
-                return execute(statement, parameters);
-            }
-        }
-        if (command instanceof Command.Change change) {
-            return Result.done(
-                    change.verb().name(),
-                    changeAtLeader(change, statement, parameters)
-                            .orElseGet(() -> change(change, statement, parameters)));
-        }
-        if (command instanceof Command.Explain explain) {
-            return Result.explanation(explain);
-        }
-        if (command instanceof Command.ShowPools) {
-            return pools.show();
-        }
-        Statement.ObjectKind kind = ((Command.Show) command).kind();
-        if (kind == Statement.ObjectKind.INDEX) {
-            return indexes.show();
-        }
-        return Result.text(
-                "SHOW",
-                List.of("name", "sql"),
-                relations().stream()
-                        .filter(relation -> relation.kind() == kind)
-                        .map(relation -> List.of(relation.name(), relation.sql()))
-                        .toList());
-    }
-
-    /** Writers of one table fence each other, so all its changes go to the instance that has its bucket 0. */
-    private Optional<Long> changeAtLeader(
-            Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        Optional<String> leader = plans.of(change.table().id()).state().leader();
-        try {
-            return leader.isEmpty()
-                    ? Optional.empty()
-                    : Optional.of(peers.link()
-                            .change(
-                                    leader.get(),
-                                    statement.text(),
-                                    parameters,
-                                    settings.readTimeout().plus(settings.queryTimeout())));
-        } catch (ConnectException e) {
-            return Optional.empty();
-        } catch (IOException e) {
-            throw SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
-                    "the instance that writes the table did not answer, so the statement may or may not have taken effect: %s",
-                    String.valueOf(e.getMessage()));
-        }
-    }
-
     /** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns how many rows it changed. */
     public long changeHere(String sql, List<? extends @Nullable Object> parameters) {
         catalog.refresh();
-        return change(SqlStatement.parse(sql).get(0), parameters);
+        return statements.change(SqlStatement.parse(sql).get(0), parameters);
     }
 
-    private long change(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        if (!(compile(statement, parameters) instanceof Command.Change change)) {
-            throw SqlState.PROTOCOL_VIOLATION.error("the statement changes no table");
-        }
-        return change(change, statement, parameters);
-    }
-
-    private long change(Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        try {
-            return plans.of(change.table().id()).writer().orElseThrow().apply(change, queries);
-        } catch (RetiredException e) {
-            return change(statement, parameters);
-        }
-    }
-
-    private Result define(SqlStatement statement) {
-        if (statement.text().length() > MAX_DEFINITION_CHARS) {
-            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                    "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
-        }
-        String tag = catalog.exclusively(() -> definitions.apply(compile(statement, List.of())));
-        statement
-                .alteredTable()
-                .ifPresent(name ->
-                        new TableChanges(catalog, replacements).await(name, time.after(settings.queryTimeout())));
-        Deadline deadline = time.after(SWITCH_WAIT);
-        while (isUnderWay(statement) && !deadline.hasPassed()) {
-            time.sleep(10);
-        }
-        return Result.done(tag, 0);
-    }
-
-    /** Whether a replacement has yet to take over, an index to be built, or something that was dropped to go. */
-    private boolean isUnderWay(SqlStatement statement) {
-        if (statement.createsIndex()) {
-            return catalog.standing().stream()
-                    .filter(entry ->
-                            entry.relation().isIndex() && entry.relation().sql().equals(statement.text()))
-                    .anyMatch(index -> !schema.isReady(index.relation())
-                            && replacements.failure(index).isEmpty());
-        }
-        return statement
-                .created()
-                .map(name -> !replacements.group(name).isEmpty())
-                .orElse(!catalog.entries(Entry.Role.DROPPED).isEmpty());
+    /** Commits a transaction that another instance has passed on. */
+    public void commitHere(byte[] diffs) {
+        catalog.refresh();
+        statements.commitHere(diffs);
     }
 
     static boolean standsAsWritten(Entry entry, SqlStatement statement) {
         return SqlStatement.parse(entry.relation().sql()).stream().anyMatch(statement::definesSameAs);
     }
 
-    private Command compile(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        return statement.compile(schema, parameters, settings.topKForm());
-    }
-
     private List<Relation> relations() {
-        return catalog.standing().stream()
-                .map(Entry::relation)
-                .sorted(Comparator.comparing(Relation::name))
-                .toList();
+        return statements.relations();
     }
 
     /** What statements can name. */
@@ -421,13 +334,39 @@ public final class Engine implements AutoCloseable {
     public Result load(String table, InputStream lines) throws IOException {
         catalog.refresh();
         Relation relation = StagedRows.ownTable(table, schema);
-        try (StagedRows rows = new StagedRows(relation, scratch)) {
+        Optional<Long> count =
+                statements.atLeader(relation.id(), leader -> peers.link().load(leader, relation.id(), lines));
+        return new Result(
+                "COPY",
+                requireNonNull(relation.table()).fields(),
+                List.of(),
+                count.isPresent() ? count.get() : loadHere(relation.id(), lines),
+                InputErrors.NONE);
+    }
+
+    /** The same on this instance, for the table with an id. Returns how many rows it has added. */
+    public long loadHere(String tableId, InputStream lines) throws IOException {
+        catalog.refresh();
+        try (StagedRows rows = new StagedRows(plans.of(tableId).relation(), scratch)) {
             long count = rows.add(lines);
             if (count > 0) {
-                plans.of(relation.id()).writer().orElseThrow().load(rows);
+                statements.writes().load(tableId, rows);
             }
-            return new Result("COPY", rows.fields(), List.of(), count, InputErrors.NONE);
+            return count;
         }
+    }
+
+    /** What the sources of a view wait for, if one of their transactions is not whole. */
+    public Optional<String> waitsFor(Running relation) {
+        return pools.waitsOf(relation);
+    }
+
+    /** The same for a table, in any pool that reads it. */
+    public Optional<String> waitsFor(Table table) {
+        return pools.latestCuts().stream()
+                .flatMap(cut -> Stream.ofNullable(
+                        cut.waits().get(table.timing().markers().topic())))
+                .findFirst();
     }
 
     /** When a read that starts now stops waiting. */
@@ -438,6 +377,7 @@ public final class Engine implements AutoCloseable {
     @Override
     public void close() {
         control.close();
+        log.close();
         ledger.close();
         peers.close();
         catalog.close();

@@ -73,7 +73,7 @@ record Lineage(Contents contents, Map<String, Entry> drafts) {
         return entry.reading(starts, ids);
     }
 
-    private static List<Long> later(List<Long> some, List<Long> others) {
+    static List<Long> later(List<Long> some, List<Long> others) {
         return IntStream.range(0, Math.max(some.size(), others.size()))
                 .mapToObj(index -> Math.max(
                         index < some.size() ? some.get(index) : 0, index < others.size() ? others.get(index) : 0))

@@ -189,6 +189,9 @@ final class Mover {
             if (entry.isSink()) {
                 ledger.bringAlong(entry.id(), names.sinkWriter(entry.id()));
             }
+            if (entry.relation().isOwnTable()) {
+                cluster.abortTransaction(names.tableTopic(entry.id()));
+            }
             if (entry.relation().plan() != null) {
                 List<String> sinks = contents.entries(Entry.Role.STANDING).stream()
                         .filter(sink -> sink.isSink()

@@ -42,6 +42,11 @@ record Names(String prefix, Time time) {
         return prefix + "-table-" + id;
     }
 
+    /** The transactional id under which all own tables are written. */
+    String tableWriter() {
+        return prefix + "-tables";
+    }
+
     PoolSpec spec(PoolEntry.Generation generation, int threads) {
         return new PoolSpec(
                 prefix + "-pool-" + generation.id(), generation.tasks(), Math.min(threads, generation.tasks()));

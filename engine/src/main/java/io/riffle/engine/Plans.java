@@ -16,9 +16,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +36,10 @@ final class Plans {
     private final Peers peers;
     private final Function<Entry, Running> factory;
     private final Map<String, Running> running = new ConcurrentHashMap<>();
-    private final Queue<Running> gone = new ConcurrentLinkedQueue<>();
+
     private volatile @Nullable Snapshot snapshot;
     private volatile Runnable onFailure = () -> {};
+    private volatile Runnable onLead = () -> {};
 
     Plans(Catalog catalog, Peers peers, Function<Entry, Running> factory) {
         this.catalog = catalog;
@@ -77,13 +78,14 @@ final class Plans {
                                 plan.relation().name()));
                 running.remove(id);
                 peers.remove(id);
-                gone.add(plan);
             }
         }
+        Map<String, Set<String>> released = Releases.in(contents);
         Map<String, Roster> rosters = new HashMap<>();
         contents.pools()
                 .forEach(pool -> rosters.put(
-                        pool.name(), new Roster(members.getOrDefault(pool.name(), Map.of()), contents::wasDropped)));
+                        pool.name(),
+                        new Roster(members.getOrDefault(pool.name(), Map.of()), contents::wasDropped, released)));
         List<Running> views = contents.entries(Entry.Role.STANDING).stream()
                 .filter(entry -> entry.relation().isMaterializedView())
                 .sorted(Comparator.comparing(Entry::name))
@@ -118,6 +120,15 @@ final class Plans {
                 onFailure.run();
             }
         });
+        if (entry.relation().isOwnTable()) {
+            AtomicBoolean leads = new AtomicBoolean();
+            plan.state().listen(() -> {
+                boolean now = plan.state().leads();
+                if (!leads.getAndSet(now) && now) {
+                    onLead.run();
+                }
+            });
+        }
         peers.add(plan.state());
         return plan;
     }
@@ -125,6 +136,11 @@ final class Plans {
     /** Sets what runs when a plan begins or ceases to fail. */
     void onFailure(Runnable listener) {
         onFailure = listener;
+    }
+
+    /** Sets what runs when bucket 0 of an own table has come to this instance. */
+    void onLead(Runnable listener) {
+        onLead = listener;
     }
 
     /** Has each plan show the failures of those that it imports. */
@@ -141,22 +157,20 @@ final class Plans {
         return Optional.ofNullable(running.get(id));
     }
 
+    List<Running> all() {
+        snapshot();
+        return running.values().stream()
+                .sorted(Comparator.comparing(plan -> plan.relation().id()))
+                .toList();
+    }
+
     Running of(String id) {
         return find(id).orElseThrow(
                         () -> SqlState.UNDEFINED_TABLE.error("a table or view was dropped while the statement ran"));
     }
 
-    /** Closes the writers of the tables that have gone. */
-    void closeGone() {
-        for (Running plan = gone.poll(); plan != null; plan = gone.poll()) {
-            plan.writer().ifPresent(TableWriter::close);
-        }
-    }
-
     void close() {
         running.values()
                 .forEach(plan -> plan.state().close(SqlState.CANNOT_CONNECT_NOW.error("the server is stopping")));
-        gone.addAll(running.values());
-        closeGone();
     }
 }

@@ -11,17 +11,21 @@ import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.catalog.PoolEntry;
 import io.riffle.engine.peer.Peers;
+import io.riffle.topology.input.Input;
 import io.riffle.topology.pool.Pool;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.PoolRunner;
 import io.riffle.topology.pool.PoolSpec;
 import io.riffle.topology.pool.Resources;
+import io.riffle.topology.read.Cut;
 import io.riffle.topology.read.Cuts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -41,6 +45,7 @@ final class Pools {
     private final Map<String, PoolRunner> runners = new ConcurrentHashMap<>();
 
     private boolean closed;
+    private volatile Runnable onCut = () -> {};
 
     Pools(Catalog catalog, Names names, Resources resources, PoolHost host, Peers peers) {
         this.catalog = catalog;
@@ -68,6 +73,7 @@ final class Pools {
                     .ifPresent(spec -> runners.computeIfAbsent(entry.name(), name -> open(entry, spec))
                             .run(requireNonNull(plans.rosters().get(entry.name()))));
         }
+        onCut.run();
     }
 
     private Optional<PoolSpec> specOf(PoolEntry entry) {
@@ -85,6 +91,7 @@ final class Pools {
                 throw SqlState.CANNOT_CONNECT_NOW.error("pool \"%s\" is being resized or dropped", entry.name());
             }
         };
+        peers.cutsOf(entry.id()).listen(() -> onCut.run());
         return new PoolRunner(new Pool(spec, resources, peers.cutsOf(entry.id()), checkCurrent), host);
     }
 
@@ -127,6 +134,36 @@ final class Pools {
     boolean runs(String applicationId) {
         return runners.values().stream()
                 .anyMatch(runner -> runner.pool().spec().applicationId().equals(applicationId));
+    }
+
+    /** Tells all pools of offsets that no statement on an own table lies across. */
+    void admit(SortedMap<Input, Long> offsets) {
+        runners.values().forEach(runner -> runner.pool().admit(offsets));
+    }
+
+    List<Cut> latestCuts() {
+        return catalog.contents().pools().stream()
+                .map(pool -> peers.cutsOf(pool.id()).latest())
+                .toList();
+    }
+
+    /** Sets what runs when a pool's clock has moved, or a pool has started here. */
+    void onCut(Runnable listener) {
+        onCut = listener;
+    }
+
+    /** What the sources of a view wait for, if any is held. */
+    Optional<String> waitsOf(Running view) {
+        Map<String, String> waits = catalog.contents()
+                .pool(view.pool())
+                .map(pool -> peers.cutsOf(pool.id()).latest().waits())
+                .orElse(Map.of());
+        return waits.isEmpty()
+                ? Optional.empty()
+                : view.topics().stream()
+                        .map(waits::get)
+                        .filter(Objects::nonNull)
+                        .findFirst();
     }
 
     void recheck(String topic) {

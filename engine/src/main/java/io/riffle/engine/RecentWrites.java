@@ -3,6 +3,7 @@ package io.riffle.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.batch.RowRanges;
 import io.riffle.core.batch.Seeker;
 import java.util.List;
 
@@ -33,5 +34,19 @@ record RecentWrites(String tableId, int keyWidth, Batch latest) {
 
     Batch rows() {
         return latest.withoutZeros();
+    }
+
+    /** Those of some sorted keys. */
+    Batch rowsOf(Batch keys) {
+        RowRanges ranges = new RowRanges();
+        if (!latest.isEmpty()) {
+            Seeker seeker = new Seeker(RowOrder.ASCENDING, latest, keys.prefix(keyWidth));
+            for (int key = 0, to = 0; key < keys.size(); key++) {
+                int from = seeker.lowerBound(to, key);
+                to = seeker.upperBound(from, key);
+                ranges.add(from, to);
+            }
+        }
+        return ranges.rows() == 0 ? Batch.EMPTY : ranges.select(latest).withoutZeros();
     }
 }

@@ -46,13 +46,13 @@ public final class Running {
     private volatile List<Running> below = List.of();
 
     /** Takes what hears of a topic that has gained partitions. */
-    Running(Entry entry, Cluster cluster, Duration readTimeout, Consumer<String> onGrowth) {
+    Running(Entry entry, Cluster cluster, TableLog log, Duration readTimeout, Consumer<String> onGrowth) {
         this.entry = entry;
         this.cluster = cluster;
         this.onGrowth = onGrowth;
         this.state = new ViewState(specOf(entry), cluster.time());
         this.member = new Roster.Member(state.spec(), state);
-        this.writer = entry.relation().isOwnTable() ? new TableWriter(this, cluster, readTimeout) : null;
+        this.writer = entry.relation().isOwnTable() ? new TableWriter(this, log, cluster.time(), readTimeout) : null;
         noteFailure();
     }
 
@@ -83,10 +83,14 @@ public final class Running {
         List<Running> sources = changed.relation().table() == null ? imported : List.of();
         ViewSpec.Below under = new ViewSpec.Below(
                 sources.stream()
-                        .flatMap(each -> each.state.spec().topics().stream())
+                        .flatMap(each ->
+                                Stream.concat(each.state.spec().topics().stream(), each.state.spec().gated().stream()))
                         .distinct()
                         .sorted()
                         .toList(),
+                sources.stream()
+                        .flatMap(each -> each.state.spec().gated().stream())
+                        .collect(Collectors.toSet()),
                 sources.stream()
                         .mapToLong(each -> each.entry.life().epochBase())
                         .max()
@@ -157,7 +161,7 @@ public final class Running {
         state.checkSound();
         for (Input input : state.spec().allTopics()) {
             String topic = input.topic();
-            int count = input.topicId().isEmpty() ? 0 : cluster.required(topic).partitions();
+            int count = input.isOwn() ? 0 : cluster.required(topic).partitions();
             if (count > partitions.getOrDefault(topic, 0)) {
                 partitions.put(topic, count);
                 onGrowth.accept(topic);

@@ -13,24 +13,19 @@ import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.kafka.Outgoing;
-import io.riffle.kafka.Partition;
 import io.riffle.serdes.JsonLines;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
-import io.riffle.state.RunSet;
 import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
-import io.riffle.state.Slice;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * Rows on their way into one of Riffle's own tables, in any number. They wait on disk, sorted as the table's arrangement is,
@@ -38,14 +33,6 @@ import java.util.stream.Stream;
  */
 final class StagedRows implements AutoCloseable {
     private static final long SLICE_BYTES = 2 << 20;
-
-    /** A transaction is given a second more for each this many bytes. */
-    private static final long SLOW_BYTES_PER_SECOND = 1 << 20;
-
-    private static final Duration USUAL_TRANSACTION = Duration.ofMinutes(1);
-
-    /** What a broker allows by default. */
-    private static final Duration LONGEST_TRANSACTION = Duration.ofMinutes(15);
 
     private final Table table;
     private final Node.View view;
@@ -98,14 +85,13 @@ final class StagedRows implements AutoCloseable {
     }
 
     Duration timeToWrite() {
-        return Collections.min(
-                List.of(USUAL_TRANSACTION.plusSeconds(bytes / SLOW_BYTES_PER_SECOND), LONGEST_TRANSACTION));
+        return TableLog.timeoutFor(bytes);
     }
 
     /** Takes what gives at least the table's present rows for some sorted keys. */
     void checkUnique(UnaryOperator<Batch> rowsOfKeys) {
         Batch last = Batch.EMPTY;
-        for (Iterator<Batch> slices = slices().iterator(); keyWidth > 0 && slices.hasNext(); ) {
+        for (Iterator<Batch> slices = slices(List::of).iterator(); keyWidth > 0 && slices.hasNext(); ) {
             Batch rows = Batch.concat(List.of(last, slices.next()));
             LongColumn lines = (LongColumn) rows.column(width);
             boolean[] repeats = RowOrder.continuesKey(rows, keyWidth);
@@ -130,26 +116,16 @@ final class StagedRows implements AutoCloseable {
 
     /** The messages for the table's topic, made as they are asked for. */
     Iterable<Outgoing> records() {
-        return () -> slices().map(this::recordsOf).flatMap(List::stream).iterator();
+        return slices(this::recordsOf);
     }
 
     private List<Outgoing> recordsOf(Batch rows) {
-        List<Outgoing> records = new ArrayList<>();
-        new TableDiffs(table, view, rows.withColumns(rows.columns().subList(0, width)))
-                .forEachMessage((message, partition) ->
-                        records.add(new Outgoing(new Partition(table.topic(), partition), null, message)));
-        return records;
+        return new TableDiffs(table, view, rows.withColumns(rows.columns().subList(0, width))).messages();
     }
 
-    private Stream<Batch> slices() {
+    private <T> Iterable<T> slices(Function<Batch, List<T>> elements) {
         int rows = (int) Math.max(1, Math.min(Sizes.DEFAULT.sliceRows(), SLICE_BYTES * count / (bytes + 1)));
-        RunSet runs = scratch.runs();
-        return Stream.iterate(
-                        Optional.of(runs.scan(null, rows)),
-                        Optional::isPresent,
-                        slice -> slice.map(Slice::resumeAfter).map(after -> runs.scan(after, rows)))
-                .map(slice -> slice.orElseThrow().rows())
-                .filter(slice -> !slice.isEmpty());
+        return Lazily.slices(after -> scratch.runs().scan(after, rows), elements);
     }
 
     @Override

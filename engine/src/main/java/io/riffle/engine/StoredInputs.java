@@ -7,6 +7,7 @@ import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.state.Runs;
+import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
 import io.riffle.state.Slice;
 import io.riffle.topology.local.LookupReader;
@@ -25,11 +26,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param leases by the id of what keeps each
  * @param recent writes to lay over the table that they are of
+ * @param uncommitted by the id of their table, the diffs of the query's own transaction
  */
 record StoredInputs(
-        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent) implements Imports {
+        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent, Map<String, Scratch> uncommitted)
+        implements Imports {
     private Imports.Version version(int from) {
-        return requireNonNull(leases.get(plan.imports().get(from).id())).version();
+        return version(requireNonNull(leases.get(plan.imports().get(from).id())), uncommitted);
+    }
+
+    static Imports.Version version(Lease lease, Map<String, Scratch> uncommitted) {
+        Imports.Version stored = lease.version();
+        Scratch diffs = uncommitted.get(stored.id());
+        return diffs == null
+                ? stored
+                : new Imports.Version(
+                        stored.id(),
+                        stored.view(),
+                        stored.epoch(),
+                        stored.rows().map(runs -> runs.plus(diffs.runs())),
+                        stored.errors());
     }
 
     /** The query's own errors fail it, so it is shown none of these; they are {@linkplain #errors counted apart}. */

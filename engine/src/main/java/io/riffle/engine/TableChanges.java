@@ -3,6 +3,7 @@ package io.riffle.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Deadline;
 import io.riffle.engine.catalog.Catalog;
@@ -34,13 +35,26 @@ record TableChanges(Catalog catalog, Replacements replacements) {
             replacements.schema().with(Map.of(anew.name(), anew)).expiredInput().refuseLoss(anew, anew.plan());
             replacements.begin(old, anew);
         } else if (old.relation().plan() != null
-                && !after.equals(before.withReading(
-                        before.reading().withAllowsTruncated(after.reading().allowsTruncated())))) {
+                && !after.equals(before.withTiming(after.timing())
+                        .withReading(before.reading()
+                                .withAllowsTruncated(after.reading().allowsTruncated())))) {
             replacements.begin(old, tables.heir(old, altered));
         } else if (!after.equals(before)) {
             List<Entry> changed = new ArrayList<>(replacements.cancelled(old.name()));
-            changed.add(old.withRelation(Relation.ofTable(
-                    old.id(), altered.sql(), after, old.relation().plan())));
+            Entry table = old.withRelation(Relation.ofTable(
+                    old.id(), altered.sql(), after, old.relation().plan()));
+            for (Entry entry : catalog.entries()) {
+                Entry next = entry == old ? table : entry;
+                if (entry.isLive()
+                        && entry.relation().plan() != null
+                        && changed.stream().noneMatch(each -> each.id().equals(entry.id()))) {
+                    Plan plan = next.plan().withTiming(old.name(), after.timing());
+                    next = plan.equals(next.plan()) ? next : next.withPlan(plan);
+                }
+                if (next != entry) {
+                    changed.add(next);
+                }
+            }
             catalog.put(changed);
         }
     }

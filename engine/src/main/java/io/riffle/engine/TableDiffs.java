@@ -17,12 +17,15 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.LargeValues;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
 import io.riffle.serdes.TableMessage;
 import io.riffle.sql.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.function.ObjIntConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
@@ -34,6 +37,7 @@ import java.util.stream.IntStream;
 record TableDiffs(Table table, Node.View view, Batch stored) {
     private static final int MESSAGE_ROWS = 16_384;
     private static final int MESSAGE_BYTES = 500_000;
+    private static final int HEADROOM_BYTES = 4096;
 
     /**
      * Takes the rows of the statement's plan.
@@ -59,9 +63,7 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
                 table,
                 view,
                 RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
-        if (!table.key().isEmpty()) {
-            diffs.checkUnique(rowsOfKeys);
-        }
+        diffs.checkUnique(rowsOfKeys);
         return diffs;
     }
 
@@ -80,23 +82,38 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
         return rows.withColumns(columns);
     }
 
-    /** Gives each message with its partition. The halves of an update that keeps its key are in one message. */
-    void forEachMessage(ObjIntConsumer<byte[]> sink) {
+    /** The messages for the table's topic. */
+    List<Outgoing> messages() {
+        List<Outgoing> messages = new ArrayList<>();
         List<Integer> key = table.partitionKey();
         List<Batch> parts =
                 stored.isEmpty() ? List.of() : Partitioner.split(stored.project(view.shown()), key, table.partitions());
         for (int partition = 0; partition < parts.size(); partition++) {
             Batch rows = parts.get(partition);
-            boolean[] sameKey = RowOrder.continuesKey(rows.project(key), key.size());
-            int from = 0;
-            int cut = 0;
-            for (Batch piece : rows.split(MESSAGE_ROWS, MESSAGE_BYTES)) {
-                cut += piece.size();
-                int to = cut < rows.size() && sameKey[cut] ? cut - 1 : cut;
-                if (to > from) {
-                    sink.accept(TableMessage.encode(rows.slice(from, to)), partition);
-                    from = to;
+            for (Batch piece : rows.isEmpty() ? List.<Batch>of() : rows.split(MESSAGE_ROWS, MESSAGE_BYTES)) {
+                // A row must also fit into one message of the pool's topics.
+                if (piece.bytes() > Cluster.MAX_MESSAGE_BYTES - HEADROOM_BYTES) {
+                    throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                            "a row is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
                 }
+                messages.addAll(LargeValues.split(new Partition(table.topic(), partition), TableMessage.encode(piece)));
+            }
+        }
+        return messages;
+    }
+
+    /** Throws unless the table still has all rows that go. Takes what gives at least the rows that start with some sorted keys. */
+    void checkStillThere(UnaryOperator<Batch> rowsOfKeys) {
+        Batch gone = stored.filter(row -> stored.diffs().get(row) < 0);
+        if (!gone.isEmpty()) {
+            Batch keys = RowOrder.distinctKeys(
+                    gone,
+                    table.key().isEmpty() ? gone.columns().size() : table.key().size());
+            Batch left = RowOrder.ASCENDING.consolidate(Batch.concat(List.of(gone, rowsOfKeys.apply(keys))));
+            if (!left.filter(row -> left.diffs().get(row) < 0).isEmpty()) {
+                throw SqlState.SERIALIZATION_FAILURE.error(
+                        "could not serialize access due to concurrent update of table \"%s\"; nothing was changed",
+                        table.name());
             }
         }
     }
@@ -112,8 +129,11 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
     }
 
     /** No key may end up with more than one row, so only those that gain one are looked up. */
-    private void checkUnique(UnaryOperator<Batch> rowsOfKeys) {
+    void checkUnique(UnaryOperator<Batch> rowsOfKeys) {
         int keyWidth = table.key().size();
+        if (keyWidth == 0) {
+            return;
+        }
         Batch net = RowOrder.ASCENDING.consolidate(
                 stored.withColumns(stored.columns().subList(0, keyWidth)));
         Batch gaining = net.filter(row -> net.diffs().get(row) > 0);

@@ -3,106 +3,103 @@ package io.riffle.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Table;
-import io.riffle.core.time.Job;
 import io.riffle.core.time.Time;
-import io.riffle.kafka.Cluster;
-import io.riffle.kafka.FencedWriter;
-import io.riffle.kafka.Outgoing;
-import io.riffle.kafka.Partition;
-import io.riffle.sql.Command;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
-import io.riffle.topology.read.ViewState;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Changes one of Riffle's own tables, one statement at a time. A statement's diffs go to the table's topic in one
- * transaction, each row to the partition of its key.
+ * What the writer knows of one of Riffle's own tables. Whoever uses it has its {@link #turn}.
  *
- * <p>A statement must see all before it. For a table with a key it need not wait for those to reach the arrangement,
+ * <p>A statement must see all before it. For a table with a key it need not wait for those to be committed, or to reach the arrangement,
  * since the writer remembers them.
  */
-final class TableWriter implements AutoCloseable {
+final class TableWriter {
     private static final int MAX_RECENT_ROWS = 10_000;
 
+    final Turn turn;
     private final Table table;
     private final Running rows;
+    private final TableLog log;
     private final Time time;
-    private final Job takeOver;
     private final Duration readTimeout;
-    private final FencedWriter writer;
     private final RecentWrites none;
-    private RecentWrites recent;
-    private boolean leads;
+    private volatile RecentWrites recent;
 
-    TableWriter(Running rows, Cluster cluster, Duration readTimeout) {
+    /** The term in which {@link #recent} has all that the arrangement may lack. */
+    private TableLog.@Nullable Term knownIn;
+
+    private TableLog.@Nullable Write last;
+
+    TableWriter(Running rows, TableLog log, Time time, Duration readTimeout) {
         Relation relation = rows.relation();
         this.table = requireNonNull(relation.table());
         this.rows = rows;
-        this.time = cluster.time();
+        this.log = log;
+        this.time = time;
+        this.turn = new Turn(time);
         this.readTimeout = readTimeout;
         this.none = new RecentWrites(relation.id(), table.key().size(), Batch.EMPTY);
         this.recent = none;
-        this.writer = new FencedWriter(cluster, table.topic(), this::catchUp);
-        this.takeOver = time.job("Taking over table " + table.name(), Job.Kind.UPKEEP, () -> {
-            writer.endAbandoned();
-            return Time.NEVER;
-        });
-        ViewState state = rows.state();
-        state.listen(() -> {
-            if (state.leads() && !leads) {
-                takeOver.wake();
-            }
-            leads = state.leads();
-        });
     }
 
-    private void catchUp() {
-        if (!table.key().isEmpty()) {
-            rows.awaitFresh(time.after(readTimeout));
-            recent = none;
+    Table table() {
+        return table;
+    }
+
+    Running rows() {
+        return rows;
+    }
+
+    /** Makes sure that it knows the keys of all earlier writes. */
+    void join(TableLog.Term term) {
+        if (!table.key().isEmpty() && (knownIn != term || recent.latest().size() > MAX_RECENT_ROWS)) {
+            catchUp();
+            knownIn = term;
         }
     }
 
-    /** Returns how many rows the statement changed. */
-    long apply(Command.Change change, Queries queries) {
-        return writer.exclusively(() -> {
-            if (recent.latest().size() > MAX_RECENT_ROWS) {
-                catchUp();
-            }
-            Result result = queries.runWhole(change.plan(), table.key().isEmpty() ? null : recent);
-            TableDiffs diffs = TableDiffs.of(change, Batch.concat(result.rows()), this::rowsOfKeys);
-            if (!diffs.stored().isEmpty()) {
-                List<Outgoing> records = new ArrayList<>();
-                diffs.forEachMessage((message, partition) ->
-                        records.add(new Outgoing(new Partition(table.topic(), partition), null, message)));
-                writer.commit(records);
-                recent = table.key().isEmpty() ? none : recent.after(diffs.stored());
-            }
-            return result.rowCount();
-        });
+    /** Waits until the arrangement has all writes. */
+    void catchUp() {
+        awaitLast();
+        rows.awaitFresh(time.after(readTimeout));
+        recent = none;
     }
 
-    /** Adds all the rows or none. */
-    void load(StagedRows staged) {
-        writer.exclusively(staged.timeToWrite(), () -> {
-            staged.checkUnique(this::rowsOfKeys);
-            return writer.commit(staged.records());
-        });
+    /** Waits until no write is under way. Their failures end their term, and are for their own statements to report. */
+    void awaitLast() {
+        try {
+            Optional.ofNullable(last).ifPresent(log::await);
+        } catch (SqlException e) {
+            knownIn = null;
+        }
+        last = null;
     }
 
-    private Batch rowsOfKeys(Batch keys) {
+    /** Null for a table with no key, whose reader must wait for it. */
+    @Nullable
+    RecentWrites recent() {
+        return table.key().isEmpty() ? null : recent;
+    }
+
+    /** Takes note of a write, and of its diffs unless those are too many to remember. */
+    void submitted(TableLog.Write write, Optional<Batch> diffs) {
+        last = write;
+        knownIn = diffs.isPresent() ? knownIn : null;
+        recent = table.key().isEmpty() ? none : diffs.map(recent::after).orElse(recent);
+    }
+
+    /** At least the rows that some sorted keys have now. It needs no turn, but then they may be a little old. */
+    Batch rowsOfKeys(Batch keys) {
+        RecentWrites writes = recent;
         try (Lease lease = rows.state().lease(time.after(readTimeout))) {
-            return Batch.concat(List.of(recent.notReplaced(lease.rows(runs -> runs.lookup(keys))), recent.rows()));
+            return Batch.concat(
+                    List.of(writes.notReplaced(lease.rows(runs -> runs.lookup(keys))), writes.rowsOf(keys)));
         }
-    }
-
-    @Override
-    public void close() {
-        takeOver.close();
-        writer.close();
     }
 }

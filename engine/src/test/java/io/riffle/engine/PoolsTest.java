@@ -248,7 +248,7 @@ class PoolsTest {
     @Test
     void aBackfillTakesEpochsOfItsOwnBesideAViewThatStaysFresh() {
         MemoryBroker broker = new MemoryBroker();
-        Pace pace = new Pace(100, 0, 1000, 500, 50, 1 << 14);
+        Pace pace = new Pace(100, 0, 1000, 500, 50, 1 << 14, 1 << 15);
         TestEngine slow = new TestEngine(
                 broker,
                 new MemoryEngine.Options(

@@ -110,10 +110,14 @@ class ViewsOnViewsTest extends EngineCases {
         engine.execute("""
                 CREATE MATERIALIZED VIEW copy AS SELECT * FROM spent;
                 CREATE MATERIALIZED VIEW top AS SELECT * FROM copy;
+                CREATE MATERIALIZED VIEW paid AS SELECT count(*) FROM payments;
                 SELECT * FROM top;
                 ALTER MATERIALIZED VIEW spent PAUSE""");
         pay(0, 1000);
         pay(1, 1000);
+        // The clock comes to know of both payments, and so puts them in one epoch. What was fetched is forgotten.
+        engine.execute("SELECT * FROM paid");
+        engine.timeline().runFor(30_000);
         engine.broker().truncate(new Partition("payments", 1), Long.MAX_VALUE);
         engine.restartTasks();
         List<String> seen = new ArrayList<>();

@@ -50,6 +50,9 @@ public interface Cluster {
     /** Creates a topic with the broker's own retention and limits, unless it is there. */
     void createUsersTopic(String topic, int partitions, Map<String, String> config);
 
+    /** Changes settings of a topic, unless the cluster refuses them. */
+    void wish(String topic, Map<String, String> config);
+
     void deleteTopic(String topic);
 
     /** Deletes the messages before some offsets. */

@@ -7,6 +7,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -26,7 +27,7 @@ public final class FencedWriter implements AutoCloseable {
     private final String topic;
     private final Runnable catchUp;
     private @Nullable Transactions producer;
-    private Duration timeout;
+    private final Duration timeout;
     private boolean closed;
     private long commits;
 
@@ -76,34 +77,14 @@ public final class FencedWriter implements AutoCloseable {
         }
     }
 
-    /** The same, for work whose transaction may take longer than usual. It catches up before and after. */
-    public synchronized <T> T exclusively(Duration transactionTimeout, Supplier<T> work) {
-        Duration usual = timeout;
-        timeout = transactionTimeout;
-        discard();
-        try {
-            return exclusively(work);
-        } finally {
-            timeout = usual;
-            discard();
-        }
-    }
-
     private boolean isCurrent() {
         List<Long> ends = cluster.endOffsets(topic, knownEnds.length);
         return IntStream.range(0, knownEnds.length).allMatch(partition -> ends.get(partition) <= knownEnds[partition]);
     }
 
-    /** Ends a transaction that a writer before this one left open, which would hold up all who read the topic. */
-    public synchronized void endAbandoned() {
-        if (producer == null && !closed) {
-            cluster.abortTransaction(topic);
-        }
-    }
-
     private void takeOver() {
         if (closed) {
-            throw SqlState.UNDEFINED_TABLE.error("the table was dropped, or the server is stopping");
+            throw SqlState.CANNOT_CONNECT_NOW.error("the server is stopping");
         }
         if (producer == null) {
             // A producer would have the broker make a missing topic, empty and with a retention.
@@ -122,14 +103,14 @@ public final class FencedWriter implements AutoCloseable {
         }
     }
 
-    /** See {@link Transactions#commit}. */
-    public synchronized Map<Integer, Long> commit(Iterable<Outgoing> messages) {
+    /** Writes all the messages or none, and returns the offset after the last. */
+    public synchronized long commit(Iterable<Outgoing> messages) {
         try {
-            Map<Integer, Long> ends = requireNonNull(producer).commit(messages);
+            Map<Partition, Long> ends = requireNonNull(producer).commit(messages);
             commits++;
             // The transaction's marker takes an offset too.
-            ends.forEach((partition, end) -> knownEnds[partition] = end + 1);
-            return ends;
+            ends.forEach((partition, end) -> knownEnds[partition.index()] = end + 1);
+            return Collections.max(ends.values());
         } catch (RuntimeException e) {
             discard();
             throw e;

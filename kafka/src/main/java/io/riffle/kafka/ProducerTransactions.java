@@ -18,8 +18,8 @@ record ProducerTransactions(KafkaProducer<byte[], byte[]> producer) implements T
     private static final int MAX_UNSENT_BYTES = 8 << 20;
 
     @Override
-    public Map<Integer, Long> commit(Iterable<Outgoing> messages) {
-        Map<Integer, Long> ends = new ConcurrentHashMap<>();
+    public Map<Partition, Long> commit(Iterable<Outgoing> messages) {
+        Map<Partition, Long> ends = new ConcurrentHashMap<>();
         boolean committing = false;
         long unsent = 0;
         try {
@@ -27,7 +27,7 @@ record ProducerTransactions(KafkaProducer<byte[], byte[]> producer) implements T
             for (Outgoing message : messages) {
                 producer.send(
                         KafkaCluster.record(message),
-                        (written, error) -> ends.merge(written.partition(), written.offset() + 1, Math::max));
+                        (written, error) -> ends.merge(message.partition(), written.offset() + 1, Math::max));
                 byte[] value = message.value();
                 unsent += value == null ? 0 : value.length;
                 if (unsent > MAX_UNSENT_BYTES) {

@@ -8,7 +8,7 @@ public interface Transactions extends AutoCloseable {
      * Writes all the messages or none, and returns for each of their partitions the offset after the last. It fails with
      * {@link SqlState#SERIALIZATION_FAILURE} if another writer has taken the id.
      */
-    Map<Integer, Long> commit(Iterable<Outgoing> messages);
+    Map<Partition, Long> commit(Iterable<Outgoing> messages);
 
     @Override
     void close();

@@ -3,6 +3,7 @@ package io.riffle.serdes;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.ByteReader;
+import io.riffle.core.plan.Table;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,15 @@ public final class TableMessage {
                 .put(batch)
                 .putInt(checksum(batch, 0, batch.length))
                 .array();
+    }
+
+    /** A message with no rows. */
+    public static byte[] empty(Table table) {
+        return encode(Batch.inserts(
+                table.fields().stream()
+                        .map(field -> field.type().storage().builder(1).build())
+                        .toList(),
+                0));
     }
 
     /** Null for bytes that some other producer wrote to the topic. */

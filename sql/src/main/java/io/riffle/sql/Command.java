@@ -54,6 +54,8 @@ public sealed interface Command {
     /** A table over a user's topic as it is to be, with no plan. */
     record AlterTable(Relation altered) implements Command {}
 
+    record ReleaseTransaction(Relation table, String id) implements Command {}
+
     record CreateIndex(Relation index) implements Command {}
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}

@@ -18,12 +18,18 @@ import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** A statement that has been parsed, and can be compiled against a schema. */
 public final class SqlStatement {
+    private static final Pattern TAG =
+            Pattern.compile("(?i)(\\w+)\\s+(?:or\\s+replace\\s+)?((?:materialized\\s+)?\\w+)");
+
     private final Script script;
     private final Script.Part part;
 
@@ -77,6 +83,7 @@ public final class SqlStatement {
                 || statement instanceof Statement.Explain
                 || statement instanceof Statement.ExplainView
                 || statement instanceof Statement.Show
+                || statement instanceof Statement.OnSession
                 || statement instanceof Statement.ShowPools;
     }
 
@@ -87,6 +94,7 @@ public final class SqlStatement {
                 || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.AlterSink
+                || part.statement() instanceof Statement.ReleaseTransaction
                 || part.statement() instanceof Statement.Pause
                 || part.statement() instanceof Statement.OnPool;
     }
@@ -101,6 +109,19 @@ public final class SqlStatement {
                                 ? sink.name()
                                 : part.statement() instanceof Statement.CreateIndex index ? index.name() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
+    }
+
+    /** What it asks of its session, if that is all it does. It cannot be compiled then. */
+    public Optional<Statement.OnSession> onSession() {
+        return part.statement() instanceof Statement.OnSession own ? Optional.of(own) : Optional.empty();
+    }
+
+    /** For one that {@link #changesSchema}: its first words, as PostgreSQL answers with them. */
+    public String tag() {
+        Matcher words = TAG.matcher(part.text());
+        return words.lookingAt()
+                ? (words.group(1) + " " + words.group(2).replaceAll("\\s+", " ")).toUpperCase(Locale.ROOT)
+                : "ALTER";
     }
 
     public boolean createsIndex() {

@@ -89,6 +89,9 @@ record StatementCompiler(
         if (statement instanceof Statement.AlterSink alter) {
             return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));
         }
+        if (statement instanceof Statement.ReleaseTransaction release) {
+            return new Command.ReleaseTransaction(required(release.table(), Statement.ObjectKind.TABLE), release.id());
+        }
         if (statement instanceof Statement.Pause pause) {
             return pause(pause);
         }

@@ -1,11 +1,11 @@
 package io.riffle.state;
-import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,9 +84,12 @@ final class RunScan {
             for (int chunk = lane.start(), stop = stop(lane, end); chunk < stop; chunk++) {
                 boolean isCut = (after != null && order.compare(lane.bounds().firsts(), chunk, after, 0) <= 0)
                         || (end != null && order.compare(lane.bounds().lasts(), chunk, end, 0) > 0);
-                pieces.add(member.recount().apply(isCut
-                        ? order.between(member.store().chunk(member.run(), chunk), after, end).masked(wanted)
-                        : member.store().chunkOnce(member.run(), chunk, wanted)));
+                pieces.add(member.recount()
+                        .apply(
+                                isCut
+                                        ? order.between(member.store().chunk(member.run(), chunk), after, end)
+                                                .masked(wanted)
+                                        : member.store().chunkOnce(member.run(), chunk, wanted)));
             }
         }
         return new Slice(Batch.concat(pieces), end);
@@ -94,7 +97,9 @@ final class RunScan {
 
     /** The first of a run's chunks that lies beyond the slice. */
     private int stop(Lane lane, @Nullable Batch end) {
-        return end == null ? lane.member().run().chunks() : order.upperBound(lane.bounds().firsts(), lane.start(), end, 0);
+        return end == null
+                ? lane.member().run().chunks()
+                : order.upperBound(lane.bounds().firsts(), lane.start(), end, 0);
     }
 
     /** Null if all that is left makes one slice. */

@@ -1,5 +1,4 @@
 package io.riffle.state;
-import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
@@ -9,6 +8,7 @@ import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;

@@ -1,14 +1,14 @@
 package io.riffle.state;
-import io.riffle.core.batch.BatchCodec;
-import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.LongColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Writes, reads and deletes the entries of one arrangement's runs. */

@@ -75,7 +75,7 @@ class ArrangementTest {
             }
             RunSet runs = arrangement.runs();
             assertHolds(after -> runs.scan(after, 8), Rows.counts(appended, KINDS));
- assertSweep(runs, random.nextInt(KINDS.size()), appended);
+            assertSweep(runs, random.nextInt(KINDS.size()), appended);
             assertHolds(
                     after -> runs.at(newest).scan(after, 8),
                     Rows.counts(appended.subList(before, appended.size()), KINDS));
@@ -98,7 +98,10 @@ class ArrangementTest {
             after = slice.resumeAfter();
         } while (after != null);
         Function<List<Batch>, Map<List<String>, Long>> sum = batches -> Rows.counts(
-                batches.stream().filter(rows -> !rows.isEmpty()).map(rows -> rows.project(List.of(wanted))).toList(),
+                batches.stream()
+                        .filter(rows -> !rows.isEmpty())
+                        .map(rows -> rows.project(List.of(wanted)))
+                        .toList(),
                 List.of(KINDS.get(wanted)));
         assertThat(sum.apply(slices)).isEqualTo(sum.apply(appended));
     }

@@ -78,9 +78,8 @@ final class SchemaLog implements AutoCloseable {
 
     void commit(List<Change> changes) {
         readTo(writer.commit(changes.stream()
-                        .map(change -> open().message(change.key(), PlanJson.write(change)))
-                        .toList())
-                .getOrDefault(0, 0L));
+                .map(change -> open().message(change.key(), PlanJson.write(change)))
+                .toList()));
     }
 
     private synchronized CompactedTopic open() {

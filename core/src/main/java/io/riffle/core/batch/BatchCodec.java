@@ -1,9 +1,9 @@
 package io.riffle.core.batch;
-import java.util.function.IntPredicate;
 
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**

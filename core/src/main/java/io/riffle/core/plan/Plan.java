@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -69,6 +70,23 @@ public record Plan(
 
     public Plan withPlacements(List<Placement> changed) {
         return new Plan(version, buckets, nodes, slots, imports, changed);
+    }
+
+    /** With another timing for the table that has a name. Its state stays right. */
+    public Plan withTiming(String table, Timing timing) {
+        UnaryOperator<Node.Source> change = source -> source.table().name().equals(table)
+                ? new Node.Source(source.table().withTiming(timing), source.columns(), source.spoils())
+                : source;
+        List<Node> changed = nodes.stream()
+                .map(node -> node instanceof Node.Source source
+                        ? change.apply(source)
+                        : node instanceof Node.Store store
+                                ? new Node.Store(store.input(), change.apply(store.source()))
+                                : node instanceof Node.Resolve resolve
+                                        ? new Node.Resolve(resolve.input(), change.apply(resolve.source()))
+                                        : node)
+                .toList();
+        return new Plan(version, buckets, changed, slots, imports, placements);
     }
 
     public boolean isImporterOf(String id) {

@@ -2,6 +2,7 @@ package io.riffle.core.plan;
 
 import io.riffle.core.type.Field;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -22,9 +23,15 @@ public record Table(
         String topic,
         int partitions,
         Placement placement,
-        Reading reading) {
+        Reading reading,
+        Timing timing) {
     /** The property with which Debezium's flattening marks a delete. An upsert table obeys it, unless it is a column. */
     public static final String DELETED_MARK = "__deleted";
+
+    /** A table of format version 1 has no timing. */
+    public Table {
+        timing = Objects.requireNonNullElse(timing, Timing.NONE);
+    }
 
     public Table(
             String name,
@@ -43,7 +50,8 @@ public record Table(
                 topic,
                 partitions,
                 new Placement(key, Partitioner.UNKNOWN, KeyLayout.ANY),
-                Reading.JSON);
+                Reading.JSON,
+                Timing.NONE);
     }
 
     /**
@@ -89,21 +97,30 @@ public record Table(
     }
 
     public Table withPartitions(int count) {
-        return new Table(name, fields, key, required, envelope, topic, count, placement, reading);
+        return new Table(name, fields, key, required, envelope, topic, count, placement, reading, timing);
     }
 
     public Table withPlacement(Placement newPlacement) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement, reading);
+        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement, reading, timing);
     }
 
     public Table withReading(Reading newReading) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, placement, newReading);
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, newReading, timing);
+    }
+
+    public Table withTiming(Timing newTiming) {
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, reading, newTiming);
+    }
+
+    /** Whether it advances only by whole statements, or by whole transactions of its source. */
+    public boolean isTransactional() {
+        return envelope == Envelope.BATCHES || !timing.markers().equals(Timing.Markers.NONE);
     }
 
     /** This table with one more column, which may be null. */
     public Table withColumn(Field column) {
         List<Field> all = Stream.concat(fields.stream(), Stream.of(column)).toList();
-        return new Table(name, all, key, required, envelope, topic, partitions, placement, reading);
+        return new Table(name, all, key, required, envelope, topic, partitions, placement, reading, timing);
     }
 
     /** Whether a message replaces the row of its key. */

@@ -199,7 +199,7 @@ public final class Catalog implements AutoCloseable {
 
         public void commit() {
             if (!messages.isEmpty()) {
-                topic.await(writer.commit(messages).getOrDefault(0, 0L), CATCH_UP_TIMEOUT);
+                topic.await(writer.commit(messages), CATCH_UP_TIMEOUT);
             }
         }
     }

@@ -3,6 +3,7 @@ package io.riffle.engine.peer;
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.sink.SinkStatus;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -18,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -26,6 +28,8 @@ import tools.jackson.databind.json.JsonMapper;
 /** Calls the {@code /internal} routes of other instances, which are served as this one's are. */
 public final class PeerClient implements PeerLink {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration LOAD_TIMEOUT = Duration.ofDays(1);
+    private static final String BYTES = "application/octet-stream";
 
     public static final String PATH = "/internal/v1";
 
@@ -71,6 +75,35 @@ public final class PeerClient implements PeerLink {
     public long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
             throws IOException {
         return post(peer, "/change", Map.of("sql", sql, "parameters", parameters), Long.class, timeout);
+    }
+
+    @Override
+    public void commit(String peer, byte[] diffs, Duration timeout) throws IOException {
+        send(
+                peer,
+                request(peer, "/commit", timeout)
+                        .header("Content-Type", BYTES)
+                        .POST(HttpRequest.BodyPublishers.ofByteArray(diffs)));
+    }
+
+    @Override
+    public long load(String peer, String table, InputStream lines) throws IOException {
+        AtomicBoolean isOpened = new AtomicBoolean();
+        try {
+            return JSON.readValue(
+                    send(
+                            peer,
+                            request(peer, "/tables/" + table + "/rows", LOAD_TIMEOUT)
+                                    .header("Content-Type", BYTES)
+                                    .POST(HttpRequest.BodyPublishers.ofInputStream(() -> {
+                                        isOpened.set(true);
+                                        return lines;
+                                    }))),
+                    Long.class);
+        } catch (ConnectException e) {
+            // The caller would load what is left of the lines by itself.
+            throw isOpened.get() ? new IOException(e.getMessage(), e) : e;
+        }
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.riffle.engine.peer;
 
 import io.riffle.engine.sink.SinkStatus;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,12 @@ public interface PeerLink {
     /** Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
     long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
             throws IOException;
+
+    /** Commits the diffs of a transaction. */
+    void commit(String peer, byte[] diffs, Duration timeout) throws IOException;
+
+    /** Adds the rows of some JSON Lines to the table with an id, and returns how many. */
+    long load(String peer, String table, InputStream lines) throws IOException;
 
     /** The action is {@code status} or {@code compact}. */
     SinkStatus sink(String peer, String id, String action, Duration timeout) throws IOException;

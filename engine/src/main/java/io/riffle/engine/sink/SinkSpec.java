@@ -10,9 +10,11 @@ import io.riffle.engine.catalog.Entry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.syntax.Statement;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /**
  * A sink as the catalog has it, with the columns of its view.
@@ -35,6 +37,8 @@ public record SinkSpec(
 
     /** The option under which the catalog keeps the name of a sink's view. */
     public static final String VIEW = "from";
+
+    private static final Pattern OWN_TOPIC = Pattern.compile(".*-table-[0-9a-f]{16}");
 
     /** Takes the plan that computes the sink's rows: its materialized view's, or for a plain view its own. */
     public static SinkSpec of(Entry sink, Plan plan) {
@@ -59,7 +63,12 @@ public record SinkSpec(
         return new TreeMap<>(source.starts())
                 .entrySet().stream()
                         .map(start -> new Input(
-                                start.getKey(), source.topicIds().getOrDefault(start.getKey(), ""), start.getValue()))
+                                start.getKey(),
+                                source.topicIds().getOrDefault(start.getKey(), ""),
+                                // The topic of an own table has all its rows wherever it starts.
+                                OWN_TOPIC.matcher(start.getKey()).matches()
+                                        ? Collections.nCopies(start.getValue().size(), 0L)
+                                        : start.getValue()))
                         .toList();
     }
 

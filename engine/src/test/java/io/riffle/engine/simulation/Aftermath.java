@@ -82,6 +82,8 @@ record Aftermath(World world, Witness witness, Users users) {
         assertThat(Users.rows(engine.execute("SELECT * FROM lately", List.of()).get(0))
                         .counts())
                 .containsOnlyKeys(List.of(List.of(0L)));
+        assertThat(Users.rows(engine.execute("SELECT * FROM books", List.of()).get(0)))
+                .isEqualTo(world.books.last());
         assertThat(users.readNotes(instance)).isTrue();
         engine.sinks().all().forEach(sink -> checkSink(engine, sink));
     }

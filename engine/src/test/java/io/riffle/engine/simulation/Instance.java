@@ -17,6 +17,7 @@ import io.riffle.state.ChunkCache;
 import io.riffle.topology.memory.MemoryHost;
 import io.riffle.topology.pool.Resources;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -182,6 +183,16 @@ final class Instance implements Hazards, PeerLink {
     @Override
     public long change(String peer, String sql, List<?> parameters, Duration timeout) throws IOException {
         return reach(peer).changeHere(sql, parameters);
+    }
+
+    @Override
+    public void commit(String peer, byte[] diffs, Duration timeout) throws IOException {
+        reach(peer).commitHere(diffs);
+    }
+
+    @Override
+    public long load(String peer, String table, InputStream lines) throws IOException {
+        return reach(peer).loadHere(table, lines);
     }
 
     @Override

@@ -47,7 +47,7 @@ public final class Simulation {
     private Outcome run() {
         world.instances.forEach(Instance::start);
         world.timeline.afterStep(witness::look);
-        world.instances.get(0).engine().execute(Users.FIXED, List.of());
+        world.instances.get(0).engine().execute(Users.FIXED + ";" + Books.STATEMENTS, List.of());
         IntStream.range(0, 3)
                 .forEach(view -> Users.attempt(world.instances.get(0), users.replacement(Users.VIEWS.get(view), view)));
         world.beginStorm(users::define);
@@ -55,17 +55,19 @@ public final class Simulation {
             for (int messages = world.random.nextInt(world.random.nextInt(8) == 0 ? 40 : 5); messages > 0; messages--) {
                 world.feeds.produce(world.wallMillis());
             }
+            world.books.advance();
             act();
             world.timeline.runFor(world.random.nextInt(400));
         }
         world.endStorm();
+        world.books.finish();
         watchers.close();
         new Aftermath(world, witness, users).check();
         return new Outcome(world.faults, witness.epochs(), users.readsTogether(), witness.digest());
     }
 
     private void act() {
-        int action = world.random.nextInt(20);
+        int action = world.random.nextInt(24);
         if (action < 3 || world.instances.stream().allMatch(Instance::isDead)) {
             world.strike();
         } else if (action == 3) {
@@ -89,8 +91,12 @@ public final class Simulation {
             users.readNotes(instance);
         } else if (action == 16) {
             watchers.add(instance);
-        } else {
+        } else if (action < 20) {
             watchers.advance();
+        } else {
+            synchronized (world) {
+                Users.attempt(instance, world.books.ownChange());
+            }
         }
     }
 

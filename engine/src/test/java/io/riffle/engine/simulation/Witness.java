@@ -130,6 +130,9 @@ final class Witness {
                         ticks.computeIfAbsent(new Tick(view.pool(), epoch, partition), unused -> offset))
                 .as("%s in epoch %s of %s, against another view", partition, epoch, name)
                 .isEqualTo(offset));
+        if (Books.checks(name)) {
+            read(view, buckets, epoch).ifPresent(rows -> world.books.check(name, rows, epoch));
+        }
         Query.of(view.relation().sql()).ifPresent(query -> {
             Bag expected = world.oracle.answer(state.spec().id(), epoch, cut);
 

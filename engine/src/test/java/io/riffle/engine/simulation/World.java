@@ -36,6 +36,7 @@ final class World {
 
     final List<Instance> instances;
     final Feeds feeds;
+    final Books books;
     final Oracle oracle = new Oracle(this);
 
     /** How often each kind of fault has struck. */
@@ -55,7 +56,8 @@ final class World {
                 1000,
                 20 + random.nextInt(200),
                 5 + random.nextInt(60),
-                200 << random.nextInt(8));
+                200 << random.nextInt(8),
+                100 << random.nextInt(8));
         fetchBytes = 1000 << random.nextInt(8);
         cacheBytes = random.nextInt(3) == 0 ? 0 : Integer.MAX_VALUE;
         calm = 1 << random.nextInt(4);
@@ -63,6 +65,7 @@ final class World {
                 .mapToObj(index -> new Instance(this, "host-" + index))
                 .toList();
         feeds = new Feeds(broker, random);
+        books = new Books(broker, random);
     }
 
     long wallMillis() {

@@ -114,18 +114,18 @@ public final class MemoryBroker {
     }
 
     /** See {@link Transactions#commit}. */
-    public Map<Integer, Long> commit(String id, long epoch, List<Outgoing> messages, long timestampMillis) {
+    public Map<Partition, Long> commit(String id, long epoch, List<Outgoing> messages, long timestampMillis) {
         Set<Partition> touched = new LinkedHashSet<>();
         messages.forEach(message -> touched.add(message.partition()));
         List<MemoryLog> logs = touched.stream().map(this::log).toList();
         if (writerEpoch(id) != epoch) {
             throw SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");
         }
-        Map<Integer, Long> ends = new HashMap<>();
+        Map<Partition, Long> ends = new HashMap<>();
         for (Outgoing message : messages) {
             MemoryLog log = log(message.partition());
             log.append(timestampMillis, message.key(), message.value());
-            ends.merge(message.partition().index(), log.end(), Math::max);
+            ends.merge(message.partition(), log.end(), Math::max);
         }
         logs.forEach(MemoryLog::skip);
         touched.forEach(this::announce);

@@ -57,6 +57,12 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
     }
 
     @Override
+    public void wish(String topic, Map<String, String> config) {
+        // There are no segments.
+        ask();
+    }
+
+    @Override
     public void deleteTopic(String topic) {
         change(broker -> broker.deleteTopic(topic));
     }
@@ -103,10 +109,10 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
         long epoch = ask().fence(id);
         return new Transactions() {
             @Override
-            public Map<Integer, Long> commit(Iterable<Outgoing> messages) {
+            public Map<Partition, Long> commit(Iterable<Outgoing> messages) {
                 List<Outgoing> all = new ArrayList<>();
                 messages.forEach(all::add);
-                Map<Integer, Long> ends = ask().commit(id, epoch, all, time.wallMillis());
+                Map<Partition, Long> ends = ask().commit(id, epoch, all, time.wallMillis());
                 try {
                     hazards.afterChange();
                 } catch (SqlException e) {

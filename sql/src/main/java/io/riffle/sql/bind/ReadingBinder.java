@@ -23,7 +23,13 @@ import org.apache.calcite.sql.SqlNode;
 record ReadingBinder(WrittenOptions options, Table table) {
     /** The options that ALTER TABLE can set. */
     static final List<String> ALTERABLE = List.of(
-            "key_format", "timestamp_unit", "decimal_encoding", "bytea_encoding", "latest_by", "allow_truncated");
+            "key_format",
+            "timestamp_unit",
+            "decimal_encoding",
+            "bytea_encoding",
+            "latest_by",
+            "allow_truncated",
+            TimingBinder.TRANSACTION_TOPIC);
 
     private static final List<Conventions.Encoding> ENCODINGS =
             List.of(Conventions.Encoding.TEXT, Conventions.Encoding.BASE64);

@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.Timing;
 import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
@@ -49,7 +50,11 @@ public final class TableBinder {
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
     public static Table bind(Statement.CreateTable create, Schema schema) {
         TableBinder binder = new TableBinder(create, schema);
-        return binder.options.find("topic").map(binder::overTopic).orElseGet(binder::own);
+        return binder.options
+                .find("topic")
+                .map(binder::overTopic)
+                .map(new TimingBinder(binder.options, schema)::ofNew)
+                .orElseGet(binder::own);
     }
 
     public static Table alter(Table table, Statement.AlterTable alter, Schema schema) {
@@ -58,7 +63,8 @@ public final class TableBinder {
         }
         if (alter instanceof Statement.SetTableOptions set) {
             WrittenOptions options = new WrittenOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
-            return new ReadingBinder(options, table).apply(List.of(), Optional.empty());
+            return new TimingBinder(options, schema)
+                    .alter(new ReadingBinder(options, table).apply(List.of(), Optional.empty()));
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
         Field column = field(add.column());
@@ -137,7 +143,16 @@ public final class TableBinder {
                 latest ? schema.endOf(topic, partitions) : Reading.Start.EARLIEST,
                 false);
         Table table = new Table(
-                name, fields, key, required(fields, key), envelope, topic, partitions, placement(fields, key), reading);
+                name,
+                fields,
+                key,
+                required(fields, key),
+                envelope,
+                topic,
+                partitions,
+                placement(fields, key),
+                reading,
+                Timing.NONE);
         return new ReadingBinder(options, table).apply(create.columns(), registered);
     }
 

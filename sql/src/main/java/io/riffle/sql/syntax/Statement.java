@@ -100,4 +100,16 @@ public sealed interface Statement {
     record DropPool(SqlIdentifier name, boolean ifExists) implements OnPool {}
 
     record ShowPools() implements Statement {}
+
+    /** Lets a source's transaction through that is not whole. */
+    record ReleaseTransaction(SqlIdentifier table, String id) implements Statement {}
+
+    /** A statement that concerns its session, and no relation. */
+    sealed interface OnSession extends Statement {}
+
+    record Begin(boolean onlyReads) implements OnSession {}
+
+    record Commit() implements OnSession {}
+
+    record Rollback() implements OnSession {}
 }

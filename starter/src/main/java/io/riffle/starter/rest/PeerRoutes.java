@@ -7,6 +7,8 @@ import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.peer.Sync;
 import io.riffle.engine.sink.SinkStatus;
 import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -56,6 +58,16 @@ public class PeerRoutes {
     long change(@RequestBody SqlRoute.Request request) {
         return engine.changeHere(
                 String.valueOf(request.sql()), Objects.requireNonNullElse(request.parameters(), List.of()));
+    }
+
+    @PostMapping(path = "/commit", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
+    void commit(InputStream diffs) throws IOException {
+        engine.commitHere(diffs.readAllBytes());
+    }
+
+    @PostMapping(path = "/tables/{id}/rows", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
+    String load(@PathVariable String id, InputStream lines) throws IOException {
+        return Long.toString(engine.loadHere(id, lines));
     }
 
     @PostMapping(path = "/sinks/{id}/status", consumes = MediaType.APPLICATION_JSON_VALUE)

@@ -20,6 +20,7 @@ record ViewStatus(
         String pool,
         String state,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String waitingFor,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String outdated,
         List<Shown> columns,
         List<String> key,
@@ -66,6 +67,7 @@ record ViewStatus(
                 running.pool(),
                 phase,
                 failure,
+                engine.waitsFor(running).orElse(null),
                 outdated,
                 view.fields().stream()
                         .map(field -> new Shown(field.name(), field.type().toString()))

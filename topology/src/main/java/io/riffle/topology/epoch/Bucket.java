@@ -244,7 +244,9 @@ public final class Bucket implements AutoCloseable {
             rested = setting.observer().reached() >= progress.complete();
             activeAtMillis = time.millis();
         }
-        Hold hold = setting.observer().hold().and(holds.hold()).and(Hold.of(progress.pins));
+        Hold readers =
+                progress.shown() == 0 ? Hold.of(List.of()) : setting.observer().hold();
+        Hold hold = readers.and(holds.hold()).and(Hold.of(progress.pins));
         if (spec.passesOn()) {
             dataflow.forgetRows(holds.committed());
         }

@@ -12,6 +12,7 @@ import io.riffle.topology.operator.Dataflow;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -21,6 +22,9 @@ final class Intake implements AutoCloseable {
     /** Beside other views a slice reads no more. Alone it takes a whole fetch, which sums better. */
     private static final long NEIGHBOURLY_OFFSETS = 32_768;
 
+    /** A view that can be read goes on for so many times as long before it ends an epoch within a transaction. */
+    private static final int PATIENCE_WHEN_GATED = 6;
+
     private final Bucket.Setting setting;
     private final ViewSpec spec;
     private final Progress progress;
@@ -28,6 +32,7 @@ final class Intake implements AutoCloseable {
     private final Supply supply;
     private final Tombstones tombstones;
     private final SortedMap<Input, Long> starts;
+    private final Set<Input> gated;
     private final Map<String, Subscription> subscriptions = new TreeMap<>();
 
     /** By the wall clock: when this process found that the bucket had read nothing of a partition. */
@@ -47,6 +52,7 @@ final class Intake implements AutoCloseable {
         this.dataflow = dataflow;
         this.tombstones = new Tombstones(progress.unreadSince, progress.deadlines);
         this.starts = spec.startsOf(bucket);
+        this.gated = spec.gated();
         for (Claim claim : spec.mode() == ViewSpec.Mode.RUNNING ? spec.claimsOf(bucket) : List.<Claim>of()) {
             subscriptions.put(claim.topic().topic(), setting.inputs().subscribe(claim, progress.positions));
         }
@@ -93,8 +99,12 @@ final class Intake implements AutoCloseable {
         // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
         long longest =
                 spec.passesOn() ? setting.pace().restMillis() : setting.pace().catchUpMillis();
+        boolean wouldTear = open.stream().anyMatch(input -> gated.contains(input.at(0)));
+        if (wouldTear) {
+            longest = setting.pace().catchUpMillis() * (progress.shown() > 0 ? PATIENCE_WHEN_GATED : 1);
+        }
         if (open.isEmpty() || (tick.mayStopShort() && now - beganAtMillis >= longest)) {
-            return close(tick);
+            return close(tick, wouldTear);
         }
         for (int tried = 0; tried < open.size(); tried++) {
             if (read(open.get(Math.floorMod(turn++, open.size())), tick)) {
@@ -105,13 +115,15 @@ final class Intake implements AutoCloseable {
         return starve();
     }
 
-    private boolean close(Message.Tick tick) {
+    /** An epoch that ends within a transaction is stepped, and can never be read. */
+    private boolean close(Message.Tick tick, boolean isTorn) {
         starvedAtMillis = Time.NEVER;
         if (!supply.take(tick.imports())) {
             return false;
         }
-        SortedMap<Input, Long> covered = new TreeMap<>(tick.below());
-        covered.putAll(progress.positions);
+        progress.isSpoiled |= isTorn;
+        SortedMap<Input, Long> covered = new TreeMap<>(progress.positions);
+        tick.covers().forEach((input, offset) -> covered.merge(input, offset, Math::max));
         progress.closed.put(tick.epoch(), new Progress.Closed(tick.timeMillis(), covered));
         progress.reading = null;
         beganAtMillis = Time.NEVER;

@@ -4,6 +4,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlState;
+import io.riffle.topology.input.Extent;
 import io.riffle.topology.input.Input;
 import java.util.List;
 import java.util.SortedMap;
@@ -16,7 +17,7 @@ import java.util.TreeMap;
  * <pre>
  * body    = n message*                                          all numbers varints; offsets as {@link Input#write} has them
  * message = 1 epoch time mayStopShort:byte offsets points offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
- *         | 5 sink:text committed wanted | 6 epoch read alarm offsets points | 7 offsets | 8 n view:text*
+ *         | 5 sink:text committed wanted | 6 epoch read alarm offsets points | 7 extent | 8 n view:text*
  *         | 9 n epoch* | 10 n (partition offset)*
  * </pre>
  */
@@ -26,7 +27,8 @@ public sealed interface Message {
      *
      * @param mayStopShort whether the epoch is the view's alone, so that it may end before the offsets
      * @param imports for each import, what to see of it
-     * @param below for bucket 0, the offsets up to which those have read
+     * @param covers the offsets that the epoch stands for beyond those that the bucket reads: what has been judged of its
+     *     partitions, and for bucket 0 the markers and what the imports have read
      */
     record Tick(
             long epoch,
@@ -34,7 +36,7 @@ public sealed interface Message {
             boolean mayStopShort,
             SortedMap<Input, Long> targets,
             List<Point> imports,
-            SortedMap<Input, Long> below)
+            SortedMap<Input, Long> covers)
             implements Message {}
 
     /** From the clock: importers need just these epochs kept apart. */
@@ -67,7 +69,7 @@ public sealed interface Message {
             implements Message {}
 
     /** A hint to the clock: partitions reach this far. */
-    record Seen(SortedMap<Input, Long> ends) implements Message {}
+    record Seen(Extent extent) implements Message {}
 
     /** A hint to the clock: somebody waits to read these views at one epoch. */
     record Gather(List<String> views) implements Message {}
@@ -83,7 +85,7 @@ public sealed interface Message {
                     .writeLong(tick.epoch())
                     .writeLong(tick.timeMillis())
                     .writeBoolean(tick.mayStopShort());
-            return Input.write(tick.below(), Point.write(tick.imports(), Input.write(tick.targets(), out)));
+            return Input.write(tick.covers(), Point.write(tick.imports(), Input.write(tick.targets(), out)));
         } else if (message instanceof Data data) {
             return out.writeByte(2)
                     .writeLong(data.exchange())
@@ -112,7 +114,7 @@ public sealed interface Message {
                             forget.before().entrySet(),
                             end -> out.writeLong(end.getKey()).writeLong(end.getValue()));
         } else if (message instanceof Seen seen) {
-            return Input.write(seen.ends(), out.writeByte(7));
+            return seen.extent().write(out.writeByte(7));
         }
         return out.writeByte(8).writeAll(((Gather) message).views(), out::writeText);
     }
@@ -133,7 +135,7 @@ public sealed interface Message {
             case 4 -> new Credit(in.readLong());
             case 5 -> new Keep(in.readText(), in.readLong(), in.readLong());
             case 6 -> new Done(in.readLong(), in.readLong(), in.readLong(), Input.read(in), Point.read(in));
-            case 7 -> new Seen(Input.read(in));
+            case 7 -> new Seen(Extent.read(in));
             case 8 -> new Gather(in.readAll(in::readText));
             case 9 -> new Pin(in.readAll(in::readLong));
             case 10 -> {

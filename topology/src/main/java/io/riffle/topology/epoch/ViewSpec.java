@@ -4,14 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Timing;
 import io.riffle.kafka.Partition;
 import io.riffle.topology.input.Claim;
 import io.riffle.topology.input.Input;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -36,12 +40,12 @@ public record ViewSpec(
         Below below) {
     /**
      * What a view rests on through its imports, and theirs.
-     *
-     * @param topics the first partition of each that those read
+     * @param topics the first partition of each that those read, or take their markers from
+     * @param gated those of them that advance by whole transactions
      * @param epochBase the highest of theirs. Up to that epoch the view may still show definitions that they have replaced
      */
-    public record Below(List<Input> topics, long epochBase) {
-        public static final Below NOTHING = new Below(List.of(), 0);
+    public record Below(List<Input> topics, Set<Input> gated, long epochBase) {
+        public static final Below NOTHING = new Below(List.of(), Set.of(), 0);
     }
 
     /** Whether a view takes steps. */
@@ -54,17 +58,41 @@ public record ViewSpec(
 
     /** The first partition of each input topic. */
     public List<Input> topics() {
-        return starts.keySet().stream()
-                .sorted()
-                .map(topic -> new Input(topic, topicIds.getOrDefault(topic, ""), 0))
+        return starts.keySet().stream().sorted().map(this::topic).toList();
+    }
+
+    /** The first partition of one of them. */
+    public Input topic(String name) {
+        return new Input(name, topicIds.getOrDefault(name, ""), 0);
+    }
+
+    /** Those that advance by whole transactions, and the topics of their markers. */
+    public Set<Input> gated() {
+        Set<Input> gated = new TreeSet<>();
+        for (Node.Source source : plan.sources()) {
+            Timing.Markers markers = source.table().timing().markers();
+            if (source.table().isTransactional()) {
+                gated.add(topic(source.table().topic()));
+            }
+            if (!markers.equals(Timing.Markers.NONE)) {
+                gated.add(new Input(markers.topic(), markers.topicId(), 0));
+            }
+        }
+        return gated;
+    }
+
+    /** All topics on which it rests, also through its imports. */
+    public List<Input> allTopics() {
+        return Stream.of(topics(), gated(), below.topics())
+                .flatMap(Collection::stream)
+                .distinct()
                 .toList();
     }
 
-    /** Those, and the topics that it reads through its imports. */
-    public List<Input> allTopics() {
-        return Stream.concat(topics().stream(), below.topics().stream())
-                .distinct()
-                .toList();
+    /** Whether one of those advances by whole transactions. */
+    public boolean isGated(Input topic) {
+        return gated().contains(topic)
+                || (!starts.containsKey(topic.topic()) && below.gated().contains(topic));
     }
 
     /** Fresh reads and new sinks want an epoch above this. */

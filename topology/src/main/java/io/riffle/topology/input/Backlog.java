@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Block;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.LargeValues;
 import io.riffle.kafka.Partition;
 import io.riffle.kafka.TopicReader;
 import java.util.ArrayDeque;
@@ -15,6 +16,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches for the views that are behind the {@link Tails}. Those of one partition take turns, and share what they can. */
@@ -97,10 +99,10 @@ final class Backlog implements TopicReader.Receiver, AutoCloseable {
 
     private long bytes;
 
-    Backlog(Cluster cluster, long maxBytes) {
+    Backlog(Cluster cluster, Predicate<String> isOwn, long maxBytes) {
         this.time = cluster.time();
         this.maxBytes = maxBytes;
-        this.reader = cluster.reader("backlog", false, this);
+        this.reader = new LargeValues(parts -> cluster.reader("backlog", false, parts), isOwn, this);
     }
 
     private void plan(Partition partition) {

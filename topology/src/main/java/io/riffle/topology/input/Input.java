@@ -21,6 +21,11 @@ public record Input(String topic, String topicId, int index) implements Comparab
         return new Partition(topic, index);
     }
 
+    /** Whether it is of one of Riffle's own tables. */
+    public boolean isOwn() {
+        return topicId.isEmpty();
+    }
+
     /** Another partition of the topic. The first stands for the topic itself. */
     public Input at(int other) {
         return new Input(topic, topicId, other);

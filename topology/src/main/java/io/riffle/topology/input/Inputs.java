@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -44,6 +45,7 @@ public final class Inputs implements AutoCloseable {
     private final Job watch;
     private final Map<String, Set<Subscription>> subscriptions = new TreeMap<>();
     private final Map<String, Long> dueAtMillis = new HashMap<>();
+    private final Set<String> ownTopics = ConcurrentHashMap.newKeySet();
     private final Map<Table, Optional<WideSource>> widest = new HashMap<>();
 
     /**
@@ -58,8 +60,12 @@ public final class Inputs implements AutoCloseable {
         this.onMisfit = onMisfit;
         this.watch = time.job("Looking at the input topics", Job.Kind.CALL, () -> checkDue(onGrowth));
         this.tails = new Tails(
-                cluster, maxBytes / 3, onGrowth, () -> List.copyOf(topics()).forEach(this::recheck));
-        this.backlogs = Stream.generate(() -> new Backlog(cluster, 2 * maxBytes / 3 / readers))
+                cluster,
+                ownTopics::contains,
+                maxBytes / 3,
+                onGrowth,
+                () -> List.copyOf(topics()).forEach(this::recheck));
+        this.backlogs = Stream.generate(() -> new Backlog(cluster, ownTopics::contains, 2 * maxBytes / 3 / readers))
                 .limit(readers)
                 .toList();
         this.schemas = new Schemas(registry, time);
@@ -69,6 +75,9 @@ public final class Inputs implements AutoCloseable {
     public synchronized Subscription subscribe(Claim claim, Map<Input, Long> positions) {
         Subscription subscription = new Subscription(this, claim, positions);
         String topic = claim.topic().topic();
+        if (claim.topic().isOwn()) {
+            ownTopics.add(topic);
+        }
         subscriptions.computeIfAbsent(topic, unused -> new LinkedHashSet<>()).add(subscription);
         claim.sources().forEach(source -> widest.remove(source.table()));
         dueAtMillis.put(topic, 0L);

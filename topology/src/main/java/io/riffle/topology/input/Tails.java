@@ -5,6 +5,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Block;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.LargeValues;
 import io.riffle.kafka.Partition;
 import io.riffle.kafka.TopicReader;
 import java.util.ArrayDeque;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the ends of partitions with one reader, and keeps what comes for a short while and within a budget. */
@@ -37,12 +39,12 @@ final class Tails implements TopicReader.Receiver, AutoCloseable {
     private final Deque<Kept> kept = new ArrayDeque<>();
     private long bytes;
 
-    Tails(Cluster cluster, long maxBytes, Runnable onGrowth, Runnable onFailure) {
+    Tails(Cluster cluster, Predicate<String> isOwn, long maxBytes, Runnable onGrowth, Runnable onFailure) {
         this.time = cluster.time();
         this.maxBytes = maxBytes;
         this.onGrowth = onGrowth;
         this.onFailure = onFailure;
-        this.reader = cluster.reader("tails", true, this);
+        this.reader = new LargeValues(parts -> cluster.reader("tails", true, parts), isOwn, this);
     }
 
     synchronized boolean has(Input input) {

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
 /**
  * The rows or the errors of an import.
@@ -29,7 +28,8 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
         boolean mustSum = plan.nodes().stream().anyMatch(Node.Expand.class::isInstance);
         return new ImportedHistory(() -> imports.of(node.from()), version -> {
             ImportedColumns columns = ofDefinition.computeIfAbsent(
-                    version.id(), id -> new ImportedColumns(version.view(), imported, node.columns(), keyWidth, keepsFaults));
+                    version.id(),
+                    id -> new ImportedColumns(version.view(), imported, node.columns(), keyWidth, keepsFaults));
             return new Part(
                     version.rows(),
                     new RowOrder(version.view().order()),
@@ -73,7 +73,8 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
         }
         Part all = part.apply(now);
         if (before.id().equals(now.id())) {
-            return Optional.of(new Part(all.runs().map(runs -> runs.after(before.epoch())), all.order(), all.shape(), all.needs()));
+            return Optional.of(new Part(
+                    all.runs().map(runs -> runs.after(before.epoch())), all.order(), all.shape(), all.needs()));
         }
         RunSet taken = part.apply(before).runs().read(old -> old.recounted(Batch::negate));
         return Optional.of(new Part(all.runs().map(runs -> runs.plus(taken)), all.order(), all.shape()));

@@ -1,7 +1,7 @@
 package io.riffle.topology.operator;
-import io.riffle.core.batch.BytesColumn;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
@@ -44,15 +44,12 @@ record Inheritance(Node.Inherit node, Imports imports, Wiring wiring) implements
             KeyedRows layout = new KeyedRows(node.former());
             Batch rows = slice.rows();
             IntPredicate hasExpired = hasExpired(layout, rows, node.starts());
-BytesColumn unavailable = layout.unavailable(rows);
+            BytesColumn unavailable = layout.unavailable(rows);
             wiring.emit(epoch, asMessages(layout, rows.filter(hasExpired), true));
             wiring.emit(
                     epoch,
                     asMessages(
-                            layout,
-                            rows.filter(row -> !hasExpired.test(row)
-                                    && unavailable.length(row) > 0),
-                            false));
+                            layout, rows.filter(row -> !hasExpired.test(row) && unavailable.length(row) > 0), false));
         }
         return Cursors.after(slice.resumeAfter());
     }

@@ -36,7 +36,11 @@ final class Join implements Operator {
      * @param matchedUpTo the last row of the other side that has met this range
      */
     private record Cursor(
-            int term, boolean swapped, @Nullable Batch after, @Nullable Batch last, @Nullable Batch matchedUpTo) {
+            int term,
+            boolean swapped,
+            @Nullable Batch after,
+            @Nullable Batch last,
+            @Nullable Batch matchedUpTo) {
         /** Added to the stored term. */
         private static final int SWAPPED = 16;
 
@@ -50,7 +54,12 @@ final class Join implements Operator {
             }
             ByteReader in = new ByteReader(bytes);
             int stored = in.readInt();
- return new Cursor(stored % SWAPPED, stored >= SWAPPED, in.readOptionalBatch(), in.readOptionalBatch(), in.readOptionalBatch());
+            return new Cursor(
+                    stored % SWAPPED,
+                    stored >= SWAPPED,
+                    in.readOptionalBatch(),
+                    in.readOptionalBatch(),
+                    in.readOptionalBatch());
         }
 
         byte[] toBytes() {
@@ -148,10 +157,17 @@ final class Join implements Operator {
                     : emitPairs(epoch, side, changes, others.shape().apply(found));
             Batch matchedUpTo = taken < found.size() ? found.row(taken - 1) : matches.resumeAfter();
             if (matchedUpTo != null) {
-                return new Cursor(cursor.term(), cursor.swapped(), cursor.after(), range.rows().lastRow(), matchedUpTo);
+                return new Cursor(
+                        cursor.term(),
+                        cursor.swapped(),
+                        cursor.after(),
+                        range.rows().lastRow(),
+                        matchedUpTo);
             }
         }
-        return range.resumeAfter() == null ? null : new Cursor(cursor.term(), cursor.swapped(), range.resumeAfter(), null, null);
+        return range.resumeAfter() == null
+                ? null
+                : new Cursor(cursor.term(), cursor.swapped(), range.resumeAfter(), null, null);
     }
 
     /** The next range of the driving rows, or again the one that is being matched. */

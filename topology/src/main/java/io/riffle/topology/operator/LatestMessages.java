@@ -8,7 +8,6 @@ import io.riffle.core.plan.Table;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
-import io.riffle.state.Slice;
 import java.util.List;
 
 /**

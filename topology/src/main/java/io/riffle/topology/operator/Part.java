@@ -1,6 +1,4 @@
 package io.riffle.topology.operator;
-import java.util.Optional;
-import java.util.function.IntPredicate;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
@@ -8,6 +6,8 @@ import io.riffle.core.batch.RowOrder;
 import io.riffle.state.RunSet;
 import io.riffle.state.Runs;
 import io.riffle.state.Slice;
+import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,4 @@
 package io.riffle.topology.operator;
-import java.util.function.Consumer;
-import io.riffle.state.Slice;
-import io.riffle.state.RunSet;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
@@ -9,7 +6,10 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.serdes.KeyedRows;
+import io.riffle.state.RunSet;
+import io.riffle.state.Slice;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,10 +69,6 @@ final class Truncates {
         }
         return sweeping;
     }
-
-
-
-
 
     private void save() {
         wiring.keepNote(new ByteWriter(64)

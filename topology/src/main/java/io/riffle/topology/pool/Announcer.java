@@ -3,9 +3,7 @@ package io.riffle.topology.pool;
 import io.riffle.core.time.Job;
 import io.riffle.core.time.Time;
 import io.riffle.topology.epoch.Message;
-import io.riffle.topology.input.Input;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import io.riffle.topology.input.Extent;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Tells the clock when the partitions that this instance reads have grown, until the clock shows that it has heard. */
@@ -16,7 +14,7 @@ final class Announcer implements AutoCloseable {
     private final Time time;
     private final Job job;
     private final AtomicBoolean resting = new AtomicBoolean();
-    private SortedMap<Input, Long> sent = new TreeMap<>();
+    private Extent sent = new Extent();
     private long sentAtMillis;
 
     Announcer(Pool pool) {
@@ -33,18 +31,18 @@ final class Announcer implements AutoCloseable {
 
     private long announce() {
         resting.set(false);
-        SortedMap<Input, Long> seen = pool.cuts().latest().seen();
-        SortedMap<Input, Long> ends = pool.inputs().ends();
-        ends.entrySet().removeIf(end -> end.getValue() <= seen.getOrDefault(end.getKey(), 0L));
-        if (ends.isEmpty()) {
+        Extent seen = pool.cuts().latest().seen();
+        Extent known = pool.extent();
+        known.ends().entrySet().removeIf(end -> end.getValue() <= seen.ends().getOrDefault(end.getKey(), 0L));
+        if (known.ends().isEmpty() && known.admitted().isEmpty()) {
             return Time.NEVER;
         }
         long untilRepeat = sentAtMillis + REPEAT_MILLIS - time.millis();
-        if (untilRepeat > 0 && sent.entrySet().containsAll(ends.entrySet())) {
+        if (untilRepeat > 0 && !sent.advanceTo(known)) {
             return untilRepeat;
         }
-        pool.hintClock(new Message.Seen(ends));
-        sent = ends;
+        pool.hintClock(new Message.Seen(known));
+        sent = known.copy();
         sentAtMillis = time.millis();
         resting.set(true);
         return pool.resources().pace().tickMillis() / 2;

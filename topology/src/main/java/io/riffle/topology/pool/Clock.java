@@ -11,6 +11,7 @@ import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Message;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Extent;
 import io.riffle.topology.input.Input;
 import io.riffle.topology.read.Cut;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  * clock = version:byte sequence epoch firstOfTick time cut seen          under the key 0; each {@link Listing} under 1 and its view
  * </pre>
  */
-final class Clock {
+final class Clock implements AutoCloseable {
     static final int TASK = 0;
 
     private static final int VERSION = 1;
@@ -64,8 +65,10 @@ final class Clock {
     private final SortedMap<String, Listing> listings = new TreeMap<>();
     private final Set<String> unsaved = new TreeSet<>();
     private final Map<List<String>, Gathering> gatherings = new LinkedHashMap<>();
-    private SortedMap<Input, Long> cut = new TreeMap<>();
-    private final SortedMap<Input, Long> seen = new TreeMap<>();
+    private final Gates gates;
+    private final Extent seen = new Extent();
+    private Extent cut = new Extent();
+    private Map<String, String> waits = Map.of();
     private Map<String, Entrant> views = Map.of();
     private @Nullable Roster roster;
     private long sequence;
@@ -86,6 +89,7 @@ final class Clock {
         this.time = pool.resources().time();
         this.pace = pool.resources().pace();
         this.entries = new Overlay(store, Address.CLOCK.prefix());
+        this.gates = new Gates(pool);
         this.tickedAtMillis = time.millis() - pace.tickMillis();
         byte[] saved = entries.get(KEY);
         if (saved != null) {
@@ -94,8 +98,8 @@ final class Clock {
             epoch = in.readLong();
             firstOfTick = in.readLong();
             timeMillis = in.readLong();
-            cut = Input.read(in);
-            seen.putAll(Input.read(in));
+            cut = Extent.read(in);
+            seen.advanceTo(Extent.read(in));
         }
         byte[] from = Address.CLOCK.key(new byte[] {LISTING});
         for (List<byte[]> keys = Address.CLOCK.keys(store, from, 64);
@@ -124,9 +128,9 @@ final class Clock {
                 awaited |= requireNonNull(listings.get(letter.view())).alone;
                 // A view that has come from elsewhere brings its epochs along.
                 epoch = Math.max(epoch, done.epoch());
-                see(done.ends());
+                see(Extent.ofEnds(done.ends()));
             } else if (message instanceof Message.Seen grown) {
-                see(grown.ends());
+                see(grown.extent());
             } else if (message instanceof Message.Gather gather) {
                 gatherings.merge(
                         gather.views(),
@@ -137,13 +141,8 @@ final class Clock {
         dueAtMillis = Math.min(dueAtMillis, tickedAtMillis + pace.tickMillis());
     }
 
-    private void see(Map<Input, Long> ends) {
-        ends.forEach((input, end) -> {
-            if (end > seen.getOrDefault(input, -1L)) {
-                seen.put(input, end);
-                changed = true;
-            }
-        });
+    private void see(Extent grown) {
+        changed |= seen.advanceTo(grown);
     }
 
     long dueAtMillis() {
@@ -151,7 +150,7 @@ final class Clock {
             return 0;
         }
         long alarm = alarmMillis == Time.NEVER ? alarmMillis : time.millis() + alarmMillis - time.wallMillis();
-        return Math.min(dueAtMillis, Math.max(alarm, tickedAtMillis + pace.tickMillis()));
+        return Math.min(dueAtMillis, Math.max(gates.hasNews() ? 0 : alarm, tickedAtMillis + pace.tickMillis()));
     }
 
     /** Ticks if that is due, and returns the letters for the views that it lists. */
@@ -160,10 +159,16 @@ final class Clock {
             return List.of();
         }
         follow(current);
-        see(pool.inputs().ends());
+        see(pool.extent());
+        changed |= gates.admit(seen);
+        if (!gates.waits().equals(waits)) {
+            waits = gates.waits();
+            changed = true;
+            awaited = true;
+        }
         long now = time.millis();
         long wall = Math.max(timeMillis, time.wallMillis());
-        Map<Input, Long> ends = sums(seen);
+        Extent ends = seen.sums();
         gatherings.values().removeIf(gathering -> gathering.untilMillis() <= now);
         Lineup lineup = new Lineup(views.values(), ends, wall, now, tickedAtMillis + pace.tickMillis(), pace);
         List<Entrant> listed = lineup.choose(gatherings.entrySet().stream()
@@ -220,6 +225,7 @@ final class Clock {
         dropped.forEach(listings::remove);
         unsaved.addAll(dropped);
         views = Entrant.all(current, listings);
+        gates.follow(current, seen);
         for (Entrant view : views.values()) {
             if (view.spec.mode() == ViewSpec.Mode.RETIRED && !view.listing.retired) {
                 view.listing.retired = true;
@@ -230,21 +236,14 @@ final class Clock {
             Set<Input> read = current.members().values().stream()
                     .flatMap(member -> member.spec().topics().stream())
                     .collect(Collectors.toSet());
-            seen.keySet().removeIf(input -> !read.contains(input.at(0)));
+            seen.ends().keySet().removeIf(input -> !read.contains(input.at(0)));
         }
         changed = true;
         awaited = true;
     }
 
-    /** For each topic, the sum of its partitions' offsets. */
-    private static Map<Input, Long> sums(SortedMap<Input, Long> offsets) {
-        Map<Input, Long> sums = new HashMap<>();
-        offsets.forEach((input, offset) -> sums.merge(input.at(0), offset, Long::sum));
-        return sums;
-    }
-
-    private void tick(List<Entrant> listed, Map<Input, Long> ends, long wall) {
-        cut = new TreeMap<>(seen);
+    private void tick(List<Entrant> listed, Extent ends, long wall) {
+        cut = seen.copy();
         timeMillis = wall;
         awaited = true;
         tickedAtMillis = time.millis();
@@ -256,6 +255,7 @@ final class Clock {
             Listing listing = view.listing;
             listing.alone = view.isFarBehind(ends, pace);
             listing.target = view.sum(ends);
+            listing.stamp = view.stamp(ends);
             listing.last = listing.alone ? ++epoch : shared;
             listing.imports = view.latestImports();
             listing.listedAtMillis = tickedAtMillis;
@@ -264,16 +264,21 @@ final class Clock {
     }
 
     private List<Letter> ticksTo(Entrant view) {
-        List<SortedMap<Input, Long>> targets = Stream.<SortedMap<Input, Long>>generate(TreeMap::new)
-                .limit(view.spec.plan().buckets())
-                .toList();
-        SortedMap<Input, Long> below = new TreeMap<>();
+        List<SortedMap<Input, Long>> targets = forEachBucket(view);
+        List<SortedMap<Input, Long>> covers = forEachBucket(view);
         for (Input topic : view.spec.allTopics()) {
-            cut.subMap(topic, topic.at(Integer.MAX_VALUE))
-                    .forEach((input, offset) -> (view.topics.contains(topic)
-                                    ? targets.get(view.spec.bucketOf(input.partition()))
-                                    : below)
-                            .put(input, offset));
+            boolean isGated = view.spec.isGated(topic);
+            boolean isRead = view.topics.contains(topic);
+            if (isRead) {
+                Extent.ofTopic(isGated ? cut.admitted() : cut.ends(), topic)
+                        .forEach((input, offset) -> targets.get(view.spec.bucketOf(input.partition()))
+                                .put(input, offset));
+            }
+            if (isGated || !isRead) {
+                Extent.ofTopic(isGated ? cut.judged() : cut.ends(), topic)
+                        .forEach((input, offset) -> covers.get(view.spec.bucketOf(input.partition()))
+                                .put(input, offset));
+            }
         }
         Listing listing = view.listing;
         return IntStream.range(0, targets.size())
@@ -286,7 +291,13 @@ final class Clock {
                                 listing.alone,
                                 targets.get(bucket),
                                 listing.imports,
-                                bucket == 0 ? below : new TreeMap<>())))
+                                covers.get(bucket))))
+                .toList();
+    }
+
+    private static List<SortedMap<Input, Long>> forEachBucket(Entrant view) {
+        return Stream.<SortedMap<Input, Long>>generate(TreeMap::new)
+                .limit(view.spec.plan().buckets())
                 .toList();
     }
 
@@ -307,7 +318,7 @@ final class Clock {
                 new ByteWriter(256).writeByte(VERSION).writeLong(++sequence).writeLong(epoch);
         entries.put(
                 KEY,
-                Input.write(seen, Input.write(cut, out.writeLong(firstOfTick).writeLong(timeMillis)))
+                seen.write(cut.write(out.writeLong(firstOfTick).writeLong(timeMillis)))
                         .toBytes());
         unsaved.clear();
         changed = false;
@@ -324,8 +335,13 @@ final class Clock {
     /** What readers may know once all that has been saved is committed. */
     Cut cut() {
         Map<String, Long> levels = new HashMap<>();
-        Entrant.level(views.values(), sums(cut), timeMillis, firstOfTick)
+        Entrant.level(views.values(), cut.sums(), timeMillis, firstOfTick)
                 .forEach(view -> levels.put(view.spec.id(), view.listing.last));
-        return new Cut(sequence, epoch, cut, new TreeMap<>(seen), levels);
+        return new Cut(sequence, epoch, cut, seen.copy(), levels, waits);
+    }
+
+    @Override
+    public void close() {
+        gates.close();
     }
 }

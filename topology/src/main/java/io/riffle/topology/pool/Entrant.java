@@ -1,10 +1,13 @@
 package io.riffle.topology.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.epoch.Point;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Extent;
 import io.riffle.topology.input.Input;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,6 +25,7 @@ final class Entrant {
     final ViewSpec spec;
     final Listing listing;
     final List<Input> topics;
+    final Set<Input> gated;
     final List<Entrant> imports = new ArrayList<>();
     /** All that it imports, directly or not, each after its own imports; and last the view itself. */
     final Set<Entrant> family = new LinkedHashSet<>();
@@ -32,6 +36,7 @@ final class Entrant {
         this.spec = spec;
         this.listing = listing;
         this.topics = spec.topics();
+        this.gated = spec.gated();
         this.hasTimers = spec.plan().nodes().stream().anyMatch(Node.Timer.class::isInstance);
     }
 
@@ -63,7 +68,7 @@ final class Entrant {
      * @param ends for each topic, the sum of the cut's offsets
      * @param firstEpoch the first that has the cut's time
      */
-    static Set<Entrant> level(Collection<Entrant> views, Map<Input, Long> ends, long timeMillis, long firstEpoch) {
+    static Set<Entrant> level(Collection<Entrant> views, Extent ends, long timeMillis, long firstEpoch) {
         Set<Entrant> level = new HashSet<>();
         for (Entrant view : views) {
             Listing listing = view.listing;
@@ -72,7 +77,11 @@ final class Entrant {
                     : !listing.alone
                             && listing.target == view.sum(ends)
                             && (listing.last >= firstEpoch || !view.hasTimers);
-            if (hasRead && !listing.retired && listing.last > view.spec.epochBase() && view.hasTaken(level)) {
+            if (hasRead
+                    && listing.stamp == view.stamp(ends)
+                    && !listing.retired
+                    && listing.last > view.spec.epochBase()
+                    && view.hasTaken(level)) {
                 level.add(view);
             }
         }
@@ -95,7 +104,7 @@ final class Entrant {
     }
 
     /** Whether the clock knows all its imports. */
-    boolean isWhole() {
+    private boolean isWhole() {
         return imports.size() == spec.plan().imports().size();
     }
 
@@ -108,7 +117,7 @@ final class Entrant {
     }
 
     /** For an idle view: whether its next epoch is to be its own. One that reads a topic in two ways must stop in both at the cut. */
-    boolean isFarBehind(Map<Input, Long> ends, Pace pace) {
+    boolean isFarBehind(Extent ends, Pace pace) {
         // One that has just caught up is not far behind for long, however much has come meanwhile.
         boolean caughtUp = listing.alone && listing.read() >= listing.target;
         return !caughtUp
@@ -121,11 +130,36 @@ final class Entrant {
         return Math.max(listing.tookMillis, nowMillis - listing.listedAtMillis);
     }
 
-    long sum(Map<Input, Long> byTopic) {
+    /** The sum of the offsets that it is to read up to. */
+    long sum(Extent sums) {
         long sum = 0;
         for (Input topic : topics) {
-            sum += byTopic.getOrDefault(topic, 0L);
+            sum += (gated.contains(topic) ? sums.admitted() : sums.ends()).getOrDefault(topic, 0L);
         }
         return sum;
+    }
+
+    /** Grows whenever more is known of its transactions. */
+    long stamp(Extent sums) {
+        long stamp = 0;
+        for (Input topic : gated) {
+            stamp += sums.judged().getOrDefault(topic, 0L) + sums.admitted().getOrDefault(topic, 0L);
+        }
+        return stamp;
+    }
+
+    /** Whether the clock knows all its imports, and where whole transactions end in its topics. An own table starts with its content. */
+    boolean canStep(Extent sums) {
+        for (Input topic : gated) {
+            long least = topic.isOwn()
+                    ? requireNonNull(spec.starts().get(topic.topic())).stream()
+                            .mapToLong(Long::longValue)
+                            .sum()
+                    : 0;
+            if (sums.admitted().getOrDefault(topic, -1L) < least) {
+                return false;
+            }
+        }
+        return isWhole();
     }
 }

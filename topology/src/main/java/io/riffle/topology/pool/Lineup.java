@@ -2,14 +2,13 @@ package io.riffle.topology.pool;
 
 import io.riffle.core.time.Time;
 import io.riffle.topology.epoch.Pace;
-import io.riffle.topology.input.Input;
+import io.riffle.topology.input.Extent;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +29,7 @@ final class Lineup {
             @Nullable Entrant last) {}
 
     private final Collection<Entrant> views;
-    private final Map<Input, Long> ends;
+    private final Extent ends;
     private final Pace pace;
     private final long now;
     private final long earliest;
@@ -45,7 +44,7 @@ final class Lineup {
      * @param views each after its imports
      * @param earliest when the next tick may be
      */
-    Lineup(Collection<Entrant> views, Map<Input, Long> ends, long wallMillis, long now, long earliest, Pace pace) {
+    Lineup(Collection<Entrant> views, Extent ends, long wallMillis, long now, long earliest, Pace pace) {
         this.views = views;
         this.ends = ends;
         this.pace = pace;
@@ -65,7 +64,7 @@ final class Lineup {
                         : shortestStep;
             } else if (view.runs() && level.contains(view)) {
                 alarmMillis = Math.min(alarmMillis, view.listing.alarmMillis());
-            } else if (view.runs() && view.isWhole()) {
+            } else if (view.runs() && view.canStep(ends)) {
                 wanting.add(view);
                 parties.add(new Party(
                         view.family, view.imports.isEmpty() ? Long.MAX_VALUE : view.listing.listedAtMillis, view));
@@ -117,7 +116,9 @@ final class Lineup {
     }
 
     private boolean canMeet(Entrant view) {
-        return view.runs() && view.isWhole() && !(view.isIdle() ? view.isFarBehind(ends, pace) : view.listing.alone);
+        return view.runs()
+                && view.canStep(ends)
+                && !(view.isIdle() ? view.isFarBehind(ends, pace) : view.listing.alone);
     }
 
     /** Views that step together share their decoding and commits. So one waits for others of its speed, though no longer than it takes. */

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  * What the clock knows of one view. It is one entry of the clock's.
  *
  * <pre>
- * listing = version:byte last target alone:byte retired:byte points n pin* n (bucket epoch read alarm points)*
+ * listing = version:byte last target stamp alone:byte retired:byte points n pin* n (bucket epoch read alarm points)*
  * </pre>
  */
 final class Listing {
@@ -27,6 +27,9 @@ final class Listing {
 
     /** The sum of the offsets that it was told to read up to in that epoch. */
     long target;
+
+    /** The sum of those that were judged and admitted then. */
+    long stamp;
 
     /** Whether that epoch is the view's alone. */
     boolean alone;
@@ -54,6 +57,7 @@ final class Listing {
         ByteReader in = new ByteReader(bytes).expectVersion("a view's listing", VERSION);
         last = in.readLong();
         target = in.readLong();
+        stamp = in.readLong();
         alone = in.readBoolean();
         retired = in.readBoolean();
         imports = Point.read(in);
@@ -64,7 +68,11 @@ final class Listing {
     }
 
     byte[] toBytes() {
-        ByteWriter out = new ByteWriter(64).writeByte(VERSION).writeLong(last).writeLong(target);
+        ByteWriter out = new ByteWriter(64)
+                .writeByte(VERSION)
+                .writeLong(last)
+                .writeLong(target)
+                .writeLong(stamp);
         Point.write(imports, out.writeBoolean(alone).writeBoolean(retired)).writeAll(pins, out::writeLong);
         return out.writeAll(
                         buckets.entrySet(),

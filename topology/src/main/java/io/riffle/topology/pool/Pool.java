@@ -4,10 +4,14 @@ import io.riffle.kafka.Outgoing;
 import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Message;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.input.Extent;
+import io.riffle.topology.input.Input;
 import io.riffle.topology.input.Inputs;
 import io.riffle.topology.read.Cuts;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -29,6 +33,7 @@ public final class Pool implements AutoCloseable {
     private final Map<Integer, Long> exchangeOffsets = new ConcurrentHashMap<>();
     private final AtomicLong misfits = new AtomicLong();
     private volatile Roster roster = Roster.EMPTY;
+    private volatile SortedMap<Input, Long> statementEnds = new TreeMap<>();
     private volatile Runnable onChange = () -> {};
     private volatile @Nullable ViewSpec lastWorker;
     private volatile long sharedUntilMillis;
@@ -79,7 +84,34 @@ public final class Pool implements AutoCloseable {
 
     public void setRoster(Roster changed) {
         roster = changed;
+        announcer.wake();
+        wake();
+    }
+
+    void wake() {
         onChange.run();
+    }
+
+    /** Takes, for all of Riffle's own tables, offsets that no statement lies across. */
+    public void admit(SortedMap<Input, Long> offsets) {
+        statementEnds = offsets;
+        if (!offsets.isEmpty()) {
+            announcer.wake();
+        }
+    }
+
+    /**
+     * How far the partitions are known here to reach. Statements can span tables, so the ends of all are told or of none, and of none
+     * until one that the pool reads has moved.
+     */
+    Extent extent() {
+        SortedMap<Input, Long> whole = statementEnds;
+        Extent heard = cuts.latest().seen();
+        boolean isNews = whole.entrySet().stream()
+                .anyMatch(end -> heard.ends().containsKey(end.getKey())
+                        && end.getValue() > heard.admitted().getOrDefault(end.getKey(), -1L));
+        SortedMap<Input, Long> told = isNews ? whole : new TreeMap<>();
+        return new Extent(inputs.ends(), told, told);
     }
 
     /** Sets what runs when a task may have become due for another reason than a letter or the time. */

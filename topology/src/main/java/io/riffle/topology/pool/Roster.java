@@ -3,6 +3,7 @@ package io.riffle.topology.pool;
 import io.riffle.topology.epoch.ViewSpec;
 import io.riffle.topology.read.ViewState;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -10,9 +11,10 @@ import java.util.function.Predicate;
  * instance has not heard of yet.
  *
  * @param wasDropped says of the id of a view or a sink whether what is kept for it may go
+ * @param released by the topic of their markers, the transactions that an operator has let through
  */
-public record Roster(Map<String, Member> members, Predicate<String> wasDropped) {
-    public static final Roster EMPTY = new Roster(Map.of(), id -> false);
+public record Roster(Map<String, Member> members, Predicate<String> wasDropped, Map<String, Set<String>> released) {
+    public static final Roster EMPTY = new Roster(Map.of(), id -> false, Map.of());
 
     public record Member(ViewSpec spec, ViewState state) {}
 }

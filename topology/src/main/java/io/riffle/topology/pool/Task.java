@@ -301,6 +301,7 @@ public final class Task implements AutoCloseable {
     @Override
     public void close() {
         pool.exchangeOffsets().remove(index);
+        Optional.ofNullable(clock).ifPresent(Clock::close);
         tenants.values().forEach(Tenant::close);
     }
 }

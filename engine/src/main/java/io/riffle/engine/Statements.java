@@ -1,0 +1,203 @@
+package io.riffle.engine;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ByteReader;
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.time.Time;
+import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Entry;
+import io.riffle.engine.peer.PeerLink;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.topology.read.RetiredException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Runs single statements, each of which takes effect alone. */
+record Statements(
+        Engine.Settings settings, Definitions definitions, Queries queries, TableWrites writes, PeerLink peers) {
+    /** A definition is stored and parsed again by every view above it. */
+    private static final int MAX_DEFINITION_CHARS = 1 << 20;
+
+    /** CREATE OR REPLACE and CREATE INDEX wait this long, so that a script goes on with what they made of a small view. */
+    private static final Duration SWITCH_WAIT = Duration.ofSeconds(10);
+
+    /** A call of another instance. */
+    @FunctionalInterface
+    interface Call<T> {
+        T at(String peer) throws IOException;
+    }
+
+    CatalogSchema schema() {
+        return definitions.replacements().schema();
+    }
+
+    private Catalog catalog() {
+        return definitions.catalog();
+    }
+
+    private Time time() {
+        return queries.cluster().time();
+    }
+
+    Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        if (statement.changesSchema()) {
+            return define(statement);
+        }
+        Command command = compile(statement, parameters);
+        if (command instanceof Command.Select select) {
+            try {
+                return queries.run(select.plan());
+            } catch (RetiredException e) {
+                return execute(statement, parameters);
+            }
+        }
+        if (command instanceof Command.Change change) {
+            return Result.done(
+                    change.verb().name(),
+                    atLeader(
+                                    change.table().id(),
+                                    leader -> peers.change(leader, statement.text(), parameters, patience()))
+                            .orElseGet(() -> change(change, statement, parameters)));
+        }
+        if (command instanceof Command.Explain explain) {
+            return Result.explanation(explain);
+        }
+        if (command instanceof Command.ShowPools) {
+            return queries.pools().show();
+        }
+        Statement.ObjectKind kind = ((Command.Show) command).kind();
+        if (kind == Statement.ObjectKind.INDEX) {
+            return definitions.indexes().show();
+        }
+        return Result.text(
+                "SHOW",
+                List.of("name", "sql"),
+                relations().stream()
+                        .filter(relation -> relation.kind() == kind)
+                        .map(relation -> List.of(relation.name(), relation.sql()))
+                        .toList());
+    }
+
+    /** Writers fence each other, so all changes go to the instance that has the tables' bucket 0. Nothing if that is this one, or none. */
+    <T> Optional<T> atLeader(String tableId, Call<T> call) {
+        Optional<String> leader = queries.plans().of(tableId).state().leader();
+        try {
+            return leader.isEmpty() ? Optional.empty() : Optional.of(call.at(leader.get()));
+        } catch (ConnectException e) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
+                    "the instance that writes the table did not answer, so the statement may or may not have taken effect: %s",
+                    String.valueOf(e.getMessage()));
+        }
+    }
+
+    long change(SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        if (!(compile(statement, parameters) instanceof Command.Change change)) {
+            throw SqlState.PROTOCOL_VIOLATION.error("the statement changes no table");
+        }
+        return change(change, statement, parameters);
+    }
+
+    private long change(Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        try {
+            return writes.apply(change);
+        } catch (RetiredException e) {
+            return change(statement, parameters);
+        }
+    }
+
+    private Result define(SqlStatement statement) {
+        if (statement.text().length() > MAX_DEFINITION_CHARS) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
+        }
+        String tag = catalog().exclusively(() -> definitions.apply(compile(statement, List.of())));
+        statement
+                .alteredTable()
+                .ifPresent(name -> new TableChanges(catalog(), definitions.replacements())
+                        .await(name, time().after(settings.queryTimeout())));
+        Deadline deadline = time().after(SWITCH_WAIT);
+        while (isUnderWay(statement) && !deadline.hasPassed()) {
+            time().sleep(10);
+        }
+        return Result.done(tag, 0);
+    }
+
+    /** Whether a replacement has yet to take over, an index to be built, or something that was dropped to go. */
+    private boolean isUnderWay(SqlStatement statement) {
+        if (statement.createsIndex()) {
+            return catalog().standing().stream()
+                    .filter(entry ->
+                            entry.relation().isIndex() && entry.relation().sql().equals(statement.text()))
+                    .anyMatch(index -> !schema().isReady(index.relation())
+                            && definitions.replacements().failure(index).isEmpty());
+        }
+        return statement
+                .created()
+                .map(name -> !definitions.replacements().group(name).isEmpty())
+                .orElse(!catalog().entries(Entry.Role.DROPPED).isEmpty());
+    }
+
+    Command compile(SqlStatement statement, List<? extends @Nullable Object> parameters) {
+        return statement.compile(schema(), parameters, settings.topKForm());
+    }
+
+    /** By name. */
+    List<Relation> relations() {
+        return catalog().standing().stream()
+                .map(Entry::relation)
+                .sorted(Comparator.comparing(Relation::name))
+                .toList();
+    }
+
+    void dropIfStanding(Relation relation) {
+        catalog().change(() -> {
+            if (catalog()
+                    .findById(relation.id())
+                    .filter(entry -> entry.is(Entry.Role.STANDING))
+                    .isPresent()) {
+                definitions.apply(new Command.Drop("DROP", List.of(relation), false));
+            }
+        });
+    }
+
+    /** Commits the diffs of a transaction, by the ids of their tables. */
+    void commit(SortedMap<String, Batch> diffs) {
+        if (!diffs.isEmpty()
+                && atLeader(diffs.firstKey(), leader -> {
+                            ByteWriter out = new ByteWriter(1024);
+                            out.writeAll(
+                                    diffs.entrySet(),
+                                    table -> out.writeText(table.getKey()).writeBatch(table.getValue()));
+                            peers.commit(leader, out.toBytes(), patience());
+                            return leader;
+                        })
+                        .isEmpty()) {
+            writes.commit(diffs);
+        }
+    }
+
+    void commitHere(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        SortedMap<String, Batch> diffs = new TreeMap<>();
+        in.readAll(() -> diffs.put(in.readText(), in.readBatch()));
+        writes.commit(diffs);
+    }
+
+    private Duration patience() {
+        return settings.readTimeout().plus(settings.queryTimeout());
+    }
+}
