@@ -61,7 +61,7 @@ public final class Definition {
         return requireNonNull(expansion).apply(call);
     }
 
-    /** A null among so many of the first arguments gives no rows. */
+    /** A null among so many of the first arguments gives null, or no rows. */
     int strictArguments() {
         return strictArguments;
     }
@@ -141,6 +141,7 @@ public final class Definition {
 
     /** For a function that takes nulls itself, but for its first {@code strict} arguments. */
     void onNullable(int strict, Kernels.Boxed function) {
+        strictArguments = strict;
         runs(call -> Kernels.boxed(call.argumentTypes(), call.type(), strict, function));
     }
 

@@ -72,6 +72,17 @@ public final class Functions {
         };
     }
 
+    /** Whether a NULL literal among its arguments decides a call. */
+    public static boolean isSureToBeNull(Expr.Call call) {
+        List<Expr> arguments = call.arguments();
+        int first = (int) arguments.stream()
+                .takeWhile(argument -> !(argument instanceof Expr.Literal literal && literal.text() == null))
+                .count();
+        return first < arguments.size()
+                && (Forms.COMPARISONS.contains(call.function())
+                        || find(call).filter(definition -> first < definition.strictArguments()).isPresent());
+    }
+
     /** The definition of a call, unless that is one of the {@link Forms}. */
     public static Optional<Definition> find(Expr.Call call) {
         List<Kind> kinds = call.argumentTypes().stream().map(Type::kind).toList();

@@ -25,9 +25,15 @@ final class Coercions {
 
     private Coercions() {}
 
-    /** A call, or its value if its arguments are literals. One that fails is left to fail where it is reached. */
+    /**
+     * A call, or its value if its arguments are literals. One that fails is left to fail where it is reached. As in
+     * PostgreSQL, a NULL that decides the result keeps the other arguments from being computed, and so from failing.
+     */
     static Expr fold(String function, List<Expr> arguments, Type type) {
-        Expr call = new Expr.Call(function, List.copyOf(arguments), type);
+        Expr.Call call = new Expr.Call(function, List.copyOf(arguments), type);
+        if (arguments.stream().anyMatch(Expr.Call.class::isInstance) && Functions.isSureToBeNull(call)) {
+            return new Expr.Literal(null, type);
+        }
         try {
             return arguments.stream().allMatch(Expr.Literal.class::isInstance) ? Evaluator.constant(call) : call;
         } catch (SqlException e) {

@@ -1,5 +1,6 @@
 package io.riffle.sql.logical;
 
+import io.riffle.sql.schema.Stores;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
@@ -12,14 +13,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Moves each condition as far down as it can go: into join keys, into the bounds of ranks, and onto tables. */
-public final class FilterPushdown {
-    private FilterPushdown() {}
-
-    public static Rel apply(Rel rel) {
+public record FilterPushdown(Stores stores) {
+    public Rel apply(Rel rel) {
         return push(rel, List.of());
     }
 
-    static Rel push(Rel rel, List<Expr> conditions) {
+    Rel push(Rel rel, List<Expr> conditions) {
         if (rel instanceof Rel.Filter filter) {
             return push(filter.input(), Columns.concat(split(filter.condition()), conditions));
         }
@@ -46,7 +45,7 @@ public final class FilterPushdown {
         }
         if (rel instanceof Rel.Join join) {
             return join.kind() == JoinKind.INNER
-                    ? JoinOrder.arrange(join, conditions)
+                    ? JoinOrder.arrange(join, conditions, this)
                     : pushIntoOuterJoin(join, conditions);
         }
         List<Expr> rest = new ArrayList<>(conditions);
@@ -93,7 +92,7 @@ public final class FilterPushdown {
                 .anyMatch(argument -> !(compares && argument instanceof Ref) && tellsFormsApart(argument, columns));
     }
 
-    private static Rel pushIntoOuterJoin(Rel.Join join, List<Expr> conditions) {
+    private Rel pushIntoOuterJoin(Rel.Join join, List<Expr> conditions) {
         List<Expr> rest = new ArrayList<>(conditions);
         List<Expr> on = new ArrayList<>(split(join.condition()));
         boolean full = join.kind() == JoinKind.FULL;

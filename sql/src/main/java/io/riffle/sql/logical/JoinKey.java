@@ -12,7 +12,7 @@ import java.util.Set;
  * @param matchesNulls whether two nulls are a match
  */
 public record JoinKey(Expr left, Expr right, boolean matchesNulls) {
-    private static final Set<String> EQUALITIES = Set.of(Forms.EQUALS, Forms.SAME, Forms.IDENTICAL);
+    static final Set<String> EQUALITIES = Set.of(Forms.EQUALS, Forms.SAME, Forms.IDENTICAL);
 
     /** The key that a condition is, given the ids of each side's columns. */
     public static Optional<JoinKey> of(Expr condition, Set<Integer> left, Set<Integer> right) {

@@ -58,7 +58,7 @@ public final class Planner {
             int minBuckets,
             List<Integer> kept) {
         Query held = query.materialized();
-        Rel rel = simplified(held);
+        Rel rel = simplified(held, stores);
         Sources sources = new Sources(rel);
         int width = sources.tables(false).stream().mapToInt(Table::partitions).reduce(minBuckets, Math::max);
         NavigableSet<Integer> slots = new TreeSet<>(kept);
@@ -83,16 +83,16 @@ public final class Planner {
 
     /** The plan of a query that runs once, in a single bucket. */
     public static Plan forOneRun(Query query, Columns columns, Stores stores) {
-        Rel rel = simplified(query);
+        Rel rel = simplified(query, stores);
         Planner planner =
                 new Planner(new Sources(rel), new PlanBuilder(columns, List.of(0)), stores, true, Optional.empty());
         return planner.view(planner.flow(rel), query);
     }
 
-    private static Rel simplified(Query query) {
+    private static Rel simplified(Query query, Stores stores) {
         List<Ref> stored =
                 Columns.used(Columns.concat(query.shown(), query.sequence().sorted()));
-        return ColumnPruning.apply(FilterPushdown.apply(query.rel().keep(stored)));
+        return ColumnPruning.apply(new FilterPushdown(stores).apply(query.rel().keep(stored)));
     }
 
     /** Arranges the result by its order, or else by its key, or else by as many columns as can be looked up. */

@@ -1,29 +1,33 @@
 package io.riffle.bench.suites;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.TestEngine;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Result;
 import io.riffle.engine.conformance.Answer;
 import io.riffle.engine.conformance.Postgres;
+import io.riffle.engine.memory.MemoryEngine;
+import io.riffle.kafka.memory.Hazards;
+import io.riffle.kafka.memory.MemoryBroker;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
-import java.net.JarURLConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
-import java.util.jar.JarEntry;
-import java.util.jar.JarFile;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import java.net.JarURLConnection;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 
 /**
- * Runs files of the sqllogictest corpus. A query counts if PostgreSQL gives the answer that the file expects. Riffle
- * must then give it twice: as a one-off SELECT, and as a view.
+ * Runs files of the sqllogictest corpus. Riffle answers each query as a one-off SELECT, and some as a view too. The
+ * corpus was made with SQLite, so where Riffle does not give the file's answer, the query counts only if PostgreSQL does.
  */
 final class LogicTests {
     private enum Outcome {
@@ -34,32 +38,23 @@ final class LogicTests {
     }
 
     private final Postgres postgres;
-    private final int every;
-    private final int skipped;
+    private final int viewEvery;
 
-    LogicTests(Postgres postgres, int every, int skipped) {
-        this.skipped = skipped;
+    /** Every so many queries of a file, one is also made a view. */
+    LogicTests(Postgres postgres, int viewEvery) {
         this.postgres = postgres;
-        this.every = every;
+        this.viewEvery = viewEvery;
     }
 
     boolean run(List<String> names) throws IOException, SQLException {
-        JarFile corpus = ((JarURLConnection) requireNonNull(getClass().getResource("/test/select1.test"))
-                        .openConnection())
+        JarFile corpus = ((JarURLConnection) requireNonNull(getClass().getResource("/test/select1.test")).openConnection())
                 .getJarFile();
         List<Outcome> all = new ArrayList<>();
-        Set<String> directories = new HashSet<>();
-        for (String name : corpus.stream()
-                .map(JarEntry::getName)
-                .filter(name -> name.endsWith(".test"))
-                .sorted()
-                .toList()) {
-            String directory = name.substring(0, name.lastIndexOf('/'));
-            if (names.stream().anyMatch(prefix -> name.startsWith("test/" + prefix))
-                    && (directory.equals("test") || directories.add(directory))) {
-                List<Outcome> outcomes = runFile(
-                        new String(corpus.getInputStream(corpus.getEntry(name)).readAllBytes(), UTF_8));
-                print(name, outcomes);
+        for (String name : corpus.stream().map(JarEntry::getName).filter(name -> name.endsWith(".test")).sorted().toList()) {
+            if (names.stream().anyMatch(prefix -> prefix.equals("all") || name.startsWith("test/" + prefix))) {
+                long start = System.nanoTime();
+                List<Outcome> outcomes = runFile(new String(corpus.getInputStream(corpus.getEntry(name)).readAllBytes(), UTF_8));
+                print("%s (%.1f s)".formatted(name, (System.nanoTime() - start) / 1e9), outcomes);
                 all.addAll(outcomes);
             }
         }
@@ -69,25 +64,26 @@ final class LogicTests {
 
     private List<Outcome> runFile(String file) throws SQLException {
         postgres.clear();
-        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
+        MemoryEngine engine = new MemoryEngine(
+                new MemoryBroker(),
+                new MemoryEngine.Options(Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
         List<Outcome> outcomes = new ArrayList<>();
-        int queries = 0;
         for (LogicRecord record : LogicRecord.parse(file)) {
-            if (!record.isQuery()) {
-                execute(engine, record.sql());
-            } else if (queries++ % every == skipped) {
-                outcomes.add(passesInPostgres(record) ? query(engine, record) : Outcome.NOT_COUNTED);
+            if (record.isQuery()) {
+                outcomes.add(query(engine.engine(), record, outcomes.size() % viewEvery == 0));
+            } else {
+                execute(engine.engine(), record.sql());
             }
         }
         return outcomes;
     }
 
-    /** Riffle has no indexes to create, and they change no answer. */
-    private void execute(TestEngine engine, String sql) {
+    /** Indexes change no answer, and are left out. */
+    private void execute(Engine engine, String sql) {
         try {
             postgres.execute(sql);
             if (!sql.matches("(?s)(CREATE|DROP)( UNIQUE)? INDEX.*")) {
-                engine.execute(sql);
+                run(engine, sql);
             }
         } catch (SQLException e) {
             // What PostgreSQL refuses is left out, so that both go on with the same rows.
@@ -96,44 +92,53 @@ final class LogicTests {
         }
     }
 
-    private boolean passesInPostgres(LogicRecord record) {
+    private Outcome query(Engine engine, LogicRecord record, boolean asViewToo) {
         try {
-            return record.accepts(postgres.query(record.sql()));
-        } catch (SQLException e) {
-            return false;
+            boolean once = record.accepts(Answer.of(run(engine, record.sql())));
+            return once && (!asViewToo || isRightAsView(engine, record))
+                    ? Outcome.RIGHT
+                    : unlessPostgresFailsToo(record, Outcome.WRONG, once ? "as a view" : "as a SELECT");
+        } catch (SqlException e) {
+            return unlessPostgresFailsToo(record, Outcome.REFUSED, e.detail());
         }
     }
 
-    private static Outcome query(TestEngine engine, LogicRecord record) {
-        String columns = IntStream.range(0, record.width())
-                .mapToObj(column -> "c" + column)
-                .collect(Collectors.joining(", "));
+    private static boolean isRightAsView(Engine engine, LogicRecord record) {
+        String columns = IntStream.range(0, record.width()).mapToObj(column -> "c" + column).collect(Collectors.joining(", "));
         try {
-            boolean once = record.accepts(Answer.of(engine.execute(record.sql())));
-            engine.execute("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
-            if (once && record.accepts(Answer.of(engine.execute("SELECT * FROM answer")))) {
-                return Outcome.RIGHT;
-            }
-            System.out.println("wrong " + (once ? "view: " : "answer: ") + record.sql());
-            return Outcome.WRONG;
-        } catch (SqlException e) {
-            System.out.println("refused: " + record.sql() + "\n    " + e.detail());
-            return Outcome.REFUSED;
+            run(engine, "CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
+            return record.accepts(Answer.of(run(engine, "SELECT * FROM answer")));
         } finally {
-            engine.execute("DROP MATERIALIZED VIEW IF EXISTS answer");
+            run(engine, "DROP MATERIALIZED VIEW IF EXISTS answer");
         }
+    }
+
+    private static Result run(Engine engine, String sql) {
+        return engine.execute(sql, List.of()).get(0);
+    }
+
+    private Outcome unlessPostgresFailsToo(LogicRecord record, Outcome outcome, String cause) {
+        try {
+            if (!record.accepts(postgres.query(record.sql()))) {
+                return Outcome.NOT_COUNTED;
+            }
+        } catch (SQLException e) {
+            return Outcome.NOT_COUNTED;
+        }
+        System.out.println(outcome.name().toLowerCase(Locale.ROOT) + ": " + record.sql() + "\n    " + cause);
+        return outcome;
     }
 
     private static void print(String name, List<Outcome> outcomes) {
         long[] counts = new long[Outcome.values().length];
         outcomes.forEach(outcome -> counts[outcome.ordinal()]++);
         System.out.printf(
-                "%s: %s queries, %s passed by PostgreSQL; of those %s right, %s refused, %s wrong%n",
+                "%s: %s queries; %s right, %s refused, %s wrong, %s failed by PostgreSQL too%n",
                 name,
                 outcomes.size(),
-                outcomes.size() - counts[Outcome.NOT_COUNTED.ordinal()],
                 counts[Outcome.RIGHT.ordinal()],
                 counts[Outcome.REFUSED.ordinal()],
-                counts[Outcome.WRONG.ordinal()]);
+                counts[Outcome.WRONG.ordinal()],
+                counts[Outcome.NOT_COUNTED.ordinal()]);
     }
 }

@@ -18,16 +18,17 @@ public final class Suites {
                    graphs QUERIES [FIRST_SEED]      the same on views that are built on views, and replaced
                    windows QUERIES                  random window functions over long partitions
                    functions COMBINATIONS           each function on up to so many combinations of edge values
-                   logic EVERY[+SKIP] NAME...       every n-th query of sqllogictest's files that start with a name,
-                                                    such as select1 or index/; of a directory, the first file only
-                   tpch SCALE_FACTOR [QUERY...]     TPC-H under inserts and deletes""";
+                   logic EVERY NAME...              sqllogictest's files that start with a name, such as select1 or index/, or all;
+                                                    each query as a SELECT, and every n-th as a view too
+                   tpch SCALE_FACTOR [QUERY...]     TPC-H under inserts and deletes
+                   joins SCALE_FACTOR               what TPC-H stores with its FROM lists shuffled""";
 
     private Suites() {}
 
     public static void main(String[] arguments) throws IOException, SQLException {
         String line = String.join(" ", arguments);
         if (!line.matches(
-                "(generated|graphs) \\d{1,9}( \\d{1,9})?|(functions|windows) [1-9]\\d{0,8}|logic [1-9]\\d{0,8}(\\+\\d{1,9})?( \\S+)+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
+                "(generated|graphs) \\d{1,9}( \\d{1,9})?|(functions|windows) [1-9]\\d{0,8}|logic [1-9]\\d{0,8}( \\S+)+|joins \\d*\\.?\\d+|tpch \\d*\\.?\\d+( ([1-9]|1\\d|2[012]))*")) {
             System.err.println(USAGE);
             System.exit(2);
         }
@@ -49,10 +50,8 @@ public final class Suites {
                             rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
                 case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
                 case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
-                case "logic" -> {
-                    String[] sample = (arguments[1] + "+0").split("\\+");
-                    yield new LogicTests(postgres, Integer.parseInt(sample[0]), Integer.parseInt(sample[1])).run(rest);
-                }
+                case "logic" -> new LogicTests(postgres, Integer.parseInt(arguments[1])).run(rest);
+                case "joins" -> new JoinOrders(Double.parseDouble(arguments[1])).run();
                 default ->
                     new Tpch(postgres, Double.parseDouble(arguments[1]))
                             .run(rest.stream().map(Integer::valueOf).toList());

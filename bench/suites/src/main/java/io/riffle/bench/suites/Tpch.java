@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 
 /** Keeps TPC-H's queries as views while rows come and go, and compares them with PostgreSQL after each change. */
 final class Tpch {
-    private static final int ROWS_PER_INSERT = 2000;
+    
 
     private final Postgres postgres;
     private final double scale;
@@ -39,11 +39,13 @@ final class Tpch {
     boolean run(List<Integer> chosen) throws IOException, SQLException {
         List<Integer> queries =
                 chosen.isEmpty() ? IntStream.rangeClosed(1, 22).boxed().toList() : chosen;
-        for (TpchTable<?> table : TpchTable.getTables()) {
-            create(table);
+        for (String table : TpchData.tables()) {
+            both(table);
         }
+        // Without it, PostgreSQL scans the table for each row of a correlated subquery.
+        postgres.execute("CREATE INDEX ON lineitem (l_partkey)");
         for (int query : queries) {
-            List<String> statements = statements(query);
+            List<String> statements = TpchData.query(query);
             for (String view : statements.subList(0, statements.size() - 1)) {
                 both(view);
             }
@@ -68,55 +70,9 @@ final class Tpch {
         return wrong.isEmpty();
     }
 
-    private static List<String> statements(int query) throws IOException {
-        try (InputStream text = requireNonNull(TpchTable.class.getResourceAsStream("queries/q" + query + ".sql"))) {
-            return List.of(new String(text.readAllBytes(), UTF_8)
-                    .replaceAll("--.*", "")
-                    .strip()
-                    .split(";"));
-        }
-    }
-
-    private void create(TpchTable<?> table) throws SQLException {
-        String name = table.getTableName();
-        String key = switch (name) {
-            case "lineitem" -> "l_orderkey, l_linenumber";
-            case "partsupp" -> "ps_partkey, ps_suppkey";
-            default -> table.getColumns().get(0).getColumnName();
-        };
-        both(table.getColumns().stream()
-                .map(column -> column.getColumnName() + " " + type(column))
-                .collect(Collectors.joining(", ", "CREATE TABLE " + name + " (", ", PRIMARY KEY (" + key + "))")));
-        if (name.equals("lineitem")) {
-            // Without it, PostgreSQL scans the table for each row of a correlated subquery.
-            postgres.execute("CREATE INDEX ON lineitem (l_partkey)");
-        }
-    }
-
-    private static String type(TpchColumn<?> column) {
-        return switch (column.getType().getBase()) {
-            case IDENTIFIER -> "bigint";
-            case INTEGER -> "integer";
-            case DATE -> "date";
-            case DOUBLE -> "numeric(15,2)";
-            case VARCHAR -> "text";
-        };
-    }
-
-    /** Inserts the rows of all tables whose first column is chosen. */
     private void insert(LongPredicate chosen) throws SQLException {
-        for (TpchTable<?> table : TpchTable.getTables()) {
-            List<String> rows = new ArrayList<>();
-            for (TpchEntity entity : table.createGenerator(scale, 1, 1)) {
-                String[] values = entity.toLine().split("\\|");
-                if (chosen.test(Long.parseLong(values[0]))) {
-                    rows.add("('" + String.join("', '", values) + "')");
-                }
-            }
-            for (int from = 0; from < rows.size(); from += ROWS_PER_INSERT) {
-                both("INSERT INTO " + table.getTableName() + " VALUES "
-                        + String.join(", ", rows.subList(from, Math.min(rows.size(), from + ROWS_PER_INSERT))));
-            }
+        for (String insert : TpchData.inserts(scale, chosen)) {
+            both(insert);
         }
     }
 
