@@ -1,12 +1,13 @@
 <#-- Calls of functions, in expressions and in FROM, and their windows. -->
 
-/** A call from after its opening parenthesis. DISTINCT, ORDER BY, FILTER and OVER wrap it, in that order. */
+/** A call from after its opening parenthesis. Each of its clauses, such as DISTINCT or FILTER, wraps it in a form, and OVER last. */
 SqlNode FunctionRest(SqlIdentifier name) :
 {
     final SqlParserPos pos = name.getParserPosition();
     final List<SqlNode> arguments = new ArrayList<SqlNode>();
     final String function = SpecialArguments(Util.last(name.names), arguments);
     boolean distinct = false;
+    String nulls;
     SqlNode order = null;
     SqlNode call;
     SqlNode e;
@@ -15,19 +16,54 @@ SqlNode FunctionRest(SqlIdentifier name) :
     [
         <STAR> { arguments.add(SqlIdentifier.star(getPos())); }
     |
-        [ <ALL> | <DISTINCT> { distinct = true; } ] Expressions(arguments)
+        [ <ALL> | <DISTINCT> { distinct = true; } ] Arguments(arguments)
     ]
+    { nulls = WrittenNulls(); }
     [ order = OrderBy(true) ]
     <RPAREN>
     {
-        refuse("", "within");
         call = Syntax.call(name, function, arguments);
         call = distinct ? Syntax.form("distinct", pos, call) : call;
         call = order == null ? call : Syntax.form("order", pos, call, order);
+        if (acceptWords("within", "group", "(")) {
+            call = Syntax.form("within", pos, call, OrderBy(true));
+            expectWord(")");
+        }
+        nulls = nulls == null ? WrittenNulls() : nulls;
+        call = nulls == null ? call : Syntax.form(nulls, pos, call);
     }
     [ <FILTER> <LPAREN> <WHERE> e = Disjunction() <RPAREN> { call = Syntax.form("filter", pos, call, e); } ]
     [ <OVER> ( e = SimpleIdentifier() | e = WindowSpecification() ) { call = Syntax.form("over", pos, call, e); } ]
     { return call; }
+}
+
+JAVACODE String WrittenNulls() {
+    return acceptWords("ignore", "nulls") ? "ignore nulls" : acceptWords("respect", "nulls") ? "respect nulls" : null;
+}
+
+
+void Arguments(List<SqlNode> list) :
+{
+    SqlNode e;
+}
+{
+    e = Argument() { list.add(e); } ( <COMMA> e = Argument() { list.add(e); } )*
+}
+
+/** One that is named is a form of its name and its value. */
+SqlNode Argument() :
+{
+    final SqlNode e;
+}
+{
+    e = Disjunction()
+    {
+        if (e instanceof SqlIdentifier && ((SqlIdentifier) e).isSimple() && (acceptWord("=>") || acceptWords(":", "="))) {
+            SqlParserPos pos = e.getParserPosition();
+            return Syntax.form("named", pos, Syntax.literal("string", e.toString(), pos), Disjunction());
+        }
+        return e;
+    }
 }
 
 /** Reads arguments that are set apart by words, and gives the name of the plain function that takes them. */
@@ -44,8 +80,8 @@ JAVACODE String SpecialArguments(String name, List<SqlNode> arguments) {
     } else if (name.equals("substring")) {
         arguments.add(Disjunction());
         if (!acceptWord(",")) {
-            arguments.add(acceptWord("from") ? Disjunction() : Syntax.literal("number", "1", getPos()));
-            acceptWord("for");
+            arguments.add(acceptWord("from", "similar") ? Disjunction() : Syntax.literal("number", "1", getPos()));
+            acceptWord("for", "escape");
         }
     } else if (name.equals("overlay")) {
         do {
@@ -75,14 +111,49 @@ SqlNode ImplicitTableFunctionCallArgs(SqlIdentifier name) :
 {
     <LPAREN>
     [
-        [ <TABLE> ] e = Disjunction() { arguments.add(e); }
-        [ <COMMA> Expressions(arguments) ]
+        [ <TABLE> ] e = Argument() { arguments.add(Aliased(e)); }
+        [ <COMMA> Arguments(arguments) ]
     ]
     <RPAREN>
     {
-        e = Syntax.call(name, Util.last(name.names), arguments);
-        return Syntax.form(acceptWords("with", "ordinality") ? "numbered rows" : "rows", name.getParserPosition(), e);
+        List<SqlNode> operands = new ArrayList<SqlNode>(ImmutableList.of(Syntax.call(name, Util.last(name.names), arguments)));
+        String form = acceptWords("with", "ordinality") ? "numbered rows" : "rows";
+        SqlIdentifier alias = DeclaredColumns(operands);
+        e = Syntax.form(form, name.getParserPosition(), operands);
+        return alias == null ? e : SqlStdOperatorTable.AS.createCall(name.getParserPosition(), e, alias);
     }
+}
+
+/** A table or a subquery that is an argument, with its alias if it has one. */
+JAVACODE SqlNode Aliased(SqlNode table) {
+    boolean mayHaveAlias = table instanceof SqlIdentifier || table.isA(SqlKind.QUERY);
+    if (!mayHaveAlias || !(acceptWord("as") || getToken(1).kind == IDENTIFIER || getToken(1).kind == QUOTED_IDENTIFIER)) {
+        return table;
+    }
+    List<SqlNode> operands = new ArrayList<SqlNode>(ImmutableList.of(table, SimpleIdentifier()));
+    if (isWord(1, "(")) {
+        operands.addAll(ParenthesizedSimpleIdentifierList());
+    }
+    return SqlStdOperatorTable.AS.createCall(table.getParserPosition(), operands);
+}
+
+/** Reads an alias whose columns have types, if one follows. It adds their names and types in turn, and gives the alias, if any. */
+JAVACODE SqlIdentifier DeclaredColumns(List<SqlNode> list) {
+    int open = isWord(1, "as") ? 2 : 1;
+    boolean hasAlias = getToken(open).kind == IDENTIFIER || getToken(open).kind == QUOTED_IDENTIFIER;
+    open += hasAlias ? 1 : 0;
+    if (open == 1 || !isWord(open, "(") || isWord(open + 2, ",", ")")) {
+        return null;
+    }
+    acceptWord("as");
+    SqlIdentifier alias = hasAlias ? SimpleIdentifier() : null;
+    expectWord("(");
+    do {
+        list.add(SimpleIdentifier());
+        list.add(PostgresType());
+    } while (acceptWord(","));
+    expectWord(")");
+    return alias;
 }
 
 /** The SQL standard's spelling of the same. */
@@ -95,7 +166,7 @@ SqlNode TableFunctionCall() :
     <TABLE> <LPAREN> name = CompoundIdentifier() call = ImplicitTableFunctionCallArgs(name) <RPAREN> { return call; }
 }
 
-/** The frame, if there is one, stands in the place of the lower bound: a form of its unit, with its two bounds. */
+/** The frame, if there is one, stands in the place of the lower bound: a form of its unit, with its two bounds and what it excludes. */
 SqlWindow WindowSpecification() :
 {
     final SqlParserPos pos;
@@ -115,8 +186,7 @@ SqlWindow WindowSpecification() :
     [ <PARTITION> <BY> Expressions(partition) ]
     [ order = OrderBy(true) ]
     {
-        refuse("a frame in ", "groups");
-        if (acceptWord("rows", "range")) {
+        if (acceptWord("rows", "range", "groups")) {
             Token unit = token;
             SqlParserPos at = getPos();
             boolean hasEnd = acceptWord("between");
@@ -124,8 +194,8 @@ SqlWindow WindowSpecification() :
             if (hasEnd) {
                 expectWord("and");
             }
-            frame = Syntax.form(unit.image.toLowerCase(Locale.ROOT), at, start, hasEnd ? FrameBound() : Syntax.form("current row", at));
-            refuse("a frame with ", "exclude");
+            SqlNode end = hasEnd ? FrameBound() : Syntax.form("current row", at);
+            frame = Syntax.form(unit.image.toLowerCase(Locale.ROOT), at, start, end, Syntax.form(Exclusion(), at));
         }
     }
     <RPAREN>
@@ -133,6 +203,17 @@ SqlWindow WindowSpecification() :
         return SqlWindow.create(null, base, new SqlNodeList(partition, pos), order, SqlLiteral.createBoolean(false, pos),
             frame, null, null, pos);
     }
+}
+
+JAVACODE String Exclusion() {
+    if (!acceptWord("exclude") || acceptWords("no", "others")) {
+        return "no others";
+    }
+    if (acceptWords("current", "row")) {
+        return "current row";
+    }
+    expectWord("group", "ties");
+    return token.image.toLowerCase(Locale.ROOT);
 }
 
 /** A form named "current row", "preceding" or "following". The last two hold their offset unless it is UNBOUNDED. */

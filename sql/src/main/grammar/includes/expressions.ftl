@@ -81,7 +81,7 @@ SqlNode Comparison() :
     SqlNode left;
     final SqlNode right;
     final String operator;
-    final String quantifier;
+    
     final SqlParserPos pos;
 }
 {
@@ -90,14 +90,24 @@ SqlNode Comparison() :
         LOOKAHEAD(1) ( <EQ> | <NE> | <NE2> | <LT> | <LE> | <GT> | <GE> )
         { operator = token.kind == NE2 ? "<>" : token.image; pos = getPos(); }
         (
-            ( <ANY> | <SOME> | <ALL> ) { quantifier = token.kind == ALL ? "all" : "any"; }
-            right = Parenthesized()
-            { left = Syntax.form(quantifier, pos, left, right, Syntax.literal("string", operator, pos)); }
+            left = Quantified(left, operator, pos)
         |
             right = Membership() { left = Syntax.form(operator, pos, left, right); }
         )
     ]
     { return left; }
+}
+
+/** What follows an operator that is applied to each element of an array, or to each row of a subquery. */
+SqlNode Quantified(SqlNode left, String operator, SqlParserPos pos) :
+{
+    final String quantifier;
+    final SqlNode right;
+}
+{
+    ( <ANY> | <SOME> | <ALL> ) { quantifier = token.kind == ALL ? "all" : "any"; }
+    right = Parenthesized()
+    { return Syntax.quantified(quantifier, pos, left, operator, right); }
 }
 
 SqlNode Membership() :
@@ -108,7 +118,9 @@ SqlNode Membership() :
 {
     left = Concatenation()
     {
-        refuse("", "collate");
+        if (Syntax.formName(left).equals("row") && acceptWord("overlaps")) {
+            left = Syntax.form("overlaps", getPos(), left, Concatenation());
+        }
         negated = acceptWords("not", "similar", "to");
         if (negated || acceptWords("similar", "to")) {
             left = Similarity(left);
@@ -116,7 +128,14 @@ SqlNode Membership() :
     }
     [
         LOOKAHEAD([ <NOT> ] ( <BETWEEN> | <IN> | <LIKE> | <ILIKE> ))
-        [ <NOT> { negated = true; } ] left = MembershipTest(left)
+        [ <NOT> { negated = true; } ]
+        {
+            if (isWord(1, "like", "ilike") && isWord(2, "any", "some", "all")) {
+                String operator = (negated ? "!" : "") + (getNextToken().kind == LIKE ? "~~" : "~~*");
+                return Quantified(left, operator, getPos());
+            }
+        }
+        left = MembershipTest(left)
     ]
     { return negated ? Syntax.form("not", left.getParserPosition(), left) : left; }
 }
@@ -138,10 +157,7 @@ SqlNode MembershipTest(SqlNode left) :
     [ <COMMA> Expressions(list) ] <RPAREN>
     { return Syntax.form("in", pos, list); }
 |
-    ( <LIKE> | <ILIKE> ) {
-        name = token.image.toLowerCase(Locale.ROOT);
-        refuse(name.toUpperCase(Locale.ROOT) + " ", "any", "some", "all");
-    }
+    ( <LIKE> | <ILIKE> ) { name = token.image.toLowerCase(Locale.ROOT); }
     first = Concatenation()
     {
         return Syntax.function(name, pos, left, first, PatternEscape());
@@ -174,7 +190,7 @@ SqlNode ${level[0]}() :
     left = ${level[1]}()
     (
         LOOKAHEAD(1) ( ${level[2]} ) { operator = token.image; pos = getPos(); }
-        right = ${level[1]}() { left = Syntax.function(operator, pos, left, right); }
+        ( left = Quantified(left, operator, pos) | right = ${level[1]}() { left = Syntax.function(operator, pos, left, right); } )
     )*
     { return left; }
 }
@@ -187,11 +203,23 @@ SqlNode Zoned() :
 {
     e = Signed()
     {
+        e = Collate(e);
         for (SqlParserPos pos = nextPos(); acceptWords("at", "time", "zone"); pos = nextPos()) {
             e = Syntax.function("timezone", pos, Signed(), e);
         }
         return e;
     }
+}
+
+/** An expression or a type, with the COLLATE after it if there is one. */
+JAVACODE SqlNode Collate(SqlNode e) {
+    SqlParserPos pos = nextPos();
+    if (!isWord(1, "collate") || !(getToken(2).kind == QUOTED_IDENTIFIER || getToken(2).kind == IDENTIFIER)) {
+        return e;
+    }
+    getNextToken();
+    SqlIdentifier name = CompoundIdentifier();
+    return Syntax.form("collate", pos, e, Syntax.literal("string", Util.last(name.names), name.getParserPosition()));
 }
 
 SqlNode Signed() :
@@ -204,6 +232,8 @@ SqlNode Signed() :
 {
     ( <PLUS> | <MINUS> ) { sign = token.image; pos = getPos(); } e = Signed()
     { return Syntax.signed(sign, pos, e); }
+|
+    <OTHER_OPERATOR> { sign = token.image; pos = getPos(); } e = Sum() { return Syntax.function(sign, pos, e); }
 |
     e = Primary() ( LOOKAHEAD(1) e = Subscript(e) )*
     ( <DOUBLE_COLON> type = PostgresType() { e = Syntax.form("cast", e.getParserPosition(), e, type); } )*
@@ -261,6 +291,10 @@ SqlNode Primary() :
     <CAST> <LPAREN> e = Disjunction() <AS> type = PostgresType() <RPAREN>
     { return Syntax.form("cast", pos, e, type); }
 |
+    LOOKAHEAD(<IDENTIFIER>, { Syntax.isOneOf(getToken(1).image, "try_cast") && Syntax.isOneOf(getToken(2).image, "(") })
+    <IDENTIFIER> <LPAREN> e = Disjunction() <AS> type = PostgresType() <RPAREN>
+    { return Syntax.form("try_cast", pos, e, type); }
+|
     LOOKAHEAD(<IDENTIFIER>, { Syntax.isOneOf(getToken(1).image, "array") && Syntax.isOneOf(getToken(2).image, "[", "(") })
     <IDENTIFIER> e = ArrayRest() { return e; }
 |
@@ -271,7 +305,7 @@ SqlNode Primary() :
         if (hasUnit && isWord(1, "to")) {
             throw Syntax.unsupported("an interval with a range of units", nextPos());
         }
-        return Syntax.form("cast", pos, hasUnit ? Syntax.withUnit(e, token.image) : e, type);
+        return Syntax.form("cast", pos, hasUnit ? Syntax.withUnit(e, token.image) : e, Syntax.typeOfLiteral(type));
     }
 |
     name = CompoundIdentifier()
@@ -329,12 +363,15 @@ SqlNode PostgresType() :
 {
     final SqlParserPos pos = nextPos();
     final List<SqlNode> parts = new ArrayList<SqlNode>();
-    final SqlIdentifier first;
+    SqlIdentifier first;
     String name;
 }
 {
     first = SimpleIdentifier()
     {
+        if (first.getSimple().equals("pg_catalog") && acceptWord(".")) {
+            first = SimpleIdentifier();
+        }
         name = first.getSimple();
         if (acceptWord(name.equals("double") ? "precision" : "varying")) {
             name += " " + token.image.toLowerCase(Locale.ROOT);
@@ -346,8 +383,12 @@ SqlNode PostgresType() :
             name += "tz";
         }
         acceptWords("without", "time", "zone");
-        while (acceptWord("[")) {
-            expectWord("]");
+        // As in PostgreSQL, the size that an array declares counts for nothing.
+        while (acceptWord("[") || acceptWords("array", "[")) {
+            if (!acceptWord("]")) {
+                PlainLiteral();
+                expectWord("]");
+            }
             name += "[]";
         }
         parts.add(0, Syntax.literal("string", name, pos));

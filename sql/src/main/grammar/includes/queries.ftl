@@ -65,6 +65,21 @@ SqlNode OrderByLimitOpt(SqlNode query) :
     }
 }
 
+/** Calcite's takes an alias too. */
+void AddOrderItem(List<SqlNode> list) :
+{
+    SqlNode e;
+}
+{
+    e = Disjunction()
+    [ <ASC> | <DESC> { e = SqlStdOperatorTable.DESC.createCall(getPos(), e); } ]
+    [
+        <NULLS> ( <FIRST> | <LAST> )
+        { e = (token.kind == FIRST ? SqlStdOperatorTable.NULLS_FIRST : SqlStdOperatorTable.NULLS_LAST).createCall(getPos(), e); }
+    ]
+    { refuse("ORDER BY ... ", "using"); list.add(e); }
+}
+
 SqlNode RowOffset() :
 {
     SqlNode count;

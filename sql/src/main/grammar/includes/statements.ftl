@@ -21,20 +21,31 @@ Statement NextStatement() :
         if (acceptWords("alter", "table")) {
             return AlterTable();
         }
-        refuse("", "alter", "copy", "grant", "merge", "set", "truncate");
+        refuse("", "alter", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
+            "deallocate", "declare", "discard", "do", "execute", "fetch", "grant", "import", "listen", "load", "lock", "merge",
+            "move", "notify", "prepare", "reassign", "refresh", "reindex", "release", "reset", "revoke",
+            "security", "set", "truncate", "unlisten", "vacuum");
         if (acceptWord("create")) {
             statement = CreateStatement();
         } else if (acceptWord("drop")) {
             statement = DropStatement();
         } else if (acceptWord("show")) {
+            if (!isWord(1, "tables", "views", "materialized", "indexes", "sinks", "functions", ";", "")) {
+                throw Syntax.unsupported("SHOW of anything but TABLES, VIEWS, INDEXES, FUNCTIONS, SINKS and POOLS", nextPos());
+            }
             statement = new Statement.Show(ObjectKind("s"));
         } else if (acceptWord("explain")) {
-            refuse("EXPLAIN ", "analyze", "verbose");
+            refuse("EXPLAIN ", "analyze", "verbose", "insert", "update", "delete", "create");
+            if (isWord(1, "(") && !isWord(2, "select", "with", "values", "(")) {
+                throw Syntax.unsupported("EXPLAIN with options", nextPos());
+            }
             statement = acceptWords("materialized", "view") || acceptWord("view")
                 ? (Statement) new Statement.ExplainView(CompoundIdentifier())
                 : new Statement.Explain(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
-        } else {
+        } else if (isWord(1, "select", "with", "values", "table", "(", "insert", "update", "delete")) {
             statement = QueryOrChange();
+        } else {
+            throw new ParseException();
         }
         refuse("", "returning", "for");
         if (isWord(1, "on") && isWord(2, "conflict")) {
@@ -72,7 +83,13 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
     if (acceptWord(suffix.isEmpty() ? "index" : "indexes")) {
         return Statement.ObjectKind.INDEX;
     }
-    refuse("", "schema", "function", "temporary", "temp", "unique", "recursive");
+    if (acceptWord("function" + suffix)) {
+        return Statement.ObjectKind.FUNCTION;
+    }
+    refuse("", "access", "aggregate", "cast", "collation", "constraint", "conversion", "database", "domain", "event", "extension",
+        "foreign", "global", "group", "language", "local", "operator", "owned", "policy", "procedure", "publication", "recursive",
+        "role", "routine", "rule", "schema", "sequence", "server", "statistics", "subscription", "tablespace", "temp", "temporary",
+        "text", "transform", "trigger", "type", "unique", "unlogged", "user");
     acceptWord("materialized");
     expectWord("view" + suffix);
     return Statement.ObjectKind.VIEW;
@@ -83,6 +100,9 @@ JAVACODE Statement CreateStatement() {
     SqlParserPos pos = nextPos();
     boolean materialized = getToken(1).image.equalsIgnoreCase("materialized");
     Statement.ObjectKind kind = ObjectKind("");
+    if (kind == Statement.ObjectKind.FUNCTION) {
+        return CreateFunction(replace);
+    }
     if (kind == Statement.ObjectKind.INDEX && !replace) {
         return CreateIndex();
     }
@@ -162,7 +182,7 @@ JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNod
     if (acceptWord("constraint")) {
         SimpleIdentifier();
     }
-    refuse("", "unique", "check", "foreign");
+    refuse("", "unique", "check", "foreign", "like");
     if (acceptWords("primary", "key")) {
         keys.add(ParenthesizedSimpleIdentifierList());
         return;
@@ -176,8 +196,10 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     SqlNode metadata = null;
     boolean required = false;
     while (true) {
-        refuse("", "unique", "check", "references", "default", "generated", "collate");
-        if (acceptWords("primary", "key")) {
+        refuse("", "unique", "check", "references", "default", "generated", "constraint");
+        if (isWord(1, "collate")) {
+            type = Collate(type);
+        } else if (acceptWords("primary", "key")) {
             keys.add(SqlNodeList.of(name));
         } else if (acceptWords("not", "null")) {
             required = true;
@@ -233,6 +255,12 @@ void TableOption(List<Statement.Option> settings) :
 
 JAVACODE Statement DropStatement() {
     Statement.ObjectKind kind = ObjectKind("");
+    if (kind == Statement.ObjectKind.FUNCTION) {
+        return DropFunction();
+    }
+    if (kind == Statement.ObjectKind.INDEX) {
+        acceptWord("concurrently");
+    }
     boolean ifExists = acceptWords("if", "exists");
     List<SqlIdentifier> names = new ArrayList<SqlIdentifier>();
     do {

@@ -3,6 +3,7 @@ package io.riffle.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Field;
@@ -54,6 +55,9 @@ record BoundedSource(Plan plan, Node.Source source, Registry registry) {
             Instant now) {
         for (int bound : bounds()) {
             Plan probe = probe(bound);
+            if (probe.callsHost()) {
+                return false;
+            }
             boolean oldestHaveLeft =
                     cut.stream().allMatch(partition -> sample(probe, partition, oldest, written -> now) == Sample.LEFT);
             if (!oldestHaveLeft
@@ -104,7 +108,7 @@ record BoundedSource(Plan plan, Node.Source source, Registry registry) {
     /** Looks at the first message of a partition that has a row at the bound. Takes the clock for a message's timestamp. */
     private Sample sample(
             Plan probe, int partition, Map<Integer, List<Messages.Plain>> oldest, LongFunction<Instant> clock) {
-        LocalRun local = new LocalRun(probe, Imports.NONE, Sizes.DEFAULT, PROBE_BYTES);
+        LocalRun local = new LocalRun(probe, Imports.NONE, Sizes.DEFAULT, PROBE_BYTES, HostFunctions.NONE);
         Decoder decoder = Decoder.of(source, registry);
         for (Messages.Plain message : oldest.getOrDefault(partition, List.of())) {
             local.input(

@@ -3,6 +3,7 @@ package io.riffle.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
@@ -14,6 +15,7 @@ import io.riffle.serdes.avro.AvroColumns;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.Statement;
 import io.riffle.topology.read.Census;
 import java.util.HashMap;
 import java.util.List;
@@ -34,15 +36,16 @@ record CatalogSchema(
         Names names,
         Plans plans,
         int minBuckets,
+        HostFunctions hostFunctions,
         Map<String, Entry> drafts,
         Set<String> unindexed)
         implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, entries, unindexed);
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, drafts, tables);
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables);
     }
 
     Lineage lineage() {
@@ -79,6 +82,14 @@ record CatalogSchema(
     @Override
     public Optional<Relation> find(String name) {
         return lineage().find(name).map(Entry::relation);
+    }
+
+    @Override
+    public List<String> names(Statement.ObjectKind kind) {
+        return catalog.contents().entries(Entry.Role.STANDING).stream()
+                .filter(entry -> entry.relation().kind() == kind)
+                .map(Entry::name)
+                .toList();
     }
 
     @Override

@@ -52,6 +52,13 @@ record Definitions(
         } else if (command instanceof Command.CreateView create) {
             createView(create);
             return create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
+        } else if (command instanceof Command.CreateFunction create) {
+            Entry function = schema().draft(create.function(), create.uses(), Schema.MAIN_POOL);
+            catalog.find(function.name())
+                    .ifPresentOrElse(
+                            standing -> replacements.beginFunction(standing, function),
+                            () -> catalog.put(List.of(function)));
+            return "CREATE FUNCTION";
         } else if (command instanceof Command.CreateIndex create) {
             indexes.create(create.index());
             return "CREATE INDEX";

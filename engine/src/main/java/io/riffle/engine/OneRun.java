@@ -3,6 +3,7 @@ package io.riffle.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -32,6 +33,7 @@ final class OneRun {
     static Result answer(
             Plan plan,
             StoredInputs stored,
+            HostFunctions functions,
             Time time,
             Duration timeout,
             BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
@@ -44,7 +46,7 @@ final class OneRun {
             }
         };
         LocalRun local =
-                new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8);
+                new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8, functions);
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
         for (Node.Source source : plan.sources()) {
 

@@ -2,6 +2,7 @@ package io.riffle.engine;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -39,6 +40,7 @@ record Queries(
         Pools pools,
         Cluster cluster,
         Registry registry,
+        HostFunctions functions,
         Duration readTimeout,
         Duration queryTimeout) {
     /** Runs a plan on all that its inputs hold now. */
@@ -118,6 +120,7 @@ record Queries(
             return OneRun.answer(
                             plan,
                             inputs,
+                            functions,
                             cluster.time(),
                             queryTimeout,
                             (source, sink) -> readTopic(source, snapshot, sink))

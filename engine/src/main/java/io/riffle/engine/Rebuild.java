@@ -12,7 +12,9 @@ import io.riffle.sql.SqlStatement;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.physical.IndexPlanner;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
 import io.riffle.sql.schema.Stored;
+import io.riffle.sql.syntax.Statement;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -81,6 +83,12 @@ final class Rebuild {
             redefined.add(old.name());
         }
         replace(old, entry);
+    }
+
+    /** Adds a function's new definition. */
+    void redefine(Entry old, Entry draft) {
+        redefined.add(old.name());
+        replace(old, draft);
     }
 
     /** Adds a draft, with the indexes of what it replaces. */
@@ -165,11 +173,26 @@ final class Rebuild {
             if (affected.contains(SinkSpec.viewOf(entry))) {
                 refuseIfItOnlyAdds(entry);
             }
+        } else if (entry.relation().kind() == Statement.ObjectKind.FUNCTION) {
+            reachFunction(entry);
         } else if (!Collections.disjoint(entry.uses(), redefined)) {
             Command.CreateView again = again(entry);
             if (!again.uses().equals(Set.copyOf(entry.uses()))) {
                 replace(entry, again, false);
             }
+        }
+    }
+
+    /** A function must still make sense too, and may now need other things. */
+    private void reachFunction(Entry function) {
+        Command.CreateFunction again;
+        try {
+            again = SqlStatement.recheck(function.relation(), schema);
+        } catch (SqlException e) {
+            throw cannotFollow("function", function, e.detail());
+        }
+        if (!again.uses().equals(Set.copyOf(function.uses()))) {
+            replace(function, schema.draft(again.function(), again.uses(), Schema.MAIN_POOL));
         }
     }
 

@@ -66,6 +66,22 @@ record Replacements(
         start(table.name(), rebuild);
     }
 
+    /** Begins to build anew the views that have taken in a function's body. It is replaced when they are. */
+    void beginFunction(Entry standing, Entry draft) {
+        String root = standing.name();
+        SqlStatement written = SqlStatement.parse(draft.relation().sql()).get(0);
+        if (Engine.standsAsWritten(standing, written)) {
+            catalog.put(cancelled(root));
+        } else if (catalog.find(root, Entry.Role.BUILDING)
+                .filter(entry -> Engine.standsAsWritten(entry, written))
+                .isEmpty()) {
+            Rebuild rebuild = new Rebuild(schema, topKForm, root, root, ExpiredInput::refuseLoss);
+            rebuild.redefine(standing, draft);
+            schema.lineage().above(Set.of(root)).forEach(rebuild::reach);
+            start(root, rebuild);
+        }
+    }
+
     private void start(String root, Rebuild rebuild) {
         List<Entry> built = rebuild.entries();
         built.forEach(entry -> refuseIfBeingReplaced(entry, root));

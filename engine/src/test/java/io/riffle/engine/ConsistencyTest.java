@@ -160,7 +160,8 @@ class ConsistencyTest {
 
         assertThat(Answers.rows(engine, "SELECT * FROM ratios ORDER BY id")).isEqualTo("[[1,20,null],[3,25,-1]]");
         assertThat(engine.execute("SELECT * FROM ratios").errorCount()).isZero();
-        assertThatThrownBy(() -> engine.execute("SELECT 1 / (v - 4) FROM t")).hasMessage("division by zero");
+        assertThatThrownBy(() -> engine.execute("SELECT 1 / (v - 4) FROM t"))
+                .hasMessageStartingWith("division by zero, in (1 / (v - 4)) for the row with ");
     }
 
     @Test

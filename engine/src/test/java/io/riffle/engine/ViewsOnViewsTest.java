@@ -157,7 +157,8 @@ class ViewsOnViewsTest extends EngineCases {
                 + "; CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM spent");
         pay(0, -20);
         assertThat(engine.execute("SELECT * FROM total").errors().describe())
-                .isEqualTo("1 error in the input: division by zero");
+                .isEqualTo("1 error in the input: division by zero, in (100 / sum(amount)::bigint)"
+                        + " for the row with account = 0, sum(amount) = 0");
 
         pay(0, 20);
         assertThat(engine.execute("SELECT * FROM total").errorCount()).isZero();

@@ -5,6 +5,7 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Json;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
@@ -52,6 +53,8 @@ public final class JsonOutput {
             out.writeBoolean(flag);
         } else if (value instanceof Jsonb json) {
             out.writeRawValue(json.toString());
+        } else if (value instanceof Json json) {
+            out.writeRawValue(json.onOneLine());
         } else if (value instanceof ArrayValue array) {
             out.writeStartArray();
             array.elements().forEach(element -> writeValue(out, element, array.element()));

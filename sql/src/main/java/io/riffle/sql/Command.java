@@ -56,6 +56,9 @@ public sealed interface Command {
 
     record ReleaseTransaction(Relation table, String id) implements Command {}
 
+    /** @param uses the names of the relations and functions that its body needs */
+    record CreateFunction(Relation function, Set<String> uses) implements Command {}
+
     record CreateIndex(Relation index) implements Command {}
 
     record Drop(String tag, List<Relation> relations, boolean cascade) implements Command {}

@@ -6,6 +6,7 @@ import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.FromBinder;
+import io.riffle.sql.bind.FunctionBinder;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
@@ -63,6 +64,11 @@ public final class SqlStatement {
                 List.of());
     }
 
+    /** Whether a name is taken, so that no function of a user's can have it. */
+    public static boolean isBuiltInFunction(String name) {
+        return FunctionBinder.isBuiltIn(name);
+    }
+
     /** Plans a view that stands, on what its names mean in a schema. */
     public static Command.CreateView replan(Relation view, Schema schema, Optional<Node.TopK.Form> topKForm) {
         SqlStatement statement = parse(view.sql()).get(0);
@@ -71,6 +77,15 @@ public final class SqlStatement {
                         (Statement.CreateView) statement.part.statement(),
                         view.sql(),
                         Binding.forView(schema, List.of()).again(view)));
+    }
+
+    /** Checks a function that stands, on what its names mean in a schema. */
+    public static Command.CreateFunction recheck(Relation function, Schema schema) {
+        SqlStatement statement = parse(function.sql()).get(0);
+        return statement.script.placingFailures(() -> FunctionBinder.check(
+                (Statement.CreateFunction) statement.part.statement(),
+                function.sql(),
+                Binding.forOneRun(schema, List.of()).again(function)));
     }
 
     public String text() {
@@ -93,6 +108,7 @@ public final class SqlStatement {
                 || createsIndex()
                 || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
+                || part.statement() instanceof Statement.DropFunction
                 || part.statement() instanceof Statement.AlterSink
                 || part.statement() instanceof Statement.ReleaseTransaction
                 || part.statement() instanceof Statement.Pause
@@ -101,6 +117,10 @@ public final class SqlStatement {
 
     /** The name that a CREATE statement defines. */
     public Optional<String> created() {
+        if (part.statement() instanceof Statement.CreateFunction function) {
+            return Optional.of(
+                    script.placingFailures(() -> FunctionBinder.nameOf(function.name(), function.parameters())));
+        }
         SqlIdentifier name = part.statement() instanceof Statement.CreateTable table
                 ? table.name()
                 : part.statement() instanceof Statement.CreateView view

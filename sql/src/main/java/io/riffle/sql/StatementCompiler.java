@@ -9,6 +9,7 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
+import io.riffle.sql.bind.FunctionBinder;
 import io.riffle.sql.bind.IndexBinder;
 import io.riffle.sql.bind.PoolOptions;
 import io.riffle.sql.bind.QueryBinder;
@@ -21,6 +22,7 @@ import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Spelling;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayDeque;
@@ -80,6 +82,12 @@ record StatementCompiler(
             return name != null && isSkipped(name, create.ifExists())
                     ? new Command.Nothing("CREATE INDEX")
                     : new Command.CreateIndex(IndexBinder.bind(create, text, schema));
+        }
+        if (statement instanceof Statement.CreateFunction create) {
+            return FunctionBinder.create(create, text, schema);
+        }
+        if (statement instanceof Statement.DropFunction drop) {
+            return new Command.Drop("DROP FUNCTION", FunctionBinder.dropped(drop, schema), drop.cascade());
         }
         if (statement instanceof Statement.CreateSink create) {
             return isSkipped(create.name(), create.ifExists())
@@ -268,9 +276,15 @@ record StatementCompiler(
         return existing(name, kind).orElseThrow(() -> missing(name, kind));
     }
 
-    private static PlacedException missing(SqlIdentifier name, Statement.ObjectKind kind) {
+    private PlacedException missing(SqlIdentifier name, Statement.ObjectKind kind) {
+        String written = Syntax.objectName(name);
         return PlacedException.at(
-                name, SqlState.UNDEFINED_TABLE, "%s \"%s\" does not exist", word(kind), Syntax.objectName(name));
+                name,
+                SqlState.UNDEFINED_TABLE,
+                "%s \"%s\" does not exist%s",
+                word(kind),
+                written,
+                Spelling.hint(written, schema.names(kind)));
     }
 
     private static String word(Statement.ObjectKind kind) {

@@ -128,7 +128,8 @@ public class RiffleAutoConfiguration {
                                 : properties.cacheSize().toBytes()),
                 Sizes.DEFAULT,
                 Pace.DEFAULT,
-                Math.min(runtime.maxMemory() / 12, MAX_FETCH_BYTES));
+                Math.min(runtime.maxMemory() / 12, MAX_FETCH_BYTES),
+                BeanFunctions.in(context));
         int threads = Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors());
         Optional<Node.TopK.Form> form = properties.topkForm() == RiffleProperties.TopKForm.AUTO
                 ? Optional.empty()

@@ -109,6 +109,11 @@ public final class KeyCursor {
         return before + change > 0;
     }
 
+    /** How many copies it has then, where the key is the whole row. */
+    public long copies() {
+        return before + change;
+    }
+
     /** Compares the key with that of a row. */
     public int compareTo(Batch rows, int index) {
         return compare(batch, row, rows, index, directions.length);

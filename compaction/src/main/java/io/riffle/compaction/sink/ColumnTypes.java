@@ -44,7 +44,7 @@ final class ColumnTypes {
                 ? type.scale() != Type.ANY && type.scale() <= MAX_DECIMAL_DIGITS
                 : declaredDigits(type) <= MAX_DECIMAL_DIGITS;
         return type.kind() == Kind.INTERVAL
-                || type.kind() == Kind.JSONB
+                || type.kind().isDocument()
                 || type.kind().isArray()
                 || (type.kind() == Kind.NUMERIC && !fitsDecimal);
     }

@@ -85,6 +85,8 @@ class SinkTableTest extends SinkTest {
                 new Mapping(Type.of(Kind.TIMESTAMPTZ), "2024-02-29 12:00+02", "timestamptz", "2024-02-29T10:00Z"),
                 new Mapping(Type.of(Kind.INTERVAL), "1 day 2 hours", "string", "1 day 02:00:00"),
                 new Mapping(Type.JSONB, "{\"b\":[1.50],\"a\":null}", "string", "{\"a\": null, \"b\": [1.50]}"),
+                new Mapping(Type.JSON, "{\"b\":1, \"a\":2}", "string", "{\"b\":1, \"a\":2}"),
+                new Mapping(new Type(Kind.CHAR, 3, Type.ANY), "é", "string", "é  "),
                 new Mapping(Type.TEXT.array(), "{a b, NULL}", "string", "{\"a b\",NULL}"));
         assertThat(mappings).extracting(mapping -> mapping.type.kind()).containsAll(Kind.elements());
         List<Field> fields = new ArrayList<>();

@@ -6,13 +6,22 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.Storage;
 import io.riffle.core.batch.Summable;
 import io.riffle.core.expr.RowErrors;
+import io.riffle.core.type.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
 /** The counts behind a list of aggregates. Aggregates of one column share theirs. */
 public final class Accumulators {
-    private record Slot(Tally tally, int column) {}
+    private record Slot(Tally tally, int column, Kind kind) {
+        Slot(Tally tally, Aggregate aggregate) {
+            this(tally, aggregate.column(), aggregate.argument().kind());
+        }
+
+        int width() {
+            return tally.width(kind);
+        }
+    }
 
     private final List<Aggregate> aggregates;
     private final List<Slot> slots;
@@ -20,8 +29,7 @@ public final class Accumulators {
     public Accumulators(List<Aggregate> aggregates) {
         this.aggregates = aggregates;
         this.slots = aggregates.stream()
-                .flatMap(aggregate ->
-                        Tally.neededBy(aggregate).stream().map(tally -> new Slot(tally, aggregate.column())))
+                .flatMap(aggregate -> Tally.neededBy(aggregate).stream().map(tally -> new Slot(tally, aggregate)))
                 .distinct()
                 .toList();
     }
@@ -32,8 +40,9 @@ public final class Accumulators {
         boolean allInserts = diffs.isConstant() && diffs.get(0) == 1;
         List<Column> counts = new ArrayList<>(List.of(diffs));
         for (Slot slot : slots) {
-            Column count = slot.tally().of(rows.column(slot.column()));
-            counts.add(allInserts ? count : ((Summable) count).times(diffs));
+            for (Column count : slot.tally().of(rows.column(slot.column()), slot.kind())) {
+                counts.add(allInserts ? count : ((Summable) count).times(diffs));
+            }
         }
         return new Batch(rows.columns().subList(0, keyWidth), counts);
     }
@@ -42,14 +51,21 @@ public final class Accumulators {
     public List<Column> finish(Batch groups, RowErrors errors) {
         List<Column> results = new ArrayList<>();
         for (Aggregate aggregate : aggregates) {
-            Function<Tally, Column> tallies =
-                    tally -> groups.counts().get(1 + slots.indexOf(new Slot(tally, aggregate.column())));
+            Function<Tally, List<Column>> tallies = tally -> countsOf(new Slot(tally, aggregate), groups);
             results.add(
                     aggregate.function() == Aggregate.Function.COUNT_ROWS
                             ? groups.diffs()
                             : new Finisher(aggregate, groups.diffs(), tallies).finish(errors));
         }
         return results;
+    }
+
+    private List<Column> countsOf(Slot slot, Batch groups) {
+        int first = 1
+                + slots.subList(0, slots.indexOf(slot)).stream()
+                        .mapToInt(Slot::width)
+                        .sum();
+        return groups.counts().subList(first, first + slot.width());
     }
 
     /** The one group, with no key, of an input that has no rows. */

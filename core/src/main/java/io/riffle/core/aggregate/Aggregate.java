@@ -17,7 +17,28 @@ public record Aggregate(Function function, int column, Type argument) {
         VAR_POP,
         VAR_SAMP,
         STDDEV_POP,
-        STDDEV_SAMP;
+        STDDEV_SAMP,
+        BIT_AND,
+        BIT_OR,
+        BIT_XOR,
+        COVAR_POP,
+        COVAR_SAMP,
+        CORR,
+        REGR_SLOPE,
+        REGR_INTERCEPT,
+        REGR_R2,
+        REGR_SXX,
+        REGR_SYY,
+        REGR_SXY;
+
+        public boolean isBitwise() {
+            return this == BIT_AND || this == BIT_OR || this == BIT_XOR;
+        }
+
+        /** Whether it relates two variables. Its argument is then an array of two doubles, y and x, neither of them null. */
+        public boolean takesPairs() {
+            return this == CORR || name().startsWith("COVAR_") || name().startsWith("REGR_");
+        }
 
         /** Whether it measures spread, for which the argument is a numeric or a double. */
         public boolean needsSquares() {
@@ -30,6 +51,9 @@ public record Aggregate(Function function, int column, Type argument) {
             case COUNT_ROWS, COUNT -> Type.BIGINT;
             case BOOL_AND, BOOL_OR -> Type.BOOLEAN;
             case VAR_POP, VAR_SAMP, STDDEV_POP, STDDEV_SAMP -> Type.of(argument.kind());
+            case BIT_AND, BIT_OR, BIT_XOR -> argument;
+            case COVAR_POP, COVAR_SAMP, CORR, REGR_SLOPE, REGR_INTERCEPT, REGR_R2, REGR_SXX, REGR_SYY, REGR_SXY ->
+                Type.DOUBLE;
             case SUM ->
                 switch (argument.kind()) {
                     case SMALLINT, INTEGER -> Type.BIGINT;

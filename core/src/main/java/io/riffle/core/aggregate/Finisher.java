@@ -20,6 +20,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +30,16 @@ final class Finisher {
     private final Aggregate aggregate;
     private final LongColumn rows;
     private final Map<Tally, Column> tallies = new EnumMap<>(Tally.class);
+    private final Function<Tally, List<Column>> counts;
     private final boolean isAverage;
 
-    Finisher(Aggregate aggregate, LongColumn rows, Function<Tally, Column> counts) {
+    Finisher(Aggregate aggregate, LongColumn rows, Function<Tally, List<Column>> counts) {
+        this.counts = counts;
         this.aggregate = aggregate;
         this.rows = rows;
         this.isAverage = aggregate.function() == Aggregate.Function.AVG;
-        Tally.neededBy(aggregate).forEach(tally -> tallies.put(tally, counts.apply(tally)));
+        Tally.neededBy(aggregate)
+                .forEach(tally -> tallies.put(tally, counts.apply(tally).get(0)));
     }
 
     Column finish(RowErrors errors) {
@@ -63,6 +67,10 @@ final class Finisher {
         Kind kind = aggregate.argument().kind();
         if (aggregate.function().needsSquares()) {
             Values.append(results, spread(row, count));
+        } else if (aggregate.function().takesPairs()) {
+            Values.append(results, new Regression(counts.apply(Tally.PAIRS), row, count).value(aggregate.function()));
+        } else if (aggregate.function().isBitwise()) {
+            Values.append(results, bits(row, count));
         } else if (results instanceof NumericColumn.Builder numerics) {
             appendNumeric(numerics, row, count);
         } else if (kind == Kind.INTERVAL) {
@@ -80,6 +88,22 @@ final class Finisher {
                                 default -> sum;
                             });
         }
+    }
+
+    private long bits(int row, long count) {
+        List<Column> bits = counts.apply(Tally.BITS);
+        long result = 0;
+        for (int bit = 0; bit < bits.size(); bit++) {
+            long having = ((LongColumn) bits.get(bit)).get(row);
+            boolean isSet = switch (aggregate.function()) {
+                case BIT_AND -> having == count;
+                case BIT_OR -> having > 0;
+                default -> having % 2 != 0;
+            };
+            // The highest bit is the sign.
+            result |= !isSet ? 0 : (bit == bits.size() - 1 ? -1L : 1L) << bit;
+        }
+        return result;
     }
 
     private void appendNumeric(NumericColumn.Builder results, int row, long count) {
@@ -154,7 +178,7 @@ final class Finisher {
         return checkFinite(isAverage ? sum / count : aggregate.argument().kind() == Kind.REAL ? (float) sum : sum);
     }
 
-    private static double checkFinite(double result) {
+    static double checkFinite(double result) {
         if (Double.isInfinite(result)) {
             throw SqlState.NUMERIC_VALUE_OUT_OF_RANGE.error("value out of range: overflow");
         }

@@ -12,9 +12,11 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.IntToLongFunction;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 
 /** One count that a reduce keeps for a column. The order of these constants is the order in which they are stored. */
 enum Tally {
@@ -36,7 +38,11 @@ enum Tally {
     DAYS,
     MICROS,
     NUMERIC_SQUARES,
-    FLOAT_SQUARES;
+    FLOAT_SQUARES,
+    /** How many integers have each bit. This is one count for each bit of their type. */
+    BITS,
+    /** The counts that {@link Regression} lists. */
+    PAIRS;
 
     static EnumSet<Tally> neededBy(Aggregate aggregate) {
         if (aggregate.function() == Aggregate.Function.COUNT_ROWS) {
@@ -44,6 +50,9 @@ enum Tally {
         }
         if (aggregate.function() == Aggregate.Function.COUNT) {
             return EnumSet.of(NULLS);
+        }
+        if (aggregate.function().isBitwise() || aggregate.function().takesPairs()) {
+            return EnumSet.of(NULLS, aggregate.function().isBitwise() ? BITS : PAIRS);
         }
         EnumSet<Tally> tallies = switch (aggregate.argument().kind()) {
             case BIGINT -> EnumSet.of(INT128_SUM);
@@ -62,16 +71,37 @@ enum Tally {
         return tallies;
     }
 
-    /** What each of the values adds to this count. */
-    Column of(Column values) {
+    /** How many counts this is for an argument of a kind. */
+    int width(Kind kind) {
+        return this == PAIRS
+                ? Regression.COUNTS
+                : this != BITS
+                        ? 1
+                        : kind == Kind.SMALLINT ? Short.SIZE : kind == Kind.INTEGER ? Integer.SIZE : Long.SIZE;
+    }
+
+    /** What each of the values adds to each of these counts. */
+    List<Column> of(Column values, Kind kind) {
+        if (this == PAIRS) {
+            return Regression.terms(values);
+        }
+        return IntStream.range(0, width(kind))
+                .mapToObj(place -> of(values, place))
+                .toList();
+    }
+
+    private Column of(Column values, int place) {
         return switch (this) {
+            case BITS ->
+                count(values, row -> !values.isNull(row) && (((LongColumn) values).get(row) >> place & 1) != 0);
+            case PAIRS -> throw new IllegalStateException("the counts of pairs are made together");
             case NULLS -> values.mayHaveNulls() ? count(values, values::isNull) : LongColumn.constant(0, values.size());
             case LONG_SUM -> ((LongColumn) values).withoutNulls();
             case INT128_SUM -> Int128Column.of((LongColumn) values);
             case NUMERIC_SUM -> ((NumericColumn) values).finiteOrZero();
             case FLOAT_SUM -> FloatSumColumn.of((LongColumn) values);
             case NUMERIC_SQUARES -> ((NumericColumn) values).finiteOrZero().squares();
-            case FLOAT_SQUARES -> FloatSumColumn.ofSquares((LongColumn) values);
+            case FLOAT_SQUARES -> FloatSumColumn.ofProducts((LongColumn) values, (LongColumn) values);
             case NANS -> countSpecial(values, Double.NaN);
             case POSITIVE_INFINITIES -> countSpecial(values, Double.POSITIVE_INFINITY);
             case NEGATIVE_INFINITIES -> countSpecial(values, Double.NEGATIVE_INFINITY);

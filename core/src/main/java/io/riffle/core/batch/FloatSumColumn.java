@@ -2,6 +2,7 @@ package io.riffle.core.batch;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -50,11 +51,13 @@ public final class FloatSumColumn extends CompositeColumn {
         return of(LongColumn.of(mantissas), LongColumn.of(exponents).compact());
     }
 
-    /** The exact squares of the given floats, with zero for those that are null or not finite. */
-    public static Column ofSquares(LongColumn floats) {
-        FloatSumColumn values = of(floats);
-        return of(values.low, values.exponents.times(LongColumn.constant(2, floats.size())))
-                .times(values.low);
+    /** The exact products of the given floats, with zero where either is null or not finite. */
+    public static Column ofProducts(LongColumn some, LongColumn others) {
+        FloatSumColumn left = of(some);
+        FloatSumColumn right = others == some ? left : of(others);
+        long[] exponents = new long[some.size()];
+        Arrays.setAll(exponents, row -> left.exponents.get(row) + right.exponents.get(row));
+        return of(left.low, LongColumn.of(exponents).compact()).times(right.low);
     }
 
     /** The values {@code mantissa * 2^exponent}. */

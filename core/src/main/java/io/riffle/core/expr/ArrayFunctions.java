@@ -2,15 +2,17 @@ package io.riffle.core.expr;
 
 import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.INTEGER;
+import static io.riffle.core.type.Kind.INTEGER_ARRAY;
 import static io.riffle.core.type.Kind.TEXT;
 import static io.riffle.core.type.Kind.TEXT_ARRAY;
-import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -20,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +40,8 @@ final class ArrayFunctions {
         all.define("string_to_array", TEXT_ARRAY, TEXT, TEXT, TEXT).onNullable(1, ArrayFunctions::split);
         Function<Kernels.Arguments, Expansion> parts =
                 values -> Expansion.of(split(values).elements());
-        all.define("string_to_table", TEXT, TEXT, TEXT).expandsNullable(1, parts);
-        all.define("string_to_table", TEXT, TEXT, TEXT, TEXT).expandsNullable(1, parts);
+        all.define("string_to_table", TEXT, TEXT, TEXT).expandsNullable(1, call -> parts);
+        all.define("string_to_table", TEXT, TEXT, TEXT, TEXT).expandsNullable(1, call -> parts);
     }
 
     private static void defineParts(Functions all, Kind element, Kind array) {
@@ -64,6 +67,15 @@ final class ArrayFunctions {
                         : (Object) (name.equals("array_lower") ? 1 : length);
             });
         }
+        all.define("array_ndims", INTEGER, array)
+                .onValues(values -> values.array(0).elements().isEmpty() ? null : (Object) 1L);
+        all.define("array_dims", TEXT, array)
+                .onValues(values -> values.array(0).elements().isEmpty()
+                        ? null
+                        : "[1:" + values.array(0).elements().size() + "]");
+        all.define("generate_subscripts", INTEGER, array, INTEGER)
+                .expands(values -> new Expansion(
+                        values.integer(1) == 1 ? values.array(0).elements().size() : 0, (row, column) -> row + 1));
         all.define("array_to_string", TEXT, array, TEXT)
                 .onValues(values -> join(values.array(0), values.text(1), null));
         all.define("array_to_string", TEXT, array, TEXT, TEXT)
@@ -77,12 +89,20 @@ final class ArrayFunctions {
                 .onValues(values -> values.array(0).elements().stream().allMatch(in(values.array(1))));
         all.define("&&", BOOLEAN, array, array)
                 .onValues(values -> values.array(0).elements().stream().anyMatch(in(values.array(1))));
-        all.define("array_position", INTEGER, array, element).onNullable(1, values -> {
-            Predicate<@Nullable Object> wanted = sameAs(values.orNull(1), element);
-            List<?> elements = values.array(0).elements();
-            long before = elements.stream().takeWhile(wanted.negate()).count();
-            return before == elements.size() ? null : (Object) (before + 1);
+        all.define("array_position", INTEGER, array, element)
+                .onNullable(1, values -> positions(values, 1).findFirst().orElse(null));
+        all.define("array_position", INTEGER, array, element, INTEGER).partial().onNullable(1, values -> {
+            boolean mayFind =
+                    values.array(0).elements().stream().anyMatch(each -> each == null || values.orNull(1) != null);
+            if (mayFind && values.orNull(2) == null) {
+                throw SqlState.NULL_VALUE_NOT_ALLOWED.error("initial position must not be null");
+            }
+            return positions(values, values.integer(2)).findFirst().orElse(null);
         });
+        all.define("array_positions", INTEGER_ARRAY, array, element)
+                .onNullable(
+                        1,
+                        values -> new ArrayValue(INTEGER, positions(values, 1).toList()));
     }
 
     private static void defineChanges(Functions all, Kind element, Kind array) {
@@ -108,6 +128,22 @@ final class ArrayFunctions {
                             values -> concat(
                                     element, Collections.singletonList(values.orNull(0)), elementsOf(values, 1)));
         }
+        all.define("array_replace", array, array, element, element).onNullable(1, values -> {
+            Predicate<@Nullable Object> wanted = sameAs(values.orNull(1), element);
+            List<@Nullable Object> elements = new ArrayList<>(values.array(0).elements());
+            elements.replaceAll(each -> wanted.test(each) ? values.orNull(2) : each);
+            return new ArrayValue(element, elements);
+        });
+        all.define("trim_array", array, array, INTEGER).partial().onValues(values -> {
+            int size = values.array(0).elements().size();
+            if (values.integer(1) < 0 || values.integer(1) > size) {
+                throw SqlState.ARRAY_SUBSCRIPT_ERROR.error("number of elements to trim must be between 0 and %s", size);
+            }
+            return slice(values.array(0), 1, size - values.integer(1));
+        });
+        all.define("array_fill", array, element, INTEGER_ARRAY)
+                .partial()
+                .onNullable(0, values -> filled(element, values.orNull(0), values.orNull(1)));
         all.define("array_remove", array, array, element)
                 .onNullable(
                         1,
@@ -131,26 +167,28 @@ final class ArrayFunctions {
                                 .toList()));
     }
 
-    /** True if any comparison is; else null if any is; else false. */
-    static Kernel any(Expr.Call call) {
-        String operator = requireNonNull(((Expr.Literal) call.arguments().get(2)).text());
-        return Kernels.boxed(call.argumentTypes(), call.type(), 0, values -> {
-            if (!(values.orNull(1) instanceof ArrayValue array)) {
-                return null;
-            }
-            Object subject = values.orNull(0);
-            Boolean result = false;
-            for (Object element : array.elements()) {
-                if (subject == null || element == null) {
-                    result = null;
-                } else if (operator.indexOf(
-                                "<=>".charAt(1 + Integer.signum(Values.compare(subject, element, array.element()))))
-                        >= 0) {
-                    return true;
-                }
-            }
-            return result;
-        });
+    /** The places, from a first one on, of the elements that equal the second argument. */
+    private static Stream<Long> positions(Kernels.Arguments values, long first) {
+        ArrayValue array = values.array(0);
+        Predicate<@Nullable Object> wanted = sameAs(values.orNull(1), array.element());
+        return LongStream.rangeClosed(Math.max(1, first), array.elements().size())
+                .filter(place -> wanted.test(array.elements().get((int) place - 1)))
+                .boxed();
+    }
+
+    private static ArrayValue filled(Kind element, @Nullable Object value, @Nullable Object sizes) {
+        if (!(sizes instanceof ArrayValue array) || array.elements().stream().anyMatch(Objects::isNull)) {
+            throw SqlState.NULL_VALUE_NOT_ALLOWED.error("the dimensions of an array cannot be null");
+        }
+        if (array.elements().size() > 1) {
+            throw ArrayValue.multidimensional();
+        }
+        long size = array.elements().stream().mapToLong(Long.class::cast).sum();
+        if (size < 0 || size > TextFunctions.MAX_MADE_LENGTH) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "array_fill makes from 0 to %s elements", TextFunctions.MAX_MADE_LENGTH);
+        }
+        return new ArrayValue(element, Collections.nCopies((int) size, value));
     }
 
     private static Predicate<@Nullable Object> in(ArrayValue array) {

@@ -19,7 +19,9 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Functions that make times of their parts, move them between zones and bins, and write and read them. */
@@ -50,11 +52,35 @@ final class CalendarFunctions {
             all.define("isfinite", BOOLEAN, kind).onLong(point -> Times.isInfinite(point) ? 0 : 1);
         }
         all.define("to_timestamp", TIMESTAMPTZ, DOUBLE).onValues(values -> fromEpoch(values.real(0)));
-        all.define("make_date", DATE, INTEGER, INTEGER, INTEGER).partial().onValues(CalendarFunctions::date);
-        all.define("make_time", TIME, INTEGER, INTEGER, DOUBLE).partial().onValues(values -> time(values, 0));
-        all.define("make_timestamp", TIMESTAMP, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER, DOUBLE)
+        all.define("make_date", DATE, INTEGER, INTEGER, INTEGER)
+                .taking("year, month, day")
                 .partial()
-                .onValues(values -> Times.timestamp(date(values), time(values, 3)));
+                .onValues(CalendarFunctions::date);
+        all.define("make_time", TIME, INTEGER, INTEGER, DOUBLE)
+                .taking("hour, min, sec")
+                .partial()
+                .onValues(values -> time(values, 0));
+        for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
+            all.define(
+                            "make_" + kind.name().toLowerCase(Locale.ROOT),
+                            kind,
+                            INTEGER,
+                            INTEGER,
+                            INTEGER,
+                            INTEGER,
+                            INTEGER,
+                            DOUBLE)
+                    .taking("year, month, mday, hour, min, sec")
+                    .partial()
+                    .onValues(values -> Times.timestamp(date(values), time(values, 3)));
+        }
+        all.define("make_interval", INTERVAL, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER, DOUBLE)
+                .taking("years=0, months=0, weeks=0, days=0, hours=0, mins=0, secs=0")
+                .onValues(CalendarFunctions::interval);
+        // The binder makes OVERLAPS of this, with the end of each period in place of a length.
+        for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ, TIME)) {
+            all.define("overlaps", BOOLEAN, kind, kind, kind, kind).onNullable(0, CalendarFunctions::overlap);
+        }
         defineFormats(all);
     }
 
@@ -138,6 +164,41 @@ final class CalendarFunctions {
         long origin = LocalDate.of(2000, 1, 1).toEpochDay();
         double micros = Math.rint((seconds - origin * 86_400.0) * 1e6);
         return Times.timestamp(origin, Double.isNaN(micros) ? Long.MAX_VALUE : (long) micros);
+    }
+
+    private static Interval interval(Kernels.Arguments values) {
+        double micros = Math.rint(values.real(6) * 1e6);
+        if (!(Math.abs(micros) < 0x1p63)) {
+            throw Interval.outOfRange();
+        }
+        return Interval.of(
+                        12 * values.integer(0) + values.integer(1),
+                        7 * values.integer(2) + values.integer(3),
+                        values.integer(4) * Times.MICROS_PER_HOUR + values.integer(5) * Times.MICROS_PER_MINUTE)
+                .plus(Interval.ofMicros((long) micros));
+    }
+
+    /** A period holds its start and not its end. Of its two times the earlier is the start, and so is the only one that is known. */
+    private static @Nullable Boolean overlap(Kernels.Arguments values) {
+        long[] one = period(values, 0);
+        long[] other = period(values, 2);
+        if (one.length == 0 || other.length == 0) {
+            return null;
+        }
+        long[] earlier = one[0] < other[0] ? one : other;
+        long[] later = one[0] < other[0] ? other : one;
+        if (earlier.length == 2 && earlier[0] < later[0] && later[0] < earlier[1]) {
+            return true;
+        }
+        return one.length + other.length < 4 ? null : (Boolean) (one[0] == other[0]);
+    }
+
+    private static long[] period(Kernels.Arguments values, int first) {
+        return IntStream.of(first, first + 1)
+                .filter(place -> values.orNull(place) != null)
+                .mapToLong(values::integer)
+                .sorted()
+                .toArray();
     }
 
     private static long date(Kernels.Arguments values) {

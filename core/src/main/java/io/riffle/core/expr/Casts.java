@@ -2,6 +2,7 @@ package io.riffle.core.expr;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
@@ -19,6 +20,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -35,7 +37,7 @@ public final class Casts {
             return exists(from.element(), to.element());
         }
         return isAssignable(from, to)
-                || from == Kind.TEXT
+                || from.isText()
                 || (from == Kind.JSONB && (to.isNumber() || to == Kind.BOOLEAN))
                 || EnumSet.of(from, to).equals(EnumSet.of(Kind.BOOLEAN, Kind.INTEGER));
     }
@@ -46,7 +48,8 @@ public final class Casts {
             return isAssignable(from.element(), to.element());
         }
         return from.widensTo(to)
-                || to == Kind.TEXT
+                || to.isText()
+                || (from.isDocument() && to.isDocument())
                 || (from.isNumber() && to.isNumber())
                 || (from.isTimestamp() && (to.isTimestamp() || to == Kind.DATE || to == Kind.TIME))
                 || (from == Kind.INTERVAL && to == Kind.TIME);
@@ -73,6 +76,20 @@ public final class Casts {
         return Kernels.boxed(List.of(from), to, values -> cast(values.get(0), source, to, cutsText));
     }
 
+    /** A cast that gives null where it would fail. */
+    static Kernel attempt(Type from, Type to) {
+        Kernel cast = kernel(from, to, true);
+        return (columns, size, errors) -> {
+            RowErrors failures = new RowErrors(size);
+            Column values = cast.apply(columns, size, failures);
+            int[] failed = new int[size];
+            Arrays.setAll(failed, row -> failures.get(row) == null ? 0 : 1);
+            return failures.isEmpty()
+                    ? values
+                    : Kernels.choose(List.of(values, to.storage().nulls(size)), failed);
+        };
+    }
+
     private static @Nullable Object cast(Object value, Kind from, Type to, boolean cutsText) {
         Kind target = to.kind();
         if (value instanceof ArrayValue array && target.isArray()) {
@@ -85,8 +102,8 @@ public final class Casts {
         if (target.isArray()) {
             return cast(converted, target, to, cutsText);
         }
-        boolean cut = cutsText && target == Kind.TEXT && to.precision() != Type.ANY;
-        return cut ? Values.truncate((String) converted, to.precision()) : Values.fit(converted, to);
+        boolean cut = cutsText && target.isText() && to.precision() != Type.ANY;
+        return Values.fit(cut ? Values.truncate((String) converted, to.precision()) : converted, to);
     }
 
     private static @Nullable LongUnaryOperator betweenLongs(Kind from, Kind to) {
@@ -109,14 +126,17 @@ public final class Casts {
         if (from == to || (from.isTimestamp() && to.isTimestamp())) {
             return value;
         }
-        if (from == Kind.TEXT) {
-            return TextForm.parse((String) value, Type.of(to));
+        if (from == Kind.CHAR && to == Kind.TEXT) {
+            return Values.canonical(value, from);
         }
-        if (value instanceof Jsonb json && to != Kind.TEXT) {
+        if (from.isText() || to.isDocument()) {
+            return TextForm.parse(value.toString(), Type.of(to));
+        }
+        if (value instanceof Jsonb json && !to.isText()) {
             return fromJson(json, to);
         }
         return switch (to) {
-            case TEXT -> TextForm.format(value, from);
+            case TEXT, CHAR -> TextForm.format(value, from);
             case BOOLEAN -> (Long) value != 0;
             case SMALLINT, INTEGER, BIGINT ->
                 from.isFloat()
@@ -170,7 +190,7 @@ public final class Casts {
     }
 
     /** A float keeps only the digits that its kind is sure to hold. */
-    private static Number toNumeric(Number value, Kind from) {
+    static Number toNumeric(Number value, Kind from) {
         if (from.isInteger()) {
             return BigDecimal.valueOf(value.longValue());
         }

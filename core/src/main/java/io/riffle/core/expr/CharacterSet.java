@@ -4,32 +4,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
-/** The code points that one atom of a regular expression matches. Classes and cases are those of the "C" collation. */
+/** The code points that one atom of a regular expression matches. */
 final class CharacterSet {
     private static final int ASCII = 128;
-    /** Each class as the first and last characters of its ranges. */
-    private static final Map<String, String> CLASSES = Map.ofEntries(
-            Map.entry("alnum", "09AZaz"),
-            Map.entry("alpha", "AZaz"),
-            Map.entry("ascii", "\0\177"),
-            Map.entry("blank", "\t\t  "),
-            Map.entry("cntrl", "\0\37\177\237"),
-            Map.entry("digit", "09"),
-            Map.entry("graph", "!~"),
-            Map.entry("lower", "az"),
-            Map.entry("print", " ~"),
-            Map.entry("punct", "!/:@[`{~"),
-            Map.entry("space", "\t\r  "),
-            Map.entry("upper", "AZ"),
-            Map.entry("word", "09AZ__az"),
-            Map.entry("xdigit", "09AFaf"));
 
     static final CharacterSet NONE = new CharacterSet(List.of());
-    static final CharacterSet WORD = named("word").orElseThrow();
 
     /** The code points from the start up to, but without, the end. */
     private record Range(int start, int end) {}
@@ -62,12 +45,19 @@ final class CharacterSet {
         return new CharacterSet(List.of(new Range(first, last + 1)));
     }
 
-    /** A class such as {@code alpha}. */
-    static Optional<CharacterSet> named(String name) {
-        return Optional.ofNullable(CLASSES.get(name))
-                .map(ends -> new CharacterSet(IntStream.range(0, ends.length() / 2)
-                        .mapToObj(at -> new Range(ends.charAt(2 * at), ends.charAt(2 * at + 1) + 1))
-                        .toList()));
+    /** Those up to a last one that pass a test. */
+    static CharacterSet of(IntPredicate test, int last) {
+        List<Range> ranges = new ArrayList<>();
+        for (int next = 0; next <= last; next++) {
+            int start = next;
+            while (next <= last && test.test(next)) {
+                next++;
+            }
+            if (next > start) {
+                ranges.add(new Range(start, next));
+            }
+        }
+        return new CharacterSet(ranges);
     }
 
     static CharacterSet union(List<CharacterSet> sets) {
@@ -86,15 +76,15 @@ final class CharacterSet {
         return new CharacterSet(gaps);
     }
 
-    CharacterSet inBothCases() {
-        List<Range> both = new ArrayList<>(ranges());
-        for (int upper = 'A', lower = 'a'; upper <= 'Z'; upper++, lower++) {
-            if (contains(upper) || contains(lower)) {
-                both.add(new Range(upper, upper + 1));
-                both.add(new Range(lower, lower + 1));
-            }
-        }
-        return new CharacterSet(both);
+    /** With what two mappings make of its members up to a last one. */
+    CharacterSet withImages(IntUnaryOperator one, IntUnaryOperator other, int last) {
+        List<Range> all = new ArrayList<>(ranges());
+        ranges().stream()
+                .flatMapToInt(range -> IntStream.range(range.start(), Math.min(range.end(), last + 1)))
+                .flatMap(member -> IntStream.of(one.applyAsInt(member), other.applyAsInt(member)))
+                .filter(image -> !contains(image))
+                .forEach(image -> all.add(new Range(image, image + 1)));
+        return new CharacterSet(all);
     }
 
     boolean contains(int codePoint) {

@@ -6,16 +6,21 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One overload of a function or operator: what it takes, what it gives, and how it runs. */
 public final class Definition {
+    /** A parameter that a call can name, with the text of its default if it has one. */
+    public record Parameter(String name, Optional<String> fallback) {}
+
     private final List<Kind> parameters;
     private Function<List<Expr>, Type> resultType;
     private Function<Expr.Call, Kernel> kernel = call -> {
@@ -24,6 +29,7 @@ public final class Definition {
 
     private @Nullable Function<Expr.Call, Function<Kernels.Arguments, Expansion>> expansion;
     private List<Field> columns = List.of();
+    private List<Parameter> named = List.of();
     private int strictArguments;
     private boolean partial;
     private Consumer<List<Expr>> check = arguments -> {};
@@ -36,6 +42,20 @@ public final class Definition {
 
     public List<Kind> parameters() {
         return parameters;
+    }
+
+    /** None if its arguments can be given only by their places. */
+    public List<Parameter> namedParameters() {
+        return named;
+    }
+
+    /** Takes a list like {@code target, silent=false}. */
+    Definition taking(String list) {
+        named = Stream.of(list.split(", "))
+                .map(each -> each.split("="))
+                .map(parts -> new Parameter(parts[0], Stream.of(parts).skip(1).findFirst()))
+                .toList();
+        return this;
     }
 
     public Type resultType(List<Expr> arguments) {
@@ -96,9 +116,9 @@ public final class Definition {
     }
 
     /** For a function that takes nulls itself, but for its first {@code strict} arguments. */
-    void expandsNullable(int strict, Function<Kernels.Arguments, Expansion> function) {
+    void expandsNullable(int strict, Function<Expr.Call, Function<Kernels.Arguments, Expansion>> factory) {
         strictArguments = strict;
-        expands(function);
+        expandsWith(factory);
     }
 
     void expandsWith(Function<Expr.Call, Function<Kernels.Arguments, Expansion>> factory) {

@@ -11,7 +11,13 @@ import java.util.List;
 public interface Evaluator {
     Column evaluate(Batch input, RowErrors errors);
 
+    /** For an expression that calls none of the {@link HostFunctions}. */
     static Evaluator of(Expr expr) {
+        return of(expr, HostFunctions.NONE);
+    }
+
+    /** @throws SqlException if it calls a function that the host lacks */
+    static Evaluator of(Expr expr, HostFunctions host) {
         if (expr instanceof Expr.Ref ref) {
             return (input, errors) -> input.column(ref.column());
         }
@@ -23,7 +29,7 @@ public interface Evaluator {
         // The list of an IN is part of its kernel.
         List<Evaluator> arguments = call.arguments().stream()
                 .limit(call.function().equals(Forms.IN) ? 1 : Long.MAX_VALUE)
-                .map(Evaluator::of)
+                .map(argument -> of(argument, host))
                 .toList();
         return switch (call.function()) {
             case Forms.AND -> Branches.decidedBy(0, arguments);
@@ -31,13 +37,15 @@ public interface Evaluator {
             case Forms.CASE -> Branches.firstThatHolds(arguments);
             case Forms.COALESCE -> Branches.firstNotNull(arguments);
             default -> {
-                Kernel kernel = Functions.kernel(call);
+                Kernel kernel = HostFunctions.isCall(call) ? host.kernel(call) : Functions.kernel(call);
                 yield (input, errors) -> {
                     List<Column> columns = new ArrayList<>(arguments.size());
                     for (Evaluator argument : arguments) {
                         columns.add(argument.evaluate(input, errors));
                     }
-                    return kernel.apply(columns, input.size(), errors);
+                    Column values = kernel.apply(columns, input.size(), errors);
+                    errors.blame(call);
+                    return values;
                 };
             }
         };

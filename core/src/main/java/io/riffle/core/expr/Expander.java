@@ -3,6 +3,7 @@ package io.riffle.core.expr;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.type.Collation;
 import io.riffle.core.type.Field;
 import java.util.List;
 import java.util.function.Function;
@@ -15,9 +16,11 @@ public final class Expander {
     private final Function<Kernels.Arguments, Expansion> function;
     private final int strict;
 
-    public Expander(Expr.Call call) {
+    public Expander(Expr.Call call, HostFunctions host) {
         this.call = call;
-        this.arguments = call.arguments().stream().map(Evaluator::of).toList();
+        this.arguments = call.arguments().stream()
+                .map(argument -> Evaluator.of(argument, host))
+                .toList();
         this.function = Functions.definition(call).expansion(call);
         this.strict = Functions.definition(call).strictArguments();
     }
@@ -25,7 +28,7 @@ public final class Expander {
     /** The columns that a call gives. */
     public static List<Field> columns(Expr.Call call) {
         List<Field> named = Functions.definition(call).columns();
-        return named.isEmpty() ? List.of(new Field(call.function(), call.type())) : named;
+        return named.isEmpty() ? List.of(new Field(Collation.withoutSuffix(call.function()), call.type())) : named;
     }
 
     /** The rows for each row of a batch. One that fails has none, and its failure goes to the errors. */

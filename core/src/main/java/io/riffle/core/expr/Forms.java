@@ -23,7 +23,7 @@ public final class Forms {
     public static final String IDENTICAL = "is identical to";
     /** Whether the first argument equals any of the others, which are literals. */
     public static final String IN = "in";
-    /** Whether any element of an array compares with a value as the third argument, a literal operator, says. */
+    /** Whether any element of an array compares with a value as the third argument, a literal comparison or pattern operator, says. */
     public static final String ANY = "any";
     /** An array of its arguments. */
     public static final String ARRAY = "array";
@@ -31,6 +31,12 @@ public final class Forms {
     public static final String NOW = "now";
     /** An explicit cast to the call's type, which cuts text that is too long. */
     public static final String CAST = "cast";
+    /** As {@link #CAST}, but null where that fails. */
+    public static final String TRY_CAST = "try_cast";
+
+    /** The value of an aggregate over the parts of a frame: see {@code SplitSums}. */
+    public static final String SUM_OF_PARTS = "sum of parts";
+
     /** The cast that storing into a column applies, which refuses text that is too long. */
     public static final String ASSIGN = "assign";
     /** One form for all values that SQL calls equal. */

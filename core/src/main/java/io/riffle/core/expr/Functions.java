@@ -2,14 +2,17 @@ package io.riffle.core.expr;
 
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Collation;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.core.window.SplitSums;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** All functions and operators by name. To add one, define it in the class for its family of types. */
 public final class Functions {
@@ -23,15 +26,27 @@ public final class Functions {
         TimeFunctions.defineIn(this);
         MathFunctions.defineIn(this);
         CalendarFunctions.defineIn(this);
+        MatchFunctions.defineIn(this);
         PatternFunctions.defineIn(this);
         EncodingFunctions.defineIn(this);
+        DocumentFunctions.defineIn(this);
         JsonFunctions.defineIn(this);
+        JsonEditFunctions.defineIn(this);
+        JsonTextFunctions.defineIn(this);
+        JsonPathFunctions.defineIn(this);
+        QuotingFunctions.defineIn(this);
+        SketchFunctions.defineIn(this);
         ArrayFunctions.defineIn(this);
         SeriesFunctions.defineIn(this);
     }
 
     public static List<Definition> overloads(String name) {
         return ALL.byName.getOrDefault(name, List.of());
+    }
+
+    /** A function as messages and the catalog name it. */
+    public static String signature(String name, List<Kind> parameters) {
+        return parameters.stream().map(Kind::sqlName).collect(Collectors.joining(", ", name + "(", ")"));
     }
 
     public static Set<String> names() {
@@ -57,7 +72,9 @@ public final class Functions {
             case Forms.SAME -> Comparisons.same(first.kind());
             case Forms.IDENTICAL -> Comparisons.same(Kind.UNKNOWN);
             case Forms.IN -> Comparisons.in(first, arguments.subList(1, arguments.size()));
-            case Forms.ANY -> ArrayFunctions.any(call);
+            case Forms.ANY -> AnyElement.kernel(call);
+            case Forms.TRY_CAST -> Casts.attempt(first, call.type());
+            case Forms.SUM_OF_PARTS -> new SplitSums(call)::finish;
             case Forms.ARRAY -> ArrayFunctions.construct(call);
             case Forms.GREATEST -> Comparisons.extreme(1, first.kind());
             case Forms.LEAST -> Comparisons.extreme(-1, first.kind());
@@ -72,6 +89,12 @@ public final class Functions {
         };
     }
 
+    /** A call of a function that goes by a collation, as one under that. Any other call stays as it is. */
+    public static Expr.Call under(Collation collation, Expr.Call call) {
+        Expr.Call spelled = new Expr.Call(collation.spell(call.function()), call.arguments(), call.type());
+        return find(spelled).isPresent() ? spelled : call;
+    }
+
     /** Whether a NULL literal among its arguments decides a call. */
     public static boolean isSureToBeNull(Expr.Call call) {
         List<Expr> arguments = call.arguments();
@@ -80,7 +103,9 @@ public final class Functions {
                 .count();
         return first < arguments.size()
                 && (Forms.COMPARISONS.contains(call.function())
-                        || find(call).filter(definition -> first < definition.strictArguments()).isPresent());
+                        || find(call)
+                                .filter(definition -> first < definition.strictArguments())
+                                .isPresent());
     }
 
     /** The definition of a call, unless that is one of the {@link Forms}. */

@@ -7,6 +7,7 @@ import io.riffle.core.batch.Floats;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Document;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
@@ -116,6 +117,14 @@ final class Kernels {
 
         Jsonb json(int index) {
             return (Jsonb) get(index);
+        }
+
+        Document document(int index) {
+            return (Document) get(index);
+        }
+
+        boolean flag(int index) {
+            return integer(index) != 0;
         }
 
         ArrayValue array(int index) {

@@ -35,6 +35,7 @@ final class MathFunctions {
             all.define("&", kind, kind, kind).onLongs((x, y) -> x & y);
             all.define("|", kind, kind, kind).onLongs((x, y) -> x | y);
             all.define("#", kind, kind, kind).onLongs((x, y) -> x ^ y);
+            all.define("~", kind, kind).onLong(x -> ~x);
         }
         all.define("<<", INTEGER, INTEGER, INTEGER).onLongs((x, y) -> (int) x << (int) y);
         all.define(">>", INTEGER, INTEGER, INTEGER).onLongs((x, y) -> (int) x >> (int) y);
@@ -54,6 +55,14 @@ final class MathFunctions {
                     .partial()
                     .onValues(values -> bucket(values, kind));
         }
+        all.define("to_number", NUMERIC, TEXT, TEXT)
+                .partial()
+                .reading(1, NumberReader.Format::parse)
+                .runs(call -> {
+                    Latest<String, NumberReader.Format> formats = new Latest<>(NumberReader.Format::parse);
+                    return Definition.boxed(
+                            call, values -> NumberReader.read(formats.get(values.text(1)), values.text(0)));
+                });
         for (Kind kind : List.of(INTEGER, BIGINT, NUMERIC, REAL, DOUBLE)) {
             all.define("to_char", TEXT, kind, TEXT).reading(1, DigitFormat::new).runs(call -> {
                 Latest<String, DigitFormat> formats = new Latest<>(DigitFormat::new);

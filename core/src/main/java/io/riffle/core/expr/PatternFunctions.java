@@ -7,6 +7,7 @@ import static io.riffle.core.type.Kind.TEXT_ARRAY;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Collation;
 import io.riffle.core.type.Kind;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,19 +48,31 @@ final class PatternFunctions {
         }
     }
 
-    private PatternFunctions() {}
+    private final Functions all;
+    private final Collation collation;
+
+    private PatternFunctions(Functions all, Collation collation) {
+        this.all = all;
+        this.collation = collation;
+    }
 
     static void defineIn(Functions all) {
-        searches(all.define("~", BOOLEAN, TEXT, TEXT), search -> isFound(search, ""));
-        searches(all.define("~*", BOOLEAN, TEXT, TEXT), search -> isFound(search, "i"));
-        searches(all.define("!~", BOOLEAN, TEXT, TEXT), search -> !isFound(search, ""));
-        searches(all.define("!~*", BOOLEAN, TEXT, TEXT), search -> !isFound(search, "i"));
         all.define("similar_to_escape", TEXT, TEXT, TEXT)
                 .onValues(values -> SimilarPattern.toRegex(values.text(0), values.text(1)));
+        for (Collation collation : Collation.values()) {
+            new PatternFunctions(all, collation).defineAll();
+        }
+    }
+
+    private Definition define(String name, Kind result, Kind... parameters) {
+        return all.define(collation.spell(name), result, parameters);
+    }
+
+    private void defineAll() {
         searches(
-                all.define("substring", TEXT, TEXT, TEXT),
+                define("substring", TEXT, TEXT, TEXT),
                 search -> first(search.matches(2, 1), PatternFunctions::firstGroup));
-        all.define("substring", TEXT, TEXT, TEXT, TEXT).runs(call -> {
+        define("substring", TEXT, TEXT, TEXT, TEXT).runs(call -> {
             Latest<List<String>, Regex> patterns = patterns();
             return Definition.boxed(call, values -> {
                 Regex regex = patterns.get(List.of(SimilarPattern.toRegex(values.text(1), values.text(2)), ""));
@@ -68,30 +81,30 @@ final class PatternFunctions {
         });
         for (Kind[] parameters : optional(0, TEXT)) {
             searches(
-                    all.define("regexp_like", BOOLEAN, parameters),
+                    define("regexp_like", BOOLEAN, parameters),
                     search -> isFound(search, search.values().text(2, "")));
             searches(
-                    all.define("regexp_match", TEXT_ARRAY, parameters),
+                    define("regexp_match", TEXT_ARRAY, parameters),
                     search -> first(search.matches(2, 1), PatternFunctions::groups));
             searches(
-                    all.define("regexp_split_to_array", TEXT_ARRAY, parameters),
+                    define("regexp_split_to_array", TEXT_ARRAY, parameters),
                     search -> new ArrayValue(TEXT, split(search)));
-            expands(all.define("regexp_split_to_table", TEXT, parameters), PatternFunctions::split);
+            expands(define("regexp_split_to_table", TEXT, parameters), PatternFunctions::split);
             expands(
-                    all.define("regexp_matches", TEXT_ARRAY, parameters),
+                    define("regexp_matches", TEXT_ARRAY, parameters),
                     search -> search.wanted(2).stream()
                             .map(PatternFunctions::groups)
                             .toList());
         }
         for (Kind[] parameters : optional(1, TEXT, TEXT)) {
-            searches(all.define("regexp_replace", TEXT, parameters), PatternFunctions::replace);
+            searches(define("regexp_replace", TEXT, parameters), PatternFunctions::replace);
         }
         for (Kind[] parameters : optional(0, INTEGER, TEXT)) {
-            searches(all.define("regexp_count", INTEGER, parameters), search ->
+            searches(define("regexp_count", INTEGER, parameters), search ->
                     (long) search.fromStart(3, ALL).size());
         }
         for (Kind[] parameters : optional(0, INTEGER, INTEGER, TEXT)) {
-            searches(all.define("regexp_substr", TEXT, parameters), search -> {
+            searches(define("regexp_substr", TEXT, parameters), search -> {
                 long number = positive(search.values().integer(3, 1), "n");
                 List<Regex.Match> matches = search.fromStart(4, number);
                 return matches.size() < number
@@ -110,22 +123,22 @@ final class PatternFunctions {
                 .toList();
     }
 
-    private static void searches(Definition definition, Function<Search, @Nullable Object> function) {
-        definition.reading(1, pattern -> new Regex(pattern, "")).runs(call -> {
+    private void searches(Definition definition, Function<Search, @Nullable Object> function) {
+        definition.reading(1, pattern -> new Regex(pattern, "", collation)).runs(call -> {
             Latest<List<String>, Regex> patterns = patterns();
             return Definition.boxed(call, values -> function.apply(new Search(patterns, values)));
         });
     }
 
-    private static void expands(Definition definition, Function<Search, List<?>> function) {
-        definition.reading(1, pattern -> new Regex(pattern, "")).expandsWith(call -> {
+    private void expands(Definition definition, Function<Search, List<?>> function) {
+        definition.reading(1, pattern -> new Regex(pattern, "", collation)).expandsWith(call -> {
             Latest<List<String>, Regex> patterns = patterns();
             return values -> Expansion.of(function.apply(new Search(patterns, values)));
         });
     }
 
-    private static Latest<List<String>, Regex> patterns() {
-        return new Latest<>(texts -> new Regex(texts.get(0), texts.get(1)));
+    private Latest<List<String>, Regex> patterns() {
+        return new Latest<>(texts -> new Regex(texts.get(0), texts.get(1), collation));
     }
 
     private static boolean isFound(Search search, String flags) {

@@ -2,6 +2,7 @@ package io.riffle.core.expr;
 
 import io.riffle.core.expr.RegexAutomaton.Part;
 import io.riffle.core.expr.RegexWalk.Span;
+import io.riffle.core.type.Collation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -17,8 +18,11 @@ final class Regex {
     private final RegexAutomaton automaton;
     private final int groupCount;
 
-    Regex(String written, String flags) {
-        RegexSyntax syntax = new RegexSyntax(written, flags);
+    private final Collation collation;
+
+    Regex(String written, String flags, Collation collation) {
+        RegexSyntax syntax = new RegexSyntax(written, flags, collation);
+        this.collation = collation;
         this.automaton = new RegexAutomaton(syntax.tree());
         this.groupCount = syntax.groups();
     }
@@ -27,13 +31,13 @@ final class Regex {
     record Match(int start, int end, List<@Nullable String> groups) {}
 
     boolean isFoundIn(String text) {
-        return new RegexWalk(automaton, text).findsAny();
+        return new RegexWalk(automaton, text, collation).findsAny();
     }
 
     /** The first matches from a place on. After an empty match the search goes on one character later. */
     List<Match> matches(String text, int from, long most) {
         List<Match> matches = new ArrayList<>();
-        RegexWalk walk = new RegexWalk(automaton, text);
+        RegexWalk walk = new RegexWalk(automaton, text, collation);
         for (int at = from; matches.size() < most && at <= text.length(); ) {
             Span span = walk.find(at);
             if (span == null) {

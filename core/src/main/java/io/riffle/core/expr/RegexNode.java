@@ -1,5 +1,6 @@
 package io.riffle.core.expr;
 
+import io.riffle.core.type.Collation;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -54,21 +55,23 @@ sealed interface RegexNode {
         WORD_EDGE,
         NO_WORD_EDGE;
 
-        boolean holds(String text, int at) {
+        boolean holds(String text, int at, Collation collation) {
+            boolean afterWord = at > 0 && isInWord(text.codePointBefore(at), collation);
+            boolean beforeWord = at < text.length() && isInWord(text.codePointAt(at), collation);
             return switch (this) {
                 case TEXT_START -> at == 0;
                 case TEXT_END -> at == text.length();
                 case LINE_START -> at == 0 || text.charAt(at - 1) == '\n';
                 case LINE_END -> at == text.length() || text.charAt(at) == '\n';
-                case WORD_START -> !isInWord(text, at - 1) && isInWord(text, at);
-                case WORD_END -> isInWord(text, at - 1) && !isInWord(text, at);
-                case WORD_EDGE -> isInWord(text, at - 1) != isInWord(text, at);
-                case NO_WORD_EDGE -> isInWord(text, at - 1) == isInWord(text, at);
+                case WORD_START -> !afterWord && beforeWord;
+                case WORD_END -> afterWord && !beforeWord;
+                case WORD_EDGE -> afterWord != beforeWord;
+                case NO_WORD_EDGE -> afterWord == beforeWord;
             };
         }
 
-        private static boolean isInWord(String text, int at) {
-            return at >= 0 && at < text.length() && CharacterSet.WORD.contains(text.charAt(at));
+        private static boolean isInWord(int character, Collation collation) {
+            return character == '_' || collation.isLetterOrDigit(character);
         }
     }
 

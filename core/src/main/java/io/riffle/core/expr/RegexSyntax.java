@@ -5,6 +5,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.RegexNode.Anchor;
 import io.riffle.core.expr.RegexNode.Preference;
 import io.riffle.core.expr.RegexNode.Traits;
+import io.riffle.core.type.Collation;
 import io.riffle.core.type.TextForm;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -38,15 +39,18 @@ final class RegexSyntax {
             "\\Y", Anchor.NO_WORD_EDGE);
 
     private final String pattern;
+    private final Collation collation;
     private final RegexNode tree;
     private boolean ignoresCase;
-    private boolean byLines;
+    private boolean stopsAtLines;
+    private boolean anchorsAtLines;
     private int groups;
     private long size;
     private int at;
 
-    RegexSyntax(String pattern, String flags) {
+    RegexSyntax(String pattern, String flags, Collation collation) {
         this.pattern = pattern;
+        this.collation = collation;
         flags.chars().forEach(this::setFlag);
         if (isNext("***:", "***=")) {
             throw unsupported("a prefix of three stars");
@@ -73,9 +77,12 @@ final class RegexSyntax {
     private void setFlag(int flag) {
         switch (flag) {
             case 'i', 'c' -> ignoresCase = flag == 'i';
-            case 'n', 'm', 's' -> byLines = flag != 's';
+            case 'n', 'm', 's', 'p', 'w' -> {
+                stopsAtLines = flag != 's' && flag != 'w';
+                anchorsAtLines = flag != 's' && flag != 'p';
+            }
             default ->
-                throw ("beqptwx".indexOf(flag) < 0 ? SqlState.INVALID_PARAMETER_VALUE : SqlState.FEATURE_NOT_SUPPORTED)
+                throw ("beqtx".indexOf(flag) < 0 ? SqlState.INVALID_PARAMETER_VALUE : SqlState.FEATURE_NOT_SUPPORTED)
                         .error("the regular expression option \"%s\" is not supported here", Character.toString(flag));
         }
     }
@@ -166,10 +173,10 @@ final class RegexSyntax {
 
     private Optional<Anchor> acceptAnchor() {
         if (accept("^")) {
-            return Optional.of(byLines ? Anchor.LINE_START : Anchor.TEXT_START);
+            return Optional.of(anchorsAtLines ? Anchor.LINE_START : Anchor.TEXT_START);
         }
         if (accept("$")) {
-            return Optional.of(byLines ? Anchor.LINE_END : Anchor.TEXT_END);
+            return Optional.of(anchorsAtLines ? Anchor.LINE_END : Anchor.TEXT_END);
         }
         for (Map.Entry<String, Anchor> anchor : ANCHORS.entrySet()) {
             if (accept(anchor.getKey())) {
@@ -220,7 +227,7 @@ final class RegexSyntax {
             return Optional.empty();
         }
         at += 2;
-        return CharacterSet.named(List.of("digit", "space", "word").get(found % 3))
+        return CharacterClasses.named(List.of("digit", "space", "word").get(found % 3), collation)
                 .map(set -> found < 3 ? set : set.complement());
     }
 
@@ -262,9 +269,9 @@ final class RegexSyntax {
             if (!members.isEmpty() && isNext("-") && !isNext("-]")) {
                 throw invalid("invalid character range");
             }
-            members.add(acceptClass().orElseGet(this::readRange));
+            members.add(acceptClass().orElseGet(() -> cased(readRange())));
         } while (!accept("]"));
-        CharacterSet listed = cased(CharacterSet.union(members));
+        CharacterSet listed = CharacterSet.union(members);
         return isNegated ? allBut(listed) : listed;
     }
 
@@ -276,7 +283,11 @@ final class RegexSyntax {
             return acceptShorthand();
         }
         Matcher named = CLASS.matcher(pattern).region(at, pattern.length());
-        Optional<CharacterSet> members = named.lookingAt() ? CharacterSet.named(named.group(1)) : Optional.empty();
+        Optional<CharacterSet> members = named.lookingAt()
+                ? CharacterClasses.named(
+                        ignoresCase ? named.group(1).replaceFirst("^(upper|lower)$", "alpha") : named.group(1),
+                        collation)
+                : Optional.empty();
         if (members.isEmpty()) {
             throw invalid("invalid character class");
         }
@@ -297,11 +308,11 @@ final class RegexSyntax {
     }
 
     private CharacterSet cased(CharacterSet set) {
-        return ignoresCase ? set.inBothCases() : set;
+        return ignoresCase ? CharacterClasses.inBothCases(set, collation) : set;
     }
 
     private CharacterSet allBut(CharacterSet set) {
-        return (byLines ? CharacterSet.union(List.of(set, CharacterSet.between('\n', '\n'))) : set).complement();
+        return (stopsAtLines ? CharacterSet.union(List.of(set, CharacterSet.between('\n', '\n'))) : set).complement();
     }
 
     private static boolean isDigit(int character) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.RegexAutomaton.Part;
 import io.riffle.core.expr.RegexAutomaton.State;
+import io.riffle.core.type.Collation;
 import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
@@ -38,6 +39,7 @@ final class RegexWalk {
 
     private final RegexAutomaton automaton;
     private final String text;
+    private final Collation collation;
     /** For each state, the latest turn in which it was entered. A walk has a turn for each place that it comes to. */
     private final int[] entered;
 
@@ -52,8 +54,9 @@ final class RegexWalk {
 
     private long steps;
 
-    RegexWalk(RegexAutomaton automaton, String text) {
+    RegexWalk(RegexAutomaton automaton, String text, Collation collation) {
         this.automaton = automaton;
+        this.collation = collation;
         this.text = text;
         this.entered = new int[automaton.size()];
         this.pending = new State[automaton.size()];
@@ -203,7 +206,7 @@ final class RegexWalk {
             } else if (state.reads != null) {
                 waiting.states[waiting.count] = state;
                 waiting.origins[waiting.count++] = origin;
-            } else if (state.needs == null || state.needs.holds(text, at)) {
+            } else if (state.needs == null || state.needs.holds(text, at, collation)) {
                 for (State target : state.targets) {
                     depth = push(target, depth);
                 }

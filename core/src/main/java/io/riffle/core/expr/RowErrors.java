@@ -1,6 +1,11 @@
 package io.riffle.core.expr;
 
 import io.riffle.core.error.SqlException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 public final class RowErrors {
     private final int size;
     private @Nullable SqlException @Nullable [] errors;
+
+    /** The call that each failure came from, as far as that is known. */
+    private final Map<Integer, Expr.Call> calls = new HashMap<>();
+
+    private final List<Integer> unblamed = new ArrayList<>();
 
     public RowErrors(int size) {
         this.size = size;
@@ -19,7 +29,18 @@ public final class RowErrors {
         }
         if (errors[row] == null) {
             errors[row] = error;
+            unblamed.add(row);
         }
+    }
+
+    /** Says that the failures since the last such call are of this one. */
+    void blame(Expr.Call call) {
+        unblamed.forEach(row -> calls.putIfAbsent(row, call));
+        unblamed.clear();
+    }
+
+    public Optional<Expr.Call> callOf(int row) {
+        return Optional.ofNullable(calls.get(row));
     }
 
     public boolean isEmpty() {
@@ -34,8 +55,9 @@ public final class RowErrors {
     void addWhere(RowErrors branch, IntPredicate counts) {
         for (int row = 0; !branch.isEmpty() && row < size; row++) {
             SqlException error = branch.get(row);
-            if (error != null && counts.test(row)) {
+            if (error != null && counts.test(row) && get(row) == null) {
                 add(row, error);
+                calls.put(row, branch.calls.get(row));
             }
         }
     }

@@ -2,38 +2,35 @@ package io.riffle.core.expr;
 
 import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.BYTEA;
+import static io.riffle.core.type.Kind.CHAR;
 import static io.riffle.core.type.Kind.INTEGER;
 import static io.riffle.core.type.Kind.TEXT;
-import static io.riffle.core.type.Kind.TEXT_ARRAY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Collation;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Values;
 import java.nio.ByteBuffer;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Functions on text. Places count code points, and only ASCII letters have a case, as under the "C" collation. */
+/** Functions on text. Places count code points. */
 final class TextFunctions {
     /** A whole batch of results is in memory at once, so a small argument may not ask for a huge one. */
-    private static final int MAX_MADE_LENGTH = 10_000;
-
-    private static final Pattern PLACEHOLDER = Pattern.compile("%.?");
+    static final int MAX_MADE_LENGTH = 10_000;
 
     private TextFunctions() {}
 
     static void defineIn(Functions all) {
         defineParts(all);
-        // The binder makes format of this, with its arguments as texts.
-        all.define("format of texts", TEXT, TEXT, TEXT_ARRAY)
-                .partial()
-                .onValues(values -> format(values.text(0), values.array(1).elements()));
-        all.define("initcap", TEXT, TEXT).onValues(values -> capitalize(values.text(0)));
+        for (Collation collation : Collation.values()) {
+            all.define(collation.spell("lower"), TEXT, TEXT).onValues(values -> collation.lower(values.text(0)));
+            all.define(collation.spell("upper"), TEXT, TEXT).onValues(values -> collation.upper(values.text(0)));
+            all.define(collation.spell("initcap"), TEXT, TEXT)
+                    .onValues(values -> capitalize(values.text(0), collation));
+        }
+        all.define("with padding", TEXT, CHAR).runs(call -> (columns, size, errors) -> columns.get(0));
         all.define("translate", TEXT, TEXT, TEXT, TEXT)
                 .onValues(values -> translate(values.text(0), values.text(1), values.text(2)));
         all.define("chr", TEXT, INTEGER).partial().onValues(values -> character(values.integer(0)));
@@ -42,10 +39,7 @@ final class TextFunctions {
         all.define("||", TEXT, TEXT, TEXT).onValues(values -> values.text(0) + values.text(1));
         all.define("||", BYTEA, BYTEA, BYTEA)
                 .onValues(values -> concat((byte[]) values.get(0), (byte[]) values.get(1)));
-        all.define("like", BOOLEAN, TEXT, TEXT, TEXT).runs(call -> like(call, text -> text));
-        all.define("ilike", BOOLEAN, TEXT, TEXT, TEXT).runs(call -> like(call, TextFunctions::lower));
-        all.define("lower", TEXT, TEXT).onValues(values -> lower(values.text(0)));
-        all.define("upper", TEXT, TEXT).onValues(values -> shift(values.text(0), 'a', 'A'));
+
         for (String name : List.of("length", "char_length", "character_length")) {
             all.define(name, INTEGER, TEXT).onValues(values -> length(values.text(0)));
         }
@@ -83,8 +77,12 @@ final class TextFunctions {
                 .onValues(values -> values.text(0).startsWith(values.text(1)));
         all.define("ascii", INTEGER, TEXT).onValues(values ->
                 (long) values.text(0).codePoints().findFirst().orElse(0));
-        all.define("octet_length", INTEGER, TEXT)
-                .onValues(values -> (long) values.text(0).getBytes(UTF_8).length);
+        for (Kind kind : List.of(TEXT, CHAR, BYTEA)) {
+            all.define("octet_length", INTEGER, kind).onValues(values -> (long) (values.get(0) instanceof byte[] bytes
+                            ? bytes
+                            : values.text(0).getBytes(UTF_8))
+                    .length);
+        }
         all.define("reverse", TEXT, TEXT)
                 .onValues(values -> new StringBuilder(values.text(0)).reverse().toString());
 
@@ -118,7 +116,7 @@ final class TextFunctions {
         return text.repeat((int) Math.max(0, times));
     }
 
-    private static String pad(String function, String text, long length, String fill) {
+    static String pad(String function, String text, long length, String fill) {
         long missing = length - length(text);
         if (missing <= 0 || fill.isEmpty()) {
             return substring(text, 1, Math.max(0, length));
@@ -131,32 +129,14 @@ final class TextFunctions {
         return delimiter.isEmpty() ? new String[] {text} : text.split(Pattern.quote(delimiter), -1);
     }
 
-    private static String format(String template, List<?> arguments) {
-        Iterator<?> rest = arguments.iterator();
-        return PLACEHOLDER.matcher(template).replaceAll(placeholder -> {
-            if (placeholder.group().equals("%%")) {
-                return "%";
-            }
-            if (!placeholder.group().equals("%s")) {
-                throw SqlState.FEATURE_NOT_SUPPORTED.error(
-                        "format takes only %%s and %%%%, not %s", TextForm.quote(placeholder.group()));
-            }
-            if (!rest.hasNext()) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("too few arguments for format()");
-            }
-            return Matcher.quoteReplacement(Objects.toString(rest.next(), ""));
-        });
-    }
-
-    private static String capitalize(String text) {
-        char[] characters = lower(text).toCharArray();
+    private static String capitalize(String text, Collation collation) {
+        StringBuilder result = new StringBuilder();
         boolean inWord = false;
-        for (int at = 0; at < characters.length; at++) {
-            boolean startsWord = !inWord;
-            inWord = characters[at] < 0x80 && Character.isLetterOrDigit(characters[at]);
-            characters[at] = inWord && startsWord ? Character.toUpperCase(characters[at]) : characters[at];
+        for (int next : text.codePoints().toArray()) {
+            result.appendCodePoint(inWord ? collation.lower(next) : collation.upper(next));
+            inWord = collation.isLetterOrDigit(next);
         }
-        return new String(characters);
+        return result.toString();
     }
 
     private static String translate(String text, String from, String to) {
@@ -189,33 +169,11 @@ final class TextFunctions {
         return head + values.text(1) + substring(values.text(0), resume, 1L << 32);
     }
 
-    private static Kernel like(Expr.Call call, UnaryOperator<String> fold) {
-        Latest<List<String>, LikePattern> patterns =
-                new Latest<>(texts -> new LikePattern(fold.apply(texts.get(0)), fold.apply(texts.get(1))));
-        return Definition.boxed(
-                call,
-                values -> patterns.get(List.of(values.text(1), values.text(2))).matches(fold.apply(values.text(0))));
-    }
-
     private static byte[] concat(byte[] left, byte[] right) {
         return ByteBuffer.allocate(left.length + right.length)
                 .put(left)
                 .put(right)
                 .array();
-    }
-
-    private static String lower(String text) {
-        return shift(text, 'A', 'a');
-    }
-
-    private static String shift(String text, char from, char to) {
-        char[] characters = text.toCharArray();
-        for (int i = 0; i < characters.length; i++) {
-            if (characters[i] >= from && characters[i] < from + 26) {
-                characters[i] = (char) (characters[i] - from + to);
-            }
-        }
-        return new String(characters);
     }
 
     private static long length(String text) {

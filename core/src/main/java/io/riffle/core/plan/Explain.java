@@ -1,14 +1,10 @@
 package io.riffle.core.plan;
 
-import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Direction;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Field;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -21,8 +17,11 @@ public final class Explain {
     private final List<String> lines = new ArrayList<>();
     private final Set<Integer> shown = new HashSet<>();
 
+    private final Labels labels;
+
     private Explain(Plan plan) {
         this.plan = plan;
+        this.labels = new Labels(plan.nodes(), plan.imports());
     }
 
     public static List<String> lines(Plan plan) {
@@ -62,19 +61,20 @@ public final class Explain {
     }
 
     private String details(Node.Lookup lookup) {
+        ExprText constants = new ExprText(List.of());
         StringBuilder text = new StringBuilder(imported(lookup.from(), lookup.columns()));
         if (!lookup.keys().equals(List.of(List.of()))) {
             text.append(
                     lookup.keys().size() == 1
-                            ? " key=" + list(lookup.keys().get(0), Explain::text)
+                            ? " key=" + list(lookup.keys().get(0), constants::of)
                             : " keys=" + lookup.keys().size());
         }
         Optional.ofNullable(lookup.least())
                 .ifPresent(edge ->
-                        text.append(edge.inclusive() ? " from=" : " above=").append(text(edge.value())));
+                        text.append(edge.inclusive() ? " from=" : " above=").append(constants.of(edge.value())));
         Optional.ofNullable(lookup.greatest())
                 .ifPresent(edge ->
-                        text.append(edge.inclusive() ? " to=" : " below=").append(text(edge.value())));
+                        text.append(edge.inclusive() ? " to=" : " below=").append(constants.of(edge.value())));
         Optional.ofNullable(lookup.limit())
                 .ifPresent(limit ->
                         text.append(limit.backwards() ? " last=" : " first=").append(limit.rows()));
@@ -103,123 +103,86 @@ public final class Explain {
             return details(lookup);
         } else if (node instanceof Node.Constant constant) {
             return "rows=" + constant.rows().size();
-        } else if (node instanceof Node.Project project) {
-            return list(project.columns(), Explain::text);
-        } else if (node instanceof Node.Filter filter) {
-            return text(filter.condition());
-        } else if (node instanceof Node.Exchange exchange) {
-            return lower(exchange.routing()) + " key=" + list(exchange.key(), column -> "#" + column)
-                    + (exchange.targets().isEmpty() ? "" : " to=" + list(exchange.targets(), String::valueOf));
-        } else if (node instanceof Node.Reduce reduce) {
-            return "key=" + leading(reduce.keyWidth()) + " " + list(reduce.aggregates(), Explain::text);
-        } else if (node instanceof Node.Expand expand) {
-            return list(expand.calls(), Explain::text) + " kept=" + list(expand.kept(), column -> "#" + column)
-                    + (expand.keepsEmpty() ? " outer" : "");
-        } else if (node instanceof Node.Collect collect) {
-            return "key=" + leading(collect.keyWidth()) + " order=" + order(collect.keyWidth(), collect.order())
-                    + (collect.distinct() ? " distinct" : "");
-        } else if (node instanceof Node.Window window) {
-            return "partition=" + leading(window.partitionWidth()) + " order="
-                    + order(window.partitionWidth(), window.directions().subList(0, window.sortWidth())) + " "
-                    + list(window.calls(), Explain::text);
-        } else if (node instanceof Node.Timer timer) {
-            Expr bound = timer.bound().substitute(time -> Expr.call(Forms.NOW, time.type()));
-            return lower(timer.effect()) + " when #0 " + (timer.inclusive() ? "<= " : "< ") + text(bound);
-        } else if (node instanceof Node.Join join) {
-            return "key=" + leading(join.keyWidth());
-        } else if (node instanceof Node.TopK topK) {
-            return details(topK);
         } else if (node instanceof Node.View view) {
             return "key=" + list(view.stored().subList(0, view.keyWidth()), Field::name) + " buckets=" + plan.buckets();
         }
-        return "";
+        return node.inputs().isEmpty()
+                ? ""
+                : details(node, new ExprText(labels.of(node.inputs().get(0))));
     }
 
-    private static String details(Node.TopK topK) {
-        Node.TopK.Bounds bounds = topK.bounds();
+    private static String details(Node node, ExprText text) {
+        if (node instanceof Node.Project project) {
+            return list(project.columns(), text::of);
+        } else if (node instanceof Node.Filter filter) {
+            return text.of(filter.condition());
+        } else if (node instanceof Node.Exchange exchange) {
+            return ExprText.lower(exchange.routing()) + " key=" + list(exchange.key(), text::column)
+                    + (exchange.targets().isEmpty() ? "" : " to=" + list(exchange.targets(), String::valueOf));
+        } else if (node instanceof Node.Reduce reduce) {
+            return "key=" + leading(reduce.keyWidth(), text) + " " + list(reduce.aggregates(), text::of);
+        } else if (node instanceof Node.Percentiles picks) {
+            return "key=" + leading(picks.keyWidth(), text) + " "
+                    + list(picks.percentiles(), each -> text.of(each, picks.keyWidth()));
+        } else if (node instanceof Node.Expand expand) {
+            return list(expand.calls(), text::of) + " kept=" + list(expand.kept(), text::column)
+                    + (expand.keepsEmpty() ? " outer" : "");
+        } else if (node instanceof Node.Collect collect) {
+            return "key=" + leading(collect.keyWidth(), text) + " order="
+                    + order(collect.keyWidth(), collect.order(), text) + (collect.distinct() ? " distinct" : "");
+        } else if (node instanceof Node.Window window) {
+            return "partition=" + leading(window.partitionWidth(), text) + " order="
+                    + order(window.partitionWidth(), window.directions().subList(0, window.sortWidth()), text) + " "
+                    + list(window.calls(), call -> framed(call, text));
+        } else if (node instanceof Node.Timer timer) {
+            return ExprText.lower(timer.effect()) + " when " + text.column(0) + (timer.inclusive() ? " <= " : " < ")
+                    + new ExprText(List.of("now()")).of(timer.bound());
+        } else if (node instanceof Node.Join join) {
+            return "key=" + leading(join.keyWidth(), text);
+        }
+        return node instanceof Node.TopK topK ? details(topK, text) : "";
+    }
 
-        return lower(topK.stage()) + " " + lower(topK.form())
-                + " group=" + leading(topK.groupWidth())
-                + " order=" + order(topK.groupWidth(), topK.order())
-                + " by=" + lower(bounds.rank())
-                + " limit=" + (bounds.last() - bounds.offset())
-                + (bounds.offset() == 0 ? "" : " offset=" + bounds.offset())
-                + (topK.ranks().isEmpty() ? "" : " ranks=" + list(topK.ranks(), Explain::lower))
+    private static String details(Node.TopK topK, ExprText text) {
+        Node.TopK.Bounds bounds = topK.bounds();
+        return ExprText.lower(topK.stage()) + " " + ExprText.lower(topK.form()) + " group="
+                + leading(topK.groupWidth(), text) + " order="
+                + order(topK.groupWidth(), topK.order(), text) + " by=" + ExprText.lower(bounds.rank()) + " limit="
+                + (bounds.last() - bounds.offset()) + (bounds.offset() == 0 ? "" : " offset=" + bounds.offset())
+                + (topK.ranks().isEmpty() ? "" : " ranks=" + list(topK.ranks(), ExprText::lower))
                 + (topK.groupSize() == 0 ? "" : " group_size=" + topK.groupSize());
     }
 
-    private static String text(WindowCall call) {
-        String function;
-        if (call instanceof WindowCall.Ranking ranking) {
-            return lower(ranking.rank());
-        } else if (call instanceof WindowCall.Summed summed) {
-            function = text(summed.aggregate());
-        } else if (call instanceof WindowCall.Extreme extreme) {
-            function = (extreme.greatest() ? "max(" : "min(") + text(extreme.value()) + ")";
-        } else if (call instanceof WindowCall.Picked picked) {
-            function = picked.number() == WindowCall.Picked.LAST
-                    ? "last_value(" + text(picked.value()) + ")"
-                    : "nth_value(" + text(picked.value()) + ", " + picked.number() + ")";
-        } else {
-            function = "array_agg(" + text(((WindowCall.Collected) call).value()) + ")";
-        }
-        return function + " from " + text(call.frame().start()) + " to "
-                + text(call.frame().end());
+    private static String framed(WindowCall call, ExprText text) {
+        return call instanceof WindowCall.Ranking
+                ? text.of(call)
+                : text.of(call) + " from " + edge(call.frame().start(), text) + " to "
+                        + edge(call.frame().end(), text);
     }
 
-    private static String text(Frame.Edge edge) {
-        return switch (edge.unit()) {
+    private static String edge(Frame.Edge edge, ExprText text) {
+        String offset = (edge.amount() > 0 ? "+" : "") + (edge.amount() == 0 ? "" : edge.amount());
+        String own = switch (edge.unit()) {
             case UNBOUNDED -> "start";
-            case ROWS -> "row" + (edge.amount() > 0 ? "+" : "") + (edge.amount() == 0 ? "" : edge.amount());
-            case PEERS -> "peers";
-            case VALUE -> "#" + edge.amount();
+            case ROWS -> "row" + offset;
+            case PEERS, GROUPS -> "peers" + offset;
+            case VALUE -> text.column((int) edge.amount());
         };
+        Frame.Edge limit = edge.limit();
+        return limit == null ? own : own + " within " + edge(limit, text);
     }
 
-    private static String text(Aggregate aggregate) {
-        return aggregate.column() < 0 ? "count(*)" : lower(aggregate.function()) + "(#" + aggregate.column() + ")";
-    }
-
-    private static String text(Expr expr) {
-        if (expr instanceof Expr.Ref ref) {
-            return "#" + ref.column();
-        }
-        if (expr instanceof Expr.Literal literal) {
-            String text = literal.text();
-            return text == null
-                    ? "null"
-                    : literal.type().kind().isNumber() ? text : "'" + text.replace("'", "''") + "'";
-        }
-        Expr.Call call = (Expr.Call) expr;
-        List<Expr> arguments = call.arguments();
-        if (call.function().equals(Forms.CAST) || call.function().equals(Forms.ASSIGN)) {
-            return text(arguments.get(0)) + "::" + call.type();
-        }
-        if (call.function().startsWith("[")) {
-            return text(arguments.get(0))
-                    + arguments.stream().skip(1).map(Explain::text).collect(Collectors.joining(":", "[", "]"));
-        }
-        if (arguments.size() == 2 && !Character.isLetter(call.function().charAt(0))) {
-            return "(" + text(arguments.get(0)) + " " + call.function() + " " + text(arguments.get(1)) + ")";
-        }
-        return call.function() + list(arguments, Explain::text);
-    }
-
-    private static String order(int first, List<Direction> directions) {
+    private static String order(int first, List<Direction> directions, ExprText text) {
         return list(
                 IntStream.range(0, directions.size()).boxed().toList(),
-                place -> "#" + (first + place) + " " + lower(directions.get(place)));
+                place -> text.column(first + place) + " " + ExprText.lower(directions.get(place)));
     }
 
-    private static String leading(int width) {
-        return list(IntStream.range(0, width).boxed().toList(), column -> "#" + column);
+    private static String leading(int width, ExprText text) {
+        return list(IntStream.range(0, width).boxed().toList(), text::column);
     }
 
     private static <T> String list(List<T> items, Function<T, String> text) {
         return items.stream().map(text).collect(Collectors.joining(", ", "(", ")"));
-    }
-
-    private static String lower(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -1,7 +1,9 @@
 package io.riffle.core.plan;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.aggregate.Percentile;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
@@ -64,8 +66,17 @@ public sealed interface Node {
      * @param columns their {@linkplain View#label labels}
      * @param probed whether it gives nothing by itself, and a join reads it in place. The columns then follow those of the
      *     join's key, and rows with a null in that are left out
+     * @param key if it is probed, the labels of that key
      */
-    record Import(int from, List<String> columns, boolean probed) implements Leaf {}
+    record Import(int from, List<String> columns, boolean probed, List<String> key) implements Leaf {
+        public Import {
+            key = Objects.requireNonNullElse(key, List.of());
+        }
+
+        public Import(int from, List<String> columns, boolean probed) {
+            this(from, columns, probed, List.of());
+        }
+    }
 
     /**
      * As an {@link Import}, for a one-off query. It gives at least the rows within its limits.
@@ -116,9 +127,29 @@ public sealed interface Node {
     /** Rows that appear in the first epoch, in bucket 0. */
     record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Leaf {}
 
-    record Project(int input, List<Expr> columns) implements Unary {}
+    /** @param row the input's columns, by which {@link FailedRows} describes a row. A plan of version 1 has none */
+    record Project(
+            int input,
+            List<Expr> columns,
 
-    record Filter(int input, Expr condition) implements Unary {}
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<Field> row) implements Unary {
+        public Project(int input, List<Expr> columns) {
+            this(input, columns, null);
+        }
+    }
+
+    /** @param row as for a {@link Project} */
+    record Filter(
+            int input,
+            Expr condition,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<Field> row) implements Unary {
+        public Filter(int input, Expr condition) {
+            this(input, condition, null);
+        }
+    }
 
     record Union(List<Integer> inputs) implements Node {}
 
@@ -140,6 +171,9 @@ public sealed interface Node {
      * values, the value, and whether the row counts.
      */
     record Collect(int input, int keyWidth, List<Direction> order, Kind element, boolean distinct) implements Unary {}
+
+    /** One row for each key: the key, then percentiles of its values. The input's columns are the key and the value. */
+    record Percentiles(int input, int keyWidth, Kind kind, List<Percentile> percentiles) implements Unary {}
 
     /** Turns rows into their key and the counts that a {@link Reduce} with the same aggregates sums. */
     record Accumulate(int input, int keyWidth, List<Aggregate> aggregates) implements Unary {}

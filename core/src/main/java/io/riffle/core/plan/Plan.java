@@ -1,6 +1,7 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -37,9 +38,10 @@ public record Plan(
     /** A plan of version 1 has only its first three components. */
     public Plan {
         PlanJson.checkVersion(Plan.class, version, VERSION);
+        nodes = version == 1 ? FirstPlans.migrate(nodes) : nodes;
+        List<Node.Source> sources = sources(nodes);
         slots = Objects.requireNonNullElseGet(
-                slots,
-                () -> slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets));
+                slots, () -> slotsOf(sources.stream().map(Node.Source::table).toList(), buckets));
         imports = Objects.requireNonNullElse(imports, List.of());
         placements = Objects.requireNonNullElse(placements, List.of());
     }
@@ -118,7 +120,20 @@ public record Plan(
 
     /** Whether a function may now give something else for a deleted row than it did when the row came. */
     public boolean mayRetractInVain() {
-        return isOutdated() && !onlyInserts() && nodes.stream().anyMatch(Plan::callsFunctions);
+        return !onlyInserts() && (callsHost() || (isOutdated() && nodes.stream().anyMatch(Plan::callsFunctions)));
+    }
+
+    /** Whether it calls any of the {@link HostFunctions}. */
+    public boolean callsHost() {
+        return nodes.stream().flatMap(node -> expressions(node).stream()).anyMatch(HostFunctions::areCalledIn);
+    }
+
+    private static List<Expr> expressions(Node node) {
+        return node instanceof Node.Project project
+                ? project.columns()
+                : node instanceof Node.Filter filter
+                        ? List.of(filter.condition())
+                        : node instanceof Node.Expand expand ? expand.calls() : List.of();
     }
 
     private static boolean callsFunctions(Node node) {

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -30,19 +31,28 @@ final class JsonText {
     private JsonText() {}
 
     static @Nullable Object parse(String json) {
+        return parse(json, Kind.JSONB, JsonText::read);
+    }
+
+    /** Throws unless a text is JSON. */
+    static void check(String json) {
+        parse(json, Kind.JSON, JsonParser::skipChildren);
+    }
+
+    private static @Nullable Object parse(String json, Kind kind, Function<JsonParser, @Nullable Object> reader) {
         try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), json)) {
             if (parser.nextToken() != null) {
-                Object tree = read(parser);
+                Object tree = reader.apply(parser);
                 if (parser.nextToken() == null) {
                     return tree;
                 }
             }
-            throw TextForm.invalid(json, Kind.JSONB);
+            throw TextForm.invalid(json, kind);
         } catch (StreamConstraintsException e) {
             throw SqlState.STATEMENT_TOO_COMPLEX.error(
                     "JSON is too large: %s", e.getOriginalMessage().replaceFirst(", from `.*", ")"));
         } catch (JacksonException e) {
-            throw TextForm.invalid(json, Kind.JSONB);
+            throw TextForm.invalid(json, kind);
         }
     }
 

@@ -25,7 +25,7 @@ import tools.jackson.core.JsonParser;
  * <p>A value's <em>tree</em> is null or a {@link String}, {@link BigDecimal}, {@link Boolean}, {@link List} of trees or
  * {@link Map} from strings to trees.
  */
-public final class Jsonb {
+public final class Jsonb implements Document {
     static final int MAX_DEPTH = 500;
     static final int LONG_COUNT = 0xFF;
 
@@ -79,6 +79,9 @@ public final class Jsonb {
         if (value == null || value instanceof Boolean || value instanceof BigDecimal || value instanceof Jsonb) {
             return value;
         }
+        if (value instanceof Json json) {
+            return JsonText.parse(json.text());
+        }
         if (value instanceof ArrayValue array) {
             return array.elements().stream()
                     .map(element -> treeOf(element, kind.element()))
@@ -112,6 +115,7 @@ public final class Jsonb {
         return bytes;
     }
 
+    @Override
     public Shape shape() {
         return shapeAt(0);
     }
@@ -121,7 +125,7 @@ public final class Jsonb {
         return countAt(0);
     }
 
-    /** An object's value for a key, or null if there is none or this is no object. */
+    @Override
     public @Nullable Jsonb field(String key) {
         if (shape() != Shape.OBJECT) {
             return null;
@@ -138,7 +142,7 @@ public final class Jsonb {
         return null;
     }
 
-    /** An array's element, counted from 0 or back from -1, or null if there is none or this is no array. */
+    @Override
     public @Nullable Jsonb element(long index) {
         if (shape() != Shape.ARRAY || index >= size() || index < -size()) {
             return null;
@@ -150,7 +154,7 @@ public final class Jsonb {
         return part(at, end(at));
     }
 
-    /** The elements of an array. */
+    @Override
     public List<Jsonb> elements() {
         List<Jsonb> elements = new ArrayList<>(size());
         for (int at = firstChild(0); elements.size() < size(); ) {
@@ -161,7 +165,12 @@ public final class Jsonb {
         return elements;
     }
 
-    /** The pairs of an object, in their order. */
+    @Override
+    public List<Map.Entry<String, Jsonb>> pairs() {
+        return List.copyOf(fields().entrySet());
+    }
+
+    /** The pairs of an object, in their order, in a map that may be changed. */
     public Map<String, Jsonb> fields() {
         Map<String, Jsonb> fields = new LinkedHashMap<>();
         for (int at = firstChild(0); fields.size() < size(); ) {
@@ -177,7 +186,7 @@ public final class Jsonb {
         return readTree(new int[] {0});
     }
 
-    /** What {@code ->>} gives: a string without its quotes, null for JSON's null, and the text of anything else. */
+    @Override
     public @Nullable String unquoted() {
         return shape() == Shape.STRING ? stringAt(1) : shape() == Shape.NULL ? null : toString();
     }

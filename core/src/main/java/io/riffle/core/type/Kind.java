@@ -29,6 +29,10 @@ public enum Kind {
     TIME("time without time zone", Storage.LONG),
     INTERVAL("interval", Storage.BYTES),
     JSONB("jsonb", Storage.BYTES),
+    /** JSON as it was written. */
+    JSON("json", Storage.BYTES),
+    /** Text that is padded with spaces, which count for nothing when it is compared or becomes text. */
+    CHAR("character", Storage.BYTES),
     BOOLEAN_ARRAY(BOOLEAN),
     SMALLINT_ARRAY(SMALLINT),
     INTEGER_ARRAY(INTEGER),
@@ -45,6 +49,8 @@ public enum Kind {
     TIME_ARRAY(TIME),
     INTERVAL_ARRAY(INTERVAL),
     JSONB_ARRAY(JSONB),
+    JSON_ARRAY(JSON),
+    CHAR_ARRAY(CHAR),
     /** A quoted literal or NULL, until its context gives it a type. No plan holds one. */
     UNKNOWN("unknown", Storage.BYTES);
 
@@ -106,6 +112,19 @@ public enum Kind {
         return isInteger() || isFloat() || this == NUMERIC;
     }
 
+    public boolean isText() {
+        return this == TEXT || this == CHAR;
+    }
+
+    public boolean isCollatable() {
+        return (isArray() ? element() : this).isText();
+    }
+
+    /** Whether this is {@code json} or {@code jsonb}. */
+    public boolean isDocument() {
+        return this == JSON || this == JSONB;
+    }
+
     public boolean isTimestamp() {
         return this == TIMESTAMP || this == TIMESTAMPTZ;
     }
@@ -125,6 +144,8 @@ public enum Kind {
         }
         boolean sameFamily =
                 (isNumber() && other.isNumber()) || ((this == DATE || isTimestamp()) && other.isTimestamp());
-        return (sameFamily && compareTo(other) < 0) || (this == TIME && other == INTERVAL);
+        return (sameFamily && compareTo(other) < 0)
+                || (this == TIME && other == INTERVAL)
+                || (this == CHAR && other == TEXT);
     }
 }

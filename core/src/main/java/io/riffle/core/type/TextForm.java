@@ -30,7 +30,8 @@ public final class TextForm {
     public static Object parse(String text, Type type) {
         Kind kind = type.kind();
         Object value = switch (kind) {
-            case TEXT, UNKNOWN -> checkText(text);
+            case TEXT, CHAR, UNKNOWN -> checkText(text);
+            case JSON -> Json.parse(checkText(text));
             case BOOLEAN -> parseBoolean(text.strip());
             case SMALLINT, INTEGER, BIGINT -> parseInteger(text.strip(), kind);
             case NUMERIC, REAL, DOUBLE -> parseNumber(text.strip(), kind);
@@ -46,7 +47,7 @@ public final class TextForm {
 
     public static String format(Object value, Kind kind) {
         return switch (kind) {
-            case BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, UNKNOWN, UUID, JSONB -> value.toString();
+            case BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, CHAR, UNKNOWN, UUID, JSONB, JSON -> value.toString();
             case NUMERIC -> value instanceof BigDecimal finite ? finite.toPlainString() : value.toString();
             case REAL, DOUBLE -> formatFloat((Double) value, kind);
             case BYTEA -> "\\x" + HexFormat.of().formatHex((byte[]) value);

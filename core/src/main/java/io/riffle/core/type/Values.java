@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A boolean is a {@link Boolean}; integers, dates and times are {@link Long}s; floats are {@link Double}s; a numeric
  * is as in {@link NumericColumn}; and the rest are {@link String}, {@code byte[]}, {@link UUID}, {@link Interval},
- * {@link Jsonb} and {@link ArrayValue}.
+ * {@link Jsonb}, {@link Json} and {@link ArrayValue}.
  */
 public final class Values {
     private Values() {}
@@ -51,7 +51,8 @@ public final class Values {
 
     static Object fromBytes(byte[] bytes, Kind kind) {
         return switch (kind) {
-            case TEXT, UNKNOWN -> new String(bytes, UTF_8);
+            case TEXT, CHAR, UNKNOWN -> new String(bytes, UTF_8);
+            case JSON -> new Json(new String(bytes, UTF_8));
             case BYTEA -> bytes;
             case UUID -> {
                 ByteBuffer halves = ByteBuffer.wrap(bytes);
@@ -82,8 +83,17 @@ public final class Values {
             case NUMERIC -> Numerics.canonical((Number) value);
             case INTERVAL -> ((Interval) value).canonical();
             case JSONB -> ((Jsonb) value).canonical();
+            case CHAR -> withoutPadding((String) value);
             default -> value instanceof ArrayValue array ? array.canonical() : value;
         };
+    }
+
+    private static String withoutPadding(String text) {
+        int end = text.length();
+        while (end > 0 && text.charAt(end - 1) == ' ') {
+            end--;
+        }
+        return text.substring(0, end);
     }
 
     public static void append(ColumnBuilder builder, @Nullable Object value) {
@@ -120,8 +130,8 @@ public final class Values {
         if (value instanceof ArrayValue array) {
             return array.toBytes();
         }
-        if (value instanceof String text) {
-            return text.getBytes(UTF_8);
+        if (value instanceof String || value instanceof Json) {
+            return value.toString().getBytes(UTF_8);
         }
         if (value instanceof UUID id) {
             return ByteBuffer.allocate(16)
@@ -154,13 +164,15 @@ public final class Values {
         }
         return switch (type.kind()) {
             case NUMERIC -> Numerics.fit((Number) value, type);
-            case TEXT -> {
+            case TEXT, CHAR -> {
                 String text = (String) value;
                 String cut = truncate(text, type.precision());
                 if (!text.substring(cut.length()).chars().allMatch(character -> character == ' ')) {
                     throw SqlState.STRING_DATA_RIGHT_TRUNCATION.error("value too long for type %s", type);
                 }
-                yield cut;
+                yield type.kind() == Kind.CHAR
+                        ? cut + " ".repeat(type.precision() - cut.codePointCount(0, cut.length()))
+                        : cut;
             }
             default -> Times.round((Long) value, type);
         };

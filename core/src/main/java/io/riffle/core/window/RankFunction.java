@@ -3,14 +3,12 @@ package io.riffle.core.window;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
-import io.riffle.core.plan.Frame;
 import io.riffle.core.plan.Node;
 import java.util.Collections;
 import java.util.List;
 
 /** A rank. The state of {@code rank} also has the row's number, which is the rank of the next row that does not tie. */
 record RankFunction(Node.Window node, Node.TopK.Rank rank) implements WindowFunction {
-    private static final Frame.Edge PEERS = new Frame.Edge(Frame.Unit.PEERS, 0);
 
     @Override
     public List<Column> empty() {
@@ -26,9 +24,8 @@ record RankFunction(Node.Window node, Node.TopK.Rank rank) implements WindowFunc
             int seed = spans.seeds()[index];
             int passed = row - spans.from()[index];
             long before = passed == 0 ? ((LongColumn) seeds.get(0)).get(seed) : ranks[index - 1];
-            boolean ties = rank != Node.TopK.Rank.ROW_NUMBER
-                    && before > 0
-                    && Reach.compareToEdge(node, rows, row - 1, PEERS, rows, row) == 0;
+            boolean ties =
+                    rank != Node.TopK.Rank.ROW_NUMBER && before > 0 && Reach.arePeers(node, rows, row - 1, rows, row);
             numbers[index] = ((LongColumn) seeds.get(seeds.size() - 1)).get(seed) + passed + 1;
             ranks[index] = ties ? before : rank == Node.TopK.Rank.DENSE_RANK ? before + 1 : numbers[index];
         }

@@ -53,9 +53,11 @@ final class SumFunction implements WindowFunction {
 
     @Override
     public Column values(List<Column> states, RowErrors errors) {
-        return accumulators
-                .finish(new Batch(List.of(), putTogether(states)), errors)
-                .get(0);
+        return finish(putTogether(states), errors);
+    }
+
+    Column finish(List<Column> counts, RowErrors errors) {
+        return accumulators.finish(new Batch(List.of(), counts), errors).get(0);
     }
 
     /** Equal sums may be held differently. */
@@ -100,7 +102,7 @@ final class SumFunction implements WindowFunction {
                 .toList();
     }
 
-    private List<Column> putTogether(List<Column> parts) {
+    List<Column> putTogether(List<Column> parts) {
         List<Column> counts = new ArrayList<>();
         int next = 0;
         for (Column zero : zeros) {

@@ -39,6 +39,8 @@ public final class WindowFunctions {
             return new RankFunction(node, ranking.rank());
         } else if (call instanceof WindowCall.Summed summed) {
             return new SumFunction(summed.aggregate());
+        } else if (call instanceof WindowCall.Tallied tallied) {
+            return new SplitSums.Part(new SumFunction(tallied.aggregate()));
         } else if (call instanceof WindowCall.Extreme extreme) {
             return new ExtremeFunction(extreme);
         } else if (call instanceof WindowCall.Picked picked) {

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Hashing;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Interval;
+import io.riffle.core.type.Json;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
@@ -29,7 +30,7 @@ import java.util.stream.Stream;
 public final class Rows {
     /** The kinds whose values hold no others. */
     public static final List<Kind> KINDS =
-            Kind.elements().stream().filter(kind -> kind != Kind.JSONB).toList();
+            Kind.elements().stream().filter(kind -> !kind.isDocument()).toList();
 
     private Rows() {}
 
@@ -92,7 +93,7 @@ public final class Rows {
                                 new BigInteger(pick(random, 3, 20, 63, 64, 126), random)
                                         .multiply(BigInteger.valueOf(pick(random, -10, -1, 1, 100))),
                                 random.nextInt(5));
-            case TEXT, UNKNOWN ->
+            case TEXT, CHAR, UNKNOWN ->
                 pick(random, "", "a long prefix that many share ", "x".repeat(130))
                         + Stream.generate(() -> pick(random, "a", "b", "\0", "é", "\uFFFD", "😀"))
                                 .limit(random.nextInt(10))
@@ -111,6 +112,7 @@ public final class Rows {
                         random.nextInt(-3, 4) * 15,
                         pick(random, 0L, -Times.MICROS_PER_DAY, anyLong(random) >> 12));
             case JSONB -> Jsonb.of(anyTree(random, 3));
+            case JSON -> new Json(Jsonb.of(anyTree(random, 3)).toString());
             default ->
                 new ArrayValue(
                         kind.element(),

@@ -1,5 +1,6 @@
 package io.riffle.engine.memory;
 
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.time.Timeline;
 import io.riffle.engine.Application;
@@ -62,6 +63,10 @@ public class MemoryEngine {
     private final Engine engine;
 
     public MemoryEngine(MemoryBroker broker, Options options) {
+        this(broker, options, HostFunctions.NONE);
+    }
+
+    public MemoryEngine(MemoryBroker broker, Options options, HostFunctions functions) {
         this.broker = broker;
         timeline = new Timeline(options.seed());
         process = timeline.new Process(System::currentTimeMillis);
@@ -81,7 +86,8 @@ public class MemoryEngine {
                 POOL_TASKS,
                 Path.of(System.getProperty("java.io.tmpdir"), "riffle-" + UUID.randomUUID()));
         engine = new Engine(
-                new Resources(cluster, options.registry(), cache, options.sizes(), options.pace(), 64L << 20),
+                new Resources(
+                        cluster, options.registry(), cache, options.sizes(), options.pace(), 64L << 20, functions),
                 host,
                 PeerLink.NONE,
                 settings,

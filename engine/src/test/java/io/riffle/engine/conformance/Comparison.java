@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -37,21 +38,20 @@ public final class Comparison {
             .toList();
 
     /** What is counted, to show that queries have it. */
-    private static final Map<String, String> FEATURES = Map.of(
-            "a window function",
-            " OVER ",
-            "a temporal filter",
-            "now\\(\\)|current_date",
-            "a window in time",
-            "⟦",
-            "a function that gives rows",
-            "unnest|jsonb_array_elements|generate_series\\(1",
-            "an aggregate that collects",
-            "_agg\\(",
-            "a check of the form that a group shows",
-            " AS is_real ",
-            "a window that follows a given order",
-            " OVER \\(\\) FROM .* s$");
+    private static final Map<String, String> FEATURES =
+            """
+            a window function => \\sOVER\\s
+            a temporal filter => now\\(\\)|current_date
+            a window in time => tumble\\(|hop\\(
+            a function that gives rows => unnest|jsonb_array_elements|generate_series\\(1|_to_recordset|jsonb_path_query\\(
+            an aggregate that collects => _agg\\(
+            a check of the form that a group shows => AS is_real
+            a window that follows a given order => OVER \\(\\) FROM .* s$
+            a percentile or a mode => WITHIN GROUP
+            a function of CREATE FUNCTION => (scaled|tagged|latest|above)\\(
+            a whole row => (to_jsonb?|jsonb?_agg)\\([wx]\\d*[ )]|ROW\\(
+            GROUPS, EXCLUDE or IGNORE NULLS => GROUPS|EXCLUDE|IGNORE NULLS
+            """.lines().map(line -> line.split(" => ")).collect(Collectors.toMap(parts -> parts[0], parts -> parts[1]));
 
     private final Postgres postgres;
     private final Map<String, Integer> features = new TreeMap<>();
@@ -127,6 +127,8 @@ public final class Comparison {
             if (graph.isPresent()) {
                 changeGraph(seed, engine, dice, graph.get(), views);
             }
+            // Once the engine is at rest, the rows that have come due by the clock have done so.
+            engine.execute("SELECT 1");
             for (String view : List.copyOf(views.keySet())) {
                 if (!agrees(seed, engine, view, views.get(view))) {
                     views.remove(view);
@@ -168,11 +170,7 @@ public final class Comparison {
             Answer expected = check.comparable(postgres.query(check.sql()));
             answers++;
             answersWithRows += expected.rows().isEmpty() ? 0 : 1;
-            difference(
-                            expected,
-                            () -> check.comparable(Answer.of(engine.engine()
-                                    .execute(check.sql(), List.of())
-                                    .get(0))))
+            difference(expected, () -> check.comparable(answer(engine, check.sql())))
                     .ifPresent(difference -> report(seed, "SELECT", check, difference));
         }
     }
@@ -203,15 +201,14 @@ public final class Comparison {
         }
         answers++;
         answersWithRows += expected.rows().isEmpty() ? 0 : 1;
-        Optional<String> ofView =
-                difference(expected, () -> query.comparable(Answer.of(engine.execute("SELECT * FROM " + view))));
+        Optional<String> ofView = difference(expected, () -> query.comparable(answer(engine, "SELECT * FROM " + view)));
         ofView.ifPresent(difference -> report(seed, "view", query, difference));
         if (ofView.isPresent()) {
             return false;
         }
         Optional<String> once = expected.errors() > 0
                 ? unlessItFails(engine, query)
-                : difference(expected, () -> query.comparable(Answer.of(engine.execute(query.asSelect(now)))));
+                : difference(expected, () -> query.comparable(answer(engine, query.asSelect(now))));
         once.ifPresent(difference -> report(seed, "SELECT", query, difference));
         return once.isEmpty();
     }
@@ -229,13 +226,14 @@ public final class Comparison {
         long errors = 0;
         for (List<String> id : postgres.query("SELECT id FROM wild").rows()) {
             try {
-                rows.addAll(
-                        postgres.query(query.sql() + " WHERE id = " + id.get(0)).rows());
+                rows.addAll(postgres.query(query.forPostgres(now) + " WHERE id = " + id.get(0))
+                        .rows());
             } catch (SQLException e) {
                 errors++;
             }
         }
-        return new Answer(postgres.query(query.sql() + " WHERE false").kinds(), rows, errors);
+        return new Answer(
+                postgres.query(query.forPostgres(now) + " WHERE false").kinds(), rows, errors);
     }
 
     private static Optional<String> difference(Answer expected, Supplier<Answer> actual) {
@@ -248,11 +246,15 @@ public final class Comparison {
 
     private static Optional<String> unlessItFails(TestEngine engine, Generated query) {
         try {
-            engine.execute(query.sql());
+            answer(engine, query.asView());
             return Optional.of("an answer where PostgreSQL fails");
         } catch (SqlException e) {
             return Optional.empty();
         }
+    }
+
+    private static Answer answer(TestEngine engine, String query) {
+        return Answer.of(engine.engine().execute(query, List.of()).get(0));
     }
 
     private static String describe(RuntimeException failure) {

@@ -192,7 +192,7 @@ class ExchangesTest {
         assertThat(plan)
                 .anyMatch(line -> line.startsWith("Probe a (id) "))
                 .anyMatch(line -> line.startsWith("Source log (k, v) "));
-        assertThat(String.join("\n", plan)).containsSubsequence("Exchange", "Project (#0)", "Filter (#1 > 5)");
+        assertThat(String.join("\n", plan)).containsSubsequence("Exchange", "Project (k)", "Filter (v > 5)");
     }
 
     private void topic(String name, int partitions, String id, String options) {

@@ -58,6 +58,9 @@ final class Expressions {
             if (name.endsWith("_UNIT")) {
                 return dice.pick(Templates.units(name));
             }
+            if (name.equals("PLAIN")) {
+                return dice.oneIn(2) ? "w.t" : Family.TEXT.literal(dice.pick(Family.TEXT.wild));
+            }
             return Matcher.quoteReplacement(operand.apply(
                     switch (name) {
                         case "X" -> shared;

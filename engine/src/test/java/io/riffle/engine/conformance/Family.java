@@ -17,7 +17,7 @@ enum Family {
     TEXT(
             "text",
             "a|b|A|ab||é|a |😀",
-            " 12 |-3|1.50|1e3|t|off|NaN|2024-02-29|2024-02-29 23:59:59.5+02|10:30|1 day 02:00|a%b_|héllo wörld|a,b,,c"),
+            " 12 |-3|1.50|1e3|t|off|NaN|2024-02-29|2024-02-29 23:59:59.5+02|10:30|1 day 02:00|a%b_|héllo wörld|ÉCOLE ǅ straße|a,b,,c"),
     BOOL("boolean", "true|false", "true|false"),
     DATE(
             "date",
@@ -41,6 +41,7 @@ enum Family {
             "jsonb",
             "{\"n\": 1}|{\"n\": 1.0}|{\"n\": 2, \"s\": \"é\", \"l\": [1, {\"n\": 3}]}|[]|[2, [1], \"a\"]|\"a\"|true",
             "null|-1e3|\"😀\\n\"|{}|{\"\": null, \"l\": []}|[0.10, null]"),
+    PADDED("bpchar", "a|a |b||é", "a b  | 12|Müller "),
     INTS("int[]", "{}|{1}|{1,2}|{2,NULL,0}|{3,3}", "{2147483647,-1}|{NULL}");
 
     final String type;
@@ -59,6 +60,7 @@ enum Family {
             case "smallint", "bigint" -> INT;
             case "real" -> FLOAT;
             case "varchar" -> TEXT;
+            case "char" -> PADDED;
             case "timestamptz" -> STAMP;
             default ->
                 Stream.of(values())

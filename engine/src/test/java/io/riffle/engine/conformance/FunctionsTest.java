@@ -43,7 +43,7 @@ class FunctionsTest {
     @Test
     void everyFunctionIsAmongTheCalls() throws IOException {
         // A name with a space is the binder's own, and the others here are reached through syntax.
-        Set<String> unwritten = Set.of("[]", "[:]", "like", "ilike", "similar_to_escape");
+        Set<String> unwritten = Set.of("[]", "[:]", "like", "ilike", "similar_to_escape", "overlaps");
         String calls = String.join("\n", new Calls().calls());
 
         assertThat(Functions.names())

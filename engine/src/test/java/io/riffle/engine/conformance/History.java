@@ -10,6 +10,8 @@ import java.util.stream.IntStream;
 
 /** Makes the same random changes to the tables in PostgreSQL and in Riffle. */
 record History(Dice dice, Postgres postgres, TestEngine engine) {
+    private static final int REST_ODDS = 30;
+
     void createTables() throws SQLException {
         postgres.clear();
         for (Table table : Tables.ALL) {
@@ -19,8 +21,10 @@ record History(Dice dice, Postgres postgres, TestEngine engine) {
                 engine.createTopic(table.name(), table.partitions());
                 options = "topic = '" + table.name() + "'" + table.options();
             }
-            engine.execute(table.create() + " WITH (" + options + ")");
+            engine.engine().execute(table.create() + " WITH (" + options + ")", List.of());
         }
+        postgres.execute(Tables.FUNCTIONS + Tables.ATTEMPTS);
+        engine.execute(Tables.FUNCTIONS);
     }
 
     void fill() throws SQLException {
@@ -101,7 +105,12 @@ record History(Dice dice, Postgres postgres, TestEngine engine) {
         }
         String actual = "";
         try {
-            engine.execute(sql);
+            // Mostly the engine does not come to rest first, so that its runs are not all merged.
+            if (dice.oneIn(REST_ODDS)) {
+                engine.execute(sql);
+            } else {
+                engine.engine().execute(sql, List.of());
+            }
         } catch (SqlException e) {
             actual = e.state().code();
         }

@@ -3,6 +3,7 @@ package io.riffle.engine.conformance;
 import io.riffle.engine.TestEngine;
 import io.riffle.state.Sizes;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,13 +31,16 @@ public final class LongPartitions {
         postgres.clear();
         postgres.execute(table);
         engine.execute(table + " WITH (partitions = 2)");
-        List<String> queries = new ArrayList<>();
+        List<Generated> queries = new ArrayList<>();
         while (queries.size() < QUERIES_PER_ROUND) {
             List<Term> calls = new WindowTerms(dice, FAMILIES).next();
-            queries.add(IntStream.range(0, calls.size())
-                    .mapToObj(place -> calls.get(place).sql() + " AS w" + place)
-                    .collect(Collectors.joining(", ", "SELECT *, ", " FROM t")));
-            engine.execute("CREATE MATERIALIZED VIEW v" + queries.size() + " AS " + queries.get(queries.size() - 1));
+            queries.add(new Generated(
+                    IntStream.range(0, calls.size())
+                            .mapToObj(place -> calls.get(place).sql() + " AS w" + place)
+                            .collect(Collectors.joining(", ", "SELECT *, ", " FROM t")),
+                    Generated.Check.BY_TEXT));
+            engine.execute("CREATE MATERIALIZED VIEW v" + queries.size() + " AS "
+                    + queries.get(queries.size() - 1).asView());
         }
         for (int step = 0; step < 7; step++) {
             String change = change(dice, step == 0 ? 70 : 3);
@@ -46,10 +50,11 @@ public final class LongPartitions {
                 Answer actual = Answer.of(engine.execute("SELECT * FROM v" + (view + 1)))
                         .sorted();
                 Optional<String> difference =
-                        actual.differenceFrom(postgres.query(queries.get(view)).sorted());
+                        actual.differenceFrom(postgres.query(queries.get(view).forPostgres(Instant.EPOCH))
+                                .sorted());
                 if (difference.isPresent()) {
-                    return List.of(
-                            "seed %s, step %s: %s%n    %s".formatted(seed, step, queries.get(view), difference.get()));
+                    return List.of("seed %s, step %s: %s%n    %s"
+                            .formatted(seed, step, queries.get(view).sql(), difference.get()));
                 }
             }
         }

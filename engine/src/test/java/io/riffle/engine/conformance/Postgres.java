@@ -22,7 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A PostgreSQL server of its own, on loopback and in a temporary directory, with the "C" collation and in UTC. */
+/** A PostgreSQL server of its own, on loopback and in a temporary directory, with the "C.UTF-8" collation and in UTC. */
 public final class Postgres implements AutoCloseable {
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
@@ -57,7 +57,7 @@ public final class Postgres implements AutoCloseable {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
-        run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync");
+        run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync");
         String settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off";
         run("pg_ctl", "-w", "-l", "log", "-o", "-p " + port + " " + settings, "start");
         Runtime.getRuntime().addShutdownHook(stopOnExit);

@@ -153,6 +153,10 @@ final class RandomQuery {
     private Term aggregate(Family family, List<Term> own) {
         String argument = dice.pick("", "", "", "DISTINCT ") + expression(family, own);
         String filter = dice.oneIn(5) ? " FILTER (WHERE " + plain(Family.BOOL, own) + ")" : "";
+        if (dice.oneIn(4)) {
+            return new Term(
+                    "(" + new Statistics(dice, each -> plain(each, own), filter).of(family) + ")", family, false);
+        }
         String call = "(" + argument + ")" + filter;
         String extreme = dice.pick("min", "max") + call;
         String sql = switch (family) {
@@ -169,13 +173,28 @@ final class RandomQuery {
                         extreme);
             case TEXT -> dice.pick(extreme, collected("string_agg", plain(family, own), ", ','") + filter);
             case INTS -> dice.pick(extreme, collected("array_agg", plain(Family.INT, own) + "::int", "") + filter);
-            case JSON -> collected("jsonb_agg", plain(dice.pick(List.of(family, Family.TEXT)), own), "") + filter;
+            case JSON ->
+                dice.oneIn(2) && own.stream().anyMatch(RandomQuery::isWholeRow)
+                        ? rowsOf(own.stream()
+                                        .filter(RandomQuery::isWholeRow)
+                                        .findFirst()
+                                        .orElseThrow())
+                                + filter
+                        : collected("jsonb_agg", plain(dice.pick(List.of(family, Family.TEXT)), own), "") + filter;
             case SPAN -> dice.pick("sum" + call, extreme);
             case BOOL -> dice.pick("bool_and", "bool_or", "every") + call;
             case UUID, BYTES -> "CASE WHEN count" + call + " > 1 THEN " + plain(family, List.of()) + " END";
             default -> extreme;
         };
         return new Term("(" + sql + ")", family, false);
+    }
+
+    private static boolean isWholeRow(Term term) {
+        return term.sql().matches("to_jsonb\\(\\w+\\)");
+    }
+
+    private static String rowsOf(Term row) {
+        return row.sql().replaceFirst("to_jsonb\\((.*)\\)", "jsonb_agg($1 ORDER BY to_jsonb($1))");
     }
 
     private String collected(String function, String value, String more) {
@@ -275,7 +294,9 @@ final class RandomQuery {
         }
         if (!affords(before.isEmpty() ? 4 : 3)) {
             Tables.Table table = dice.pick(Tables.TAME);
-            return new From(table.name() + " " + alias, table.terms(alias));
+            List<Term> whole =
+                    dice.oneIn(2) ? List.of(new Term("to_jsonb(" + alias + ")", Family.JSON, false)) : List.of();
+            return new From(table.name() + " " + alias, concat(table.terms(alias), whole));
         }
         boolean lateral = !before.isEmpty() && dice.oneIn(2);
         String query = query(families, lateral ? concat(before, outer) : outer);
@@ -287,9 +308,20 @@ final class RandomQuery {
     }
 
     private From function(String alias, List<Term> scope) {
+        if (dice.oneIn(6)) {
+            return derived("above(" + plain(Family.INT, scope) + ")", alias, List.of(Family.INT, Family.TEXT));
+        }
+        if (dice.oneIn(6)) {
+            String objects = "jsonb_path_query_array(" + plain(Family.JSON, scope)
+                    + ", 'strict $.** ? (@.type() == \"object\")')";
+            return new From(
+                    "jsonb_to_recordset(" + objects + ") AS " + alias + " (n numeric, s text)",
+                    List.of(new Term(alias + ".n", Family.NUM, true), new Term(alias + ".s", Family.TEXT, true)));
+        }
         boolean ofJson = dice.oneIn(3);
         String call = ofJson
-                ? "jsonb_array_elements('[]'::jsonb || " + plain(Family.JSON, scope) + ")"
+                ? dice.pick("jsonb_array_elements('[]'::jsonb || %s)", "jsonb_path_query(%s, '$[*]')")
+                        .formatted(plain(Family.JSON, scope))
                 : dice.pick(
                         "unnest(" + plain(Family.INTS, scope) + ")",
                         "generate_series(1, " + plain(Family.INT, scope) + " % 4)");
@@ -306,7 +338,9 @@ final class RandomQuery {
         String size = dice.pick("'12 hours'", "'1 day'", "'2 days'");
         String slide = dice.oneIn(2) ? size : dice.pick("'12 hours'", "'18 hours'");
         String offset = dice.pick("'0'", "'-5 hours'");
-        String call = (slide.equals(size) ? "tumble(%s, ts, " : "hop(%s, ts, " + slide + ", ").formatted(table.name())
+        String call = (slide.equals(size) ? "tumble(%s, ts, " : "hop(%s, ts, " + slide + ", ")
+                        .formatted(dice.pick("%s", "%s AS t", "(SELECT * FROM %s) t")
+                                .formatted(table.name()))
                 + size + ", " + offset + ")";
         String joined =
                 ("(SELECT t.*, s AS window_start, s + %2$s AS window_end FROM %1$s t JOIN generate_series(timestamp '2023-12-19' + %4$s, '2024-03-01', %3$s) s"
@@ -349,6 +383,10 @@ final class RandomQuery {
             if (dice.oneIn(3)) {
                 return "(" + dice.pick("", "NOT ") + "EXISTS (" + query(families(), outer) + "))";
             }
+            if (dice.oneIn(10)) {
+                return "(" + plain(Family.TEXT, scope) + dice.pick(" LIKE ANY (", " NOT ILIKE ALL (")
+                        + query(List.of(Family.TEXT), outer) + "))";
+            }
             List<Family> families = dice.upTo(dice.oneIn(3) ? 2 : 1, () -> Family.any(dice));
             String subject = families.stream().map(each -> plain(each, scope)).collect(Collectors.joining(", "));
             String test = dice.pick("IN", "IN", "NOT IN", "NOT IN", "> ANY", "<= ALL", "<> ANY", "= ALL");
@@ -359,6 +397,9 @@ final class RandomQuery {
         if (family == Family.INT && !divisors.isEmpty() && dice.oneIn(4)) {
             return "CASE WHEN %1$s <> 0 THEN (SELECT max(g.k / %1$s) FROM ta g WHERE g.id %2$s %1$s) END"
                     .formatted(dice.pick(divisors).sql(), dice.pick("=", ">"));
+        }
+        if (family == Family.INT && !divisors.isEmpty() && dice.oneIn(4)) {
+            return "latest(" + dice.pick(divisors).sql() + ")";
         }
         if (dice.oneIn(3)) {
             return "(" + select("", List.of(family), outer) + " ORDER BY 1" + clauses.direction() + " LIMIT 1)";

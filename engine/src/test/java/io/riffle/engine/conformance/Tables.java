@@ -1,6 +1,7 @@
 package io.riffle.engine.conformance;
 
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The tables of generated queries: Riffle's own and over topics, with and without keys, and of unequal widths. */
@@ -44,7 +45,7 @@ final class Tables {
             own("ta", "id int, k int, n numeric, t text, f float8, b boolean, dt date", 1, 4),
             own("tb", "id bigint, k smallint, p numeric(8,2), v varchar(3), r real, ts timestamp, j jsonb", 1, 4),
             own("tc", "i int, k bigint, t text, iv interval, a int[], ts timestamp", 0, 4),
-            own("td", "i int, k int, n numeric, tm time, u uuid, y bytea", 2, 3),
+            own("td", "i int, k int, n numeric, tm time, u uuid, y bytea, c char(2)", 2, 3),
             own("te", "i smallint, k int, tz timestamptz, f float8", 0, 1),
             new Table(
                     "tf",
@@ -68,9 +69,25 @@ final class Tables {
             "wild",
             "id int, s smallint, i int, l bigint, n numeric, p numeric(12,3), r real, f float8, t text, v varchar(40),"
                     + " b boolean, dt date, ts timestamp, tz timestamptz, tm time, iv interval, u uuid, y bytea,"
-                    + " j jsonb, a int[]",
+                    + " j jsonb, a int[], c char(30)",
             1,
             2);
+
+    /** Functions in SQL: two that are expressions, one that is a query, and one that gives rows. */
+    static final String FUNCTIONS = """
+            CREATE FUNCTION scaled(x bigint, factor bigint DEFAULT 2) RETURNS bigint LANGUAGE sql AS 'SELECT x * $2';
+            CREATE FUNCTION tagged(t text, n bigint) RETURNS text STRICT RETURN concat(t, scaled(n, factor => 3));
+            CREATE FUNCTION latest(k bigint) RETURNS bigint LANGUAGE sql AS $$ SELECT id FROM ta WHERE k = latest.k ORDER BY id DESC $$;
+            CREATE FUNCTION above(bound bigint) RETURNS TABLE (n bigint, t text) LANGUAGE sql AS 'SELECT i, t FROM tc WHERE k > bound';
+            """;
+
+    /** PostgreSQL has no try_cast, so it gets a function for each type that is tried. */
+    static final String ATTEMPTS = Stream.of("int", "numeric", "date", "jsonb")
+            .map(type -> """
+                    CREATE FUNCTION try_%1$s(x anyelement) RETURNS %1$s LANGUAGE plpgsql
+                    AS 'BEGIN RETURN x::%1$s; EXCEPTION WHEN data_exception OR feature_not_supported THEN RETURN NULL; END';
+                    """.formatted(type))
+            .collect(Collectors.joining());
 
     static final List<Table> ALL = Stream.concat(TAME.stream(), Stream.of(WILD)).toList();
 

@@ -5,7 +5,8 @@ import java.util.stream.Stream;
 
 /**
  * The shapes of expressions. A hole names a {@link Family}; {@code {X}} is one family for the whole shape, which is
- * that of the result in the generic shapes; and {@code {N}} is any number.
+ * that of the result in the generic shapes; {@code {N}} is any number; and {@code {PLAIN}} is a text that is not computed, since of
+ * times Riffle reads only the ISO forms, and PostgreSQL nearly any three numbers.
  */
 final class Templates {
     /** These cannot fail on tame values, and give equal results for equal values however those are spelled. */
@@ -29,10 +30,19 @@ final class Templates {
             BYTES: ({BYTES} || {BYTES})
             JSON: ({JSON} -> 'l'); ({JSON} -> 1); to_jsonb({NUM}); jsonb_build_object('n', {INT}); ({JSON} || {JSON})
             INTS: ARRAY[{INT}::int, 1]; ({INTS} || {INTS}); ({INTS})[2:]; array_remove({INTS}, 1)
-            INT: ({INTS})[1]; cardinality({INTS}); ({JSON} -> 'n')::int
+            INT: ({INTS})[1]; cardinality({INTS}); ({JSON} ->> 'n')::numeric::int
             TEXT: ({JSON} ->> 's'); regexp_replace({TEXT}, '[ab]', 'x'); to_char({STAMP}, 'Dy HH24')
             BOOL: ({INT} = ANY({INTS})); ({JSON} @> {JSON}); ({TEXT} ~* '^a')
             STAMP: date_bin('18 hours', {STAMP}, '2001-01-01'); ({STAMP} AT TIME ZONE 'America/New_York')
+            INT: scaled({INT}); scaled(factor => 3, x => {INT}); length({PADDED})
+            TEXT: tagged({TEXT}, {INT}); upper({TEXT} COLLATE "C"); {PADDED}::text; format('%L %I', {INT}, coalesce({TEXT}, ''))
+            TEXT: (json_build_object('t', {TEXT}, 'l', {INTS}) ->> 'l'); ROW({INT}, {TEXT})::text; pg_typeof({X})::text
+            PADDED: {TEXT}::char(2); {INT}::char(3)
+            BOOL: ({TEXT} ILIKE 'É%'); ({TEXT} LIKE ANY(ARRAY['a_', {TEXT}])); ({TEXT} NOT ILIKE ALL('{A%,É}')); ({PADDED} = {TEXT})
+            BOOL: (({STAMP}, {SPAN}) OVERLAPS ({STAMP}, {STAMP})); ({JSON} @? '$.l[*] ? (@.n > 2)'); ({JSON} @@ '$.n == 1')
+            SPAN: make_interval(days => {INT}::int, hours => 12)
+            JSON: jsonb_set(jsonb_build_object('l', {JSON}), ARRAY['n'], to_jsonb({INT})); jsonb_path_query_array({JSON}, '$.**.n')
+            INTS: array_replace({INTS}, 1, {INT}::int); array_positions({INTS}, 3)
             """;
 
     /** SQL leaves open which operands of these are evaluated, so they take none that can fail. */
@@ -65,8 +75,8 @@ final class Templates {
             TEXT: lpad({TEXT}, 5, {TEXT}); rpad({TEXT}, 3); repeat({TEXT}, 2)
             BOOL: {TEXT}::boolean; {INT}::int::boolean; ({TEXT} LIKE {TEXT}); ({TEXT} NOT ILIKE '%A_')
             BOOL: ({TEXT} LIKE 'a#%%' ESCAPE '#'); starts_with({TEXT}, {TEXT})
-            DATE: ({DATE} - {INT}::int); {TEXT}::date; {DATE}::text::date
-            STAMP: ({DATE} + {TIME}); ({DATE} - {SPAN}); ({STAMP} - {SPAN}); {TEXT}::timestamptz; {STAMP}::timestamp(0)
+            DATE: ({DATE} - {INT}::int); {PLAIN}::date; {DATE}::text::date
+            STAMP: ({DATE} + {TIME}); ({DATE} - {SPAN}); ({STAMP} - {SPAN}); {PLAIN}::timestamptz; {STAMP}::timestamp(0)
             STAMP: date_trunc('{TRUNC_UNIT}', {STAMP}); date_trunc('{TRUNC_UNIT}', {DATE}); {STAMP}::text::timestamp
             TIME: ({TIME} - {SPAN}); {SPAN}::time; {TIME}::time(2); {TIME}::text::time
             SPAN: ({SPAN} * {N}); ({SPAN} / {N}); ({SPAN} - {SPAN}); ({TIME} - {TIME}); {TIME}::interval
@@ -79,6 +89,13 @@ final class Templates {
             NUM: ln({NUM}); div({NUM}, {NUM})
             TEXT: ({JSON} ->> {INT}::int); initcap({TEXT}); translate({TEXT}, {TEXT}, {TEXT}); array_to_string({INTS}, {TEXT})
             TEXT: substring({TEXT} FROM '([a-zé]+).$'); to_char({STAMP}, 'FMDDth Month YYYY BC, HH12:MI:SS.US am')
+            INT: ⟦try_cast(‖try_int(⟧{TEXT}⟦ AS int‖⟧); ⟦try_cast(‖try_int(⟧{N}⟦ AS int‖⟧)
+            NUM: ⟦try_cast(‖try_numeric(⟧{TEXT}⟦ AS numeric‖⟧); to_number({TEXT}, '9999D99')
+            DATE: ⟦try_cast(‖try_date(⟧{PLAIN}⟦ AS date‖⟧)
+            JSON: ⟦try_cast(‖try_jsonb(⟧{TEXT}⟦ AS jsonb‖⟧); jsonb_set({JSON}, '{l,0}', {JSON}); jsonb_insert({JSON}, '{-1}', {JSON})
+            JSON: ({JSON} #- '{l,1,n}'); to_jsonb(w); to_json({X})::jsonb; jsonb_path_query_first({JSON}, 'strict $.l[1].n + 1')
+            TEXT: row_to_json(w)::text; json_build_array({X}, {N})::text; w::text; upper({TEXT}); lower({TEXT} COLLATE "C")
+            PADDED: {X}::char(5); coalesce({PADDED}, {TEXT})
             """;
 
     private Templates() {}

@@ -43,6 +43,13 @@ record WindowTerms(Dice dice, List<Family> families) {
                     "round((" + dice.pick("avg(", "stddev(", "var_pop(") + value + ")" + filtered
                             + ")::numeric + 0.000001, 2)");
         }
+        if (family == Family.INT) {
+            add.accept(family, dice.pick("bit_and(", "bit_or(") + value + ")" + filtered);
+            add.accept(
+                    Family.FLOAT,
+                    "floor(4 * " + dice.pick("corr(", "regr_slope(") + value + ", " + value + " % 3)" + filtered
+                            + " + 0.001)");
+        }
         if (window.isTotal()) {
             add.accept(Family.INT, dice.pick("row_number()", "ntile(3)") + over);
             add.accept(
@@ -51,8 +58,10 @@ record WindowTerms(Dice dice, List<Family> families) {
                             + dice.pick("", ", 2", ", 0", ", -1", ", 1, " + family.literal(family.tame.get(0))) + ")"
                             + over);
             add.accept(family, dice.pick("first_value(", "last_value(") + value + ")" + over);
-            if (!over.matches(".*RANGE BETWEEN C.*UNBOUNDED FOLLOWING.*")) {
-                add.accept(family, "nth_value(" + value + ", " + (1 + dice.below(3)) + ")" + over);
+            add.accept(family, "nth_value(" + value + ", " + (1 + dice.below(3)) + ")" + over);
+            if (family != Family.INTS) {
+                add.accept(family, ignoringNulls(value, window, over));
+                add.accept(family, ignoringNulls(value, window, over));
             }
             if (family == Family.INT) {
                 add.accept(Family.INTS, "array_agg((" + value + " % 100)::int)" + filtered);
@@ -61,12 +70,36 @@ record WindowTerms(Dice dice, List<Family> families) {
         return dice.pick(calls);
     }
 
+    /** PostgreSQL is asked for an element of the array of the values that are not null. */
+    private String ignoringNulls(String value, Window window, String over) {
+        int number = 1 + dice.below(3);
+        String function = dice.pick("first_value", "last_value", "nth_value", "lag", "lead");
+        String counted = switch (function) {
+            case "lag" -> " OVER (" + window.sql() + " ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)";
+            case "lead" -> " OVER (" + window.sql() + " ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)";
+            default -> over;
+        };
+        boolean isNumbered = !function.matches("first_value|last_value");
+        int place = isNumbered ? number : 1;
+        return "⟦%s(%s) IGNORE NULLS%s‖(array_agg(%s) FILTER (WHERE %4$s IS NOT NULL)%s)[%s]⟧"
+                .formatted(
+                        function,
+                        value + (isNumbered ? ", " + number : ""),
+                        over,
+                        value,
+                        counted,
+                        function.matches("lag|last_value")
+                                ? "count(" + value + ")" + counted + " + 1 - " + place
+                                : place);
+    }
+
     private String frame(Window window) {
         if (dice.oneIn(4)) {
             return "";
         }
         boolean inRows = window.isTotal() && !dice.oneIn(5);
-        List<String> offsets = inRows
+        boolean inGroups = window.sql().contains("ORDER BY") && dice.oneIn(4);
+        List<String> offsets = inRows || inGroups
                 ? List.of("0", "1", "2", "5")
                 : window.sortColumn() < 0
                         ? List.of()
@@ -84,6 +117,10 @@ record WindowTerms(Dice dice, List<Family> families) {
         }
         int start = dice.below(bounds.size() - 1);
         int end = Math.max(1, start + dice.below(bounds.size() - start));
-        return (inRows ? " ROWS" : " RANGE") + " BETWEEN " + bounds.get(start) + " AND " + bounds.get(end);
+        return (inGroups ? " GROUPS" : inRows ? " ROWS" : " RANGE") + " BETWEEN " + bounds.get(start) + " AND "
+                + bounds.get(end)
+                + (dice.oneIn(4)
+                        ? " EXCLUDE " + dice.pick("CURRENT ROW", "CURRENT ROW", "GROUP", "TIES", "NO OTHERS")
+                        : "");
     }
 }

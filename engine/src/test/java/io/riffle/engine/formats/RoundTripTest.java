@@ -9,6 +9,7 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Node;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Document;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
@@ -78,7 +79,8 @@ class RoundTripTest {
                     .multiply(BigDecimal.valueOf(Rows.pick(random, -1, 1)));
         }
         Object value = Rows.valueOrNull(random, type.kind(), 1 << 30);
-        UnaryOperator<Object> oneNull = each -> Jsonb.of(null).equals(each) ? null : each;
+        UnaryOperator<Object> oneNull =
+                each -> each instanceof Document document && document.shape() == Jsonb.Shape.NULL ? null : each;
         return value instanceof ArrayValue array ? array.map(array.element(), oneNull) : oneNull.apply(value);
     }
 
@@ -129,8 +131,11 @@ class RoundTripTest {
 
         assertThat(feed.columns())
                 .isEqualTo(FIELDS.stream()
-                        .map(field ->
-                                field.name() + " " + (field.type().kind() == Kind.TEXT ? Type.TEXT : field.type()))
+                        .map(field -> field.name() + " "
+                                + field.type()
+                                        .toString()
+                                        .replaceFirst("^(character varying\\(\\d+\\)|bpchar)", "text")
+                                        .replaceFirst("json\\b", "jsonb"))
                         .toList());
         assertThat(feed.rows()).isEqualTo(Feed.lines(List.of(rows), FIELDS));
         Schema schema = new Schema.Parser()

@@ -80,7 +80,7 @@ public final class AvroRecord {
             case DOUBLE -> Schema.create(Schema.Type.DOUBLE);
             case NUMERIC ->
                 type.scale() < 0 ? marked(Schema.Type.STRING, AvroTypes.SQL_TYPE, "numeric") : decimal(type);
-            case TEXT, UNKNOWN -> Schema.create(Schema.Type.STRING);
+            case TEXT, CHAR, UNKNOWN -> Schema.create(Schema.Type.STRING);
             case BYTEA -> Schema.create(Schema.Type.BYTES);
             case UUID -> marked(Schema.Type.STRING, "logicalType", "uuid");
             case DATE -> marked(Schema.Type.INT, "logicalType", "date");
@@ -88,7 +88,7 @@ public final class AvroRecord {
             case TIMESTAMP -> marked(Schema.Type.LONG, "logicalType", "local-timestamp-micros");
             case TIMESTAMPTZ -> marked(Schema.Type.LONG, "logicalType", "timestamp-micros");
             case INTERVAL -> marked(Schema.Type.STRING, AvroTypes.CONNECT_NAME, "io.debezium.time.Interval");
-            case JSONB -> marked(Schema.Type.STRING, AvroTypes.CONNECT_NAME, "io.debezium.data.Json");
+            case JSONB, JSON -> marked(Schema.Type.STRING, AvroTypes.CONNECT_NAME, "io.debezium.data.Json");
             default -> Schema.createArray(nullable(schemaOf(type.element())));
         };
     }
@@ -147,7 +147,7 @@ public final class AvroRecord {
             case NUMERIC -> out.writeBytes(type.scale() < 0 ? text(value, Kind.NUMERIC) : digits(value, type));
             case BYTEA -> out.writeBytes((byte[]) value);
             case INTERVAL -> out.writeBytes(iso((Interval) value).getBytes(UTF_8));
-            case TEXT, UNKNOWN, UUID, JSONB -> out.writeBytes(text(value, type.kind()));
+            case TEXT, CHAR, UNKNOWN, UUID, JSONB, JSON -> out.writeBytes(text(value, type.kind()));
             default -> writeArray(out, ((ArrayValue) value).elements(), type.element());
         }
     }

@@ -82,7 +82,7 @@ final class ValueReaders {
     private static boolean keepsName(Schema union, Schema branch, Converter column) {
         Kind kind = column.type().kind();
         return Branches.isNamed(union, branch)
-                && (kind == Kind.JSONB || (kind == Kind.TEXT && AvroTypes.isRecord(branch)));
+                && (kind.isDocument() || (kind == Kind.TEXT && AvroTypes.isRecord(branch)));
     }
 
     private static Reader bytes(Schema schema, Meaning meaning, Converter column) {
@@ -139,7 +139,7 @@ final class ValueReaders {
     }
 
     private Reader nested(Schema schema, Converter column, String shape) {
-        if (column.type().kind() != Kind.JSONB && column.type().kind() != Kind.TEXT) {
+        if (!column.type().kind().isDocument() && column.type().kind() != Kind.TEXT) {
             return in -> {
                 throw column.unexpected(shape);
             };

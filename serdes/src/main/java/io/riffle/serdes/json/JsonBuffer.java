@@ -130,7 +130,7 @@ final class JsonBuffer {
         }
         boolean unquoted = kind == Kind.BOOLEAN
                 || kind.isInteger()
-                || (kind == Kind.JSONB && !quotesJsonb)
+                || (kind.isDocument() && !quotesJsonb)
                 || value instanceof BigDecimal
                 || (value instanceof Double real && Double.isFinite(real));
         String text = TextForm.formatForJson(value, kind);

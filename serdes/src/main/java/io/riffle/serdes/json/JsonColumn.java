@@ -9,6 +9,7 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Json;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Times;
@@ -131,11 +132,14 @@ final class JsonColumn {
         if (token.isBoolean()) {
             return target.fromValue(token == JsonToken.VALUE_TRUE, Kind.BOOLEAN);
         }
-        if (described.isCoded() && (wanted == Kind.JSONB || wanted == Kind.TEXT)) {
+        if (described.isCoded() && (wanted.isDocument() || wanted == Kind.TEXT)) {
             return target.fromValue(Jsonb.of(described.decode(Jsonb.read(parser).tree())), Kind.JSONB);
         }
         if (wanted == Kind.JSONB) {
             return Jsonb.read(parser);
+        }
+        if (wanted == Kind.JSON) {
+            return Json.parse(Utf8.decode(data, span.tokenStart(), span.skipValue()));
         }
         if (wanted == Kind.TEXT) {
             return Values.fit(Utf8.decode(data, span.tokenStart(), span.skipValue()), target.type());

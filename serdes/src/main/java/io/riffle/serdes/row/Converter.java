@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Conventions;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Json;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
@@ -68,6 +69,9 @@ public final class Converter {
         if (kind == Kind.JSONB) {
             return Jsonb.from(value, from);
         }
+        if (kind == Kind.JSON) {
+            return Json.from(value, from);
+        }
         String text = TextForm.formatForJson(value, from);
         return from.isNumber() ? fromNumber(text, Meaning.UNKNOWN) : TextForm.parse(text, type);
     }
@@ -99,8 +103,8 @@ public final class Converter {
             }
             return Values.fit(Counts.toValue(finite(text), unit, kind), type);
         }
-        if (kind == Kind.JSONB) {
-            return Jsonb.from(TextForm.parse(text, Type.NUMERIC), Kind.NUMERIC);
+        if (kind.isDocument()) {
+            return fromValue(TextForm.parse(text, Type.NUMERIC), Kind.NUMERIC);
         }
         if (kind.isInteger() && text.chars().anyMatch(each -> each == '.' || each == 'e' || each == 'E')) {
             // Producers without an integer type write 5 as 5.0.
@@ -126,8 +130,8 @@ public final class Converter {
 
     /** Takes a string that is text, and not bytes in some encoding. */
     public Object fromText(String text, Meaning meaning) {
-        if (kind == Kind.JSONB) {
-            return meaning.kind() == Kind.JSONB ? Jsonb.parse(text) : Jsonb.of(text);
+        if (kind.isDocument()) {
+            return meaning.kind().isDocument() ? TextForm.parse(text, type) : fromValue(text, Kind.TEXT);
         }
         boolean mayBeCount = kind.isTemporal() && (kind != Kind.INTERVAL || unit != null);
         if (!mayBeCount || !COUNT.matcher(text).matches()) {
@@ -160,7 +164,7 @@ public final class Converter {
         }
         return switch (kind) {
             case NUMERIC -> decimal(text);
-            case JSONB -> debezium ? jsonOrString(text) : Jsonb.of(text);
+            case JSONB, JSON -> debezium ? jsonOrString(text) : fromValue(text, Kind.TEXT);
             default -> fromText(text, meaning);
         };
     }
@@ -211,11 +215,11 @@ public final class Converter {
     }
 
     /** Debezium writes a JSON column as a string that holds its text. */
-    private static Jsonb jsonOrString(String text) {
+    private Object jsonOrString(String text) {
         try {
-            return Jsonb.parse(text);
+            return TextForm.parse(text, type);
         } catch (SqlException e) {
-            return Jsonb.of(text);
+            return fromValue(text, Kind.TEXT);
         }
     }
 
@@ -223,9 +227,7 @@ public final class Converter {
         if (meaning.kind() == Kind.NUMERIC) {
             return fromDigits(bytes, meaning.type().scale());
         }
-        return kind == Kind.TEXT
-                ? TextForm.parse(Utf8.decode(bytes, 0, bytes.length), type)
-                : fromValue(bytes, Kind.BYTEA);
+        return kind.isText() ? TextForm.parse(Utf8.decode(bytes, 0, bytes.length), type) : fromValue(bytes, Kind.BYTEA);
     }
 
     /** Takes a decimal's digits in two's complement. */

@@ -11,12 +11,14 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.schema.Stores;
 import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Spelling;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,10 +26,14 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlNode;
 import org.jspecify.annotations.Nullable;
 
 /** What all parts of one statement share while it is bound. */
 public final class Binding {
+    /** Functions that each call the next twice would otherwise take for ever to plan. */
+    private static final int MAX_INLINED_CALLS = 10_000;
+
     private final Schema schema;
     private final List<? extends @Nullable Object> parameters;
     /** When a one-off statement runs. A view has no such time. */
@@ -49,6 +55,12 @@ public final class Binding {
     private Map<String, List<String>> seenBefore = Map.of();
 
     private int depth;
+    private int inlinedCalls;
+
+    /** The queries that have not been searched for whole rows yet, and the names that those before may use as such. */
+    private final List<SqlNode> unsearched = new ArrayList<>();
+
+    private final Set<String> wholeRows = new HashSet<>();
 
     private Binding(Schema schema, List<? extends @Nullable Object> parameters, @Nullable Instant now) {
         this.schema = schema;
@@ -75,9 +87,35 @@ public final class Binding {
         return stores;
     }
 
-    /** The names of the tables and views that were looked up. */
+    /** The names of the tables, views and functions that were looked up. */
     public Set<String> uses() {
         return uses;
+    }
+
+    Schema schema() {
+        return schema;
+    }
+
+    /** Takes a query that is about to be bound, and lies within no other. */
+    void begin(SqlNode query) {
+        unsearched.add(query);
+    }
+
+    /** Whether the name of an item of FROM may stand for its whole row. */
+    boolean mayUseWhole(String table) {
+        unsearched.stream().flatMap(WholeRows::namedIn).forEach(wholeRows::add);
+        unsearched.clear();
+        return wholeRows.contains(table);
+    }
+
+    /** Binds the body of a function in the place of a call. */
+    <T> T inlining(Relation function, Supplier<T> binder) {
+        if (++inlinedCalls > MAX_INLINED_CALLS) {
+            throw SqlState.STATEMENT_TOO_COMPLEX.error(
+                    "a statement may come to at most %s calls of functions in SQL", MAX_INLINED_CALLS);
+        }
+        uses.add(function.name());
+        return asDefined(function, binder);
     }
 
     boolean isView() {
@@ -97,9 +135,18 @@ public final class Binding {
         String name = Syntax.objectName(identifier);
         uses.add(name);
         return schema.find(name)
-                .filter(relation -> relation.kind() != Statement.ObjectKind.SINK && !relation.isIndex())
+                .filter(relation ->
+                        relation.kind() == Statement.ObjectKind.TABLE || relation.kind() == Statement.ObjectKind.VIEW)
                 .orElseThrow(() -> PlacedException.at(
-                        identifier, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name));
+                        identifier,
+                        SqlState.UNDEFINED_TABLE,
+                        "relation \"%s\" does not exist%s",
+                        name,
+                        Spelling.hint(
+                                name,
+                                Columns.concat(
+                                        schema.names(Statement.ObjectKind.TABLE),
+                                        schema.names(Statement.ObjectKind.VIEW)))));
     }
 
     /** The table with as many partitions as its topic has now. */

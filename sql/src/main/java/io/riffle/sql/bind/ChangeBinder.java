@@ -52,6 +52,7 @@ public final class ChangeBinder {
     }
 
     public static Bound bind(Binding binding, SqlNode change) {
+        binding.begin(change);
         ChangeBinder binder =
                 new ChangeBinder(binding, Syntax.operands(change).get(change instanceof SqlInsert ? 1 : 0));
         Rel rel = change instanceof SqlInsert insert

@@ -8,6 +8,8 @@ import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.Functions;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.type.Collation;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** PostgreSQL's rules for which type an expression takes and which overload a call means. */
 final class Coercions {
@@ -62,6 +65,24 @@ final class Coercions {
         return convert(Forms.CAST, expr, type);
     }
 
+    static Expr tryCast(Expr expr, Type type) {
+        Expr source = typed(expr);
+        Expr sample = cast(new Expr.Ref(0, source.type()), type);
+        return sample instanceof Expr.Ref ? source : fold(Forms.TRY_CAST, List.of(source), sample.type());
+    }
+
+    static Expr collate(Expr expr, Collation collation) {
+        Expr text = typed(expr);
+        return retype(text, Types.collated(text.type(), collation));
+    }
+
+    /** That of a result: "C" if any of the texts that go into it has that. */
+    static Collation collationOf(List<Expr> operands) {
+        return operands.stream().anyMatch(operand -> operand.type().collation() == Collation.C)
+                ? Collation.C
+                : Collation.DEFAULT;
+    }
+
     /** The expression as it is stored in a column. */
     static Expr assign(Expr expr, Field column) {
         if (!Casts.isAssignable(expr.type().kind(), column.type().kind())) {
@@ -70,7 +91,11 @@ final class Coercions {
                     column.name(), column.type(), expr.type());
         }
         Expr assigned = convert(Forms.ASSIGN, expr, column.type());
-        return retype(assigned.columns().isEmpty() ? Evaluator.constant(assigned) : assigned, column.type());
+        return retype(
+                assigned.columns().isEmpty() && !HostFunctions.areCalledIn(assigned)
+                        ? Evaluator.constant(assigned)
+                        : assigned,
+                column.type());
     }
 
     private static Expr convert(String function, Expr expr, Type wanted) {
@@ -88,7 +113,7 @@ final class Coercions {
                 ? Type.numeric(
                         Type.ANY,
                         source.type().kind().isInteger() ? 0 : source.type().scale())
-                : wanted;
+                : function.equals(Forms.CAST) ? wanted.collated(source.type().collation()) : wanted;
         return source.type().equals(type) ? source : fold(function, List.of(source), type);
     }
 
@@ -117,7 +142,8 @@ final class Coercions {
                 throw SqlState.DATATYPE_MISMATCH.error(
                         "%s types %s and %s cannot be matched", construct, common.sqlName(), kind.sqlName());
             }
-            common = common.widensTo(kind) ? kind : common;
+            // Each of text and char can become the other, so the first one stays.
+            common = common.widensTo(kind) && !common.isText() ? kind : common;
         }
         Kind kind = common == Kind.UNKNOWN ? Kind.TEXT : common;
         List<Expr> widened = expressions.stream().map(expr -> widen(expr, kind)).toList();
@@ -130,11 +156,16 @@ final class Coercions {
         Type type = types.size() == 1
                 ? types.get(0)
                 : new Type(kind, Type.ANY, oneScale ? types.get(0).scale() : Type.ANY);
-        return widened.stream().map(expr -> retype(expr, type)).toList();
+        return widened.stream()
+                .map(expr -> retype(expr, type.collated(collationOf(expressions))))
+                .toList();
     }
 
-    /** One of {@link Forms#COMPARISONS}, or {@link Forms#SAME}. */
+    /** One of {@link Forms#COMPARISONS}, {@link Forms#SAME}, or an operator that matches a pattern. */
     static Expr compare(String operator, Expr left, Expr right) {
+        if (Conditions.isMatch(operator)) {
+            return call(operator, left, right);
+        }
         List<Kind> kinds = operandKinds(left, right);
         Kind first = kinds.get(0);
         Kind second = kinds.get(1);
@@ -142,12 +173,37 @@ final class Coercions {
             // All integers are stored alike, and a bare column can be looked up where a cast one cannot.
             return fold(operator, List.of(widen(left, first), widen(right, second)), Type.BOOLEAN);
         }
-        if (!first.widensTo(second) && !second.widensTo(first)) {
+        if ((!first.widensTo(second) && !second.widensTo(first)) || !hasOrder(first)) {
             throw SqlState.UNDEFINED_FUNCTION.error(
                     "operator does not exist: %s %s %s", first.sqlName(), operator, second.sqlName());
         }
-        Kind common = first == Kind.UNKNOWN ? Kind.TEXT : first.widensTo(second) ? second : first;
+        Kind common = comparedAs(left, right);
         return fold(operator, List.of(widen(left, common), widen(right, common)), Type.BOOLEAN);
+    }
+
+    /** A char meets a varchar as a char, and text as text. */
+    static Kind comparedAs(Expr left, Expr right) {
+        List<Kind> kinds = operandKinds(left, right);
+        if (kinds.contains(Kind.CHAR)
+                && Stream.of(left, right)
+                        .noneMatch(side ->
+                                side.type().kind() == Kind.TEXT && side.type().precision() == Type.ANY)) {
+            return Kind.CHAR;
+        }
+        return kinds.get(0) == Kind.UNKNOWN ? Kind.TEXT : kinds.get(kinds.get(0).widensTo(kinds.get(1)) ? 1 : 0);
+    }
+
+    private static boolean hasOrder(Kind kind) {
+        return kind != Kind.JSON && kind != Kind.JSON_ARRAY;
+    }
+
+    /** As {@link #typed}, for something that rows are grouped or sorted by. */
+    static Expr sortable(Expr expr) {
+        if (!hasOrder(expr.type().kind())) {
+            throw SqlState.UNDEFINED_FUNCTION.error(
+                    "type %s has no equality and no order; cast it to jsonb", expr.type());
+        }
+        return typed(expr);
     }
 
     /** An unknown operand is taken to be like the other, and a real meets any other number as a double. */
@@ -180,10 +236,7 @@ final class Coercions {
         Optional<Definition> best = Functions.overloads(name).stream()
                 .filter(definition ->
                         takesArrays || definition.parameters().stream().noneMatch(Kind::isArray))
-                .filter(definition -> definition.parameters().size() == given.size()
-                        && IntStream.range(0, given.size())
-                                .allMatch(place -> given.get(place)
-                                        .widensTo(definition.parameters().get(place))))
+                .filter(definition -> takes(definition.parameters(), given))
                 .max(Comparator.comparingInt(
                         definition -> definition.parameters().equals(assumed)
                                 ? Integer.MAX_VALUE
@@ -203,15 +256,24 @@ final class Coercions {
                         widen(arguments.get(place), best.get().parameters().get(place)))
                 .toList();
         best.get().checkLiterals(converted);
-        Type type = best.get().resultType(converted);
-        return best.get().givesRows() ? new Expr.Call(name, converted, type) : fold(name, converted, type);
+        Collation collation = collationOf(converted);
+        Expr.Call call = Functions.under(
+                collation,
+                new Expr.Call(name, converted, best.get().resultType(converted).collated(collation)));
+        return best.get().givesRows() ? call : fold(call.function(), converted, call.type());
     }
 
     static Expr call(String name, Expr... arguments) {
         return call(name, List.of(arguments));
     }
 
-    private static int fit(List<Kind> given, List<Kind> parameters) {
+    static boolean takes(List<Kind> parameters, List<Kind> given) {
+        return parameters.size() == given.size()
+                && IntStream.range(0, given.size())
+                        .allMatch(place -> given.get(place).widensTo(parameters.get(place)));
+    }
+
+    static int fit(List<Kind> given, List<Kind> parameters) {
         return IntStream.range(0, given.size())
                 .map(place -> given.get(place) == parameters.get(place)
                         ? 100

@@ -19,7 +19,8 @@ final class ColumnNames {
 
     static String of(SqlNode node) {
         return firm(node).orElseGet(() -> switch (Syntax.formName(node)) {
-            case Forms.CAST -> Types.shortName(Syntax.operands(node).get(1));
+            case Forms.CAST, Forms.TRY_CAST ->
+                Types.shortName(Syntax.operands(node).get(1));
             case Forms.CASE -> "case";
             default -> NAMELESS;
         });
@@ -41,9 +42,19 @@ final class ColumnNames {
         List<SqlNode> operands = form.isEmpty() ? List.of() : Syntax.operands(node);
         return switch (form) {
             case "array", "array query" -> Optional.of("array");
-            case "distinct", "order", "filter", "over", "subscript", Forms.CAST -> firm(operands.get(0));
+            case "distinct",
+                    "order",
+                    "within",
+                    "filter",
+                    "ignore nulls",
+                    "respect nulls",
+                    "over",
+                    "subscript",
+                    "collate",
+                    Forms.CAST,
+                    Forms.TRY_CAST -> firm(operands.get(0));
             case Forms.CASE -> firm(operands.get(operands.size() - 1));
-            case "exists" -> Optional.of(form);
+            case "exists", "overlaps" -> Optional.of(form);
             default ->
                 Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
         };

@@ -28,8 +28,11 @@ final class Concatenation {
                 "substr", List.of(all, Coercions.call("+", List.of(length, Expr.Literal.of(1L, Type.INTEGER)))));
     }
 
-    /** A boolean is written as one letter here, unlike in a cast. */
+    /** Unlike in a cast, a boolean is written as one letter here, and a char keeps its padding. */
     static Expr text(Expr value) {
+        if (value.type().kind() == Kind.CHAR) {
+            return Coercions.call("with padding", value);
+        }
         return Coercions.cast(value, value.type().kind() == Kind.BOOLEAN ? Type.varchar(1) : Type.TEXT);
     }
 }

@@ -10,6 +10,7 @@ import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Builds boolean expressions, among them comparisons of rows and of lists. */
 final class Conditions {
@@ -27,7 +28,31 @@ final class Conditions {
         return test(Forms.IS_NULL, Coercions.typed(value));
     }
 
+    /** Whether an operator matches a text with a pattern, as {@code ~*} does and {@code ~~}, which is LIKE. */
+    static boolean isMatch(String operator) {
+        return operator.matches("!?~~?\\*?");
+    }
+
+    /** Takes two periods, each a start and an end or a length. */
+    static Expr overlaps(List<Expr> one, List<Expr> other) {
+        if (one.size() != 2 || other.size() != 2) {
+            throw SqlState.SYNTAX_ERROR.error("each side of OVERLAPS must be a row of two values");
+        }
+        return Coercions.call(
+                "overlaps",
+                Stream.of(one, other)
+                        .flatMap(period -> Stream.of(
+                                period.get(0),
+                                period.get(1).type().kind() == Kind.INTERVAL
+                                        ? Coercions.call("+", period.get(0), period.get(1))
+                                        : period.get(1)))
+                        .toList());
+    }
+
     static String opposite(String comparison) {
+        if (isMatch(comparison)) {
+            return comparison.startsWith("!") ? comparison.substring(1) : "!" + comparison;
+        }
         return requireNonNull(Map.of("=", "<>", "<>", "=", "<", ">=", "<=", ">", ">", "<=", ">=", "<")
                 .get(comparison));
     }
@@ -57,14 +82,27 @@ final class Conditions {
 
     /** Whether a value compares so with any element of an array. */
     static Expr any(Expr subject, String operator, Expr written) {
-        Expr array = Coercions.typed(written, subject.type().kind().array());
+        Expr array = Coercions.typed(
+                written,
+                isMatch(operator) ? Kind.TEXT_ARRAY : subject.type().kind().array());
         if (!array.type().kind().isArray()) {
             throw SqlState.WRONG_OBJECT_TYPE.error(
                     "ANY and ALL take an array or a subquery, not type %s", array.type());
         }
+        Type given = Coercions.typed(
+                        subject,
+                        isMatch(operator) ? Kind.TEXT : array.type().kind().element())
+                .type();
         Expr.Call sample = (Expr.Call) Coercions.compare(
-                operator, subject, new Expr.Ref(0, array.type().element()));
+                operator, new Expr.Ref(0, given), new Expr.Ref(1, array.type().element()));
         List<Type> compared = sample.argumentTypes();
+        if (isMatch(operator)) {
+            return test(
+                    Forms.ANY,
+                    Coercions.typed(subject),
+                    Coercions.widen(array, Kind.TEXT_ARRAY),
+                    new Expr.Literal(sample.function(), Type.TEXT));
+        }
         Kind kind = compared.get(0).kind().widensTo(compared.get(1).kind())
                 ? compared.get(1).kind()
                 : compared.get(0).kind();

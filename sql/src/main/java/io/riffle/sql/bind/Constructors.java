@@ -9,16 +9,32 @@ import io.riffle.core.type.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** Makes arrays and jsonb values of any number of expressions, and takes them apart. */
+/** Makes arrays and documents of any number of expressions, and takes them apart. */
 final class Constructors {
+    static final Set<String> NAMES = Set.of(
+            "concat",
+            "concat_ws",
+            "format",
+            "row_to_json",
+            "jsonb_build_array",
+            "jsonb_build_object",
+            "jsonb_extract_path",
+            "jsonb_extract_path_text",
+            "json_build_array",
+            "json_build_object",
+            "json_extract_path",
+            "json_extract_path_text");
+
     private Constructors() {}
 
     /** The call of a function that takes any number of arguments of any type, if the name is of one. */
     static Optional<Expr> call(String name, List<Expr> arguments) {
+        Kind document = name.startsWith("jsonb") ? Kind.JSONB : Kind.JSON;
         return Optional.ofNullable(
-                switch (arguments.isEmpty() && !name.startsWith("jsonb_build") ? "" : name) {
+                switch (arguments.isEmpty() && !name.contains("_build_") ? "" : name) {
                     case "concat" -> Concatenation.of(arguments);
                     case "concat_ws" ->
                         arguments.size() < 2
@@ -34,11 +50,12 @@ final class Constructors {
                                                 .map(Concatenation::text)
                                                 .toList(),
                                         Type.TEXT));
-                    case "jsonb_build_array" ->
-                        json(array(arguments.stream().map(Constructors::json).toList(), Type.JSONB));
-                    case "jsonb_build_object" -> object(arguments);
-                    case "jsonb_extract_path" -> part("#>", arguments);
-                    case "jsonb_extract_path_text" -> part("#>>", arguments);
+                    case "row_to_json" -> arguments.size() == 1 ? arguments.get(0) : null;
+                    case "jsonb_build_array", "json_build_array" ->
+                        list(document, documents(document, arguments), ", ");
+                    case "jsonb_build_object", "json_build_object" -> object(document, arguments);
+                    case "jsonb_extract_path", "json_extract_path" -> part("#>", document, arguments);
+                    case "jsonb_extract_path_text", "json_extract_path_text" -> part("#>>", document, arguments);
                     default -> null;
                 });
     }
@@ -55,11 +72,34 @@ final class Constructors {
         return Coercions.fold(
                 Forms.ARRAY,
                 elements.stream().map(each -> Coercions.cast(each, element)).toList(),
-                element.array());
+                element.array().collated(Coercions.collationOf(elements)));
+    }
+
+    private static Expr documents(Kind kind, List<Expr> values) {
+        return array(values.stream().map(value -> document(kind, value)).toList(), Type.of(kind));
+    }
+
+    /** An array as a document. In json, some text stands between its elements. */
+    static Expr list(Kind kind, Expr array, String separator) {
+        return kind == Kind.JSONB
+                ? document(kind, array)
+                : Coercions.call("json of elements", array, new Expr.Literal(separator, Type.TEXT));
+    }
+
+    /** In json, some text stands after each key, and some between the pairs. */
+    static Expr object(Kind kind, List<Expr> keys, List<Expr> values, String colon, String comma) {
+        return kind == Kind.JSONB
+                ? Coercions.call("object of pairs", array(keys, Type.TEXT), documents(kind, values))
+                : Coercions.call(
+                        "json of pairs",
+                        array(keys, Type.TEXT),
+                        documents(kind, values),
+                        new Expr.Literal(colon, Type.TEXT),
+                        new Expr.Literal(comma, Type.TEXT));
     }
 
     /** Takes keys and values in turn. */
-    static Expr object(List<Expr> arguments) {
+    static Expr object(Kind kind, List<Expr> arguments) {
         if (arguments.size() % 2 != 0) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("argument list must have even number of elements");
         }
@@ -67,31 +107,31 @@ final class Constructors {
         List<Expr> values = new ArrayList<>();
         for (int place = 0; place < arguments.size(); place += 2) {
             keys.add(key(arguments.get(place)));
-            values.add(json(arguments.get(place + 1)));
+            values.add(arguments.get(place + 1));
         }
-        return Coercions.call("object of pairs", array(keys, Type.TEXT), array(values, Type.JSONB));
+        return object(kind, keys, values, " : ", ", ");
     }
 
     /** A key is the text of its value in JSON, but a float keeps its exponent. */
     private static Expr key(Expr key) {
         Kind kind = key.type().kind();
-        if (kind.isArray() || kind == Kind.JSONB) {
+        if (kind.isArray() || kind.isDocument()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("the key of an object must be a scalar, not %s", key.type());
         }
         return kind == Kind.REAL || kind == Kind.DOUBLE
                 ? Coercions.cast(key, Type.TEXT)
-                : Coercions.call("#>>", json(key), array(List.of(), Type.TEXT));
+                : Coercions.call("#>>", document(Kind.JSONB, key), array(List.of(), Type.TEXT));
     }
 
-    static Expr json(Expr value) {
-        return Coercions.call("to_jsonb", Coercions.typed(value));
+    static Expr document(Kind kind, Expr value) {
+        return value.type().kind() == kind ? value : Coercions.call("to_" + kind.sqlName(), Coercions.typed(value));
     }
 
     /** Takes the whole, and then an index or the two bounds of a slice. */
     static Expr subscript(List<Expr> operands) {
         Expr whole = operands.get(0);
         if (whole.type().kind() == Kind.JSONB && operands.size() == 2) {
-            return part("#>", operands);
+            return part("#>", Kind.JSONB, operands);
         }
         if (!whole.type().kind().isArray()) {
             throw SqlState.DATATYPE_MISMATCH.error("cannot subscript type %s", whole.type());
@@ -103,10 +143,16 @@ final class Constructors {
                         .toList());
     }
 
-    private static Expr part(String operator, List<Expr> wholeAndPath) {
+    private static Expr part(String operator, Kind kind, List<Expr> wholeAndPath) {
+        if (!wholeAndPath.get(0).type().kind().widensTo(kind)) {
+            throw Coercions.undefined(
+                    kind.sqlName() + "_extract_path",
+                    List.of(wholeAndPath.get(0).type().kind()),
+                    false);
+        }
         return Coercions.call(
                 operator,
-                Coercions.typed(wholeAndPath.get(0), Kind.JSONB),
+                Coercions.typed(wholeAndPath.get(0), kind),
                 array(wholeAndPath.subList(1, wholeAndPath.size()), Type.TEXT));
     }
 }

@@ -13,12 +13,12 @@ import io.riffle.sql.logical.TimeCondition;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlIdentifier;
@@ -74,14 +74,41 @@ final class ExprBinder {
     private boolean isInFilter;
 
     ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
+        this(binding, scope, setFunctions, new Subqueries(binding, scope));
+    }
+
+    private ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions, Subqueries subqueries) {
         this.binding = binding;
         this.scope = scope;
         this.setFunctions = setFunctions;
-        this.subqueries = new Subqueries(binding, scope);
+        this.subqueries = subqueries;
     }
 
     ExprBinder(Binding binding, Scope scope, String clause) {
         this(binding, scope, SetFunctions.forbiddenIn(clause));
+    }
+
+    /** For the body of a function that becomes a part of this clause. It may have no subquery of its own. */
+    ExprBinder within(Scope body) {
+        ExprBinder inner = new ExprBinder(binding, body, SetFunctions.forbiddenIn("a function"), subqueries);
+        inner.isInFilter = isInFilter;
+        return inner;
+    }
+
+    Binding binding() {
+        return binding;
+    }
+
+    WholeRows wholeRows() {
+        return new WholeRows(this, scope);
+    }
+
+    Expr withoutSubqueries(SqlNode node) {
+        Expr bound = bind(node);
+        if (!subqueries.isEmpty()) {
+            throw PlacedException.unsupported(node, "a subquery here");
+        }
+        return bound;
     }
 
     Subqueries subqueries() {
@@ -111,7 +138,7 @@ final class ExprBinder {
         });
     }
 
-    private Expr now() {
+    Expr now() {
         if (binding.isView() && !isInFilter) {
             throw TimeCondition.refuse("it may only be compared with columns, in WHERE, ON or HAVING");
         }
@@ -120,7 +147,7 @@ final class ExprBinder {
 
     /** The values of a row, or the one value of anything else. */
     List<Expr> row(SqlNode node) {
-        return Syntax.formName(node).equals("row") ? all(Syntax.operands(node)) : List.of(bind(node));
+        return wholeRows().values(node);
     }
 
     Expr bind(SqlNode node) {
@@ -152,22 +179,50 @@ final class ExprBinder {
     private Expr name(SqlIdentifier identifier) {
         if (identifier.isStar()) {
             throw identifier.names.size() > 1
-                    ? PlacedException.unsupported(identifier, "a row as a value")
+                    ? rowAsValue(identifier)
                     : Syntax.unexpected("*", identifier.getParserPosition());
         }
         String name = identifier.toString();
         if (PARAMETER.matcher(name).matches() && !identifier.isComponentQuoted(0)) {
-            return binding.parameter(name);
+            return scope.arguments().containsKey(name) ? scope.arguments().get(name) : binding.parameter(name);
         }
         Optional<Expr.Ref> column = scope.find(identifier);
         column.ifPresent(binding.namedColumns()::add);
-        Optional<Expr> found = column.map(Expr.class::cast).or(() -> Optional.ofNullable(aliases.get(name)));
+        Optional<Expr> found = column.map(Expr.class::cast)
+                .or(() -> Optional.ofNullable(
+                        aliases.getOrDefault(name, scope.arguments().get(name))));
         return found.orElseGet(() -> switch (name) {
             case "current_timestamp" -> now();
             case "localtimestamp" -> Coercions.cast(now(), Type.of(Kind.TIMESTAMP));
             case "current_date" -> Coercions.cast(now(), Type.of(Kind.DATE));
-            default -> throw SqlState.UNDEFINED_COLUMN.error("column \"%s\" does not exist", name);
+            case "current_time",
+                    "localtime",
+                    "current_user",
+                    "current_role",
+                    "session_user",
+                    "user",
+                    "current_schema",
+                    "current_catalog" -> throw PlacedException.unsupported(identifier, name);
+            default ->
+                throw scope.table(name).isEmpty()
+                        ? SqlState.UNDEFINED_COLUMN.error(
+                                "column \"%s\" does not exist%s", name, scope.hint(identifier))
+                        : rowAsValue(identifier);
         });
+    }
+
+    /** Whether a name is that of a column, or of something else that stands for one value. */
+    boolean isValue(SqlIdentifier name) {
+        return scope.find(name).isPresent()
+                || aliases.containsKey(name.toString())
+                || scope.arguments().containsKey(name.toString());
+    }
+
+    private static PlacedException rowAsValue(SqlNode row) {
+        return PlacedException.at(
+                row,
+                SqlState.FEATURE_NOT_SUPPORTED,
+                "a row as a value is not supported here; to_jsonb makes a document of it");
     }
 
     private Expr form(SqlNode node) {
@@ -216,12 +271,16 @@ final class ExprBinder {
             case "array query" -> subqueries.array(operands.get(0));
             case "subscript" -> Constructors.subscript(all(operands));
             case Forms.CAST -> cast(operands.get(0), Types.of(operands.get(1)));
+            case Forms.TRY_CAST -> Coercions.tryCast(bind(operands.get(0)), Types.of(operands.get(1)));
+            case "collate" -> Coercions.collate(bind(operands.get(0)), Types.collation(operands.get(1)));
+            case "overlaps" -> Conditions.overlaps(row(operands.get(0)), row(operands.get(1)));
             case Forms.CASE -> conditional(operands);
-            case "distinct", "order", "filter" -> setFunctions.aggregate(node);
+            case "distinct", "order", "within", "filter", "ignore nulls", "respect nulls" ->
+                setFunctions.aggregate(node);
             case "over" -> setFunctions.window(node);
-            default ->
-                throw PlacedException.unsupported(
-                        node, name.equals("row") ? "a row as a value" : node.getKind() + " here");
+            case "row" -> throw rowAsValue(node);
+            case "named" -> throw PlacedException.unsupported(node, "a named argument here");
+            default -> throw PlacedException.unsupported(node, node.getKind() + " here");
         };
     }
 
@@ -235,7 +294,7 @@ final class ExprBinder {
     private Expr cast(SqlNode value, Type type) {
         return Syntax.formName(value).equals(Forms.ARRAY) && type.kind().isArray()
                 ? Constructors.array(all(Syntax.operands(value)), type.element())
-                : Coercions.cast(bind(value), type);
+                : Coercions.cast(type.kind().isText() ? wholeRows().as(WholeRows.Use.TEXT, value) : bind(value), type);
     }
 
     private static Expr between(List<Expr> operands, boolean symmetric) {
@@ -261,7 +320,10 @@ final class ExprBinder {
             reached.add(Conditions.not(Conditions.test(Forms.IS_TRUE, condition)));
         }
         results.add(bindIf(reached, operands.get(operands.size() - 1)));
+        // Where the types leave a choice, that of ELSE decides.
+        Collections.rotate(results, 1);
         List<Expr> arguments = new ArrayList<>(Coercions.unify(results, "CASE"));
+        Collections.rotate(arguments, -1);
         Type type = arguments.get(0).type();
         for (int branch = 0; branch < conditions.size(); branch++) {
             arguments.add(2 * branch, conditions.get(branch));
@@ -302,20 +364,12 @@ final class ExprBinder {
         if (WindowCalls.NAMES.contains(name)) {
             throw SqlState.WRONG_OBJECT_TYPE.error("window function %s requires an OVER clause", name);
         }
-        List<Expr> arguments =
-                name.equals(Forms.COALESCE) ? alternatives(Syntax.operands(node)) : all(Syntax.operands(node));
-
-        if (name.matches("now|transaction_timestamp|statement_timestamp") && arguments.isEmpty()) {
-            return now();
-        }
-        if (Set.of(Forms.COALESCE, Forms.GREATEST, Forms.LEAST).contains(name) && !arguments.isEmpty()) {
-            List<Expr> unified = Coercions.unify(arguments, name.toUpperCase(Locale.ROOT));
-            return Coercions.fold(name, unified, unified.get(0).type());
-        }
-        if (name.equals("nullif") && arguments.size() == 2) {
-            return nullIf(arguments.get(0), arguments.get(1));
-        }
-        Expr call = Constructors.call(name, arguments).orElseGet(() -> Coercions.call(name, arguments));
+        FunctionCalls functions = new FunctionCalls(this);
+        Expr call = functions.bind(
+                name,
+                name.equals(Forms.COALESCE)
+                        ? new Arguments(alternatives(Syntax.operands(node)), Map.of())
+                        : functions.arguments(node));
         if (givesRows(call) && subqueries.isGuarded()) {
             throw Expansions.forbiddenIn("CASE or COALESCE");
         }
@@ -325,24 +379,5 @@ final class ExprBinder {
     static boolean givesRows(Expr expr) {
         return expr instanceof Expr.Call call
                 && Functions.find(call).filter(Definition::givesRows).isPresent();
-    }
-
-    /** The result has the type in which {@code =} takes its left operand, and within a family that is its own. */
-    private static Expr nullIf(Expr first, Expr second) {
-        Expr equal = Coercions.compare(Forms.EQUALS, first, second);
-        Kind left = first.type().kind();
-        Kind right = second.type().kind();
-        boolean keepsType =
-                left.isFloat() || (left.isInteger() && right.isInteger()) || left == Kind.DATE || left.isTimestamp();
-        Kind kind = keepsType
-                ? left
-                : left.isNumber() && right.isFloat()
-                        ? Kind.DOUBLE
-                        : Coercions.unify(List.of(first, second), "NULLIF")
-                                .get(0)
-                                .type()
-                                .kind();
-        Expr value = Coercions.widen(first, kind);
-        return Coercions.fold(Forms.CASE, List.of(equal, new Expr.Literal(null, value.type()), value), value.type());
     }
 }

@@ -92,8 +92,12 @@ public final class FromBinder {
     private Bound item(SqlNode node, List<Scope.Name> before) {
         if (node instanceof SqlJoin join) {
             Bound left = item(join.getLeft(), before);
+            Bound right = item(join.getRight(), Columns.concat(before, left.names()));
             return new JoinBinder(binding, outer)
-                    .bind(join, left, item(join.getRight(), Columns.concat(before, left.names())));
+                    .bind(
+                            join,
+                            join.getJoinType().generatesNullsOnLeft() ? WholeRows.marked(left, binding) : left,
+                            join.getJoinType().generatesNullsOnRight() ? WholeRows.marked(right, binding) : right);
         }
         if (node instanceof SqlIdentifier name) {
             return named(name);

@@ -83,6 +83,11 @@ final class Grouping {
         }
     }
 
+    /** Lets the later clauses find the functions that GROUP BY calls. */
+    void shareCallsWith(Subqueries later) {
+        later.share(binder.subqueries()).forEach(column -> inputIds.add(column.column()));
+    }
+
     private List<Set<Expr>> setsOf(SqlNode element, BiFunction<SqlNode, ExprBinder, Expr> resolve) {
         if (element.getKind() == SqlKind.GROUPING_SETS) {
             return Syntax.operands(element).stream()
@@ -110,7 +115,7 @@ final class Grouping {
                 ? list
                 : Syntax.formName(element).equals("row") ? Syntax.operands(element) : List.of(element);
         return List.of(new LinkedHashSet<>(nodes.stream()
-                .map(node -> Coercions.typed(resolve.apply(node, binder)))
+                .map(node -> PlacedException.placing(node, () -> Coercions.sortable(resolve.apply(node, binder))))
                 .toList()));
     }
 

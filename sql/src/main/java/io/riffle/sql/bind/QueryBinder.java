@@ -41,6 +41,7 @@ public final class QueryBinder {
     }
 
     public static Query bind(Binding binding, SqlNode query) {
+        binding.begin(query);
         return bind(binding, query, Scope.EMPTY);
     }
 

@@ -88,6 +88,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         SqlNodeList groupBy = select.getGroup();
         if (groupBy != null) {
             grouping.groupBy(groupBy, this::groupKey);
+            grouping.shareCallsWith(binder.subqueries());
         }
         List<Written> having = condition(select.getHaving(), node -> binder.filter(node, "HAVING"));
         if (!windows.isEmpty()) {
@@ -118,6 +119,9 @@ final class SelectBinder implements ExprBinder.SetFunctions {
         Sequenced rows = PlacedException.placing(
                 select, () -> rows(new Sequenced(rel, from.sequence()), grouped, having, qualify, later));
         List<Expr> shown = finish(values);
+        Stream.of(sortValues, distinctOn, distinct.isPresent() && distinctOn.isEmpty() ? values : List.<Written>of())
+                .flatMap(List::stream)
+                .forEach(written -> PlacedException.placing(written.node(), () -> Coercions.sortable(written.expr())));
         List<Expr> sorted = typed(finish(sortValues));
         List<Expr> keys = typed(finish(distinctOn));
         List<Direction> directions = ordering.directions();

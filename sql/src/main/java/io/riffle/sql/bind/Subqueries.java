@@ -15,9 +15,13 @@ import io.riffle.sql.logical.Rel.JoinKind;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.sql.SqlKind;
@@ -34,6 +38,10 @@ final class Subqueries {
      */
     private record Pending(JoinKind kind, Rel rel, List<Ref> inputs, List<Expr> operands, List<Expr> guards) {}
 
+    private record Call(String function, List<Expr> arguments) {}
+
+    private final Map<Call, Ref> called = new HashMap<>();
+    private final Map<Call, Ref> ofKeys = new HashMap<>();
     private final Binding binding;
     private final Columns columns;
     private final Scope scope;
@@ -225,6 +233,39 @@ final class Subqueries {
                 Expr.test(">", count.result(), Expr.Literal.of(1L, Type.BIGINT)),
                 failure,
                 only.result());
+    }
+
+    /**
+     * The value of a function whose body is a query of at most one row. That reads the arguments that are no literals
+     * through columns of its own.
+     */
+    Expr valueOf(String function, List<Expr> arguments, Function<List<Expr>, Query> body) {
+        Call call = new Call(function, arguments);
+        Ref known = ofKeys.get(call);
+        if (known != null) {
+            return known;
+        }
+        List<Expr> operands = arguments.stream()
+                .filter(argument -> !(argument instanceof Expr.Literal))
+                .distinct()
+                .toList();
+        List<Ref> inputs = columns.fresh(operands);
+        Query query = body.apply(arguments.stream()
+                .map(argument -> operands.contains(argument) ? inputs.get(operands.indexOf(argument)) : argument)
+                .toList());
+        add(JoinKind.LEFT, query.rel().keep(query.shown()), inputs, operands);
+        called.put(call, onlyColumn(query));
+        return onlyColumn(query);
+    }
+
+    /** From now on, a call that GROUP BY has made too stands for the value that it has there. Returns the columns of those. */
+    Collection<Ref> share(Subqueries ofGroupBy) {
+        ofKeys.putAll(ofGroupBy.called);
+        return ofKeys.values();
+    }
+
+    boolean isEmpty() {
+        return pending.isEmpty();
     }
 
     private static boolean alwaysHasRow(Rel rel) {

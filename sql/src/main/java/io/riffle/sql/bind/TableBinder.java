@@ -11,6 +11,7 @@ import io.riffle.core.type.TextForm;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Spelling;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
@@ -298,7 +299,12 @@ public final class TableBinder {
         for (SqlNode node : names) {
             String name = String.join(".", ((SqlIdentifier) node).names);
             if (!known.contains(name)) {
-                throw PlacedException.at(node, SqlState.UNDEFINED_COLUMN, "column \"%s\" does not exist", name);
+                throw PlacedException.at(
+                        node,
+                        SqlState.UNDEFINED_COLUMN,
+                        "column \"%s\" does not exist%s",
+                        name,
+                        Spelling.hint(name, known));
             }
             if (places.contains(known.indexOf(name))) {
                 throw PlacedException.at(

@@ -11,6 +11,8 @@ import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.bind.FromBinder.Bound;
+import io.riffle.sql.logical.Decorrelator;
+import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
@@ -47,22 +50,46 @@ record TableFunctions(Binding binding, Scope scope) {
                 node,
                 () -> name.matches("tumble|hop") && !numbered
                         ? windows(name, Syntax.operands(call), table)
-                        : rows(call, alias, numbered));
+                        : rows(call, Syntax.operands(node).stream().skip(1).toList(), alias, numbered));
     }
 
-    private Bound rows(SqlNode node, Optional<String> alias, boolean numbered) {
-        String name = Syntax.functionName(node);
+    /** Takes the names and types, in turn, that AS declares. */
+    private Bound rows(SqlNode node, List<SqlNode> declared, Optional<String> alias, boolean numbered) {
+        String name = Syntax.functionName(node).isEmpty() ? Syntax.formName(node) : Syntax.functionName(node);
         ExprBinder binder = new ExprBinder(binding, scope, "functions in FROM");
-        List<Expr> arguments = Syntax.operands(node).stream().map(binder::bind).toList();
-        List<Expr> bound = name.equals("unnest") && arguments.size() > 1
-                ? arguments.stream().map(array -> Coercions.call(name, array)).toList()
-                : List.of(Coercions.call(name.isEmpty() ? Syntax.formName(node) : name, arguments));
+        FunctionCalls functions = new FunctionCalls(binder);
+        Arguments arguments = functions.arguments(node);
+        if (declared.isEmpty() == name.matches("jsonb?_to_record(set)?")) {
+            throw SqlState.SYNTAX_ERROR.error(
+                    declared.isEmpty()
+                            ? "%s needs its columns and their types, as in AS t (a int)"
+                            : "%s has its own columns, which take no types",
+                    name);
+        }
+        Optional<Query> own = FunctionCalls.isBuiltIn(name) ? Optional.empty() : functions.rows(name, arguments);
+        if (own.isPresent()) {
+            return ofFunction(own.get(), binder, name, alias, numbered);
+        }
+        List<Field> fields = IntStream.range(0, declared.size() / 2)
+                .mapToObj(place -> new Field(
+                        ((SqlIdentifier) declared.get(2 * place)).getSimple(), Types.of(declared.get(2 * place + 1))))
+                .collect(Collectors.toCollection(ArrayList::new));
+        List<Expr> bound = !declared.isEmpty()
+                ? fields.stream()
+                        .map(field -> recordColumn(name, arguments, field))
+                        .toList()
+                : name.equals("unnest") && arguments.placed().size() > 1
+                        ? arguments.ofBuiltIn(name).stream()
+                                .map(array -> Coercions.call(name, array))
+                                .toList()
+                        : List.of(functions.bind(name, arguments));
         if (!bound.stream().allMatch(ExprBinder::givesRows)) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("a function in FROM that gives one value is not supported");
         }
         List<Expr.Call> calls = bound.stream().map(Expr.Call.class::cast).toList();
-        List<Field> fields = new ArrayList<>();
-        calls.forEach(call -> fields.addAll(Expander.columns(call)));
+        if (declared.isEmpty()) {
+            calls.forEach(call -> fields.addAll(Expander.columns(call)));
+        }
         if (fields.size() == 1 && fields.get(0).name().equals(name)) {
             fields.set(0, new Field(alias.orElse(name), fields.get(0).type()));
         }
@@ -84,12 +111,53 @@ record TableFunctions(Binding binding, Scope scope) {
                 Sequence.numberedBy(outputs.get(outputs.size() - 1)));
     }
 
+    /** The columns of a record are each a function of its own, and those advance side by side. */
+    private static Expr recordColumn(String function, Arguments arguments, Field column) {
+        Kind kind = function.startsWith("jsonb") ? Kind.JSONB : Kind.JSON;
+        List<Expr> given = arguments.ofBuiltIn(function);
+        if (given.size() != 1 || !given.get(0).type().kind().widensTo(kind)) {
+            throw arguments.undefined(function, "");
+        }
+        return Coercions.call(
+                "column of record",
+                Coercions.widen(given.get(0), kind),
+                Expr.Literal.of(function.endsWith("set"), Type.BOOLEAN),
+                new Expr.Literal(column.name(), Type.TEXT),
+                new Expr.Literal(null, column.type()));
+    }
+
+    /** The body of a function of CREATE FUNCTION is a LATERAL subquery. */
+    private Bound ofFunction(Query body, ExprBinder binder, String name, Optional<String> alias, boolean numbered) {
+        if (numbered) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                    "WITH ORDINALITY is not supported on a function of CREATE FUNCTION");
+        }
+        Rel operands = binder.subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity());
+        return new Bound(
+                operands.equals(Rel.Rows.UNIT)
+                        ? body.needed()
+                        : Decorrelator.join(
+                                binding.columns(), Rel.JoinKind.INNER, operands, operands, body.needed(), Expr.TRUE),
+                IntStream.range(0, body.names().size())
+                        .mapToObj(place -> new Scope.Name(
+                                name,
+                                body.names().equals(List.of(name))
+                                        ? alias.orElse(name)
+                                        : body.names().get(place),
+                                body.shown().get(place),
+                                false,
+                                List.of()))
+                        .toList(),
+                body.sequence());
+    }
+
     /** {@code tumble(table, time, size [, offset])} and {@code hop(table, time, slide, size [, offset])}. */
     private Bound windows(String name, List<SqlNode> arguments, Function<SqlNode, Bound> table) {
         int lengths = name.equals("hop") ? 2 : 1;
         if (arguments.size() < 2 + lengths
                 || arguments.size() > 3 + lengths
                 || !(arguments.get(0) instanceof SqlIdentifier
+                        || arguments.get(0).getKind() == SqlKind.AS
                         || arguments.get(0).isA(SqlKind.QUERY))) {
             throw SqlState.UNDEFINED_FUNCTION.error(
                     "%s takes a table, its time, %sthe size of a window, and optionally an offset",

@@ -14,6 +14,7 @@ import io.riffle.core.type.Values;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -32,28 +33,77 @@ record WindowFrame(WindowFrame.Edge start, WindowFrame.Edge end) {
     static final WindowFrame WHOLE = new WindowFrame(UNBOUNDED, UNBOUNDED);
 
     /** As {@link Frame.Edge}, with the sort value at the edge as an expression. */
-    record Edge(Frame.Unit unit, long rows, @Nullable Expr value) {
+    record Edge(
+            Frame.Unit unit,
+            long rows,
+            @Nullable Expr value,
+            @Nullable Edge limit) {
+        Edge(Frame.Unit unit, long rows, @Nullable Expr value) {
+            this(unit, rows, value, null);
+        }
+
         static Edge rows(long offset) {
-            return new Edge(Frame.Unit.ROWS, Math.max(-MAX_OFFSET, Math.min(MAX_OFFSET, offset)), null);
+            return counting(Frame.Unit.ROWS, offset);
+        }
+
+        static Edge counting(Frame.Unit unit, long offset) {
+            return new Edge(unit, Math.max(-MAX_OFFSET, Math.min(MAX_OFFSET, offset)), null);
+        }
+
+        Edge within(Edge other) {
+            return equals(UNBOUNDED) ? other : new Edge(unit, rows, value, other);
+        }
+
+        /** Whether it is sure to lie at or beyond the current row, or with a unit of groups at or beyond its peers. */
+        private boolean reaches(Frame.Unit current, int sign) {
+            boolean isCounted = unit == Frame.Unit.ROWS
+                    || (current == Frame.Unit.GROUPS && (unit == Frame.Unit.GROUPS || unit == Frame.Unit.PEERS));
+            return isCounted && sign * rows >= 0;
         }
 
         Rel.Edge on(Function<Expr, Ref> column) {
-            return new Rel.Edge(unit, rows, value == null ? null : column.apply(value));
+            return new Rel.Edge(
+                    unit, rows, value == null ? null : column.apply(value), limit == null ? null : limit.on(column));
         }
     }
 
-    static WindowFrame bind(SqlNode frame, List<AggregateCall.Sorted> order, ExprBinder binder) {
-        List<SqlNode> bounds = Syntax.operands(frame);
+    /** The frame, or the parts that EXCLUDE leaves of it, in their order. */
+    static List<WindowFrame> bind(SqlNode frame, List<AggregateCall.Sorted> order, ExprBinder binder) {
+        List<SqlNode> bounds = Syntax.operands(frame).subList(0, 2);
+        String unit = Syntax.formName(frame);
+        if (unit.equals("groups") && order.isEmpty()) {
+            throw PlacedException.at(frame, SqlState.WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause");
+        }
         int first = position(bounds.get(0));
         int last = position(bounds.get(1));
         if (first > last || first == 2 || last == -2) {
             throw PlacedException.at(frame, SqlState.WINDOWING_ERROR, "a frame cannot end before it starts");
         }
         List<Edge> edges = bounds.stream()
-                .map(bound -> PlacedException.placing(
-                        bound, () -> edge(bound, Syntax.formName(frame).equals("rows"), order, binder)))
+                .map(bound -> PlacedException.placing(bound, () -> edge(bound, unit, order, binder)))
                 .toList();
-        return new WindowFrame(edges.get(0), edges.get(1));
+        WindowFrame whole = new WindowFrame(edges.get(0), edges.get(1));
+        return switch (Syntax.formName(Syntax.operands(frame).get(2))) {
+            case "current row" -> whole.around(Frame.Unit.ROWS, List.of());
+            case "group" -> whole.around(Frame.Unit.GROUPS, List.of());
+            case "ties" ->
+                whole.around(
+                        Frame.Unit.GROUPS,
+                        List.of(new WindowFrame(whole.start.within(Edge.rows(0)), whole.end.within(Edge.rows(0)))));
+            default -> List.of(whole);
+        };
+    }
+
+    /** What lies before the current row or group, something in its place, and what lies after it. There is always a part, if an empty one. */
+    private List<WindowFrame> around(Frame.Unit current, List<WindowFrame> kept) {
+        List<WindowFrame> parts = new ArrayList<>(kept);
+        if (!end.reaches(current, -1)) {
+            parts.add(new WindowFrame(start.within(Edge.counting(current, 1)), end));
+        }
+        if (!start.reaches(current, 1) || parts.isEmpty()) {
+            parts.add(0, new WindowFrame(start, end.within(Edge.counting(current, -1))));
+        }
+        return parts;
     }
 
     /** From -2 for UNBOUNDED PRECEDING to 2 for UNBOUNDED FOLLOWING. */
@@ -62,14 +112,17 @@ record WindowFrame(WindowFrame.Edge start, WindowFrame.Edge end) {
         return Syntax.operands(bound).isEmpty() ? 2 * sign : sign;
     }
 
-    private static Edge edge(SqlNode bound, boolean inRows, List<AggregateCall.Sorted> order, ExprBinder binder) {
+    private static Edge edge(SqlNode bound, String unit, List<AggregateCall.Sorted> order, ExprBinder binder) {
+        boolean inRows = unit.equals("rows");
         int position = position(bound);
         if (Math.abs(position) != 1) {
             return position != 0 ? UNBOUNDED : inRows ? Edge.rows(0) : PEERS;
         }
         Expr offset = binder.bind(Syntax.operands(bound).get(0));
-        if (inRows) {
-            return Edge.rows(position * (Long) size(Coercions.assign(offset, new Field("offset", Type.BIGINT)), 0L));
+        if (!unit.equals("range")) {
+            return Edge.counting(
+                    inRows ? Frame.Unit.ROWS : Frame.Unit.GROUPS,
+                    position * (Long) size(Coercions.assign(offset, new Field("offset", Type.BIGINT)), 0L));
         }
         if (order.size() != 1) {
             throw SqlState.WINDOWING_ERROR.error("RANGE with an offset requires exactly one ORDER BY column");

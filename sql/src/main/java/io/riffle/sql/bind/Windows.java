@@ -46,11 +46,11 @@ final class Windows {
     Expr bind(SqlNode over, ExprBinder binder) {
         Framed framed = window(Syntax.operands(over).get(1), declared, binder);
         Window window = framed.window();
-        WindowFrame frame = framed.frame()
+        List<WindowFrame> parts = framed.frame()
                 .map(node -> WindowFrame.bind(node, window.order(), binder))
-                .orElse(WindowFrame.DEFAULT);
+                .orElse(List.of(WindowFrame.DEFAULT));
         Expr value = new WindowCalls(
-                        frame,
+                        parts,
                         call -> calls.computeIfAbsent(window, added -> new LinkedHashMap<>())
                                 .computeIfAbsent(call, added -> columns.fresh(call.resultType())))
                 .bind(Syntax.operands(over).get(0), binder);
@@ -76,7 +76,7 @@ final class Windows {
         }
         SqlWindow written = (SqlWindow) node;
         List<Expr> partition = written.getPartitionList().stream()
-                .map(each -> Coercions.typed(binder.bind(each)))
+                .map(each -> Coercions.sortable(binder.bind(each)))
                 .toList();
         List<AggregateCall.Sorted> order = AggregateCall.Sorted.bind(written.getOrderList(), binder);
         SqlIdentifier baseName = written.getRefName();

@@ -37,10 +37,14 @@ public final class ColumnPruning {
         if (rel instanceof Rel.Project project) {
             List<Expr> values = pick(project.values(), kept);
             return new Rel.Project(
-                    prune(project.input(), with(Set.of(), values)), pick(project.columns(), kept), values);
+                    prune(project.input(), with(keyIfFailing(project.input(), values), values)),
+                    pick(project.columns(), kept),
+                    values);
         }
         if (rel instanceof Rel.Filter filter) {
-            return new Rel.Filter(prune(filter.input(), with(needed, List.of(filter.condition()))), filter.condition());
+            Set<Integer> read = with(needed, filter.expressions());
+            read.addAll(keyIfFailing(filter.input(), filter.expressions()));
+            return new Rel.Filter(prune(filter.input(), read), filter.condition());
         }
         if (rel instanceof Rel.Join join) {
             Set<Integer> both = with(needed, List.of(join.condition()));
@@ -72,6 +76,22 @@ public final class ColumnPruning {
             return new Rel.Repeat(prune(repeat.input(), with(needed, List.of(repeat.times()))), repeat.times());
         }
         return rel instanceof Rel.Window window ? pruneWindow(window, needed) : pruneTop((Rel.Top) rel, needed);
+    }
+
+    /** An error says which row has failed, and a table's key says that best. It costs nothing where nothing is stored in between. */
+    private static Set<Integer> keyIfFailing(Rel input, List<Expr> expressions) {
+        if (input instanceof Rel.Filter filter) {
+            return keyIfFailing(filter.input(), expressions);
+        }
+        if (!(input instanceof Rel.Scan scan) || expressions.stream().noneMatch(Failures::isPossibleIn)) {
+            return Set.of();
+        }
+        return Columns.ids(pick(
+                scan.columns(),
+                scan.table().key().stream()
+                        .map(scan.places()::indexOf)
+                        .filter(place -> place >= 0)
+                        .toList()));
     }
 
     private static Rel pruneWindow(Rel.Window window, Set<Integer> needed) {

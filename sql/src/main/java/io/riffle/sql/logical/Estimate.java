@@ -1,7 +1,7 @@
 package io.riffle.sql.logical;
 
-import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+
 /**
  * What is known or guessed of a relation's size, by which joins are ordered.
  *
@@ -47,7 +48,8 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
         if (Columns.isSingleRow(rel)) {
             return new Estimate(1, 1, Optional.empty());
         }
-        List<Estimate> inputs = rel.inputs().stream().map(input -> of(input, stores)).toList();
+        List<Estimate> inputs =
+                rel.inputs().stream().map(input -> of(input, stores)).toList();
         Estimate first = inputs.get(0);
         if (rel instanceof Rel.Filter filter) {
             return first.where(filter.condition().conjuncts());
@@ -61,7 +63,10 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
         if (rel instanceof Rel.Top top && top.bounds().last() < Long.MAX_VALUE) {
             return top.keys().isEmpty()
                     ? new Estimate(Math.max(1, top.bounds().last()), 1, first.key)
-                    : new Estimate(first.whole, first.share, Columns.isOneRow(top.bounds()) ? Optional.of(top.keys()) : first.key);
+                    : new Estimate(
+                            first.whole,
+                            first.share,
+                            Columns.isOneRow(top.bounds()) ? Optional.of(top.keys()) : first.key);
         }
         if (rel instanceof Rel.Join join && (join.kind() == Rel.JoinKind.SEMI || join.kind() == Rel.JoinKind.ANTI)) {
             return new Estimate(first.whole, first.share * OTHER_SHARE, first.key);
@@ -75,14 +80,16 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
     private static Estimate ofScan(Rel.Scan scan, Stores stores) {
         Table table = scan.table();
         Optional<List<Ref>> key = Optional.of(columnsAt(scan, table.key()))
-                .filter(columns -> !columns.isEmpty() && columns.size() == table.key().size());
+                .filter(columns ->
+                        !columns.isEmpty() && columns.size() == table.key().size());
         if (table.envelope() != Table.Envelope.STORED) {
             return new Estimate(UNKNOWN, 1, key);
         }
         Stored stored = stores.of(table);
         List<String> labels = table.fields().stream().map(Field::name).toList();
         List<List<Ref>> arrangements = stores.arrangementsOf(stored).stream()
-                .map(each -> columnsAt(scan, each.keyLabels().stream().map(labels::indexOf).toList()))
+                .map(each -> columnsAt(
+                        scan, each.keyLabels().stream().map(labels::indexOf).toList()))
                 .toList();
         return new Estimate(stores.schema().sizeOf(stored.relation()), 1, key, arrangements, labels.size());
     }
@@ -110,7 +117,8 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
 
     private Estimate where(List<Expr> conditions) {
         List<Expr> fixed = conditions.stream()
-                .filter(condition -> isCall(condition, Forms.EQUALS) && condition.columns().size() == 1)
+                .filter(condition ->
+                        isCall(condition, Forms.EQUALS) && condition.columns().size() == 1)
                 .flatMap(condition -> ((Expr.Call) condition).arguments().stream())
                 .toList();
         // A share of nothing stands for one row, of however many there turn out to be.
@@ -127,7 +135,8 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
         }
         return switch (call.function()) {
             case Forms.EQUALS, Forms.SAME, Forms.IS_NULL, "like" -> EQUAL_SHARE;
-            case Forms.IN -> Math.min(OTHER_SHARE, EQUAL_SHARE * (call.arguments().size() - 1));
+            case Forms.IN ->
+                Math.min(OTHER_SHARE, EQUAL_SHARE * (call.arguments().size() - 1));
             case "<", "<=", ">", ">=" -> RANGE_SHARE;
             case "<>" -> 1 - EQUAL_SHARE;
             case Forms.NOT -> 1 - shareOf(call.arguments().get(0));
@@ -145,9 +154,12 @@ record Estimate(double whole, double share, Optional<List<Ref>> key, List<List<R
 
     /** Whether a join on some of its columns finds an arrangement to probe. */
     boolean isArrangedBy(Set<Ref> columns) {
-        return !columns.isEmpty() && arrangements.stream().anyMatch(first -> {
-            List<Ref> matched = first.stream().takeWhile(columns::contains).toList();
-            return matched.containsAll(columns) || key.filter(matched::containsAll).isPresent();
-        });
+        return !columns.isEmpty()
+                && arrangements.stream().anyMatch(first -> {
+                    List<Ref> matched =
+                            first.stream().takeWhile(columns::contains).toList();
+                    return matched.containsAll(columns)
+                            || key.filter(matched::containsAll).isPresent();
+                });
     }
 }

@@ -4,7 +4,7 @@ import io.riffle.core.expr.Definition;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.Functions;
-import io.riffle.core.type.Kind;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.type.Type;
 
 /**
@@ -33,11 +33,13 @@ public final class Failures {
                 call.arguments().size() == 3 && !(call.arguments().get(2) instanceof Expr.Literal);
             case Forms.CAST -> narrows(call.arguments().get(0).type(), call.type());
             case "sqrt", Forms.FAIL -> true;
-            default -> Functions.find(call).filter(Definition::isPartial).isPresent();
+            default ->
+                HostFunctions.isCall(call)
+                        || Functions.find(call).filter(Definition::isPartial).isPresent();
         };
     }
 
     private static boolean narrows(Type from, Type to) {
-        return to.kind() != Kind.TEXT && (!from.kind().widensTo(to.kind()) || to.precision() != Type.ANY);
+        return !to.kind().isText() && (!from.kind().widensTo(to.kind()) || to.precision() != Type.ANY);
     }
 }

@@ -1,11 +1,11 @@
 package io.riffle.sql.logical;
 
-import io.riffle.sql.schema.Stores;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.sql.logical.Rel.JoinKind;
+import io.riffle.sql.schema.Stores;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

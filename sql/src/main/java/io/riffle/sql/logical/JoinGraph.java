@@ -1,7 +1,7 @@
 package io.riffle.sql.logical;
 
-import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
 import io.riffle.sql.schema.Stores;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+
 /**
  * The inputs of some inner joins and the conditions between them. It says how many rows any set of the inputs gives
  * when joined: the product of their sizes, and of the shares of the conditions among them.
@@ -43,6 +44,7 @@ final class JoinGraph {
     private final Map<Integer, Integer> inputOfColumn = new HashMap<>();
     /** For each input, its equalities with the others. */
     private final List<List<Equality>> equalities = new ArrayList<>();
+
     private final double[] sizes;
     private final List<Link> links = new ArrayList<>();
 
@@ -55,7 +57,8 @@ final class JoinGraph {
         List<Equality> all = new ArrayList<>();
         for (Expr condition : conditions) {
             equality(condition)
-                    .ifPresentOrElse(all::add, () -> links.add(new Link(inputsOf(condition), Estimate.shareOf(condition))));
+                    .ifPresentOrElse(
+                            all::add, () -> links.add(new Link(inputsOf(condition), Estimate.shareOf(condition))));
         }
         for (Equality equality : all) {
             equalities.get(equality.own().input()).add(equality);
@@ -87,7 +90,8 @@ final class JoinGraph {
         }
         List<End> ends = call.arguments().stream()
                 .filter(side -> inputsOf(side).cardinality() == 1)
-                .map(side -> new End(inputsOf(side).nextSetBit(0), side instanceof Ref ref ? Optional.of(ref) : Optional.empty()))
+                .map(side -> new End(
+                        inputsOf(side).nextSetBit(0), side instanceof Ref ref ? Optional.of(ref) : Optional.empty()))
                 .toList();
         return ends.size() == 2 ? Optional.of(new Equality(ends.get(0), ends.get(1))) : Optional.empty();
     }
@@ -104,20 +108,27 @@ final class JoinGraph {
     }
 
     private boolean refers(int input, int to) {
-        return inputs.get(to).key().filter(joinedColumns(to, other -> other == input)::containsAll).isPresent();
+        return inputs.get(to)
+                .key()
+                .filter(joinedColumns(to, other -> other == input)::containsAll)
+                .isPresent();
     }
 
     private double[] sizes() {
         double[] guessed = new double[inputs.size()];
-        Arrays.setAll(guessed, input -> inputs.get(input).whole() != Estimate.UNKNOWN
-                ? inputs.get(input).whole()
-                : SMALLEST_GUESS * (inputs.get(input).key().isPresent() ? 1 : REFERRERS));
+        Arrays.setAll(
+                guessed,
+                input -> inputs.get(input).whole() != Estimate.UNKNOWN
+                        ? inputs.get(input).whole()
+                        : SMALLEST_GUESS * (inputs.get(input).key().isPresent() ? 1 : REFERRERS));
         for (int round = 0; round < LONGEST_CHAIN; round++) {
             double[] before = guessed.clone();
             for (int input = 0; input < guessed.length; input++) {
                 for (Equality equality : equalities.get(input)) {
                     int other = equality.other().input();
-                    if (inputs.get(input).whole() == Estimate.UNKNOWN && refers(input, other) && !refers(other, input)) {
+                    if (inputs.get(input).whole() == Estimate.UNKNOWN
+                            && refers(input, other)
+                            && !refers(other, input)) {
                         guessed[input] = Math.max(guessed[input], REFERRERS * before[other]);
                     }
                 }
@@ -137,10 +148,13 @@ final class JoinGraph {
         }
         return equal.stream()
                 .filter(end -> end.column().isPresent()
-                        && end.column().map(List::of).equals(inputs.get(end.input()).key()))
+                        && end.column()
+                                .map(List::of)
+                                .equals(inputs.get(end.input()).key()))
                 .mapToDouble(end -> sizes[end.input()])
                 .max()
-                .orElseGet(() -> Math.sqrt(Math.max(sizes[equality.own().input()], sizes[equality.other().input()])));
+                .orElseGet(() -> Math.sqrt(Math.max(
+                        sizes[equality.own().input()], sizes[equality.other().input()])));
     }
 
     /** The columns of a key are not independent: together they find one row, whatever each alone does. */
@@ -149,7 +163,8 @@ final class JoinGraph {
         List<Equality> parts = key.stream()
                 .flatMap(column -> equalities.get(input).stream()
                         .filter(equality -> equality.own().column().equals(Optional.of(column)))
-                        .max(Comparator.comparingDouble(equality -> sizes[equality.other().input()]))
+                        .max(Comparator.comparingDouble(
+                                equality -> sizes[equality.other().input()]))
                         .stream())
                 .toList();
         if (key.size() > 1 && parts.size() == key.size()) {

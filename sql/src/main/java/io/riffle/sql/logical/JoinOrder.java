@@ -1,17 +1,9 @@
 package io.riffle.sql.logical;
 
 import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
-import io.riffle.core.plan.Table;
 import io.riffle.sql.logical.Rel.JoinKind;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.stream.IntStream;
 
 /** Takes a tree of inner joins apart, and puts it together as {@link JoinSearch} says, with each condition as low as it can be. */
 final class JoinOrder {
@@ -29,7 +21,8 @@ final class JoinOrder {
         inputs.replaceAll(input -> pushdown.push(input, FilterPushdown.take(order.conditions, input.columns())));
         Rel joined = inputs.size() == 2
                 ? order.join(inputs.get(0), inputs.get(1))
-                : order.build(JoinSearch.best(new JoinGraph(inputs, order.conditions, pushdown.stores()), inputs.size()));
+                : order.build(
+                        JoinSearch.best(new JoinGraph(inputs, order.conditions, pushdown.stores()), inputs.size()));
         return joined.where(order.conditions).keep(join.columns());
     }
 
@@ -70,6 +63,4 @@ final class JoinOrder {
                 ? isInnerJoin(filter.input())
                 : rel instanceof Rel.Join join && join.kind() == JoinKind.INNER;
     }
-
-    
 }

@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.IdentityHashMap;
 
 /**
  * Finds the tree of joins that stores the least. A join stores both its sides, so each result but the last counts, and
@@ -42,7 +42,9 @@ final class JoinSearch {
     private JoinSearch(JoinGraph graph, int inputs) {
         this.graph = graph;
         this.links = IntStream.range(0, inputs)
-                .mapToObj(input -> graph.links().stream().filter(link -> link.inputs().get(input)).toList())
+                .mapToObj(input -> graph.links().stream()
+                        .filter(link -> link.inputs().get(input))
+                        .toList())
                 .toList();
     }
 
@@ -64,7 +66,11 @@ final class JoinSearch {
         Tree[] partOf = new Tree[links.size()];
         parts.forEach(part -> part.inputs().stream().forEach(input -> partOf[input] = part));
         Tree joined = graph.links().stream()
-                .map(link -> link.inputs().stream().mapToObj(input -> partOf[input].firstInput()).distinct().sorted().toList())
+                .map(link -> link.inputs().stream()
+                        .mapToObj(input -> partOf[input].firstInput())
+                        .distinct()
+                        .sorted()
+                        .toList())
                 .filter(linked -> linked.size() == 2)
                 .map(pair -> join(partOf[pair.get(0)], partOf[pair.get(1)]))
                 .min(Comparator.comparingDouble(Tree::rows))
@@ -85,7 +91,8 @@ final class JoinSearch {
                     : join(best[set - Integer.highestOneBit(set)], best[Integer.highestOneBit(set)]);
             for (int right = rest; right > 0; right = (right - 1) & rest) {
                 double limit = CLEARLY_LESS * best[set].cost();
-                if (best[set - right].cost() + best[right].cost() < limit && cost(best[set - right], best[right]) < limit) {
+                if (best[set - right].cost() + best[right].cost() < limit
+                        && cost(best[set - right], best[right]) < limit) {
                     best[set] = join(best[set - right], best[right]);
                 }
             }
@@ -99,7 +106,8 @@ final class JoinSearch {
         List<JoinGraph.Link> between = right.inputs().stream()
                 .mapToObj(links::get)
                 .flatMap(List::stream)
-                .filter(link -> link.inputs().intersects(left.inputs()) && link.inputs().stream().allMatch(inputs::get))
+                .filter(link -> link.inputs().intersects(left.inputs())
+                        && link.inputs().stream().allMatch(inputs::get))
                 .toList();
         Set<JoinGraph.Link> once = Collections.newSetFromMap(new IdentityHashMap<>());
         double rows = between.stream()

@@ -1,6 +1,7 @@
 package io.riffle.sql.logical;
 
 import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.aggregate.Percentile;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
@@ -100,10 +101,10 @@ public sealed interface Rel {
     /**
      * An aggregate.
      *
-     * @param name one of {@link Aggregate.Function}'s in lower case, {@code min}, {@code max} or {@link #COLLECT}
+     * @param name one of {@link Aggregate.Function}'s in lower case, {@code min}, {@code max}, {@link #COLLECT}, {@link #MODE} or {@link #PERCENTILE}
      * @param distinct whether equal values count once. If they are collected and can be stored differently, the order
      *     must have the columns that say which are equal
-     * @param order how collected values are sorted
+     * @param order how collected values are sorted. For a mode, its direction says which value wins a tie
      * @param filter which rows are collected; it is never null in a row
      */
     record Call(
@@ -112,9 +113,23 @@ public sealed interface Rel {
             @Nullable Ref argument,
             boolean distinct,
             List<Sort> order,
-            @Nullable Ref filter) {
+            @Nullable Ref filter,
+            @Nullable Percentile percentile) {
+        public static final String MODE = "mode";
+        public static final String PERCENTILE = "percentile";
+
         /** The values as an array, or null if there are none. */
         public static final String COLLECT = "collect";
+
+        public Call(
+                Ref result,
+                String name,
+                @Nullable Ref argument,
+                boolean distinct,
+                List<Sort> order,
+                @Nullable Ref filter) {
+            this(result, name, argument, distinct, order, filter, null);
+        }
 
         public Call(Ref result, String name, @Nullable Ref argument, boolean distinct) {
             this(result, name, argument, distinct, List.of(), null);
@@ -222,15 +237,31 @@ public sealed interface Rel {
     }
 
     /** As {@link Frame.Edge}, with the column of a sort value apart from the number of rows. */
-    record Edge(Frame.Unit unit, long rows, @Nullable Ref value) {}
+    record Edge(
+            Frame.Unit unit,
+            long rows,
+            @Nullable Ref value,
+            @Nullable Edge limit) {
+        boolean countsRows() {
+            return unit == Frame.Unit.ROWS || (limit != null && limit.countsRows());
+        }
+    }
 
     /**
-     * A window function: an aggregate, a rank by its name, or {@link #PICK}.
+     * A window function: an aggregate, a rank by its name, or one of the two picks.
      *
-     * @param number for a pick, as in {@link WindowCall.Picked}
+     * @param number for a pick, as in {@link WindowCall.Picked}; for an aggregate, 0 or {@link #TALLIED}
      */
     record Windowed(Call call, long number, Edge start, Edge end) {
         public static final String PICK = "pick";
+        public static final String PICK_NOT_NULL = "pick not null";
+
+        /** Asks for {@link WindowCall.Tallied} in place of the value. */
+        public static final long TALLIED = 1;
+
+        public static boolean isPick(String name) {
+            return name.equals(PICK) || name.equals(PICK_NOT_NULL);
+        }
 
         public static Optional<Rank> rank(String name) {
             return Arrays.stream(Rank.values())
@@ -240,11 +271,11 @@ public sealed interface Rel {
 
         /** Whether its values depend on how rows that tie follow each other. */
         public boolean tellsPeersApart() {
-            return call.name().equals(PICK)
+            return isPick(call.name())
                     || call.name().equals(Call.COLLECT)
                     || rank(call.name()).equals(Optional.of(Rank.ROW_NUMBER))
-                    || start.unit() == Frame.Unit.ROWS
-                    || end.unit() == Frame.Unit.ROWS;
+                    || start.countsRows()
+                    || end.countsRows();
         }
 
         public List<Ref> reads() {

@@ -3,6 +3,7 @@ package io.riffle.sql.parse;
 import io.riffle.sql.grammar.GrammarTokenManager;
 import io.riffle.sql.grammar.SimpleCharStream;
 import io.riffle.sql.grammar.Token;
+import io.riffle.sql.syntax.Syntax;
 import java.io.StringReader;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +78,7 @@ final class PostgresTokens extends GrammarTokenManager {
 
     private final LexerText text;
     private int previous = SEMICOLON;
+    private String previousWord = "";
     private @Nullable Token next;
 
     PostgresTokens(LexerText text) {
@@ -107,7 +109,11 @@ final class PostgresTokens extends GrammarTokenManager {
         if (isWord(token) && !isKeyword(token.kind, next.kind)) {
             token.kind = IDENTIFIER;
         }
-        previous = token.kind;
+        // OVER follows IGNORE NULLS as it does the parenthesis of a call.
+        previous = Syntax.isOneOf(previousWord, "ignore", "respect") && Syntax.isOneOf(token.image, "nulls")
+                ? RPAREN
+                : token.kind;
+        previousWord = token.image;
         return token;
     }
 

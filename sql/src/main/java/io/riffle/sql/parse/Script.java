@@ -29,8 +29,8 @@ import org.apache.calcite.sql.validate.SqlConformanceEnum;
 public final class Script {
     private static final int MAX_NAME_LENGTH = 128;
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
-    private static final Pattern CREATE_VARIANTS =
-            Pattern.compile("^create (?:or replace )?(table|view|materialized view|sink|pool) (?:if not exists )?");
+    private static final Pattern CREATE_VARIANTS = Pattern.compile(
+            "^create (?:or replace )?(table|view|materialized view|sink|pool|function) (?:if not exists )?");
 
     private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( ([^()]*) \\)(?= as )");
 
@@ -56,16 +56,8 @@ public final class Script {
 
     public List<Part> parse() {
         return placingFailures(() -> {
-            Grammar parser = new Grammar(new PostgresTokens(new LexerText(text + "\n")));
-            parser.setUnquotedCasing(Casing.TO_LOWER);
-            parser.setQuotedCasing(Casing.UNCHANGED);
-            parser.setIdentifierMaxLength(MAX_NAME_LENGTH);
-            parser.setConformance(SqlConformanceEnum.DEFAULT);
             try {
-                return parts(parser);
-            } catch (ParseException e) {
-                Token found = parser.getToken(1);
-                throw UnsupportedSyntax.refuse(parser.getToken(0), found);
+                return parts(parser(text));
             } catch (TokenMgrError e) {
                 throw SqlState.SYNTAX_ERROR.error("syntax error: %s", String.valueOf(e.getMessage()));
             } catch (CalciteContextException e) {
@@ -77,14 +69,32 @@ public final class Script {
         });
     }
 
-    private List<Part> parts(Grammar parser) throws ParseException {
+    static Grammar parser(String text) {
+        Grammar parser = new Grammar(new PostgresTokens(new LexerText(text + "\n")));
+        parser.setUnquotedCasing(Casing.TO_LOWER);
+        parser.setQuotedCasing(Casing.UNCHANGED);
+        parser.setIdentifierMaxLength(MAX_NAME_LENGTH);
+        parser.setConformance(SqlConformanceEnum.DEFAULT);
+        return parser;
+    }
+
+    private static Statement next(Grammar parser) {
+        Token first = parser.getToken(1);
+        try {
+            return parser.NextStatement();
+        } catch (ParseException e) {
+            throw SyntaxErrors.explain(parser, first);
+        }
+    }
+
+    private List<Part> parts(Grammar parser) {
         List<Part> parts = new ArrayList<>();
         for (Token first = parser.getToken(1); first.kind != GrammarConstants.EOF; first = parser.getToken(1)) {
             if (first.kind == GrammarConstants.SEMICOLON) {
                 parser.getNextToken();
                 continue;
             }
-            Statement statement = parser.NextStatement();
+            Statement statement = next(parser);
             boolean defines = first.kind == GrammarConstants.CREATE || statement instanceof Statement.AlterTable;
             StringJoiner words = new StringJoiner(" ");
             Token last = first;

@@ -1,36 +1,97 @@
 package io.riffle.sql.parse;
 
+import io.riffle.core.type.Values;
 import io.riffle.sql.grammar.GrammarConstants;
 import io.riffle.sql.grammar.Token;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.syntax.Syntax;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import org.apache.calcite.sql.parser.SqlParserPos;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Tells PostgreSQL's syntax that the grammar lacks from a plain mistake, by the words at which the parser stopped. */
+/** Tells PostgreSQL's syntax that the grammar lacks from a plain mistake, by the words around the place where the parser stopped. */
 final class UnsupportedSyntax {
-    /** By the last word that was read and the next one, either of which may be any. */
-    private static final Map<String, String> NAMES = Map.of(
-            "for update", "FOR UPDATE",
-            "for share", "FOR SHARE",
-            "tablesample *", "TABLESAMPLE",
-            "* into", "SELECT INTO",
-            "= default", "DEFAULT in UPDATE",
-            "* default", "DEFAULT here",
-            "set (", "assigning a row in UPDATE",
-            "[ [", "an array of arrays");
+    /** How many tokens are looked at before that place, and from it on. */
+    private static final int BEFORE = 60;
+
+    static final int AFTER = 8;
+
+    /** Each is a pattern over tokens with spaces between them, in which a caret is that place, and then what it is called. */
+    private static final String RULES = """
+            for ^(update|share|no|key) => FOR UPDATE
+            ^for (update|share|no|key) => FOR UPDATE
+            tablesample (\\w+ )?^ => TABLESAMPLE
+            ^into => SELECT INTO
+            = ^default => DEFAULT in UPDATE
+            ^default values => DEFAULT VALUES
+            [(,] ^default [,)] => DEFAULT here
+            set ^\\( => assigning a row in UPDATE
+            \\[ ^\\[ => an array of arrays
+            select ^(from|where|;|\\)|$) => a select list that is empty
+            using \\([^()]*\\) ^as => an alias after USING
+            join .* join .* ^on => a join within another that has no parentheses around it
+            \\) ^\\. => a field of a row
+            is (not )?^(json|normalized|nfk?[cd]|document|of) => this test
+            variadic ^|^variadic => VARIADIC
+            (from|join|update|on|table) only (\\S+ )?^ => ONLY
+            rows from (\\( \\w+ )?^|rows ^from => ROWS FROM
+            operator (\\( \\w+ (\\. )?)?^ => OPERATOR()
+            ^[bxn]'|^u&|(?<!\\S)[bx] ^' => this form of literal
+            ^overriding|overriding ^ => OVERRIDING
+            (as( not)?( materialized)? \\(|with .*\\)) (insert|update|delete|merge) (\\S+ )?^ => a change in or after WITH
+            \\) ^(insert|update|delete|merge) => a change in or after WITH
+            \\) ^(search|cycle) => WITH RECURSIVE
+            insert into \\S+ ^as => an alias in INSERT
+            current ^of => WHERE CURRENT OF
+            returning (\\S+ )?^ => RETURNING
+            on (conflict )?^conflict|on conflict ^ => ON CONFLICT
+            interval (\\S+ )?^(year|month|day|hour|minute|second|to)\\b => an interval type with units
+            ^with no data|with ^no data => WITH NO DATA
+            ^with (local |cascaded )?check => WITH CHECK OPTION
+            create .*^(partition|inherits|tablespace|using|of|on commit|without|deferrable|initially|include|storage|compression)\\b => this clause of CREATE
+            create table .*\\) ^as => CREATE TABLE AS
+            create table .*\\( ^\\) => a table with no columns
+            create .*with \\( [^()]*= ^(?![,)]) => an option's value without quotes
+            create .*with \\( (\\S+ = \\S+ , )*\\w+ ^[,)] => an option with no value
+            alter table .*^(,|enable|disable|attach|detach|validate|cluster|replica|inherit|reset|force|schema|tablespace|logged|unlogged|exists) => this form of ALTER TABLE
+            (xml[a-z]+|normalize|collation for|treat|json_[a-z]+) \\([^()]*^ => this function's own syntax
+            collation ^for => COLLATION FOR
+            at ^local|^at local => AT LOCAL
+            national ^char|national char\\w* ^ => NATIONAL CHARACTER
+            (::|as) \\w+ (\\( \\S+ \\) )?^array => ARRAY after a type, in place of [],
+            ' ^' => a string that goes on in the next line
+            """;
+
+    private record Rule(Pattern pattern, String name) {}
+
+    private static final List<Rule> ALL = RULES.lines()
+            .map(line -> line.split(" => "))
+            .map(parts -> new Rule(
+                    Pattern.compile("(?<!\\S)(?:" + parts[0].replaceAll("(?<!\\[)\\^", "\0") + ")", Pattern.DOTALL),
+                    parts[1]))
+            .toList();
 
     private UnsupportedSyntax() {}
 
-    static PlacedException refuse(Token last, Token found) {
-        SqlParserPos pos = new SqlParserPos(found.beginLine, found.beginColumn);
-        String before = String.valueOf(last.image).toLowerCase(Locale.ROOT);
-        String word = found.image.toLowerCase(Locale.ROOT);
-        String name =
-                NAMES.getOrDefault(before + " " + word, NAMES.getOrDefault(before + " *", NAMES.get("* " + word)));
-        return name == null
-                ? Syntax.unexpected(found.kind == GrammarConstants.EOF ? "" : found.image, pos)
-                : Syntax.unsupported(name, pos);
+    /** Takes a statement's tokens up to the one at which the parser stopped. */
+    static Optional<String> name(List<Token> read) {
+        Token found = read.get(read.size() - 1);
+        Stream<Token> before = read.subList(Math.max(0, read.size() - 1 - BEFORE), read.size() - 1).stream();
+        Stream<Token> after = from(found).limit(AFTER);
+        String words = (words(before) + " \0" + words(after)).toLowerCase(Locale.ROOT);
+        return ALL.stream()
+                .filter(rule -> rule.pattern().matcher(words).find())
+                .map(Rule::name)
+                .findFirst();
+    }
+
+    /** The tokens from one on, as far as they have been read. */
+    static Stream<Token> from(Token first) {
+        return Stream.iterate(first, token -> token != null && token.kind != GrammarConstants.EOF, token -> token.next);
+    }
+
+    private static String words(Stream<Token> tokens) {
+        return tokens.map(token -> Values.truncate(token.image, 40)).collect(Collectors.joining(" "));
     }
 }

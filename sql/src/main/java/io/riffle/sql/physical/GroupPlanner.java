@@ -8,22 +8,26 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Node;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
  * Plans GROUP BY. What can be summed goes into one reduce. Each column under DISTINCT is first made distinct within its
- * group and then feeds that same reduce. MIN and MAX are each a top-1 and each array is collected
- * apart, and these are joined on by the key.
+ * group and then feeds that same reduce. MIN and MAX are each a top-1, a mode is a top-1 of counts, each array is collected apart, and the
+ * percentiles of each column are found together. These are joined on by the key.
  *
  * <p>Where equal values can be stored differently, as 1.5 and 1.50 can, rows are grouped by the canonical form. What the
  * group shows comes from one more top-1, so it is always what a row of the group has, also after deletes.
@@ -60,11 +64,20 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
         List<Rel.Call> others =
                 group.calls().stream().filter(call -> !isSummed(call)).toList();
         Flow result = sums.isEmpty() && !others.isEmpty() && !group.total() ? null : sums(input, keys, sums, group);
-        for (Rel.Call call : others) {
+        Map<Object, List<Rel.Call>> together = others.stream()
+                .collect(Collectors.groupingBy(
+                        call -> call.percentile() == null ? call : requireNonNull(call.argument()),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        for (List<Rel.Call> calls : together.values()) {
             List<Ref> ownKeys = result == null ? keys : plan.columns().fresh(keys);
-            Flow next = call.name().equals(Rel.Call.COLLECT)
-                    ? collect(input, keys, ownKeys, call, group)
-                    : extreme(input, keys, ownKeys, call, group);
+            Rel.Call call = calls.get(0);
+            Flow next = switch (call.name()) {
+                case Rel.Call.COLLECT -> collect(input, keys, ownKeys, call, group);
+                case Rel.Call.PERCENTILE -> percentiles(input, keys, ownKeys, calls);
+                case Rel.Call.MODE -> mode(input, keys, ownKeys, call, group);
+                default -> extreme(input, keys, ownKeys, call, group);
+            };
             result = result == null
                     ? next
                     : joins.plan(
@@ -98,7 +111,8 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
     }
 
     private static boolean isSummed(Rel.Call call) {
-        return !Set.of("min", "max", Rel.Call.COLLECT).contains(call.name());
+        return !Set.of("min", "max", Rel.Call.COLLECT, Rel.Call.MODE, Rel.Call.PERCENTILE)
+                .contains(call.name());
     }
 
     private Flow collect(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call, Rel.Group group) {
@@ -110,7 +124,9 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
         List<Ref> sorted = order.stream().map(Rel.Sort::column).toList();
         List<Ref> rest = Columns.concat(sorted, List.of(value, filter));
         Flow values = input;
-        if (call.distinct() && value.type().hasEqualForms() && !keys.contains(value)) {
+        if (call.distinct()
+                && (value.type().hasEqualForms() || value.type().kind() == Kind.JSON)
+                && !keys.contains(value)) {
             List<Ref> compared = Columns.used(Columns.concat(keys, Columns.concat(sorted, List.of(filter))));
             values = first(input, compared, compared, List.of(value), group);
         }
@@ -130,6 +146,50 @@ record GroupPlanner(PlanBuilder plan, TopPlanner tops, JoinPlanner joins) {
                 rows.spreadsWithin(ownKeys),
                 Optional.of(ownKeys),
                 false);
+    }
+
+    private Flow percentiles(Flow input, List<Ref> keys, List<Ref> ownKeys, List<Rel.Call> calls) {
+        Ref value = requireNonNull(calls.get(0).argument());
+        Flow rows = plan.gather(
+                plan.project(
+                        input,
+                        Columns.concat(ownKeys, plan.columns().fresh(List.of(value))),
+                        Columns.concat(keys, List.of(value))),
+                ownKeys,
+                Node.Routing.HASH);
+        int node = plan.add(new Node.Percentiles(
+                rows.node(),
+                keys.size(),
+                value.type().kind(),
+                calls.stream().map(call -> requireNonNull(call.percentile())).toList()));
+        return new Flow(
+                node,
+                Columns.concat(ownKeys, calls.stream().map(Rel.Call::result).toList()),
+                rows.spreadsWithin(ownKeys),
+                Optional.of(ownKeys),
+                false);
+    }
+
+    /** Null counts as no value, so it wins only in a group that has nothing else. */
+    private Flow mode(Flow input, List<Ref> keys, List<Ref> ownKeys, Rel.Call call, Rel.Group group) {
+        Ref value = requireNonNull(call.argument());
+        Rel.Call count = new Rel.Call(plan.columns().fresh(Type.BIGINT), "count", value, false);
+        List<Ref> byValue = keys.contains(value) ? List.of() : Columns.withEqualForms(List.of(value));
+        Flow counts = plan(
+                input,
+                new Rel.Group(group.input(), Columns.concat(keys, List.of(value)), byValue, List.of(count), false, 0));
+        List<Ref> shown = Columns.concat(ownKeys, List.of(call.result()));
+        List<Rel.Sort> order = List.of(
+                new Rel.Sort(count.result(), Direction.DESC_NULLS_LAST),
+                new Rel.Sort(call.result(), call.order().get(0).direction()));
+        return plan.keep(
+                tops.plan(
+                        plan.project(
+                                counts,
+                                Columns.concat(shown, List.of(count.result())),
+                                Columns.concat(keys, List.of(value, count.result()))),
+                        new Rel.Top(group.input(), ownKeys, order, FIRST, List.of(), group.groupSize())),
+                shown);
     }
 
     /** Nulls sort last, so a group that has nothing else still has its one row. */

@@ -69,7 +69,15 @@ final class ImportPlanner {
         List<Ref> key = arrangement.view().stored().subList(0, keyWidth).stream()
                 .map(field -> plan.columns().fresh(field.type()))
                 .toList();
-        return flow(new Node.Import(place(arrangement, origin), origin.labels(), true), key, arrangement, origin);
+        return flow(
+                new Node.Import(
+                        place(arrangement, origin),
+                        origin.labels(),
+                        true,
+                        arrangement.keyLabels().subList(0, keyWidth)),
+                key,
+                arrangement,
+                origin);
     }
 
     /** All rows of a probe's origin, those with null keys too, in the buckets in which it finds them. */

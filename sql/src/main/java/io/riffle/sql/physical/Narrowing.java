@@ -4,6 +4,7 @@ import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Type;
@@ -177,7 +178,9 @@ record Narrowing(
         }
         Expr condition = Expr.and(origin.conditions())
                 .substitute(ref -> new Ref(Columns.place(origin.scan().columns(), ref.column()), ref.type()));
-        return backwards == null || top.bounds().rank() == Node.TopK.Rank.DENSE_RANK
+        return backwards == null
+                        || HostFunctions.areCalledIn(condition)
+                        || top.bounds().rank() == Node.TopK.Rank.DENSE_RANK
                 ? Optional.empty()
                 : Optional.of(new Node.Lookup.Limit(Math.max(1, top.bounds().last()), condition, width, backwards));
     }

@@ -5,8 +5,10 @@ import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Home;
 import io.riffle.core.plan.Imported;
+import io.riffle.core.plan.Labels;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
@@ -17,13 +19,30 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Collects the nodes of a plan. A node that equals an earlier one is that one, so equal sub-plans are computed once. */
 final class PlanBuilder {
+    private static final Set<String> NEVER_FAILING = Set.of(
+            Forms.AND,
+            Forms.OR,
+            Forms.NOT,
+            Forms.IS_NULL,
+            Forms.IS_TRUE,
+            Forms.IN,
+            Forms.CASE,
+            Forms.COALESCE,
+            Forms.CANONICAL);
+
     private final List<Node> nodes = new ArrayList<>();
     private final Map<Node, Integer> places = new HashMap<>();
+    /** The types of the columns that each projection and filter takes. */
+    private final Map<Integer, List<Type>> inputTypes = new HashMap<>();
+
     private final Columns columns;
     private final List<Integer> slots;
     private final List<Imported> imports = new ArrayList<>();
@@ -70,6 +89,16 @@ final class PlanBuilder {
         });
     }
 
+    private int add(Node node, @Nullable List<Type> types) {
+        int id = add(node);
+        inputTypes.compute(id, (same, known) -> known == null ? types : known);
+        return id;
+    }
+
+    private static List<Type> types(Flow rows) {
+        return rows.columns().stream().map(Ref::type).toList();
+    }
+
     Flow keep(Flow input, List<Ref> kept) {
         return project(input, kept, kept);
     }
@@ -78,11 +107,13 @@ final class PlanBuilder {
         List<Expr> located = values.stream().map(input::locate).toList();
         int source = input.node();
         int width = input.columns().size();
+        List<Type> types = types(input);
         if (nodes.get(source) instanceof Node.Project below
                 && below.columns().stream().allMatch(Ref.class::isInstance)) {
             located = located.stream()
                     .map(value -> value.substitute(ref -> below.columns().get(ref.column())))
                     .toList();
+            types = inputTypes.get(source);
             source = below.input();
             width = -1;
         }
@@ -97,7 +128,11 @@ final class PlanBuilder {
                 .toList();
         Optional<List<Ref>> key = input.key().flatMap(known -> rename(known, outputs, values, value -> value));
         return new Flow(
-                identity ? source : add(new Node.Project(source, all)), outputs, spreads, key, input.insertOnly());
+                identity ? source : add(new Node.Project(source, all), types),
+                outputs,
+                spreads,
+                key,
+                input.insertOnly());
     }
 
     /** What columns are called after a projection, if it passes them all on. */
@@ -146,8 +181,9 @@ final class PlanBuilder {
         });
         timed.forEach(condition -> plain.add(Expr.test(Forms.NOT, Expr.test(Forms.IS_NULL, condition.value()))));
         timed.sort(Comparator.comparing(condition -> condition.effect() == Node.Timer.Effect.ENTER));
-        Flow rows =
-                plain.isEmpty() ? input : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(plain)))));
+        Flow rows = plain.isEmpty()
+                ? input
+                : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(plain))), types(input)));
         for (TimeCondition condition : timed) {
             rows = keep(timer(rows, condition), input.columns());
         }
@@ -237,7 +273,35 @@ final class PlanBuilder {
                         spread.columns().stream().map(rows::place).toList()))
                 .distinct()
                 .toList();
-        return new Plan(Plan.VERSION, buckets(), List.copyOf(live.nodes), slots, List.copyOf(live.imports), placements);
+        return new Plan(Plan.VERSION, buckets(), live.withRows(), slots, List.copyOf(live.imports), placements);
+    }
+
+    /** The nodes, of which those that compute something know their input's columns, so as to name a row that fails. */
+    private List<Node> withRows() {
+        Labels labels = new Labels(nodes, imports);
+        List<Node> described = new ArrayList<>(nodes);
+        inputTypes.forEach((id, types) -> {
+            Node.Unary node = (Node.Unary) nodes.get(id);
+            Supplier<List<Field>> row = () -> {
+                List<String> names = labels.of(node.input());
+                return IntStream.range(0, types.size())
+                        .mapToObj(place -> new Field(names.get(place), types.get(place)))
+                        .toList();
+            };
+            if (node instanceof Node.Project project
+                    && project.columns().stream().anyMatch(PlanBuilder::computes)) {
+                described.set(id, new Node.Project(node.input(), project.columns(), row.get()));
+            } else if (node instanceof Node.Filter filter && computes(filter.condition())) {
+                described.set(id, new Node.Filter(node.input(), filter.condition(), row.get()));
+            }
+        });
+        return List.copyOf(described);
+    }
+
+    private static boolean computes(Expr expr) {
+        return expr instanceof Expr.Call call
+                && (!(Forms.COMPARISONS.contains(call.function()) || NEVER_FAILING.contains(call.function()))
+                        || call.arguments().stream().anyMatch(PlanBuilder::computes));
     }
 
     private int copy(int id, PlanBuilder target, Map<Integer, Integer> copied) {
@@ -247,7 +311,7 @@ final class PlanBuilder {
         }
         Node node = nodes.get(id);
         if (node instanceof Node.Import rows) {
-            node = new Node.Import(target.place(imports.get(rows.from())), rows.columns(), rows.probed());
+            node = new Node.Import(target.place(imports.get(rows.from())), rows.columns(), rows.probed(), rows.key());
         } else if (node instanceof Node.Lookup rows) {
             node = new Node.Lookup(
                     target.place(imports.get(rows.from())),
@@ -257,9 +321,13 @@ final class PlanBuilder {
                     rows.greatest(),
                     rows.limit());
         }
-        int place = target.add(withInputs(
-                node,
-                node.inputs().stream().map(input -> copy(input, target, copied)).toList()));
+        int place = target.add(
+                withInputs(
+                        node,
+                        node.inputs().stream()
+                                .map(input -> copy(input, target, copied))
+                                .toList()),
+                inputTypes.get(id));
         copied.put(id, place);
         return place;
     }
@@ -285,6 +353,8 @@ final class PlanBuilder {
             return new Node.Expand(input, expand.kept(), expand.calls(), expand.keepsEmpty());
         } else if (node instanceof Node.Collect collect) {
             return new Node.Collect(input, collect.keyWidth(), collect.order(), collect.element(), collect.distinct());
+        } else if (node instanceof Node.Percentiles picks) {
+            return new Node.Percentiles(input, picks.keyWidth(), picks.kind(), picks.percentiles());
         } else if (node instanceof Node.Window window) {
             return new Node.Window(
                     input, window.partitionWidth(), window.sortWidth(), window.directions(), window.calls());

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,8 +27,8 @@ import java.util.stream.Stream;
  * the opposite order, and an aggregate of the whole partition is a GROUP BY, joined on by the key.
  */
 record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
-    private static final Rel.Edge UNBOUNDED = new Rel.Edge(Frame.Unit.UNBOUNDED, 0, null);
-    private static final Rel.Edge CURRENT_ROW = new Rel.Edge(Frame.Unit.ROWS, 0, null);
+    private static final Rel.Edge UNBOUNDED = new Rel.Edge(Frame.Unit.UNBOUNDED, 0, null, null);
+    private static final Rel.Edge CURRENT_ROW = new Rel.Edge(Frame.Unit.ROWS, 0, null, null);
 
     /** Ranks that have no upper bound, which a top-k could only keep by walking the whole group. */
     Flow plan(Flow input, Rel.Top top) {
@@ -55,7 +56,8 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
         List<Rel.Call> whole = new ArrayList<>();
         for (Rel.Windowed windowed : window.calls()) {
             Rel.Call call = windowed.call();
-            boolean isAggregate = !call.name().equals(Rel.Windowed.PICK)
+            boolean isAggregate = !Rel.Windowed.isPick(call.name())
+                    && windowed.number() != Rel.Windowed.TALLIED
                     && Rel.Windowed.rank(call.name()).isEmpty();
             if (isAggregate && isOpen(windowed.start(), window) && isOpen(windowed.end(), window)) {
                 // The values are collected in the order in which a pass meets the rows.
@@ -101,7 +103,9 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
 
     private static boolean isOpen(Rel.Edge edge, Rel.Window window) {
         return edge.equals(UNBOUNDED)
-                || (edge.unit() == Frame.Unit.PEERS && window.order().isEmpty());
+                || (edge.unit() == Frame.Unit.PEERS
+                        && edge.limit() == null
+                        && window.order().isEmpty());
     }
 
     /** The numbers that one pass gives to copies break ties in the next, so that both have the rows in one order. */
@@ -148,30 +152,36 @@ record WindowPlanner(PlanBuilder plan, GroupPlanner groups, JoinPlanner joins) {
         Frame frame = reversed
                 ? new Frame(edge(windowed.end(), rows, -1), edge(start, rows, -1))
                 : new Frame(edge(start, rows, 1), edge(windowed.end(), rows, 1));
+        Function<Aggregate, WindowCall> summed = aggregate -> windowed.number() == Rel.Windowed.TALLIED
+                ? new WindowCall.Tallied(aggregate, frame)
+                : new WindowCall.Summed(aggregate, frame);
         if (call.argument() == null) {
-            return new WindowCall.Summed(Aggregate.COUNT_ROWS, frame);
+            return summed.apply(Aggregate.COUNT_ROWS);
         }
         Ref value = (Ref) rows.locate(call.argument());
         return switch (call.name()) {
             case "min", "max" -> new WindowCall.Extreme(value, call.name().equals("max"), frame);
-            case Rel.Windowed.PICK ->
+            case Rel.Windowed.PICK, Rel.Windowed.PICK_NOT_NULL ->
                 new WindowCall.Picked(
                         value,
-                        !reversed ? windowed.number() : windowed.number() == 1 ? WindowCall.Picked.LAST : 1,
-                        frame);
+                        reversed ? -windowed.number() : windowed.number(),
+                        frame,
+                        call.name().equals(Rel.Windowed.PICK) ? WindowCall.Nulls.RESPECTED : WindowCall.Nulls.IGNORED);
             case Rel.Call.COLLECT ->
                 new WindowCall.Collected(value, rows.place(requireNonNull(call.filter())), reversed, frame);
             default ->
-                new WindowCall.Summed(
-                        new Aggregate(
-                                Aggregate.Function.valueOf(call.name().toUpperCase(Locale.ROOT)),
-                                value.column(),
-                                value.type()),
-                        frame);
+                summed.apply(new Aggregate(
+                        Aggregate.Function.valueOf(call.name().toUpperCase(Locale.ROOT)),
+                        value.column(),
+                        value.type()));
         };
     }
 
     private static Frame.Edge edge(Rel.Edge edge, Flow rows, int sign) {
-        return new Frame.Edge(edge.unit(), edge.value() == null ? sign * edge.rows() : rows.place(edge.value()));
+        Rel.Edge limit = edge.limit();
+        return new Frame.Edge(
+                edge.unit(),
+                edge.value() == null ? sign * edge.rows() : rows.place(edge.value()),
+                limit == null ? null : edge(limit, rows, sign));
     }
 }

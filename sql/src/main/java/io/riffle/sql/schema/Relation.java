@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table, a view, an index or a sink.
+ * A table, a view, an index, a sink or a function.
  *
  * @param id never used again, even if the name is
  * @param sql the statement that created it, and for a table those that altered it. An index that a join made has none

@@ -1,8 +1,10 @@
 package io.riffle.sql.schema;
 
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
+import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Optional;
 
@@ -12,6 +14,12 @@ public interface Schema {
     String MAIN_POOL = "main";
 
     Optional<Relation> find(String name);
+
+    /** The names of all relations of a kind. That of a function is followed by the types of its parameters, in parentheses. */
+    List<String> names(Statement.ObjectKind kind);
+
+    /** The functions that the program around the engine has. */
+    HostFunctions hostFunctions();
 
     default boolean hasPool(String name) {
         return name.equals(MAIN_POOL);

@@ -14,7 +14,8 @@ public sealed interface Statement {
         TABLE,
         VIEW,
         INDEX,
-        SINK
+        SINK,
+        FUNCTION
     }
 
     /** What CREATE does when the name is taken. */
@@ -76,6 +77,33 @@ public sealed interface Statement {
 
     record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)
             implements Statement {}
+
+    /** A parameter of a function, or a column of its result. */
+    record Parameter(
+            @Nullable SqlIdentifier name,
+            SqlNode type,
+            @Nullable SqlNode fallback) {}
+
+    /**
+     * A function in SQL.
+     *
+     * @param results the one type that it returns, or the columns of its rows
+     * @param body a query, or a string that holds one
+     */
+    record CreateFunction(
+            SqlIdentifier name,
+            IfExists ifExists,
+            List<Parameter> parameters,
+            List<Parameter> results,
+            boolean givesRows,
+            boolean strict,
+            SqlNode body)
+            implements Statement {}
+
+    /** A function as DROP names it. It needs no parameters if no other has its name. */
+    record FunctionName(SqlIdentifier name, @Nullable List<Parameter> parameters) {}
+
+    record DropFunction(List<FunctionName> names, boolean ifExists, boolean cascade) implements Statement {}
 
     record AlterSink(SqlIdentifier name, List<Option> options) implements Statement {}
 

@@ -4,16 +4,18 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.TextForm;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlBasicCall;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlLiteral;
 import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlNodeList;
 import org.apache.calcite.sql.SqlSpecialOperator;
 import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.parser.SqlParserPos;
-import org.apache.calcite.util.Util;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes and recognizes the nodes of expressions. A <em>function</em> is a call or an operator that is looked up by name
@@ -70,7 +72,8 @@ public final class Syntax {
     /** A call as it was written. ROW and the names of types only look like functions. */
     public static SqlNode call(SqlIdentifier written, String name, List<SqlNode> arguments) {
         SqlParserPos pos = written.getParserPosition();
-        if (!written.isSimple() && !written.names.equals(List.of("pg_catalog", Util.last(written.names)))) {
+        if (!written.isSimple()
+                && !(written.names.size() == 2 && isOneOf(written.names.get(0), "pg_catalog", "public"))) {
             throw PlacedException.at(written, SqlState.UNDEFINED_FUNCTION, "function %s does not exist", written);
         }
         if (name.equals("row") && !arguments.isEmpty()) {
@@ -88,6 +91,24 @@ public final class Syntax {
             throw PlacedException.unsupported(amount, "a unit after an interval that is not a whole number");
         }
         return literal("string", text(amount) + " " + unit, amount.getParserPosition());
+    }
+
+    /** In {@code char 'abc'}, the type has no length. */
+    public static SqlNode typeOfLiteral(SqlNode type) {
+        boolean isBareChar =
+                operands(type).size() == 1 && isOneOf(text(operands(type).get(0)), "char", "character");
+        return isBareChar
+                ? form("type", type.getParserPosition(), literal("string", "bpchar", type.getParserPosition()))
+                : type;
+    }
+
+    /** Takes {@code any} or {@code all}. */
+    public static SqlNode quantified(
+            String quantifier, SqlParserPos pos, SqlNode left, String operator, SqlNode right) {
+        if (!operator.matches("=|<>|[<>]=?|!?~~?\\*?")) {
+            throw unsupported("the operator " + operator + " with ANY or ALL", pos);
+        }
+        return form(quantifier, pos, left, right, literal("string", operator, pos));
     }
 
     public static boolean isInterval(SqlNode type) {
@@ -139,6 +160,16 @@ public final class Syntax {
         return ((SqlCall) call).getOperandList();
     }
 
+    /** A node and all that lie within it. */
+    public static Stream<SqlNode> walk(@Nullable SqlNode node) {
+        List<SqlNode> inner = node instanceof SqlNodeList list
+                ? list
+                : node instanceof SqlCall call ? call.getOperandList() : List.of();
+        return node == null
+                ? Stream.of()
+                : Stream.concat(Stream.of(node), inner.stream().flatMap(Syntax::walk));
+    }
+
     /** The name of a table or view, which may be qualified by the one schema that there is. */
     public static String objectName(SqlIdentifier name) {
         if (name.isStar()
@@ -155,7 +186,11 @@ public final class Syntax {
     }
 
     public static PlacedException unexpected(String word, SqlParserPos pos) {
+        return unexpected(word, "", pos);
+    }
+
+    public static PlacedException unexpected(String word, String hint, SqlParserPos pos) {
         String where = word.isEmpty() ? "at end of input" : "at or near " + TextForm.quote(word);
-        return new PlacedException(SqlState.SYNTAX_ERROR.error("syntax error %s", where), pos);
+        return new PlacedException(SqlState.SYNTAX_ERROR.error("syntax error %s%s", where, hint), pos);
     }
 }

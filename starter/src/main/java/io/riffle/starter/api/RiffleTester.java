@@ -9,6 +9,7 @@ import io.riffle.kafka.memory.Hazards;
 import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.kafka.memory.MemoryCluster;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.starter.BeanFunctions;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
@@ -27,14 +28,21 @@ import org.springframework.core.io.ClassPathResource;
 public final class RiffleTester {
     private static final int PARTITIONS = 4;
 
-    private final MemoryEngine engine = new MemoryEngine(
-            new MemoryBroker(),
-            new MemoryEngine.Options(
-                    Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), new Forgetful(), random -> Hazards.NONE));
+    private final MemoryEngine engine;
     private int sent;
 
     /** Takes the topics that tables will name. */
     public RiffleTester(String... topics) {
+        this(List.of(), topics);
+    }
+
+    /** Also takes objects whose methods with {@link RiffleFunction} are functions, as those of beans are in a service. */
+    public RiffleTester(List<?> functions, String... topics) {
+        this.engine = new MemoryEngine(
+                new MemoryBroker(),
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), new Forgetful(), random -> Hazards.NONE),
+                BeanFunctions.of(functions));
         for (String topic : topics) {
             engine.createTopic(topic, PARTITIONS);
         }

@@ -1,6 +1,7 @@
 package io.riffle.topology.local;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
@@ -19,10 +20,10 @@ public final class LocalRun {
     private long epoch = 1;
 
     /** It may store up to {@code maxBytes}. */
-    public LocalRun(Plan plan, Imports imports, Sizes sizes, long maxBytes) {
+    public LocalRun(Plan plan, Imports imports, Sizes sizes, long maxBytes, HostFunctions functions) {
         this.plan = plan;
-        Dataflow.Memory memory =
-                new Dataflow.Memory(new MemoryEntries(maxBytes), new ChunkCache(64L * sizes.chunkBytes()), sizes);
+        Dataflow.Memory memory = new Dataflow.Memory(
+                new MemoryEntries(maxBytes), new ChunkCache(64L * sizes.chunkBytes()), sizes, functions);
         this.dataflow = new Dataflow(plan, 0, memory, imports, this::arrive);
     }
 

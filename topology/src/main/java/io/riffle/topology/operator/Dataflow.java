@@ -2,6 +2,7 @@ package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
@@ -38,8 +39,12 @@ public final class Dataflow {
     /** An epoch as a step sees it. */
     public record Epoch(long number, long timeMillis, boolean isFirst) {}
 
-    /** Where a bucket keeps its state. */
-    public record Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes) {}
+    /** Where a bucket keeps its state, and the functions that its program lends it. */
+    public record Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes, HostFunctions functions) {
+        public Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes) {
+            this(entries, cache, sizes, HostFunctions.NONE);
+        }
+    }
 
     /** The size of one arrangement. */
     public record Usage(String name, String operator, long records, long bytes) {
@@ -125,17 +130,19 @@ public final class Dataflow {
         } else if (node instanceof Node.Constant constant) {
             return new ConstantRows(constant, wiring);
         } else if (node instanceof Node.Project project) {
-            return Stateless.project(project, wiring);
+            return Stateless.project(project, wiring, memory.functions());
         } else if (node instanceof Node.Filter filter) {
-            return Stateless.filter(filter, wiring);
+            return Stateless.filter(filter, wiring, memory.functions());
         } else if (node instanceof Node.Negate) {
             return Stateless.negate(wiring);
         } else if (node instanceof Node.Repeat) {
             return Stateless.repeat(wiring);
         } else if (node instanceof Node.Expand expand) {
-            return new Expand(expand, wiring);
+            return new Expand(expand, wiring, memory.functions());
         } else if (node instanceof Node.Collect collect) {
             return new Collect(collect, wiring);
+        } else if (node instanceof Node.Percentiles percentiles) {
+            return new Percentiles(percentiles, wiring);
         } else if (node instanceof Node.Window window) {
             return new Window(window, wiring);
         } else if (node instanceof Node.Timer timer) {

@@ -7,6 +7,7 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.Expander;
 import io.riffle.core.expr.Expansion;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
@@ -73,11 +74,12 @@ final class Expand implements Operator {
     private final List<Type> types;
     private final Arrangement held;
 
-    Expand(Node.Expand node, Wiring wiring) {
+    Expand(Node.Expand node, Wiring wiring, HostFunctions functions) {
         List<Expr.Call> calls = node.calls().stream().map(Expr.Call.class::cast).toList();
         this.node = node;
         this.wiring = wiring;
-        this.expanders = calls.stream().map(Expander::new).toList();
+        this.expanders =
+                calls.stream().map(call -> new Expander(call, functions)).toList();
         this.widths =
                 calls.stream().mapToInt(call -> Expander.columns(call).size()).toArray();
         this.types = calls.stream()

@@ -5,8 +5,10 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.FailedRows;
 import io.riffle.core.plan.Node;
 import java.util.List;
 
@@ -22,24 +24,26 @@ final class Stateless {
         return (port, epoch, batch) -> wiring.emit(epoch, batch.negate());
     }
 
-    static Operator project(Node.Project node, Wiring wiring) {
-        List<Evaluator> evaluators = node.columns().stream().map(Evaluator::of).toList();
+    static Operator project(Node.Project node, Wiring wiring, HostFunctions functions) {
+        List<Evaluator> evaluators = node.columns().stream()
+                .map(column -> Evaluator.of(column, functions))
+                .toList();
         return (port, epoch, batch) -> {
             RowErrors errors = new RowErrors(batch.size());
             List<Column> columns = evaluators.stream()
                     .map(evaluator -> evaluator.evaluate(batch, errors))
                     .toList();
-            wiring.emit(epoch, batch.withColumns(columns), errors);
+            wiring.emit(epoch, batch.withColumns(columns), FailedRows.described(errors, batch, node.row()));
         };
     }
 
-    static Operator filter(Node.Filter node, Wiring wiring) {
-        Evaluator condition = Evaluator.of(node.condition());
+    static Operator filter(Node.Filter node, Wiring wiring, HostFunctions functions) {
+        Evaluator condition = Evaluator.of(node.condition(), functions);
         return (port, epoch, batch) -> {
             RowErrors errors = new RowErrors(batch.size());
             LongColumn holds = (LongColumn) condition.evaluate(batch, errors);
             if (!errors.isEmpty()) {
-                wiring.emitErrors(epoch, ErrorRows.of(errors, batch.diffs()));
+                wiring.emitErrors(epoch, ErrorRows.of(FailedRows.described(errors, batch, node.row()), batch.diffs()));
             }
             wiring.emit(epoch, batch.filter(row -> holds.get(row) != 0 && errors.get(row) == null));
         };

@@ -72,7 +72,7 @@ final class WindowWalk {
     private @Nullable Place previous;
 
     private @Nullable Place lastChange;
-    private long rowsSinceChange;
+    private Reach.Gap sinceChange;
     /** How many rows to take before looking again whether the states have met. It doubles each time that they have not. */
     private long leastRows;
 
@@ -85,6 +85,7 @@ final class WindowWalk {
         this.node = node;
         this.functions = functions;
         this.reach = reach;
+        this.sinceChange = reach.from(Batch.EMPTY, 0);
         this.all = computed.cursor(functions.rowWidth(), changes);
         this.pending = changes.cursor(functions.rowWidth());
         this.budget = budget;
@@ -120,9 +121,11 @@ final class WindowWalk {
         all.keepTo(pending.batch(), pending.row(), node.partitionWidth());
         all.seekBefore(pending.batch(), pending.row());
         previous = null;
-        for (long between = 0; previous == null && all.previous(); between++) {
+        for (Reach.Gap gap = reach.from(pending.batch(), pending.row());
+                previous == null && all.previous();
+                gap.pass(all.batch(), all.row())) {
             boolean isDone = after != null && all.compareTo(after.batch(), after.row()) <= 0;
-            if (isDone || !reach.ahead(all.batch(), all.row(), pending.batch(), pending.row(), between)) {
+            if (isDone || !reach.ahead(all.batch(), all.row(), pending.batch(), pending.row(), across(gap))) {
                 previous = Place.of(all);
             }
         }
@@ -167,9 +170,10 @@ final class WindowWalk {
             seeds.add(previous.batch(), previous.row());
             rows.add(previous.batch(), previous.row());
             all.seekBefore(previous.batch(), previous.row());
+            Reach.Gap gap = reach.from(previous.batch(), previous.row());
             while (all.previous()
-                    && reach.back(previous.batch(), previous.row(), all.batch(), all.row(), rows.size() - start - 1)) {
-                takeIfThere();
+                    && reach.back(previous.batch(), previous.row(), all.batch(), all.row(), across(gap))) {
+                takeIfThere(gap);
             }
             rows.reverseFrom(start);
         }
@@ -188,20 +192,33 @@ final class WindowWalk {
             previous = takeIfThere() ? after : previous;
             if (all.wasThere() != all.isThere()) {
                 lastChange = after;
-                rowsSinceChange = 0;
-            } else if (lastChange != null
-                    && !reach.back(all.batch(), all.row(), lastChange.batch(), lastChange.row(), rowsSinceChange++)
-                    && taken >= leastRows) {
-                return Ending.OUT_OF_REACH;
+                sinceChange = reach.from(all.batch(), all.row());
+            } else if (lastChange != null) {
+                boolean reaches =
+                        reach.back(all.batch(), all.row(), lastChange.batch(), lastChange.row(), across(sinceChange));
+                sinceChange.pass(all.batch(), all.row());
+                if (!reaches && taken >= leastRows) {
+                    return Ending.OUT_OF_REACH;
+                }
             }
         }
         return Ending.OUT_OF_ROOM;
     }
 
     private void takeRowsAhead(Place last) {
-        int start = rows.size();
-        while (all.next() && reach.ahead(last.batch(), last.row(), all.batch(), all.row(), rows.size() - start)) {
-            takeIfThere();
+        Reach.Gap gap = reach.from(last.batch(), last.row());
+        while (all.next() && reach.ahead(last.batch(), last.row(), all.batch(), all.row(), across(gap))) {
+            takeIfThere(gap);
+        }
+    }
+
+    private Reach.Distance across(Reach.Gap gap) {
+        return gap.to(all.batch(), all.row());
+    }
+
+    private void takeIfThere(Reach.Gap gap) {
+        if (takeIfThere()) {
+            gap.pass(all.batch(), all.row());
         }
     }
 
@@ -234,7 +251,8 @@ final class WindowWalk {
         if (isOpen) {
             previous = Place.read(in);
             lastChange = Place.read(in);
-            rowsSinceChange = in.readLong();
+            sinceChange = after == null ? sinceChange : reach.from(after.batch(), after.row());
+            sinceChange.read(in);
             leastRows = in.readLong();
         }
     }
@@ -246,7 +264,8 @@ final class WindowWalk {
         if (isOpen) {
             Place.write(previous, out);
             Place.write(lastChange, out);
-            out.writeLong(rowsSinceChange).writeLong(leastRows);
+            sinceChange.write(out);
+            out.writeLong(leastRows);
         }
         return out.toBytes();
     }

@@ -1,5 +1,6 @@
 package io.riffle.topology.pool;
 
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Cluster;
 import io.riffle.serdes.registry.Registry;
@@ -12,7 +13,18 @@ import io.riffle.topology.epoch.Pace;
  *
  * @param fetchBytes how much of its input a pool may hold before its views have taken it
  */
-public record Resources(Cluster cluster, Registry registry, ChunkCache cache, Sizes sizes, Pace pace, long fetchBytes) {
+public record Resources(
+        Cluster cluster,
+        Registry registry,
+        ChunkCache cache,
+        Sizes sizes,
+        Pace pace,
+        long fetchBytes,
+        HostFunctions functions) {
+    public Resources(Cluster cluster, Registry registry, ChunkCache cache, Sizes sizes, Pace pace, long fetchBytes) {
+        this(cluster, registry, cache, sizes, pace, fetchBytes, HostFunctions.NONE);
+    }
+
     public Time time() {
         return cluster.time();
     }

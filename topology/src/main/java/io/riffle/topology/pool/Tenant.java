@@ -139,7 +139,8 @@ final class Tenant implements AutoCloseable {
     private Bucket opened(Roster.Member view) {
         if (bucket == null) {
             Resources resources = pool.resources();
-            Dataflow.Memory memory = new Dataflow.Memory(entries, resources.cache(), resources.sizes());
+            Dataflow.Memory memory =
+                    new Dataflow.Memory(entries, resources.cache(), resources.sizes(), resources.functions());
             bucket = new Bucket(
                     view.spec(),
                     address.bucket(),

@@ -1,5 +1,8 @@
 package io.riffle.bench.suites;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Result;
@@ -12,18 +15,17 @@ import io.riffle.serdes.registry.Registry;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
+import java.net.JarURLConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import java.net.JarURLConnection;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Runs files of the sqllogictest corpus. Riffle answers each query as a one-off SELECT, and some as a view too. The
@@ -37,6 +39,8 @@ final class LogicTests {
         WRONG
     }
 
+    private static final Pattern CHANGED_TABLE = Pattern.compile("(?i)^(?:INSERT INTO|UPDATE|DELETE FROM) (\\w+)");
+
     private final Postgres postgres;
     private final int viewEvery;
 
@@ -47,13 +51,19 @@ final class LogicTests {
     }
 
     boolean run(List<String> names) throws IOException, SQLException {
-        JarFile corpus = ((JarURLConnection) requireNonNull(getClass().getResource("/test/select1.test")).openConnection())
+        JarFile corpus = ((JarURLConnection) requireNonNull(getClass().getResource("/test/select1.test"))
+                        .openConnection())
                 .getJarFile();
         List<Outcome> all = new ArrayList<>();
-        for (String name : corpus.stream().map(JarEntry::getName).filter(name -> name.endsWith(".test")).sorted().toList()) {
+        for (String name : corpus.stream()
+                .map(JarEntry::getName)
+                .filter(name -> name.endsWith(".test"))
+                .sorted()
+                .toList()) {
             if (names.stream().anyMatch(prefix -> prefix.equals("all") || name.startsWith("test/" + prefix))) {
                 long start = System.nanoTime();
-                List<Outcome> outcomes = runFile(new String(corpus.getInputStream(corpus.getEntry(name)).readAllBytes(), UTF_8));
+                List<Outcome> outcomes = runFile(
+                        new String(corpus.getInputStream(corpus.getEntry(name)).readAllBytes(), UTF_8));
                 print("%s (%.1f s)".formatted(name, (System.nanoTime() - start) / 1e9), outcomes);
                 all.addAll(outcomes);
             }
@@ -66,7 +76,8 @@ final class LogicTests {
         postgres.clear();
         MemoryEngine engine = new MemoryEngine(
                 new MemoryBroker(),
-                new MemoryEngine.Options(Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
         List<Outcome> outcomes = new ArrayList<>();
         for (LogicRecord record : LogicRecord.parse(file)) {
             if (record.isQuery()) {
@@ -89,6 +100,12 @@ final class LogicTests {
             // What PostgreSQL refuses is left out, so that both go on with the same rows.
         } catch (SqlException e) {
             System.out.println("refused statement: " + sql + "\n    " + e.detail());
+            // The table now has other rows than the file expects, so all that reads it is to be refused too.
+            CHANGED_TABLE
+                    .matcher(sql)
+                    .results()
+                    .flatMap(found -> engine.schema().find(found.group(1)).stream())
+                    .forEach(relation -> run(engine, "DROP " + relation.kind() + " " + relation.name() + " CASCADE"));
         }
     }
 
@@ -104,7 +121,9 @@ final class LogicTests {
     }
 
     private static boolean isRightAsView(Engine engine, LogicRecord record) {
-        String columns = IntStream.range(0, record.width()).mapToObj(column -> "c" + column).collect(Collectors.joining(", "));
+        String columns = IntStream.range(0, record.width())
+                .mapToObj(column -> "c" + column)
+                .collect(Collectors.joining(", "));
         try {
             run(engine, "CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
             return record.accepts(Answer.of(run(engine, "SELECT * FROM answer")));

@@ -1,29 +1,21 @@
 package io.riffle.bench.suites;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Answer;
 import io.riffle.engine.conformance.Postgres;
 import io.riffle.state.Sizes;
-import io.trino.tpch.TpchColumn;
-import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.LongPredicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Keeps TPC-H's queries as views while rows come and go, and compares them with PostgreSQL after each change. */
 final class Tpch {
-    
 
     private final Postgres postgres;
     private final double scale;

@@ -1,16 +1,17 @@
 package io.riffle.bench.suites;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.trino.tpch.TpchColumn;
+import io.trino.tpch.TpchEntity;
+import io.trino.tpch.TpchTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import io.trino.tpch.TpchColumn;
-import io.trino.tpch.TpchEntity;
-import io.trino.tpch.TpchTable;
 
 /** TPC-H's tables, rows and queries as statements. */
 final class TpchData {
@@ -66,7 +67,10 @@ final class TpchData {
     /** The plain views that a query needs, and last the query. */
     static List<String> query(int number) throws IOException {
         try (InputStream text = requireNonNull(TpchTable.class.getResourceAsStream("queries/q" + number + ".sql"))) {
-            return List.of(new String(text.readAllBytes(), UTF_8).replaceAll("--.*", "").strip().split(";"));
+            return List.of(new String(text.readAllBytes(), UTF_8)
+                    .replaceAll("--.*", "")
+                    .strip()
+                    .split(";"));
         }
     }
 }
