@@ -41,7 +41,8 @@ record CatalogSchema(
         Set<String> unindexed)
         implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed);
+        return new CatalogSchema(
+                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {

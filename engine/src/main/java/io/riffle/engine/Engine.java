@@ -110,14 +110,29 @@ public final class Engine implements AutoCloseable {
         this.plans = new Plans(
                 catalog, peers, entry -> new Running(entry, cluster, log, settings.readTimeout(), pools::recheck));
         this.schema = new CatalogSchema(
-                catalog, cluster, resources.registry(), names, plans, settings.minBuckets(), resources.functions(), Map.of(), Set.of());
+                catalog,
+                cluster,
+                resources.registry(),
+                names,
+                plans,
+                settings.minBuckets(),
+                resources.functions(),
+                Map.of(),
+                Set.of());
         this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
         Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
         Indexes indexes = new Indexes(catalog, schema, plans, replacements);
         Definitions definitions = new Definitions(
                 catalog, cluster, names, settings.tablePartitions(), targets, replacements, indexes, poolDefinitions);
         Queries queries = new Queries(
-                catalog, plans, pools, cluster, resources.registry(), resources.functions(), settings.readTimeout(), settings.queryTimeout());
+                catalog,
+                plans,
+                pools,
+                cluster,
+                resources.registry(),
+                resources.functions(),
+                settings.readTimeout(),
+                settings.queryTimeout());
         this.statements =
                 new Statements(settings, definitions, queries, new TableWrites(log, plans, queries, time), link);
         this.control = new Control(

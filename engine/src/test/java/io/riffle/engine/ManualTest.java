@@ -66,10 +66,10 @@ class ManualTest {
                 .toList();
 
         assertThat(statements).isNotEmpty().allSatisfy(statement -> {
-    if (statement.text().startsWith("CREATE FUNCTION")) {
-        engine.execute(statement.text());
-        return;
-    }
+            if (statement.text().startsWith("CREATE FUNCTION")) {
+                engine.execute(statement.text());
+                return;
+            }
             String name = statement.created().orElse("example");
             engine.execute(
                     statement.created().isPresent()

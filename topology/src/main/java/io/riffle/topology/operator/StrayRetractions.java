@@ -27,8 +27,9 @@ record StrayRetractions(Operator operator, Wiring wiring) implements Operator {
         RowErrors errors = new RowErrors(1);
         errors.add(
                 0,
-                SqlState.DATA_EXCEPTION.error("a deleted row was not found, since a function in Java or an earlier release of Riffle"
-                        + " computed it differently; what that stored for it stands until the view is built again"));
+                SqlState.DATA_EXCEPTION.error(
+                        "a deleted row was not found, since a function in Java or an earlier release of Riffle"
+                                + " computed it differently; what that stored for it stands until the view is built again"));
         return ErrorRows.of(errors, LongColumn.of(count));
     }
 
