@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Dates, times and timestamps as ISO 8601 text, with the liberties that PostgreSQL allows there. */
+/** Dates, times and timestamps as ISO 8601 text, with the liberties that PostgreSQL allows there, or as {@link TimeWords}. */
 final class TimeText {
     private static final String DATE =
             "(?<year>\\d{3,7})(?<mark>[-/])(?<month>\\d\\d?)\\k<mark>(?<day>\\d\\d?)(?![-/\\d])";
@@ -33,8 +33,14 @@ final class TimeText {
     static long parse(String text, Kind kind) {
         Matcher parts = TEXT.matcher(text);
         boolean matches = parts.matches() || parts.reset(withMarks(text)).matches();
-        if (!matches || parts.group(kind == Kind.TIME ? "hour" : "year") == null) {
-            return parseWord(text, kind);
+        String needed = kind == Kind.TIME ? "hour" : "year";
+        if (!matches || parts.group(needed) == null) {
+            if (text.chars().noneMatch(Character::isDigit)) {
+                return parseWord(text, kind);
+            }
+            if (!parts.reset(TimeWords.toIso(text, kind)).matches() || parts.group(needed) == null) {
+                throw TextForm.invalid(text, kind);
+            }
         }
         try {
             long time = parts.group("hour") == null ? 0 : time(parts);

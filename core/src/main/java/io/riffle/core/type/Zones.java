@@ -18,8 +18,20 @@ import java.util.regex.Pattern;
 public final class Zones {
     /** An abbreviation stands for one offset all year. */
     private static final String ABBREVIATIONS =
-            "z 0 utc 0 gmt 0 wet 0 bst 1 cet 1 met 1 cest 2 eet 2 eest 3 jst 9 kst 9 aest 10 aedt 11"
-                    + " edt -4 est -5 cdt -5 cst -6 mdt -6 mst -7 pdt -7 pst -8 hst -10";
+            "z 0 zulu 0 ut 0 utc 0 uct 0 gmt 0 wet 0 bst 1 cet 1 met 1 mez 1 cest 2 mest 2 mesz 2"
+                    + " eet 2 eest 3 wat 1 sast 2 eat 3 idt 3 mut 4 aft 4.5 pkt 5 uzt 5 npt 5.75 btt 6 mmt 6.5 ict 7 hkt 8 myt 8 pht 8 bnt 8"
+                    + " jst 9 kst 9 awst 8 acst 9.5 acdt 10.5 aest 10 aedt 11 pgt 10 fjt 12 nzt 12 nzst 12 nzdt 13"
+                    + " azot -1 azost 0 ndt -2.5 nst -3.5 adt -3 edt -4 est -5 cdt -5 cst -6 mdt -6 mst -7 pdt -7 pst -8 akdt -8 akst -9 hst -10"
+                    + " brst -2 brt -3 uyt -3 clst -3 bot -4 cot -5 pet -5";
+
+    /** Abbreviations that much of the world means another zone by than PostgreSQL does. */
+    private static final Map<String, String> AMBIGUOUS = Map.of(
+            "ist", "Asia/Kolkata, Asia/Jerusalem or Europe/Dublin",
+            "ast", "America/Halifax or Asia/Riyadh",
+            "amt", "America/Manaus or Asia/Yerevan",
+            "act", "America/Rio_Branco or Australia/Darwin",
+            "gst", "Asia/Dubai or Atlantic/South_Georgia",
+            "sst", "Pacific/Pago_Pago or Asia/Singapore");
 
     /**
      * The one abbreviation here whose offset has changed. It stands for Moscow's standard time, also in a summer in which
@@ -41,9 +53,11 @@ public final class Zones {
         for (int at = 0; at < words.length; at += 2) {
             ids.put(
                     words[at],
-                    ZoneOffset.ofHours(Integer.parseInt(words[at + 1])).getId());
+                    ZoneOffset.ofTotalSeconds((int) (Double.parseDouble(words[at + 1]) * 3600))
+                            .getId());
         }
         ids.put(MSK, "Europe/Moscow");
+        ids.put("sgt", "Asia/Singapore");
         return ids;
     }
 
@@ -53,6 +67,10 @@ public final class Zones {
         String id = IDS.get(lower);
         if (id != null) {
             return ZoneId.of(id);
+        }
+        if (AMBIGUOUS.containsKey(lower)) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "time zone %s is ambiguous; write an offset, or %s", TextForm.quote(name), AMBIGUOUS.get(lower));
         }
         Matcher offset = POSIX.matcher(lower);
         if (!offset.matches()) {
