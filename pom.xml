@@ -54,6 +54,8 @@
     <palantir-format.version>2.103.0</palantir-format.version>
     <parquet.version>1.17.1</parquet.version>
     <picocli.version>4.7.7</picocli.version>
+    <protobuf-types.version>2.63.2</protobuf-types.version>
+    <wire.version>7.2.2</wire.version>
     <zstd.version>1.5.7-3</zstd.version>
   </properties>
 

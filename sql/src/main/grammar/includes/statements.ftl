@@ -30,10 +30,10 @@ Statement NextStatement() :
         } else if (acceptWord("drop")) {
             statement = DropStatement();
         } else if (acceptWord("show")) {
-            if (!isWord(1, "tables", "views", "materialized", "indexes", "sinks", "functions", ";", "")) {
-                throw Syntax.unsupported("SHOW of anything but TABLES, VIEWS, INDEXES, FUNCTIONS, SINKS and POOLS", nextPos());
+            if (!isWord(1, "tables", "views", "materialized", "indexes", "sinks", "functions", "topics", ";", "")) {
+                throw Syntax.unsupported("SHOW of anything but TABLES, VIEWS, INDEXES, FUNCTIONS, SINKS, POOLS and TOPICS", nextPos());
             }
-            statement = new Statement.Show(ObjectKind("s"));
+            statement = acceptWord("topics") ? (Statement) new Statement.ShowTopics() : new Statement.Show(ObjectKind("s"));
         } else if (acceptWord("explain")) {
             refuse("EXPLAIN ", "analyze", "verbose", "insert", "update", "delete", "create");
             if (isWord(1, "(") && !isWord(2, "select", "with", "values", "(")) {
@@ -194,6 +194,7 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     SqlIdentifier name = SimpleIdentifier();
     SqlNode type = PostgresType();
     SqlNode metadata = null;
+    SqlNode path = null;
     boolean required = false;
     while (true) {
         refuse("", "unique", "check", "references", "default", "generated", "constraint");
@@ -206,11 +207,13 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
         } else if (acceptWord("metadata")) {
             metadata = acceptWord("from") ? PlainLiteral()
                 : Syntax.literal("string", name.getSimple(), name.getParserPosition());
+        } else if (acceptWord("path")) {
+            path = PlainLiteral();
         } else if (!acceptWord("null")) {
             break;
         }
     }
-    return new Statement.ColumnDefinition(name, type, required, metadata);
+    return new Statement.ColumnDefinition(name, type, required, metadata, path);
 }
 
 Statement AlterTable() :

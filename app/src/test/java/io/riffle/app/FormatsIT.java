@@ -9,6 +9,7 @@ import io.riffle.app.harness.Topics;
 import io.riffle.app.registry.RegistryCases;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -50,6 +51,8 @@ class FormatsIT {
         RegistryCases cases = new RegistryCases(client);
         cases.subjectsEvolveOnlyCompatibly();
         cases.riffleOwnClientFollowsReferences(server.url());
+        cases.anOrderAndItsLineMayUseTwoVersionsOfOneType(server.url());
+        cases.protobufIsCheckedAndGivenInTheFormThatIsAskedFor(server.url());
         cases.instancesNeverGiveOneIdToTwoSchemas(server.bootstrapServers());
     }
 
@@ -68,6 +71,30 @@ class FormatsIT {
         client.sql("CREATE MATERIALIZED VIEW back AS SELECT id, price FROM copied ORDER BY id");
 
         assertThat(client.rows("SELECT * FROM back")).isEqualTo("[[1,19.99],[2,-1.50]]");
+    }
+
+    @Test
+    void aPatternTakesTheTopicOfALaterSinkWithItsHeadersFromATimeOn() throws Exception {
+        client.sql("""
+                CREATE TABLE stamped (n int, tenant text, at timestamptz) WITH (partitions = 1);
+                CREATE MATERIALIZED VIEW sent AS SELECT * FROM stamped;
+                INSERT INTO stamped VALUES (1, 'a', now() - interval '3 hours'), (2, NULL, now() - interval '1 hour'), (3, 'c', now() - interval '2 hours');
+                CREATE TABLE heard (n int, at timestamptz, tenant text METADATA FROM 'header.tenant', sent timestamptz METADATA FROM 'timestamp')
+                  WITH (topic_pattern = 'labelled-.*');
+                CREATE MATERIALIZED VIEW hearing AS SELECT n, tenant, sent = date_trunc('milliseconds', at) AS timed FROM heard;
+                SELECT * FROM sent, hearing;
+                CREATE SINK labels FROM sent WITH (topic = 'labelled-1', partitions = 1, envelope = 'upsert', key = 'n', headers = 'tenant', timestamp = 'at')
+                """);
+        client.awaitSink("labels", "sent");
+        client.sql("CREATE TABLE recent WITH (topic = 'labelled-1', start = '%s')"
+                .formatted(Instant.now().minusSeconds(5400)));
+
+        assertThat(client.rows("SELECT * FROM hearing ORDER BY n"))
+                .isEqualTo("[[1,\"a\",true],[2,null,true],[3,\"c\",true]]");
+        assertThat(client.rows("SELECT n FROM recent ORDER BY n")).isEqualTo("[[2],[3]]");
+        assertThat(client.rows("SHOW TOPICS"))
+                .containsPattern("\"labelled-1\",1,\\d,\"json\",null")
+                .doesNotContain("_riffle");
     }
 
     @Test

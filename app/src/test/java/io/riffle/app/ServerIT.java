@@ -260,7 +260,7 @@ class ServerIT {
                 client.trySql("CREATE TABLE bad (n int) WITH (topic = 'absent')"),
                 400,
                 "42704",
-                "topic \"absent\" does not exist (line 1, column 40)");
+                "topic \"absent\" does not exist; if it is yet to be made, add wait_for_topic = true (line 1, column 40)");
         assertProblem(
                 client.trySql("CREATE TABLE bad (n int) WITH (topic = '_riffle-catalog')"), 400, "22023", "internal");
         assertProblem(client.trySql("INSERT INTO theirs VALUES (1)"), 400, "42809", "never writes");

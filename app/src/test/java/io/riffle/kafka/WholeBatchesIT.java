@@ -9,6 +9,7 @@ import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import io.riffle.app.server.EmbeddedBroker;
 import io.riffle.core.time.SystemTime;
+import io.riffle.serdes.Labels;
 import io.riffle.starter.HostSettings;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,7 +80,7 @@ class WholeBatchesIT {
         writer.begin(partitions);
         for (int each = from; each < to; each++) {
             String value = valueOf(each);
-            writer.send(null, ("k" + each).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8));
+            writer.send(null, ("k" + each).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8), Labels.NONE);
         }
     }
 
@@ -133,7 +134,7 @@ class WholeBatchesIT {
             cluster.createUsersTopic("narrow", 1, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, "narrow", "narrow")) {
                 write(writer, 1, 0, 10);
-                writer.send(0, null, new byte[5000]);
+                writer.send(0, null, new byte[5000], Labels.NONE);
 
                 assertThatThrownBy(() -> commit(writer)).hasStackTraceContaining("RecordTooLargeException");
             }

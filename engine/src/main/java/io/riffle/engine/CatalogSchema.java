@@ -4,14 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
-import io.riffle.core.plan.Reading;
-import io.riffle.core.plan.Table;
-import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
-import io.riffle.kafka.Cluster;
-import io.riffle.serdes.avro.AvroColumns;
+import io.riffle.kafka.sets.ClusterWithSets;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -31,7 +27,7 @@ import java.util.Set;
  */
 record CatalogSchema(
         Catalog catalog,
-        Cluster cluster,
+        ClusterWithSets cluster,
         Registry registry,
         Names names,
         Plans plans,
@@ -165,12 +161,7 @@ record CatalogSchema(
     }
 
     @Override
-    public Reading.Start endOf(String topic, int partitions) {
-        return new Reading.Start(cluster.endOffsets(topic, partitions), new Starts(cluster).topicId(topic));
-    }
-
-    @Override
-    public Optional<TopicSchema> registered(String topic, Table.Envelope envelope) {
-        return AvroColumns.of(topic, envelope, registry);
+    public UsersTopics topics() {
+        return new UsersTopics(cluster, registry, names);
     }
 }

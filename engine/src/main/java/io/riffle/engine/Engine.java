@@ -17,6 +17,7 @@ import io.riffle.engine.sink.SinkLedger;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.engine.sink.Targets;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.sets.ClusterWithSets;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
@@ -82,11 +83,12 @@ public final class Engine implements AutoCloseable {
     private final Statements statements;
 
     /** Returns once the catalog is read. Views start in the background. */
-    public Engine(Resources resources, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
-        Cluster cluster = resources.cluster();
-        this.time = cluster.time();
+    public Engine(Resources given, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
+        this.time = given.time();
         this.settings = settings;
         Names names = new Names(settings.prefix(), time);
+        ClusterWithSets cluster = new ClusterWithSets(given.cluster(), names.setsTopic(), names::isInternal);
+        Resources resources = given.on(cluster);
         this.scratch =
                 new Scratch.Space(settings.scratchDir(), resources.cache(), resources.sizes(), SCRATCH_HEAP_BYTES);
         this.catalog = new Catalog(cluster, names.catalogTopic());
@@ -261,6 +263,11 @@ public final class Engine implements AutoCloseable {
 
     private List<Relation> relations() {
         return statements.relations();
+    }
+
+    /** The cluster as tables see it. */
+    public Cluster cluster() {
+        return schema.cluster();
     }
 
     /** What statements can name. */

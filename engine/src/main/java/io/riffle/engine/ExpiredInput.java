@@ -6,6 +6,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
 import io.riffle.serdes.registry.Registry;
@@ -128,7 +129,7 @@ record ExpiredInput(Lineage lineage, Cluster cluster, Registry registry) {
         Optional<String> why;
         if (!Objects.equals(
                 reader.entry().topicIds().get(topic), holder.topicIds().get(topic))) {
-            why = Optional.of("topic \"%s\" was deleted and made again".formatted(topic));
+            why = Optional.of(TopicSet.describeLoss(topic));
         } else if (!table.isUpserted()
                 && (reader.isNew() || reader.entry().createdAtMillis() > holder.createdAtMillis())
                 && cluster.retention(topic).isCompacted()) {

@@ -34,6 +34,10 @@ record Names(String prefix, Time time) {
         return prefix + "-catalog";
     }
 
+    String setsTopic() {
+        return prefix + "-topic-sets";
+    }
+
     String ledgerTopic() {
         return prefix + "-sink-progress";
     }
@@ -71,7 +75,8 @@ record Names(String prefix, Time time) {
 
     /** Also says so of other deployments' topics, as far as their names show it. */
     boolean isInternal(String topic) {
-        return List.of(catalogTopic(), ledgerTopic(), prefix + "-schemas").contains(topic)
+        return List.of(catalogTopic(), ledgerTopic(), setsTopic(), prefix + "-schemas")
+                        .contains(topic)
                 || topic.endsWith(PeerSecret.TOPIC_SUFFIX)
                 || Stream.of("table", "view", "sink", "pool")
                         .anyMatch(kind -> topic.startsWith(prefix + "-" + kind + "-"))

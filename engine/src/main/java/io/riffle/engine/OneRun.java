@@ -9,6 +9,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.state.RunSet;
@@ -97,7 +98,7 @@ final class OneRun {
                 throw ErrorRows.state(errors, row).error("%s", ErrorRows.describe(errors, row));
             }
             for (Node.Source source : unread) {
-                if (source.table().topic().equals(topic)) {
+                if (TopicSet.covers(source.table().topic(), topic)) {
                     throw unreadable(source.table().name(), errors, row);
                 }
             }

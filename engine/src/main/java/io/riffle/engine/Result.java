@@ -8,7 +8,9 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.sql.Command;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a statement gives. A row stands as many times as its diff says.
@@ -43,13 +45,15 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
     }
 
     /** Takes each value as text. */
-    static Result typed(String command, List<Field> fields, List<List<String>> rows) {
+    static Result typed(String command, List<Field> fields, List<? extends List<? extends @Nullable String>> rows) {
         List<Column> columns = IntStream.range(0, fields.size())
                 .mapToObj(column -> Values.column(
                         fields.get(column).type().kind(),
                         rows.stream()
-                                .map(row -> TextForm.parse(
-                                        row.get(column), fields.get(column).type()))
+                                .map(row -> Optional.<String>ofNullable(row.get(column))
+                                        .map(text -> TextForm.parse(
+                                                text, fields.get(column).type()))
+                                        .orElse(null))
                                 .toList()))
                 .toList();
         return new Result(command, fields, List.of(Batch.inserts(columns, rows.size())), rows.size(), InputErrors.NONE);

@@ -5,6 +5,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Partition;
@@ -52,8 +53,8 @@ record Starts(Cluster cluster) {
         Reading.Start start = table.reading().start();
         if (!start.equals(Reading.Start.EARLIEST) && !start.topicId().equals(topicId(table.topic()))) {
             throw SqlState.DATA_EXCEPTION.error(
-                    "topic \"%s\" was deleted and made again since table \"%s\" took its start; create the table again",
-                    table.topic(), table.name());
+                    "%s since table \"%s\" took its start; create the table again",
+                    TopicSet.describeLoss(table.topic()), table.name());
         }
         List<Long> earliest = cluster.startOffsets(table.topic(), table.partitions());
         return IntStream.range(0, earliest.size())

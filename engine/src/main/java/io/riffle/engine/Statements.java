@@ -74,6 +74,9 @@ record Statements(
         if (command instanceof Command.Explain explain) {
             return Result.explanation(explain);
         }
+        if (command instanceof Command.ShowTopics) {
+            return schema().topics().show();
+        }
         if (command instanceof Command.ShowPools) {
             return queries.pools().show();
         }

@@ -15,6 +15,7 @@ import io.riffle.kafka.memory.Hazards;
 import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.SchemaId;
 import io.riffle.topology.epoch.Pace;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -203,7 +204,7 @@ class PoolsTest {
                 "avro-value", "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"n\",\"type\":\"int\"}]}"));
         Registry flaky = new Registry() {
             @Override
-            public Map<Integer, Registered> find(Set<Integer> ids) {
+            public Map<SchemaId, Registered> find(Set<SchemaId> ids) {
                 if (!answers.get()) {
                     throw SqlState.CANNOT_CONNECT_NOW.error("the registry is away");
                 }
@@ -216,8 +217,8 @@ class PoolsTest {
             }
 
             @Override
-            public int register(String subject, String avroSchema) {
-                return schemas.register(subject, avroSchema);
+            public int register(String subject, String type, String text) {
+                return schemas.register(subject, type, text);
             }
         };
         TestEngine both = new TestEngine(TestEngine.TINY, 2, Optional.empty(), flaky);

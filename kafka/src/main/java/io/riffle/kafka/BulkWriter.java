@@ -1,6 +1,8 @@
 package io.riffle.kafka;
 
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.serdes.Labels;
+import io.riffle.serdes.row.Header;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -29,10 +31,18 @@ final class BulkWriter implements TopicWriter {
     /** The most that the open batches of all partitions hold. */
     private static final int OPEN_BYTES = 16 << 20;
 
+    private static final byte[] NO_HEADERS = {0};
+
     /** The records of a partition that have not been sent yet. */
     private static final class OpenBatch {
         final ByteWriter records = new ByteWriter(256);
         int count;
+        long openedAtMillis;
+
+        /** The timestamps of its first record, and of its latest. */
+        long firstMillis;
+
+        long latestMillis;
     }
 
     private final String topic;
@@ -97,26 +107,37 @@ final class BulkWriter implements TopicWriter {
     }
 
     @Override
-    public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+    public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
         if (wholeSends == null) {
-            explained(() -> producer.send(new ProducerRecord<>(topic, partition, key, value)));
+            explained(() -> producer.send(KafkaCluster.record(topic, partition, key, value, labels)));
             return;
         }
         int chosen = partition != null
                 ? partition
                 : key == null ? sticky : Utils.toPositive(Utils.murmur2(key)) % batches.length;
         OpenBatch batch = batches[chosen];
-        int parts = sizeOf(key) + sizeOf(value);
+        byte[] headers = labels.headers().isEmpty()
+                ? NO_HEADERS
+                : Header.write(labels.headers(), new ByteWriter(64)).toBytes();
+        int parts = sizeOf(key) + sizeOf(value) + headers.length;
         if (batch.records.length() + (long) parts > batchBytes) {
             flush(wholeSends, chosen);
         }
-        // The attributes, the timestamp's delta and the number of headers are a zero each.
+        if (batch.count == 0) {
+            batch.openedAtMillis = System.currentTimeMillis();
+            batch.firstMillis = labels.timestampOr(batch.openedAtMillis);
+            batch.latestMillis = batch.firstMillis;
+        }
+        long millis = labels.timestampOr(batch.openedAtMillis);
+        batch.latestMillis = Math.max(batch.latestMillis, millis);
+        long delta = millis - batch.firstMillis;
+        // The byte is the record's attributes, of which there are none.
         batch.records
-                .writeLong(3L + ByteUtils.sizeOfVarint(batch.count) + parts)
+                .writeLong(1L + ByteUtils.sizeOfVarlong(delta) + ByteUtils.sizeOfVarint(batch.count) + parts)
                 .writeByte(0)
-                .writeByte(0)
+                .writeLong(delta)
                 .writeLong(batch.count++);
-        batch.records.writeBytes(key).writeBytes(value).writeByte(0);
+        batch.records.writeBytes(key).writeBytes(value).writeRaw(headers, 0, headers.length);
     }
 
     private static int sizeOf(byte @Nullable [] part) {
@@ -126,8 +147,12 @@ final class BulkWriter implements TopicWriter {
     private void flush(WholeSends parcels, int partition) {
         OpenBatch batch = batches[partition];
         if (batch.count > 0) {
-            explained(() -> lastParcel = producer.send(
-                    new ProducerRecord<>(topic, partition, null, parcels.parcel(batch.records, batch.count))));
+            explained(() -> lastParcel = producer.send(new ProducerRecord<>(
+                    topic,
+                    partition,
+                    batch.firstMillis,
+                    null,
+                    parcels.parcel(batch.records, batch.count, batch.latestMillis))));
             batch.records.clear();
             batch.count = 0;
             sticky = partition == sticky ? (sticky + 1) % batches.length : sticky;

@@ -60,7 +60,10 @@ public interface Cluster {
 
     List<Long> offsets(List<Partition> partitions, Bound bound);
 
-    /** The same for a status that should not wait: nothing if Kafka does not answer soon. */
+    /** In each partition, the offset of the first message whose timestamp is not before a time, or else its end. */
+    List<Long> offsetsAt(List<Partition> partitions, long timestampMillis);
+
+    /** As {@link #offsets}, for a status that should not wait: nothing if Kafka does not answer soon. */
     Optional<List<Long>> peek(List<Partition> partitions, Bound bound);
 
     /** Takes whether it is to wait at the ends of its partitions for more. One that does is slow to turn to another. */

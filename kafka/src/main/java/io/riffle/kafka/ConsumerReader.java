@@ -6,6 +6,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Time;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.row.Header;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.HashMap;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -205,7 +207,13 @@ final class ConsumerReader implements TopicReader {
     private static byte[] batchesOf(ConsumerRecord<byte[], byte[]> record) {
         return WholeFetches.isParcel(record)
                 ? record.value()
-                : RecordBatches.of(
-                        List.of(new Messages.Plain(record.offset(), record.timestamp(), record.key(), record.value())));
+                : RecordBatches.of(List.of(new Messages.Plain(
+                        record.offset(),
+                        record.timestamp(),
+                        record.key(),
+                        record.value(),
+                        Stream.of(record.headers().toArray())
+                                .map(header -> new Header(header.key(), header.value()))
+                                .toList())));
     }
 }

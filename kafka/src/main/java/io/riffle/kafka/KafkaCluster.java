@@ -6,6 +6,8 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
+import io.riffle.serdes.Labels;
+import io.riffle.serdes.Messages;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +23,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -202,7 +205,14 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     static ProducerRecord<byte[], byte[]> record(Outgoing message) {
         Partition partition = message.partition();
-        return new ProducerRecord<>(partition.topic(), partition.index(), message.key(), message.value());
+        return record(partition.topic(), partition.index(), message.key(), message.value(), message.labels());
+    }
+
+    static ProducerRecord<byte[], byte[]> record(
+            String topic, @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
+        Long timestamp = labels.timestampMillis() == Messages.NO_TIMESTAMP ? null : labels.timestampMillis();
+        return new ProducerRecord<>(
+                topic, partition, timestamp, key, value, Arrays.asList(RecordBatches.kafkas(labels.headers())));
     }
 
     @Override
@@ -353,6 +363,17 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         return onceHeard(() -> offsets(partitions, bound, TIMEOUT_MILLIS));
     }
 
+    /** The ends are asked for first, so that a message which comes between the two requests is not passed over. */
+    @Override
+    public List<Long> offsetsAt(List<Partition> partitions, long timestampMillis) {
+        List<Long> ends = offsets(partitions, Bound.END);
+        List<Long> found = onceHeard(() -> offsets(
+                partitions, OffsetSpec.forTimestamp(timestampMillis), IsolationLevel.READ_UNCOMMITTED, TIMEOUT_MILLIS));
+        return IntStream.range(0, ends.size())
+                .mapToObj(place -> found.get(place) < 0 ? ends.get(place) : found.get(place))
+                .toList();
+    }
+
     /** Each request may go to another broker, and that one may not have heard yet of a topic that the last one knew. */
     private <T> T onceHeard(Supplier<T> request) {
         Deadline heard = time.after(Duration.ofMillis(PEEK_MILLIS));
@@ -385,10 +406,16 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     }
 
     private List<Long> offsets(List<Partition> partitions, Bound bound, int timeoutMillis) {
-        OffsetSpec spec = bound == Bound.START ? OffsetSpec.earliest() : OffsetSpec.latest();
-        ListOffsetsOptions options = new ListOffsetsOptions(
-                        bound == Bound.STABLE ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED)
-                .timeoutMs(timeoutMillis);
+        return offsets(
+                partitions,
+                bound == Bound.START ? OffsetSpec.earliest() : OffsetSpec.latest(),
+                bound == Bound.STABLE ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
+                timeoutMillis);
+    }
+
+    private List<Long> offsets(
+            List<Partition> partitions, OffsetSpec spec, IsolationLevel isolation, int timeoutMillis) {
+        ListOffsetsOptions options = new ListOffsetsOptions(isolation).timeoutMs(timeoutMillis);
         ListOffsetsResult result = admin.listOffsets(
                 partitions.stream().distinct().collect(Collectors.toMap(KafkaCluster::kafkas, partition -> spec)),
                 options);

@@ -3,6 +3,7 @@ package io.riffle.kafka;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.error.SqlState;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.row.Header;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -11,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -20,7 +22,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
 
 /**
- * Turns Kafka's record batches into {@link Messages}, with no object for a record. Headers and compression are left to
+ * Turns Kafka's record batches into {@link Messages}, with no object for a record. The headers of batches and compression are left to
  * Kafka's classes. The records are as its protocol has them:
  *
  * <pre>
@@ -56,10 +58,18 @@ final class RecordBatches {
                 messages.get(0).offset())) {
             for (Messages.Plain message : messages) {
                 long timestamp = Math.max(message.timestampMillis(), Messages.NO_TIMESTAMP);
-                batch.appendWithOffset(message.offset(), new SimpleRecord(timestamp, message.key(), message.value()));
+                batch.appendWithOffset(
+                        message.offset(),
+                        new SimpleRecord(timestamp, message.key(), message.value(), kafkas(message.headers())));
             }
             return Utils.toArray(batch.build().buffer());
         }
+    }
+
+    static RecordHeader[] kafkas(List<Header> headers) {
+        return headers.stream()
+                .map(header -> new RecordHeader(header.name(), header.value()))
+                .toArray(RecordHeader[]::new);
     }
 
     /** Gives the messages from an offset on, in one or more pieces. The last ends at {@code nextOffset}, and may be empty. */
@@ -125,7 +135,11 @@ final class RecordBatches {
         if (valueLength >= 0) {
             messages.value(inflated, in.skip(valueLength), valueLength);
         }
-        in.skip(end - in.position());
+        int headerLength = end - in.position();
+        int headers = in.skip(headerLength);
+        if (headerLength > 1) {
+            messages.headers(inflated, headers, headerLength);
+        }
     }
 
     /** Returns how many bytes the batch's records have. */

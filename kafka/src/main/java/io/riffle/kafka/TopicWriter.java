@@ -1,5 +1,6 @@
 package io.riffle.kafka;
 
+import io.riffle.serdes.Labels;
 import org.jspecify.annotations.Nullable;
 
 /** The one writer that has a transactional id, for very many messages to one topic. Not for use by several threads. */
@@ -8,7 +9,7 @@ public interface TopicWriter extends AutoCloseable {
     void begin(int partitions);
 
     /** A message with no partition goes where Kafka's producer would put it. */
-    void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value);
+    void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels);
 
     /** Ends the transaction, with a last message for another topic. */
     void commit(Outgoing last);

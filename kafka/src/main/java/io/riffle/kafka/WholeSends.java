@@ -59,8 +59,8 @@ final class WholeSends implements ClientTap {
         return hasOpened;
     }
 
-    /** The value of a parcel: a batch whose header has only its count so far. */
-    byte[] parcel(ByteWriter records, int count) {
+    /** The value of a parcel: a batch whose header has only its count so far, and at its start the latest timestamp. The parcel has the first. */
+    byte[] parcel(ByteWriter records, int count, long latestMillis) {
         ByteBufferOutputStream batch = new ByteBufferOutputStream(records.length() + 256);
         batch.position(DefaultRecordBatch.RECORD_BATCH_OVERHEAD);
         try (OutputStream out = compression.wrapForOutput(batch, RecordBatch.MAGIC_VALUE_V2)) {
@@ -68,7 +68,8 @@ final class WholeSends implements ClientTap {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return Utils.toArray(batch.buffer().flip().putInt(DefaultRecordBatch.RECORDS_COUNT_OFFSET, count));
+        return Utils.toArray(
+                batch.buffer().flip().putLong(0, latestMillis).putInt(DefaultRecordBatch.RECORDS_COUNT_OFFSET, count));
     }
 
     @Override
@@ -106,7 +107,7 @@ final class WholeSends implements ClientTap {
                 compression.type(),
                 TimestampType.CREATE_TIME,
                 parcel.timestamp(),
-                parcel.timestamp(),
+                batch.getLong(0),
                 outer.producerId(),
                 outer.producerEpoch(),
                 first,

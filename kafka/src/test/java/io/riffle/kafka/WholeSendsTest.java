@@ -15,7 +15,11 @@ class WholeSendsTest {
     /** What the producer makes of a parcel. Only the count of its records is looked at. */
     private MemoryRecords parcel(int epoch, int sequence, int count) {
         return MemoryRecords.withTransactionalRecords(
-                Compression.NONE, 7, (short) epoch, sequence, new SimpleRecord(sends.parcel(new ByteWriter(1), count)));
+                Compression.NONE,
+                7,
+                (short) epoch,
+                sequence,
+                new SimpleRecord(sends.parcel(new ByteWriter(1), count, 0)));
     }
 
     private String sent(int partition, MemoryRecords parcel) {

@@ -7,7 +7,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.serdes.row.Selection;
 import org.jspecify.annotations.Nullable;
 
-/** Each message is a new row. */
+/** Each record is a new row. */
 final class AppendDecoder implements Decoder {
     private static final SqlException NO_VALUE =
             SqlState.DATA_EXCEPTION.error("the message has no value; only an upsert table takes tombstones");
@@ -24,7 +24,7 @@ final class AppendDecoder implements Decoder {
         if (read.isWhole()) {
             return new Decoded(read.rows(), Batch.EMPTY);
         }
-        MessageErrors errors = new MessageErrors(messages);
+        MessageErrors errors = new MessageErrors(read.messages());
         return errors.beside(read.rows().filter(message -> errors.passes(message, errorOf(read, message))));
     }
 

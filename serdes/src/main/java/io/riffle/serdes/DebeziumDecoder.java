@@ -7,8 +7,6 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
-import io.riffle.core.type.TextForm;
-import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
 import java.util.List;
@@ -39,10 +37,10 @@ final class DebeziumDecoder<P> implements Decoder {
     private final Table table;
     private final Placements placements;
     private final KeyReader keyReader;
-    private final Selection rowSelection;
-    private final Selection keySelection;
-    private final RowReader.Format<P> rowFormat;
-    private final RowReader.Format<P> keyFormat;
+    private final EventRows<P> rowReader;
+    private final EventRows<P> identityReader;
+    private final MetadataColumns rowMetadata;
+    private final MetadataColumns keyMetadata;
 
     /** False for a plan of format version 1, whose state does not say when its rows were written. */
     private final boolean isOrdered;
@@ -55,10 +53,12 @@ final class DebeziumDecoder<P> implements Decoder {
         table = source.table();
         placements = new Placements(table);
         keyReader = new KeyReader(table, formats);
-        rowSelection = Selection.withOptionalKey(table, KeyedChanges.columnsToRead(source));
-        keySelection = Selection.withOptionalKey(table, table.key());
-        rowFormat = format.apply(rowSelection);
-        keyFormat = format.apply(keySelection);
+        Selection rowSelection = Selection.withOptionalKey(table, KeyedChanges.columnsToRead(source));
+        Selection keySelection = Selection.withOptionalKey(table, table.key());
+        rowReader = new EventRows<>(rowSelection, format);
+        identityReader = new EventRows<>(keySelection, format);
+        rowMetadata = new MetadataColumns(rowSelection, formats);
+        keyMetadata = new MetadataColumns(keySelection, formats);
         isOrdered = table.reading().latestBy() == Reading.LatestBy.OFFSET_THEN_TIMESTAMP;
         reachesAnyKey = table.partitions() == 1 || (table.isResolvedAfterExchange() && !placements.isClaimed());
     }
@@ -67,17 +67,10 @@ final class DebeziumDecoder<P> implements Decoder {
     public Decoded decode(Messages messages) {
         Events events = new Events(messages);
         Read keys = keyReader.read(messages);
-        Read values = new Read(
-                MetadataColumns.fill(events.afters.build(), rowSelection, messages),
-                new boolean[messages.size()],
-                events.errors,
-                false,
-                events.afters.leftOut());
         KeyedChanges changes = new KeyedChanges(
                 source,
-                messages,
-                List.of(keys.rows(), events.befores.build(), values.rows(), events.keysOfBadAfters.build()),
-                values);
+                List.of(keys.rows(), events.befores.rows(), events.afters.rows(), events.keysOfBadAfters.rows()),
+                events.afters);
         for (int message = 0; message < messages.size(); message++) {
             try {
                 apply(events, keys, message, changes);
@@ -94,6 +87,7 @@ final class DebeziumDecoder<P> implements Decoder {
             if (!isOrdered) {
                 throw outdated("the source table was truncated");
             }
+            EventRows.checkTruncate(table);
             changes.truncate(IN_AFTER, message);
             return;
         }
@@ -155,9 +149,9 @@ final class DebeziumDecoder<P> implements Decoder {
         private final Operation[] operations;
         private final long[] positions;
         private final @Nullable SqlException[] errors;
-        private final RowBuffer befores;
-        private final RowBuffer afters;
-        private final RowBuffer keysOfBadAfters;
+        private final Read befores;
+        private final Read afters;
+        private final Read keysOfBadAfters;
 
         Events(Messages messages) {
             int size = messages.size();
@@ -165,13 +159,9 @@ final class DebeziumDecoder<P> implements Decoder {
             operations = new Operation[size];
             positions = new long[size];
             errors = new SqlException[size];
-            befores = new RowBuffer(keySelection, size);
-            afters = new RowBuffer(rowSelection, size);
-            keysOfBadAfters = new RowBuffer(keySelection, size);
-            List<RowBuffer> buffers = List.of(befores, afters, keysOfBadAfters);
-            try (RowReader<P> before = keyFormat.open(befores, messages.data());
-                    RowReader<P> after = rowFormat.open(afters, messages.data());
-                    RowReader<P> keyOfAfter = keyFormat.open(keysOfBadAfters, messages.data())) {
+            try (EventRows<P>.Reader before = identityReader.open(messages);
+                    EventRows<P>.Reader after = rowReader.open(messages);
+                    EventRows<P>.Reader keyOfAfter = identityReader.open(messages)) {
                 for (int message = 0; message < size; message++) {
                     try {
                         operations[message] = read(message, before, after, keyOfAfter);
@@ -179,47 +169,38 @@ final class DebeziumDecoder<P> implements Decoder {
                         operations[message] = Operation.CHANGE;
                         errors[message] = e;
                     }
-                    for (RowBuffer buffer : buffers) {
-                        if (buffer.size() == message) {
-                            buffer.addNulls();
-                        }
-                    }
+                    before.end(message);
+                    after.end(message);
+                    keyOfAfter.end(message);
                 }
+                befores = keyMetadata.fill(before.read(errors), messages);
+                afters = rowMetadata.fill(after.read(errors), messages);
+                keysOfBadAfters = keyMetadata.fill(keyOfAfter.read(errors), messages);
             }
         }
 
-        private Operation read(int message, RowReader<P> before, RowReader<P> after, RowReader<P> keyOfAfter) {
-            int to = messages.valueEnd(message);
-            RowReader.Event<P> event = to < 0 ? null : after.readEvent(messages.valueStart(message), to);
+        private Operation read(
+                int message, EventRows<P>.Reader before, EventRows<P>.Reader after, EventRows<P>.Reader keyOfAfter) {
+            RowReader.Event<P> event = after.event(message);
             if (event == null) {
                 return Operation.TOMBSTONE;
             }
             positions[message] = event.position();
-            String code = Objects.requireNonNullElse(event.operation(), "");
-            Operation operation = switch (code) {
-                case "c", "r", "u" -> Operation.CHANGE;
-                case "d" -> Operation.DELETE;
-                case "t" -> Operation.TRUNCATE;
-                case "" -> throw SqlState.DATA_EXCEPTION.error("the message is no Debezium event: it has no \"op\"");
-                default ->
-                    throw SqlState.DATA_EXCEPTION.error("a Debezium event has the unknown op %s", TextForm.quote(code));
-            };
-            if (event.before() != null && (code.equals("u") || code.equals("d"))) {
+            EventRows.Operation operation = EventRows.Operation.of(event);
+            if (event.before() != null && operation.removesRow()) {
                 before.add(event.before());
             }
-            if (operation == Operation.CHANGE) {
-                P row = event.after();
-                if (row == null) {
-                    throw SqlState.DATA_EXCEPTION.error("a Debezium event with op \"%s\" has no \"after\"", code);
-                }
-                try {
-                    after.add(row);
-                } catch (SqlException e) {
-                    keyOfAfter.add(row);
-                    throw e;
-                }
+            if (!operation.addsRow()) {
+                return operation.removesRow() ? Operation.DELETE : Operation.TRUNCATE;
             }
-            return operation;
+            P row = EventRows.after(event);
+            try {
+                after.add(row);
+            } catch (SqlException e) {
+                keyOfAfter.add(row);
+                throw e;
+            }
+            return Operation.CHANGE;
         }
     }
 }

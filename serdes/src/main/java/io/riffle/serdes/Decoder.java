@@ -3,10 +3,11 @@ package io.riffle.serdes;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
-import io.riffle.serdes.json.JsonFormat;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.row.RowReader;
+import io.riffle.serdes.row.Selection;
+import java.util.function.Function;
 
 /** Reads the columns that a plan uses from a table's messages. Not for use by several threads. */
 @FunctionalInterface
@@ -38,18 +39,25 @@ public interface Decoder {
 
     private static Decoder ofEnvelope(Node.Source source, Formats formats) {
         Table table = source.table();
-        boolean avro = table.reading().format() == Reading.Format.AVRO;
+
         return switch (table.envelope()) {
             case APPEND ->
                 table.placement().key().isEmpty()
                         ? new AppendDecoder(source, formats)
                         : new KeyedAppendDecoder(source, formats);
             case UPSERT -> new UpsertDecoder(source, formats);
-            case DEBEZIUM ->
-                avro
-                        ? new DebeziumDecoder<>(source, formats, formats::avro)
-                        : new DebeziumDecoder<>(source, formats, JsonFormat::new);
-            case DIFF -> avro ? new DiffDecoder<>(table, formats::avro) : new DiffDecoder<>(table, JsonFormat::new);
+            case DEBEZIUM, DIFF ->
+                formats.ofEvents(new Formats.OfEvents() {
+                    @Override
+                    public <P> Decoder decoder(Function<Selection, RowReader.Format<P>> format) {
+                        if (table.envelope() == Table.Envelope.DIFF) {
+                            return new DiffDecoder<>(table, format);
+                        }
+                        return table.isKeyedByRow()
+                                ? new KeylessDecoder<>(source, format)
+                                : new DebeziumDecoder<>(source, formats, format);
+                    }
+                });
             case BATCHES -> new BatchDecoder(source);
             case STORED -> throw new IllegalArgumentException(table.name() + " has no messages");
         };

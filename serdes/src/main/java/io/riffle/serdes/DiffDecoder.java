@@ -5,7 +5,6 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
@@ -36,7 +35,7 @@ final class DiffDecoder<P> implements Decoder {
         MessageErrors errors = new MessageErrors(messages);
         long[] diffs = new long[messages.size()];
         long[] ordered = new long[messages.size()];
-        try (RowReader<P> reader = format.open(rows, messages.data())) {
+        try (RowReader<P> reader = format.open(rows, messages.values())) {
             for (int message = 0; message < diffs.length; message++) {
                 try {
                     diffs[message] = read(messages, message, reader);
@@ -51,8 +50,8 @@ final class DiffDecoder<P> implements Decoder {
             }
         }
         List<Column> columns = new ArrayList<>(rows.build().columns());
-        columns.add(MetadataColumns.of(Reading.Metadata.PARTITION, messages));
-        columns.add(MetadataColumns.of(Reading.Metadata.OFFSET, messages));
+        columns.add(LongColumn.constant(messages.partition(), messages.size()));
+        columns.add(MetadataColumns.offsets(messages));
         columns.add(LongColumn.of(diffs));
         columns.add(LongColumn.of(ordered).compact());
         return errors.beside(Batch.inserts(columns, diffs.length).filter(message -> diffs[message] != 0));
@@ -60,8 +59,7 @@ final class DiffDecoder<P> implements Decoder {
 
     /** Returns zero for a message that only marks progress. */
     private long read(Messages messages, int message, RowReader<P> reader) {
-        int to = messages.valueEnd(message);
-        RowReader.Event<P> event = to < 0 ? null : reader.readEvent(messages.valueStart(message), to);
+        RowReader.Event<P> event = messages.valueEnd(message) < 0 ? null : reader.readEvent(message);
         if (event == null) {
             throw SqlState.DATA_EXCEPTION.error("the message has no value; only an upsert table takes tombstones");
         }

@@ -12,9 +12,11 @@ public enum Effect {
      * Nothing: a change event had this message key, but deleted the row of another key. It is remembered so that its
      * tombstone, which has only the message key to go by, deletes nothing either.
      */
-    ELSEWHERE(3);
+    ELSEWHERE(3),
+    /** For a table that is keyed by its rows: a snapshot has found a copy of the row. */
+    FOUND(4);
 
-    private static final Effect[] BY_CODE = {TOMBSTONE, PUT, DELETE, ELSEWHERE};
+    private static final Effect[] BY_CODE = {TOMBSTONE, PUT, DELETE, ELSEWHERE, FOUND};
 
     private final int code;
 

@@ -5,54 +5,96 @@ import io.riffle.core.plan.Table;
 import io.riffle.serdes.avro.AvroFormat;
 import io.riffle.serdes.avro.AvroSchemas;
 import io.riffle.serdes.json.JsonFormat;
+import io.riffle.serdes.protobuf.ProtobufFormat;
+import io.riffle.serdes.protobuf.ProtobufTypes;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.WriterSchemas;
+import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.function.IntUnaryOperator;
+import io.riffle.serdes.text.CsvFormat;
+import io.riffle.serdes.text.RawFormat;
+import java.util.function.Function;
+import org.apache.avro.Schema;
 
-/** The formats of one table, and the Avro schemas of its messages. */
+/** The formats of one table, and the schemas of its messages. */
 final class Formats {
     private final Reading reading;
     private final boolean readsKeys;
-    private final AvroSchemas schemas;
+    private final WriterSchemas<Schema> avro;
+    private final ProtobufTypes protobuf;
 
     Formats(Table table, Registry registry) {
         this.reading = table.reading();
         this.readsKeys = !table.placement().key().isEmpty();
-        this.schemas = new AvroSchemas(registry);
+        this.avro = AvroSchemas.ofWriters(registry);
+        this.protobuf = new ProtobufTypes(reading.unframed(), registry);
     }
 
     RowReader.Format<?> ofValues(Selection selection) {
-        return reading.format() == Reading.Format.AVRO ? avro(selection) : new JsonFormat(selection);
+        return of(reading.format(), selection);
     }
 
-    AvroFormat avro(Selection selection) {
-        return new AvroFormat(selection, schemas);
+    RowReader.Format<?> of(Reading.Format format, Selection selection) {
+        return switch (format) {
+            case JSON -> new JsonFormat(selection);
+            case AVRO -> avro(selection);
+            case PROTOBUF -> protobuf(selection);
+            case CSV -> new CsvFormat(selection);
+            case RAW -> new RawFormat(selection);
+            case KAFKA, NONE -> throw new IllegalArgumentException(format + " has no reader of rows");
+        };
+    }
+
+    /** Makes something of the values' format, if that has envelopes. */
+    interface OfEvents {
+        <P> Decoder decoder(Function<Selection, RowReader.Format<P>> format);
+    }
+
+    Decoder ofEvents(OfEvents maker) {
+        return switch (reading.format()) {
+            case JSON -> maker.decoder(JsonFormat::new);
+            case AVRO -> maker.decoder(this::avro);
+            case PROTOBUF -> maker.decoder(this::protobuf);
+            case CSV, RAW, KAFKA, NONE -> throw new IllegalArgumentException(reading.format() + " has no envelopes");
+        };
+    }
+
+    private AvroFormat avro(Selection selection) {
+        return new AvroFormat(selection, avro);
+    }
+
+    private ProtobufFormat protobuf(Selection selection) {
+        return new ProtobufFormat(selection, protobuf);
+    }
+
+    /** Whether a key is in the table's key format, and not plain text beside values that have a schema. */
+    boolean isInKeyFormat(Payloads keys, int message) {
+        return !reading.keyFormat().hasSchemas()
+                || !reading.unframed().keyMessage().isEmpty()
+                || Framing.idOf(keys, message) != null;
     }
 
     /** Fetches the schemas that some messages need, or throws if the registry cannot say. */
     void prepare(Messages messages) {
-        Set<Integer> ids = new HashSet<>();
-        if (readsKeys && reading.keyFormat() == Reading.Format.AVRO) {
-            collect(ids, messages, messages::keyStart, messages::keyEnd);
+        if (readsKeys) {
+            load(
+                    reading.keyFormat(),
+                    messages.keys(),
+                    reading.unframed().keyMessage().isEmpty());
         }
-        if (reading.format() == Reading.Format.AVRO) {
-            collect(ids, messages, messages::valueStart, messages::valueEnd);
-        }
-        schemas.load(ids);
+        load(
+                reading.format(),
+                messages.values(),
+                reading.unframed().descriptors().isEmpty());
     }
 
-    private static void collect(Set<Integer> ids, Messages messages, IntUnaryOperator start, IntUnaryOperator end) {
-        int last = Framing.NO_ID;
-        for (int message = 0; message < messages.size(); message++) {
-            int id = Framing.schemaId(messages.data(), start.applyAsInt(message), end.applyAsInt(message));
-            if (id != last) {
-                ids.add(id);
-                last = id;
-            }
+    private void load(Reading.Format format, Payloads payloads, boolean protobufIsRegistered) {
+        if (format == Reading.Format.AVRO) {
+            avro.load(payloads);
+        } else if (format == Reading.Format.PROTOBUF && protobufIsRegistered) {
+            protobuf.load(payloads);
         }
     }
 }

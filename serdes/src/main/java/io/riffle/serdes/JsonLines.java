@@ -5,7 +5,6 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.row.Selection;
@@ -51,7 +50,7 @@ public final class JsonLines {
             }
         }
         Messages messages = Messages.of("", 0, lines, 0);
-        Read read = values.read(messages);
+        Read read = values.readRecords(messages);
         for (int row = 0; row < lines.size(); row++) {
             SqlException error = read.absent()[row]
                     ? SqlState.INVALID_TEXT_REPRESENTATION.error("expected a JSON object")
@@ -61,7 +60,7 @@ public final class JsonLines {
             }
         }
         List<Column> columns = new ArrayList<>(read.rows().columns());
-        columns.add(MetadataColumns.of(Reading.Metadata.OFFSET, messages));
+        columns.add(MetadataColumns.offsets(messages));
         return read.rows().withColumns(columns);
     }
 

@@ -1,57 +1,101 @@
 package io.riffle.serdes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.BytesColumn;
+import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
-import io.riffle.serdes.avro.AvroFormat;
+import io.riffle.serdes.json.ExtendedJson;
 import io.riffle.serdes.json.JsonFormat;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.row.Converter;
 import io.riffle.serdes.row.Meaning;
+import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
 import io.riffle.serdes.row.Utf8;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys of messages. Beside Avro values they are often plain text, so an Avro key that is not framed is read as JSON. */
+/** Reads the keys of messages. Beside values with a schema they are often plain text, so a key that names none is read as JSON. */
 final class KeyReader {
     private static final String ADVICE =
             "if the value has the primary key and the message key is something else, use key_format = 'none'";
 
+    private static final byte[] DOCUMENT_ID = "{\"_id\":".getBytes(UTF_8);
+
     private final Selection selection;
     private final Reading.Format format;
     private final JsonFormat json;
-    private final AvroFormat avro;
+    private final RowReader.Format<?> declared;
     private final StructKeys structs;
+    private final Formats formats;
+
+    /** Reads the property {@code id}, in which Debezium has the {@code _id} of a document. */
+    private final @Nullable KeyReader documentIds;
+
+    /** The places in the key that the topic's name fills. */
+    private final List<Integer> topicPlaces;
 
     KeyReader(Table table, Formats formats) {
-        selection = new Selection(table, table.placement().key());
+        List<Integer> key = table.placement().key();
+        Predicate<Integer> isTopic = column -> table.reading()
+                .metadata()
+                .containsKey(table.fields().get(column).name());
+        this.formats = formats;
+        topicPlaces = key.stream().filter(isTopic).map(key::indexOf).toList();
+        selection =
+                Selection.ofKeys(table, key.stream().filter(isTopic.negate()).toList());
+        documentIds = selection.width() == 1 && selection.field(0).name().equals("_id") && table.isUpserted()
+                ? new KeyReader(
+                        new Table(
+                                        table.name(),
+                                        List.of(new Field("id", Type.TEXT)),
+                                        List.of(0),
+                                        List.of(0),
+                                        Table.Envelope.UPSERT,
+                                        table.topic(),
+                                        1)
+                                .withReading(table.reading().forColumns(Map.of(), Conventions.NONE)),
+                        formats)
+                : null;
         format = table.reading().keyFormat();
         json = new JsonFormat(selection);
-        avro = formats.avro(selection);
+        declared = format == Reading.Format.JSON || format == Reading.Format.KAFKA || format == Reading.Format.NONE
+                ? json
+                : formats.of(format, selection);
         structs = new StructKeys(selection);
     }
 
     Read read(Messages messages) {
         byte[] data = messages.data();
+        Payloads keys = messages.keys();
+        Read ids = documentIds == null ? null : documentIds.read(messages);
         RowBuffer rows = new RowBuffer(selection, messages.size());
         boolean[] absent = new boolean[messages.size()];
         @Nullable SqlException[] errors = new SqlException[messages.size()];
         boolean whole = true;
-        try (RowReader<?> jsonKeys = json.open(rows, data);
-                RowReader<?> avroKeys = avro.open(rows, data)) {
+        try (RowReader<?> jsonKeys = json.open(rows, keys);
+                RowReader<?> ownKeys = declared == json ? jsonKeys : declared.open(rows, keys)) {
             for (int message = 0; message < absent.length; message++) {
                 int from = messages.keyStart(message);
                 int to = messages.keyEnd(message);
@@ -61,14 +105,14 @@ final class KeyReader {
                         absent[message] = true;
                         whole = false;
                         rows.addNulls();
-                    } else if (StructKeys.isOne(data, from, to)) {
+                    } else if (ids != null && ids.errors()[message] == null && isNoBareValue(keys, message)) {
+                        addDocumentId(((BytesColumn) ids.rows().column(0)).text(message), rows);
+                    } else if (format != Reading.Format.RAW && StructKeys.isOne(data, from, to)) {
                         structs.add(data, from, to, rows);
                     } else if (format == Reading.Format.KAFKA) {
                         addPrimitive(ByteBuffer.wrap(data, from, to - from), rows);
                     } else {
-                        boolean framed =
-                                format == Reading.Format.AVRO && Framing.schemaId(data, from, to) != Framing.NO_ID;
-                        (framed ? avroKeys : jsonKeys).addKey(from, to);
+                        (formats.isInKeyFormat(keys, message) ? ownKeys : jsonKeys).addKey(message);
                     }
                 } catch (SqlException e) {
                     errors[message] = e.within("bad key");
@@ -77,7 +121,27 @@ final class KeyReader {
                 }
             }
         }
-        return new Read(rows.build(), absent, errors, whole, Map.of());
+        List<Column> columns = new ArrayList<>(rows.build().columns());
+        topicPlaces.forEach(place -> columns.add(place, MetadataColumns.topics(messages)));
+        return new Read(messages, Batch.inserts(columns, absent.length), absent, errors, whole, Map.of());
+    }
+
+    /** A bare value fills a key of one column whatever that is called. */
+    private boolean isNoBareValue(Payloads keys, int message) {
+        return format != Reading.Format.RAW
+                && (keys.data()[keys.start(message)] == '{'
+                        || StructKeys.isOne(keys.data(), keys.start(message), keys.end(message))
+                        || Framing.idOf(keys, message) != null);
+    }
+
+    private void addDocumentId(String id, RowBuffer rows) {
+        ByteWriter key = new ByteWriter(64).writeRaw(DOCUMENT_ID, 0, DOCUMENT_ID.length);
+        byte[] plain = ExtendedJson.idToPlain(id);
+        try (RowReader<?> reader = json.open(
+                rows,
+                Payloads.of(key.writeRaw(plain, 0, plain.length).writeByte('}').toBytes()))) {
+            reader.addKey(0);
+        }
     }
 
     /** The failure for a message of a table with a primary key whose own key is missing or cannot be read. */

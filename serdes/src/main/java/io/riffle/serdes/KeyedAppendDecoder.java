@@ -38,9 +38,10 @@ final class KeyedAppendDecoder implements Decoder {
     }
 
     @Override
-    public Decoded decode(Messages messages) {
+    public Decoded decode(Messages whole) {
+        Read values = valueReader.read(whole);
+        Messages messages = values.messages();
         Read keys = keyReader.read(messages);
-        Read values = valueReader.read(messages);
         int keyWidth = keys.rows().columns().size();
         List<Column> columns = shown.stream()
                 .map(place -> (place < keyWidth ? keys : values).rows().column(place))

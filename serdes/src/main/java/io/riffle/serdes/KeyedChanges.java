@@ -9,7 +9,6 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.RowErrors;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
@@ -17,6 +16,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -51,11 +52,11 @@ final class KeyedChanges {
      * @param keys for each place in a message that can name a key, a row for each message
      * @param values of the {@link #columnsToRead}, and perhaps of more after those
      */
-    KeyedChanges(Node.Source source, Messages messages, List<Batch> keys, Read values) {
+    KeyedChanges(Node.Source source, List<Batch> keys, Read values) {
         this.table = source.table();
         this.layout = new KeyedRows(source);
         this.columnsRead = columnsToRead(source);
-        this.messages = messages;
+        this.messages = values.messages();
         this.values = values;
         this.writtenKeys = Batch.concat(
                 keys.stream().map(each -> each.prefix(layout.keyWidth())).toList());
@@ -140,9 +141,7 @@ final class KeyedChanges {
         boolean told = table.reading().latestBy() == Reading.LatestBy.OFFSET_THEN_TIMESTAMP || effect == Effect.PUT;
         effects[size++] = (told ? effect : Effect.TOMBSTONE).code();
         rowErrors.append(
-                error == null
-                        ? KeyedRows.NOTHING
-                        : ErrorRows.pack(error, messages.topic(), messages.partition(), messages.offset(message)));
+                error == null ? KeyedRows.NOTHING : MessageErrors.pack(error, messages, messages.offset(message)));
         unavailable.append(lacking);
     }
 
@@ -173,8 +172,26 @@ final class KeyedChanges {
         }
         columns.add(rowErrors.build());
         columns.add(unavailable.build());
-        return errors.beside(
-                latestBy == Reading.LatestBy.OFFSET ? Batch.of(columns, codes) : Batch.inserts(columns, size));
+        Batch rows = latestBy == Reading.LatestBy.OFFSET ? Batch.of(columns, codes) : Batch.inserts(columns, size);
+        BitSet replaced = replacedWithinTheirMessage();
+        return errors.beside(replaced.isEmpty() ? rows : rows.filter(row -> !replaced.get(row)));
+    }
+
+    /** The records of one message share its offset, which so cannot say which is the last of a key. */
+    private BitSet replacedWithinTheirMessage() {
+        BitSet replaced = new BitSet();
+        for (int from = 0, to = 1; from < size; from = to++) {
+            while (to < size && messages.offset(messageOfRow[to]) == messages.offset(messageOfRow[from])) {
+                to++;
+            }
+            if (messageOfRow[to - 1] != messageOfRow[from]) {
+                Set<Integer> later = new TreeSet<>((one, other) -> RowOrder.ASCENDING.compare(keys, one, keys, other));
+                for (int row = to - 1; row >= from; row--) {
+                    replaced.set(row, !later.add(keyOfRow[row]));
+                }
+            }
+        }
+        return replaced;
     }
 
     private LongColumn ofEachRow(IntToLongFunction ofMessage) {

@@ -3,6 +3,7 @@ package io.riffle.serdes;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
+import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
@@ -90,7 +91,9 @@ public final class KeyedRows {
         Stamps stamps = latestBy == Reading.LatestBy.OFFSET ? null : stamps(rows);
         for (int row = 0; row < rows.size(); row++) {
             if (errors.length(row) == 0
-                    && (stamps == null ? rows.diffs().get(row) > 0 : stamps.effect(row) == Effect.PUT)) {
+                    && (stamps == null
+                            ? rows.diffs().get(row) > 0
+                            : stamps.effect(row) == Effect.PUT || stamps.effect(row) == Effect.FOUND)) {
                 return true;
             }
         }

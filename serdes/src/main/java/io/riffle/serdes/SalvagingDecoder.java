@@ -7,7 +7,6 @@ import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
-import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
@@ -64,6 +63,10 @@ final class SalvagingDecoder implements Decoder {
         private final Batch rows;
         private final LongColumn offsets;
         private final Map<Long, Integer> messageAt = new HashMap<>();
+
+        /** By its offset, the rows that a message gives. It has several if it holds several records. */
+        private final Map<Long, List<Integer>> rowsAt = new HashMap<>();
+
         private final Map<Integer, SortedMap<Integer, byte[]>> faults = new HashMap<>();
         private final Map<Integer, BitSet> lacking = new HashMap<>();
         /** For each value, the columns that have been read of it, and where each row's lies in them all. */
@@ -76,6 +79,11 @@ final class SalvagingDecoder implements Decoder {
             this.rows = rows;
             this.offsets = layout.stamps(rows).offsets();
             IntStream.range(0, messages.size()).forEach(message -> messageAt.put(messages.offset(message), message));
+            Stamps stamps = layout.stamps(rows);
+            IntStream.range(0, rows.size())
+                    .filter(row -> stamps.effect(row) == Effect.PUT)
+                    .forEach(row -> rowsAt.computeIfAbsent(offsets.get(row), unused -> new ArrayList<>())
+                            .add(row));
             for (int value = 0; value < places.length; value++) {
                 pieces.add(new ArrayList<>(List.of(rows.column(layout.firstValue() + value))));
                 places[value] = IntStream.range(0, rows.size()).toArray();
@@ -125,26 +133,31 @@ final class SalvagingDecoder implements Decoder {
             }
             Node.Source source = sourceOf(from, to);
             KeyedRows narrow = new KeyedRows(source);
-            List<Messages.Plain> again = wanted.stream()
-                    .map(row -> messages.plain(requireNonNull(messageAt.get(offsets.get(row)))))
-                    .toList();
+            List<Long> again = wanted.stream().map(offsets::get).distinct().toList();
+            Map<Integer, Integer> placeOfRow = new HashMap<>();
+            again.forEach(offset ->
+                    requireNonNull(rowsAt.get(offset)).forEach(row -> placeOfRow.put(row, placeOfRow.size())));
             Batch all = decode(
-                            source, Messages.of(messages.topic(), messages.partition(), again, messages.nextOffset()))
+                            source,
+                            messages.replacedBy(again.stream()
+                                    .map(offset -> messages.plain(requireNonNull(messageAt.get(offset))))
+                                    .toList()))
                     .rows();
             Stamps stamps = narrow.stamps(all);
             Batch puts = all.filter(row -> stamps.effect(row) == Effect.PUT);
-            for (int place = 0; place < wanted.size(); place++) {
+            for (int row : wanted) {
+                int place = requireNonNull(placeOfRow.get(row));
                 if (narrow.unavailable(puts).length(place) > 0) {
-                    noteLacking(wanted.get(place), narrow.unavailable(puts).get(place), from);
+                    noteLacking(row, narrow.unavailable(puts).get(place), from);
                 } else if (narrow.errors(puts).length(place) > 0) {
-                    errors.put(wanted.get(place), narrow.errors(puts).get(place));
+                    errors.put(row, narrow.errors(puts).get(place));
                 }
             }
             for (int value = from; value < to; value++) {
                 int first = pieces.get(value).stream().mapToInt(Column::size).sum();
                 pieces.get(value).add(puts.column(narrow.firstValue() + value - from));
-                for (int place = 0; place < wanted.size(); place++) {
-                    places[value][wanted.get(place)] = first + place;
+                for (int row : wanted) {
+                    places[value][row] = first + requireNonNull(placeOfRow.get(row));
                 }
             }
             return errors;
@@ -155,7 +168,7 @@ final class SalvagingDecoder implements Decoder {
                 int column = layout.values().get(firstValue + place);
                 lacking.computeIfAbsent(row, unused -> new BitSet()).set(firstValue + place);
                 SqlException error = Unavailable.error(table.fields().get(column));
-                blame(row, column, ErrorRows.pack(error, messages.topic(), messages.partition(), offsets.get(row)));
+                blame(row, column, MessageErrors.pack(error, messages, offsets.get(row)));
             });
         }
 

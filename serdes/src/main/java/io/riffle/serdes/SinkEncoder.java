@@ -1,16 +1,25 @@
 package io.riffle.serdes;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.LongColumn;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
 import io.riffle.serdes.avro.AvroMessages;
 import io.riffle.serdes.avro.AvroRecord;
+import io.riffle.serdes.json.ConnectMessages;
 import io.riffle.serdes.json.JsonMessages;
+import io.riffle.serdes.protobuf.ProtobufMessages;
+import io.riffle.serdes.protobuf.ProtobufRow;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.row.Dialect;
 import io.riffle.serdes.row.MessageWriter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** Turns the rows of a view into the messages of a sink's topic. Not for use by several threads. */
@@ -21,16 +30,20 @@ public final class SinkEncoder {
     private final MessageWriter keys;
     private final MessageWriter values;
 
-    private SinkEncoder(MessageWriter keys, MessageWriter values) {
+    /** The columns of the key, by their places, that would lose digits in it. */
+    private final Map<Integer, Field> roundedKeys;
+
+    private SinkEncoder(MessageWriter keys, MessageWriter values, Map<Integer, Field> roundedKeys) {
+        this.roundedKeys = roundedKeys;
         this.keys = keys;
         this.values = values;
     }
 
     /**
-     * An encoder for batches that start with the given fields. Avro's schemas are registered here.
+     * An encoder for batches that start with the given fields. Schemas are registered here.
      *
      * @param key the places of the key's columns
-     * @param options the sink's, of which {@code format}, {@code key_format} and {@code envelope} count; that is {@code
+     * @param options the sink's, of which {@code format}, {@code key_format}, {@code dialect} and {@code envelope} count; that is {@code
      *     diff} if it is not given. Only the methods of that envelope may be called
      */
     public static SinkEncoder of(
@@ -39,18 +52,57 @@ public final class SinkEncoder {
                 Table.Envelope.valueOf(options.getOrDefault("envelope", "diff").toUpperCase(Locale.ROOT));
         String format = options.getOrDefault("format", "json");
         List<Integer> all = IntStream.range(0, fields.size()).boxed().toList();
-        MessageWriter values = format.equalsIgnoreCase("avro")
-                ? new AvroMessages(new AvroRecord("Row", fields, all), envelope, topic + "-value", registry)
-                : new JsonMessages(fields, all, envelope);
-        MessageWriter keys = options.getOrDefault("key_format", format).equalsIgnoreCase("avro")
-                ? new AvroMessages(new AvroRecord("Key", fields, key), Table.Envelope.APPEND, topic + "-key", registry)
-                : new JsonMessages(fields, key, envelope);
-        return new SinkEncoder(keys, values);
+        Dialect dialect =
+                Dialect.valueOf(options.getOrDefault("dialect", "plain").toUpperCase(Locale.ROOT));
+        Side values = new Side("Row", topic + "-value", format, all, envelope);
+        Side keys =
+                new Side("Key", topic + "-key", options.getOrDefault("key_format", format), key, Table.Envelope.APPEND);
+        Map<Integer, Field> rounded = new TreeMap<>();
+        for (int column : key) {
+            Kind kind = fields.get(column).type().kind();
+            if (dialect == Dialect.CONNECT
+                    && !keys.format().equals("protobuf")
+                    && (kind.isTimestamp() || kind == Kind.TIME)) {
+                rounded.put(column, fields.get(column));
+            }
+        }
+        MessageWriter valueWriter = values.writer(fields, dialect, registry);
+        return new SinkEncoder(keys.writer(fields, dialect, registry), valueWriter, rounded);
+    }
+
+    /** The keys or the values. */
+    private record Side(String name, String subject, String format, List<Integer> columns, Table.Envelope envelope) {
+        MessageWriter writer(List<Field> fields, Dialect dialect, Registry registry) {
+            return switch (format) {
+                case "avro" ->
+                    new AvroMessages(new AvroRecord(name, fields, columns, dialect), envelope, subject, registry);
+                case "protobuf" ->
+                    new ProtobufMessages(new ProtobufRow(name, fields, columns, dialect), envelope, subject, registry);
+                case "json" ->
+                    dialect == Dialect.CONNECT
+                            ? new ConnectMessages(name, fields, columns, envelope)
+                            : new JsonMessages(fields, columns, envelope);
+                default -> throw new IllegalArgumentException("no sink writes " + format);
+            };
+        }
     }
 
     /** The key's columns, as an object or a record. */
     public byte[] key(Batch rows, int row) {
-        return keys.row(rows, row);
+        byte[] key = keys.row(rows, row);
+        if (!roundedKeys.isEmpty()) {
+            roundedKeys.forEach((column, field) -> checkExact((LongColumn) rows.column(column), row, field));
+        }
+        return key;
+    }
+
+    /** Two keys that differ by less than a millisecond would else overwrite each other. */
+    private static void checkExact(LongColumn times, int row, Field field) {
+        if (!times.isNull(row) && times.get(row) % 1000 != 0) {
+            throw SqlState.DATA_EXCEPTION.error(
+                    "column \"%s\" of the key is %s, and Connect's times have only milliseconds; round it in the view",
+                    field.name(), TextForm.format(times.get(row), field.type().kind()));
+        }
     }
 
     /** The value of an {@code upsert} message. */

@@ -9,13 +9,10 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
-import io.riffle.core.type.Field;
-import io.riffle.core.type.Type;
 import io.riffle.serdes.row.LogPosition;
 import io.riffle.serdes.row.Selection;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,22 +48,20 @@ final class UpsertDecoder implements Decoder {
     /** The mark comes after the given columns. */
     private ValueReader reader(List<Integer> columns, Formats formats) {
         Table table = source.table();
-        if (!obeysDeletedMark) {
-            return new ValueReader(Selection.withOptionalKey(table, columns), formats);
-        }
-        List<Integer> all = Stream.concat(
-                        columns.stream(), Stream.of(table.fields().size()))
-                .toList();
         return new ValueReader(
-                Selection.withOptionalKey(table.withColumn(new Field(Table.DELETED_MARK, Type.TEXT)), all), formats);
+                obeysDeletedMark
+                        ? Selection.withDeletedMark(table, columns)
+                        : Selection.withOptionalKey(table, columns),
+                formats);
     }
 
     @Override
-    public Decoded decode(Messages messages) {
+    public Decoded decode(Messages whole) {
+        Read values = valueReader.read(whole);
+        Messages messages = values.messages();
         Read keys = keyReader.read(messages);
-        Read values = valueReader.read(messages);
-        Read identities = values.hasErrors() ? identityReader.read(messages) : values;
-        KeyedChanges changes = new KeyedChanges(source, messages, List.of(keys.rows(), identities.rows()), values);
+        Read identities = values.hasErrors() ? identityReader.readRecords(messages) : values;
+        KeyedChanges changes = new KeyedChanges(source, List.of(keys.rows(), identities.rows()), values);
         for (int message = 0; message < messages.size(); message++) {
             int own = changes.key(IN_MESSAGE_KEY, message);
             int inValue = changes.key(IN_VALUE, message);

@@ -152,10 +152,9 @@ class DecoderTest {
                 List.of(Type.INTEGER),
                 bytes("{\"c0\":", "1}", "", "{\"c0\":2}", "{\"c0\":3}{\"c0\":4}", null, "[5]", "\uFEFF {\"c0\":6} \n"));
 
-        assertThat(texts(decoded.rows(), List.of(Kind.INTEGER))).containsExactly(List.of("2"), List.of("6"));
-        assertThat(errors(decoded.errors()))
-                .extracting(error -> error.get(4))
-                .containsExactly("0", "1", "2", "4", "5", "6");
+        assertThat(texts(decoded.rows(), List.of(Kind.INTEGER)))
+                .containsExactly(List.of("2"), List.of("3"), List.of("4"), List.of("5"), List.of("6"));
+        assertThat(errors(decoded.errors())).extracting(error -> error.get(4)).containsExactly("0", "1", "2", "5");
     }
 
     @Test

@@ -11,6 +11,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.serdes.json.ConnectSchema;
 import io.riffle.serdes.json.JsonFormat;
+import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
@@ -120,10 +121,10 @@ class FlatJsonTest {
         JsonFormat format = new JsonFormat(selection);
         return messages.stream()
                 .map(message -> {
-                    byte[] data = (message + "\n").getBytes(UTF_8);
+                    byte[] data = message.getBytes(UTF_8);
                     RowBuffer rows = new RowBuffer(selection, 1);
-                    try (RowReader<JsonFormat.Part> reader = format.open(rows, data)) {
-                        reader.add(new JsonFormat.Part(0, data.length - 1, ConnectSchema.NONE));
+                    try (RowReader<JsonFormat.Part> reader = format.open(rows, Payloads.of(data))) {
+                        reader.add(new JsonFormat.Part(0, data.length, ConnectSchema.NONE));
                         return Rows.text(rows.build(), List.of(type.kind()), 0);
                     } catch (SqlException e) {
                         return (Object) e.state();

@@ -85,6 +85,8 @@ public sealed interface Command {
 
     record ShowPools() implements Command {}
 
+    record ShowTopics() implements Command {}
+
     /** A statement that finds its work done. */
     record Nothing(String tag) implements Command {}
 }

@@ -162,9 +162,12 @@ public final class SqlStatement {
                 : Optional.empty();
     }
 
-    /** Whether two CREATE or ALTER statements define the same thing in the same words, however they are laid out. */
+    /**
+     * Whether two CREATE or ALTER statements define the same thing in the same words, however they are laid out. The other may be
+     * this one with the columns and options that were found for it.
+     */
     public boolean definesSameAs(SqlStatement other) {
-        return part.meaning().equals(other.part.meaning());
+        return part.meaning().equals(other.part.meaning()) || part.isCompletedBy(other.part);
     }
 
     /**

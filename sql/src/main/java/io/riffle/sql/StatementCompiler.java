@@ -18,6 +18,7 @@ import io.riffle.sql.bind.TableBinder;
 import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
+import io.riffle.sql.parse.Script;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -66,7 +67,7 @@ record StatementCompiler(
         if (statement instanceof Statement.CreateTable create) {
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing("CREATE TABLE")
-                    : new Command.CreateTable(text, TableBinder.bind(create, schema));
+                    : createTable(create, text);
         }
         if (statement instanceof Statement.AlterTable alter) {
             return alterTable(alter, text);
@@ -109,10 +110,20 @@ record StatementCompiler(
         if (statement instanceof Statement.ShowPools) {
             return new Command.ShowPools();
         }
+        if (statement instanceof Statement.ShowTopics) {
+            return new Command.ShowTopics();
+        }
         if (statement instanceof Statement.Drop drop) {
             return drop(drop);
         }
         return new Command.Show(((Statement.Show) statement).kind());
+    }
+
+    /** What was found out about the topic is stored as if it had been written. */
+    private Command createTable(Statement.CreateTable create, String text) {
+        TableBinder.Bound bound = TableBinder.bind(create, schema);
+        return new Command.CreateTable(
+                new Script(text).completeTable(bound.columns(), bound.key(), bound.options()), bound.table());
     }
 
     private Command drop(Statement.Drop drop) {

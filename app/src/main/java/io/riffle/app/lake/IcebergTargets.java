@@ -86,7 +86,8 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
                 spec.view().keyNames(),
                 new Inputs(spec.inputs().stream()
                         .collect(Collectors.toMap(
-                                SinkSpec.Input::topic, input -> new Inputs.Start(input.topicId(), input.offsets())))));
+                                SinkSpec.Input::topic, input -> new Inputs.Start(input.topicId(), input.offsets())))),
+                spec.formatVersion());
     }
 
     @Override
@@ -133,6 +134,7 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         private final Lake lake;
         private final SinkTable table;
         private final boolean canStartOver;
+        private final boolean takesDeletes;
         private final Future<?> schedule;
         private volatile Instant upkeepDue = Instant.EPOCH;
 
@@ -140,6 +142,7 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
             this.name = spec.table();
             this.lake = lake;
             this.canStartOver = spec.canStartOver();
+            this.takesDeletes = spec.formatVersion() > 2;
             this.table = SinkTable.open(lake.catalog(), definition(spec));
             this.schedule =
                     upkeep.scheduleWithFixedDelay(this::keepUp, UPKEEP_SECONDS, UPKEEP_SECONDS, TimeUnit.SECONDS);
@@ -156,7 +159,10 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
         }
 
         @Override
-        public boolean commit(Changes changes, Runnable keep) {
+        public boolean commit(Changes given, Runnable keep) {
+            // A view's new definition may lack rows of the old one.
+            Changes changes =
+                    given.crossesViews() && !takesDeletes && canStartOver ? new Changes(null, given.now()) : given;
             OptionalLong after = changes.after();
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {

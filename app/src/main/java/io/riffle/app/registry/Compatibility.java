@@ -3,12 +3,12 @@ package io.riffle.app.registry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.BiFunction;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 import org.jspecify.annotations.Nullable;
 
-/** What a subject's new Avro schema must be able to read, or be read by. */
+/** What a subject's new schema must be able to read, or be read by. */
 enum Compatibility {
     NONE,
     BACKWARD,
@@ -32,25 +32,28 @@ enum Compatibility {
         return this == BACKWARD_TRANSITIVE || this == FORWARD_TRANSITIVE || this == FULL_TRANSITIVE;
     }
 
-    /** Why a new schema does not fit an earlier one. */
-    List<String> conflicts(Schema candidate, Schema earlier, int version) {
+    /** Why a new schema does not fit an earlier one, given what says why one schema cannot read another. */
+    <S> List<String> conflicts(S candidate, S earlier, int version, BiFunction<S, S, List<String>> unreadable) {
         List<String> conflicts = new ArrayList<>();
         if (this != NONE && this != FORWARD && this != FORWARD_TRANSITIVE) {
-            unreadable(candidate, earlier)
+            unreadable
+                    .apply(candidate, earlier)
                     .forEach(why -> conflicts.add("it cannot read version " + version + ": " + why));
         }
         if (this != NONE && this != BACKWARD && this != BACKWARD_TRANSITIVE) {
-            unreadable(earlier, candidate)
+            unreadable
+                    .apply(earlier, candidate)
                     .forEach(why -> conflicts.add("version " + version + " cannot read it: " + why));
         }
         return conflicts;
     }
 
-    private static Stream<String> unreadable(Schema reader, Schema writer) {
+    static List<String> ofAvro(Schema reader, Schema writer) {
         return SchemaCompatibility.checkReaderWriterCompatibility(reader, writer)
                 .getResult()
                 .getIncompatibilities()
                 .stream()
-                .map(found -> found.getType() + " at " + found.getLocation() + " (" + found.getMessage() + ")");
+                .map(found -> found.getType() + " at " + found.getLocation() + " (" + found.getMessage() + ")")
+                .toList();
     }
 }

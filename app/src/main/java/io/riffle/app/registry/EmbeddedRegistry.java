@@ -1,15 +1,21 @@
 package io.riffle.app.registry;
 
+import com.google.protobuf.Descriptors.FileDescriptor;
 import io.riffle.core.error.SqlException;
 import io.riffle.serdes.avro.AvroSchemas;
+import io.riffle.serdes.protobuf.ProtoFiles;
+import io.riffle.serdes.protobuf.ProtobufCompatibility;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.SchemaId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +36,18 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
     }
 
     @Override
-    public Map<Integer, Registered> find(Set<Integer> ids) {
+    public Map<SchemaId, Registered> find(Set<SchemaId> ids) {
         Subjects subjects =
-                ids.stream().allMatch(id -> log.known().schema(id).isPresent()) ? log.known() : log.current();
-        Map<Integer, Registered> found = new HashMap<>();
-        ids.forEach(id -> subjects.schema(id).ifPresent(text -> found.put(id, registered(id, text))));
+                ids.stream().allMatch(id -> number(id, log.known()).isPresent()) ? log.known() : log.current();
+        Map<SchemaId, Registered> found = new HashMap<>();
+        ids.forEach(id -> number(id, subjects)
+                .ifPresent(number ->
+                        found.put(id, registered(number, subjects.schema(number).orElseThrow()))));
         return found;
+    }
+
+    private static Optional<Integer> number(SchemaId id, Subjects subjects) {
+        return id.guid() == null ? subjects.schema(id.number()).map(text -> id.number()) : subjects.idOf(id.guid());
     }
 
     @Override
@@ -50,10 +62,9 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
     }
 
     @Override
-    public int register(String subject, String avroSchema) {
+    public int register(String subject, String type, String text) {
         try {
-            return register(subject, new SchemaText(Registered.AVRO, avroSchema, List.of()))
-                    .id();
+            return register(subject, new SchemaText(type, text, List.of())).id();
         } catch (RegistryException e) {
             throw Registry.refusal(subject, String.valueOf(e.getMessage()));
         }
@@ -69,6 +80,22 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
                 .or(() -> log.current().schema(id))
                 .orElseThrow(
                         () -> new RegistryException(RegistryException.SCHEMA_NOT_FOUND, "Schema " + id + " not found"));
+    }
+
+    SchemaText schema(UUID guid) {
+        return schema(log.known()
+                .idOf(guid)
+                .or(() -> log.current().idOf(guid))
+                .orElseThrow(() ->
+                        new RegistryException(RegistryException.SCHEMA_NOT_FOUND, "Schema " + guid + " not found")));
+    }
+
+    /** A schema in a client's {@code format}. Those of Protobuf other than Java's ask for {@code serialized}, and cannot parse text. */
+    SchemaText inFormat(SchemaText text, String format) {
+        if (!format.equalsIgnoreCase("serialized") || !text.isProtobuf()) {
+            return text;
+        }
+        return new SchemaText(text.type(), parsed(text, ProtoFiles::serialized), text.references());
     }
 
     /** The version of a subject that has this schema. */
@@ -120,13 +147,21 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
         return conflicts(subject, text, all ? live : live.subList(live.size() - 1, live.size()));
     }
 
-    /** Only Avro schemas are compared. */
+    /** JSON Schemas are not compared. */
     List<String> conflicts(String subject, SchemaText text, List<Version> earlier) {
         Compatibility level = log.known().level(subject);
+        FileDescriptor descriptor = text.isProtobuf() ? parsed(text, ProtoFiles::parse) : null;
         List<String> conflicts = new ArrayList<>();
         for (Version version : earlier) {
             if (text.isAvro() && version.text().isAvro()) {
-                conflicts.addAll(level.conflicts(avro(text), avro(version.text()), version.number()));
+                conflicts.addAll(
+                        level.conflicts(avro(text), avro(version.text()), version.number(), Compatibility::ofAvro));
+            } else if (descriptor != null && version.text().isProtobuf() && level != Compatibility.NONE) {
+                conflicts.addAll(level.conflicts(
+                        descriptor,
+                        parsed(version.text(), ProtoFiles::parse),
+                        version.number(),
+                        ProtobufCompatibility::conflicts));
             } else if (level != Compatibility.NONE
                     && !text.type().equals(version.text().type())) {
                 conflicts.add("version " + version.number() + " is of type "
@@ -165,7 +200,7 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
                     RegistryException.INVALID_SCHEMA, "A schema may have at most " + MAX_SCHEMA_CHARS + " characters");
         }
         try {
-            Object body = text.type().equals("PROTOBUF")
+            Object body = text.isProtobuf()
                     ? text.schema()
                     : JsonMapper.shared().readTree(text.isAvro() ? avro(text).toString() : text.schema());
             return List.of(text.type(), body, text.references(), log.known().dependencies(text));
@@ -176,8 +211,12 @@ final class EmbeddedRegistry implements Registry, AutoCloseable {
     }
 
     private Schema avro(SchemaText text) {
+        return parsed(text, AvroSchemas::parse);
+    }
+
+    private <T> T parsed(SchemaText text, BiFunction<String, List<Dependency>, T> parser) {
         try {
-            return AvroSchemas.parse(text.schema(), log.known().dependencies(text));
+            return parser.apply(text.schema(), log.known().dependencies(text));
         } catch (SqlException e) {
             throw new RegistryException(RegistryException.INVALID_SCHEMA, e.detail());
         }

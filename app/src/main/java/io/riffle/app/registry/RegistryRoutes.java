@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -33,8 +34,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * The part of Confluent's Schema Registry API that serializers use, and what it takes to mend a subject. The parameters
- * that routes ignore ask for what this registry always does or does not have: it compares schemas in a normal form, gives
- * them as they were written, always explains a conflict, and has neither contexts nor tags.
+ * that routes ignore ask for what this registry always does or does not have: it compares schemas in a normal form, gives them as they were written or serialized, always explains a conflict, and has neither contexts nor tags.
  */
 @RestController
 @RequestMapping("/registry")
@@ -90,17 +90,12 @@ class RegistryRoutes {
             @Nullable String subject,
             @Nullable Integer version,
             @Nullable Integer id,
+            UUID guid,
             @Nullable String schemaType,
             String schema,
             List<SchemaText.Reference> references) {
-        static Shown of(SchemaText text) {
-            return new Shown(null, null, null, text.isAvro() ? null : text.type(), text.schema(), text.references());
-        }
-
-        static Shown of(Version version) {
-            Shown text = of(version.text());
-            return new Shown(
-                    version.subject(), version.number(), version.id(), text.schemaType, text.schema, text.references);
+        Shown in(Version known) {
+            return new Shown(known.subject(), known.number(), known.id(), guid, schemaType, schema, references);
         }
     }
 
@@ -110,6 +105,21 @@ class RegistryRoutes {
 
     RegistryRoutes(EmbeddedRegistry registry) {
         this.registry = registry;
+    }
+
+    private Shown shown(SchemaText text, String format) {
+        return new Shown(
+                null,
+                null,
+                null,
+                text.guid(),
+                text.isAvro() ? null : text.type(),
+                registry.inFormat(text, format).schema(),
+                text.references());
+    }
+
+    private Shown shown(Version version, String format) {
+        return shown(version.text(), format).in(version);
     }
 
     @GetMapping({"", "/"})
@@ -123,15 +133,20 @@ class RegistryRoutes {
     }
 
     @GetMapping("/schemas/ids/{id}")
-    @Ignores({"subject", "format", "referenceFormat", "reference_format", "findTags", "fetchMaxId"})
-    Shown schema(@PathVariable int id) {
-        return Shown.of(registry.schema(id));
+    @Ignores({"subject", "referenceFormat", "reference_format", "findTags", "fetchMaxId"})
+    Shown schema(@PathVariable int id, @RequestParam(defaultValue = "") String format) {
+        return shown(registry.schema(id), format);
+    }
+
+    @GetMapping("/schemas/guids/{guid}")
+    Shown schemaOfGuid(@PathVariable UUID guid, @RequestParam(defaultValue = "") String format) {
+        return shown(registry.schema(guid), format);
     }
 
     @GetMapping("/schemas/ids/{id}/schema")
-    @Ignores({"subject", "format"})
-    ResponseEntity<byte[]> schemaText(@PathVariable int id) {
-        return raw(registry.schema(id));
+    @Ignores({"subject"})
+    ResponseEntity<byte[]> schemaText(@PathVariable int id, @RequestParam(defaultValue = "") String format) {
+        return raw(registry.inFormat(registry.schema(id), format));
     }
 
     /** The Python client has its own spelling for two of the parameters. */
@@ -180,38 +195,44 @@ class RegistryRoutes {
     }
 
     @GetMapping("/subjects/{subject}/versions/{version}")
-    @Ignores({"format", "referenceFormat", "findTags"})
+    @Ignores({"referenceFormat", "findTags"})
     Shown version(
             @PathVariable String subject,
             @PathVariable String version,
-            @RequestParam(defaultValue = "false") boolean deleted) {
-        return Shown.of(pick(versions(registry.subjects(), subject, deleted), version));
+            @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestParam(defaultValue = "") String format) {
+        return shown(pick(versions(registry.subjects(), subject, deleted), version), format);
     }
 
     @GetMapping("/subjects/{subject}/versions/{version}/schema")
-    @Ignores({"format"})
     ResponseEntity<byte[]> versionText(
             @PathVariable String subject,
             @PathVariable String version,
-            @RequestParam(defaultValue = "false") boolean deleted) {
-        return raw(
-                pick(versions(registry.subjects(), subject, deleted), version).text());
+            @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestParam(defaultValue = "") String format) {
+        return raw(registry.inFormat(
+                pick(versions(registry.subjects(), subject, deleted), version).text(), format));
     }
 
     @PostMapping("/subjects/{subject}/versions")
-    @Ignores({"normalize", "format"})
-    Shown register(@PathVariable String subject, @RequestBody Sent sent) {
-        return Shown.of(registry.register(subject, sent.text()));
+    @Ignores({"normalize"})
+    Shown register(
+            @PathVariable String subject, @RequestParam(defaultValue = "") String format, @RequestBody Sent sent) {
+        return shown(registry.register(subject, sent.text()), format);
     }
 
     @PostMapping("/subjects/{subject}")
-    @Ignores({"normalize", "format"})
+    @Ignores({"normalize"})
     Shown lookUp(
             @PathVariable String subject,
             @RequestParam(defaultValue = "false") boolean deleted,
+            @RequestParam(defaultValue = "") String format,
             @RequestBody Sent sent) {
-        return Shown.of(registry.lookUp(versions(registry.subjects(), subject, deleted), sent.text())
-                .orElseThrow(() -> new RegistryException(RegistryException.SCHEMA_NOT_FOUND, "Schema not found")));
+        return shown(
+                registry.lookUp(versions(registry.subjects(), subject, deleted), sent.text())
+                        .orElseThrow(
+                                () -> new RegistryException(RegistryException.SCHEMA_NOT_FOUND, "Schema not found")),
+                format);
     }
 
     @DeleteMapping("/subjects/{subject}")

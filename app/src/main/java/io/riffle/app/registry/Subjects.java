@@ -1,13 +1,17 @@
 package io.riffle.app.registry;
 
+import io.riffle.serdes.registry.Registry;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the registry holds, as far as this instance has read its topic. */
@@ -17,11 +21,13 @@ final class Subjects {
 
     private final NavigableMap<String, NavigableMap<Integer, Version>> versions = new TreeMap<>();
     private final NavigableMap<Integer, SchemaText> byId = new TreeMap<>();
+    private final Map<UUID, Integer> byGuid = new HashMap<>();
     private final Map<String, Compatibility> levels = new HashMap<>();
 
     synchronized void put(Version version) {
         versions.computeIfAbsent(version.subject(), subject -> new TreeMap<>()).put(version.number(), version);
         byId.putIfAbsent(version.id(), version.text());
+        byGuid.putIfAbsent(version.text().guid(), version.id());
     }
 
     synchronized void setLevel(String subject, @Nullable Compatibility level) {
@@ -55,6 +61,10 @@ final class Subjects {
         return Optional.ofNullable(byId.get(id));
     }
 
+    synchronized Optional<Integer> idOf(UUID guid) {
+        return Optional.ofNullable(byGuid.get(guid));
+    }
+
     synchronized Map<Integer, SchemaText> schemas() {
         return new TreeMap<>(byId);
     }
@@ -63,14 +73,14 @@ final class Subjects {
         return byId.isEmpty() ? 1 : byId.lastKey() + 1;
     }
 
-    /** The texts of all that a schema refers to, each after its own. */
-    List<String> dependencies(SchemaText text) {
-        Map<Integer, String> texts = new LinkedHashMap<>();
-        addDependencies(text, texts);
-        return List.copyOf(texts.values());
+    /** See {@link Registry.Registered#dependencies}. */
+    List<Registry.Dependency> dependencies(SchemaText text) {
+        List<Registry.Dependency> found = new ArrayList<>();
+        addDependencies(text, new HashSet<>(), found);
+        return List.copyOf(found);
     }
 
-    private void addDependencies(SchemaText text, Map<Integer, String> texts) {
+    private void addDependencies(SchemaText text, Set<String> names, List<Registry.Dependency> found) {
         for (SchemaText.Reference reference : text.references()) {
             Version used = all(reference.subject()).stream()
                     .filter(version -> version.number() == reference.version())
@@ -79,9 +89,9 @@ final class Subjects {
                             RegistryException.INVALID_SCHEMA,
                             "The schema refers to version " + reference.version() + " of subject '"
                                     + reference.subject() + "', which does not exist"));
-            if (!texts.containsKey(used.id())) {
-                addDependencies(used.text(), texts);
-                texts.put(used.id(), used.text().schema());
+            if (names.add(reference.name())) {
+                addDependencies(used.text(), names, found);
+                found.add(new Registry.Dependency(reference.name(), used.text().schema()));
             }
         }
     }

@@ -14,6 +14,7 @@ final class Prompt {
     private static final String HELP = """
             End a statement with a semicolon. Tab completes, Up and Ctrl-R recall.
               SHOW TABLES; SHOW VIEWS;   what there is
+              SHOW TOPICS;               what there is to make a table of
               SUBSCRIBE view;            a view's rows as they change, until Ctrl-C
               \\format table|csv|json     how rows are written
               \\q                         leaves, as does Ctrl-D""";

@@ -195,6 +195,14 @@ paths:
         - {$ref: "#/components/parameters/ofSubject"}
         - {$ref: "#/components/parameters/format"}
       responses: {default: {$ref: "#/components/responses/Registry"}}
+  /registry/schemas/guids/{guid}:
+    parameters: [{name: guid, in: path, required: true, schema: {type: string, format: uuid}}]
+    get:
+      tags: [Registry]
+      summary: The schema that a message's header names
+      parameters:
+        - {$ref: "#/components/parameters/format"}
+      responses: {default: {$ref: "#/components/responses/Registry"}}
   /registry/subjects:
     get:
       tags: [Registry]
@@ -339,7 +347,7 @@ components:
     subjectPrefix: {name: subjectPrefix, in: query, schema: {type: string}, description: "Only subjects that start with this."}
     permanent: {name: permanent, in: query, schema: {type: boolean}, description: "Also what is deleted already."}
     defaultToGlobal: {name: defaultToGlobal, in: query, schema: {type: boolean}, description: "The default level, for a subject that has none."}
-    format: {name: format, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
+    format: {name: format, in: query, schema: {type: string}, description: "`serialized` gives a Protobuf schema as its descriptor in base64."}
     referenceFormat: {name: referenceFormat, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
     reference_format: {name: reference_format, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}
     findTags: {name: findTags, in: query, schema: {type: string}, description: "Clients send it; it changes nothing."}

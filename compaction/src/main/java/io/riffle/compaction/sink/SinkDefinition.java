@@ -12,6 +12,7 @@ import java.util.List;
  * @param partitionBy as in {@code day(placed), bucket(16, id)}, or empty
  * @param key the columns that best tell the view's rows apart, if any; they come next in the sort order
  * @param inputs what the view is computed from
+ * @param formatVersion 3, or 2 for a table that only gains rows
  */
 public record SinkDefinition(
         String id,
@@ -20,7 +21,19 @@ public record SinkDefinition(
         String sortBy,
         String partitionBy,
         List<String> key,
-        Inputs inputs) {
+        Inputs inputs,
+        int formatVersion) {
+    public SinkDefinition(
+            String id,
+            String table,
+            List<Field> fields,
+            String sortBy,
+            String partitionBy,
+            List<String> key,
+            Inputs inputs) {
+        this(id, table, fields, sortBy, partitionBy, key, inputs, 3);
+    }
+
     /** For rows that come from no topic. */
     public SinkDefinition(
             String id, String table, List<Field> fields, String sortBy, String partitionBy, List<String> key) {
@@ -28,7 +41,7 @@ public record SinkDefinition(
     }
 
     public SinkDefinition withSortBy(String newSortBy) {
-        return new SinkDefinition(id, table, fields, newSortBy, partitionBy, key, inputs);
+        return new SinkDefinition(id, table, fields, newSortBy, partitionBy, key, inputs, formatVersion);
     }
 
     /** Throws what {@link SinkTable#create} would throw about the definition itself, and touches no catalog. */

@@ -33,7 +33,6 @@ public final class SinkTable {
     public static final long UNKNOWN_EPOCH = 0;
 
     private static final Map<String, String> PROPERTIES = Map.of(
-            TableProperties.FORMAT_VERSION, "3",
             TableProperties.PARQUET_COMPRESSION, "zstd",
             // Finding a row to delete costs a page of each column.
             TableProperties.PARQUET_PAGE_ROW_LIMIT, "4096",
@@ -225,7 +224,7 @@ public final class SinkTable {
     }
 
     private static void checkShape(Table table, SinkDefinition definition, Layout layout) {
-        checkSame("format version", "" + TableUtil.formatVersion(table), "3", definition);
+        checkSame("format version", "" + TableUtil.formatVersion(table), "" + definition.formatVersion(), definition);
         checkSame("columns", Layout.describe(table.schema()), Layout.describe(layout.schema()), definition);
         checkSame("partitions", Layout.describe(table.spec()), Layout.describe(layout.spec()), definition);
     }
@@ -247,6 +246,7 @@ public final class SinkTable {
                 .withPartitionSpec(layout.spec())
                 .withSortOrder(layout.order(layout.schema()))
                 .withProperties(PROPERTIES)
+                .withProperty(TableProperties.FORMAT_VERSION, "" + definition.formatVersion())
                 .withProperty(EpochMark.SINK, definition.id());
         createUnlessRaced(table::create, () -> catalog.tableExists(layout.name()));
     }

@@ -168,6 +168,10 @@ public final class SinkTransaction implements AutoCloseable {
         if (hasDeletes && !(start instanceof Start.After)) {
             throw SqlState.DATA_CORRUPTED.error("the new content deletes a row more often than it inserts it");
         }
+        if (hasDeletes && definition.formatVersion() < 3) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                    "a table of format version 2 only gains rows; create the sink again");
+        }
         return new Inserts(files, hasDeletes);
     }
 

@@ -1,6 +1,8 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -27,6 +29,9 @@ public record Table(
         Timing timing) {
     /** The property with which Debezium's flattening marks a delete. An upsert table obeys it, unless it is a column. */
     public static final String DELETED_MARK = "__deleted";
+
+    /** The column that {@link #keyedByRow} adds. */
+    private static final Field ROW_DIGEST = new Field("?row?", Type.of(Kind.BYTEA));
 
     /** A table of format version 1 has no timing. */
     public Table {
@@ -125,7 +130,37 @@ public record Table(
 
     /** Whether a message replaces the row of its key. */
     public boolean isUpserted() {
-        return envelope == Envelope.UPSERT || envelope == Envelope.DEBEZIUM;
+        return envelope == Envelope.UPSERT || (envelope == Envelope.DEBEZIUM && !key.isEmpty());
+    }
+
+    /** A table of change events with no primary key, as plans read it: its key is a digest of all its columns. */
+    public Table keyedByRow() {
+        List<Integer> digest = List.of(fields.size());
+        return new Table(
+                name,
+                withColumn(ROW_DIGEST).fields(),
+                digest,
+                required,
+                envelope,
+                topic,
+                partitions,
+                placement,
+                reading,
+                timing);
+    }
+
+    public boolean isKeyedByRow() {
+        return envelope == Envelope.DEBEZIUM && placement.key().isEmpty() && !key.isEmpty();
+    }
+
+    /** The columns that a value's own fields fill, and that no path or metadata does. */
+    public List<Integer> plainColumns() {
+        return IntStream.range(0, fields.size())
+                .filter(column -> !reading.metadata()
+                                .containsKey(fields.get(column).name())
+                        && !reading.paths().containsKey(fields.get(column).name()))
+                .boxed()
+                .toList();
     }
 
     /** Whether the messages of one row may lie in several partitions, so that a {@link Node.Resolve} must meet them all. */

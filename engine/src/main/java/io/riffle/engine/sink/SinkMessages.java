@@ -3,6 +3,8 @@ package io.riffle.engine.sink;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Hashing;
 import io.riffle.core.batch.LongColumn;
+import io.riffle.serdes.LabelColumns;
+import io.riffle.serdes.Labels;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.topology.read.Changes;
@@ -10,11 +12,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a sink's changes into the messages of its envelope, in an order that depends only on the changes. */
-record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder) {
+record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder, LabelColumns labels) {
+    SinkMessages(SinkSpec spec, SinkEncoder encoder) {
+        this(spec.envelope(), spec.key(), encoder, spec.labels());
+    }
+
     /** Takes messages. One without a partition goes where its key does. */
     @FunctionalInterface
     interface Out {
-        void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value);
+        void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels);
     }
 
     /** Whether each key stands for one row. */
@@ -38,7 +44,7 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder) {
     /** What follows the messages of an epoch. */
     void end(long epoch, int partitions, Out out) {
         for (int partition = 0; partition < partitions && envelope.equals(SinkOptions.DIFF); partition++) {
-            out.send(partition, null, encoder.progress(epoch, partitions));
+            out.send(partition, null, encoder.progress(epoch, partitions), Labels.NONE);
         }
     }
 
@@ -46,7 +52,11 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder) {
         LongColumn diffs = rows.diffs();
         for (int row = 0; row < rows.size(); row++) {
             for (long copy = 0; copy < diffs.get(row); copy++) {
-                out.send(null, key.isEmpty() ? null : encoder.key(rows, row), encoder.row(rows, row));
+                out.send(
+                        null,
+                        key.isEmpty() ? null : encoder.key(rows, row),
+                        encoder.row(rows, row),
+                        labels.of(rows, row));
             }
         }
     }
@@ -57,9 +67,9 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder) {
         for (int row = 0; row < rows.size(); row++) {
             byte[] value = encoder.diff(epoch, diffs.get(row), rows, row);
             if (key.isEmpty()) {
-                out.send(Hashing.bucket(hashes[row], partitions), null, value);
+                out.send(Hashing.bucket(hashes[row], partitions), null, value, labels.of(rows, row));
             } else {
-                out.send(null, encoder.key(rows, row), value);
+                out.send(null, encoder.key(rows, row), value, labels.of(rows, row));
             }
         }
     }
@@ -80,13 +90,14 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder) {
                 }
                 row++;
             } while (row < rows.size() && continues[row]);
+            Labels ofKey = after == SinkEncoder.NO_ROW ? labels.ofDeleted(rows, before) : labels.of(rows, after);
             if (debezium) {
-                out.send(null, messageKey, encoder.change(epoch, rows, before, after));
+                out.send(null, messageKey, encoder.change(epoch, rows, before, after), ofKey);
             }
             if (after == SinkEncoder.NO_ROW) {
-                out.send(null, messageKey, null);
+                out.send(null, messageKey, null, ofKey);
             } else if (!debezium) {
-                out.send(null, messageKey, encoder.row(rows, after));
+                out.send(null, messageKey, encoder.row(rows, after), ofKey);
             }
         }
     }

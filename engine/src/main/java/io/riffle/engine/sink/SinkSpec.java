@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.serdes.LabelColumns;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.syntax.Statement;
 import java.time.Duration;
@@ -133,7 +135,19 @@ public record SinkSpec(
 
     /** The places of the key's columns among the view's, or none. */
     public List<Integer> key() {
-        return SinkOptions.key(options, view().fields());
+        return SinkOptions.columns(SinkOptions.KEY, options, view().fields());
+    }
+
+    LabelColumns labels() {
+        List<Field> fields = view().fields();
+        return new LabelColumns(
+                fields,
+                SinkOptions.columns(SinkOptions.HEADERS, options, fields),
+                SinkOptions.columns(SinkOptions.TIMESTAMP, options, fields));
+    }
+
+    public int formatVersion() {
+        return Integer.parseInt(options.getOrDefault(SinkOptions.FORMAT_VERSION, "3"));
     }
 
     public String table() {

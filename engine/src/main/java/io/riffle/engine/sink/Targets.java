@@ -37,7 +37,7 @@ public record Targets(
             tables.create(spec);
             return;
         }
-        boolean keyed = new SinkMessages(spec.envelope(), spec.key(), encoder(spec)).isKeyed();
+        boolean keyed = new SinkMessages(spec, encoder(spec)).isKeyed();
         if (!keyed && cluster.retention(spec.topic()).isCompacted()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "topic \"%s\" is compacted, and would lose messages of the envelope %s",

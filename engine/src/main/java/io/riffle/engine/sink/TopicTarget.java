@@ -3,6 +3,7 @@ package io.riffle.engine.sink;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.TopicWriter;
+import io.riffle.serdes.Labels;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
@@ -41,7 +42,7 @@ final class TopicTarget implements SinkTargets.Target {
         this.cluster = cluster;
         this.ledger = ledger;
         this.space = space;
-        this.messages = new SinkMessages(spec.envelope(), spec.key(), encoder);
+        this.messages = new SinkMessages(spec, encoder);
         this.uniqueKeys = new UniqueKeys(spec, space);
         this.writer = cluster.writer(writerId, spec.topic());
         try {
@@ -121,18 +122,18 @@ final class TopicTarget implements SinkTargets.Target {
         }
 
         @Override
-        public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+        public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
             if (++count > writtenBefore) {
-                write(partition, key, value);
+                write(partition, key, value, labels);
                 if (count % 1024 == 0 && cluster.time().millis() - openedAtMillis > TRANSACTION_MILLIS) {
                     commit(new SinkProgress(SinkProgress.VERSION, progress.epoch(), epoch, count));
                 }
             }
         }
 
-        void write(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+        void write(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
             begin();
-            writer.send(partition, key, value);
+            writer.send(partition, key, value, labels);
         }
 
         void commit(SinkProgress reached) {

@@ -10,7 +10,12 @@ import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Result;
 import io.riffle.engine.TestEngine;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
+import io.riffle.serdes.Labels;
+import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.row.Header;
 import io.riffle.state.Sizes;
 import io.riffle.topology.read.Lease;
 import java.io.ByteArrayOutputStream;
@@ -20,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
@@ -50,6 +56,18 @@ final class Feed {
 
     Feed send(byte[] key, byte[] value) {
         engine.produce("topic", 0, key, value);
+        return this;
+    }
+
+    /** Takes the headers' names and values in turn. */
+    Feed sendWithHeaders(byte[] key, byte[] value, Object... headers) {
+        List<Header> all = IntStream.range(0, headers.length / 2)
+                .mapToObj(each -> new Header(
+                        (String) headers[2 * each],
+                        headers[2 * each + 1] instanceof String text ? bytes(text) : (byte[]) headers[2 * each + 1]))
+                .toList();
+        engine.broker()
+                .append(new Outgoing(new Partition("topic", 0), key, value, new Labels(all, Messages.NO_TIMESTAMP)), 0);
         return this;
     }
 

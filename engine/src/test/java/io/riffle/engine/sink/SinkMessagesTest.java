@@ -78,8 +78,8 @@ class SinkMessagesTest {
                     }
                     unique.check(changes, sorted);
                     Set<String> written = new HashSet<>();
-                    new SinkMessages("upsert", spec.key(), encoder)
-                            .write(sorted, now.epoch(), 1, (partition, messageKey, value) -> {
+                    new SinkMessages(spec, encoder)
+                            .write(sorted, now.epoch(), 1, (partition, messageKey, value, labels) -> {
                                 String text = new String(messageKey, UTF_8);
                                 assertThat(written.add(text)).isTrue();
                                 assertThat(topic.get(text))

@@ -1,9 +1,11 @@
 package io.riffle.kafka.memory;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Timeline;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
+import io.riffle.kafka.Transactions;
 import io.riffle.serdes.Messages;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -84,7 +86,7 @@ public final class MemoryBroker {
     }
 
     public void append(Outgoing message, long timestampMillis) {
-        log(message.partition()).append(timestampMillis, message.key(), message.value());
+        log(message.partition()).append(message, timestampMillis);
         announce(message.partition());
     }
 
@@ -124,7 +126,7 @@ public final class MemoryBroker {
         Map<Partition, Long> ends = new HashMap<>();
         for (Outgoing message : messages) {
             MemoryLog log = log(message.partition());
-            log.append(timestampMillis, message.key(), message.value());
+            log.append(message, timestampMillis);
             ends.merge(message.partition(), log.end(), Math::max);
         }
         logs.forEach(MemoryLog::skip);

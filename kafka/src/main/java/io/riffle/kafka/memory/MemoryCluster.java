@@ -9,6 +9,7 @@ import io.riffle.kafka.Partition;
 import io.riffle.kafka.TopicReader;
 import io.riffle.kafka.TopicWriter;
 import io.riffle.kafka.Transactions;
+import io.riffle.serdes.Labels;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,6 +82,13 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
     }
 
     @Override
+    public List<Long> offsetsAt(List<Partition> partitions, long timestampMillis) {
+        return partitions.stream()
+                .map(partition -> ask().log(partition).firstAt(timestampMillis))
+                .toList();
+    }
+
+    @Override
     public Optional<List<Long>> peek(List<Partition> partitions, Bound bound) {
         try {
             return Optional.of(offsets(partitions, bound));
@@ -143,9 +151,10 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
             }
 
             @Override
-            public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value) {
+            public void send(
+                    @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
                 int chosen = partition != null ? partition : key == null ? 0 : partitionOf(key, partitions);
-                open.add(new Outgoing(new Partition(topic, chosen), key, value));
+                open.add(new Outgoing(new Partition(topic, chosen), key, value, labels));
             }
 
             @Override

@@ -1,5 +1,7 @@
 package io.riffle.kafka.memory;
 
+import io.riffle.kafka.Outgoing;
+import io.riffle.serdes.Labels;
 import io.riffle.serdes.Messages;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -7,7 +9,6 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** A partition in memory. It holds only committed messages: markers and aborted ones are gaps in its offsets. */
 final class MemoryLog {
@@ -23,9 +24,21 @@ final class MemoryLog {
         return end;
     }
 
-    void append(long timestampMillis, byte @Nullable [] key, byte @Nullable [] value) {
-        messages.put(end, new Messages.Plain(end, timestampMillis, key, value));
+    void append(Outgoing message, long nowMillis) {
+        Labels labels = message.labels();
+        messages.put(
+                end,
+                new Messages.Plain(
+                        end, labels.timestampOr(nowMillis), message.key(), message.value(), labels.headers()));
         end++;
+    }
+
+    long firstAt(long timestampMillis) {
+        return messages.values().stream()
+                .filter(message -> message.timestampMillis() >= timestampMillis)
+                .mapToLong(Messages.Plain::offset)
+                .findFirst()
+                .orElse(end);
     }
 
     void skip() {

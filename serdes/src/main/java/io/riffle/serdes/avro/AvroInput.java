@@ -38,6 +38,11 @@ final class AvroInput {
         return this;
     }
 
+    /** Another cursor over what is left. */
+    AvroInput copy() {
+        return new AvroInput(data).over(position, end);
+    }
+
     byte[] data() {
         return data;
     }

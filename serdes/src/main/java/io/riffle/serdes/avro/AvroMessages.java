@@ -22,8 +22,10 @@ public final class AvroMessages implements MessageWriter {
     /** Registers the schema. */
     public AvroMessages(AvroRecord record, Table.Envelope envelope, String subject, Registry registry) {
         this.record = record;
-        this.framing = Framing.of(
-                registry.register(subject, schema(record.schema(), envelope).toString()));
+        this.framing = Framing.of(registry.register(
+                subject,
+                Registry.Registered.AVRO,
+                schema(record.schema(), envelope).toString()));
     }
 
     private static Schema schema(Schema row, Table.Envelope envelope) {

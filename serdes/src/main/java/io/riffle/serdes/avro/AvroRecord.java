@@ -14,9 +14,10 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
+import io.riffle.serdes.row.Dialect;
+import io.riffle.serdes.row.IsoIntervals;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -37,8 +38,10 @@ public final class AvroRecord {
     private final Schema schema;
     private final Field[] fields;
     private final int[] columns;
+    private final Dialect dialect;
 
-    public AvroRecord(String name, List<Field> all, List<Integer> places) {
+    public AvroRecord(String name, List<Field> all, List<Integer> places, Dialect dialect) {
+        this.dialect = dialect;
         fields = places.stream().map(all::get).toArray(Field[]::new);
         columns = places.stream().mapToInt(Integer::intValue).toArray();
         Set<String> taken = new HashSet<>();
@@ -70,7 +73,10 @@ public final class AvroRecord {
         return Schema.createUnion(Schema.create(Schema.Type.NULL), schema);
     }
 
-    private static Schema schemaOf(Type type) {
+    private Schema schemaOf(Type type) {
+        if (isCountedByConnect(type.kind())) {
+            return connectTime(type.kind());
+        }
         return switch (type.kind()) {
             case BOOLEAN -> Schema.create(Schema.Type.BOOLEAN);
             case SMALLINT -> marked(Schema.Type.INT, AvroTypes.CONNECT_TYPE, "int16");
@@ -91,6 +97,24 @@ public final class AvroRecord {
             case JSONB, JSON -> marked(Schema.Type.STRING, AvroTypes.CONNECT_NAME, "io.debezium.data.Json");
             default -> Schema.createArray(nullable(schemaOf(type.element())));
         };
+    }
+
+    private boolean isCountedByConnect(Kind kind) {
+        return dialect == Dialect.CONNECT && kind.isTemporal() && kind != Kind.INTERVAL;
+    }
+
+    /** Confluent's converter knows no other logical types of time, and leaves those as numbers. */
+    private static Schema connectTime(Kind kind) {
+        Schema schema = marked(
+                kind.isTimestamp() ? Schema.Type.LONG : Schema.Type.INT,
+                "logicalType",
+                kind == Kind.DATE ? "date" : kind == Kind.TIME ? "time-millis" : "timestamp-millis");
+        schema.addProp(
+                AvroTypes.CONNECT_NAME,
+                "org.apache.kafka.connect.data."
+                        + (kind == Kind.DATE ? "Date" : kind == Kind.TIME ? "Time" : "Timestamp"));
+        schema.addProp("connect.version", 1);
+        return schema;
     }
 
     private static Schema marked(Schema.Type base, String property, String value) {
@@ -117,7 +141,7 @@ public final class AvroRecord {
             Kind kind = fields[place].type().kind();
             if (column.isNull(row)) {
                 out.writeLong(0);
-            } else if (kind.isInteger() || kind.isTimestamp()) {
+            } else if (kind.isInteger() || (kind.isTimestamp() && dialect == Dialect.PLAIN)) {
                 out.writeLong(1).writeLong(((LongColumn) column).get(row));
             } else if (kind == Kind.TEXT) {
                 BytesColumn text = (BytesColumn) column;
@@ -129,7 +153,7 @@ public final class AvroRecord {
         return out;
     }
 
-    private static void writeNamed(ByteWriter out, Object value, Field field) {
+    private void writeNamed(ByteWriter out, Object value, Field field) {
         try {
             writeValue(out, value, field.type());
         } catch (SqlException e) {
@@ -137,7 +161,11 @@ public final class AvroRecord {
         }
     }
 
-    private static void writeValue(ByteWriter out, Object value, Type type) {
+    private void writeValue(ByteWriter out, Object value, Type type) {
+        if (isCountedByConnect(type.kind())) {
+            out.writeLong(Dialect.toConnect((Long) value, type.kind()));
+            return;
+        }
         switch (type.kind()) {
             case BOOLEAN -> out.writeBoolean((Boolean) value);
             case SMALLINT, INTEGER, BIGINT, TIME, TIMESTAMP, TIMESTAMPTZ -> out.writeLong((Long) value);
@@ -146,13 +174,14 @@ public final class AvroRecord {
             case DOUBLE -> writeLittleEndian(out, Double.doubleToLongBits((Double) value), Double.BYTES);
             case NUMERIC -> out.writeBytes(type.scale() < 0 ? text(value, Kind.NUMERIC) : digits(value, type));
             case BYTEA -> out.writeBytes((byte[]) value);
-            case INTERVAL -> out.writeBytes(iso((Interval) value).getBytes(UTF_8));
+            case INTERVAL ->
+                out.writeBytes(IsoIntervals.format((Interval) value).getBytes(UTF_8));
             case TEXT, CHAR, UNKNOWN, UUID, JSONB, JSON -> out.writeBytes(text(value, type.kind()));
             default -> writeArray(out, ((ArrayValue) value).elements(), type.element());
         }
     }
 
-    private static void writeArray(ByteWriter out, List<? extends @Nullable Object> elements, Type type) {
+    private void writeArray(ByteWriter out, List<? extends @Nullable Object> elements, Type type) {
         if (!elements.isEmpty()) {
             out.writeLong(elements.size());
         }
@@ -182,15 +211,5 @@ public final class AvroRecord {
         throw SqlState.NUMERIC_VALUE_OUT_OF_RANGE.error(
                 "Avro's decimal(%s,%s) cannot hold %s; cast the column to text in the view",
                 precision(type), type.scale(), TextForm.quote(TextForm.format(value, Kind.NUMERIC)));
-    }
-
-    /** As Debezium writes an interval. */
-    private static String iso(Interval interval) {
-        long micros = interval.micros();
-        return "P" + interval.months() / 12 + "Y" + interval.months() % 12 + "M" + interval.days() + "DT"
-                + micros / Times.MICROS_PER_HOUR + "H" + micros / Times.MICROS_PER_MINUTE % 60 + "M"
-                + BigDecimal.valueOf(micros % Times.MICROS_PER_MINUTE, 6)
-                        .stripTrailingZeros()
-                        .toPlainString() + "S";
     }
 }

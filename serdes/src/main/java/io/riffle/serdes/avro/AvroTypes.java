@@ -126,15 +126,29 @@ final class AvroTypes {
                 .toList();
     }
 
-    /** The record that holds the columns: the value itself, or the row within its envelope. */
+    /** The record that holds the columns: the value itself or its elements, or the row within its envelope. */
     static Optional<Schema> rowOf(Schema value, Table.Envelope envelope) {
         Optional<Schema> record = Optional.of(withoutNull(value)).filter(AvroTypes::isRecord);
         if (envelope != Table.Envelope.DEBEZIUM && envelope != Table.Envelope.DIFF) {
-            return record;
+            return holdsRecords(withoutNull(value))
+                    ? Optional.of(withoutNull(withoutNull(value).getElementType()))
+                    : record;
         }
         return record.map(event -> event.getField(envelope == Table.Envelope.DIFF ? "row" : "after"))
                 .map(field -> withoutNull(field.schema()))
                 .filter(AvroTypes::isRecord);
+    }
+
+    /** A schema of bytes, for a value that has so many and does not say so. */
+    static Schema asFixed(Schema bytes, int length) {
+        Schema fixed = Schema.createFixed("Bytes", null, null, length);
+        bytes.getObjectProps().forEach(fixed::addProp);
+        return fixed;
+    }
+
+    /** Whether it is an array of records. */
+    static boolean holdsRecords(Schema schema) {
+        return schema.getType() == Schema.Type.ARRAY && isRecord(withoutNull(schema.getElementType()));
     }
 
     static boolean isRecord(Schema schema) {

@@ -69,7 +69,10 @@ final class RecordReader {
                 own.filter(Schema.Field::hasDefaultValue).ifPresent(field -> addDefault(place, field));
             }
         }
-        isEvent = !anyColumn && writer.getField("op") != null && writer.getField("after") != null;
+        isEvent = !anyColumn
+                && selection.table().reading().paths().isEmpty()
+                && writer.getField("op") != null
+                && writer.getField("after") != null;
     }
 
     private Optional<Schema.Field> chosen(Schema record, int column) {

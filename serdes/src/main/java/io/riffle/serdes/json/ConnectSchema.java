@@ -22,14 +22,17 @@ import tools.jackson.databind.JsonNode;
  * @param keys for a map, the schema of its keys
  * @param items the schema of an array's elements, or of a map's values
  * @param isCoded whether the value, or any within it, means something other than its JSON shows
+ * @param columnType the type of the column that it gives
  */
 public record ConnectSchema(
         Meaning meaning,
         Map<String, ConnectSchema> fields,
         @Nullable ConnectSchema keys,
         @Nullable ConnectSchema items,
-        boolean isCoded) {
-    public static final ConnectSchema NONE = new ConnectSchema(Meaning.UNKNOWN, Map.of(), null, null, false);
+        boolean isCoded,
+        Type columnType) {
+    public static final ConnectSchema NONE =
+            new ConnectSchema(Meaning.UNKNOWN, Map.of(), null, null, false, Type.UNKNOWN);
 
     static ConnectSchema of(JsonNode schema) {
         Map<String, ConnectSchema> fields = new LinkedHashMap<>();
@@ -43,7 +46,32 @@ public record ConnectSchema(
                 || (keys != null && keys.isCoded())
                 || (items != null && items.isCoded())
                 || fields.values().stream().anyMatch(ConnectSchema::isCoded);
-        return new ConnectSchema(meaning, fields, keys, items, coded);
+        return new ConnectSchema(
+                meaning, fields, keys, items, coded, columnType(schema, meaning, keys == null ? items : null));
+    }
+
+    private static Type columnType(JsonNode schema, Meaning meaning, @Nullable ConnectSchema elements) {
+        if (elements != null) {
+            Kind kind = elements.columnType().kind();
+            return kind == Kind.JSONB || kind == Kind.UNKNOWN || kind.isArray() ? Type.JSONB : Type.of(kind.array());
+        }
+        return Type.of(
+                meaning.kind() != Kind.UNKNOWN
+                        ? meaning.kind()
+                        : switch (schema.path("type").asString("")) {
+                            case "boolean" -> Kind.BOOLEAN;
+                            case "int8", "int16" -> Kind.SMALLINT;
+                            case "int32" -> Kind.INTEGER;
+                            case "int64" -> Kind.BIGINT;
+                            case "float" -> Kind.REAL;
+                            case "double" -> Kind.DOUBLE;
+                            default -> Kind.JSONB;
+                        });
+    }
+
+    /** The schema of a payload that starts with a character. An array's element is left in the wrapper of its array. */
+    ConnectSchema describing(byte first) {
+        return first != '[' && items != null && keys == null ? items : this;
     }
 
     private static @Nullable ConnectSchema part(JsonNode schema, String name) {

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberInput;
 
 /**
- * Reads the commonest kind of message straight from its bytes: an object of plain numbers, {@linkplain FlatStrings plain strings}, booleans and nulls. It declines anything else, and all that is malformed, which is then left to Jackson.
+ * Reads the commonest kind of message straight from its bytes: an object of plain numbers, {@linkplain FlatStrings plain strings}, booleans and nulls, and of any values that no column takes. It declines anything else, and all that is malformed, which is then left to Jackson.
  * Parsing is most of a simple view's work, and this takes a fraction of a general parser's time.
  */
 final class FlatJson {
-    private static final int DECLINED = FlatStrings.DECLINED;
+    private static final int DECLINED = JsonScanner.MALFORMED;
     private static final int MAX_DIGITS = 18;
     /** A whole number of this many digits is exact as a double, and so is the power of ten that divides it. */
     private static final int EXACT_DIGITS = 15;
@@ -34,6 +34,9 @@ final class FlatJson {
 
     private final JsonFormat.@Nullable Property[] targets = new JsonFormat.Property[MAX_PROPERTIES];
 
+    /** For each of those, whether it belongs to a column of the table, read or not. */
+    private final boolean[] known = new boolean[MAX_PROPERTIES];
+
     /** Each message in the data must be followed by a line feed, at which every loop here stops. */
     FlatJson(JsonFormat fields, JsonColumn[] columns, Claims claims, byte[] data) {
         this.claims = claims;
@@ -50,14 +53,16 @@ final class FlatJson {
         if (data[at] != '{') {
             return false;
         }
+        boolean anyKnown = false;
         for (int property = 0; property < MAX_PROPERTIES; property++) {
             byte[] name = names[property];
-            at = name != null && startsWith(at + 1, to, name)
+            at = name != null && JsonScanner.startsWith(data, at + 1, to, name)
                     ? skipSpace(at + 1 + name.length)
                     : readName(at + 1, property);
             if (at == DECLINED) {
                 return false;
             }
+            anyKnown |= known[property];
             JsonFormat.Property target = targets[property];
             at = readValue(at, to, target != null && claims.admits(target) ? columns[target.place()] : null);
             if (at == DECLINED) {
@@ -65,7 +70,10 @@ final class FlatJson {
             }
             at = skipSpace(at);
             if (data[at] != ',') {
-                return data[at] == '}' && at < to && skipSpace(at + 1) >= to;
+                return data[at] == '}'
+                        && at < to
+                        && skipSpace(at + 1) >= to
+                        && (anyKnown || !fields.paths().isEmpty());
             }
         }
         return false;
@@ -79,12 +87,17 @@ final class FlatJson {
             return DECLINED;
         }
         JsonFormat.Property target = fields.property(name);
+        known[property] = target != null;
         names[property] = Arrays.copyOfRange(data, from, colon + 1);
         targets[property] = target == null || target.place() < 0 ? null : target;
         return skipSpace(colon + 1);
     }
 
-    private int readValue(int from, int to, @Nullable JsonColumn column) {
+    /** Returns where the value ends, unless it is declined. */
+    int readValue(int from, int to, @Nullable JsonColumn column) {
+        if (column == null) {
+            return JsonScanner.skipValue(data, from, to);
+        }
         byte first = data[from];
         if (first == '"') {
             return strings.read(from, column);
@@ -94,11 +107,11 @@ final class FlatJson {
         }
         byte[] word = first == 't' ? TRUE : first == 'f' ? FALSE : NULL;
         boolean taken =
-                startsWith(from, to, word) && (column == null || word == NULL || column.takeBoolean(word == TRUE));
+                JsonScanner.startsWith(data, from, to, word) && (word == NULL || column.takeBoolean(word == TRUE));
         return taken ? from + word.length : DECLINED;
     }
 
-    private int readNumber(int from, @Nullable JsonColumn column) {
+    private int readNumber(int from, JsonColumn column) {
         int start = data[from] == '-' ? from + 1 : from;
         long digits = 0;
         int at = start;
@@ -117,9 +130,7 @@ final class FlatJson {
         if (!wellFormed || whole + scale > 2 * MAX_DIGITS) {
             return DECLINED;
         }
-        if (column == null) {
-            return at;
-        }
+
         if (column.isDouble()) {
             double magnitude = whole + scale <= EXACT_DIGITS
                     ? digits / POWERS_OF_TEN[scale]
@@ -130,18 +141,6 @@ final class FlatJson {
         return whole + scale <= MAX_DIGITS && column.takeDecimal(start == from ? digits : -digits, whole + scale, scale)
                 ? at
                 : DECLINED;
-    }
-
-    private boolean startsWith(int from, int to, byte[] expected) {
-        if (from + expected.length > to) {
-            return false;
-        }
-        for (int at = 0; at < expected.length; at++) {
-            if (data[from + at] != expected[at]) {
-                return false;
-            }
-        }
-        return true;
     }
 
     private int skipSpace(int from) {

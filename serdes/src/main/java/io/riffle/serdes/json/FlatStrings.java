@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads strings for {@link FlatJson}: well-formed UTF-8, with no escapes but those of one character. */
 final class FlatStrings {
-    static final int DECLINED = -1;
+    private static final int DECLINED = JsonScanner.MALFORMED;
 
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final String ESCAPES = "\"\\/bfnrt";
@@ -23,16 +23,16 @@ final class FlatStrings {
         this.data = data;
     }
 
-    /** Gives a column, if there is one, the string that starts here. Returns where it has ended. */
-    int read(int openingQuote, @Nullable JsonColumn column) {
+    /** Gives a column the string that starts here. Returns where it has ended. */
+    int read(int openingQuote, JsonColumn column) {
         int end = closingQuote(openingQuote);
         if (end == DECLINED) {
             return DECLINED;
         }
-        if (column != null && hasEscapes) {
+        if (hasEscapes) {
             int length = unescape(openingQuote + 1, end);
             column.takeText(unescaped, 0, length);
-        } else if (column != null) {
+        } else {
             column.takeText(data, openingQuote + 1, end);
         }
         return end + 1;

@@ -117,7 +117,7 @@ final class JsonBuffer {
         return boxed(Values.getNonNull(column, kind, row), kind);
     }
 
-    private JsonBuffer boxed(@Nullable Object value, Kind kind) {
+    JsonBuffer boxed(@Nullable Object value, Kind kind) {
         if (value == null) {
             return nothing();
         }

@@ -1,19 +1,38 @@
 package io.riffle.serdes.json;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.serdes.row.LogPosition;
 import io.riffle.serdes.row.RowReader;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
+import java.util.stream.Stream;
 
 /** Takes Debezium and {@code diff} messages apart. */
 final class JsonEvents {
+    private static final byte[] OP = ascii("op");
+    private static final byte[] BEFORE = ascii("before");
+    private static final byte[] AFTER = ascii("after");
+    private static final byte[] SOURCE = ascii("source");
+    private static final byte[] ROW = ascii("row");
+    private static final byte[] EPOCH = ascii("epoch");
+    private static final byte[] DIFF = ascii("diff");
+    private static final String[] POSITION_FIELDS = LogPosition.FIELDS.toArray(String[]::new);
+    private static final byte[][] POSITION_NAMES =
+            Stream.of(POSITION_FIELDS).map(JsonEvents::ascii).toArray(byte[][]::new);
+
     private JsonEvents() {}
 
+    private static byte[] ascii(String name) {
+        return name.getBytes(UTF_8);
+    }
+
     static RowReader.Event<JsonFormat.Part> read(byte[] data, JsonFormat.Part event) {
+        if (event.from() == event.to() || data[event.from()] != '{') {
+            throw SqlState.INVALID_TEXT_REPRESENTATION.error("expected a JSON object");
+        }
         String operation = null;
         JsonFormat.Part before = null;
         JsonFormat.Part after = null;
@@ -21,51 +40,51 @@ final class JsonEvents {
         long position = LogPosition.UNKNOWN;
         Long epoch = null;
         Long diff = null;
-        try (Span span = new Span(data, event.from(), event.to())) {
-            JsonParser parser = span.parser();
-            span.expectObject();
-            for (String name = parser.nextName(); name != null; name = parser.nextName()) {
-                JsonToken token = parser.nextToken();
-                switch (token == JsonToken.VALUE_NULL ? "" : name) {
-                    case "op" -> operation = parser.getString();
-                    case "before" -> before = part(span, event.schema().field(name));
-                    case "after" -> after = part(span, event.schema().field(name));
-                    case "source" -> position = position(parser);
-                    case "row" -> row = part(span, event.schema().field(name));
-                    case "epoch" -> epoch = number(parser, name);
-                    case "diff" -> diff = number(parser, name);
-                    default -> {}
-                }
-                parser.skipChildren();
+        Members property = new Members(data, event.from(), event.to());
+        while (property.next()) {
+            if (property.isNull()) {
+                continue;
             }
-            span.expectEnd();
-        } catch (JacksonException e) {
-            throw Span.malformed(e);
+            if (property.is(OP)) {
+                operation = property.text();
+            } else if (property.is(BEFORE)) {
+                before = part(property, event.schema().field("before"));
+            } else if (property.is(AFTER)) {
+                after = part(property, event.schema().field("after"));
+            } else if (property.is(SOURCE) && property.firstByte() == '{') {
+                position = position(property.enter());
+            } else if (property.is(ROW)) {
+                row = part(property, event.schema().field("row"));
+            } else if (property.is(EPOCH)) {
+                epoch = number(property, "epoch");
+            } else if (property.is(DIFF)) {
+                diff = number(property, "diff");
+            }
         }
+        property.expectEnd();
         return new RowReader.Event<>(operation, before, after, position, epoch, diff, row);
     }
 
-    private static JsonFormat.Part part(Span span, ConnectSchema schema) {
-        return new JsonFormat.Part(span.tokenStart(), span.skipValue(), schema);
+    private static JsonFormat.Part part(Members property, ConnectSchema schema) {
+        return new JsonFormat.Part(property.start(), property.end(), schema);
     }
 
-    private static long position(JsonParser parser) {
+    private static long position(Members source) {
         LogPosition position = new LogPosition();
-        if (parser.hasToken(JsonToken.START_OBJECT)) {
-            for (String name = parser.nextName(); name != null; name = parser.nextName()) {
-                parser.nextToken();
-                if (LogPosition.FIELDS.contains(name)) {
-                    position.add(name, parser.getString());
+        while (source.next()) {
+            for (int field = 0; field < POSITION_NAMES.length; field++) {
+                if (source.is(POSITION_NAMES[field])) {
+                    position.add(POSITION_FIELDS[field], source.text());
                 }
-                parser.skipChildren();
             }
         }
         return position.get();
     }
 
-    private static long number(JsonParser parser, String name) {
+    private static long number(Members property, String name) {
+        String text = property.text();
         try {
-            return (Long) TextForm.parse(parser.getString(), Type.BIGINT);
+            return (Long) TextForm.parse(text, Type.BIGINT);
         } catch (SqlException e) {
             throw e.within("property \"" + name + "\"");
         }

@@ -2,6 +2,7 @@ package io.riffle.serdes.json;
 
 import io.riffle.core.type.Field;
 import io.riffle.serdes.row.Names;
+import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
@@ -43,6 +44,8 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
 
     private final Selection selection;
     private final Wrappers wrappers;
+    private final JsonRecords records;
+    private final List<JsonPath> paths;
 
     /** Finds the exact names of all the table's columns, without making a string. */
     private final PropertyNameMatcher matcher;
@@ -52,7 +55,17 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
 
     public JsonFormat(Selection selection) {
         this.selection = selection;
-        this.wrappers = new Wrappers(!(selection.hasColumn("schema") && selection.hasColumn("payload")));
+        this.wrappers = new Wrappers(selection::uses);
+        this.records = new JsonRecords(
+                wrappers,
+                selection.takesAnyValue(),
+                selection.loneColumn().stream()
+                        .mapToObj(column ->
+                                selection.table().fields().get(column).type().kind())
+                        .anyMatch(kind -> kind.isArray() || kind.isDocument()));
+        this.paths = selection.nested().stream()
+                .map(nested -> new JsonPath(nested.path()))
+                .toList();
         List<String> names =
                 selection.table().fields().stream().map(Field::name).toList();
         matcher = FACTORY.constructNameMatcher(
@@ -60,10 +73,23 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
         exact = names.stream().map(this::property).toArray(Property[]::new);
     }
 
-    /** Each message in the data must be followed by a line feed. */
     @Override
-    public RowReader<Part> open(RowBuffer rows, byte[] data) {
-        return new JsonRows(this, rows, data);
+    public RowReader<Part> open(RowBuffer rows, Payloads payloads) {
+        return new JsonRows(this, rows, payloads);
+    }
+
+    @Override
+    public Optional<List<byte[]>> split(Payloads values, int message) {
+        return records.split(values.data(), values.start(message), values.end(message));
+    }
+
+    JsonRecords records() {
+        return records;
+    }
+
+    /** One for each of the selection's nested columns. */
+    List<JsonPath> paths() {
+        return paths;
     }
 
     Selection selection() {

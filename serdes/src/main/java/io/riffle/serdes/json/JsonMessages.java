@@ -3,9 +3,9 @@ package io.riffle.serdes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
-import io.riffle.core.type.Kind;
 import io.riffle.serdes.row.MessageWriter;
 import java.util.List;
 
@@ -22,23 +22,40 @@ public final class JsonMessages implements MessageWriter {
     private static final byte[] TIME = ascii("\",\"ts_ms\":");
 
     /** A column, with all that precedes its value in an object. */
-    private record Property(byte[] lead, int column, Kind kind) {}
+    private record Property(byte[] lead, int column, Field field) {}
+
+    /** Writes a row's value in a column. */
+    @FunctionalInterface
+    interface Spelling {
+        void write(JsonBuffer out, Column column, Field field, int row);
+    }
 
     private final JsonBuffer out;
     private final Property[] properties;
+    private final Spelling spelling;
 
     public JsonMessages(List<Field> fields, List<Integer> columns, Table.Envelope envelope) {
-        out = envelope == Table.Envelope.DEBEZIUM ? JsonBuffer.quotingJsonb() : JsonBuffer.plain();
+        this(
+                fields,
+                columns,
+                envelope == Table.Envelope.DEBEZIUM ? JsonBuffer.quotingJsonb() : JsonBuffer.plain(),
+                (out, column, field, row) -> out.value(column, field.type().kind(), row));
+    }
+
+    JsonMessages(List<Field> fields, List<Integer> columns, Spelling spelling) {
+        this(fields, columns, JsonBuffer.plain(), spelling);
+    }
+
+    private JsonMessages(List<Field> fields, List<Integer> columns, JsonBuffer out, Spelling spelling) {
+        this.out = out;
+        this.spelling = spelling;
         properties = new Property[columns.size()];
         for (int place = 0; place < properties.length; place++) {
             Field field = fields.get(columns.get(place));
             if (place > 0) {
                 out.raw(',');
             }
-            properties[place] = new Property(
-                    out.string(field.name()).raw(':').take(),
-                    columns.get(place),
-                    field.type().kind());
+            properties[place] = new Property(out.string(field.name()).raw(':').take(), columns.get(place), field);
         }
     }
 
@@ -81,7 +98,7 @@ public final class JsonMessages implements MessageWriter {
         }
         out.raw('{');
         for (Property property : properties) {
-            out.raw(property.lead()).value(rows.column(property.column()), property.kind(), row);
+            spelling.write(out.raw(property.lead()), rows.column(property.column()), property.field(), row);
         }
         return out.raw('}');
     }

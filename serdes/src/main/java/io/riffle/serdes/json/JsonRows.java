@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
+import io.riffle.serdes.row.Selection;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -34,6 +37,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
 
     private final JsonFormat format;
     private final RowBuffer rows;
+    private final Payloads payloads;
     private final byte[] data;
     private final JsonColumn[] columns;
     private final Claims claims;
@@ -50,10 +54,11 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
     /** Where the message starts that the shared parser would read next. */
     private int sharedNext;
 
-    JsonRows(JsonFormat format, RowBuffer rows, byte[] data) {
+    JsonRows(JsonFormat format, RowBuffer rows, Payloads payloads) {
         this.format = format;
         this.rows = rows;
-        this.data = data;
+        this.payloads = payloads;
+        this.data = payloads.data();
         this.columns = IntStream.range(0, format.selection().width())
                 .mapToObj(place -> new JsonColumn(format.selection(), rows, place))
                 .toArray(JsonColumn[]::new);
@@ -62,7 +67,9 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
     }
 
     @Override
-    public boolean addValue(int from, int to) {
+    public boolean addValue(int message) {
+        int from = payloads.start(message);
+        int to = payloads.end(message);
         if (Wrappers.isBare(data, from, to)) {
             addObject(from, to, ConnectSchema.NONE);
             return true;
@@ -71,16 +78,43 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         if (isNull(value)) {
             return false;
         }
-        if (data[from] == 0 && data[value.from()] != '{') {
-            throw SqlState.INVALID_TEXT_REPRESENTATION.error("expected a JSON object; for Avro, use format = 'avro'");
+        ConnectSchema described = value.schema().describing(data[value.from()]);
+        if (data[value.from()] == '{') {
+            addObject(value.from(), value.to(), described);
+        } else {
+            addSingle(new JsonFormat.Part(value.from(), value.to(), described), data[from] == 0);
         }
-        add(value);
         return true;
+    }
+
+    /** Takes a value that is no object. */
+    private void addSingle(JsonFormat.Part value, boolean isFramed) {
+        Selection selection = format.selection();
+        OptionalInt column = selection.loneColumn();
+        if (JsonScanner.skipValue(data, value.from(), value.to()) != value.to()) {
+            throw SqlState.INVALID_TEXT_REPRESENTATION.error(
+                    "expected a JSON object; %s",
+                    isFramed
+                            ? "for Avro or Protobuf, use format = 'avro' or 'protobuf'"
+                            : "for other text or bytes, use format = 'csv' or 'raw'");
+        }
+        if (format.records().isArrayOfRecords(data, value) || (column.isEmpty() && !selection.takesAnyValue())) {
+            throw SqlState.INVALID_TEXT_REPRESENTATION.error("expected a JSON object");
+        }
+        rows.takeBack();
+        int place = column.isPresent() ? selection.placeOf(column.getAsInt()) : -1;
+        if (place >= 0) {
+            schema = null;
+            readPart(value, place);
+        }
+        endRow(value);
     }
 
     /** A bare value may be JSON or plain text. */
     @Override
-    public void addKey(int from, int to) {
+    public void addKey(int message) {
+        int from = payloads.start(message);
+        int to = payloads.end(message);
         if (Wrappers.isBare(data, from, to)) {
             addObject(from, to, ConnectSchema.NONE);
             return;
@@ -99,21 +133,25 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
                     "the key is not text; for a binary number, use key_format = 'kafka'");
         } else {
             schema = null;
-            columns[0].mean(key.schema());
-            readAlone(key.from(), key.to(), this::readBareValue);
-            rows.endRow();
+            readPart(key, 0);
+            endRow(key);
         }
     }
 
     @Override
-    public @Nullable Event<JsonFormat.Part> readEvent(int from, int to) {
-        JsonFormat.Part event = format.wrappers().unwrap(data, from, to);
+    public @Nullable Event<JsonFormat.Part> readEvent(int message) {
+        JsonFormat.Part event = format.wrappers().unwrap(data, payloads.start(message), payloads.end(message));
         return isNull(event) ? null : JsonEvents.read(data, event);
     }
 
     @Override
     public void add(JsonFormat.Part row) {
         addObject(row.from(), row.to(), row.schema());
+    }
+
+    @Override
+    public @Nullable String document(JsonFormat.Part row) {
+        return data[row.from()] == '"' ? Span.string(data, row.from(), row.to()) : null;
     }
 
     private boolean isNull(JsonFormat.Part part) {
@@ -129,7 +167,42 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
             claimColumns(from, to);
             readAlone(from, to, this::readProperties);
         }
+        endRow(new JsonFormat.Part(from, to, described));
+    }
+
+    /** Fills the columns that paths lead to within a well-formed value, and then those that are left. */
+    private void endRow(JsonFormat.Part value) {
+        List<JsonPath> paths = format.paths();
+        for (int path = 0; path < paths.size(); path++) {
+            JsonFormat.Part part = paths.get(path).find(data, value);
+            if (part != null) {
+                readPart(part, format.selection().nested().get(path).place());
+            }
+        }
+        rows.fillMissing();
         rows.endRow();
+    }
+
+    private void readPart(JsonFormat.Part part, int place) {
+        JsonColumn column = columns[place];
+        column.mean(part.schema());
+        try {
+            if (part.to() > part.from() && flat.readValue(part.from(), part.to(), column) == part.to()) {
+                return;
+            }
+        } catch (SqlException e) {
+            // The verdict is Jackson's, as for a property.
+        }
+        rows.takeBack(place);
+        try (Span span = new Span(data, part.from(), part.to())) {
+            JsonToken token = span.parser().nextToken();
+            if (token != null && token != JsonToken.VALUE_NULL) {
+                column.read(span, token, data);
+            }
+            span.expectEnd();
+        } catch (JacksonException e) {
+            throw Span.malformed(e);
+        }
     }
 
     private void use(ConnectSchema described) {
@@ -176,7 +249,6 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         }
         try {
             if (flat.read(from, to)) {
-                rows.fillMissing();
                 return true;
             }
             notFlat = ASSUMED_ALIKE;
@@ -214,14 +286,6 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         }
     }
 
-    private void readBareValue(Span span) {
-        JsonToken token = span.parser().nextToken();
-        if (token != null && token != JsonToken.VALUE_NULL) {
-            columns[0].read(span, token, data);
-        }
-        rows.fillMissing();
-    }
-
     private void readProperties(Span span) {
         JsonParser parser = span.parser();
         span.expectObject();
@@ -246,10 +310,11 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
                 columns[property.place()].read(span, token, data);
             }
         }
-        if (!anyColumn && eventProperties == 2) {
+        if (!anyColumn
+                && eventProperties == 2
+                && format.selection().table().reading().paths().isEmpty()) {
             throw format.selection().unexpectedEvent();
         }
-        rows.fillMissing();
     }
 
     @Override

@@ -32,7 +32,7 @@ final class Span implements AutoCloseable {
     }
 
     static boolean isSpace(byte character) {
-        return character == ' ' || character == '\n' || character == '\r' || character == '\t';
+        return character <= ' ' && (character == ' ' || character == '\n' || character == '\r' || character == '\t');
     }
 
     static boolean startsWith(byte[] data, int from, int to, byte[] prefix) {
@@ -42,6 +42,30 @@ final class Span implements AutoCloseable {
     static SqlException malformed(JacksonException e) {
         String cause = PLACE.matcher(e.getOriginalMessage()).replaceFirst("");
         return SqlState.INVALID_TEXT_REPRESENTATION.error("malformed JSON: %s", Values.truncate(cause, 300));
+    }
+
+    /** Says what is wrong with some bytes that are not one JSON value. */
+    static SqlException verdict(byte[] data, int from, int to) {
+        try (Span span = new Span(data, from, to)) {
+            span.parser.nextToken();
+            span.skipValue();
+            span.expectEnd();
+            return SqlState.INVALID_TEXT_REPRESENTATION.error("malformed JSON");
+        } catch (JacksonException e) {
+            return malformed(e);
+        } catch (SqlException e) {
+            return e;
+        }
+    }
+
+    /** The text of the string that some bytes are. */
+    static String string(byte[] data, int from, int to) {
+        try (Span span = new Span(data, from, to)) {
+            span.parser.nextToken();
+            return span.parser.getString();
+        } catch (JacksonException e) {
+            throw malformed(e);
+        }
     }
 
     JsonParser parser() {

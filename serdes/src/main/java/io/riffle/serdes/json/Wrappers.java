@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.row.Utf8;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -14,19 +17,22 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Finds a message's own JSON within what producers put around it: a byte-order mark, a registry's framing, Connect's wrapper. */
 final class Wrappers {
-    private static final byte[] BYTE_ORDER_MARK = {(byte) 0xEF, (byte) 0xBB, (byte) 0xBF};
+
     private static final byte[] SCHEMA = "\"schema\"".getBytes(UTF_8);
     private static final byte[] PAYLOAD = "\"payload\"".getBytes(UTF_8);
 
     private final boolean expectsConnect;
+    private final boolean expectsPayloadAlone;
 
     /** All that came before the last payload. A schema is most of its message and seldom changes, so it is parsed once. */
     private byte @Nullable [] lead;
 
     private ConnectSchema leadSchema = ConnectSchema.NONE;
 
-    Wrappers(boolean expectsConnect) {
-        this.expectsConnect = expectsConnect;
+    /** Takes whether the table reads a property of a name, which is then no wrapper's. */
+    Wrappers(Predicate<String> uses) {
+        this.expectsConnect = !(uses.test("schema") && uses.test("payload"));
+        this.expectsPayloadAlone = !uses.test("payload");
     }
 
     /** Whether a message is surely an object with nothing around it. */
@@ -41,11 +47,15 @@ final class Wrappers {
                         || (data[name + 1] == 'p' && Span.startsWith(data, name, to, PAYLOAD)));
     }
 
+    /** What follows any framing and byte-order mark, with no space at either end. */
+    static JsonFormat.Part unframe(byte[] data, int from, int to) {
+        int start = Framing.schemaId(data, from, to) == Framing.NO_ID ? from : from + Framing.BYTES;
+        return trimmed(data, Utf8.skipMark(data, start, to), to, ConnectSchema.NONE);
+    }
+
     /** The value, with no space at either end. */
     JsonFormat.Part unwrap(byte[] data, int from, int to) {
-        int start = Framing.schemaId(data, from, to) == Framing.NO_ID ? from : from + Framing.BYTES;
-        start += Span.startsWith(data, start, to, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
-        JsonFormat.Part whole = trimmed(data, start, to, ConnectSchema.NONE);
+        JsonFormat.Part whole = unframe(data, from, to);
         boolean isObject = whole.to() > whole.from() && data[whole.from()] == '{' && data[whole.to() - 1] == '}';
         if (!expectsConnect || !isObject || !mayBeConnect(data, whole.from(), whole.to())) {
             return whole;
@@ -61,7 +71,7 @@ final class Wrappers {
         }
     }
 
-    /** Nothing unless the object has a schema and a payload, and no more. */
+    /** Nothing unless the object has a payload, perhaps a schema, and no more. */
     private Optional<JsonFormat.Part> payload(Span span, byte[] data, JsonFormat.Part whole) {
         JsonParser parser = span.parser();
         span.expectObject();
@@ -87,9 +97,10 @@ final class Wrappers {
             }
         }
         span.expectEnd();
-        return schema == null || payload == null
+        return payload == null || (schema == null && !expectsPayloadAlone)
                 ? Optional.empty()
-                : Optional.of(trimmed(data, payload.from(), payload.to(), schema));
+                : Optional.of(trimmed(
+                        data, payload.from(), payload.to(), Objects.requireNonNullElse(schema, ConnectSchema.NONE)));
     }
 
     private static JsonFormat.Part trimmed(byte[] data, int from, int to, ConnectSchema schema) {

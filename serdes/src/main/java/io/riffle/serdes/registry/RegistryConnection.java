@@ -6,24 +6,33 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Values;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.ConnectException;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.net.URL;
+import java.net.URLDecoder;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -34,6 +43,11 @@ public final class RegistryConnection {
     private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
     private static final int ROUNDS = 3;
     private static final long FIRST_PAUSE_MILLIS = 100;
+    private static final int MAX_ANSWER_BYTES = 64 << 20;
+
+    /** {@link URI} finds no host in an address whose host has an underscore, as those of containers often do. */
+    private static final Pattern AUTHORITY =
+            Pattern.compile("(?:([^@]*+)@)?+((?:[\\w.-]++|\\[[0-9A-Fa-f:.]++])(?::([0-9]{1,5}))?)");
 
     /** An address without its user and password, which are in the authorization. */
     private record Server(String url, @Nullable String authorization) {}
@@ -76,7 +90,7 @@ public final class RegistryConnection {
     }
 
     private final List<Server> servers;
-    private final HttpClient http;
+    private final @Nullable SSLSocketFactory tls;
     private final Duration timeout;
     private volatile int preferred;
 
@@ -93,20 +107,21 @@ public final class RegistryConnection {
                 .map(url -> server(url.strip(), credentials))
                 .toList();
         this.timeout = timeout;
-        HttpClient.Builder builder =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(timeout);
-        this.http = (tls == null ? builder : builder.sslContext(tls)).build();
+        this.tls = tls == null ? null : tls.getSocketFactory();
     }
 
     private static Server server(String url, @Nullable String credentials) {
         try {
             URI uri = new URI(url);
-            if (uri.getHost() != null
-                    && uri.getPort() <= 0xFFFF
+            Matcher authority = AUTHORITY.matcher(Objects.requireNonNullElse(uri.getRawAuthority(), ""));
+            if (authority.matches()
+                    && (authority.group(3) == null || Integer.parseInt(authority.group(3)) <= 0xFFFF)
                     && ("http".equals(uri.getScheme()) || "https".equals(uri.getScheme()))) {
-                String user = uri.getUserInfo() == null ? credentials : uri.getUserInfo();
+                String user = authority.group(1) == null
+                        ? credentials
+                        : URLDecoder.decode(authority.group(1).replace("+", "%2B"), UTF_8);
                 return new Server(
-                        uri.getScheme() + "://" + uri.getHost() + (uri.getPort() < 0 ? "" : ":" + uri.getPort())
+                        uri.getScheme() + "://" + authority.group(2)
                                 + uri.getRawPath().replaceFirst("/+$", ""),
                         user == null ? null : "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8)));
             }
@@ -129,11 +144,11 @@ public final class RegistryConnection {
             for (int attempt = 0; attempt < ROUNDS * servers.size() && System.nanoTime() < deadline; attempt++) {
                 int server = preferred;
                 try {
-                    HttpResponse<byte[]> response = exchange(request(servers.get(server), path, body), deadline);
-                    if (response.statusCode() < 500 && response.statusCode() != 429 && response.statusCode() != 408) {
-                        return new Answer(response.statusCode(), parse(response.body()));
+                    Answer answer = exchange(servers.get(server), path, body, deadline);
+                    if (answer.status < 500 && answer.status != 429 && answer.status != 408) {
+                        return answer;
                     }
-                    failure = "it answers HTTP " + response.statusCode();
+                    failure = "it answers HTTP " + answer.status;
                 } catch (ExecutionException e) {
                     failure = explain(requireNonNull(e.getCause()));
                 } catch (TimeoutException e) {
@@ -149,30 +164,41 @@ public final class RegistryConnection {
         throw unavailable(failure);
     }
 
-    /** The request's own time limit would not cover the reading of the body. */
-    private HttpResponse<byte[]> exchange(HttpRequest request, long deadline)
+    /** A connection's own time limits are for single reads, and do not cover the look-up of its host. */
+    private Answer exchange(Server server, String path, @Nullable Map<String, String> body, long deadline)
             throws ExecutionException, InterruptedException, TimeoutException {
-        CompletableFuture<HttpResponse<byte[]>> response =
-                http.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
-        try {
-            return response.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-        } finally {
-            response.cancel(true);
-        }
+        FutureTask<Answer> answer = new FutureTask<>(() -> request(server, path, body));
+        Thread thread = new Thread(answer, "riffle-registry");
+        thread.setDaemon(true);
+        thread.start();
+        return answer.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
     }
 
-    private static HttpRequest request(Server server, String path, @Nullable Map<String, String> body) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(server.url() + path))
-                .header("Accept", MEDIA_TYPE + ", application/json");
+    /** Java's newer client refuses a host with an underscore. */
+    private Answer request(Server server, String path, @Nullable Map<String, String> body) throws IOException {
+        HttpURLConnection http = (HttpURLConnection) new URL(server.url() + path).openConnection();
+        if (tls != null && http instanceof HttpsURLConnection secure) {
+            secure.setSSLSocketFactory(tls);
+        }
+        int millis = (int) Math.min(Integer.MAX_VALUE, timeout.toMillis() + 1000);
+        http.setConnectTimeout(millis);
+        http.setReadTimeout(millis);
+        http.setInstanceFollowRedirects(false);
+        http.setRequestProperty("Accept", MEDIA_TYPE + ", application/json");
         if (server.authorization() != null) {
-            request.header("Authorization", server.authorization());
+            http.setRequestProperty("Authorization", server.authorization());
         }
         if (body != null) {
-            request.header("Content-Type", MEDIA_TYPE)
-                    .POST(HttpRequest.BodyPublishers.ofByteArray(
-                            JsonMapper.shared().writeValueAsBytes(body)));
+            http.setRequestProperty("Content-Type", MEDIA_TYPE);
+            http.setDoOutput(true);
+            try (OutputStream out = http.getOutputStream()) {
+                out.write(JsonMapper.shared().writeValueAsBytes(body));
+            }
         }
-        return request.build();
+        int status = http.getResponseCode();
+        try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
+            return new Answer(status, parse(in == null ? new byte[0] : in.readNBytes(MAX_ANSWER_BYTES)));
+        }
     }
 
     private static JsonNode parse(byte[] body) {
@@ -189,7 +215,9 @@ public final class RegistryConnection {
                 return "TLS failed (" + cause.getMessage() + "); see riffle.schema-registry.ssl-bundle";
             }
         }
-        return error instanceof ConnectException ? "cannot connect" : error.toString();
+        return error instanceof ConnectException || error instanceof UnknownHostException
+                ? "cannot connect"
+                : error.toString();
     }
 
     SqlException unavailable(String why) {

@@ -13,6 +13,7 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.Optional;
@@ -245,6 +246,21 @@ public final class Converter {
         } catch (IllegalArgumentException e) {
             throw SqlState.INVALID_TEXT_REPRESENTATION.error("%s is not base64", TextForm.quote(text));
         }
+    }
+
+    /** Takes text that nothing but the column's type and the table's options describe. */
+    public Object fromPlainText(String text) {
+        if (kind == Kind.BYTEA) {
+            return bytes(text, Meaning.UNKNOWN);
+        }
+        return kind == Kind.NUMERIC ? decimal(text) : fromText(text, Meaning.of(kind));
+    }
+
+    /** Takes bytes that are the value itself: its text, unless the column is of bytes. */
+    public Object fromRaw(byte[] data, int from, int to) {
+        return kind == Kind.BYTEA
+                ? Arrays.copyOfRange(data, from, to)
+                : fromText(Utf8.decode(data, from, to), Meaning.of(kind));
     }
 
     /** The failure for a value of a shape that the column cannot take. */

@@ -1,8 +1,13 @@
 package io.riffle.serdes.row;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.ColumnBuilder;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -25,6 +30,21 @@ public final class RowBuffer {
 
     public ColumnBuilder builder(int place) {
         return builders[place];
+    }
+
+    /** Gives a column bytes that are the value itself, as {@link Converter#fromRaw} reads them. */
+    public void appendRaw(int place, byte[] data, int from, int to) {
+        Converter column = selection.converter(place);
+        Type type = column.type();
+        if (type.kind() == Kind.BYTEA || (type.equals(Type.TEXT) && Utf8.isAscii(data, from, to))) {
+            ((BytesColumn.Builder) builders[place]).append(data, from, to);
+            return;
+        }
+        try {
+            Values.append(builders[place], column.fromRaw(data, from, to));
+        } catch (SqlException e) {
+            throw column.named(e);
+        }
     }
 
     /** The rows that have been ended. */

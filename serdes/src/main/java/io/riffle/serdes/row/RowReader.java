@@ -1,10 +1,12 @@
 package io.riffle.serdes.row;
 
 import io.riffle.core.error.SqlException;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads ranges of one array of bytes into a {@link RowBuffer}. A method that adds a row either does so or throws a
+ * Reads {@link Payloads} into a {@link RowBuffer}. A method that adds a row either does so or throws a
  * {@link SqlException}, after which the caller takes back what it may have begun.
  *
  * @param <P> a row within an event
@@ -13,7 +15,15 @@ public interface RowReader<P> extends AutoCloseable {
     /** A format, made ready for one {@link Selection}. */
     @FunctionalInterface
     interface Format<P> {
-        RowReader<P> open(RowBuffer rows, byte[] data);
+        RowReader<P> open(RowBuffer rows, Payloads payloads);
+
+        /**
+         * The values that each hold one record of a message's value, if that does not have just one. A reader must refuse
+         * such a value whole, since that is how it comes to be split.
+         */
+        default Optional<List<byte[]>> split(Payloads values, int message) {
+            return Optional.empty();
+        }
     }
 
     /**
@@ -31,17 +41,21 @@ public interface RowReader<P> extends AutoCloseable {
             @Nullable P row) {}
 
     /** Adds the row of a message's value, or returns false if that is a null. */
-    boolean addValue(int from, int to);
+    boolean addValue(int message);
 
     /** As {@link #addValue}. A key of one column may also be its bare value. */
-    void addKey(int from, int to);
+    void addKey(int message);
 
     /** Takes a message's value apart, or returns null if it is a null. It adds nothing. */
     @Nullable
-    Event<P> readEvent(int from, int to);
+    Event<P> readEvent(int message);
 
     /** Adds a row of an event that any reader of these bytes has taken apart. */
     void add(P row);
+
+    /** The text of a row that is written as a string, as MongoDB's are. */
+    @Nullable
+    String document(P row);
 
     @Override
     void close();

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.riffle.core.error.SqlState;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+import java.util.Optional;
 
 /** Bytes that claim to be text. */
 public final class Utf8 {
@@ -34,6 +36,21 @@ public final class Utf8 {
                         ? point >= 0x800 && !Character.isSurrogate((char) point)
                         : Character.isSupplementaryCodePoint(point));
         return valid ? length : 0;
+    }
+
+    /** Where some text starts, after its byte-order mark if it has one. */
+    public static int skipMark(byte[] data, int from, int to) {
+        boolean marked = to - from >= 3
+                && data[from] == (byte) 0xEF
+                && data[from + 1] == (byte) 0xBB
+                && data[from + 2] == (byte) 0xBF;
+        return marked ? from + 3 : from;
+    }
+
+    /** The text of some bytes, unless they are not UTF-8 or have a zero among them. */
+    public static Optional<String> asText(byte[] bytes) {
+        String text = new String(bytes, UTF_8);
+        return text.indexOf(0) < 0 && Arrays.equals(text.getBytes(UTF_8), bytes) ? Optional.of(text) : Optional.empty();
     }
 
     public static String decode(byte[] data, int from, int to) {

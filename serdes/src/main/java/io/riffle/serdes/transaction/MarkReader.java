@@ -8,6 +8,7 @@ import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
@@ -43,7 +44,7 @@ public final class MarkReader {
 
     /** Takes a table whose messages are in the topic's format. */
     public MarkReader(String topic, Table like, Registry registry) {
-        this.topic = topic;
+        this.topic = TopicSet.plainName(topic);
         Reading.Format format = like.reading().format();
         List<Field> fields = Stream.concat(
                         Stream.concat(PROPERTIES.stream(), Stream.of(OPERATION))
@@ -59,7 +60,10 @@ public final class MarkReader {
                         Map.of(OFFSET, Reading.Metadata.OFFSET),
                         Reading.LatestBy.OFFSET,
                         Reading.Start.EARLIEST,
-                        false));
+                        false,
+                        Map.of(),
+                        Reading.Csv.NONE,
+                        topic.equals(like.topic()) ? like.reading().unframed() : Reading.Unframed.NONE));
         this.decoder = format == Reading.Format.JSON
                 ? null
                 : Decoder.of(

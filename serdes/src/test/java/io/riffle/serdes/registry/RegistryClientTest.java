@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProxySelector;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RegistryClientTest {
     private record Reply(int status, String json) {}
 
+    private static final SchemaId ONE = SchemaId.of("t-value", 1);
     private static final Reply SILENCE = new Reply(0, "");
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -72,35 +74,77 @@ class RegistryClientTest {
         replies = path -> new Reply(
                 200,
                 switch (path) {
-                    case "/schemas/ids/1" ->
+                    case "/schemas/ids/1?subject=t-value" ->
                         "{'schema':'top','references':[{'subject':'a b/c','version':2},{'subject':'leaf','version':1}]}";
                     case "/subjects/a%20b%2Fc/versions/2?deleted=true" ->
                         "{'schema':'middle','references':[{'subject':'leaf','version':1}]}";
                     default -> "{'schema':'leaf'}";
                 });
         Registry client = client();
-        client.find(Set.of(1));
+        client.find(Set.of(ONE));
 
-        assertThat(client.find(Set.of(1)))
-                .isEqualTo(Map.of(1, new Registry.Registered(1, "AVRO", "top", List.of("leaf", "middle"))));
+        assertThat(client.find(Set.of(ONE)))
+                .isEqualTo(Map.of(
+                        ONE,
+                        new Registry.Registered(
+                                1,
+                                "AVRO",
+                                "top",
+                                List.of(
+                                        new Registry.Dependency("leaf", "leaf"),
+                                        new Registry.Dependency("a b/c", "middle")))));
         assertThat(requests).hasSize(3).allMatch(request -> request.endsWith(" Basic bWU6c0BjcmV0"));
+    }
+
+    @Test
+    void anIdIsLookedUpForItsSubjectAndItsReferencesInItsContext() {
+        replies = path -> new Reply(
+                200,
+                path.endsWith("=t-value")
+                        ? "{'schema':'default'}"
+                        : path.startsWith("/schemas")
+                                ? "{'subject':':.eu:u-value','schema':'eu','references':[{'name':'L','subject':'leaf','version':1}]}"
+                                : "{'schema':'" + path + "'}");
+        SchemaId other = SchemaId.of("u-value", 1);
+        Map<SchemaId, Registry.Registered> found = client().find(Set.of(ONE, other));
+
+        assertThat(found.get(ONE).text()).isEqualTo("default");
+        assertThat(found.get(other).dependencies())
+                .containsExactly(new Registry.Dependency("L", "/subjects/%3A.eu%3Aleaf/versions/1?deleted=true"));
+    }
+
+    /** The server stands in as a proxy, so that the name is never looked up. */
+    @Test
+    void aHostMayHaveAnUnderscore() {
+        ProxySelector before = ProxySelector.getDefault();
+        ProxySelector.setDefault(ProxySelector.of(server.getAddress()));
+        try {
+            new RegistryClient(new RegistryConnection(
+                            List.of("http://me:pw@schema_registry:8081"), null, null, Duration.ofSeconds(20)))
+                    .find(Set.of(ONE));
+        } finally {
+            ProxySelector.setDefault(before);
+        }
+
+        assertThat(requests)
+                .containsExactly("http://schema_registry:8081/schemas/ids/1?subject=t-value Basic bWU6cHc=");
     }
 
     @Test
     void anUnknownIdIsAskedForAgain() {
         Registry client = client();
         replies = path -> new Reply(404, "{'error_code':40403}");
-        assertThat(client.find(Set.of(1))).isEmpty();
+        assertThat(client.find(Set.of(ONE))).isEmpty();
 
         replies = path -> new Reply(200, "{'schema':'s'}");
-        assertThat(client.find(Set.of(1))).containsOnlyKeys(1);
+        assertThat(client.find(Set.of(ONE))).containsOnlyKeys(ONE);
     }
 
     @Test
     void aPassingFailureIsTriedAgain() {
         replies = path -> requests.size() < 3 ? new Reply(503, "busy") : new Reply(200, "{'id':5}");
 
-        assertThat(client().register("t-value", "s")).isEqualTo(5);
+        assertThat(client().register("t-value", "AVRO", "s")).isEqualTo(5);
     }
 
     @ParameterizedTest
@@ -114,7 +158,7 @@ class RegistryClientTest {
     void noOtherAnswerMakesAnIdUnknown(int status, String body, String cause) {
         replies = path -> new Reply(status, body);
 
-        assertThatThrownBy(() -> client().find(Set.of(1)))
+        assertThatThrownBy(() -> client().find(Set.of(ONE)))
                 .hasMessageStartingWith("waiting for the Schema Registry at http://" + address() + ": ")
                 .hasMessageEndingWith(cause);
     }
@@ -123,7 +167,7 @@ class RegistryClientTest {
     void aRegistryThatStopsInTheMiddleOfAnAnswerIsGivenUpOn() {
         replies = path -> SILENCE;
 
-        assertThatThrownBy(() -> client(Duration.ofMillis(300)).find(Set.of(1)))
+        assertThatThrownBy(() -> client(Duration.ofMillis(300)).find(Set.of(ONE)))
                 .hasMessageEndingWith("it does not answer in time");
     }
 
@@ -133,7 +177,7 @@ class RegistryClientTest {
         List<String> urls = List.of("http://" + address() + "/down", "http://" + address() + "/up");
 
         assertThat(new RegistryClient(new RegistryConnection(urls, null, null, Duration.ofSeconds(20)))
-                        .find(Set.of(1, 2)))
+                        .find(Set.of(ONE, SchemaId.of("t-value", 2))))
                 .hasSize(2);
         assertThat(requests).hasSize(3);
     }

@@ -5,9 +5,8 @@ import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
-import io.riffle.core.type.Kind;
-import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.schema.TopicFacts;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -15,18 +14,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlNode;
 
 /** Checks what a table says of how its values are read. */
-record ReadingBinder(WrittenOptions options, Table table) {
+record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
     /** The options that ALTER TABLE can set. */
     static final List<String> ALTERABLE = List.of(
             "key_format",
             "timestamp_unit",
             "decimal_encoding",
             "bytea_encoding",
+            "delimiter",
+            "descriptor_file",
+            "message",
+            "key_message",
             "latest_by",
             "allow_truncated",
             TimingBinder.TRANSACTION_TOPIC);
@@ -39,12 +41,7 @@ record ReadingBinder(WrittenOptions options, Table table) {
     /** The table, with its reading changed as the options and some of its columns say, and as the registry has it now. */
     Table apply(List<Statement.ColumnDefinition> columns, Optional<TopicSchema> registered) {
         Reading before = table.reading();
-        Map<String, Reading.Metadata> metadata = new TreeMap<>(before.metadata());
-        for (Statement.ColumnDefinition column : columns) {
-            if (column.metadata() != null) {
-                metadata.put(column.name().getSimple(), metadata(column, column.metadata()));
-            }
-        }
+        ColumnSources sources = new ColumnSources(table, columns);
         if (!table.isUpserted()) {
             options.refuse(List.of("latest_by"), "needs a primary key");
         }
@@ -52,10 +49,12 @@ record ReadingBinder(WrittenOptions options, Table table) {
             options.refuse(List.of("latest_by"), "is for keys that move, and a partitioner says that they do not");
         }
         Conventions conventions = before.conventions();
-        return table.withReading(new Reading(
+        Reading.Unframed unframed = columns.isEmpty() ? unframed(options, before, topics) : before.unframed();
+        Table changed = table.withReading(new Reading(
                 before.format(),
-                keyFormat(),
+                keyFormat(sources),
                 Stream.concat(before.schemas().stream(), registered.map(TopicSchema::text).stream())
+                        .filter(text -> !text.isEmpty())
                         .distinct()
                         .toList(),
                 new Conventions(
@@ -63,14 +62,73 @@ record ReadingBinder(WrittenOptions options, Table table) {
                         options.constant("decimal_encoding", ENCODINGS).orElse(conventions.decimals()),
                         options.constant("bytea_encoding", Columns.concat(ENCODINGS, List.of(Conventions.Encoding.HEX)))
                                 .orElse(conventions.bytes())),
-                metadata,
+                sources.metadata(),
                 options.constant("latest_by", List.of(Reading.LatestBy.OFFSET, Reading.LatestBy.TIMESTAMP))
                         .orElse(before.latestBy()),
                 before.start(),
-                options.flag("allow_truncated").orElse(before.allowsTruncated())));
+                options.flag("allow_truncated").orElse(before.allowsTruncated()),
+                sources.paths(),
+                before.csv(),
+                unframed));
+        if (!unframed.equals(before.unframed())) {
+            topics.schema(table.topic(), changed.reading(), table.envelope());
+        }
+        checkRaw(changed, columns);
+        return changed.withReading(changed.reading().withCsv(csv(changed)));
     }
 
-    private Reading.Format keyFormat() {
+    /** The descriptors and the names of types, changed as the options say. */
+    static Reading.Unframed unframed(WrittenOptions options, Reading reading, TopicFacts topics) {
+        if (reading.format() != Reading.Format.PROTOBUF) {
+            options.refuse(List.of("descriptor_file", "message", "key_message"), "is for format 'protobuf'");
+        }
+        Reading.Unframed before = reading.unframed();
+        String descriptors = options.find("descriptor_file")
+                .map(file -> PlacedException.placing(file, () -> topics.descriptors(Syntax.text(file))))
+                .orElse(before.descriptors());
+        if (descriptors.isEmpty()) {
+            options.refuse(List.of("key_message"), "needs the option descriptor_file");
+        }
+        return new Reading.Unframed(
+                descriptors,
+                options.find("message").map(Syntax::text).orElse(before.message()),
+                options.find("key_message").map(Syntax::text).orElse(before.keyMessage()));
+    }
+
+    private Reading.Csv csv(Table changed) {
+        Reading reading = changed.reading();
+        if (reading.format() != Reading.Format.CSV && reading.keyFormat() != Reading.Format.CSV) {
+            options.refuse(List.of("delimiter"), "is for format 'csv'");
+            return reading.csv();
+        }
+        String delimiter = options.find("delimiter")
+                .map(Syntax::text)
+                .map(written -> written.equals("\\t") ? "\t" : written)
+                .orElse(reading.csv().delimiter());
+        if (!delimiter.matches("[^\"\r\n]")) {
+            options.refuse(List.of("delimiter"), "must be one character, and no quote or end of a line");
+        }
+        return new Reading.Csv(
+                delimiter,
+                reading.csv().width() > 0
+                        ? reading.csv().width()
+                        : changed.plainColumns().size());
+    }
+
+    private static void checkRaw(Table changed, List<Statement.ColumnDefinition> columns) {
+        long values = changed.plainColumns().stream()
+                .filter(column -> !changed.placement().key().contains(column))
+                .count();
+        if (changed.reading().format() == Reading.Format.RAW && values > 1) {
+            throw PlacedException.at(
+                    columns.get(columns.size() - 1).name(),
+                    SqlState.INVALID_TABLE_DEFINITION,
+                    "format 'raw' fills one column beside those of the key and of METADATA, and the table has %s",
+                    values);
+        }
+    }
+
+    private Reading.Format keyFormat(ColumnSources sources) {
         Reading.Format format = options.constant("key_format", List.of(Reading.Format.values()))
                 .orElse(table.reading().keyFormat());
         Table.Placement placement = table.placement();
@@ -78,8 +136,14 @@ record ReadingBinder(WrittenOptions options, Table table) {
             options.refuse(List.of("partitioner"), "needs key_format 'json'");
             options.refuse(List.of("key_format"), "must be 'json' for a table with a partitioner");
         }
-        if (format == Reading.Format.KAFKA && placement.key().size() != 1) {
-            options.refuse(List.of("key_format"), "can be 'kafka' only for a key of one column");
+        long width = placement.key().stream()
+                .filter(column -> !sources.metadata()
+                        .containsKey(table.fields().get(column).name()))
+                .count();
+        if ((format == Reading.Format.KAFKA && width != 1) || (format == Reading.Format.RAW && width > 1)) {
+            options.refuse(
+                    List.of("key_format"), "can be '" + WrittenOptions.word(format) + "' only for a key of one column");
+            options.refuse(List.of("format"), "'raw' needs a key_format for a key of several columns");
         }
         if (format == Reading.Format.NONE
                 && !table.isUpserted()
@@ -87,36 +151,6 @@ record ReadingBinder(WrittenOptions options, Table table) {
             options.refuse(List.of("key_format"), "cannot be 'none' for a table with the option key");
         }
         return format;
-    }
-
-    private Reading.Metadata metadata(Statement.ColumnDefinition column, SqlNode written) {
-        Reading.Metadata metadata =
-                WrittenOptions.constant("METADATA", written, Syntax.text(written), List.of(Reading.Metadata.values()));
-        List<Type> types = switch (metadata) {
-            case TIMESTAMP -> List.of(Type.of(Kind.TIMESTAMPTZ), Type.of(Kind.TIMESTAMP));
-            case PARTITION -> List.of(Type.INTEGER, Type.BIGINT);
-            case OFFSET -> List.of(Type.BIGINT);
-        };
-        int place = TableBinder.places(List.of(column.name()), table.fields()).get(0);
-        Type type = table.fields().get(place).type();
-        // Kafka counts milliseconds, so a precision of three or more loses nothing.
-        if (!types.contains(type.kind().isTimestamp() && type.precision() >= 3 ? Type.of(type.kind()) : type)) {
-            throw PlacedException.at(
-                    column.name(),
-                    SqlState.DATATYPE_MISMATCH,
-                    "the column of a message's %s must be of type %s",
-                    WrittenOptions.word(metadata),
-                    types.stream().map(Type::toString).collect(Collectors.joining(" or ")));
-        }
-        if (table.required().contains(place)
-                || table.placement().key().contains(place)
-                || table.envelope() == Table.Envelope.DIFF) {
-            throw PlacedException.at(
-                    column.name(),
-                    SqlState.INVALID_TABLE_DEFINITION,
-                    "a METADATA column cannot be NOT NULL, in a key, or in a table of diffs");
-        }
-        return metadata;
     }
 
     /** Reads a list like {@code 'microseconds, born days'}. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
@@ -28,6 +29,7 @@ public final class SinkOptions {
     public static final String TABLE = "iceberg_table";
     public static final String SORT_BY = "sort_by";
     public static final String PARTITION_BY = "partition_by";
+    public static final String FORMAT_VERSION = "format_version";
     public static final String COMMIT_INTERVAL = "commit_interval";
     public static final String ALLOW_TRUNCATED = "allow_truncated";
 
@@ -35,6 +37,8 @@ public final class SinkOptions {
     public static final String ENVELOPE = "envelope";
     public static final String KEY = "key";
     public static final String PARTITIONS = "partitions";
+    public static final String HEADERS = "headers";
+    public static final String TIMESTAMP = "timestamp";
 
     public static final String DIFF = "diff";
     public static final String UPSERT = "upsert";
@@ -44,13 +48,16 @@ public final class SinkOptions {
     private static final int MAX_PARTITIONS = 10_000;
     private static final Pattern NAME =
             Pattern.compile("\\G\\s*(?:\"((?:[^\"]|\"\")++)\"|([^\\s,\"]++))\\s*(?:,(?!$)|$)");
+    private static final List<String> FORMATS = List.of("json", "avro", "protobuf");
     private static final Map<String, List<String>> CHOICES = Map.of(
             ENVELOPE,
             List.of(DIFF, UPSERT, DEBEZIUM, APPEND),
             "format",
-            List.of("json", "avro"),
+            FORMATS,
             "key_format",
-            List.of("json", "avro"));
+            FORMATS,
+            "dialect",
+            List.of("plain", "connect"));
 
     private SinkOptions() {}
 
@@ -65,16 +72,35 @@ public final class SinkOptions {
             throw PlacedException.at(
                     create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink needs the option %s or %s", TOPIC, TABLE);
         }
-        return check(
+        Map<String, String> options = check(
                 create.options(),
-                List.of(TABLE, SORT_BY, PARTITION_BY, COMMIT_INTERVAL, ALLOW_TRUNCATED),
+                List.of(TABLE, SORT_BY, PARTITION_BY, FORMAT_VERSION, COMMIT_INTERVAL, ALLOW_TRUNCATED),
                 "a sink to an Iceberg table");
+        if ("2".equals(options.get(FORMAT_VERSION)) && !plan.onlyInserts()) {
+            throw PlacedException.at(
+                    create.name(),
+                    SqlState.INVALID_PARAMETER_VALUE,
+                    "%s 2 is for a view that only gains rows, and rows of this view can go",
+                    FORMAT_VERSION);
+        }
+        return options;
     }
 
     private static Map<String, String> ofTopic(Statement.CreateSink create, Plan plan, Set<String> topics) {
         Map<String, String> options = check(
                 create.options(),
-                List.of(TOPIC, ENVELOPE, KEY, "format", "key_format", PARTITIONS, COMMIT_INTERVAL, ALLOW_TRUNCATED),
+                List.of(
+                        TOPIC,
+                        ENVELOPE,
+                        KEY,
+                        "format",
+                        "key_format",
+                        "dialect",
+                        HEADERS,
+                        TIMESTAMP,
+                        PARTITIONS,
+                        COMMIT_INTERVAL,
+                        ALLOW_TRUNCATED),
                 "a sink to a topic");
         String envelope = options.computeIfAbsent(ENVELOPE, unused -> options.containsKey(KEY) ? UPSERT : DIFF);
         for (Statement.Option option : create.options()) {
@@ -97,32 +123,43 @@ public final class SinkOptions {
         List<String> choices = CHOICES.getOrDefault(name, List.of(value));
         if (!choices.contains(value)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be one of %s", name, String.join(", ", choices));
-        } else if (name.equals(KEY)) {
-            key(options, plan.view().fields());
+        } else if (name.equals(KEY) || name.equals(HEADERS)) {
+            columns(name, options, plan.view().fields());
+        } else if (name.equals(TIMESTAMP)
+                && !isOneTimestamp(
+                        columns(name, options, plan.view().fields()),
+                        plan.view().fields())) {
+            throw SqlState.DATATYPE_MISMATCH.error(
+                    "%s must name one column of type timestamptz or timestamp", TIMESTAMP);
         } else if (name.equals(ENVELOPE) && value.equals(APPEND) && !plan.onlyInserts()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "the envelope append cannot say that a row has gone, as rows of this view can");
         } else if (name.equals(PARTITIONS)
                 && !(value.matches("[1-9][0-9]{0,4}") && Integer.parseInt(value) <= MAX_PARTITIONS)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be between 1 and %s", PARTITIONS, MAX_PARTITIONS);
-        } else if (name.equals(TOPIC) && !value.matches("(?![.]{1,2}$)[\\w.-]{1,249}")) {
-            throw SqlState.INVALID_PARAMETER_VALUE.error(
-                    "%s is no name that Kafka takes for a topic", TextForm.quote(value));
-        } else if (name.equals(TOPIC) && topics.contains(value)) {
+        } else if (name.equals(TOPIC) && isRead(TopicSet.checkName(value), topics)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "the view reads topic \"%s\", so its sink cannot write there", value);
         }
         return value;
     }
 
-    /** The places among a view's columns of those that the option {@code key} names. */
-    public static List<Integer> key(Map<String, String> options, List<Field> fields) {
-        String text = options.get(KEY);
+    private static boolean isRead(String topic, Set<String> read) {
+        return read.stream().anyMatch(name -> TopicSet.covers(name, topic));
+    }
+
+    private static boolean isOneTimestamp(List<Integer> columns, List<Field> fields) {
+        return columns.size() == 1 && fields.get(columns.get(0)).type().kind().isTimestamp();
+    }
+
+    /** The places among a view's columns of those that an option names. */
+    public static List<Integer> columns(String option, Map<String, String> options, List<Field> fields) {
+        String text = options.get(option);
         if (text == null) {
             return List.of();
         }
         List<String> names = fields.stream().map(Field::name).toList();
-        Set<Integer> key = new LinkedHashSet<>();
+        Set<Integer> places = new LinkedHashSet<>();
         int end = -1;
         for (Matcher found = NAME.matcher(text); found.find(); end = found.end()) {
             String name = found.group(1) != null
@@ -132,12 +169,12 @@ public final class SinkOptions {
                 throw SqlState.UNDEFINED_COLUMN.error(
                         "column %s does not exist; the view has %s", TextForm.quote(name), String.join(", ", names));
             }
-            key.add(names.indexOf(name));
+            places.add(names.indexOf(name));
         }
         if (end != text.length()) {
-            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must list columns, with commas between", KEY);
+            throw SqlState.INVALID_PARAMETER_VALUE.error("%s must list columns, with commas between", option);
         }
-        return List.copyOf(key);
+        return List.copyOf(places);
     }
 
     public static Map<String, String> ofAlter(Statement.AlterSink alter) {
@@ -157,6 +194,7 @@ public final class SinkOptions {
     private static Map<String, String> check(List<Statement.Option> written, List<String> known, String taker) {
         WrittenOptions checked = new WrittenOptions(written, known, taker);
         checked.flag(ALLOW_TRUNCATED);
+        checked.choice(FORMAT_VERSION, List.of("2", "3"));
         checked.find(COMMIT_INTERVAL)
                 .ifPresent(value -> PlacedException.placing(value, () -> duration(Syntax.text(value))));
         Map<String, String> options = new TreeMap<>();

@@ -1,7 +1,6 @@
 package io.riffle.sql.bind;
 
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Conventions;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.Timing;
@@ -9,6 +8,7 @@ import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.parse.Script;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Spelling;
@@ -26,11 +26,10 @@ import org.apache.calcite.sql.SqlNode;
 public final class TableBinder {
     private static final int MAX_PARTITIONS = 1024;
     private static final List<String> TOPIC_OPTIONS = Columns.concat(
-            List.of("topic", "format", "envelope", "start", "key", "partitioner", "key_layout"),
-            ReadingBinder.ALTERABLE);
+            Columns.concat(SourceBinder.OPTIONS, List.of("key", "partitioner", "key_layout")), ReadingBinder.ALTERABLE);
 
-    private static final List<Table.Envelope> ENVELOPES =
-            List.of(Table.Envelope.APPEND, Table.Envelope.UPSERT, Table.Envelope.DEBEZIUM, Table.Envelope.DIFF);
+    /** A new table, and what its statement left to be found out from JSON messages: columns, a primary key and options. */
+    public record Bound(Table table, List<Field> columns, List<String> key, Map<String, String> options) {}
 
     /** A table's columns and primary key. */
     private record Shape(List<Field> fields, List<Integer> key) {}
@@ -49,13 +48,13 @@ public final class TableBinder {
     }
 
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
-    public static Table bind(Statement.CreateTable create, Schema schema) {
+    public static Bound bind(Statement.CreateTable create, Schema schema) {
         TableBinder binder = new TableBinder(create, schema);
         return binder.options
-                .find("topic")
+                .find("topic_pattern")
+                .or(() -> binder.options.find("topic"))
                 .map(binder::overTopic)
-                .map(new TimingBinder(binder.options, schema)::ofNew)
-                .orElseGet(binder::own);
+                .orElseGet(() -> new Bound(binder.own(), List.of(), List.of(), Map.of()));
     }
 
     public static Table alter(Table table, Statement.AlterTable alter, Schema schema) {
@@ -65,15 +64,16 @@ public final class TableBinder {
         if (alter instanceof Statement.SetTableOptions set) {
             WrittenOptions options = new WrittenOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
             return new TimingBinder(options, schema)
-                    .alter(new ReadingBinder(options, table).apply(List.of(), Optional.empty()));
+                    .alter(new ReadingBinder(options, table, schema.topics()).apply(List.of(), Optional.empty()));
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
         Field column = field(add.column());
         if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
-            return new ReadingBinder(new WrittenOptions(List.of(), List.of(), "ALTER TABLE"), table.withColumn(column))
-                    .apply(
-                            List.of(add.column()),
-                            registered(table.topic(), table.reading().format(), table.envelope(), schema));
+            return new ReadingBinder(
+                            new WrittenOptions(List.of(), List.of(), "ALTER TABLE"),
+                            table.withColumn(column),
+                            schema.topics())
+                    .apply(List.of(add.column()), registered(table.topic(), table.reading(), table.envelope(), schema));
         }
         if (add.ifExists() == Statement.IfExists.FAIL) {
             throw PlacedException.at(
@@ -89,9 +89,12 @@ public final class TableBinder {
     private Table own() {
         options.refuse(TOPIC_OPTIONS, "needs the option topic");
         for (Statement.ColumnDefinition column : create.columns()) {
-            if (column.metadata() != null) {
+            if (column.metadata() != null || column.path() != null) {
                 throw PlacedException.at(
-                        column.name(), SqlState.INVALID_TABLE_DEFINITION, "METADATA needs the option topic");
+                        column.name(),
+                        SqlState.INVALID_TABLE_DEFINITION,
+                        "%s needs the option topic",
+                        column.path() == null ? "METADATA" : "PATH");
             }
         }
         List<Field> fields = fields(List.of());
@@ -106,60 +109,67 @@ public final class TableBinder {
                 options.count("partitions", MAX_PARTITIONS).orElse(0));
     }
 
-    private Table overTopic(SqlNode written) {
+    private Bound overTopic(SqlNode written) {
         options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
-        String topic = Syntax.text(written);
-        int partitions = PlacedException.placing(written, () -> partitionsOf(topic, schema));
-        Reading.Format format = options.constant("format", List.of(Reading.Format.JSON, Reading.Format.AVRO))
-                .orElse(Reading.Format.JSON);
-        Table.Envelope envelope = options.constant("envelope", ENVELOPES)
-                .orElse(create.primaryKeys().isEmpty() ? Table.Envelope.APPEND : Table.Envelope.UPSERT);
-        Optional<TopicSchema> registered = registered(topic, format, envelope, schema);
+        SourceBinder source = new SourceBinder(create, written, options, schema);
+        Table.Envelope envelope = source.envelope;
+        Reading bare = Reading.of(source.format, source.start());
+        Reading reading = bare.withUnframed(ReadingBinder.unframed(options, bare, schema.topics()));
+        Optional<TopicSchema> registered = PlacedException.placing(
+                options.find("message").orElse(written),
+                () -> create.listsColumns()
+                        ? registered(source.topic, reading, envelope, schema)
+                        : schema.topics().schema(source.topic, reading, envelope));
         boolean keyed = envelope == Table.Envelope.UPSERT || envelope == Table.Envelope.DEBEZIUM;
-        Shape shape =
-                format == Reading.Format.AVRO && create.columns().stream().allMatch(column -> column.metadata() != null)
-                        ? registeredShape(registered.orElseThrow(() -> unregistered(written, envelope)), keyed)
-                        : writtenShape();
+        if (!create.listsColumns()
+                && registered.isEmpty()
+                && (source.format.hasSchemas() || create.columns().isEmpty())) {
+            throw unknownColumns(written, source);
+        }
+
+        Shape shape = create.listsColumns() || registered.isEmpty()
+                ? writtenShape()
+                : registeredShape(registered.get(), keyed);
         List<Field> fields = shape.fields();
         List<Integer> key = shape.key();
-        if (keyed == key.isEmpty()) {
+        if (keyed == key.isEmpty() && envelope != Table.Envelope.DEBEZIUM) {
             throw PlacedException.at(
-                    options.find("envelope").orElseThrow(),
+                    options.find("envelope").orElse(written),
                     SqlState.INVALID_TABLE_DEFINITION,
                     "envelope '%s' %s",
                     WrittenOptions.word(envelope),
                     keyed ? "needs a primary key" : "cannot keep a primary key unique");
         }
-        if (envelope == Table.Envelope.DIFF) {
-            options.refuse(List.of("key"), "is not for a table of diffs");
+        if (envelope == Table.Envelope.DIFF || (envelope == Table.Envelope.DEBEZIUM && key.isEmpty())) {
+            options.refuse(List.of("key"), "is not for a table of diffs or change events");
         }
-        boolean latest = options.choice("start", List.of("earliest", "latest")).equals(Optional.of("latest"));
-        Reading reading = new Reading(
-                format,
-                format,
-                List.of(),
-                Conventions.NONE,
-                Map.of(),
-                Reading.LatestBy.OFFSET,
-                latest ? schema.endOf(topic, partitions) : Reading.Start.EARLIEST,
-                false);
         Table table = new Table(
                 name,
                 fields,
                 key,
                 required(fields, key),
                 envelope,
-                topic,
-                partitions,
+                source.topic,
+                source.partitions,
                 placement(fields, key),
                 reading,
                 Timing.NONE);
-        return new ReadingBinder(options, table).apply(create.columns(), registered);
+        List<Field> proposed = source.format.hasSchemas()
+                ? List.of()
+                : fields.subList(0, fields.size() - create.columns().size());
+        return new Bound(
+                new TimingBinder(options, schema)
+                        .ofNew(new ReadingBinder(options, table, schema.topics()).apply(create.columns(), registered)),
+                proposed,
+                proposed.isEmpty() || !create.primaryKeys().isEmpty()
+                        ? List.of()
+                        : key.stream().map(names(fields)::get).toList(),
+                source.found);
     }
 
     private static Optional<TopicSchema> registered(
-            String topic, Reading.Format format, Table.Envelope envelope, Schema schema) {
-        return format == Reading.Format.AVRO ? schema.registered(topic, envelope) : Optional.empty();
+            String topic, Reading reading, Table.Envelope envelope, Schema schema) {
+        return reading.format().hasSchemas() ? schema.topics().schema(topic, reading, envelope) : Optional.empty();
     }
 
     private Shape writtenShape() {
@@ -175,7 +185,8 @@ public final class TableBinder {
                 .isEmpty();
         List<Field> keyFields = readsKeys && (keyed || options.find("key").isPresent()) ? registered.key() : List.of();
         List<Field> columns = registered.columns().stream()
-                .filter(field -> !keyed || !field.name().equals(Table.DELETED_MARK))
+                .filter(field ->
+                        Script.isName(field.name()) && (!keyed || !field.name().equals(Table.DELETED_MARK)))
                 .toList();
         List<String> inValue = names(columns);
         List<Field> fields = fields(Columns.concat(
@@ -190,13 +201,27 @@ public final class TableBinder {
                         : primaryKey(fields));
     }
 
-    private static PlacedException unregistered(SqlNode topic, Table.Envelope envelope) {
+    private PlacedException unknownColumns(SqlNode topic, SourceBinder source) {
+        if (source.format.hasSchemas()) {
+            return PlacedException.at(
+                    topic,
+                    SqlState.UNDEFINED_OBJECT,
+                    "%s has no record for envelope '%s'%s; list the table's columns",
+                    options.find("descriptor_file").isPresent() ? "the descriptor file" : "the Schema Registry",
+                    WrittenOptions.word(source.envelope),
+                    options.find("descriptor_file").isPresent()
+                            ? ""
+                            : " under the subject \"" + Syntax.text(topic) + "-value\"");
+        }
         return PlacedException.at(
-                topic,
-                SqlState.UNDEFINED_OBJECT,
-                "the Schema Registry has no record for envelope '%s' under the subject \"%s-value\"; list the table's columns",
-                WrittenOptions.word(envelope),
-                Syntax.text(topic));
+                create.name(),
+                SqlState.INVALID_TABLE_DEFINITION,
+                "table \"%s\" needs columns: %s",
+                name,
+                source.format == Reading.Format.JSON
+                        ? "its topic has no JSON yet to take them from"
+                        : "format = '" + WrittenOptions.word(source.format)
+                                + "', which its topic seems to have, names none");
     }
 
     private static List<String> names(List<Field> fields) {

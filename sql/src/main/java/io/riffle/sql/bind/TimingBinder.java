@@ -3,6 +3,7 @@ package io.riffle.sql.bind;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.Timing;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Syntax;
@@ -17,11 +18,13 @@ record TimingBinder(WrittenOptions options, Schema schema) {
 
     /** A new table waits for its source's transactions wherever those can be told. */
     Table ofNew(Table table) {
-        Optional<String> usual = switch (table.envelope()) {
-            case DEBEZIUM -> usualTopic(table.topic());
-            case DIFF -> Optional.of(table.topic());
-            case APPEND, UPSERT, BATCHES, STORED -> Optional.empty();
-        };
+        Optional<String> usual = TopicSet.isPattern(table.topic())
+                ? Optional.empty()
+                : switch (table.envelope()) {
+                    case DEBEZIUM -> usualTopic(table.topic());
+                    case DIFF -> Optional.of(table.topic());
+                    case APPEND, UPSERT, BATCHES, STORED -> Optional.empty();
+                };
         return alter(
                 options.find(TRANSACTION_TOPIC).isPresent()
                         ? table
@@ -40,19 +43,24 @@ record TimingBinder(WrittenOptions options, Schema schema) {
         if (topic.equalsIgnoreCase(NONE)) {
             return Timing.Markers.NONE;
         }
-        boolean isOwn = topic.equals(table.topic());
+        if (TopicSet.isPattern(table.topic())) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("a table with topic_pattern cannot wait for transactions");
+        }
+        boolean isOwn = TopicSet.covers(table.topic(), topic);
         if (table.envelope() != (isOwn ? Table.Envelope.DIFF : Table.Envelope.DEBEZIUM)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "%s names the topic of a Debezium connector's markers for envelope 'debezium', and the table's own topic for 'diff'",
                     TRANSACTION_TOPIC);
         }
-        return markers(topic);
+        return markers(isOwn ? table.topic() : topic);
     }
 
     private Timing.Markers markers(String topic) {
         return new Timing.Markers(
                 topic,
-                schema.endOf(topic, TableBinder.partitionsOf(topic, schema)).topicId());
+                schema.topics()
+                        .end(topic, TableBinder.partitionsOf(topic, schema))
+                        .topicId());
     }
 
     /** Debezium names a topic by its prefix, one or two names of a database or schema, and the table. */

@@ -75,6 +75,8 @@ final class Sources {
         } else if (table.keysStayInPlace()) {
             spread = columnsAt.apply(table.partitionKey()).flatMap(key -> plan.spread(home(table, plan.slots()), key));
             node = placed(plan, source, node);
+        } else if (source.table().isKeyedByRow()) {
+            node = placed(plan, source, node);
         } else if (source.table().isResolvedAfterExchange()) {
             spread = columnsAt
                     .apply(identity(table))
@@ -113,7 +115,8 @@ final class Sources {
         boolean acrossPartitions = table.envelope() == Table.Envelope.DEBEZIUM
                 || (table.isUpserted() && !table.keysStayInPlace() && !table.isLatestByTimestamp());
         return acrossPartitions
-                ? table.withReading(table.reading().withLatestBy(Reading.LatestBy.OFFSET_THEN_TIMESTAMP))
+                ? (table.key().isEmpty() ? table.keyedByRow() : table)
+                        .withReading(table.reading().withLatestBy(Reading.LatestBy.OFFSET_THEN_TIMESTAMP))
                 : table;
     }
 

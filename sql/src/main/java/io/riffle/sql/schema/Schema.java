@@ -1,9 +1,6 @@
 package io.riffle.sql.schema;
 
 import io.riffle.core.expr.HostFunctions;
-import io.riffle.core.plan.Reading;
-import io.riffle.core.plan.Table;
-import io.riffle.core.plan.TopicSchema;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Optional;
@@ -57,9 +54,5 @@ public interface Schema {
      */
     Optional<Integer> partitionsOf(String topic);
 
-    /** The start of a table that takes only what comes to a user's topic from now on. */
-    Reading.Start endOf(String topic, int partitions);
-
-    /** What the Schema Registry has for the rows of a user's Avro topic, which lie in the given envelope. */
-    Optional<TopicSchema> registered(String topic, Table.Envelope envelope);
+    TopicFacts topics();
 }

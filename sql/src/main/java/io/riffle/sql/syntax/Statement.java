@@ -25,12 +25,13 @@ public sealed interface Statement {
         REPLACE
     }
 
-    /** A column. One that comes from the message itself has the name of that part as its {@code metadata}. */
+    /** A column. One that comes from the message itself has the name of that part as its {@code metadata}, and one from deep in the value has a {@code path}. */
     record ColumnDefinition(
             SqlIdentifier name,
             SqlNode type,
             boolean required,
-            @Nullable SqlNode metadata) {}
+            @Nullable SqlNode metadata,
+            @Nullable SqlNode path) {}
 
     record Option(SqlIdentifier name, SqlNode value) {}
 
@@ -49,7 +50,12 @@ public sealed interface Statement {
             List<ColumnDefinition> columns,
             List<SqlNodeList> primaryKeys,
             List<Option> options)
-            implements Statement {}
+            implements Statement {
+        /** Whether it has any of the value's own columns. Else those are found from its topic. */
+        public boolean listsColumns() {
+            return columns.stream().anyMatch(column -> column.metadata() == null);
+        }
+    }
 
     /** An ALTER TABLE. */
     sealed interface AlterTable extends Statement {
@@ -128,6 +134,8 @@ public sealed interface Statement {
     record DropPool(SqlIdentifier name, boolean ifExists) implements OnPool {}
 
     record ShowPools() implements Statement {}
+
+    record ShowTopics() implements Statement {}
 
     /** Lets a source's transaction through that is not whole. */
     record ReleaseTransaction(SqlIdentifier table, String id) implements Statement {}

@@ -9,6 +9,7 @@ import io.riffle.kafka.memory.Hazards;
 import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.kafka.memory.MemoryCluster;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.SchemaId;
 import io.riffle.starter.BeanFunctions;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
@@ -93,7 +94,7 @@ public final class RiffleTester {
     /** Takes the schemas of sinks, and knows none. */
     private static final class Forgetful implements Registry {
         @Override
-        public Map<Integer, Registered> find(Set<Integer> ids) {
+        public Map<SchemaId, Registered> find(Set<SchemaId> ids) {
             return NONE.find(ids);
         }
 
@@ -103,7 +104,7 @@ public final class RiffleTester {
         }
 
         @Override
-        public int register(String subject, String avroSchema) {
+        public int register(String subject, String type, String text) {
             return 1;
         }
     }

@@ -42,11 +42,9 @@ public class TableRoutes {
             @Nullable List<Dataflow.Usage> arrangements) {}
 
     private final Engine engine;
-    private final Cluster cluster;
 
-    TableRoutes(Engine engine, Cluster cluster) {
+    TableRoutes(Engine engine) {
         this.engine = engine;
-        this.cluster = cluster;
     }
 
     @GetMapping("/v1/tables")
@@ -82,7 +80,8 @@ public class TableRoutes {
     }
 
     private Optional<Long> sum(Table table, Cluster.Bound bound) {
-        return cluster.peek(Partition.of(table.topic(), table.partitions()), bound)
+        return engine.cluster()
+                .peek(Partition.of(table.topic(), table.partitions()), bound)
                 .map(offsets -> offsets.stream().mapToLong(Long::longValue).sum());
     }
 }

@@ -3,6 +3,7 @@ package io.riffle.topology.input;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.kafka.Cluster;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +39,7 @@ public record Claim(Input topic, int bucket, int width, boolean fixed, List<Node
         }
         if (!topic.topicId().isEmpty() && !topic.topicId().equals(found.get().id())) {
             return Optional.of(SqlState.DATA_EXCEPTION.error(
-                    "topic \"%s\" was deleted and made again; CREATE OR REPLACE builds the view anew", name));
+                    "%s; CREATE OR REPLACE builds the view anew", TopicSet.describeLoss(name)));
         }
         if (fixed && found.get().partitions() > width) {
             return Optional.of(SqlState.FEATURE_NOT_SUPPORTED.error(

@@ -4,6 +4,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.time.Job;
 import io.riffle.core.time.Time;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.SchemaId;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -31,9 +32,9 @@ final class Schemas implements Registry, AutoCloseable {
     private final Registry registry;
     private final Time time;
     private final Job job;
-    private final Map<Integer, Registered> known = new HashMap<>();
-    private final Map<Integer, Miss> misses = new HashMap<>();
-    private final Set<Integer> wanted = new HashSet<>();
+    private final Map<SchemaId, Registered> known = new HashMap<>();
+    private final Map<SchemaId, Miss> misses = new HashMap<>();
+    private final Set<SchemaId> wanted = new HashSet<>();
 
     Schemas(Registry registry, Time time) {
         this.registry = registry;
@@ -42,10 +43,10 @@ final class Schemas implements Registry, AutoCloseable {
     }
 
     @Override
-    public synchronized Map<Integer, Registered> find(Set<Integer> ids) {
-        Map<Integer, Registered> found = new HashMap<>();
+    public synchronized Map<SchemaId, Registered> find(Set<SchemaId> ids) {
+        Map<SchemaId, Registered> found = new HashMap<>();
         boolean pending = false;
-        for (int id : ids) {
+        for (SchemaId id : ids) {
             Registered schema = known.get(id);
             Miss miss = misses.get(id);
             if (schema != null) {
@@ -65,11 +66,11 @@ final class Schemas implements Registry, AutoCloseable {
     }
 
     private long ask() {
-        Set<Integer> ids;
+        Set<SchemaId> ids;
         synchronized (this) {
             ids = Set.copyOf(wanted);
         }
-        Map<Integer, Registered> found = Map.of();
+        Map<SchemaId, Registered> found = Map.of();
         SqlException failure = null;
         try {
             found = ids.isEmpty() ? found : registry.find(ids);
@@ -92,8 +93,8 @@ final class Schemas implements Registry, AutoCloseable {
     }
 
     @Override
-    public int register(String subject, String avroSchema) {
-        return registry.register(subject, avroSchema);
+    public int register(String subject, String type, String text) {
+        return registry.register(subject, type, text);
     }
 
     @Override

@@ -4,7 +4,6 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
-import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
@@ -135,20 +134,29 @@ final class CheckedDiffs implements Resolve.Resolver {
     }
 
     private void blame(Collection<Lane> ofRow, long count, int sign, List<Batch> errors) {
-        SqlException error = SqlState.DATA_EXCEPTION.error(
-                "the message deletes a row that table \"%s\" does not have", table.name());
+
         long left = count;
         for (Lane lane : ofRow.stream()
                 .sorted(Comparator.comparingLong(each -> -each.spare() - each.missing()))
                 .toList()) {
             long share = Math.min(left, lane.missing());
             if (share > 0) {
-                ErrorRows one = new ErrorRows();
-                one.addMessage(error, table.topic(), (int) lane.partition(), lane.offset());
-                errors.add(Batch.of(one.build().columns(), LongColumn.of(sign * share)));
+                errors.add(inVain(table, lane.partition(), lane.offset(), sign * share));
             }
             left -= share;
         }
+    }
+
+    /** So many errors of a message that deletes a row which is not there. */
+    static Batch inVain(Table table, long partition, long offset, long count) {
+        ErrorRows one = new ErrorRows();
+        one.addMessage(
+                SqlState.DATA_EXCEPTION.error(
+                        "the message deletes a row that table \"%s\" does not have", table.name()),
+                table.topic(),
+                (int) partition,
+                offset);
+        return Batch.of(one.build().columns(), LongColumn.of(count));
     }
 
     /** Lanes on their way into the arrangement. */

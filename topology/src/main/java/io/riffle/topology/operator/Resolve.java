@@ -34,6 +34,9 @@ final class Resolve implements Operator {
     }
 
     static Operator of(Node.Source source, Wiring wiring) {
+        if (source.table().isKeyedByRow()) {
+            return new Resolve(wiring, new KeylessEvents(source, wiring));
+        }
         return new Resolve(
                 wiring,
                 source.table().isUpserted() ? new LatestMessages(source, wiring) : new CheckedDiffs(source, wiring));

@@ -25,6 +25,10 @@ public record Resources(
         this(cluster, registry, cache, sizes, pace, fetchBytes, HostFunctions.NONE);
     }
 
+    public Resources on(Cluster other) {
+        return new Resources(other, registry, cache, sizes, pace, fetchBytes, functions);
+    }
+
     public Time time() {
         return cluster.time();
     }
