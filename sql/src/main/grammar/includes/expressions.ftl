@@ -9,6 +9,9 @@ SqlNode Expression(ExprContext exprContext) :
     e = Disjunction()
     {
         if (exprContext == ExprContext.ACCEPT_QUERY && !e.isA(SqlKind.QUERY)) {
+            if (Syntax.isOneOf(first.image, "overriding")) {
+                throw Syntax.unsupported("OVERRIDING", new SqlParserPos(first.beginLine, first.beginColumn));
+            }
             throw Syntax.unexpected(first.image, new SqlParserPos(first.beginLine, first.beginColumn));
         }
         return e;
@@ -301,6 +304,9 @@ SqlNode Primary() :
     LOOKAHEAD(<IDENTIFIER>, { Syntax.startsTypedLiteral(getToken(1).image, getToken(2).image) })
     type = PostgresType() e = PlainLiteral()
     {
+        if (Syntax.text(Syntax.operands(type).get(0)).equals("b")) {
+            throw Syntax.unsupported("this form of literal", pos);
+        }
         boolean hasUnit = Syntax.isInterval(type) && acceptWord("year", "month", "day", "hour", "minute", "second");
         if (hasUnit && isWord(1, "to")) {
             throw Syntax.unsupported("an interval with a range of units", nextPos());
@@ -389,6 +395,9 @@ SqlNode PostgresType() :
                 PlainLiteral();
                 expectWord("]");
             }
+            name += "[]";
+        }
+        if (acceptWord("array")) {
             name += "[]";
         }
         parts.add(0, Syntax.literal("string", name, pos));

@@ -21,7 +21,13 @@ Statement NextStatement() :
         if (acceptWords("alter", "table")) {
             return AlterTable();
         }
-        refuse("", "alter", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
+        if (acceptWord("alter")) {
+            refuse("ALTER ", "aggregate", "collation", "conversion", "database", "default", "domain", "event", "extension", "foreign",
+                "function", "group", "index", "language", "large", "operator", "policy", "procedure", "publication", "role", "routine", "rule",
+                "schema", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text", "trigger", "type", "user", "view");
+            throw new ParseException();
+        }
+        refuse("", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
             "deallocate", "declare", "discard", "do", "execute", "fetch", "grant", "import", "listen", "load", "lock", "merge",
             "move", "notify", "prepare", "reassign", "refresh", "reindex", "release", "reset", "revoke",
             "security", "set", "truncate", "unlisten", "vacuum");
@@ -86,7 +92,7 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
     if (acceptWord("function" + suffix)) {
         return Statement.ObjectKind.FUNCTION;
     }
-    refuse("", "access", "aggregate", "cast", "collation", "constraint", "conversion", "database", "domain", "event", "extension",
+    refuse(getToken(0).image.toUpperCase(Locale.ROOT).replace("REPLACE", "CREATE") + " ", "access", "aggregate", "cast", "collation", "constraint", "conversion", "database", "domain", "event", "extension",
         "foreign", "global", "group", "language", "local", "operator", "owned", "policy", "procedure", "publication", "recursive",
         "role", "routine", "rule", "schema", "sequence", "server", "statistics", "subscription", "tablespace", "temp", "temporary",
         "text", "transform", "trigger", "type", "unique", "unlogged", "user");

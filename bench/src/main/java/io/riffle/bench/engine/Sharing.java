@@ -162,7 +162,7 @@ final class Sharing {
             }
         }
         nanos.forEach((name, all) ->
-                Rig.report("a page of %d rows of %d: %s", PAGE, tables.get(name), UnderLoad.percentiles(all.build())));
+                Rig.report("a page of %d rows of %d: %s", PAGE, tables.getOrDefault(name, 0), UnderLoad.percentiles(all.build())));
     }
 
     /** The freshness of one view, and of the last of ten that are each built on the one before. */

@@ -41,7 +41,7 @@ final class Simulations {
             return Optional.of(Simulation.run(seed));
         } catch (AssertionError e) {
             failures.add(String.valueOf(e.getMessage()));
-            Rig.report("%s", e.getMessage());
+            Rig.report("%s", String.valueOf(e.getMessage()));
             return Optional.empty();
         }
     }

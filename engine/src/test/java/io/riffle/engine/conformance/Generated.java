@@ -48,7 +48,7 @@ record Generated(String sql, Check check) {
     }
 
     String asView() {
-        return sql.replaceAll("⟦(.*?)‖.*?⟧", "$1");
+        return choose(sql, "$1");
     }
 
     String asSelect(Instant now) {
@@ -56,8 +56,14 @@ record Generated(String sql, Check check) {
     }
 
     String forPostgres(Instant now) {
-        return at(now, sql.replaceAll("⟦.*?‖(.*?)⟧", "$1"));
-    }
+        return at(now, choose(sql, "$2"));
+}
+
+/** From the innermost choices outward. */
+private static String choose(String text, String group) {
+    String chosen = text.replaceAll("⟦([^⟦‖]*)‖([^⟦⟧]*)⟧", group);
+    return chosen.equals(text) ? text : choose(chosen, group);
+}
 
     private static String at(Instant now, String query) {
         return query.replace("current_date", "now()::date").replace("now()", "'" + now + "'::timestamptz");

@@ -63,7 +63,8 @@ public final class Postgres implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(stopOnExit);
         connection = DriverManager.getConnection(
                 "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
-        execute("SET TIME ZONE 'UTC'");
+        // Parallel workers would read the parts of a UNION ALL in any order.
+execute("SET TIME ZONE 'UTC'; SET max_parallel_workers_per_gather = 0");
     }
 
     /** Drops all tables and views. */

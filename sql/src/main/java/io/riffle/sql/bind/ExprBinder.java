@@ -280,7 +280,7 @@ final class ExprBinder {
             case "over" -> setFunctions.window(node);
             case "row" -> throw rowAsValue(node);
             case "named" -> throw PlacedException.unsupported(node, "a named argument here");
-            default -> throw PlacedException.unsupported(node, node.getKind() + " here");
+            default -> throw PlacedException.unsupported(node, node.getKind().name().replace('_', ' ') + " here");
         };
     }
 

@@ -1,5 +1,6 @@
 package io.riffle.sql.bind;
 
+import io.riffle.sql.logical.Columns;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
@@ -37,7 +38,14 @@ public final class FunctionBinder {
     }
 
     public static Command create(Statement.CreateFunction create, String text, Schema schema) {
-        String plain = Syntax.objectName(create.name());
+        for (Statement.Parameter parameter : Columns.concat(create.parameters(), create.results())) {
+    String type = Types.nameOf(parameter.type());
+if (!Types.exists(type) && schema.find(type).isPresent()) {
+        throw PlacedException.unsupported(parameter.type(), "the row of a table as a type");
+    }
+    Types.of(parameter.type());
+}
+String plain = Syntax.objectName(create.name());
         String name = nameOf(create.name(), create.parameters());
         if (FunctionCalls.isBuiltIn(plain)
                 || !schema.hostFunctions().named(plain).isEmpty()) {

@@ -76,7 +76,10 @@ final class PostgresTokens extends GrammarTokenManager {
             WINDOW,
             WITH);
 
-    private final LexerText text;
+    private static final Set<Integer> STARTS_QUERY = Set.of(SELECT, WITH, VALUES, TABLE);
+private static final Set<Integer> FOLLOWS_ALIAS = Set.of(COMMA, FROM, RPAREN, SEMICOLON, EOF);
+
+private final LexerText text;
     private int previous = SEMICOLON;
     private String previousWord = "";
     private @Nullable Token next;
@@ -101,7 +104,11 @@ final class PostgresTokens extends GrammarTokenManager {
             token = skipComment();
         }
         next = token.kind == EOF ? token : super.getNextToken();
-        if (token.kind == LATERAL && isWord(next)) {
+        if ((previous == FROM || previous == JOIN) && token.kind == ONLY && next.kind == IDENTIFIER) {
+    // No table inherits from another.
+    return getNextToken();
+}
+if (token.kind == LATERAL && isWord(next)) {
             // A function in FROM sees the items before it with or without this word.
             return getNextToken();
         }
@@ -134,7 +141,7 @@ final class PostgresTokens extends GrammarTokenManager {
     }
 
     private boolean isKeyword(int kind, int following) {
-        if (previous == DOT || (previous == AS && kind != SELECT && kind != WITH && kind != VALUES && kind != TABLE)) {
+        if (previous == DOT || (previous == AS && (!STARTS_QUERY.contains(kind) || FOLLOWS_ALIAS.contains(following)))) {
             return false;
         }
         return switch (kind) {

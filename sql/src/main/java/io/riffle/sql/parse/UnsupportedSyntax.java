@@ -37,8 +37,10 @@ final class UnsupportedSyntax {
             (from|join|update|on|table) only (\\S+ )?^ => ONLY
             rows from (\\( \\w+ )?^|rows ^from => ROWS FROM
             operator (\\( \\w+ (\\. )?)?^ => OPERATOR()
-            ^[bxn]'|^u&|(?<!\\S)[bx] ^' => this form of literal
-            ^overriding|overriding ^ => OVERRIDING
+            ^[bxn]'|^u& => this form of literal
+            update .*(set|,) \\w+ ^[.\\[] => assigning to a part of a column
+            create index .*[(,] \\w+ ^\\w+_ops => an operator class
+            create .*function .*\\w+ ^\\. .*% type => %TYPE
             (as( not)?( materialized)? \\(|with .*\\)) (insert|update|delete|merge) (\\S+ )?^ => a change in or after WITH
             \\) ^(insert|update|delete|merge) => a change in or after WITH
             \\) ^(search|cycle) => WITH RECURSIVE
@@ -59,7 +61,6 @@ final class UnsupportedSyntax {
             collation ^for => COLLATION FOR
             at ^local|^at local => AT LOCAL
             national ^char|national char\\w* ^ => NATIONAL CHARACTER
-            (::|as) \\w+ (\\( \\S+ \\) )?^array => ARRAY after a type, in place of [],
             ' ^' => a string that goes on in the next line
             """;
 

@@ -21,7 +21,7 @@ public final class Spelling {
                 .orElse("");
     }
 
-    /** Those that a few slips would make of a name, the nearest first. Case counts for nothing. */
+    /** Those that a few slips would make of a name, the nearest first, and of those the ones that start alike. Case counts for nothing. */
     public static List<String> nearest(String written, Collection<String> known) {
         String wanted = written.toLowerCase(Locale.ROOT);
         int most = wanted.length() / LETTERS_PER_SLIP + (wanted.length() == 2 ? 1 : 0);
@@ -30,7 +30,9 @@ public final class Spelling {
                 .filter(name -> !name.equals(written)
                         && Math.abs(name.length() - wanted.length()) <= most
                         && slips.apply(name) <= most)
-                .sorted(Comparator.comparing(slips).thenComparing(Comparator.naturalOrder()))
+                .sorted(Comparator.comparing(slips)
+    .thenComparing(name -> !name.regionMatches(true, 0, wanted, 0, 1))
+    .thenComparing(Comparator.naturalOrder()))
                 .toList();
     }
 
