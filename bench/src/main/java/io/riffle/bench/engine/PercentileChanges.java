@@ -16,7 +16,7 @@ final class PercentileChanges {
 
     static void run() {
         Plan plan = OneBucket.plan("k int, v bigint", """
-                SELECT k, percentile_disc(0.5) WITHIN GROUP (ORDER BY v), percentile_disc(0.99) WITHIN GROUP (ORDER BY v)
+                SELECT k, percentile_disc(0.5) WITHIN GROUP (ORDER BY v) AS median, percentile_disc(0.99) WITHIN GROUP (ORDER BY v) AS p99
                 FROM t GROUP BY k""");
         // The first pass warms the JVM up.
         for (int pass = 0; pass < PASSES; pass++) {

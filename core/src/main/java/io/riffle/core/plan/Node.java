@@ -163,8 +163,14 @@ public sealed interface Node {
      * The functions advance side by side, and one that ends early gives nulls.
      *
      * @param keepsEmpty whether a row for which they give nothing stays, with nulls
+     * @param row as for a {@link Project}
      */
-    record Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty) implements Unary {}
+    record Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Field> row) implements Unary {
+    public Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty) {
+        this(input, kept, calls, keepsEmpty, null);
+    }
+}
 
     /**
      * One row for each key: the key, then an array of its values or null. The input's columns are the key, the sort

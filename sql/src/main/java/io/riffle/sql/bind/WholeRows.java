@@ -1,5 +1,7 @@
 package io.riffle.sql.bind;
 
+import java.util.ArrayList;
+import org.apache.calcite.sql.parser.SqlParserPos;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
@@ -49,16 +51,29 @@ record WholeRows(ExprBinder binder, Scope scope) {
         }
         return switch (function) {
             case "to_jsonb", "jsonb_build_array", "jsonb_build_object", "jsonb_agg", "jsonb_object_agg" ->
-                as(Use.JSONB, node);
-            case "to_json", "row_to_json", "json_build_array", "json_build_object", "json_agg", "json_object_agg" ->
-                as(Use.JSON, node);
+                as(Use.JSONB, withDocuments("to_jsonb", node));
+            case "to_json", "array_to_json", "row_to_json", "json_build_array", "json_build_object", "json_agg", "json_object_agg" ->
+                as(Use.JSON, withDocuments("to_json", node));
             case "concat", "concat_ws", "format" -> as(Use.TEXT, node);
             case "count", "approx_count_distinct" -> as(Use.KEY, node);
             default -> binder.bind(node);
         };
     }
 
-    /** Anything but a row is bound as it is. */
+    /** Makes an {@code array_agg} of rows one of documents, whatever clauses wrap it. */
+private SqlNode withDocuments(String conversion, SqlNode node) {
+    SqlParserPos pos = node.getParserPosition();
+    if (Set.of("order", "filter", "distinct", "over").contains(Syntax.formName(node))) {
+        List<SqlNode> operands = new ArrayList<>(Syntax.operands(node));
+        SqlNode call = operands.set(0, withDocuments(conversion, operands.get(0)));
+        return call.equals(operands.get(0)) ? node : Syntax.form(Syntax.formName(node), pos, operands);
+    }
+    return Syntax.functionName(node).equals("array_agg") && Syntax.operands(node).size() == 1 && isRow(Syntax.operands(node).get(0))
+            ? Syntax.function("array_agg", pos, Syntax.function(conversion, pos, Syntax.operands(node).get(0)))
+            : node;
+}
+
+/** Anything but a row is bound as it is. */
     Expr as(Use use, SqlNode node) {
         if (!isRow(node)) {
             return binder.bind(node);

@@ -1,5 +1,6 @@
 package io.riffle.sql.physical;
 
+import io.riffle.sql.logical.Rel;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
@@ -99,7 +100,15 @@ final class PlanBuilder {
         return rows.columns().stream().map(Ref::type).toList();
     }
 
-    Flow keep(Flow input, List<Ref> kept) {
+    int expand(Flow input, Rel.Expand expand) {
+    return add(new Node.Expand(
+            input.node(),
+            expand.kept().stream().map(input::place).toList(),
+            expand.calls().stream().map(input::locate).toList(),
+            expand.keepsEmpty()), types(input));
+}
+
+Flow keep(Flow input, List<Ref> kept) {
         return project(input, kept, kept);
     }
 
@@ -293,6 +302,8 @@ final class PlanBuilder {
                 described.set(id, new Node.Project(node.input(), project.columns(), row.get()));
             } else if (node instanceof Node.Filter filter && computes(filter.condition())) {
                 described.set(id, new Node.Filter(node.input(), filter.condition(), row.get()));
+            } else if (node instanceof Node.Expand expand) {
+                described.set(id, new Node.Expand(node.input(), expand.kept(), expand.calls(), expand.keepsEmpty(), row.get()));
             }
         });
         return List.copyOf(described);

@@ -215,11 +215,7 @@ public final class Planner {
             return plan.project(input, project.columns(), project.values());
         }
         if (rel instanceof Rel.Expand expand) {
-            int node = plan.add(new Node.Expand(
-                    input.node(),
-                    expand.kept().stream().map(input::place).toList(),
-                    expand.calls().stream().map(input::locate).toList(),
-                    expand.keepsEmpty()));
+            int node = plan.expand(input, expand);
             return new Flow(
                     node, expand.columns(), input.spreadsWithin(expand.kept()), Optional.empty(), input.insertOnly());
         }
