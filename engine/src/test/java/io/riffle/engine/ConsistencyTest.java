@@ -162,8 +162,8 @@ class ConsistencyTest {
         assertThat(engine.execute("SELECT * FROM ratios").errorCount()).isZero();
         assertThatThrownBy(() -> engine.execute("SELECT 1 / (v - 4) FROM t"))
                 .hasMessageStartingWith("division by zero, in (1 / (v - 4)) for the row with ");
-assertThatThrownBy(() -> engine.execute("SELECT id, generate_series(1, 9, v - 4) FROM t"))
-        .hasMessageContaining(", in generate_series(1, 9, (v - 4)) for the row with id = 3, v = 4");
+        assertThatThrownBy(() -> engine.execute("SELECT id, generate_series(1, 9, v - 4) FROM t"))
+                .hasMessageContaining(", in generate_series(1, 9, (v - 4)) for the row with id = 3, v = 4");
     }
 
     @Test

@@ -1,11 +1,11 @@
 package io.riffle.engine;
 
-import io.riffle.core.plan.Explain;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
 import io.riffle.engine.catalog.Entry;
@@ -78,22 +78,24 @@ class OutdatedPlanTest {
     }
 
     @Test
-void aPlanOfTheFirstReleaseGoesOnKnowingOnlyTheLettersOfAscii() {
-    TestEngine engine = TestEngine.steady(TestEngine.TINY);
-    String query = "SELECT upper(s%1$s), initcap(s%1$s) FROM t WHERE s%1$s ILIKE 'ü%%' OR lower(s%1$s) = 'é' OR s%1$s ~* 'ö'";
-    engine.execute("CREATE TABLE t (s text); CREATE MATERIALIZED VIEW v AS %s; CREATE MATERIALIZED VIEW c AS %s"
-            .formatted(query.formatted(""), query.formatted(" COLLATE \"C\"")));
-    Plan now = engine.engine().view("v").entry().plan();
-    Plan ascii = engine.engine().view("c").entry().plan();
+    void aPlanOfTheFirstReleaseGoesOnKnowingOnlyTheLettersOfAscii() {
+        TestEngine engine = TestEngine.steady(TestEngine.TINY);
+        String query =
+                "SELECT upper(s%1$s), initcap(s%1$s) FROM t WHERE s%1$s ILIKE 'ü%%' OR lower(s%1$s) = 'é' OR s%1$s ~* 'ö'";
+        engine.execute("CREATE TABLE t (s text); CREATE MATERIALIZED VIEW v AS %s; CREATE MATERIALIZED VIEW c AS %s"
+                .formatted(query.formatted(""), query.formatted(" COLLATE \"C\"")));
+        Plan now = engine.engine().view("v").entry().plan();
+        Plan ascii = engine.engine().view("c").entry().plan();
 
-    Plan migrated = new Plan(1, now.buckets(), now.nodes(), now.slots(), now.imports(), now.placements());
+        Plan migrated = new Plan(1, now.buckets(), now.nodes(), now.slots(), now.imports(), now.placements());
 
-    assertThat(migrated.nodes()).isNotEqualTo(now.nodes());
-    // COLLATE itself shows as a cast.
-assertThat(Explain.lines(migrated)).hasToString(Explain.lines(ascii).toString().replace("::text", ""));
-}
+        assertThat(migrated.nodes()).isNotEqualTo(now.nodes());
+        // COLLATE itself shows as a cast.
+        assertThat(Explain.lines(migrated))
+                .hasToString(Explain.lines(ascii).toString().replace("::text", ""));
+    }
 
-private static Content afterDeletingAll(String asItWas, String asItIs) {
+    private static Content afterDeletingAll(String asItWas, String asItIs) {
         TestEngine engine = new TestEngine(TestEngine.TINY, 0, Optional.empty());
         engine.createTopic("t", 2);
         // In a pool of their own the views read the topic themselves, as those of the first release do.

@@ -1,10 +1,11 @@
 package io.riffle.engine;
 
-import io.riffle.engine.TestEngine;
-import java.util.Optional;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+
 /** CREATE FUNCTION, and what depends on it. */
 class OwnFunctionsTest {
     private static final String GROSS = "FUNCTION gross(net int) RETURNS int LANGUAGE sql RETURN net * ";
@@ -12,7 +13,8 @@ class OwnFunctionsTest {
     private final TestEngine engine = new TestEngine(Answers.TINY, 1, Optional.empty());
 
     OwnFunctionsTest() {
-        engine.execute("CREATE TABLE t (k int, n int) WITH (partitions = 2); INSERT INTO t VALUES (1, 10), (1, 20), (2, 5)");
+        engine.execute(
+                "CREATE TABLE t (k int, n int) WITH (partitions = 2); INSERT INTO t VALUES (1, 10), (1, 20), (2, 5)");
         engine.execute("CREATE " + GROSS + 2);
     }
 
@@ -39,13 +41,15 @@ class OwnFunctionsTest {
 
     @Test
     void aReplacementThatBreaksACallerChangesNothing() {
-        engine.execute("CREATE MATERIALIZED VIEW v AS SELECT sum(gross(net => n)) FROM t; CREATE FUNCTION above(n int) RETURNS int RETURN gross(n)");
+        engine.execute(
+                "CREATE MATERIALIZED VIEW v AS SELECT sum(gross(net => n)) FROM t; CREATE FUNCTION above(n int) RETURNS int RETURN gross(n)");
 
         assertThatThrownBy(() -> engine.execute("CREATE OR REPLACE FUNCTION gross(other int) RETURNS int RETURN 0"))
                 .hasMessageContaining("gross");
         assertThatThrownBy(() -> engine.execute("CREATE OR REPLACE FUNCTION gross(net int) RETURNS text RETURN 'a'"))
                 .hasMessageContaining("cannot change the return type");
-        assertThatThrownBy(() -> engine.execute("CREATE OR REPLACE FUNCTION gross(net int) RETURNS int RETURN above(net)"))
+        assertThatThrownBy(
+                        () -> engine.execute("CREATE OR REPLACE FUNCTION gross(net int) RETURNS int RETURN above(net)"))
                 .hasMessageContaining("calls itself");
         assertThat(rows("SELECT *, above(1) FROM v")).isEqualTo("[[70,2]]");
     }
@@ -98,7 +102,8 @@ class OwnFunctionsTest {
         engine.engine().initialize("create " + GROSS + "2; CREATE FUNCTION one() RETURNS int RETURN 1");
         engine.engine().initialize("CREATE OR REPLACE FUNCTION one() RETURNS int RETURN 1");
 
-        assertThatThrownBy(() -> engine.engine().initialize("CREATE " + GROSS + 3)).hasMessageContaining("does not say OR REPLACE");
+        assertThatThrownBy(() -> engine.engine().initialize("CREATE " + GROSS + 3))
+                .hasMessageContaining("does not say OR REPLACE");
         assertThat(rows("SELECT gross(one())")).isEqualTo("[[2]]");
     }
 }

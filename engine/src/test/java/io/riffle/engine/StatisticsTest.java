@@ -1,6 +1,7 @@
 package io.riffle.engine;
 
-import io.riffle.engine.TestEngine;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.riffle.state.Sizes;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,7 +13,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Percentiles and sketches, against what the rows that stand give. */
 class StatisticsTest {
     private static final List<Double> FRACTIONS = List.of(0.0, 0.25, 0.5, 1.0);
@@ -22,15 +23,18 @@ class StatisticsTest {
     void percentilesStayExactWhileRangesOfValuesComeAndGo(int seed) {
         Random random = new Random(seed);
         TestEngine engine = new TestEngine(TestEngine.TINY, seed, Optional.empty());
-        engine.execute("CREATE TABLE t (v int) WITH (partitions = 2); CREATE MATERIALIZED VIEW p AS SELECT %s FROM t".formatted(FRACTIONS.stream()
-                .map(fraction -> "percentile_disc(%s) WITHIN GROUP (ORDER BY v) AS \"%s\"".formatted(fraction, fraction))
-                .collect(Collectors.joining(", "))));
+        engine.execute("CREATE TABLE t (v int) WITH (partitions = 2); CREATE MATERIALIZED VIEW p AS SELECT %s FROM t"
+                .formatted(FRACTIONS.stream()
+                        .map(fraction ->
+                                "percentile_disc(%s) WITHIN GROUP (ORDER BY v) AS \"%s\"".formatted(fraction, fraction))
+                        .collect(Collectors.joining(", "))));
         List<Integer> values = new ArrayList<>();
         for (int round = 0; round < 12; round++) {
             int from = random.nextInt(40);
             int to = from + random.nextInt(20);
             if (round % 2 == 0) {
-                engine.execute("INSERT INTO t SELECT generate_series(%s, %s) UNION ALL SELECT NULL".formatted(from, to));
+                engine.execute(
+                        "INSERT INTO t SELECT generate_series(%s, %s) UNION ALL SELECT NULL".formatted(from, to));
                 IntStream.rangeClosed(from, to).forEach(values::add);
             } else {
                 engine.execute("DELETE FROM t WHERE v BETWEEN %s AND %s".formatted(from, to));
@@ -38,9 +42,13 @@ class StatisticsTest {
             }
             Collections.sort(values);
 
-            assertThat(Answers.rows(engine, "SELECT * FROM p")).isEqualTo(FRACTIONS.stream()
-                    .map(fraction -> values.isEmpty() ? "null" : values.get(Math.max(0, (int) Math.ceil(fraction * values.size()) - 1)).toString())
-                    .collect(Collectors.joining(",", "[[", "]]")));
+            assertThat(Answers.rows(engine, "SELECT * FROM p"))
+                    .isEqualTo(FRACTIONS.stream()
+                            .map(fraction -> values.isEmpty()
+                                    ? "null"
+                                    : values.get(Math.max(0, (int) Math.ceil(fraction * values.size()) - 1))
+                                            .toString())
+                            .collect(Collectors.joining(",", "[[", "]]")));
         }
     }
 
@@ -58,6 +66,7 @@ class StatisticsTest {
                 SELECT g, abs(p / exact_p - 1) <= 0.01, abs(n::float8 / exact_n - 1) <= 0.03
                 FROM sketched JOIN (SELECT g, percentile_disc(0.9) WITHIN GROUP (ORDER BY v) AS exact_p, count(*) AS exact_n FROM t GROUP BY g) e USING (g)
                 ORDER BY g""")).isEqualTo("[[1,true,true],[2,true,true],[3,true,true],[4,true,true]]");
-        assertThat(Answers.rows(engine, "SELECT * FROM sketched ORDER BY g")).isEqualTo(Answers.rows(engine, sketches + " ORDER BY g"));
+        assertThat(Answers.rows(engine, "SELECT * FROM sketched ORDER BY g"))
+                .isEqualTo(Answers.rows(engine, sketches + " ORDER BY g"));
     }
 }

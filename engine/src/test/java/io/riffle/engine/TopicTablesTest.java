@@ -58,13 +58,14 @@ class TopicTablesTest {
                 .hasMessageContaining("column \"b\" of relation \"t\" already exists");
     }
 
-@Test
-void columnsOfJsonAndOfCharAreReadFromMessages() {
-    send(0, "{\"doc\":{\"b\":1,\"a\":2},\"code\":\"ab\"}");
-    send(0, "{\"code\":\"too long\"}");
-    engine.execute("CREATE TABLE t (doc json, code char(4)) WITH (topic = 'events')");
+    @Test
+    void columnsOfJsonAndOfCharAreReadFromMessages() {
+        send(0, "{\"doc\":{\"b\":1,\"a\":2},\"code\":\"ab\"}");
+        send(0, "{\"code\":\"too long\"}");
+        engine.execute("CREATE TABLE t (doc json, code char(4)) WITH (topic = 'events')");
 
-    assertThat(rows("SELECT doc ->> 'a', code, code = 'ab', length(code) FROM t")).isEqualTo("[[\"2\",\"ab  \",true,2]]");
-    assertThat(engine.execute("SELECT * FROM t").errorCount()).isEqualTo(1);
-}
+        assertThat(rows("SELECT doc ->> 'a', code, code = 'ab', length(code) FROM t"))
+                .isEqualTo("[[\"2\",\"ab  \",true,2]]");
+        assertThat(engine.execute("SELECT * FROM t").errorCount()).isEqualTo(1);
+    }
 }

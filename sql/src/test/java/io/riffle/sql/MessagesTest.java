@@ -1,14 +1,15 @@
 package io.riffle.sql;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.sql.Command;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class MessagesTest {
     private final TestSchema schema = new TestSchema()
             .table(0, "orders (id int PRIMARY KEY, amount numeric, note text, tags text[])")
@@ -32,7 +33,8 @@ class MessagesTest {
             """)
     void aMistypedKeywordIsBlamedAndNotTheWordAtWhichParsingStops(String sql, String written, String meant) {
         assertThat(failure(sql).getMessage())
-                .contains("syntax error at or near \"%s\"; did you mean %s? (line 1, column %s)".formatted(written, meant, sql.indexOf(written) + 1));
+                .contains("syntax error at or near \"%s\"; did you mean %s? (line 1, column %s)"
+                        .formatted(written, meant, sql.indexOf(written) + 1));
     }
 
     @ParameterizedTest
@@ -66,7 +68,9 @@ class MessagesTest {
 
     @Test
     void aNameThatIsNearToNoneSuggestsNone() {
-        assertThat(failure("SELECT price FROM orders").getMessage()).contains("\"price\" does not exist").doesNotContain("did you mean");
+        assertThat(failure("SELECT price FROM orders").getMessage())
+                .contains("\"price\" does not exist")
+                .doesNotContain("did you mean");
     }
 
     @ParameterizedTest
@@ -107,7 +111,13 @@ class MessagesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"SELECT 1 AS select, 2 AS table, 3 AS values FROM ONLY orders", "SELECT 1 AS with", "SELECT NULL::int ARRAY AS array", "SELECT 1 groups, 2 mode, 3 exclude, 4 ignore, 5 returns"})
+    @ValueSource(
+            strings = {
+                "SELECT 1 AS select, 2 AS table, 3 AS values FROM ONLY orders",
+                "SELECT 1 AS with",
+                "SELECT NULL::int ARRAY AS array",
+                "SELECT 1 groups, 2 mode, 3 exclude, 4 ignore, 5 returns"
+            })
     void aKeywordCanBeAnAlias(String query) {
         assertThat(schema.compile(query)).isInstanceOf(Command.Select.class);
     }

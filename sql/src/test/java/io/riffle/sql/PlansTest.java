@@ -1,5 +1,7 @@
 package io.riffle.sql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -9,10 +11,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class PlansTest {
-    private static final String SALES = "SELECT c.name, sum(o.amount * p.price) FROM %s WHERE o.customer = c.id AND o.product = p.id"
-            + " AND c.region = r.id AND r.name = 'north' GROUP BY 1";
+    private static final String SALES =
+            "SELECT c.name, sum(o.amount * p.price) FROM %s WHERE o.customer = c.id AND o.product = p.id"
+                    + " AND c.region = r.id AND r.name = 'north' GROUP BY 1";
 
     private final TestSchema schema = new TestSchema()
             .table(1_000_000, "orders (id int PRIMARY KEY, customer int, product int, amount numeric)")
@@ -33,7 +36,8 @@ class PlansTest {
     @MethodSource("fromLists")
     void joinsStartWhereFewRowsAreLeftHoweverTheyAreWritten(String from) {
         List<String> plan = schema.plan(SALES.formatted(from));
-        List<String> joins = plan.stream().filter(line -> line.startsWith("Join")).toList();
+        List<String> joins =
+                plan.stream().filter(line -> line.startsWith("Join")).toList();
 
         assertThat(joins).hasSize(3).noneMatch(join -> join.contains("key=()"));
         assertThat(tablesUnder(plan, plan.lastIndexOf(joins.get(2)))).containsExactlyInAnyOrder("customers", "regions");
@@ -53,7 +57,10 @@ class PlansTest {
     void aPlanShowsNamesAndNoPlaces() {
         List<String> plan = schema.plan(SALES.formatted("orders o, customers c, products p, regions r"));
 
-        assertThat(plan).noneMatch(line -> line.contains("#")).contains("Filter (regions.name = 'north')").anyMatch(line -> line.contains("sum((amount * price))"));
+        assertThat(plan)
+                .noneMatch(line -> line.contains("#"))
+                .contains("Filter (regions.name = 'north')")
+                .anyMatch(line -> line.contains("sum((amount * price))"));
     }
 
     @Test

@@ -1,19 +1,17 @@
 package io.riffle.sql;
 
 import io.riffle.core.expr.HostFunctions;
-import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
-import io.riffle.core.plan.TopicSchema;
-import io.riffle.sql.Command;
-import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
+import io.riffle.sql.schema.TopicFacts;
 import io.riffle.sql.syntax.Statement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+
 /** Tables of Riffle's own that have sizes and no rows, and whatever else is defined on them. */
 final class TestSchema implements Schema {
     private final Map<String, Relation> relations = new TreeMap<>();
@@ -43,10 +41,11 @@ final class TestSchema implements Schema {
 
     /** The operators of a query as a view, the last first. */
     List<String> plan(String query) {
-        return ((Command.Explain) compile("EXPLAIN " + query)).lines().stream()
-                .filter(line -> !line.startsWith("As a SELECT"))
-                .map(line -> line.strip().replaceFirst(" \\[\\d+]$", ""))
-                .toList();
+        return ((Command.Explain) compile("EXPLAIN " + query))
+                .lines().stream()
+                        .filter(line -> !line.startsWith("As a SELECT"))
+                        .map(line -> line.strip().replaceFirst(" \\[\\d+]$", ""))
+                        .toList();
     }
 
     @Override
@@ -56,7 +55,10 @@ final class TestSchema implements Schema {
 
     @Override
     public List<String> names(Statement.ObjectKind kind) {
-        return relations.values().stream().filter(relation -> relation.kind() == kind).map(Relation::name).toList();
+        return relations.values().stream()
+                .filter(relation -> relation.kind() == kind)
+                .map(Relation::name)
+                .toList();
     }
 
     @Override
@@ -105,12 +107,7 @@ final class TestSchema implements Schema {
     }
 
     @Override
-    public Reading.Start endOf(String topic, int partitions) {
-        return Reading.Start.EARLIEST;
-    }
-
-    @Override
-    public Optional<TopicSchema> registered(String topic, Table.Envelope envelope) {
-        return Optional.empty();
+    public TopicFacts topics() {
+        throw new UnsupportedOperationException("no table lies over a topic");
     }
 }

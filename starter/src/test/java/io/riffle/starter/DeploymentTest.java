@@ -1,6 +1,5 @@
 package io.riffle.starter;
 
-import io.riffle.starter.api.RiffleFunction;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +11,7 @@ import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.sink.SinkStatus;
 import io.riffle.kafka.Cluster;
 import io.riffle.starter.api.Riffle;
+import io.riffle.starter.api.RiffleFunction;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -71,14 +71,14 @@ class DeploymentTest {
     static class Game {}
 
     @EnableAutoConfiguration
-static class Doubling {
-    @RiffleFunction
-    public long twice(long n) {
-        return 2 * n;
+    static class Doubling {
+        @RiffleFunction
+        public long twice(long n) {
+            return 2 * n;
+        }
     }
-}
 
-record Row(long n) {}
+    record Row(long n) {}
 
     /** An application that is running. */
     private record Host(ConfigurableApplicationContext context) implements AutoCloseable {
@@ -271,22 +271,22 @@ record Row(long n) {}
     }
 
     @Test
-void aViewWhoseFunctionIsMissingFailsByNameAndGoesOnOnceItIsBack() {
-    try (Host host = start(Doubling.class, "riffle.prefix=beans")) {
-        host.riffle().execute(TOTAL + "; CREATE MATERIALIZED VIEW doubled AS SELECT sum(twice(n)) AS n FROM t");
-        assertThat(host.numbers("SELECT n FROM doubled")).containsExactly(6L);
+    void aViewWhoseFunctionIsMissingFailsByNameAndGoesOnOnceItIsBack() {
+        try (Host host = start(Doubling.class, "riffle.prefix=beans")) {
+            host.riffle().execute(TOTAL + "; CREATE MATERIALIZED VIEW doubled AS SELECT sum(twice(n)) AS n FROM t");
+            assertThat(host.numbers("SELECT n FROM doubled")).containsExactly(6L);
+        }
+        try (Host host = start(Shop.class, "riffle.prefix=beans")) {
+            host.riffle().execute("INSERT INTO t VALUES (4); DELETE FROM t WHERE n = 1");
+            awaitFailure(host, "SELECT n FROM doubled", "has no function twice(bigint)");
+            assertThat(host.numbers("SELECT n FROM total")).containsExactly(6L);
+        }
+        try (Host host = start(Doubling.class, "riffle.prefix=beans")) {
+            assertThat(host.numbers("SELECT n FROM doubled")).containsExactly(12L);
+        }
     }
-    try (Host host = start(Shop.class, "riffle.prefix=beans")) {
-        host.riffle().execute("INSERT INTO t VALUES (4); DELETE FROM t WHERE n = 1");
-        awaitFailure(host, "SELECT n FROM doubled", "has no function twice(bigint)");
-        assertThat(host.numbers("SELECT n FROM total")).containsExactly(6L);
-    }
-    try (Host host = start(Doubling.class, "riffle.prefix=beans")) {
-        assertThat(host.numbers("SELECT n FROM doubled")).containsExactly(12L);
-    }
-}
 
-private static void awaitFailure(Host host, String query, String cause) {
+    private static void awaitFailure(Host host, String query, String cause) {
         await().atMost(Duration.ofSeconds(45))
                 .untilAsserted(
                         () -> assertThatThrownBy(() -> host.numbers(query)).hasMessageContaining(cause));

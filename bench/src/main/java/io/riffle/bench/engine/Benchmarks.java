@@ -32,7 +32,7 @@ public final class Benchmarks {
             Map.entry("rows-per-message", Exchanges::rowsPerMessage),
             Map.entry("leader", rig -> LeaderDeletes.run()),
             Map.entry("expiry", Expiry::run),
-Map.entry("percentiles", rig -> PercentileChanges.run()),
+            Map.entry("percentiles", rig -> PercentileChanges.run()),
             Map.entry("window-appends", rig -> WindowAppends.run())));
 
     private Benchmarks() {}

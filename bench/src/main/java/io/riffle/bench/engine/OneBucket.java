@@ -1,6 +1,7 @@
 package io.riffle.bench.engine;
 
 import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Plan;
@@ -14,6 +15,7 @@ import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.operator.Imports;
 import java.util.List;
 import java.util.Optional;
+
 /**
  * One bucket of a view over a table {@code t}, with its chunks in memory. A broker allows ten epochs a second, so the cost of
  * a small epoch shows only when the operators are driven directly.
@@ -35,7 +37,8 @@ final class OneBucket {
     static Plan plan(String columns, String query) {
         TestEngine schema = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
         schema.createTopic("t", 1);
-        schema.execute("CREATE TABLE t (%s) WITH (topic = 't'); CREATE MATERIALIZED VIEW v AS %s".formatted(columns, query));
+        schema.execute(
+                "CREATE TABLE t (%s) WITH (topic = 't'); CREATE MATERIALIZED VIEW v AS %s".formatted(columns, query));
         return requireNonNull(schema.find("v").orElseThrow().plan());
     }
 

@@ -1,12 +1,13 @@
 package io.riffle.bench.engine;
 
-import java.lang.management.ManagementFactory;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Plan;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+
 /** Replaces a random value of one group by another, each time in an epoch of its own. */
 final class PercentileChanges {
     private static final int PASSES = 4;
@@ -22,7 +23,9 @@ final class PercentileChanges {
         for (int pass = 0; pass < PASSES; pass++) {
             double small = measure(plan, 1000);
             double large = measure(plan, 1_000_000);
-            Rig.report("microseconds a change: %.0f of a thousand rows, %.0f of a million, %.2f times as many", small, large, large / small);
+            Rig.report(
+                    "microseconds a change: %.0f of a thousand rows, %.0f of a million, %.2f times as many",
+                    small, large, large / small);
         }
     }
 

@@ -161,8 +161,8 @@ final class Sharing {
                 Rig.check(rows.size() + " " + rows.at("/49/1"), PAGE + " " + (from + PAGE / ROWS_OF_CUSTOMER - 1));
             }
         }
-        nanos.forEach((name, all) ->
-                Rig.report("a page of %d rows of %d: %s", PAGE, tables.getOrDefault(name, 0), UnderLoad.percentiles(all.build())));
+        nanos.forEach((name, all) -> Rig.report(
+                "a page of %d rows of %d: %s", PAGE, tables.getOrDefault(name, 0), UnderLoad.percentiles(all.build())));
     }
 
     /** The freshness of one view, and of the last of ten that are each built on the one before. */

@@ -1,20 +1,9 @@
 package io.riffle.bench.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Plan;
-import io.riffle.engine.TestEngine;
-import io.riffle.serdes.Decoder;
-import io.riffle.state.ChunkCache;
-import io.riffle.state.Hold;
-import io.riffle.state.MemoryEntries;
-import io.riffle.state.Sizes;
-import io.riffle.topology.operator.Dataflow;
-import io.riffle.topology.operator.Imports;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.LongStream;
 
 /** Appends to one partition of a window, each row in an epoch of its own. */
@@ -24,16 +13,17 @@ final class WindowAppends {
     private static final int APPENDS_PER_ROUND = 200;
 
     private final OneBucket bucket;
-private long rows;
+    private long rows;
 
-private WindowAppends(Plan plan, int initialRows) {
-    this.bucket = new OneBucket(plan);
-    append(initialRows);
+    private WindowAppends(Plan plan, int initialRows) {
+        this.bucket = new OneBucket(plan);
+        append(initialRows);
     }
 
     static void run() {
         for (String call : List.of("lag(v)", "sum(v)")) {
-            Plan plan = OneBucket.plan("k int, n bigint, v int", "SELECT n, " + call + " OVER (PARTITION BY k ORDER BY n) FROM t");
+            Plan plan = OneBucket.plan(
+                    "k int, n bigint, v int", "SELECT n, " + call + " OVER (PARTITION BY k ORDER BY n) FROM t");
             // The first pass warms the JVM up.
             for (int pass = 0; pass < PASSES; pass++) {
                 Rig.report(

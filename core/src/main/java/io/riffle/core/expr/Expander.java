@@ -45,7 +45,7 @@ public final class Expander {
                         : function.apply(values.at(row));
             } catch (SqlException e) {
                 errors.add(row, e);
-errors.blame(call);
+                errors.blame(call);
                 return Expansion.NONE;
             }
         };

@@ -165,12 +165,19 @@ public sealed interface Node {
      * @param keepsEmpty whether a row for which they give nothing stays, with nulls
      * @param row as for a {@link Project}
      */
-    record Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Field> row) implements Unary {
-    public Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty) {
-        this(input, kept, calls, keepsEmpty, null);
+    record Expand(
+            int input,
+            List<Integer> kept,
+            List<Expr> calls,
+            boolean keepsEmpty,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<Field> row)
+            implements Unary {
+        public Expand(int input, List<Integer> kept, List<Expr> calls, boolean keepsEmpty) {
+            this(input, kept, calls, keepsEmpty, null);
+        }
     }
-}
 
     /**
      * One row for each key: the key, then an array of its values or null. The input's columns are the key, the sort

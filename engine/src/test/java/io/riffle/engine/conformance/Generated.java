@@ -57,13 +57,13 @@ record Generated(String sql, Check check) {
 
     String forPostgres(Instant now) {
         return at(now, choose(sql, "$2"));
-}
+    }
 
-/** From the innermost choices outward. */
-private static String choose(String text, String group) {
-    String chosen = text.replaceAll("⟦([^⟦‖]*)‖([^⟦⟧]*)⟧", group);
-    return chosen.equals(text) ? text : choose(chosen, group);
-}
+    /** From the innermost choices outward. */
+    private static String choose(String text, String group) {
+        String chosen = text.replaceAll("⟦([^⟦‖]*)‖([^⟦⟧]*)⟧", group);
+        return chosen.equals(text) ? text : choose(chosen, group);
+    }
 
     private static String at(Instant now, String query) {
         return query.replace("current_date", "now()::date").replace("now()", "'" + now + "'::timestamptz");

@@ -64,7 +64,7 @@ public final class Postgres implements AutoCloseable {
         connection = DriverManager.getConnection(
                 "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
         // Parallel workers would read the parts of a UNION ALL in any order.
-execute("SET TIME ZONE 'UTC'; SET max_parallel_workers_per_gather = 0");
+        execute("SET TIME ZONE 'UTC'; SET max_parallel_workers_per_gather = 0");
     }
 
     /** Drops all tables and views. */

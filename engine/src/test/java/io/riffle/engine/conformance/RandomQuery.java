@@ -158,8 +158,9 @@ final class RandomQuery {
                     "(" + new Statistics(dice, each -> plain(each, own), filter).of(family) + ")", family, false);
         }
         String call = "(" + argument + ")" + filter;
-        // PostgreSQL makes a bare min or max a subquery with LIMIT 1, which wrongly takes WITH TIES from the query around it.
-String extreme = dice.pick("min", "max") + call + (filter.isEmpty() ? "⟦‖ FILTER (WHERE true)⟧" : "");
+        // PostgreSQL makes a bare min or max a subquery with LIMIT 1, which wrongly takes WITH TIES from the query
+        // around it.
+        String extreme = dice.pick("min", "max") + call + (filter.isEmpty() ? "⟦‖ FILTER (WHERE true)⟧" : "");
         String sql = switch (family) {
             case INT ->
                 dice.pick(

@@ -6,11 +6,11 @@ import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Makes arrays and documents of any number of expressions, and takes them apart. */
 final class Constructors {
@@ -137,10 +137,18 @@ final class Constructors {
             throw SqlState.DATATYPE_MISMATCH.error("cannot subscript type %s", whole.type());
         }
         Field index = new Field("subscript", Type.INTEGER);
-        return Coercions.call(
-                operands.size() == 2 ? "[]" : "[:]",
-                Stream.concat(Stream.of(whole), operands.stream().skip(1).map(bound -> Coercions.assign(bound, index)))
-                        .toList());
+        List<Expr> bounds = operands.stream()
+                .skip(1)
+                .map(bound -> Coercions.assign(bound, index))
+                .toList();
+        Expr part = Coercions.call(bounds.size() == 1 ? "[]" : "[:]", Columns.concat(List.of(whole), bounds));
+        // The subscripts of a null are not evaluated, and so cannot fail.
+        return bounds.stream().noneMatch(Expr.Call.class::isInstance)
+                ? part
+                : Coercions.fold(
+                        Forms.CASE,
+                        List.of(Conditions.isNull(whole), new Expr.Literal(null, part.type()), part),
+                        part.type());
     }
 
     private static Expr part(String operator, Kind kind, List<Expr> wholeAndPath) {

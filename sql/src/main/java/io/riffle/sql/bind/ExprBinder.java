@@ -280,7 +280,8 @@ final class ExprBinder {
             case "over" -> setFunctions.window(node);
             case "row" -> throw rowAsValue(node);
             case "named" -> throw PlacedException.unsupported(node, "a named argument here");
-            default -> throw PlacedException.unsupported(node, node.getKind().name().replace('_', ' ') + " here");
+            default ->
+                throw PlacedException.unsupported(node, node.getKind().name().replace('_', ' ') + " here");
         };
     }
 

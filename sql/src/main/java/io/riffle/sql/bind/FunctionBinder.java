@@ -1,10 +1,10 @@
 package io.riffle.sql.bind;
 
-import io.riffle.sql.logical.Columns;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
 import io.riffle.sql.Command;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
@@ -39,13 +39,13 @@ public final class FunctionBinder {
 
     public static Command create(Statement.CreateFunction create, String text, Schema schema) {
         for (Statement.Parameter parameter : Columns.concat(create.parameters(), create.results())) {
-    String type = Types.nameOf(parameter.type());
-if (!Types.exists(type) && schema.find(type).isPresent()) {
-        throw PlacedException.unsupported(parameter.type(), "the row of a table as a type");
-    }
-    Types.of(parameter.type());
-}
-String plain = Syntax.objectName(create.name());
+            String type = Types.nameOf(parameter.type());
+            if (!Types.exists(type) && schema.find(type).isPresent()) {
+                throw PlacedException.unsupported(parameter.type(), "the row of a table as a type");
+            }
+            Types.of(parameter.type());
+        }
+        String plain = Syntax.objectName(create.name());
         String name = nameOf(create.name(), create.parameters());
         if (FunctionCalls.isBuiltIn(plain)
                 || !schema.hostFunctions().named(plain).isEmpty()) {

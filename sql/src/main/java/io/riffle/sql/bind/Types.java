@@ -83,15 +83,15 @@ final class Types {
 
     /** The type of a column may have a COLLATE around it. */
     static boolean exists(String name) {
-    return KINDS.containsKey(name);
-}
+        return KINDS.containsKey(name);
+    }
 
-static String nameOf(SqlNode type) {
-    SqlNode first = Syntax.operands(type).get(0);
-    return Syntax.formName(type).equals("collate") ? nameOf(first) : Syntax.text(first);
-}
+    static String nameOf(SqlNode type) {
+        SqlNode first = Syntax.operands(type).get(0);
+        return Syntax.formName(type).equals("collate") ? nameOf(first) : Syntax.text(first);
+    }
 
-static Type of(SqlNode type) {
+    static Type of(SqlNode type) {
         List<SqlNode> parts = Syntax.operands(type);
         if (Syntax.formName(type).equals("collate")) {
             return PlacedException.placing(type, () -> collated(of(parts.get(0)), collation(parts.get(1))));

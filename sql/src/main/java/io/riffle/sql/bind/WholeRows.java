@@ -1,7 +1,5 @@
 package io.riffle.sql.bind;
 
-import java.util.ArrayList;
-import org.apache.calcite.sql.parser.SqlParserPos;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
@@ -9,6 +7,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -16,6 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 /**
  * A row as a value: {@code (a, b)}, or the name of an item of FROM. No plan holds one. It becomes what the function that
@@ -52,8 +52,13 @@ record WholeRows(ExprBinder binder, Scope scope) {
         return switch (function) {
             case "to_jsonb", "jsonb_build_array", "jsonb_build_object", "jsonb_agg", "jsonb_object_agg" ->
                 as(Use.JSONB, withDocuments("to_jsonb", node));
-            case "to_json", "array_to_json", "row_to_json", "json_build_array", "json_build_object", "json_agg", "json_object_agg" ->
-                as(Use.JSON, withDocuments("to_json", node));
+            case "to_json",
+                    "array_to_json",
+                    "row_to_json",
+                    "json_build_array",
+                    "json_build_object",
+                    "json_agg",
+                    "json_object_agg" -> as(Use.JSON, withDocuments("to_json", node));
             case "concat", "concat_ws", "format" -> as(Use.TEXT, node);
             case "count", "approx_count_distinct" -> as(Use.KEY, node);
             default -> binder.bind(node);
@@ -61,19 +66,24 @@ record WholeRows(ExprBinder binder, Scope scope) {
     }
 
     /** Makes an {@code array_agg} of rows one of documents, whatever clauses wrap it. */
-private SqlNode withDocuments(String conversion, SqlNode node) {
-    SqlParserPos pos = node.getParserPosition();
-    if (Set.of("order", "filter", "distinct", "over").contains(Syntax.formName(node))) {
-        List<SqlNode> operands = new ArrayList<>(Syntax.operands(node));
-        SqlNode call = operands.set(0, withDocuments(conversion, operands.get(0)));
-        return call.equals(operands.get(0)) ? node : Syntax.form(Syntax.formName(node), pos, operands);
+    private SqlNode withDocuments(String conversion, SqlNode node) {
+        SqlParserPos pos = node.getParserPosition();
+        if (Set.of("order", "filter", "distinct", "over").contains(Syntax.formName(node))) {
+            List<SqlNode> operands = new ArrayList<>(Syntax.operands(node));
+            SqlNode call = operands.set(0, withDocuments(conversion, operands.get(0)));
+            return call.equals(operands.get(0)) ? node : Syntax.form(Syntax.formName(node), pos, operands);
+        }
+        return Syntax.functionName(node).equals("array_agg")
+                        && Syntax.operands(node).size() == 1
+                        && isRow(Syntax.operands(node).get(0))
+                ? Syntax.function(
+                        "array_agg",
+                        pos,
+                        Syntax.function(conversion, pos, Syntax.operands(node).get(0)))
+                : node;
     }
-    return Syntax.functionName(node).equals("array_agg") && Syntax.operands(node).size() == 1 && isRow(Syntax.operands(node).get(0))
-            ? Syntax.function("array_agg", pos, Syntax.function(conversion, pos, Syntax.operands(node).get(0)))
-            : node;
-}
 
-/** Anything but a row is bound as it is. */
+    /** Anything but a row is bound as it is. */
     Expr as(Use use, SqlNode node) {
         if (!isRow(node)) {
             return binder.bind(node);

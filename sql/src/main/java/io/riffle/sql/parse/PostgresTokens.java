@@ -77,9 +77,9 @@ final class PostgresTokens extends GrammarTokenManager {
             WITH);
 
     private static final Set<Integer> STARTS_QUERY = Set.of(SELECT, WITH, VALUES, TABLE);
-private static final Set<Integer> FOLLOWS_ALIAS = Set.of(COMMA, FROM, RPAREN, SEMICOLON, EOF);
+    private static final Set<Integer> FOLLOWS_ALIAS = Set.of(COMMA, FROM, RPAREN, SEMICOLON, EOF);
 
-private final LexerText text;
+    private final LexerText text;
     private int previous = SEMICOLON;
     private String previousWord = "";
     private @Nullable Token next;
@@ -105,10 +105,10 @@ private final LexerText text;
         }
         next = token.kind == EOF ? token : super.getNextToken();
         if ((previous == FROM || previous == JOIN) && token.kind == ONLY && next.kind == IDENTIFIER) {
-    // No table inherits from another.
-    return getNextToken();
-}
-if (token.kind == LATERAL && isWord(next)) {
+            // No table inherits from another.
+            return getNextToken();
+        }
+        if (token.kind == LATERAL && isWord(next)) {
             // A function in FROM sees the items before it with or without this word.
             return getNextToken();
         }
@@ -141,7 +141,8 @@ if (token.kind == LATERAL && isWord(next)) {
     }
 
     private boolean isKeyword(int kind, int following) {
-        if (previous == DOT || (previous == AS && (!STARTS_QUERY.contains(kind) || FOLLOWS_ALIAS.contains(following)))) {
+        if (previous == DOT
+                || (previous == AS && (!STARTS_QUERY.contains(kind) || FOLLOWS_ALIAS.contains(following)))) {
             return false;
         }
         return switch (kind) {

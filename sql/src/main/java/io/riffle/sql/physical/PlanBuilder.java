@@ -1,6 +1,5 @@
 package io.riffle.sql.physical;
 
-import io.riffle.sql.logical.Rel;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
@@ -13,6 +12,7 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.TimeCondition;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -101,14 +101,16 @@ final class PlanBuilder {
     }
 
     int expand(Flow input, Rel.Expand expand) {
-    return add(new Node.Expand(
-            input.node(),
-            expand.kept().stream().map(input::place).toList(),
-            expand.calls().stream().map(input::locate).toList(),
-            expand.keepsEmpty()), types(input));
-}
+        return add(
+                new Node.Expand(
+                        input.node(),
+                        expand.kept().stream().map(input::place).toList(),
+                        expand.calls().stream().map(input::locate).toList(),
+                        expand.keepsEmpty()),
+                types(input));
+    }
 
-Flow keep(Flow input, List<Ref> kept) {
+    Flow keep(Flow input, List<Ref> kept) {
         return project(input, kept, kept);
     }
 
@@ -303,7 +305,9 @@ Flow keep(Flow input, List<Ref> kept) {
             } else if (node instanceof Node.Filter filter && computes(filter.condition())) {
                 described.set(id, new Node.Filter(node.input(), filter.condition(), row.get()));
             } else if (node instanceof Node.Expand expand) {
-                described.set(id, new Node.Expand(node.input(), expand.kept(), expand.calls(), expand.keepsEmpty(), row.get()));
+                described.set(
+                        id,
+                        new Node.Expand(node.input(), expand.kept(), expand.calls(), expand.keepsEmpty(), row.get()));
             }
         });
         return List.copyOf(described);

@@ -31,8 +31,8 @@ public final class Spelling {
                         && Math.abs(name.length() - wanted.length()) <= most
                         && slips.apply(name) <= most)
                 .sorted(Comparator.comparing(slips)
-    .thenComparing(name -> !name.regionMatches(true, 0, wanted, 0, 1))
-    .thenComparing(Comparator.naturalOrder()))
+                        .thenComparing(name -> !name.regionMatches(true, 0, wanted, 0, 1))
+                        .thenComparing(Comparator.naturalOrder()))
                 .toList();
     }
 

@@ -1,12 +1,12 @@
 package io.riffle.starter.api;
 
-import io.riffle.starter.api.RiffleFunction;
-import io.riffle.starter.api.RiffleTester;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.time.LocalDate;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 class RiffleFunctionTest {
     static class Masks {
         @RiffleFunction
@@ -50,26 +50,28 @@ class RiffleFunctionTest {
                 .send("users", "4", "{}");
 
         assertThat(tester.errorCount("SELECT s FROM masked")).isEqualTo(1);
-assertThatThrownBy(() -> tester.query(Text.class, "SELECT mask_email(email) AS s FROM users"))
+        assertThatThrownBy(() -> tester.query(Text.class, "SELECT mask_email(email) AS s FROM users"))
                 .hasMessageContaining("function mask_email threw java.lang.StringIndexOutOfBoundsException");
 
         tester.send("users", "2", null).send("users", "3", null);
 
-assertThat(tester.errorCount("SELECT s FROM masked")).isZero();
+        assertThat(tester.errorCount("SELECT s FROM masked")).isZero();
 
         assertThat(tester.query(Text.class, "SELECT coalesce(s, 'none') AS s FROM masked ORDER BY 1"))
                 .containsExactly(new Text("a***@a.org"), new Text("none"));
-        assertThat(tester.query(Text.class, "SELECT later('2024-02-28', 2)::text AS s")).containsExactly(new Text("2024-03-01"));
+        assertThat(tester.query(Text.class, "SELECT later('2024-02-28', 2)::text AS s"))
+                .containsExactly(new Text("2024-03-01"));
     }
 
     @Test
     void oneThatIsNotDeterministicShowsAsAnError() {
         RiffleTester tester = new RiffleTester(List.of(new Counter()))
-                .execute("CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS SELECT ticket(n)::text AS s FROM t; INSERT INTO t VALUES (1)")
+                .execute(
+                        "CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS SELECT ticket(n)::text AS s FROM t; INSERT INTO t VALUES (1)")
                 .execute("DELETE FROM t");
 
         assertThat(tester.errorCount("SELECT s FROM v")).isEqualTo(1);
-assertThat(tester.query(Text.class, "SELECT s FROM v")).containsExactly(new Text("1"));
+        assertThat(tester.query(Text.class, "SELECT s FROM v")).containsExactly(new Text("1"));
     }
 
     @Test

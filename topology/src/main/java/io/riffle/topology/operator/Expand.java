@@ -1,6 +1,5 @@
 package io.riffle.topology.operator;
 
-import io.riffle.core.plan.FailedRows;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.ColumnBuilder;
@@ -11,6 +10,7 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.FailedRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
@@ -151,7 +151,11 @@ final class Expand implements Operator {
     /** Emits the output, and the errors of the first rows, which are done. */
     private void finish(long epoch, Batch input, Output output, RowErrors errors, int done) {
         if (!errors.isEmpty()) {
-            wiring.emitErrors(epoch, ErrorRows.of(FailedRows.described(errors, input, node.row()), input.diffs().slice(0, done)));
+            wiring.emitErrors(
+                    epoch,
+                    ErrorRows.of(
+                            FailedRows.described(errors, input, node.row()),
+                            input.diffs().slice(0, done)));
         }
         output.emit(epoch, input);
     }
