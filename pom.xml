@@ -50,6 +50,7 @@
     <errorprone.version>2.42.0</errorprone.version>
     <hadoop.version>3.5.0</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
+    <juniversalchardet.version>2.5.2</juniversalchardet.version>
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-format.version>2.103.0</palantir-format.version>
     <parquet.version>1.17.1</parquet.version>

@@ -26,6 +26,11 @@
       <artifactId>riffle-compaction</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.github.albfernandez</groupId>
+      <artifactId>juniversalchardet</artifactId>
+      <version>${juniversalchardet.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.riffle</groupId>
       <artifactId>riffle-starter</artifactId>
     </dependency>

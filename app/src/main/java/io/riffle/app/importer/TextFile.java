@@ -1,45 +1,35 @@
 package io.riffle.app.importer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
-import java.io.ByteArrayInputStream;
+import java.io.FilterReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.io.SequenceInputStream;
-import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
-import java.nio.charset.StandardCharsets;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
+import org.mozilla.universalchardet.UniversalDetector;
 
-/** A file of text, which may be gzipped, in an encoding in which all of it has been found valid. */
+/** A file of text, which may be gzipped. */
 final class TextFile {
-    private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
     private static final int BUFFER = 64 << 10;
 
-    /** Western European words seldom have this many letters beyond ASCII in a row; those of other scripts do. */
-    private static final int FOREIGN_RUN = 4;
+    /** On a short file the detector may take one alphabet for another, so it is believed only for these. */
+    private static final Pattern BELIEVED = Pattern.compile("US-ASCII|UTF-.*|WINDOWS-1252");
 
-    /**
-     * What decoding a file has found.
-     *
-     * @param badLine the first line with bytes that are not valid, or 0
-     * @param beyondAscii whether there were valid characters beyond ASCII
-     * @param foreignLine the first line that does not look Western European, or 0
-     */
-    private record Scan(long badLine, boolean beyondAscii, long foreignLine) {}
+    /** Stands for bytes that are not valid. It is no character, so no text has it. */
+    private static final char INVALID = '\uFFFF';
 
     private final Path path;
     private final ProgressBar progress;
@@ -48,91 +38,26 @@ final class TextFile {
     TextFile(Path path, @Nullable Charset stated, ProgressBar progress, Consumer<String> notes) throws IOException {
         this.path = path;
         this.progress = progress;
-        Optional<Charset> known = stated == null ? marked() : Optional.of(stated);
-        Scan scan = scan(known.orElse(UTF_8));
-        if (scan.badLine() == 0) {
-            charset = known.orElse(UTF_8);
-            return;
-        }
-        Scan western = known.isPresent() || scan.beyondAscii() ? scan : scan(WINDOWS_1252);
-        if (western.badLine() > 0 || western.foreignLine() > 0) {
-            throw Refusal.at(
-                    scan.badLine(),
-                    "the bytes are not %s text; mend them, or name the file's encoding with --encoding",
-                    known.orElse(UTF_8));
-        }
-        charset = WINDOWS_1252;
-        notes.accept("the file is not UTF-8, and was read as Windows-1252; --encoding names another");
-    }
-
-    /** The encoding that a byte-order mark gives, or the zeros of UTF-16 without one. */
-    private Optional<Charset> marked() throws IOException {
-        String start;
         try (InputStream in = bytes("")) {
-            start = HexFormat.of().formatHex(in.readNBytes(4));
+            if (HexFormat.of().formatHex(in.readNBytes(4)).matches("504b0304|d0cf11e0|50415231")) {
+                throw new Refusal("this is a spreadsheet, an archive or a Parquet file; save it as CSV");
+            }
         }
-        if (start.equals("504b0304") || start.equals("d0cf11e0") || start.equals("50415231")) {
-            throw new Refusal("this is a spreadsheet, an archive or a Parquet file; save it as CSV");
-        }
-        return Optional.ofNullable(
-                start.startsWith("efbbbf")
-                        ? UTF_8
-                        : start.equals("fffe0000") || start.equals("0000feff")
-                                ? Charset.forName("UTF-32")
-                                : start.matches("fffe.*|..00..00")
-                                        ? StandardCharsets.UTF_16LE
-                                        : start.matches("feff.*|00..00..") ? StandardCharsets.UTF_16BE : null);
+        this.charset = stated != null ? stated : detected(notes);
     }
 
-    private Scan scan(Charset candidate) throws IOException {
-        CharsetDecoder decoder = candidate.newDecoder();
-        ByteBuffer bytes = ByteBuffer.allocate(BUFFER);
-        CharBuffer characters = CharBuffer.allocate(BUFFER);
-        long line = 1;
-        long foreignLine = 0;
-        boolean beyondAscii = false;
-        int run = 0;
-        char last = 0;
+    private Charset detected(Consumer<String> notes) throws IOException {
+        String name;
         try (InputStream in = bytes("checking the encoding")) {
-            for (boolean more = true; more || bytes.position() > 0; ) {
-                int count = in.read(bytes.array(), bytes.position(), bytes.remaining());
-                more = count >= 0;
-                CoderResult result = decoder.decode(
-                        bytes.position(bytes.position() + Math.max(0, count)).flip(), characters.clear(), !more);
-                for (int at = 0; at < characters.position(); at++) {
-                    char next = characters.get(at);
-                    line += next == '\r' || (next == '\n' && last != '\r') ? 1 : 0;
-                    last = next;
-                    run = next < 0x80 ? 0 : run + 1;
-                    beyondAscii |= run > 0;
-                    foreignLine = foreignLine == 0 && run >= FOREIGN_RUN ? line : foreignLine;
-                }
-                if (result.isError()) {
-                    return new Scan(line, beyondAscii || isUtf8Later(bytes, in), foreignLine);
-                }
-                bytes.compact();
-            }
+            name = Objects.requireNonNullElse(UniversalDetector.detectCharset(in), "UTF-8");
         }
-        return new Scan(0, beyondAscii, foreignLine);
-    }
-
-    /** Whether the rest of a file has UTF-8 beyond ASCII, which would be garbled if it were read as anything else. */
-    private static boolean isUtf8Later(ByteBuffer unread, InputStream rest) throws IOException {
-        Reader reader = new InputStreamReader(
-                new SequenceInputStream(
-                        new ByteArrayInputStream(unread.array(), unread.position(), unread.remaining()), rest),
-                UTF_8);
-        char[] characters = new char[BUFFER];
-        long valid = 0;
-        long invalid = 0;
-        for (int count = reader.read(characters); count >= 0; count = reader.read(characters)) {
-            for (int at = 0; at < count; at++) {
-                invalid += characters[at] == '\uFFFD' ? 1 : 0;
-                valid += characters[at] >= 0x80 && characters[at] != '\uFFFD' ? 1 : 0;
-            }
+        if (!BELIEVED.matcher(name).matches()) {
+            throw new Refusal("the file is not UTF-8, and may be " + name + "; name its encoding with --encoding");
         }
-        // Two letters of Windows-1252 make valid UTF-8 by chance now and then.
-        return valid * 100 > invalid;
+        if (name.startsWith("WINDOWS")) {
+            notes.accept("the file is not UTF-8, and was read as Windows-1252; --encoding names another");
+        }
+        return Charset.forName(name);
     }
 
     private InputStream bytes(String doing) throws IOException {
@@ -144,10 +69,14 @@ final class TextFile {
         return gzipped ? new GZIPInputStream(in, BUFFER) : in;
     }
 
-    /** The text, without its byte-order mark. */
+    /** The text, without its byte-order mark. Reading it throws a {@link Refusal} at bytes that are no text. */
     Reader open() throws IOException {
+        CharsetDecoder decoder = charset.newDecoder()
+                .replaceWith(String.valueOf(INVALID))
+                .onMalformedInput(CodingErrorAction.REPLACE)
+                .onUnmappableCharacter(CodingErrorAction.REPLACE);
         BufferedReader reader =
-                new BufferedReader(new InputStreamReader(bytes("reading"), charset.newDecoder()), BUFFER);
+                new BufferedReader(new Checked(new InputStreamReader(bytes("reading"), decoder)), BUFFER);
         reader.mark(1);
         if (reader.read() != '\uFEFF') {
             reader.reset();
@@ -164,5 +93,32 @@ final class TextFile {
             }
         }
         return head.flip().toString();
+    }
+
+    /** Counts lines, to say where the bytes are not text. Zeros in the first line are those of UTF-16 without its mark. */
+    private final class Checked extends FilterReader {
+        private long line = 1;
+        private char last;
+
+        Checked(Reader in) {
+            super(in);
+        }
+
+        @Override
+        public int read(char[] characters, int from, int length) throws IOException {
+            int count = in.read(characters, from, length);
+            for (int at = from; at < from + count; at++) {
+                char next = characters[at];
+                if (next == INVALID || (next == 0 && line == 1)) {
+                    throw Refusal.at(
+                            line,
+                            "the bytes are not %s text; mend them, or name the file's encoding with --encoding",
+                            charset);
+                }
+                line += next == '\r' || (next == '\n' && last != '\r') ? 1 : 0;
+                last = next;
+            }
+            return count;
+        }
     }
 }

@@ -8,6 +8,7 @@ import io.riffle.app.harness.Client;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -80,7 +81,7 @@ class ConversionTest {
         "UTF-8, false",
         "UTF-16LE, true",
         "UTF-16BE, true",
-        "UTF-16LE, false",
+        "UTF-32BE, true",
         "UTF-32LE, true",
         "windows-1252, false"
     })
@@ -98,12 +99,18 @@ class ConversionTest {
     @Test
     void anotherScriptOrAMixtureIsNotTakenForWindows1252() throws IOException {
         byte[] russian = "id,full_name\n1,Привет\n".getBytes("windows-1251");
-        byte[] mixed = "id,full_name\n1,a\n2,Zoë\n3,ZoÃ«\n".getBytes("windows-1252");
+        byte[] damaged = ("\uFEFFid,full_name\n1,Zoë\n2,?\n").getBytes(UTF_8);
+        damaged[damaged.length - 2] = (byte) 0xEB;
+        byte[] unmarked = CLEAN.getBytes(StandardCharsets.UTF_16LE);
 
         assertThatThrownBy(() -> rows(russian, null))
-                .hasMessageStartingWith("line 2: the bytes are not UTF-8")
+                .hasMessageStartingWith("the file is not UTF-8, and may be WINDOWS-1251")
                 .hasMessageEndingWith("--encoding");
-        assertThatThrownBy(() -> rows(mixed, null)).hasMessageStartingWith("line 3: the bytes are not UTF-8");
+        assertThatThrownBy(() -> rows(damaged, null)).hasMessageStartingWith("line 3: the bytes are not UTF-8");
+        assertThatThrownBy(() -> rows(unmarked, null))
+                .hasMessageStartingWith("line 1: the bytes are not")
+                .hasMessageEndingWith("--encoding");
+        assertThat(rows(unmarked, "--encoding UTF-16LE")).isEqualTo(ROWS);
         assertThat(rows(russian, "--encoding windows-1251")).containsExactly("1|Привет||");
     }
 
