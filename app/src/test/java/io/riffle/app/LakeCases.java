@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -100,6 +101,30 @@ abstract class LakeCases {
                 .contains("no longer says"));
         awaitRows(table, 5);
         client.sql("DROP TABLE logins CASCADE");
+    }
+
+    @Test
+    void aTableOfVersion2GainsRowsAndIsWrittenAnewWhenItsViewIsReplaced() throws Exception {
+        topics.create("older", 1);
+        IntStream.rangeClosed(1, 3).forEach(n -> send("older", n));
+        client.sql("""
+                CREATE TABLE older (n int) WITH (topic = 'older');
+                CREATE MATERIALIZED VIEW older_view AS SELECT n FROM older;
+                CREATE MATERIALIZED VIEW older_sum AS SELECT sum(n) FROM older""");
+        String create = createSink("older", ", format_version = 2");
+        assertThat(client.trySql(create.replace("_view", "_sum")).body().toString())
+                .contains("only gains rows");
+        client.sql(create);
+        Table table = catalog.loadTable(Catalogs.tableName("lake.older"));
+        awaitRows(table, 3);
+        send("older", 4);
+        awaitRows(table, 4);
+        client.sql("CREATE OR REPLACE MATERIALIZED VIEW older_view AS SELECT n FROM older WHERE n > 2");
+        awaitRows(table, 2);
+
+        assertThat(TableUtil.formatVersion(table)).isEqualTo(2);
+        assertThat(table.currentSnapshot().summary()).containsEntry("total-delete-files", "0");
+        client.sql("DROP TABLE older CASCADE");
     }
 
     @Test

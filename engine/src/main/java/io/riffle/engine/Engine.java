@@ -16,7 +16,6 @@ import io.riffle.engine.peer.Peers;
 import io.riffle.engine.sink.SinkLedger;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.engine.sink.Targets;
-import io.riffle.kafka.Cluster;
 import io.riffle.kafka.sets.ClusterWithSets;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
@@ -266,7 +265,7 @@ public final class Engine implements AutoCloseable {
     }
 
     /** The cluster as tables see it. */
-    public Cluster cluster() {
+    public ClusterWithSets cluster() {
         return schema.cluster();
     }
 

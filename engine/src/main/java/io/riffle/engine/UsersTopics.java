@@ -194,10 +194,14 @@ record UsersTopics(ClusterWithSets cluster, Registry registry, Names names) impl
         return samples;
     }
 
+    /** Kafka or a registry that does not answer ends the statement, and is not waited for at each topic. */
     private static <T> Optional<T> unlessRefused(Supplier<T> work) {
         try {
             return Optional.of(work.get());
         } catch (SqlException e) {
+            if (Cluster.isPassing(e)) {
+                throw e;
+            }
             return Optional.empty();
         }
     }

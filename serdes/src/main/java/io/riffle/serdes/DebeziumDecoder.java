@@ -173,9 +173,9 @@ final class DebeziumDecoder<P> implements Decoder {
                     after.end(message);
                     keyOfAfter.end(message);
                 }
-                befores = keyMetadata.fill(before.read(errors), messages);
-                afters = rowMetadata.fill(after.read(errors), messages);
-                keysOfBadAfters = keyMetadata.fill(keyOfAfter.read(errors), messages);
+                befores = keyMetadata.fill(before.read(errors));
+                afters = rowMetadata.fill(after.read(errors));
+                keysOfBadAfters = keyMetadata.fill(keyOfAfter.read(errors));
             }
         }
 

@@ -83,8 +83,8 @@ final class MetadataColumns {
         return Optional.ofNullable(table.reading().paths().get(column.name())).flatMap(ValuePath::head);
     }
 
-    /** Puts in the selection's metadata columns. Takes the messages as they were before any was split. */
-    Read fill(Read read, Messages whole) {
+    /** Puts in the selection's metadata columns.  */
+    Read fill(Read read) {
         if (byPlace.isEmpty()) {
             return read;
         }
@@ -99,10 +99,7 @@ final class MetadataColumns {
                     case OFFSET -> offsets(messages);
                     case TOPIC -> topics(messages);
                     case KEY -> converted(place, errors, message -> bytes(messages.keys(), message));
-                    case VALUE -> {
-                        int[] origins = origins(messages, whole);
-                        yield converted(place, errors, message -> bytes(whole.values(), origins[message]));
-                    }
+                    case VALUE -> converted(place, errors, message -> bytes(messages.values(), message));
                     case HEADERS ->
                         nameWithin(selection.table(), selection.field(place))
                                 .map(name -> name.getBytes(UTF_8))
@@ -117,18 +114,6 @@ final class MetadataColumns {
                 }));
         boolean isWhole = read.isWhole() && Arrays.stream(errors).allMatch(Objects::isNull);
         return new Read(messages, read.rows().withColumns(columns), read.absent(), errors, isWhole, read.leftOut());
-    }
-
-    /** For each record, the message that it is of. */
-    private static int[] origins(Messages records, Messages whole) {
-        int[] origins = new int[records.size()];
-        for (int record = 0, message = 0; record < origins.length; record++) {
-            while (whole.offset(message) < records.offset(record)) {
-                message++;
-            }
-            origins[record] = message;
-        }
-        return origins;
     }
 
     private static byte @Nullable [] bytes(Payloads payloads, int message) {

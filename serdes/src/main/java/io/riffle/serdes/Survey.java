@@ -173,7 +173,7 @@ public record Survey(List<String> topics, Supplier<List<Messages>> sample, Regis
 
     private String typeOf(Registry.Registered schema, Payloads payloads, int message) {
         return schema.type().equals(Registry.Registered.PROTOBUF)
-                ? ProtobufColumns.nameOfType(payloads, message, registry)
+                ? ProtobufColumns.nameOfType(payloads, message, registry, schema)
                 : "";
     }
 

@@ -1,16 +1,20 @@
 package io.riffle.serdes;
 
+import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlException;
+import io.riffle.serdes.row.Header;
 import io.riffle.serdes.row.Payloads;
 import io.riffle.serdes.row.RowBuffer;
 import io.riffle.serdes.row.RowReader;
 import io.riffle.serdes.row.Selection;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the values of messages that have no envelope. */
@@ -32,39 +36,53 @@ final class ValueReader {
     Read read(Messages messages) {
         Read whole = splits ? null : readEach(messages);
         if (whole != null && !whole.hasErrors()) {
-            return metadata.fill(whole, messages);
+            return metadata.fill(whole);
         }
-        Messages records = split(messages, message -> whole == null || whole.errors()[message] != null);
+        Map<Long, SqlException> refused = new HashMap<>();
+        Messages records = split(messages, message -> whole == null || whole.errors()[message] != null, refused);
         splits = records != messages;
-        return metadata.fill(whole != null && !splits ? whole : readEach(records), messages);
+        Read read = whole != null && !splits ? whole : readEach(records);
+        if (!refused.isEmpty()) {
+            Arrays.setAll(read.errors(), record -> refused.getOrDefault(records.offset(record), read.errors()[record]));
+        }
+        return metadata.fill(read);
     }
 
     /** Takes messages that are one record each. */
     Read readRecords(Messages records) {
-        return metadata.fill(readEach(records), records);
+        return metadata.fill(readEach(records));
     }
 
-    private Messages split(Messages messages, IntPredicate mayHaveSeveral) {
+    /** Puts the error of a message that is too large to be split under its offset. */
+    private Messages split(Messages messages, IntPredicate mayHaveSeveral, Map<Long, SqlException> refused) {
         Payloads values = messages.values();
-        Map<Integer, List<byte[]>> several = new HashMap<>();
+        Map<Integer, List<Messages.Plain>> several = new HashMap<>();
         for (int message = 0; message < messages.size(); message++) {
-            int place = message;
-            if (values.end(message) >= 0 && mayHaveSeveral.test(message)) {
-                format.split(values, message).ifPresent(records -> several.put(place, records));
+            try {
+                Optional<List<byte[]>> records = values.end(message) >= 0 && mayHaveSeveral.test(message)
+                        ? format.split(values, message)
+                        : Optional.empty();
+                if (records.isPresent()) {
+                    several.put(message, copies(messages.plain(message), records.get()));
+                }
+            } catch (SqlException e) {
+                refused.put(messages.offset(message), e);
             }
         }
-        if (several.isEmpty()) {
-            return messages;
-        }
-        List<Messages.Plain> records = new ArrayList<>();
-        for (int message = 0; message < messages.size(); message++) {
-            Messages.Plain plain = messages.plain(message);
-            Optional.ofNullable(several.get(message))
-                    .ifPresentOrElse(
-                            each -> each.forEach(value -> records.add(plain.withValue(value))),
-                            () -> records.add(plain));
-        }
-        return messages.replacedBy(records);
+        return several.isEmpty()
+                ? messages
+                : messages.replacedBy(IntStream.range(0, messages.size())
+                        .mapToObj(message -> Objects.requireNonNullElseGet(
+                                several.get(message), () -> List.of(messages.plain(message))))
+                        .flatMap(List::stream)
+                        .toList());
+    }
+
+    private static List<Messages.Plain> copies(Messages.Plain message, List<byte[]> records) {
+        long shared = Header.write(message.headers(), new ByteWriter(64)).length()
+                + (message.key() == null ? 0 : message.key().length);
+        RowReader.checkCopies(shared * records.size());
+        return records.stream().map(message::withValue).toList();
     }
 
     private Read readEach(Messages messages) {

@@ -61,6 +61,34 @@ class FlatJsonTest {
     }
 
     @Test
+    void passesOverWhatJacksonPassesOver() {
+        Random random = new Random(2);
+        List<String> messages = Stream.generate(() -> mangled("{\"v\":1,\"other\":" + nested(random, 3) + "}", random))
+                .limit(10_000)
+                .toList();
+        List<Object> flat = read(Type.BIGINT, messages);
+
+        assertThat(flat)
+                .isEqualTo(read(
+                        Type.BIGINT,
+                        messages.stream().map(message -> "\t" + message).toList()));
+        assertThat(flat.stream().filter(List.class::isInstance).count()).isBetween(5000L, 9500L);
+    }
+
+    private static String nested(Random random, int depth) {
+        if (depth == 0 || random.nextInt(4) == 0) {
+            return random.nextBoolean()
+                    ? value(random)
+                    : Rows.pick(random, "1e5", "-0.1E-7", "NaN", "-Infinity", "\"\\u00e9\"");
+        }
+        boolean isObject = random.nextBoolean();
+        return Stream.generate(() -> (isObject ? "\"k\" : " : "") + nested(random, depth - 1))
+                .limit(random.nextInt(3))
+                .collect(Collectors.joining(
+                        Rows.pick(random, ",", " ,\n"), isObject ? "{" : "[ ", isObject ? "}" : "]"));
+    }
+
+    @Test
     void knowsWellFormedCharactersAsTheJdkDoes() {
         CharsetDecoder decoder = UTF_8.newDecoder();
         for (int pair = 0x8000; pair <= 0xFFFF; pair++) {
@@ -72,10 +100,15 @@ class FlatJsonTest {
     }
 
     private static String message(Random random) {
-        StringBuilder json = new StringBuilder(Stream.generate(
-                        () -> Rows.pick(random, "\"v\":", "\"V\" : ", "\"other\":", "\"vv\":") + value(random))
-                .limit(1 + random.nextInt(2))
-                .collect(Collectors.joining(Rows.pick(random, ",", " , "), "{", Rows.pick(random, "}", " } "))));
+        return mangled(
+                Stream.generate(() -> Rows.pick(random, "\"v\":", "\"V\" : ", "\"other\":", "\"vv\":") + value(random))
+                        .limit(1 + random.nextInt(2))
+                        .collect(Collectors.joining(Rows.pick(random, ",", " , "), "{", Rows.pick(random, "}", " } "))),
+                random);
+    }
+
+    private static String mangled(String text, Random random) {
+        StringBuilder json = new StringBuilder(text);
         if (random.nextInt(5) == 0) {
             int at = random.nextInt(json.length());
             json.replace(

@@ -9,6 +9,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -54,6 +55,25 @@ class OtherEventsTest {
 
         feed.json("{'id':" + quoted("'north'") + "}", "{'op':'u','after':null,'updateDescription':{}}");
         assertThat(feed.errors()).singleElement().asString().contains("set capture.mode");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            timestamptz | -0043-03-15T12:00:00.000000Z  | 0044-03-15 12:00:00+00 BC
+            timestamptz | +12345-01-01T00:00:00.000000Z | 12345-01-01 00:00:00+00
+            date        | 0000-02-29Z                   | 0001-02-29 BC
+            date        | +5877611-06-21Z               | infinity
+            timestamp   | -292275055-05-16T23:00:00Z    | -infinity
+            time        | 23:59:59.999Z                 | 23:59:59.999
+            numeric     | NEGATIVE_INFINITY             | -Infinity
+            numeric     | NAN                           | NaN
+            """)
+    void debeziumsStringsAreTheValuesOfItsSource(String type, String written, String value) {
+        Feed feed = new Feed(1)
+                .table("(id int PRIMARY KEY, v " + type + ")", "envelope = 'debezium'")
+                .json(null, "{'payload':{'op':'c','after':{'id':1,'v':'" + written + "'}}}");
+
+        assertThat(feed.rows()).containsExactly("1|" + value);
     }
 
     /** Equal rows share a place in the log, events go to any partition, and the connector goes back after each restart. */

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Node;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.ArrayValue;
@@ -24,6 +25,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -36,6 +38,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -145,6 +148,48 @@ class RoundTripTest {
             new GenericDatumReader<>(schema).read(null, in);
             assertThat(in.isEnd()).isTrue();
         }
+    }
+
+    @Test
+    void aMangledProtobufMessageIsARowOrAListedError() {
+        Feed feed = new Feed(1, 1, Sizes.DEFAULT);
+        Random random = new Random(4);
+        Batch rows = rows(random);
+        SinkEncoder encoder = SinkEncoder.of(
+                "topic",
+                FIELDS,
+                List.of(0),
+                Map.of("format", "protobuf", "envelope", "append", "dialect", "connect"),
+                feed.registry);
+        define(feed, "protobuf", "append");
+        Decoder decoder = Decoder.of(
+                new Node.Source(
+                        feed.engine.find("t").orElseThrow().table(),
+                        IntStream.range(0, FIELDS.size()).boxed().toList()),
+                feed.registry);
+        int good = 0;
+        int bad = 0;
+        for (int round = 0; round < 3000; round++) {
+            int shown = round % FIELDS.size();
+            Batch one = rows.withColumns(IntStream.range(0, FIELDS.size())
+                    .mapToObj(place -> place == shown
+                            ? rows.column(place)
+                            : Values.column(TYPES.get(place).kind(), Collections.nCopies(SIZE, null)))
+                    .toList());
+            byte[] message;
+            try {
+                message = encoder.row(one, random.nextInt(SIZE));
+            } catch (SqlException e) {
+                assertThat(e.detail()).contains("cannot hold");
+                continue;
+            }
+            Decoder.Decoded decoded = decoder.decode(alone(null, mangle(message, random)));
+            assertThat(decoded.rows().size() + decoded.errors().size()).isEqualTo(1);
+            good += decoded.rows().size();
+            bad += decoded.errors().size();
+        }
+
+        assertThat(List.of(good, bad)).allMatch(count -> count > 200);
     }
 
     /** Keys are left whole and are all different, so no message replaces another. */

@@ -39,6 +39,7 @@ class ShapesTest {
             a int, b text  ! format = 'csv'                ! b,a¶1,2                            !                  ! header does not have the columns in the order
             a int, b jsonb ! format = 'csv', delimiter = '\\t' ! 1\t[1]                         ! 1|[1]            !
             a int, b text  ! format = 'csv'                ! 1;x¶1,x,y¶2,y                      ! 2|y              ! but found 1 ¦ but found 3
+            a float8, b date, c smallint ! format = 'csv'  ! -0.5,2024-02-29,-7¶1e1,29 Feb 2024, 7¶1.2.3,,¶,,32768 ! -0.5|2024-02-29|-7 ¦ 10|2024-02-29|7 ! smallint out of range ¦ "1.2.3"
             a int, b text  ! format = 'csv'                ! 1,'x                               !                  ! a quote is never closed
             b bytea        ! format = 'raw'                ! a¶                                 ! \\x610a          !
             s text         ! format = 'raw'                ! {'a': 1                            ! {"a": 1          !
@@ -78,6 +79,17 @@ class ShapesTest {
         feed.json("w", "w,3,4");
 
         assertThat(feed.rows("SELECT * FROM t")).containsExactly("w|3|4", "x,y|1|null", "z|2|null");
+    }
+
+    @Test
+    void aMessageWhoseRecordsWouldFillTheMemoryIsAnError() {
+        Feed feed = new Feed(1)
+                .table("(n int)", "")
+                .json("k".repeat(100_000), "[0" + ",0".repeat(1000) + "]")
+                .json("k", "[1,2]");
+
+        assertThat(feed.rows()).containsExactly("1", "2");
+        assertThat(feed.errors()).singleElement().asString().contains("too many records");
     }
 
     @Test
@@ -136,8 +148,9 @@ class ShapesTest {
                 .json(null, "{'a':3}")
                 .sendWithHeaders(null, Feed.bytes("{'a':4}"), "Tries", "many");
 
-        String shared = "|k|[{\"a\":1},{\"a\":2}]|topic|{\"id\": \"\\\\x00ff\", \"none\": null, \"Tries\": \"2\"}|2";
-        assertThat(feed.rows()).containsExactly("1" + shared, "2" + shared, "3|null|{\"a\":3}|topic|{}|null");
+        String rest = "|topic|{\"id\": \"\\\\x00ff\", \"none\": null, \"Tries\": \"2\"}|2";
+        assertThat(feed.rows())
+                .containsExactly("1|k|{\"a\":1}" + rest, "2|k|{\"a\":2}" + rest, "3|null|{\"a\":3}|topic|{}|null");
         assertThat(feed.errors()).singleElement().asString().contains("column \"tries\": invalid input syntax");
         assertThat(feed.rows("SELECT sum(a) FROM t")).containsExactly("10");
     }

@@ -67,6 +67,13 @@ public final class ClusterWithSets implements Cluster {
         return TopicSet.named(name).map(set -> refresh(set).topics()).orElse(List.of(name));
     }
 
+    /** The partitions that a table reads under a name, as far as they are known without asking. */
+    public List<Partition> knownPartitions(String name, int atLeast) {
+        Membership.Layout known = layouts.get(name);
+        return Partition.of(
+                name, Math.max(atLeast, known == null ? 0 : known.partitions().size()));
+    }
+
     /** For a set, the setting under which its topics lose the most. */
     @Override
     public Optional<String> setting(String topic, String name) {

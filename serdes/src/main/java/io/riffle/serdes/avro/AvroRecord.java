@@ -88,7 +88,10 @@ public final class AvroRecord {
                 type.scale() < 0 ? marked(Schema.Type.STRING, AvroTypes.SQL_TYPE, "numeric") : decimal(type);
             case TEXT, CHAR, UNKNOWN -> Schema.create(Schema.Type.STRING);
             case BYTEA -> Schema.create(Schema.Type.BYTES);
-            case UUID -> marked(Schema.Type.STRING, "logicalType", "uuid");
+            case UUID ->
+                dialect == Dialect.CONNECT
+                        ? marked(Schema.Type.STRING, AvroTypes.CONNECT_NAME, "io.debezium.data.Uuid")
+                        : marked(Schema.Type.STRING, "logicalType", "uuid");
             case DATE -> marked(Schema.Type.INT, "logicalType", "date");
             case TIME -> marked(Schema.Type.LONG, "logicalType", "time-micros");
             case TIMESTAMP -> marked(Schema.Type.LONG, "logicalType", "local-timestamp-micros");

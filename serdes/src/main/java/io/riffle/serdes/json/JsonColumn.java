@@ -16,6 +16,7 @@ import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.row.Converter;
+import io.riffle.serdes.row.IsoTimes;
 import io.riffle.serdes.row.Meaning;
 import io.riffle.serdes.row.Placeholder;
 import io.riffle.serdes.row.RowBuffer;

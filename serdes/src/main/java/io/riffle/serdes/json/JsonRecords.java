@@ -1,6 +1,7 @@
 package io.riffle.serdes.json;
 
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.serdes.row.RowReader;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -59,9 +60,10 @@ final class JsonRecords {
 
     /** Each element takes the array's place within Connect's wrapper. */
     private static void addElements(byte[] data, JsonFormat.Part value, JsonFormat.Part array, List<byte[]> records) {
+        int wrapper = value.to() - value.from() - (array.to() - array.from());
         for (Members element = new Members(data, array.from(), array.to()); element.next(); ) {
-            records.add(new ByteWriter(
-                            value.to() - value.from() - array.to() + array.from() + element.end() - element.start())
+            RowReader.checkCopies((long) wrapper * records.size());
+            records.add(new ByteWriter(wrapper + element.end() - element.start())
                     .writeRaw(data, value.from(), array.from() - value.from())
                     .writeRaw(data, element.start(), element.end() - element.start())
                     .writeRaw(data, array.to(), value.to() - array.to())

@@ -91,7 +91,7 @@ final class MessageReader {
 
     private Optional<Use> use(int place, int column, List<Descriptor> tableTypes) {
         Optional<FieldDescriptor> own = tableTypes.stream()
-                .filter(each -> each.getFullName().equals(type.getFullName()))
+                .filter(each -> ProtoFiles.localName(each).equals(ProtoFiles.localName(type)))
                 .flatMap(each -> closest(each, column).stream())
                 .findFirst();
         return selection

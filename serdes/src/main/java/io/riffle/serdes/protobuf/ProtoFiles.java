@@ -137,6 +137,12 @@ public final class ProtoFiles {
         return found.get(0);
     }
 
+    /** A type's name without its package, which may be renamed. */
+    static String localName(Descriptor type) {
+        int length = type.getFile().getPackage().length();
+        return type.getFullName().substring(length == 0 ? 0 : length + 1);
+    }
+
     static Stream<Descriptor> withNested(List<Descriptor> types) {
         return types.stream().flatMap(type -> Stream.concat(Stream.of(type), withNested(type.getNestedTypes())));
     }

@@ -58,11 +58,20 @@ final class ProtoInput {
     }
 
     long readVarint() {
+        int at = position;
+        if (at < end && data[at] >= 0) {
+            position = at + 1;
+            return data[at];
+        }
         long value = 0;
         for (int shift = 0; shift < Long.SIZE; shift += 7) {
-            byte next = data[take(1)];
+            if (at >= end) {
+                throw malformed("it ends within a field");
+            }
+            byte next = data[at++];
             value |= (next & 0x7FL) << shift;
             if (next >= 0) {
+                position = at;
                 return value;
             }
         }

@@ -36,14 +36,18 @@ public final class ProtobufColumns {
         return of(ProtoFiles.type(files, own.message()), key, envelope);
     }
 
-    /** The full name of the type of a message that a registry knows, and else the empty string. */
-    public static String nameOfType(Payloads payloads, int message, Registry registry) {
+    /** The full name that a message's type has in a schema, whose package may be another. It is empty if there is none. */
+    public static String nameOfType(Payloads payloads, int message, Registry registry, Registry.Registered schema) {
         ProtobufTypes types = new ProtobufTypes(Reading.Unframed.NONE, registry);
         types.load(payloads);
         try {
-            return requireNonNull(types.ofValue(payloads, message, new ProtoInput(payloads.data()))
-                            .type())
-                    .getFullName();
+            Descriptor written = requireNonNull(types.ofValue(payloads, message, new ProtoInput(payloads.data()))
+                    .type());
+            return ProtoFiles.withNested(ProtobufTypes.parse(schema).getMessageTypes())
+                    .filter(type -> ProtoFiles.localName(type).equals(ProtoFiles.localName(written)))
+                    .map(Descriptor::getFullName)
+                    .findFirst()
+                    .orElse("");
         } catch (SqlException e) {
             return "";
         }

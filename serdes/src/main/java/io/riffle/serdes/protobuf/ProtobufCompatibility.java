@@ -1,5 +1,7 @@
 package io.riffle.serdes.protobuf;
 
+import static io.riffle.serdes.protobuf.ProtoFiles.localName;
+
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Descriptors.FileDescriptor;
@@ -36,12 +38,6 @@ public final class ProtobufCompatibility {
                                 same -> check.compare(same, type),
                                 () -> check.conflicts.add("it has no message " + localName(type))));
         return check.conflicts;
-    }
-
-    /** A package may be renamed. */
-    private static String localName(Descriptor type) {
-        int length = type.getFile().getPackage().length();
-        return type.getFullName().substring(length == 0 ? 0 : length + 1);
     }
 
     private void compare(Descriptor reader, Descriptor writer) {

@@ -22,6 +22,9 @@ public final class ProtobufTypes {
     private final @Nullable Descriptor ofValues;
     private final @Nullable Descriptor ofKeys;
 
+    /** The first type of the last schema. Most messages are of that. */
+    private @Nullable Descriptor first;
+
     public ProtobufTypes(Reading.Unframed own, Registry registry) {
         registered = new WriterSchemas<>(
                 registry,
@@ -64,10 +67,14 @@ public final class ProtobufTypes {
         if (count < 0 || count > MAX_INDEXES) {
             throw ProtoInput.malformed("its schema's id is not followed by the indexes of its type");
         }
+        if (count == 0 && file != null) {
+            // No indexes stand for the first type.
+            first = first != null && first.getFile() == file ? first : pick(file.getMessageTypes(), 0);
+            return new Part(first, in.position(), end);
+        }
         Descriptor type = own;
-        // No indexes stand for the first type.
-        for (int level = 0; level < Math.max(1, count); level++) {
-            long index = count == 0 ? 0 : readIndex(indexes);
+        for (int level = 0; level < count; level++) {
+            long index = readIndex(indexes);
             if (file != null) {
                 type = pick(type == null ? file.getMessageTypes() : type.getNestedTypes(), index);
             }

@@ -27,6 +27,7 @@ final class Slot {
     final FieldDescriptor field;
     final Form form;
     private final int wireType;
+    private final FieldDescriptor.Type type;
     private final ByteWriter gathered = new ByteWriter(0);
 
     /** The other fields of its oneof, which it unsets. */
@@ -43,6 +44,7 @@ final class Slot {
 
     Slot(FieldDescriptor field, boolean isEntered) {
         this.field = field;
+        this.type = field.getType();
         this.wireType = field.getLiteType().getWireType();
         if (field.isRepeated() || field.getJavaType() == FieldDescriptor.JavaType.MESSAGE) {
             boolean isTimestamp = !field.isRepeated()
@@ -125,7 +127,7 @@ final class Slot {
 
     /** The value of a whole number. One of 64 bits without a sign wraps around. */
     long integer() {
-        return switch (field.getType()) {
+        return switch (type) {
             case SINT32 -> CodedInputStream.decodeZigZag32((int) value);
             case SINT64 -> CodedInputStream.decodeZigZag64(value);
             case UINT32, FIXED32 -> Integer.toUnsignedLong((int) value);

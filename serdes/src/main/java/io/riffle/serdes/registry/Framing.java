@@ -39,6 +39,14 @@ public final class Framing {
         return number == NO_ID ? null : SchemaId.of(payloads.subject(), number);
     }
 
+    /** Whether a message starts with the number of an id. Most have that of the one before, which this finds with no object. */
+    static boolean hasNumber(Payloads payloads, int message, SchemaId id) {
+        return id.guid() == null
+                && schemaId(payloads.data(), payloads.start(message), payloads.end(message)) == id.number()
+                && payloads.schemaHeader(message) == null
+                && payloads.subject().equals(id.subject());
+    }
+
     /** Where the data of a message that names its schema starts. */
     public static int dataStart(Payloads payloads, int message) {
         return payloads.start(message) + (payloads.schemaHeader(message) == null ? BYTES : 0);

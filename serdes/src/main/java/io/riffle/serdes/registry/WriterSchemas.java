@@ -34,10 +34,10 @@ public final class WriterSchemas<S> {
         Set<SchemaId> wanted = new HashSet<>();
         SchemaId before = null;
         for (int message = 0; message < payloads.size(); message++) {
-            SchemaId id = payloads.end(message) < 0 ? null : Framing.idOf(payloads, message);
-            if (id != null && !id.equals(before)) {
+            if (payloads.end(message) >= 0 && (before == null || !Framing.hasNumber(payloads, message, before))) {
+                SchemaId id = Framing.idOf(payloads, message);
                 before = id;
-                if (!parsed.containsKey(id) && !unusable.containsKey(id)) {
+                if (id != null && !parsed.containsKey(id) && !unusable.containsKey(id)) {
                     wanted.add(id);
                 }
             }
@@ -55,20 +55,21 @@ public final class WriterSchemas<S> {
 
     /** The schema of a message that has been loaded. It throws that message's error. */
     public S of(Payloads payloads, int message) {
+        if (last != null && lastId != null && Framing.hasNumber(payloads, message, lastId)) {
+            return last;
+        }
         SchemaId id = Framing.idOf(payloads, message);
         if (id == null) {
             throw unframed.get();
         }
-        if (last == null || !id.equals(lastId)) {
-            S schema = parsed.get(id);
-            if (schema == null) {
-                throw Objects.requireNonNullElseGet(
-                        unusable.get(id),
-                        () -> SqlState.UNDEFINED_OBJECT.error("the Schema Registry has no schema with id %s", id));
-            }
-            last = schema;
-            lastId = id;
+        S schema = parsed.get(id);
+        if (schema == null) {
+            throw Objects.requireNonNullElseGet(
+                    unusable.get(id),
+                    () -> SqlState.UNDEFINED_OBJECT.error("the Schema Registry has no schema with id %s", id));
         }
-        return last;
+        last = schema;
+        lastId = id;
+        return schema;
     }
 }

@@ -136,7 +136,7 @@ public final class Converter {
         }
         boolean mayBeCount = kind.isTemporal() && (kind != Kind.INTERVAL || unit != null);
         if (!mayBeCount || !COUNT.matcher(text).matches()) {
-            return TextForm.parse(text, type);
+            return TextForm.parse(JavaSpellings.toSql(text, kind, debezium), type);
         }
         Optional<String> calendar = kind.isTimestamp() ? CompactTimes.expand(text) : Optional.empty();
         if (calendar.isPresent() && unit != null) {
@@ -212,7 +212,7 @@ public final class Converter {
                     "%s may be a decimal in base64, and no schema says so; set the option decimal_encoding to 'base64' or 'text'",
                     TextForm.quote(text));
         }
-        return TextForm.parse(text, type);
+        return TextForm.parse(JavaSpellings.toSql(text, kind, debezium), type);
     }
 
     /** Debezium writes a JSON column as a string that holds its text. */

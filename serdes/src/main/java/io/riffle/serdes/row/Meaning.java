@@ -48,6 +48,9 @@ public record Meaning(Type type, Conventions.@Nullable Unit unit) {
                     case "io.debezium.time.NanoTimestamp" -> counting(Kind.TIMESTAMP, Conventions.Unit.NANOSECONDS);
                     case "io.debezium.time.MicroDuration" -> counting(Kind.INTERVAL, Conventions.Unit.MICROSECONDS);
                     case "io.debezium.time.NanoDuration" -> counting(Kind.INTERVAL, Conventions.Unit.NANOSECONDS);
+                    case "io.debezium.time.IsoDate" -> of(Kind.DATE);
+                    case "io.debezium.time.IsoTime" -> of(Kind.TIME);
+                    case "io.debezium.time.IsoTimestamp" -> of(Kind.TIMESTAMP);
                     case "io.debezium.time.ZonedTimestamp" -> of(Kind.TIMESTAMPTZ);
                     case "io.debezium.time.Interval" -> of(Kind.INTERVAL);
                     case "io.debezium.data.Json" -> of(Kind.JSONB);

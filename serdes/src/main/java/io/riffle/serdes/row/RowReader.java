@@ -1,6 +1,7 @@
 package io.riffle.serdes.row;
 
 import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,16 @@ public interface RowReader<P> extends AutoCloseable {
          */
         default Optional<List<byte[]>> split(Payloads values, int message) {
             return Optional.empty();
+        }
+    }
+
+    /** Each record of a message gets a copy of what they share, such as the key. Throws if those would take so many bytes. */
+    static void checkCopies(long bytes) {
+        int most = 64 << 20;
+        if (bytes > most) {
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "the message has too many records: with its key, headers and schema for each, they take over %s MB",
+                    most >> 20);
         }
     }
 

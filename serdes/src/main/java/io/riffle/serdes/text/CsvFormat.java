@@ -4,7 +4,6 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Values;
 import io.riffle.serdes.row.Converter;
 import io.riffle.serdes.row.Names;
 import io.riffle.serdes.row.Payloads;
@@ -99,7 +98,7 @@ public final class CsvFormat implements RowReader.Format<Void> {
 
     /** A single field is a value, whatever it says. */
     private boolean isHeader(CsvRecord record) {
-        return record.size() > 1 && record.mayBeName(0) && named(record).size() == record.size();
+        return record.size() > 1 && record.mayBeNames() && named(record).size() == record.size();
     }
 
     /** The columns that a record's first fields name, up to one that names none. */
@@ -138,10 +137,7 @@ public final class CsvFormat implements RowReader.Format<Void> {
             if (place >= 0) {
                 Converter column = selection.converter(place);
                 try {
-                    String text = record.text(field);
-                    if (text != null) {
-                        Values.append(rows.builder(place), column.fromPlainText(text));
-                    }
+                    record.append(field, column, rows.builder(place));
                 } catch (SqlException e) {
                     throw column.named(e);
                 }

@@ -2,11 +2,13 @@ package io.riffle.serdes.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Values;
+import io.riffle.serdes.row.Converter;
 import io.riffle.serdes.row.Utf8;
 import java.util.Arrays;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** A cursor over the records of some delimited text, with quotes as in RFC 4180. */
 final class CsvRecord {
@@ -49,9 +51,7 @@ final class CsvRecord {
             if (position < end && data[position] == '"') {
                 skipQuoted();
             } else {
-                while (!isFieldEnd()) {
-                    position++;
-                }
+                skipPlain();
             }
             if (2 * size == bounds.length) {
                 bounds = Arrays.copyOf(bounds, 4 * size);
@@ -62,6 +62,17 @@ final class CsvRecord {
                 return;
             }
             position += delimiter.length;
+        }
+    }
+
+    private void skipPlain() {
+        byte first = delimiter[0];
+        while (!isFieldEnd()) {
+            int at = position + 1;
+            while (at < end && data[at] != first && !isLineEnd(at)) {
+                at++;
+            }
+            position = at;
         }
     }
 
@@ -105,9 +116,14 @@ final class CsvRecord {
         return Arrays.copyOfRange(data, start, bounds[2 * size - 1]);
     }
 
-    /** False for a field that starts with a digit, which spares most records the search for a header's names. */
-    boolean mayBeName(int field) {
-        return !Character.isDigit(data[bounds[2 * field]]);
+    /** False if a field is empty or starts with a digit, which spares most records the search for a header's names. */
+    boolean mayBeNames() {
+        for (int field = 0; field < size; field++) {
+            if (bounds[2 * field] == bounds[2 * field + 1] || Character.isDigit(data[bounds[2 * field]])) {
+                return false;
+            }
+        }
+        return true;
     }
 
     Optional<String> name(int field) {
@@ -120,16 +136,16 @@ final class CsvRecord {
                         .strip());
     }
 
-    /** Null for a field that is empty and has no quotes. */
-    @Nullable
-    String text(int field) {
+    /** Appends nothing for a field that is empty and has no quotes. */
+    void append(int field, Converter converter, ColumnBuilder column) {
         int from = bounds[2 * field];
         int to = bounds[2 * field + 1];
-        if (from == to) {
-            return null;
+        if (from < to && data[from] == '"') {
+            Values.append(
+                    column,
+                    converter.fromPlainText(Utf8.decode(data, from + 1, to - 1).replace("\"\"", "\"")));
+        } else if (from < to && !PlainValues.append(data, from, to, converter.type(), column)) {
+            Values.append(column, converter.fromPlainText(Utf8.decode(data, from, to)));
         }
-        return data[from] == '"'
-                ? Utf8.decode(data, from + 1, to - 1).replace("\"\"", "\"")
-                : Utf8.decode(data, from, to);
     }
 }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Table;
+import io.riffle.core.topic.TopicSet;
 import io.riffle.engine.Engine;
 import io.riffle.kafka.Cluster;
-import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.operator.Dataflow;
 import java.util.List;
@@ -62,7 +62,7 @@ public class TableRoutes {
                 table.name(),
                 relation.sql(),
                 columns,
-                relation.isOwnTable() ? null : table.topic(),
+                relation.isOwnTable() ? null : TopicSet.plainName(table.topic()),
                 relation.isOwnTable() ? null : messages(table),
                 rows.map(ViewStatus::state).orElse(null),
                 rows.map(ViewStatus::failure).orElse(null),
@@ -81,7 +81,7 @@ public class TableRoutes {
 
     private Optional<Long> sum(Table table, Cluster.Bound bound) {
         return engine.cluster()
-                .peek(Partition.of(table.topic(), table.partitions()), bound)
+                .peek(engine.cluster().knownPartitions(table.topic(), table.partitions()), bound)
                 .map(offsets -> offsets.stream().mapToLong(Long::longValue).sum());
     }
 }

@@ -1,4 +1,4 @@
-package io.riffle.serdes.json;
+package io.riffle.serdes.row;
 
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Times;
@@ -10,8 +10,8 @@ import java.time.Year;
  * Reads the usual spellings of dates and timestamps, such as {@code 2024-02-29T12:00:00.5+01:00}, in a fraction of the
  * time that PostgreSQL's full syntax takes. It declines all others.
  */
-final class IsoTimes {
-    static final long DECLINED = Long.MIN_VALUE;
+public final class IsoTimes {
+    public static final long DECLINED = Long.MIN_VALUE;
 
     private static final int DATE_LENGTH = 10;
     private static final int SECONDS_END = 19;
@@ -19,7 +19,7 @@ final class IsoTimes {
 
     private IsoTimes() {}
 
-    static long read(byte[] text, int from, int to, Kind kind) {
+    public static long read(byte[] text, int from, int to, Kind kind) {
         if (kind == Kind.DATE) {
             return to - from == DATE_LENGTH ? day(text, from) : DECLINED;
         }
