@@ -9,19 +9,18 @@ It needs kcat, and confluent-kafka with its Avro and JSON Schema extras.
 import json
 import subprocess
 import tempfile
-import time
 import uuid
 from collections import Counter
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
-from confluent_kafka import Consumer, Producer
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient, SchemaRegistryError
+from confluent_kafka import Producer
+from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient, SchemaRegistryError, header_schema_id_serializer
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
-from harness import check, create_topics, eventually, server
+from harness import await_sinks, check, consume, create_topics, server
 
 ADDRESS = {"type": "record", "name": "Address", "fields": [{"name": "city", "type": "string"}]}
 FIELDS = [
@@ -45,33 +44,6 @@ def order_schema(fields):
 def order(number, amount, **more):
     address = {"city": "Köln"}
     return dict(Id=number, amount=Decimal(amount), placed=PLACED, due=date(2024, 3, 1), token=TOKEN, address=address, **more)
-
-
-def consume(riffle, topic, registry):
-    """All committed messages of a topic, as Confluent's deserializer reads them."""
-    read = AvroDeserializer(registry)
-    settings = {"bootstrap.servers": riffle.kafka, "group.id": str(uuid.uuid4()), "auto.offset.reset": "earliest"}
-    consumer = Consumer({**settings, "enable.partition.eof": True})
-    consumer.subscribe([topic])
-    unfinished = set(consumer.list_topics(topic).topics[topic].partitions)
-    messages = []
-    deadline = time.monotonic() + 60
-    while unfinished and time.monotonic() < deadline:
-        if (message := consumer.poll(1)) is None:
-            continue
-        if message.error():
-            unfinished.discard(message.partition())
-        else:
-            key = read(message.key(), SerializationContext(topic, MessageField.KEY))
-            messages.append((key, read(message.value(), SerializationContext(topic, MessageField.VALUE))))
-    consumer.close()
-    return messages
-
-
-def await_sinks(riffle, view, *sinks):
-    riffle.sql(f"SELECT count(*) FROM {view}")
-    epoch = riffle.call(f"/v1/views/{view}")["epoch"]
-    eventually(f"the sinks of {view} catch up", lambda: all(riffle.call(f"/v1/sinks/{s}").get("epoch", 0) >= epoch for s in sinks), True)
 
 
 def avro(riffle, registry, producer):
@@ -111,9 +83,10 @@ def avro(riffle, registry, producer):
         fields = {name.lower(): value for name, value in order(number, amount, region="north").items()}
         return {**fields, "address": '{"city": "Köln"}'}
 
-    latest = {key["id"]: value for key, value in consume(riffle, "rows", registry)}
+    read = AvroDeserializer(registry)
+    latest = {key["id"]: value for key, value in consume(riffle, "rows", read, read)}
     check("an Avro upsert sink is read back", latest, {1: row(1, "19.99"), 2: None, 3: row(3, "0.01")})
-    diffs = [value for _, value in consume(riffle, "diffs", registry)]
+    diffs = [value for _, value in consume(riffle, "diffs", read, read)]
     sums = Counter()
     for diff in filter(lambda each: each["row"], diffs):
         sums[tuple(diff["row"].values())] += diff["diff"]
@@ -121,7 +94,7 @@ def avro(riffle, registry, producer):
     last = max(diff["epoch"] for diff in diffs)
     marks = [diff["partitions"] for diff in diffs if diff["epoch"] == last and not diff["row"]]
     check("its last epoch is marked complete in every partition", len(marks), marks[0])
-    events = sorted((key["region"], value["op"] if value else "tombstone") for key, value in consume(riffle, "events", registry))
+    events = sorted((key["region"], value["op"] if value else "tombstone") for key, value in consume(riffle, "events", read, read))
     check("an Avro Debezium sink has each change", events, [("north", "c"), ("north", "u"), ("south", "c"), ("south", "d"), ("south", "tombstone")])
 
     try:
@@ -137,11 +110,23 @@ def avro(riffle, registry, producer):
 
 def framed_json(riffle, registry, producer):
     create_topics(riffle.kafka, 1, "framed")
-    schema = {"title": "Click", "type": "object", "properties": {"page": {"type": "string"}}}
+    schema = {"title": "Click", "type": "object", "properties": {"page": {"type": "string"}, "n": {"type": "integer"}}}
     value = JSONSerializer(json.dumps(schema), registry)({"page": "/ü"}, SerializationContext("framed", MessageField.VALUE))
     producer.produce("framed", value)
     producer.flush()
-    check("JSON behind the registry's framing", riffle.sql("CREATE TABLE framed (page text) WITH (topic = 'framed'); SELECT * FROM framed"), [["/ü"]])
+    check("JSON behind the registry's framing has the columns of its schema", riffle.sql("CREATE TABLE framed WITH (topic = 'framed'); SELECT * FROM framed"), [["/ü", None]])
+
+
+def bytes_and_headers(riffle, registry, producer):
+    create_topics(riffle.kafka, 1, "headed")
+    keys = AvroSerializer(registry, '"bytes"')
+    values = AvroSerializer(registry, json.dumps(ADDRESS), conf={"schema.id.serializer": header_schema_id_serializer})
+    headers = []
+    value = values({"city": "Köln"}, SerializationContext("headed", MessageField.VALUE, headers))
+    producer.produce("headed", value, keys(b"ab", SerializationContext("headed", MessageField.KEY)), headers=headers)
+    producer.flush()
+    riffle.sql("CREATE TABLE headed (k bytea PRIMARY KEY, city text) WITH (topic = 'headed', format = 'avro')")
+    check("an Avro key of bytes, and a schema's id in a header", riffle.sql("SELECT * FROM headed"), [["\\x6162", "Köln"]])
 
 
 def kcat(riffle):
@@ -170,6 +155,7 @@ def main():
         producer = Producer({"bootstrap.servers": riffle.kafka, "log_level": 2})
         avro(riffle, registry, producer)
         framed_json(riffle, registry, producer)
+        bytes_and_headers(riffle, registry, producer)
         kcat(riffle)
         subjects = registry.get_subjects()
         riffle.stop()

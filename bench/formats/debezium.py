@@ -3,36 +3,69 @@
     ./mvnw -Dquick -DskipTests package
     python bench/formats/debezium.py [--rounds N] [--seed N]
 
-After each round the views must equal PostgreSQL's answers, from Connect's JSON with and without schemas and from Avro.
-The connector's formats are its defaults. It needs PostgreSQL's server, psycopg2 and confluent-kafka.
+After each round the views must equal PostgreSQL's answers, from Connect's JSON with and without schemas, from Avro, and
+from flattened events. The connector's formats are its defaults. It needs PostgreSQL's server, psycopg2 and confluent-kafka.
 """
 
 import argparse
-import glob
+import io
 import json
-import os
 import random
-import shutil
-import subprocess
 import tempfile
-from contextlib import contextmanager
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-import psycopg2
 from confluent_kafka import Consumer, TopicPartition
 
-from harness import HOST, ROOT, check, create_topics, eventually, free_ports, server
+from database import Connector, postgres
+from harness import check, create_topics, eventually, server
 
-RELAY = Path(__file__).resolve().parent / "relay"
+# For each type that PostgreSQL can store out of line, a value that is large enough for that.
+MANY = "(SELECT {} FROM generate_series(1, 600) n)"
+LARGE = {
+    "text": MANY.format("string_agg(md5(random()::text), '')"),
+    "varchar": MANY.format("string_agg(md5(random()::text), '')"),
+    "bytea": MANY.format("decode(string_agg(md5(random()::text), ''), 'hex')"),
+    "jsonb": MANY.format("jsonb_agg(random())"),
+    "numeric": MANY.format("string_agg((1e8 + random() * 8e8)::int::text, '')::numeric"),
+    **{
+        f"{element}[]": MANY.format(f"array_agg(({value})::{element})")
+        for element, value in {
+            "text": "random()",
+            "integer": "random() * 1e9",
+            "bigint": "random() * 1e18",
+            "real": "random()",
+            "float8": "random()",
+            "numeric": "random()",
+            "uuid": "gen_random_uuid()",
+            "jsonb": "to_jsonb(random())",
+            "date": "current_date - (random() * 9e3)::int",
+            "time": "now() - random() * interval '1 day'",
+            "timestamp": "now() - random() * interval '9 days'",
+            "timestamptz": "now() - random() * interval '9 days'",
+        }.items()
+    },
+    "smallint[]": MANY.replace("600", "3000").format("array_agg((random() * 3e4)::smallint)"),
+    "boolean[]": MANY.replace("600", "3000").format("array_agg(random() < 0.5)"),
+}
+LARGE_COLUMNS = {"a_" + kind.replace("[]", "_array"): kind for kind in LARGE}
+# Debezium has no placeholder for these. It writes null for one that did not change, unless the table has REPLICA IDENTITY FULL.
+NULLED = ["numeric", "real[]", "float8[]", "numeric[]", "time[]", "timestamp[]", "timestamptz[]", "smallint[]", "boolean[]"]
+BLOBS = ["blobs", "whole_blobs"]
 TABLES = {
     "customers": "id int PRIMARY KEY, name text NOT NULL, region text, notes text, profile jsonb, tags text[], photo bytea",
     "orders": """id bigint PRIMARY KEY, customer_id int, amount numeric(12,2), rate numeric, weight double precision, paid boolean,
         placed timestamp, packed timestamp(3), shipped timestamptz, due date, slot time, token uuid""",
+    "baskets": "id int PRIMARY KEY, item text",
+    "visits": "page text, score int",
+    **dict.fromkeys(BLOBS, "id int PRIMARY KEY, touched int, " + ", ".join(f"{name} {kind}" for name, kind in LARGE_COLUMNS.items())),
 }
+# Flattening drops truncates, and what an update was before.
+NOT_FLAT = ["baskets", "visits"]
 # Only JSON without schemas needs options.
 OPTIONS = {
-    "customers": "",
+    **dict.fromkeys(BLOBS, ", timestamp_unit = 'microseconds, a_date_array days'"),
     "orders": ", decimal_encoding = 'base64', timestamp_unit = 'microseconds, packed milliseconds'",
 }
 VIEWS = {
@@ -42,64 +75,12 @@ VIEWS = {
         FROM {orders} o JOIN {customers} c ON c.id = o.customer_id) ranked WHERE place <= 5""",
     "all_customers": "SELECT id, name, md5(notes) AS notes, md5(profile::text) AS profile, md5(tags::text) AS tags, md5(photo::text) AS photo FROM {customers}",
     "all_orders": "SELECT * FROM {orders}",
+    "all_baskets": "SELECT * FROM {baskets}",
+    "all_visits": "SELECT * FROM {visits}",
+    "all_blobs": "SELECT id, touched, " + ", ".join(f"md5({name}::text) AS {name}" for name, kind in LARGE_COLUMNS.items() if kind not in NULLED) + " FROM {blobs}",
+    "all_whole_blobs": "SELECT id, touched, " + ", ".join(f"md5({name}::text) AS {name}" for name in LARGE_COLUMNS) + " FROM {whole_blobs}",
 }
-FORMATS = ["json", "bare", "avro"]
-
-
-@contextmanager
-def postgres(directory):
-    programs = Path(sorted(glob.glob("/usr/lib/postgresql/*/bin"))[-1])
-    (port,) = free_ports(1)
-    directory.mkdir()
-    user = []
-    if os.geteuid() == 0:
-        directory.parent.chmod(0o755)
-        shutil.chown(directory, "postgres")
-        user = ["runuser", "-u", "postgres", "--"]
-
-    def run(program, *arguments):
-        subprocess.run([*user, programs / program, "-D", directory / "data", *arguments], check=True, stdout=subprocess.DEVNULL, cwd=directory)
-
-    run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C", "--no-sync")
-    settings = f"-p {port} -c listen_addresses={HOST} -k {directory} -c wal_level=logical -c fsync=off -c timezone=UTC"
-    run("pg_ctl", "-l", directory / "log", "-w", "-o", settings, "start")
-    try:
-        connection = psycopg2.connect(host=HOST, port=port, user="postgres")
-        connection.autocommit = True
-        yield port, connection.cursor()
-    finally:
-        run("pg_ctl", "-m", "immediate", "-w", "stop")
-
-
-class Connector:
-    def __init__(self, directory, port, riffle):
-        self.offsets = directory / "offsets"
-        subprocess.run([ROOT / "mvnw", "-B", "-q", "compile", "dependency:build-classpath", "-Dmdep.outputFile=target/classpath"], cwd=RELAY, check=True)
-        settings = {
-            "name": "shop",
-            "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
-            "plugin.name": "pgoutput",
-            "topic.prefix": "shop",
-            "offset.storage.file.filename": self.offsets,
-            # PostgreSQL keeps the changes, so that the connector can be set back.
-            "lsn.flush.mode": "manual",
-            **{"database.hostname": HOST, "database.port": port, "database.user": "postgres", "database.password": "", "database.dbname": "postgres"},
-        }
-        (directory / "connector.properties").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        classpath = f"{RELAY / 'target/classes'}:{(RELAY / 'target/classpath').read_text()}"
-        self.command = ["java", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", classpath, "io.riffle.bench.relay.Relay"]
-        self.command += [directory / "connector.properties", riffle.kafka, riffle.url + "/registry"]
-        self.process = subprocess.Popen(self.command)
-
-    def restart(self, offsets):
-        """As after a crash before any later offsets were stored."""
-        self.kill()
-        self.offsets.write_bytes(offsets)
-        self.process = subprocess.Popen(self.command)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
+FORMATS = ["json", "bare", "avro", "flat"]
 
 
 class Shop:
@@ -141,8 +122,19 @@ class Shop:
         values += [self.maybe(f"{dice.randrange(24)}:30:00.000042"), self.maybe(dice.randbytes(16).hex())]
         self.database.execute("INSERT INTO orders VALUES %s", [tuple(values)])
 
+    def add_blob(self):
+        for table in BLOBS:
+            self.database.execute(f"INSERT INTO {table} VALUES ({self.new_id()}, 0, {', '.join(LARGE.values())})")
+
+    def add_visits(self):
+        """The rows of one COPY share a place in the log, and some are equal."""
+        rows = [f"{self.dice.choice('abc')},{self.dice.choice(['', 1, 2])}\n" for _ in range(self.dice.randrange(1, 6))]
+        self.database.copy_expert("COPY visits FROM STDIN (FORMAT csv)", io.StringIO("".join(rows)))
+
     def change(self, count):
         run = self.database.execute
+        any_visit = "ctid = (SELECT ctid FROM visits ORDER BY random() LIMIT 1)"
+        self.add_blob()
         changes = [self.add_customer] * 2 + [self.add_order] * 5 + [
             lambda: run(f"UPDATE customers SET region = %s WHERE {self.any_row('customers')}", [self.dice.choice("NESW")]),
             lambda: run(f"UPDATE customers SET notes = %s WHERE {self.any_row('customers')}", [self.text()]),
@@ -150,18 +142,30 @@ class Shop:
             lambda: run("UPDATE orders SET amount = amount / 2 + %s WHERE customer_id = %s", [self.amount(), self.dice.randrange(60)]),
             lambda: run(f"UPDATE orders SET id = %s WHERE {self.any_row('orders')}", [self.new_id()]),
             lambda: run("DELETE FROM orders WHERE id = (SELECT id FROM orders ORDER BY amount DESC, id LIMIT 1)"),
+            lambda: run("INSERT INTO baskets VALUES (%s, %s) ON CONFLICT (id) DO UPDATE SET item = 'more'", [self.dice.randrange(30), "nut"]),
+            self.add_visits,
+            lambda: run(f"UPDATE visits SET score = %s WHERE {any_visit}", [self.maybe(self.dice.randrange(3))]),
+            lambda: run(f"DELETE FROM visits WHERE {any_visit}"),
         ]  # fmt: skip
-        for _ in range(count):
+        truncate_at = self.dice.randrange(count // 2)
+        for number in range(count):
             self.dice.choice(changes)()
+            if number == truncate_at:
+                run(f"TRUNCATE {self.dice.choice(NOT_FLAT)}")
+                for table in BLOBS:
+                    run(f"UPDATE {table} SET touched = touched + 1")
+
+
+def views(form):
+    return [view for view in VIEWS if form != "flat" or view.removeprefix("all_") not in NOT_FLAT]
 
 
 def differences(riffle, database, view, form):
-    """The view's first errors, how many of its rows are repeats, those that only it has, and those that it lacks."""
-    database.execute(f"SELECT to_json(q)::text FROM ({VIEWS[view].format(orders='orders', customers='customers')}) q")
-    expected = {repr(list(json.loads(row, parse_float=Decimal).values())) for (row,) in database}
-    found = [repr(row) for row in riffle.sql(f"SELECT * FROM {form}_{view}")]
-    repeats = len(found) - len(set(found))
-    return riffle.errors(f"{form}_{view}")["errors"][:3], repeats, sorted(set(found) - expected), sorted(expected - set(found))
+    """The view's first errors, the copies of rows that only it has, and those that it lacks."""
+    database.execute(f"SELECT to_json(q)::text FROM ({VIEWS[view].format_map({table: table for table in TABLES})}) q")
+    expected = Counter(repr(list(json.loads(row, parse_float=Decimal).values())) for (row,) in database)
+    found = Counter(repr(row) for row in riffle.sql(f"SELECT * FROM {form}_{view}"))
+    return riffle.errors(f"{form}_{view}")["errors"][:3], dict(found - expected), dict(expected - found)
 
 
 def events(riffle, table):
@@ -177,11 +181,13 @@ def events(riffle, table):
 def define(riffle):
     for form in FORMATS:
         for table, columns in TABLES.items():
-            options = {"json": "", "bare": OPTIONS[table], "avro": ", format = 'avro'"}[form]
+            options = {"bare": OPTIONS.get(table, ""), "avro": ", format = 'avro'"}.get(form, "")
             listed = "" if form == "avro" else f"({columns})"
-            riffle.sql(f"CREATE TABLE {form}_{table} {listed} WITH (topic = '{form}.shop.public.{table}', envelope = 'debezium'{options})")
-        for view, query in VIEWS.items():
-            riffle.sql(f"CREATE MATERIALIZED VIEW {form}_{view} AS " + query.format(orders=f"{form}_orders", customers=f"{form}_customers"))
+            envelope = "upsert" if form == "flat" else "debezium"
+            if form != "flat" or table not in NOT_FLAT:
+                riffle.sql(f"CREATE TABLE {form}_{table} {listed} WITH (topic = '{form}.shop.public.{table}', envelope = '{envelope}'{options})")
+        for view in views(form):
+            riffle.sql(f"CREATE MATERIALIZED VIEW {form}_{view} AS " + VIEWS[view].format_map({table: f"{form}_{table}" for table in TABLES}))
 
 
 def main():
@@ -193,11 +199,14 @@ def main():
         for table, columns in TABLES.items():
             database.execute(f"CREATE TABLE {table} ({columns})")
             create_topics(riffle.kafka, 3, *(f"{form}.shop.public.{table}" for form in FORMATS))
+        database.execute("ALTER TABLE visits REPLICA IDENTITY FULL; ALTER TABLE whole_blobs REPLICA IDENTITY FULL")
+        for table in BLOBS:
+            database.execute(f"ALTER TABLE {table} " + ", ".join(f"ALTER {column} SET STORAGE EXTERNAL" for column in LARGE_COLUMNS))
         shop = Shop(database, random.Random(arguments.seed))
         shop.change(200)
-        connector = Connector(Path(name), port, riffle)
+        connector = Connector(Path(name), port, riffle, "shop", {"skipped.operations": "none"})
         try:
-            eventually("Debezium registers its schemas", lambda: len(riffle.call("/registry/subjects")), 2 * len(TABLES))
+            eventually("Debezium registers its schemas", lambda: len(riffle.call("/registry/subjects")), 2 * len(TABLES) - 1)
             define(riffle)
             for number in range(arguments.rounds + 1):
                 if number > 0:
@@ -207,8 +216,8 @@ def main():
                     connector.restart(offsets)
                     shop.change(300)
                 for form in FORMATS:
-                    for view in VIEWS:
-                        eventually(f"round {number}: {form}_{view} equals PostgreSQL", lambda: differences(riffle, database, view, form), ([], 0, [], []))
+                    for view in views(form):
+                        eventually(f"round {number}: {form}_{view} equals PostgreSQL", lambda: differences(riffle, database, view, form), ([], {}, {}))
         finally:
             connector.kill()
         seen = events(riffle, "customers") + events(riffle, "orders")
@@ -217,6 +226,15 @@ def main():
         tally["repeated"] = len(changes) - len(set(changes))
         tally["with unavailable values"] = sum("__debezium_unavailable_value" in json.dumps(event["after"]) for event in seen)
         check(f"the run had events of every sort: {tally}", min(tally.values()) >= 20, True)
+        for table in NOT_FLAT:
+            check(f"{table} was truncated", any(event["op"] == "t" for event in events(riffle, table)), True)
+        copied = Counter((event["source"]["lsn"], str(event["after"])) for event in events(riffle, "visits") if event["op"] == "c")
+        check("equal visits shared a place in the log, and were repeated too", max(copied.values()) >= 4, True)
+        blobs = events(riffle, "blobs")
+        created = {event["after"]["id"]: event["after"] for event in blobs if event["op"] in "cr"}
+        update = next(event["after"] for event in blobs if event["op"] == "u")
+        check("an update left out every large value", [name for name in LARGE_COLUMNS if update[name] == created[update["id"]][name]], [])
+        check("and Debezium wrote null for those with no placeholder", [kind for name, kind in LARGE_COLUMNS.items() if update[name] is None], NULLED)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,14 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+import uuid
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from pathlib import Path
 
+from confluent_kafka import Consumer
 from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.serialization import MessageField, SerializationContext
 
 HOST = "127.0.0.1"
 ROOT = Path(__file__).resolve().parents[2]
@@ -101,3 +104,29 @@ def create_topics(kafka, partitions, *names):
     admin = AdminClient({"bootstrap.servers": kafka, "log_level": 2})
     for created in admin.create_topics([NewTopic(name, partitions) for name in names]).values():
         created.result()
+
+
+def await_sinks(riffle, view, *sinks):
+    riffle.sql(f"SELECT count(*) FROM {view}")
+    epoch = riffle.call(f"/v1/views/{view}")["epoch"]
+    eventually(f"the sinks of {view} catch up", lambda: all(riffle.call(f"/v1/sinks/{s}").get("epoch", 0) >= epoch for s in sinks), True)
+
+
+def consume(riffle, topic, read_key, read_value):
+    """All committed messages of a topic, as deserializers read them."""
+    settings = {"bootstrap.servers": riffle.kafka, "group.id": str(uuid.uuid4()), "auto.offset.reset": "earliest"}
+    consumer = Consumer({**settings, "enable.partition.eof": True})
+    consumer.subscribe([topic])
+    unfinished = set(consumer.list_topics(topic).topics[topic].partitions)
+    messages = []
+    deadline = time.monotonic() + 60
+    while unfinished and time.monotonic() < deadline:
+        if (message := consumer.poll(1)) is None:
+            continue
+        if message.error():
+            unfinished.discard(message.partition())
+        else:
+            key = read_key(message.key(), SerializationContext(topic, MessageField.KEY))
+            messages.append((key, read_value(message.value(), SerializationContext(topic, MessageField.VALUE))))
+    consumer.close()
+    return messages

@@ -5,6 +5,7 @@ import io.apicurio.registry.utils.converter.avro.AvroData;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
+import io.debezium.transforms.ExtractNewRecordState;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Reader;
@@ -30,8 +31,8 @@ import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
- * Runs Debezium's engine, and writes each event to three topics: as Connect's default JSON, as JSON without schemas, and
- * as Avro. The arguments are the connector's properties file, the Kafka cluster and the Schema Registry.
+ * Runs Debezium's engine, and writes each event to four topics: as Connect's default JSON, as JSON without schemas, as
+ * Avro, and flattened. The arguments are the connector's properties file, the Kafka cluster and the Schema Registry.
  */
 public final class Relay {
     private final KafkaProducer<byte[], byte[]> producer;
@@ -39,12 +40,14 @@ public final class Relay {
     private final JsonConverter withSchemas = converter(true);
     private final JsonConverter withoutSchemas = converter(false);
     private final AvroData avro = new AvroData(100);
+    private final ExtractNewRecordState<SourceRecord> flatten = new ExtractNewRecordState<>();
     private final Map<List<Object>, Integer> ids = new HashMap<>();
 
     private Relay(String kafka, String registry) {
         this.producer = new KafkaProducer<>(
                 Map.of("bootstrap.servers", kafka), new ByteArraySerializer(), new ByteArraySerializer());
         this.registry = registry;
+        flatten.configure(Map.of("delete.tombstone.handling.mode", "rewrite"));
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -75,6 +78,10 @@ public final class Relay {
             SourceRecord record = event.value();
             writeJson("json." + record.topic(), record, withSchemas);
             writeJson("bare." + record.topic(), record, withoutSchemas);
+            SourceRecord flat = flatten.apply(record);
+            if (flat != null) {
+                writeJson("flat." + record.topic(), flat, withSchemas);
+            }
             String topic = "avro." + record.topic();
             producer.send(new ProducerRecord<>(
                     topic,
