@@ -11,6 +11,7 @@ import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.parse.Script;
+import io.riffle.sql.parse.TableText;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -167,7 +168,7 @@ public final class SqlStatement {
      * this one with the columns and options that were found for it.
      */
     public boolean definesSameAs(SqlStatement other) {
-        return part.meaning().equals(other.part.meaning()) || part.isCompletedBy(other.part);
+        return part.meaning().equals(other.part.meaning()) || TableText.isCompletedBy(part, other.part);
     }
 
     /**

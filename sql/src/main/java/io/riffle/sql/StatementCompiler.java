@@ -18,7 +18,7 @@ import io.riffle.sql.bind.TableBinder;
 import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
-import io.riffle.sql.parse.Script;
+import io.riffle.sql.parse.TableText;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -123,7 +123,7 @@ record StatementCompiler(
     private Command createTable(Statement.CreateTable create, String text) {
         TableBinder.Bound bound = TableBinder.bind(create, schema);
         return new Command.CreateTable(
-                new Script(text).completeTable(bound.columns(), bound.key(), bound.options()), bound.table());
+                TableText.complete(text, bound.columns(), bound.key(), bound.options()), bound.table());
     }
 
     private Command drop(Statement.Drop drop) {

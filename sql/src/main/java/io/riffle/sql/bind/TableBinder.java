@@ -8,7 +8,7 @@ import io.riffle.core.plan.TopicSchema;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.sql.logical.Columns;
-import io.riffle.sql.parse.Script;
+import io.riffle.sql.parse.TableText;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Spelling;
@@ -185,8 +185,8 @@ public final class TableBinder {
                 .isEmpty();
         List<Field> keyFields = readsKeys && (keyed || options.find("key").isPresent()) ? registered.key() : List.of();
         List<Field> columns = registered.columns().stream()
-                .filter(field ->
-                        Script.isName(field.name()) && (!keyed || !field.name().equals(Table.DELETED_MARK)))
+                .filter(field -> TableText.isName(field.name())
+                        && (!keyed || !field.name().equals(Table.DELETED_MARK)))
                 .toList();
         List<String> inValue = names(columns);
         List<Field> fields = fields(Columns.concat(

@@ -1,8 +1,6 @@
 package io.riffle.sql.parse;
 
-import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.type.Field;
 import io.riffle.sql.grammar.Grammar;
 import io.riffle.sql.grammar.GrammarConstants;
 import io.riffle.sql.grammar.ParseException;
@@ -13,7 +11,6 @@ import io.riffle.sql.syntax.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
@@ -30,13 +27,11 @@ import org.apache.calcite.sql.validate.SqlConformanceEnum;
 
 /** A text of statements. It gives failures their place in that text. */
 public final class Script {
-    private static final int MAX_NAME_LENGTH = 128;
+    static final int MAX_NAME_LENGTH = 128;
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS = Pattern.compile(
             "^create (?:or replace )?(table|view|materialized view|sink|pool|function) (?:if not exists )?");
 
-    private static final Pattern TABLE_PARTS =
-            Pattern.compile("(?s)(create table .+?) (?:\\( (.+) \\) )?with \\( (.+) \\)");
     private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( ([^()]*) \\)(?= as )");
 
     /** What a view's options may say and still define the same. */
@@ -47,20 +42,7 @@ public final class Script {
      *
      * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and {@code allow_truncated}
      */
-    public record Part(Statement statement, String text, String meaning) {
-        /** Whether this is a CREATE TABLE that lists no columns, and another is what {@link #completeTable} may have made of it. */
-        public boolean isCompletedBy(Part other) {
-            Matcher parts = TABLE_PARTS.matcher(meaning);
-            if (!(statement instanceof Statement.CreateTable create) || create.listsColumns() || !parts.matches()) {
-                return false;
-            }
-            String elements = parts.group(2) == null
-                    ? "(?:\\( .+ \\) )?"
-                    : "\\( (?:.+ , )?" + Pattern.quote(parts.group(2)) + " \\) ";
-            return other.meaning.matches("(?s)" + Pattern.quote(parts.group(1)) + " " + elements + "with \\( "
-                    + Pattern.quote(parts.group(3)) + "(?: , (?:format|envelope) = '\\w+')* \\)");
-        }
-    }
+    public record Part(Statement statement, String text, String meaning) {}
 
     private final String text;
     private final int[] lineStarts;
@@ -94,55 +76,6 @@ public final class Script {
         parser.setIdentifierMaxLength(MAX_NAME_LENGTH);
         parser.setConformance(SqlConformanceEnum.DEFAULT);
         return parser;
-    }
-
-    /** This text, which is one CREATE TABLE with options, with more columns before its own, perhaps a primary key, and more options. */
-    public String completeTable(List<Field> columns, List<String> key, Map<String, String> options) {
-        if (columns.isEmpty() && options.isEmpty()) {
-            return text;
-        }
-        StringBuilder whole = new StringBuilder(text.substring(0, text.length() - 1));
-        options.forEach((name, value) -> whole.append(", " + name + " = '" + value + "'"));
-        List<String> elements = new ArrayList<>(columns.stream()
-                .map(column -> identifier(column.name()) + " " + column.type())
-                .toList());
-        if (!key.isEmpty()) {
-            elements.add(key.stream().map(Script::identifier).collect(Collectors.joining(", ", "PRIMARY KEY (", ")")));
-        }
-        if (!elements.isEmpty()) {
-            Grammar parser = parser(text);
-            Token token = parser.getNextToken();
-            while (token.kind != GrammarConstants.LPAREN && token.kind != GrammarConstants.WITH) {
-                token = parser.getNextToken();
-            }
-            int at = offset(token.beginLine, token.beginColumn);
-            boolean hasOwn = token.kind == GrammarConstants.LPAREN;
-            whole.insert(
-                    hasOwn ? at + 1 : at, (hasOwn ? "" : "(") + String.join(", ", elements) + (hasOwn ? ", " : ") "));
-        }
-        return whole + ")";
-    }
-
-    /** Whether a column can have a name. */
-    public static boolean isName(String name) {
-        return !name.isEmpty()
-                && name.length() <= MAX_NAME_LENGTH
-                && name.chars().noneMatch(Character::isISOControl);
-    }
-
-    /** A name, in quotes if it needs them. */
-    private static String identifier(String name) {
-        try {
-            if (name.matches("[a-z_][a-z0-9_]*")
-                    && !new Script("CREATE TABLE t (" + name + " int, PRIMARY KEY (" + name + "))")
-                            .parse()
-                            .isEmpty()) {
-                return name;
-            }
-        } catch (SqlException e) {
-            // It is a keyword.
-        }
-        return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     private static Statement next(Grammar parser) {
@@ -214,7 +147,7 @@ public final class Script {
         }
     }
 
-    private int offset(int line, int column) {
+    int offset(int line, int column) {
         return Math.min(text.length(), lineStarts[line - 1] + Math.max(0, column - 1));
     }
 }
