@@ -112,7 +112,7 @@ def measure(riffle, topic):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, default=5_000_000)
+    parser.add_argument("--messages", type=int, default=4_000_000)
     parser.add_argument("--rounds", type=int, default=4)
     arguments = parser.parse_args()
     passes = arguments.messages // KEYS
