@@ -33,6 +33,7 @@
     <module>topology</module>
     <module>compaction</module>
     <module>engine</module>
+    <module>pgwire</module>
     <module>starter</module>
     <module>app</module>
     <module>example</module>
@@ -105,6 +106,11 @@
       <dependency>
         <groupId>io.riffle</groupId>
         <artifactId>riffle-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.riffle</groupId>
+        <artifactId>riffle-pgwire</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

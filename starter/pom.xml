@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.riffle</groupId>
-      <artifactId>riffle-engine</artifactId>
+      <artifactId>riffle-pgwire</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

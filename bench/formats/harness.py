@@ -41,12 +41,12 @@ def eventually(what, find, expected, seconds=120):
 
 class Server:
     def __init__(self, directory, *options, java=()):
-        port, kafka_port = free_ports(2)
+        port, kafka_port, self.pg_port = free_ports(3)
         self.url = f"http://{HOST}:{port}"
         self.kafka = f"{HOST}:{kafka_port}"
         self.log = Path(directory, "server.log")
         self.command = ["java", *java, "-jar", JAR, "serve", f"--port={port}", f"--kafka-port={kafka_port}"]
-        self.command += [f"--data-dir={directory}", *options]
+        self.command += [f"--pg-port={self.pg_port}", f"--data-dir={directory}", *options]
         self.process = None
 
     def start(self):

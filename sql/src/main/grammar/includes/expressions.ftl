@@ -285,7 +285,8 @@ SqlNode Primary() :
 {
     e = PlainLiteral() { return e; }
 |
-    e = Parenthesized() { return e; }
+    e = Parenthesized()
+    { return acceptWord(".") ? Syntax.form("field", getPos(), e, Syntax.literal("string", SimpleIdentifier().getSimple(), getPos())) : e; }
 |
     e = Conditional() { return e; }
 |
@@ -375,7 +376,7 @@ SqlNode PostgresType() :
 {
     first = SimpleIdentifier()
     {
-        if (first.getSimple().equals("pg_catalog") && acceptWord(".")) {
+        if (Syntax.isOneOf(first.getSimple(), "pg_catalog", "information_schema") && acceptWord(".")) {
             first = SimpleIdentifier();
         }
         name = first.getSimple();

@@ -27,18 +27,14 @@ Statement NextStatement() :
                 "schema", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text", "trigger", "type", "user", "view");
             throw new ParseException();
         }
-        refuse("", "analyze", "call", "checkpoint", "close", "cluster", "comment", "copy",
-            "deallocate", "declare", "discard", "do", "execute", "fetch", "grant", "import", "listen", "load", "lock", "merge",
-            "move", "notify", "prepare", "reassign", "refresh", "reindex", "release", "reset", "revoke",
-            "security", "set", "truncate", "unlisten", "vacuum");
+        refuse("", "analyze", "call", "checkpoint", "close", "cluster", "declare", "discard", "do", "execute", "fetch",
+            "grant", "import", "listen", "load", "lock", "merge", "move", "notify", "prepare", "reassign", "refresh", "reindex",
+            "revoke", "security", "truncate", "unlisten", "vacuum");
         if (acceptWord("create")) {
             statement = CreateStatement();
         } else if (acceptWord("drop")) {
             statement = DropStatement();
         } else if (acceptWord("show")) {
-            if (!isWord(1, "tables", "views", "materialized", "indexes", "sinks", "functions", "topics", ";", "")) {
-                throw Syntax.unsupported("SHOW of anything but TABLES, VIEWS, INDEXES, FUNCTIONS, SINKS, POOLS and TOPICS", nextPos());
-            }
             statement = acceptWord("topics") ? (Statement) new Statement.ShowTopics() : new Statement.Show(ObjectKind("s"));
         } else if (acceptWord("explain")) {
             refuse("EXPLAIN ", "analyze", "verbose", "insert", "update", "delete", "create");
@@ -48,35 +44,36 @@ Statement NextStatement() :
             statement = acceptWords("materialized", "view") || acceptWord("view")
                 ? (Statement) new Statement.ExplainView(CompoundIdentifier())
                 : new Statement.Explain(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
-        } else if (isWord(1, "select", "with", "values", "table", "(", "insert", "update", "delete")) {
-            statement = QueryOrChange();
+        } else if (acceptWord("copy")) {
+            statement = Copy();
+        } else if (acceptWords("comment", "on")) {
+            statement = Comment();
+        } else if (isWord(1, "insert", "update", "delete")) {
+            statement = Change();
+        } else if (isWord(1, "select", "with", "values", "table", "(")) {
+            statement = new Statement.Query(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
         } else {
             throw new ParseException();
         }
-        refuse("", "returning", "for");
-        if (isWord(1, "on") && isWord(2, "conflict")) {
-            throw Syntax.unsupported("ON CONFLICT", nextPos());
-        }
+        refuse("", "for");
     }
     ( <SEMICOLON> | <EOF> )
     { return statement; }
 }
 
-Statement QueryOrChange() :
-{
-    SqlNode node;
-}
-{
-    (
-        node = SqlInsert()
-    |
-        node = SqlUpdate() { refuse("UPDATE with ", "from"); }
-    |
-        node = SqlDelete() { refuse("DELETE with ", "using"); }
-    )
-    { return new Statement.Change(node); }
-|
-    node = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY) { return new Statement.Query(node); }
+JAVACODE Statement Comment() {
+    boolean isOnColumn = acceptWord("column");
+    refuse("COMMENT ON ", "function", "sink");
+    Statement.ObjectKind kind = isOnColumn ? null : ObjectKind("");
+    SqlIdentifier name = CompoundIdentifier();
+    if (isOnColumn && name.isSimple()) {
+        throw Syntax.unexpected(getToken(1).image, ": a column needs the name of its relation before it", nextPos());
+    }
+    expectWord("is");
+    String text = acceptWord("null") ? "" : Syntax.text(PlainLiteral());
+    return isOnColumn
+        ? new Statement.Comment(null, name.skipLast(1), name.getComponent(name.names.size() - 1), text)
+        : new Statement.Comment(kind, name, null, text);
 }
 
 JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
@@ -92,9 +89,12 @@ JAVACODE Statement.ObjectKind ObjectKind(String suffix) {
     if (acceptWord("function" + suffix)) {
         return Statement.ObjectKind.FUNCTION;
     }
+    if (suffix.isEmpty() && acceptWord("schema")) {
+        return Statement.ObjectKind.SCHEMA;
+    }
     refuse(getToken(0).image.toUpperCase(Locale.ROOT).replace("REPLACE", "CREATE") + " ", "access", "aggregate", "cast", "collation", "constraint", "conversion", "database", "domain", "event", "extension",
         "foreign", "global", "group", "language", "local", "operator", "owned", "policy", "procedure", "publication", "recursive",
-        "role", "routine", "rule", "schema", "sequence", "server", "statistics", "subscription", "tablespace", "temp", "temporary",
+        "role", "routine", "rule", "sequence", "server", "statistics", "subscription", "tablespace", "temp", "temporary",
         "text", "transform", "trigger", "type", "unique", "unlogged", "user");
     acceptWord("materialized");
     expectWord("view" + suffix);
@@ -120,6 +120,10 @@ JAVACODE Statement CreateStatement() {
     }
     if (replace) {
         throw Syntax.unsupported("CREATE OR REPLACE " + kind, pos);
+    }
+    if (kind == Statement.ObjectKind.SCHEMA) {
+        refuse("CREATE SCHEMA with ", "authorization", "create");
+        return new Statement.CreateSchema(name, ifExists);
     }
     if (kind == Statement.ObjectKind.SINK) {
         expectWord("from");
@@ -201,9 +205,10 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     SqlNode type = PostgresType();
     SqlNode metadata = null;
     SqlNode path = null;
+    Statement.Default fallback = null;
     boolean required = false;
     while (true) {
-        refuse("", "unique", "check", "references", "default", "generated", "constraint");
+        refuse("", "unique", "check", "references", "generated", "constraint");
         if (isWord(1, "collate")) {
             type = Collate(type);
         } else if (acceptWords("primary", "key")) {
@@ -213,13 +218,16 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
         } else if (acceptWord("metadata")) {
             metadata = acceptWord("from") ? PlainLiteral()
                 : Syntax.literal("string", name.getSimple(), name.getParserPosition());
+        } else if (acceptWord("default")) {
+            Token first = getToken(1);
+            fallback = new Statement.Default(Concatenation(), TextSince(first));
         } else if (acceptWord("path")) {
             path = PlainLiteral();
         } else if (!acceptWord("null")) {
             break;
         }
     }
-    return new Statement.ColumnDefinition(name, type, required, metadata, path);
+    return new Statement.ColumnDefinition(name, type, required, metadata, path, fallback);
 }
 
 Statement AlterTable() :

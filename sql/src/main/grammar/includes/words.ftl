@@ -37,6 +37,16 @@ JAVACODE SqlParserPos nextPos() {
     return new SqlParserPos(next.beginLine, next.beginColumn, next.endLine, next.endColumn);
 }
 
+/** The tokens from one to the last that was taken, with one space wherever they stood apart. */
+JAVACODE String TextSince(Token first) {
+    StringBuilder text = new StringBuilder(first.image);
+    for (Token last = first; last != token; last = last.next) {
+        boolean touches = last.next.beginLine == last.endLine && last.next.beginColumn == last.endColumn + 1;
+        text.append(touches ? "" : " ").append(last.next.image);
+    }
+    return text.toString();
+}
+
 /** Refuses, by its name, a construct that PostgreSQL has and that starts with one of the words. */
 JAVACODE void refuse(String prefix, String... words) {
     if (isWord(1, words)) {

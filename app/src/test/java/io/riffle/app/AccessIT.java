@@ -1,4 +1,11 @@
 package io.riffle.app;
+import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import tools.jackson.databind.JsonNode;
+import java.sql.SQLException;
+import java.sql.ResultSet;
+import java.sql.DriverManager;
+import java.sql.Connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -35,7 +42,9 @@ import org.junit.jupiter.api.io.TempDir;
 class AccessIT {
     private static final String ADMIN = "admin-token-of-this-test";
     private static final String READER = "read-token-of-this-test";
-    private static final String KAFKA_PASSWORD = "kafka-password-of-this-test";
+    private static final String PART = "part-token-of-this-test";
+private static final String PAGE = "https://shop.example";
+private static final String KAFKA_PASSWORD = "kafka-password-of-this-test";
     private static final String LOGIN =
             "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"riffle\" password=\""
                     + KAFKA_PASSWORD + "\"";
@@ -107,6 +116,19 @@ class AccessIT {
                 "--spring.security.oauth2.resourceserver.jwt.public-key-location=file:" + publicKey,
                 "--riffle.auth.read-tokens=" + READER,
                 "--riffle.buckets=3",
+                "--riffle.auth.parts[0].token=" + PART,
+                "--riffle.auth.parts[0].views=v",
+                "--riffle.auth.parts[0].column=odd",
+                "--riffle.auth.parts[0].value=0",
+                "--riffle.auth.parts[1].scope=mine",
+                "--riffle.auth.parts[1].views=v",
+                "--riffle.auth.parts[1].column=odd",
+                "--riffle.auth.parts[1].claim=parity",
+                "--riffle.auth.allowed-origins=" + PAGE,
+                "--riffle.pgwire.max-connections=5",
+                "--riffle.pgwire.ssl-bundle=pg",
+                "--spring.ssl.bundle.jks.pg.keystore.location=file:" + keys,
+                "--spring.ssl.bundle.jks.pg.keystore.password=" + KAFKA_PASSWORD,
                 "--riffle.query-timeout=3s",
                 "--logging.level.root=info",
                 "--logging.level.org.apache.kafka=info");
@@ -125,7 +147,7 @@ class AccessIT {
     static void stop() throws Exception {
         try {
             assertThat(server.stop()).isTrue();
-            assertThat(server.log()).doesNotContain(ADMIN, READER, KAFKA_PASSWORD);
+            assertThat(server.log()).doesNotContain(ADMIN, READER, PART, KAFKA_PASSWORD);
         } finally {
             broker.close();
         }
@@ -136,15 +158,20 @@ class AccessIT {
     }
 
     private static Client jwt(String scope, KeyPair signer, long secondsLeft) throws Exception {
-        SignedJWT token = new SignedJWT(
+return bearer(token(scope, signer, secondsLeft));
+}
+
+private static String token(String scope, KeyPair signer, long secondsLeft) throws Exception {
+SignedJWT token = new SignedJWT(
                 new JWSHeader(JWSAlgorithm.RS256),
                 new JWTClaimsSet.Builder()
                         .subject("someone")
                         .claim("scope", scope)
+.claim("parity", 1)
                         .expirationTime(Date.from(Instant.now().plusSeconds(secondsLeft)))
                         .build());
         token.sign(new RSASSASigner(signer.getPrivate()));
-        return bearer(token.serialize());
+        return token.serialize();
     }
 
     /** The statuses of a read, a query, a change, a change to the registry, and a call between instances. */
@@ -189,6 +216,69 @@ class AccessIT {
                         .get("status")
                         .asString())
                 .isEqualTo("UP");
+    }
+
+    private static Connection connect(String password, String sslMode) throws SQLException {
+        return DriverManager.getConnection(server.jdbcUrl() + "&sslmode=" + sslMode + "&password=" + password);
+    }
+
+    /** The sum of the view's rows and whether a change is taken, or the SQLSTATE of what is not. */
+    private static String overTheWire(String password, String sslMode) {
+        String found = "";
+        try (Connection connection = connect(password, sslMode)) {
+            ResultSet result = connection.createStatement().executeQuery("SELECT sum(sum) FROM v");
+            found = result.next() ? result.getString(1) + " " : "";
+            return found + connection.createStatement().executeUpdate("DELETE FROM t WHERE n = 0");
+        } catch (SQLException e) {
+            return found + e.getSQLState();
+        }
+    }
+
+    @Test
+    void postgresClientsHaveTheSameRoles() throws Exception {
+        for (String sslMode : List.of("disable", "require")) {
+            assertThat(Stream.of(ADMIN, READER, PART, token("mine", issuer, 600), token("openid", issuer, 600), token("riffle.admin", issuer, -600), "x")
+                            .map(password -> overTheWire(password, sslMode)))
+                    .containsExactly("3 0", "3 42501", "2 42501", "1 42501", "28P01", "28P01", "28P01");
+        }
+        List<Connection> open = new ArrayList<>();
+        assertThatThrownBy(() -> {
+                    while (open.size() < 6) {
+                        open.add(connect(READER, "disable"));
+                    }
+                })
+                .hasMessageContaining("too many clients");
+        for (Connection connection : open) {
+            connection.close();
+        }
+    }
+
+    @Test
+    void aTokenForAPartIsShownNoMoreAndLastsNoLonger() throws Exception {
+        Client mine = jwt("mine riffle.read", issuer, 600);
+        assertThat(mine.get("/v1/views/v/rows").get("rows")).hasToString("[{\"odd\":1,\"sum\":1}]");
+        assertThat(mine.get("/v1/views/v/rows?odd=0").get("rows")).isEmpty();
+        assertThat(mine.get("/v1/views").toString()).contains("\"name\":\"v\"").doesNotContain("sql", "row_count");
+        assertThat(mine.trySql("SELECT * FROM t").body().get("code").asString()).isEqualTo("42P01");
+        assertThat(Stream.of("/v1/tables", "/v1/sinks", "/v1/views/v/errors", "/actuator/prometheus", "/registry/subjects").map(mine::tryGet))
+                .allMatch(answer -> answer.status() == 403);
+        String others = admin.get("/v1/views/v/rows?_limit=1").get("next").asString();
+        assertThat(mine.tryGet("/v1/views/v/rows?_cursor=" + others).status()).isEqualTo(400);
+
+        assertThat(server.client().tryGet("/v1/views/v/changes?_token=" + READER).status()).isEqualTo(401);
+        assertThat(server.client().subscribe("v", "_token=" + token("mine", issuer, 3)).map(JsonNode::toString).toList())
+                .satisfiesExactly(
+                        content -> assertThat(content).contains("[{\"diff\":1,\"row\":{\"odd\":1,\"sum\":1}}]"),
+                        end -> assertThat(end).contains("the token has expired"));
+    }
+
+    @Test
+    void aPageOfAListedOriginMayOnlyRead() {
+        Client page = new Client(server.url(), Map.of("Origin", PAGE, "Authorization", "Bearer " + ADMIN));
+
+        assertThat(page.tryGet("/v1/views/v/rows").headers().firstValue("Access-Control-Allow-Origin")).hasValue(PAGE);
+        assertThat(statuses(page)).containsExactly(200, 200, 403, 403, 403);
+        assertThat(statuses(new Client(server.url(), Map.of("Origin", PAGE + ".other", "Authorization", "Bearer " + ADMIN)))).containsOnly(403);
     }
 
     @Test

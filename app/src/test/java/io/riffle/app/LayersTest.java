@@ -43,9 +43,11 @@ class LayersTest {
             topology.input..    | Kafka
             topology.pool..     | Kafka
             topology.move..     | Kafka
+            topology.transaction..| Kafka
             topology.memory..   | Kafka
             compaction..        | Kafka Calcite Spring sql serdes state kafka topology engine starter app
-            engine..            | Streams Broker Iceberg Calcite Spring starter app
+            engine..            | Streams Broker Iceberg Calcite Spring starter app pgwire
+            pgwire..            | Kafka Calcite Spring serdes state kafka topology starter app
             starter..           | Broker Iceberg Calcite app
             """)
     void aLayerKnowsNothingOf(String layer, String forbidden) {

@@ -90,6 +90,20 @@ class ServerIT {
     }
 
     @Nested
+    class Drivers extends DriverCases {
+        Drivers() {
+            super(server);
+        }
+    }
+
+    @Nested
+    class Live extends LiveCases {
+        Live() {
+            super(server);
+        }
+    }
+
+    @Nested
     class Lakes extends LakeCases {
         Lakes() {
             super(client, topics, dataDir);

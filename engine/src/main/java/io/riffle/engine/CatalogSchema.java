@@ -1,4 +1,8 @@
 package io.riffle.engine;
+import io.riffle.core.batch.Batch;
+import java.time.Duration;
+import io.riffle.core.plan.Plan;
+import io.riffle.sql.schema.Caller;
 
 import static java.util.Objects.requireNonNull;
 
@@ -34,15 +38,39 @@ record CatalogSchema(
         int minBuckets,
         HostFunctions hostFunctions,
         Map<String, Entry> drafts,
-        Set<String> unindexed)
-        implements Schema {
+        Set<String> unindexed,
+Caller caller) implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed);
+                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed, caller);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables);
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables, caller);
+    }
+
+    CatalogSchema seenBy(Caller other) {
+        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, unindexed, other);
+    }
+
+    /** A limited caller sees its materialized views, and the schemas in which those lie. */
+    private boolean isVisible(Relation relation) {
+        Map<String, Map<String, String>> views = caller.access().views();
+        return views == null
+                || (relation.kind() == Statement.ObjectKind.SCHEMA
+                        ? views.keySet().stream().anyMatch(view -> view.startsWith(relation.name()))
+                        : relation.isMaterializedView() && views.containsKey(relation.name()));
+    }
+
+    @Override
+    public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
+        StoredInputs none = new StoredInputs(plan, Map.of(), null, Map.of(), caller.access());
+        return OneRun.answer(plan, none, functions, cluster.time(), Duration.ofSeconds(10), (source, sink) -> {}).rows();
+    }
+
+    @Override
+    public Map<String, String> commentsOn(Relation relation) {
+        return lineage().findById(relation.id()).map(Comments::of).orElse(Map.of());
     }
 
     Lineage lineage() {
@@ -78,13 +106,14 @@ record CatalogSchema(
 
     @Override
     public Optional<Relation> find(String name) {
-        return lineage().find(name).map(Entry::relation);
+        boolean mayKnow = caller.access().allows(name) || name.endsWith(".");
+        return mayKnow ? lineage().find(name).map(Entry::relation).filter(this::isVisible) : Optional.empty();
     }
 
     @Override
     public List<String> names(Statement.ObjectKind kind) {
         return catalog.contents().entries(Entry.Role.STANDING).stream()
-                .filter(entry -> entry.relation().kind() == kind)
+                .filter(entry -> entry.relation().kind() == kind && isVisible(entry.relation()))
                 .map(Entry::name)
                 .toList();
     }

@@ -41,6 +41,12 @@ record Definitions(
         if (command instanceof Command.CreateTable create) {
             catalog.put(List.of(table(create)));
             return "CREATE TABLE";
+        } else if (command instanceof Command.CreateSchema create) {
+            catalog.put(List.of(schema().draft(create.schema(), Set.of(), Schema.MAIN_POOL)));
+            return "CREATE SCHEMA";
+        } else if (command instanceof Command.Comment comment) {
+            catalog.put(List.of(Comments.set(catalog.findById(comment.relation().id()).orElseThrow(), comment.column(), comment.text())));
+            return "COMMENT";
         } else if (command instanceof Command.AlterTable alter) {
             new TableChanges(catalog, replacements).alter(alter.altered());
             return "ALTER TABLE";

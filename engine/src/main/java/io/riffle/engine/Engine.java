@@ -1,4 +1,15 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.schema.Caller;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.engine.live.Interest;
+import java.util.OptionalLong;
+import io.riffle.core.type.SessionZone;
+import io.riffle.engine.live.Subscriptions;
+import io.riffle.core.type.Field;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.engine.live.Subscription;
 
 import static java.util.Objects.requireNonNull;
 
@@ -80,6 +91,8 @@ public final class Engine implements AutoCloseable {
     private final Scratch.Space scratch;
     private final TableLog log;
     private final Statements statements;
+private final PreparedTexts texts = new PreparedTexts();
+private final Subscriptions subscriptions;
 
     /** Returns once the catalog is read. Views start in the background. */
     public Engine(Resources given, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
@@ -118,8 +131,7 @@ public final class Engine implements AutoCloseable {
                 plans,
                 settings.minBuckets(),
                 resources.functions(),
-                Map.of(),
-                Set.of());
+                Map.of(), Set.of(), Caller.OWNER);
         this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
         Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
         Indexes indexes = new Indexes(catalog, schema, plans, replacements);
@@ -130,12 +142,11 @@ public final class Engine implements AutoCloseable {
                 plans,
                 pools,
                 cluster,
-                resources.registry(),
-                resources.functions(),
-                settings.readTimeout(),
-                settings.queryTimeout());
+                resources.registry(), settings.readTimeout(), settings.queryTimeout(), Access.ALL);
         this.statements =
-                new Statements(settings, definitions, queries, new TableWrites(log, plans, queries, time), link);
+                new Statements(settings, definitions, queries, new TableWrites(log, plans, time), link, schema);
+this.subscriptions = new Subscriptions(time, name -> view(name).state(), this::deadline, scratch);
+plans.onSubscribed(subscriptions::expect);
         this.control = new Control(
                 time,
                 plans,
@@ -161,14 +172,29 @@ public final class Engine implements AutoCloseable {
 
     /** Runs statements in turn. Each takes effect alone unless they say BEGIN and COMMIT, and the first that fails ends the text. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters) {
-        List<SqlStatement> all = SqlStatement.parse(sql);
+        return execute(sql, parameters, Caller.OWNER);
+    }
+
+    /** The parameters are strings, {@link BigDecimal}s, booleans and nulls. */
+    public List<Result> execute(String sql, List<? extends @Nullable Object> parameters, Caller caller) {
+        List<Prepared> all = texts.of(sql, parameters.stream().map(Parameters::kindOf).toList(), caller);
+        for (Prepared prepared : all) {
+            SqlStatement statement = prepared.statement();
+            if (statement.copyOptions().isPresent()) {
+                throw SqlState.FEATURE_NOT_SUPPORTED.error("COPY is supported only through PostgreSQL's protocol");
+            }
+            if (!statement.isQuery() && statement.onSession().isEmpty()) {
+                caller.access().check(statement.onlyReads());
+            }
+        }
+        List<@Nullable String> values = new ArrayList<>();
+        parameters.forEach(value -> values.add(value == null ? null : value.toString()));
         List<Result> results = new ArrayList<>();
-        catalog.refresh();
-        try (Session session = openSession()) {
+        try (Session session = openSession(caller)) {
             int settled = 0;
-            for (SqlStatement statement : all) {
+            for (Prepared statement : all) {
                 try {
-                    results.add(session.execute(statement, parameters));
+                    results.add(session.execute(statement, values));
                 } catch (SqlException e) {
                     throw results.isEmpty()
                             ? e
@@ -185,69 +211,26 @@ public final class Engine implements AutoCloseable {
         return results;
     }
 
-    public Session openSession() {
-        return new Session(statements, scratch);
-    }
+    PreparedTexts texts() {
+return texts;
+}
 
-    /**
-     * Runs a file of statements in a way that is safe to repeat. A definition that stands as written is skipped, and so
-     * are changes to tables that this very call did not create, so that of instances that start together only one makes them.
-     */
+public Session openSession(Caller caller) {
+return new Session(this, statements, scratch, caller);
+}
+
+    /** See {@link Initializer}. */
     public void initialize(String sql) {
-        Set<String> created = new HashSet<>();
-        try (Session session = openSession()) {
-            SqlStatement.parse(sql).forEach(statement -> initialize(statement, session, created));
+        try (Session session = openSession(Caller.OWNER)) {
+            SqlStatement.parse(sql).forEach(new Initializer(statements, session)::run);
         }
     }
 
-    private void initialize(SqlStatement statement, Session session, Set<String> created) {
-        boolean isNew = statement.created().flatMap(catalog::find).isEmpty();
-        boolean done = stands(statement)
-                || (!statement.changesSchema()
-                        && statement.onSession().isEmpty()
-                        && statements.compile(statement, List.of()) instanceof Command.Change change
-                        && !created.contains(change.table().name()));
-        try {
-            if (!done) {
-                session.execute(statement, List.of());
-                statement.created().filter(name -> isNew).ifPresent(created::add);
-            }
-        } catch (SqlException e) {
-            boolean isTaken = e.state() == SqlState.DUPLICATE_OBJECT
-                    || ((e.state() == SqlState.DUPLICATE_TABLE || e.state() == SqlState.DUPLICATE_FUNCTION)
-                            && statement.created().flatMap(catalog::find).isPresent());
-            if (!isTaken) {
-                throw e;
-            }
-            if (!stands(statement)) {
-                throw e.within("the definition differs from the one that stands, and does not say OR REPLACE");
-            }
-        }
-    }
-
-    private boolean stands(SqlStatement statement) {
-        boolean poolStands = statement
-                .createdPool()
-                .flatMap(catalog.contents()::pool)
-                .filter(pool -> SqlStatement.parse(pool.sql()).stream().anyMatch(statement::definesSameAs))
-                .isPresent();
-        boolean indexStands = statement.createsIndex()
-                && catalog.standing().stream()
-                        .anyMatch(entry -> entry.relation().isIndex() && standsAsWritten(entry, statement));
-        return poolStands
-                || indexStands
-                || statement
-                        .created()
-                        .or(statement::alteredTable)
-                        .flatMap(catalog::find)
-                        .filter(entry -> standsAsWritten(entry, statement))
-                        .isPresent();
-    }
-
-    /** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns how many rows it changed. */
-    public long changeHere(String sql, List<? extends @Nullable Object> parameters) {
+/** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns its result. */
+    public byte[] changeHere(byte[] statement) {
         catalog.refresh();
-        return statements.change(SqlStatement.parse(sql).get(0), parameters);
+        Map.Entry<Call, Caller> call = Call.read(statement, texts);
+        return SessionZone.during(call.getValue().settings().zone(), () -> statements.askedBy(call.getValue()).changeHere(call.getKey()));
     }
 
     /** Commits a transaction that another instance has passed on. */
@@ -277,6 +260,24 @@ public final class Engine implements AutoCloseable {
     /** All materialized views, by name. */
     public List<Running> views() {
         return plans.snapshot().views();
+    }
+
+    /** A view that a caller may not see is not there. */
+    public Running view(String name, Access access) {
+        if (access.isLimited() && (!access.allows(name) || schema.find(name).filter(found -> !found.isMaterializedView()).isPresent())) {
+            throw SqlState.UNDEFINED_TABLE.error("view %s does not exist", TextForm.quote(name));
+        }
+        return view(name);
+    }
+
+    /** Those of a view's indexes that can be read. */
+    public List<Running> indexesOf(Running view) {
+        return schema.indexesOf(view.relation()).stream().filter(schema::isReady).flatMap(index -> plans.find(index.id()).stream()).toList();
+    }
+
+    /** What runs under an id, also if it has been replaced. */
+    public Optional<Running> running(String id) {
+        return plans.find(id);
     }
 
     public Running view(String name) {
@@ -346,34 +347,47 @@ public final class Engine implements AutoCloseable {
         return peers;
     }
 
-    /** Follows a view's changes, from its content on. */
-    public Feed follow(String name, Function<Node.View, Feed.Filter> filters) {
-        return new Feed(() -> view(name).state(), filters, this::deadline, scratch);
+/**
+     * Follows a view's changes, from its content on or after an epoch.
+     *
+     * @param wanted is given the view's columns
+     */
+    public Subscription subscribe(String name, Caller caller, HostFunctions functions, Function<List<Field>, Excerpt> wanted, OptionalLong after) {
+        Access access = caller.access();
+        try {
+            view(name, access);
+            return subscriptions.open(
+                    name,
+                    fields -> new Interest(
+                            wanted.apply(fields).where(access.condition(name, fields)), functions, caller.settings().zone(), access),
+                    after);
+        } catch (RetiredException e) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("%s; subscribe again", String.valueOf(e.getMessage()));
+        }
+    }
+
+    public int subscribers() {
+        return subscriptions.count();
     }
 
     /** Adds the rows of some JSON Lines to one of Riffle's own tables, all or none. The result has the table's columns. */
     public Result load(String table, InputStream lines) throws IOException {
         catalog.refresh();
         Relation relation = StagedRows.ownTable(table, schema);
-        Optional<Long> count =
-                statements.atLeader(relation.id(), leader -> peers.link().load(leader, relation.id(), lines));
-        return new Result(
-                "COPY",
-                requireNonNull(relation.table()).fields(),
-                List.of(),
-                count.isPresent() ? count.get() : loadHere(relation.id(), lines),
-                InputErrors.NONE);
+        try (StagedRows rows = new StagedRows(relation, scratch)) {
+            rows.addLines(lines);
+            statements.load(relation.id(), rows);
+            return new Result("COPY", rows.fields(), List.of(), rows.count(), InputErrors.NONE);
+        }
     }
 
-    /** The same on this instance, for the table with an id. Returns how many rows it has added. */
-    public long loadHere(String tableId, InputStream lines) throws IOException {
+    /** Adds the rows that another instance has staged for the table with an id, and returns how many. */
+    public long loadHere(String tableId, InputStream sent) throws IOException {
         catalog.refresh();
         try (StagedRows rows = new StagedRows(plans.of(tableId).relation(), scratch)) {
-            long count = rows.add(lines);
-            if (count > 0) {
-                statements.writes().load(tableId, rows);
-            }
-            return count;
+            rows.addSent(sent);
+            statements.writes().load(tableId, rows);
+            return rows.count();
         }
     }
 
@@ -397,7 +411,8 @@ public final class Engine implements AutoCloseable {
 
     @Override
     public void close() {
-        control.close();
+subscriptions.close();
+control.close();
         log.close();
         ledger.close();
         peers.close();

@@ -1,4 +1,7 @@
 package io.riffle.engine;
+import java.util.Collection;
+import java.util.stream.IntStream;
+import java.lang.reflect.Array;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
@@ -31,6 +34,12 @@ public final class JavaValues {
     private static Object parameter(Object value) {
         if (value instanceof byte[] bytes) {
             return "\\x" + HexFormat.of().formatHex(bytes);
+        }
+        if (value.getClass().isArray() || value instanceof Collection<?>) {
+            List<?> given = value instanceof Collection<?> all
+                    ? new ArrayList<>(all)
+                    : IntStream.range(0, Array.getLength(value)).mapToObj(place -> Array.get(value, place)).toList();
+            return JsonMapper.shared().writeValueAsString(parameters(given.toArray()));
         }
         boolean finite = value instanceof BigDecimal
                 || (value instanceof Number number && Double.isFinite(number.doubleValue()));

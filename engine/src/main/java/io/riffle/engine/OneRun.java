@@ -1,4 +1,6 @@
 package io.riffle.engine;
+import java.math.BigDecimal;
+import io.riffle.topology.local.DirectRun;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
@@ -43,9 +45,27 @@ final class OneRun {
             if (deadline.hasPassed()) {
                 throw SqlState.QUERY_CANCELED.error(
                         "the query took more than %s seconds; a materialized view has no such limit",
-                        timeout.toSeconds());
+                        BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString());
+            }
+            if (Thread.currentThread().isInterrupted()) {
+                throw SqlState.QUERY_CANCELED.error("the query was canceled");
             }
         };
+        if (DirectRun.fits(plan)) {
+            DirectRun direct = new DirectRun(plan, Runtime.getRuntime().maxMemory() / 8, functions);
+            stored.read((Node.Lookup) plan.nodes().get(0), rows -> {
+                checkTime.run();
+                direct.input(rows);
+            });
+            failOnCause(direct.errors(), Set.of());
+            Batch rows = direct.rows();
+            return new Result(
+                    "SELECT",
+                    plan.view().fields(),
+                    rows.isEmpty() ? List.of() : List.of(rows.project(plan.view().shown())),
+                    checked(rows.diffs().total()),
+                    InputErrors.NONE);
+        }
         LocalRun local =
                 new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8, functions);
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
@@ -69,14 +89,18 @@ final class OneRun {
         }
         local.step(time.wallMillis(), checkTime);
         scan(local.errors(), errors -> failOnCause(errors, unread));
-        long count = local.rows().copies();
+        long count = checked(local.rows().copies());
+List<Batch> rows = new ArrayList<>();
+        scan(local.rows(), batch -> rows.add(batch.project(plan.view().shown())));
+        return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(local.errors()));
+    }
+
+    private static long checked(long count) {
         if (count > MAX_ROWS) {
             throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                     "the result has %s rows, and the most is %s; page through a view instead", count, MAX_ROWS);
         }
-        List<Batch> rows = new ArrayList<>();
-        scan(local.rows(), batch -> rows.add(batch.project(plan.view().shown())));
-        return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(local.errors()));
+        return count;
     }
 
     private static void scan(RunSet runs, Consumer<Batch> sink) {

@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import java.util.function.Consumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -40,6 +41,7 @@ final class Plans {
     private volatile @Nullable Snapshot snapshot;
     private volatile Runnable onFailure = () -> {};
     private volatile Runnable onLead = () -> {};
+private volatile Consumer<String> onSubscribed = view -> {};
 
     Plans(Catalog catalog, Peers peers, Function<Entry, Running> factory) {
         this.catalog = catalog;
@@ -129,6 +131,13 @@ final class Plans {
                 }
             });
         }
+        if (entry.relation().isMaterializedView()) {
+            plan.state().listen(() -> {
+                if (plan.state().isSubscribedElsewhere() && plan.entry().is(Entry.Role.STANDING)) {
+                    onSubscribed.accept(entry.name());
+                }
+            });
+        }
         peers.add(plan.state());
         return plan;
     }
@@ -141,6 +150,11 @@ final class Plans {
     /** Sets what runs when bucket 0 of an own table has come to this instance. */
     void onLead(Runnable listener) {
         onLead = listener;
+    }
+
+    /** Sets what hears, with each change of a view, that another instance has subscribers of it. */
+    void onSubscribed(Consumer<String> listener) {
+        onSubscribed = listener;
     }
 
     /** Has each plan show the failures of those that it imports. */

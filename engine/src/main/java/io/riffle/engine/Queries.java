@@ -1,4 +1,11 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.schema.Caller;
+import io.riffle.kafka.Partition;
+import io.riffle.core.type.SessionZone;
+import java.util.function.UnaryOperator;
+import java.time.ZoneOffset;
+import io.riffle.sql.Command;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -35,17 +42,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
 record Queries(
-        Catalog catalog,
-        Plans plans,
-        Pools pools,
-        Cluster cluster,
-        Registry registry,
-        HostFunctions functions,
-        Duration readTimeout,
-        Duration queryTimeout) {
-    /** Runs a plan on all that its inputs hold now. */
-    Result run(Plan plan) {
-        return run(plan, null, relation -> true);
+        Catalog catalog, Plans plans, Pools pools, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout, Access access) {
+
+    Queries askedBy(Caller caller) {
+        Duration limit = caller.settings().statementTimeout();
+        UnaryOperator<Duration> bounded = usual -> limit.isZero() || limit.compareTo(usual) > 0 ? usual : limit;
+        return new Queries(catalog, plans, pools, cluster, registry, bounded.apply(readTimeout), bounded.apply(queryTimeout), caller.access());
+    }
+
+    /** Takes what a {@link Snapshot} does. */
+    Result run(Command.Select query, @Nullable Map<Partition, Long> floor) {
+        return run(query, floor, null, relation -> true);
     }
 
     /**
@@ -54,31 +61,28 @@ record Queries(
      *
      * @param recent the writes to the table that spare its writer the wait
      */
-    Result runWhole(Plan plan, @Nullable RecentWrites recent) {
-        Result result = run(plan, recent, relation -> !relation.isOwnTable());
+    Result runWhole(Command.Write write, @Nullable RecentWrites recent) {
+Result result = run(write.query(), null, recent, relation -> !relation.isOwnTable());
         result.errors().refuseWrite();
         return result;
     }
 
-    private Result run(Plan plan, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
+    private Result run(Command.Select query, @Nullable Map<Partition, Long> floor, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
         Deadline deadline = cluster.time().after(readTimeout);
-        try (Snapshot snapshot = new Snapshot(pools)) {
-            return run(plan, snapshot, recent, Map.of(), errorsCount, stored -> {
+        try (Snapshot snapshot = new Snapshot(pools, floor)) {
+return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
                 if (recent != null
                         && stored.removeIf(each -> each.relation().id().equals(recent.tableId()))) {
                     snapshot.addLatest(plans.of(recent.tableId()), deadline);
                 }
-                snapshot.add(stored, topicsOf(plan), deadline);
+                snapshot.add(stored, topicsOf(query.plan()), deadline);
             });
         }
     }
 
     /** Runs a plan on a transaction's snapshot, with its diffs laid over that. Takes whether it is the query of a write. */
-    Result runIn(Plan plan, Snapshot snapshot, Map<String, Scratch> uncommitted, boolean writes) {
-        Result result = run(
-                plan,
-                snapshot,
-                null,
+    Result runIn(Command.Select query, Snapshot snapshot, Map<String, Scratch> uncommitted, boolean writes) {
+        Result result = run(query, snapshot, null,
                 uncommitted,
                 relation -> !writes || !relation.isOwnTable(),
                 stored -> extend(snapshot, stored));
@@ -97,30 +101,29 @@ record Queries(
     }
 
     /** Takes what has the snapshot hold some relations. */
-    private Result run(
-            Plan plan,
-            Snapshot snapshot,
+    private Result run(Command.Select query, Snapshot snapshot,
             @Nullable RecentWrites recent,
             Map<String, Scratch> uncommitted,
             Predicate<Relation> errorsCount,
             Consumer<List<Running>> lease) {
-        plan.importedNames().forEach(name -> catalog.find(name).ifPresent(Queries::refuseIfTruncated));
+        Plan plan = query.plan();
         try {
-            lease.accept(new ArrayList<>(plan.imports().stream()
-                    .map(Imported::id)
-                    .distinct()
-                    .sorted()
-                    .map(plans::of)
-                    .toList()));
-            StoredInputs inputs = new StoredInputs(plan, snapshot.leases(), recent, uncommitted);
-            InputErrors errors = inputs.errors(name -> catalog.find(name)
-                    .map(Entry::relation)
-                    .map(errorsCount::test)
-                    .orElse(true));
+            List<Running> stored = new ArrayList<>(plan.imports().size());
+            for (Imported imported : plan.imports()) {
+                catalog.find(imported.relation()).ifPresent(Queries::refuseIfTruncated);
+                Running running = plans.of(imported.id());
+                if (!stored.contains(running)) {
+                    stored.add(running);
+                }
+            }
+            lease.accept(stored);
+            StoredInputs inputs = new StoredInputs(plan, snapshot.leases(), recent, uncommitted, access);
+            // An error may quote any row.
+            InputErrors errors = access.isLimited()
+                    ? InputErrors.NONE
+                    : inputs.errors(name -> catalog.find(name).map(Entry::relation).map(errorsCount::test).orElse(true));
             return OneRun.answer(
-                            plan,
-                            inputs,
-                            functions,
+                            plan, inputs, query.functions(),
                             cluster.time(),
                             queryTimeout,
                             (source, sink) -> readTopic(source, snapshot, sink))
@@ -132,10 +135,10 @@ record Queries(
                 }
             }
             throw e;
-        }
-    }
+}
+}
 
-    private static void refuseIfTruncated(Entry entry) {
+private static void refuseIfTruncated(Entry entry) {
         Table table = entry.relation().table();
         String loss = entry.options().get(ExpiredInput.TRUNCATED);
         if (table != null && loss != null && !table.reading().allowsTruncated()) {
@@ -161,12 +164,13 @@ record Queries(
         }
         List<Long> ends = table.isTransactional() && !snapshot.fixes(table.topic())
                 ? wholeEnds(table)
-                : cluster.endOffsets(table.topic(), table.partitions());
+                : cluster.offsets(Partition.of(table.topic(), table.partitions()), snapshot.waitsForInput() ? Cluster.Bound.END : Cluster.Bound.STABLE);
         List<Scan.Range> ranges = Scan.ranges(table.topic(), starts, ends).stream()
                 .map(range -> new Scan.Range(
                         range.partition(), range.from(), snapshot.until(range.partition(), range.until())))
                 .toList();
-        Scan.read(cluster, ranges, readTimeout, messages -> sink.accept(decoder.decode(messages)));
+        // A message means the same in every session.
+        Scan.read(cluster, ranges, readTimeout, messages -> sink.accept(SessionZone.during(ZoneOffset.UTC, () -> decoder.decode(messages))));
     }
 
     /** Where the last whole transaction of all that a table's topics hold now ends. */

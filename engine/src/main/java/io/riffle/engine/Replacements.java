@@ -188,7 +188,7 @@ record Replacements(
                                 : Followers.retire(found, lineage, base));
                 successors.put(found.id(), entry.id());
             });
-            changed.add(old.map(found -> StoredTables.succeeding(found, entry))
+            changed.add(old.map(found -> Comments.inherit(StoredTables.succeeding(found, entry), found))
                     .orElse(entry)
                     .withLife(new Entry.Life(
                             Entry.Role.STANDING, base, entry.life().root())));

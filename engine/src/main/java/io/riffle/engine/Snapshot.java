@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import org.jspecify.annotations.Nullable;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -36,8 +37,26 @@ final class Snapshot implements AutoCloseable {
     private final Map<String, Spare> spares = new LinkedHashMap<>();
     private final Map<Partition, Long> cut = new HashMap<>();
 
-    Snapshot(Pools pools) {
+    /** Null if it waits for all that the topics hold. Else it waits only for these offsets, which are those of its caller's own writes. */
+    private final @Nullable Map<Partition, Long> floor;
+
+    Snapshot(Pools pools, @Nullable Map<Partition, Long> floor) {
         this.pools = pools;
+        this.floor = floor;
+    }
+
+    boolean waitsForInput() {
+        return floor == null;
+    }
+
+    private Map<Partition, Long> endsFor(Running relation) {
+        if (floor == null) {
+            return relation.endOffsets();
+        }
+        Map<Partition, Long> own = new HashMap<>(floor);
+        Set<String> topics = own.isEmpty() ? Set.of() : relation.topics();
+        own.keySet().removeIf(partition -> !topics.contains(partition.topic()));
+        return own;
     }
 
     /**
@@ -46,18 +65,28 @@ final class Snapshot implements AutoCloseable {
      * @param topics those that the query reads itself
      */
     void add(List<Running> relations, Set<String> topics, Deadline deadline) {
-        byPool(relations).forEach((pool, members) -> {
-            Running first = members.get(0);
-            if (members.size() == 1 && Collections.disjoint(topics, first.topics())) {
-                naming(members, () -> {
-                    first.awaitFresh(deadline);
-                    return this;
-                });
-                addLatest(first, deadline);
-            } else {
-                addTogether(pool, members, deadline);
+        if (relations.size() > 1) {
+            byPool(relations).forEach((pool, members) -> addOfPool(pool, members, topics, deadline));
+        } else if (!relations.isEmpty()) {
+            addOfPool(relations.get(0).pool(), relations, topics, deadline);
+        }
+    }
+
+    private void addOfPool(String pool, List<Running> members, Set<String> topics, Deadline deadline) {
+        Running first = members.get(0);
+        if (members.size() > 1 || (!topics.isEmpty() && !Collections.disjoint(topics, first.topics()))) {
+            addTogether(pool, members, deadline);
+            return;
+        }
+        naming(members, () -> {
+            Map<Partition, Long> ends = endsFor(first);
+            if (floor == null || !ends.isEmpty()) {
+                first.checkBelow(ends, deadline);
+                first.state().awaitOffsets(ends, deadline);
             }
+            return this;
         });
+        addLatest(first, deadline);
     }
 
     private static Map<String, List<Running>> byPool(List<Running> relations) {
@@ -87,7 +116,7 @@ final class Snapshot implements AutoCloseable {
         Set<Set<String>> asked = new HashSet<>();
         members.stream()
                 .filter(member -> asked.add(member.topics()))
-                .forEach(member -> ends.putAll(member.endOffsets()));
+                .forEach(member -> ends.putAll(endsFor(member)));
         members.forEach(member -> member.checkBelow(ends, deadline));
         List<String> ids =
                 members.stream().map(member -> member.relation().id()).toList();

@@ -1,4 +1,10 @@
 package io.riffle.engine;
+import io.riffle.core.batch.BatchCodec;
+import java.io.ByteArrayInputStream;
+import java.nio.ByteBuffer;
+import java.io.DataInputStream;
+import java.util.Enumeration;
+import java.io.SequenceInputStream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -67,21 +73,57 @@ final class StagedRows implements AutoCloseable {
         return table.fields();
     }
 
-    /** Returns how many rows there are now. */
-    long add(InputStream in) throws IOException {
+/** Takes JSON Lines. */
+    void addLines(InputStream in) throws IOException {
         JsonLines lines = new JsonLines(table, in);
         for (Batch rows = lines.next(); !rows.isEmpty(); rows = lines.next()) {
-            List<Column> columns =
-                    new ArrayList<>(TableDiffs.asStored(view, rows).columns());
-
-            if (keyWidth > 0) {
-                columns.add(rows.column(table.fields().size()));
-            }
-            scratch.add(rows.withColumns(columns));
-            count += rows.size();
-            bytes += rows.bytes();
+            add(rows, rows.column(table.fields().size()));
         }
+    }
+
+    /** Takes rows that start with the table's columns, and the line of each. */
+    void add(Batch rows, Column lines) {
+        List<Column> columns = new ArrayList<>(TableDiffs.asStored(view, rows).columns());
+        if (keyWidth > 0) {
+            columns.add(lines);
+        }
+        addStaged(rows.withColumns(columns));
+    }
+
+    private void addStaged(Batch rows) {
+        scratch.add(rows);
+        count += rows.diffs().total();
+        bytes += rows.bytes();
+    }
+
+    long count() {
         return count;
+    }
+
+    /** For {@link #addSent} on another instance: each batch after its length, and then a length of zero. */
+    InputStream toSend() {
+        Iterator<byte[]> parts = Lazily.concat(List.of(slices(rows -> List.of(BatchCodec.encode(rows))), List.of(new byte[0]))).iterator();
+        return new SequenceInputStream(new Enumeration<>() {
+            @Override
+            public boolean hasMoreElements() {
+                return parts.hasNext();
+            }
+
+            @Override
+            public InputStream nextElement() {
+                byte[] part = parts.next();
+                return new ByteArrayInputStream(ByteBuffer.allocate(Integer.BYTES + part.length).putInt(part.length).put(part).array());
+            }
+        });
+    }
+
+    void addSent(InputStream sent) throws IOException {
+        DataInputStream in = new DataInputStream(sent);
+        for (int length = in.readInt(); length > 0; length = in.readInt()) {
+            byte[] part = new byte[length];
+            in.readFully(part);
+            addStaged(BatchCodec.decode(part));
+        }
     }
 
     Duration timeToWrite() {

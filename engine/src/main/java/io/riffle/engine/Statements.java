@@ -1,4 +1,11 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Caller;
+import java.util.function.Consumer;
+import java.util.Map;
+import io.riffle.kafka.Partition;
+import io.riffle.core.type.SessionZone;
+import java.time.ZoneOffset;
+import io.riffle.sql.bind.Parameters;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
@@ -26,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs single statements, each of which takes effect alone. */
 record Statements(
-        Engine.Settings settings, Definitions definitions, Queries queries, TableWrites writes, PeerLink peers) {
+        Engine.Settings settings, Definitions definitions, Queries queries, TableWrites writes, PeerLink peers, CatalogSchema schema) {
     /** A definition is stored and parsed again by every view above it. */
     private static final int MAX_DEFINITION_CHARS = 1 << 20;
 
@@ -35,15 +42,15 @@ record Statements(
 
     /** A call of another instance. */
     @FunctionalInterface
-    interface Call<T> {
+    interface PeerCall<T> {
         T at(String peer) throws IOException;
     }
 
-    CatalogSchema schema() {
-        return definitions.replacements().schema();
+Statements askedBy(Caller caller) {
+        return new Statements(settings, definitions, queries.askedBy(caller), writes, peers, schema.seenBy(caller));
     }
 
-    private Catalog catalog() {
+    Catalog catalog() {
         return definitions.catalog();
     }
 
@@ -51,26 +58,34 @@ record Statements(
         return queries.cluster().time();
     }
 
-    Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        if (statement.changesSchema()) {
-            return define(statement);
+    /** Takes what a query's {@link Snapshot} does, and what hears of the table that a write may change. */
+    Result execute(Call call, @Nullable Map<Partition, Long> floor, Consumer<Relation> written) {
+        if (call.prepared().statement().changesSchema()) {
+            return define(call.prepared().statement().qualified(schema));
         }
-        Command command = compile(statement, parameters);
-        if (command instanceof Command.Select select) {
-            try {
-                return queries.run(select.plan());
-            } catch (RetiredException e) {
-                return execute(statement, parameters);
+        Prepared.Bound bound = bind(call);
+        try {
+            if (bound.command() instanceof Command.Select select) {
+                return queries.run(select, floor);
             }
+            if (bound.command() instanceof Command.Write write) {
+                written.accept(write.table());
+                return atLeader(write.table().id(), leader -> peers.change(leader, call.toBytes(bound.statement(), schema.caller()), patience()))
+                        .map(answer -> resultOf(write, new ByteReader(answer)))
+                        .orElseGet(() -> writes.apply(write, queries));
+            }
+        } catch (RetiredException e) {
+            return execute(call, floor, written);
         }
-        if (command instanceof Command.Change change) {
-            return Result.done(
-                    change.verb().name(),
-                    atLeader(
-                                    change.table().id(),
-                                    leader -> peers.change(leader, statement.text(), parameters, patience()))
-                            .orElseGet(() -> change(change, statement, parameters)));
-        }
+        return show(bound.command());
+    }
+
+    Prepared.Bound bind(Call call) {
+        return call.prepared().bind(schema, call.texts(), call.nowMicros(), settings.topKForm());
+    }
+
+    /** Answers a SHOW or an EXPLAIN. */
+    Result show(Command command) {
         if (command instanceof Command.Explain explain) {
             return Result.explanation(explain);
         }
@@ -94,7 +109,7 @@ record Statements(
     }
 
     /** Writers fence each other, so all changes go to the instance that has the tables' bucket 0. Nothing if that is this one, or none. */
-    <T> Optional<T> atLeader(String tableId, Call<T> call) {
+    <T> Optional<T> atLeader(String tableId, PeerCall<T> call) {
         Optional<String> leader = queries.plans().of(tableId).state().leader();
         try {
             return leader.isEmpty() ? Optional.empty() : Optional.of(call.at(leader.get()));
@@ -107,27 +122,39 @@ record Statements(
         }
     }
 
-    long change(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        if (!(compile(statement, parameters) instanceof Command.Change change)) {
+    /** Runs a write that another instance has passed on. */
+    byte[] changeHere(Call call) {
+        if (!(bind(call).command() instanceof Command.Write write)) {
             throw SqlState.PROTOCOL_VIOLATION.error("the statement changes no table");
         }
-        return change(change, statement, parameters);
-    }
-
-    private long change(Command.Change change, SqlStatement statement, List<? extends @Nullable Object> parameters) {
         try {
-            return writes.apply(change);
+            Result result = writes.apply(write, queries);
+            ByteWriter out = new ByteWriter(64).writeLong(result.rowCount());
+            return out.writeAll(result.rows(), out::writeBatch).toBytes();
         } catch (RetiredException e) {
-            return change(statement, parameters);
+            return changeHere(call);
         }
     }
 
-    private Result define(SqlStatement statement) {
+    private static Result resultOf(Command.Write write, ByteReader answer) {
+        long count = answer.readLong();
+        return new Result(write.change().verb().name(), write.change().returning().fields(), answer.readAll(answer::readBatch), count, InputErrors.NONE);
+    }
+
+    /** Adds all the rows or none. */
+    void load(String tableId, StagedRows rows) {
+        if (rows.count() > 0 && atLeader(tableId, leader -> peers.load(leader, tableId, rows.toSend())).isEmpty()) {
+            writes.load(tableId, rows);
+        }
+    }
+
+    /** Takes a statement whose names need no search path. It means the same in every time zone. */
+    Result define(SqlStatement statement) {
         if (statement.text().length() > MAX_DEFINITION_CHARS) {
             throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                     "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
         }
-        String tag = catalog().exclusively(() -> definitions.apply(compile(statement, List.of())));
+        String tag = SessionZone.during(ZoneOffset.UTC, () -> catalog().exclusively(() -> definitions.apply(compile(statement))));
         statement
                 .alteredTable()
                 .ifPresent(name -> new TableChanges(catalog(), definitions.replacements())
@@ -154,8 +181,9 @@ record Statements(
                 .orElse(!catalog().entries(Entry.Role.DROPPED).isEmpty());
     }
 
-    Command compile(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        return statement.compile(schema(), parameters, settings.topKForm());
+/** For a statement with no parameters. */
+    Command compile(SqlStatement statement) {
+        return statement.compile(schema, Parameters.NONE, settings.topKForm());
     }
 
     /** By name. */

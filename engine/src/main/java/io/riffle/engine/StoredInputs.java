@@ -1,4 +1,10 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.bind.Change;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
+import java.util.Optional;
+import io.riffle.core.plan.Excerpt;
 
 import static java.util.Objects.requireNonNull;
 
@@ -29,8 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param uncommitted by the id of their table, the diffs of the query's own transaction
  */
 record StoredInputs(
-        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent, Map<String, Scratch> uncommitted)
-        implements Imports {
+        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent, Map<String, Scratch> uncommitted, Access access) implements Imports {
     private Imports.Version version(int from) {
         return version(requireNonNull(leases.get(plan.imports().get(from).id())), uncommitted);
     }
@@ -59,11 +64,17 @@ record StoredInputs(
     void read(Node.Lookup lookup, Consumer<Batch> sink) {
         Imported imported = plan.imports().get(lookup.from());
         RecentWrites writes = recent != null && recent.tableId().equals(imported.id()) ? recent : null;
+        Imports.Version version = version(lookup.from());
+        Node.View view = version.view();
+        // The plan has this condition too, but might first evaluate another, whose failure would show the row.
+        Expr allowed = access.condition(imported.relation(), name -> Optional.of(view.placeOf(name))
+                .filter(place -> place >= 0)
+                .map(place -> new Expr.Ref(place, view.stored().get(place).type())));
         LookupReader reader = new LookupReader(
                 lookup,
                 imported,
-                version(lookup.from()),
-                writes == null ? UnaryOperator.identity() : writes::notReplaced,
+                version,
+                writes != null ? writes::notReplaced : access.isLimited() ? rows -> Excerpt.keep(allowed, rows, HostFunctions.NONE) : UnaryOperator.identity(),
                 sink);
         reader.read();
         if (writes != null && !writes.latest().isEmpty()) {

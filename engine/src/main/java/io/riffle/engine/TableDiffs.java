@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Relation;
 
 import static java.util.Objects.requireNonNull;
 
@@ -39,30 +40,20 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
     private static final int MESSAGE_BYTES = 500_000;
     private static final int HEADROOM_BYTES = 4096;
 
-    /**
-     * Takes the rows of the statement's plan.
+/**
+     * Takes rows in the table's columns.
      *
      * @param rowsOfKeys gives at least the table's present rows for some sorted keys
      */
-    static TableDiffs of(Command.Change change, Batch rows, UnaryOperator<Batch> rowsOfKeys) {
-        Table table = requireNonNull(change.table().table());
-        Node.View view = requireNonNull(change.table().plan()).view();
-        if (rows.isEmpty()) {
-            return new TableDiffs(table, view, rows);
+    static TableDiffs of(Relation relation, Batch removed, Batch added, UnaryOperator<Batch> rowsOfKeys) {
+        Table table = requireNonNull(relation.table());
+        Node.View view = requireNonNull(relation.plan()).view();
+        if (removed.isEmpty() && added.isEmpty()) {
+            return new TableDiffs(table, view, Batch.EMPTY);
         }
-        int width = table.fields().size();
-        List<Column> columns = rows.columns();
-        Batch removed =
-                change.verb() == Command.Verb.INSERT ? Batch.EMPTY : rows.withColumns(columns.subList(0, width));
-        Batch added = Batch.EMPTY;
-        if (change.verb() != Command.Verb.DELETE) {
-            added = rows.withColumns(columns.subList(columns.size() - width, columns.size()));
-            checkRequired(table, added);
-        }
+        checkRequired(table, added);
         TableDiffs diffs = new TableDiffs(
-                table,
-                view,
-                RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
+                table, view, RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
         diffs.checkUnique(rowsOfKeys);
         return diffs;
     }
@@ -118,8 +109,8 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
         }
     }
 
-    private static void checkRequired(Table table, Batch rows) {
-        for (int column : table.required()) {
+    static void checkRequired(Table table, Batch rows) {
+for (int column : rows.isEmpty() ? List.<Integer>of() : table.required()) {
             if (IntStream.range(0, rows.size()).anyMatch(rows.column(column)::isNull)) {
                 throw SqlState.NOT_NULL_VIOLATION.error(
                         "null value in column \"%s\" of relation \"%s\" violates not-null constraint",

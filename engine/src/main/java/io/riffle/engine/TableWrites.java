@@ -30,10 +30,9 @@ final class TableWrites {
      *
      * @param diffs for each table, those among the messages, unless they are too many to remember
      */
-    record Outcome(long rows, Iterable<Outgoing> messages, Function<TableWriter, Optional<Batch>> diffs) {
-        static Outcome of(long rows, Map<TableWriter, TableDiffs> diffs) {
-            return new Outcome(
-                    rows,
+    record Outcome(Result result, Iterable<Outgoing> messages, Function<TableWriter, Optional<Batch>> diffs) {
+        static Outcome of(Result result, Map<TableWriter, TableDiffs> diffs) {
+            return new Outcome(result,
                     diffs.values().stream()
                             .flatMap(each -> each.messages().stream())
                             .toList(),
@@ -47,27 +46,26 @@ final class TableWrites {
 
     private final TableLog log;
     private final Plans plans;
-    private final Queries queries;
+    
     private final Time time;
 
-    TableWrites(TableLog log, Plans plans, Queries queries, Time time) {
+    TableWrites(TableLog log, Plans plans, Time time) {
         this.log = log;
         this.plans = plans;
-        this.queries = queries;
+        
         this.time = time;
     }
 
-    /** Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
-    long apply(Command.Change change) {
+/** Runs an INSERT, UPDATE or DELETE. */
+    Result apply(Command.Write change, Queries queries) {
         TableWriter table = writerOf(change.table().id());
         return write(List.of(table), TableLog.USUAL_TIMEOUT, () -> {
             if (table.recent() == null && !change.plan().imports().isEmpty()) {
                 table.awaitLast();
             }
-            Result result = queries.runWhole(change.plan(), table.recent());
-            return Outcome.of(
-                    result.rowCount(),
-                    Map.of(table, TableDiffs.of(change, Batch.concat(result.rows()), table::rowsOfKeys)));
+            Result found = queries.runWhole(change, table.recent());
+            ChangedRows rows = ChangedRows.of(change, Batch.concat(found.rows()), table::rowsOfKeys);
+            return Outcome.of(rows.result(), Map.of(table, TableDiffs.of(change.table(), rows.removed(), rows.added(), table::rowsOfKeys)));
         });
     }
 
@@ -76,7 +74,7 @@ final class TableWrites {
         TableWriter table = writerOf(tableId);
         write(List.of(table), staged.timeToWrite(), () -> {
             staged.checkUnique(table::rowsOfKeys);
-            return new Outcome(0, staged.records(), any -> Optional.empty());
+            return new Outcome(Result.done("COPY", 0), staged.records(), any -> Optional.empty());
         });
     }
 
@@ -98,7 +96,7 @@ final class TableWrites {
                 diffs.checkUnique(table::rowsOfKeys);
                 all.put(table, diffs);
             }
-            return Outcome.of(0, all);
+            return Outcome.of(Result.done("COMMIT", 0), all);
         });
     }
 
@@ -107,11 +105,11 @@ final class TableWrites {
     }
 
     /** Takes tables in the order of their ids. The work runs again if another instance has got in between. */
-    private long write(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
+    private Result write(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
         for (int attempt = 1; ; attempt++) {
-            OptionalLong rows = attempt(tables, timeout, work);
-            if (rows.isPresent()) {
-                return rows.getAsLong();
+            Optional<Result> result = attempt(tables, timeout, work);
+if (result.isPresent()) {
+return result.get();
             }
             if (attempt >= ATTEMPTS) {
                 throw SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");
@@ -121,7 +119,7 @@ final class TableWrites {
         }
     }
 
-    private OptionalLong attempt(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
+    private Optional<Result> attempt(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
         Outcome outcome;
         TableLog.Write write;
         tables.forEach(table -> table.turn.take());
@@ -134,10 +132,10 @@ final class TableWrites {
                 if (isCurrent(tables, term)) {
                     throw e;
                 }
-                return OptionalLong.empty();
+                return Optional.empty();
             }
             if (outcome.writesNothing()) {
-                return isCurrent(tables, term) ? OptionalLong.of(outcome.rows()) : OptionalLong.empty();
+                return isCurrent(tables, term) ? Optional.of(outcome.result()) : Optional.empty();
             }
             write = log.submit(term, outcome.messages());
             tables.forEach(table -> table.submitted(write, outcome.diffs().apply(table)));
@@ -146,12 +144,12 @@ final class TableWrites {
         }
         try {
             log.await(write);
-            return OptionalLong.of(outcome.rows());
+            return Optional.of(outcome.result());
         } catch (SqlException e) {
             if (e.state() != SqlState.SERIALIZATION_FAILURE) {
                 throw e;
             }
-            return OptionalLong.empty();
+            return Optional.empty();
         }
     }
 

@@ -1,4 +1,6 @@
 package io.riffle.engine;
+import io.riffle.kafka.Partition;
+import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,90 +35,141 @@ import org.jspecify.annotations.Nullable;
  * cannot be undone waits for the commit.
  */
 final class Transaction implements AutoCloseable {
-    private final Statements statements;
-    private final Queries queries;
+    /** How much it had done at some point. */
+    record Mark(int changes, int created, int deferred) {}
+
+    private record Undo(Running table, Batch stored) {}
+
+    private Statements statements;
     private final Plans plans;
     private final Scratch.Space space;
     private final Snapshot snapshot;
     private final Map<String, Scratch> diffs = new TreeMap<>();
     private final Deque<Relation> created = new ArrayDeque<>();
     private final List<SqlStatement> deferred = new ArrayList<>();
-    private final boolean onlyReads;
+    private final List<Undo> changes = new ArrayList<>();
     private long bytes;
 
-    Transaction(Statements statements, Scratch.Space space, boolean onlyReads) {
+    /** Takes what its {@link Snapshot} does. */
+    Transaction(Statements statements, Scratch.Space space, @Nullable Map<Partition, Long> floor) {
         this.statements = statements;
-        this.queries = statements.queries();
-        this.plans = queries.plans();
+        this.plans = statements.queries().plans();
         this.space = space;
-        this.snapshot = new Snapshot(queries.pools());
-        this.onlyReads = onlyReads;
+        this.snapshot = new Snapshot(statements.queries().pools(), floor);
     }
 
-    Result execute(SqlStatement statement, List<? extends @Nullable Object> parameters) {
-        if (onlyReads && !statement.onlyReads()) {
-            throw SqlState.READ_ONLY_SQL_TRANSACTION.error("cannot change anything in a read-only transaction");
-        }
+    /** Takes the statements of the caller as it is now. */
+    Result execute(Statements current, Call call) {
+        statements = current;
+        SqlStatement statement = call.prepared().statement();
         if (statement.changesSchema()) {
-            return define(statement);
+            return define(statement.qualified(statements.schema()));
         }
+        refuseIfDeferring();
+        Command command = bind(call);
+try {
+            if (command instanceof Command.Select select) {
+                return run(select, false);
+            }
+            return command instanceof Command.Write write ? change(write) : statements.show(command);
+        } catch (RetiredException e) {
+            return execute(current, call);
+        }
+    }
+
+    private Command bind(Call call) {
+        CatalogSchema schema = statements.schema().withoutIndexesOf(Set.copyOf(diffs.keySet()));
+        return call.prepared().bind(schema, call.texts(), call.nowMicros(), Optional.empty()).command();
+    }
+
+    /** False for a definition, and for what reads a view that cannot show its changes. */
+    boolean serves(Statements current, Call call) {
+        statements = current;
+        if (call.prepared().statement().changesSchema()) {
+            return false;
+        }
+        Command command = bind(call);
+        return command instanceof Command.Select select
+                ? blindness(select).isEmpty()
+                : !(command instanceof Command.Write write) || blindness(write.query()).isEmpty();
+    }
+
+    private void refuseIfDeferring() {
         if (!deferred.isEmpty()) {
             throw SqlState.ACTIVE_SQL_TRANSACTION.error(
-                    "%s takes effect when its transaction commits, so only other definitions can follow it there",
-                    deferred.get(0).tag());
-        }
-        Command command =
-                statement.compile(statements.schema().withoutIndexesOf(diffs.keySet()), parameters, Optional.empty());
-        try {
-            if (command instanceof Command.Select select) {
-                return run(select.plan(), false);
-            }
-            return command instanceof Command.Change change
-                    ? change(change)
-                    : statements.execute(statement, parameters);
-        } catch (RetiredException e) {
-            return execute(statement, parameters);
+                    "%s takes effect when its transaction commits, so only other definitions can follow it there", deferred.get(0).tag());
         }
     }
 
-    private Result run(Plan plan, boolean writes) {
-        for (Imported imported : plan.imports()) {
+private Result run(Command.Select query, boolean writes) {
+        blindness(query).ifPresent(refusal -> {
+            throw refusal;
+        });
+        return statements.queries().runIn(query, snapshot, diffs, writes);
+    }
+
+    /** Why a query would miss this transaction's changes, if it would. */
+    private Optional<SqlException> blindness(Command.Select query) {
+        for (Imported imported : query.plan().imports()) {
             Set<String> topics = plans.of(imported.id()).topics();
             for (String id : diffs.keySet()) {
                 Relation table = plans.of(id).relation();
-                if (!id.equals(imported.id())
-                        && topics.contains(requireNonNull(table.table()).topic())) {
-                    throw SqlState.FEATURE_NOT_SUPPORTED.error(
-                            "\"%s\" shows this transaction's changes to table \"%s\" only once it has committed",
-                            imported.relation(), table.name());
+                if (!id.equals(imported.id()) && topics.contains(requireNonNull(table.table()).topic())) {
+                    return Optional.of(SqlState.FEATURE_NOT_SUPPORTED.error(
+                            "\"%s\" shows this transaction's changes to table \"%s\" only once it has committed", imported.relation(), table.name()));
                 }
             }
         }
-        return queries.runIn(plan, snapshot, diffs, writes);
+        return Optional.empty();
     }
 
-    private Result change(Command.Change change) {
-        Result result = run(change.plan(), true);
-        Running table = plans.of(change.table().id());
-        add(
-                table,
-                TableDiffs.of(change, Batch.concat(result.rows()), keys -> rowsOfKeys(table, keys))
-                        .stored());
-        return Result.done(change.verb().name(), result.rowCount());
+private Result change(Command.Write write) {
+        Running table = plans.of(write.table().id());
+        ChangedRows rows = ChangedRows.of(write, Batch.concat(run(write.query(), true).rows()), keys -> rowsOfKeys(table, keys));
+        change(write.table(), rows.removed(), rows.added());
+        return rows.result();
     }
 
-    private void add(Running table, Batch stored) {
+    /** Takes rows in the table's columns. */
+    void change(Relation relation, Batch removed, Batch added) {
+        refuseIfDeferring();
+        Running table = plans.of(relation.id());
+        Batch stored = TableDiffs.of(relation, removed, added, keys -> rowsOfKeys(table, keys)).stored();
         bytes += stored.bytes();
         long most = Runtime.getRuntime().maxMemory() / 16;
         if (bytes > most) {
-            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                    "the changes of a transaction may take at most %s MB", most >> 20);
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error("the changes of a transaction may take at most %s MB", most >> 20);
         }
         if (!stored.isEmpty()) {
-            diffs.computeIfAbsent(
-                            table.relation().id(),
-                            id -> new Scratch(space, table.view().filterWidth()))
-                    .add(stored);
+            changes.add(new Undo(table, stored));
+            add(table, stored);
+        }
+    }
+
+private void add(Running table, Batch stored) {
+        diffs.computeIfAbsent(table.relation().id(), id -> new Scratch(space, table.view().filterWidth())).add(stored);
+    }
+
+    /** The tables that it has changed. */
+    Stream<Relation> tables() {
+        return changes.stream().map(Undo::table).distinct().map(Running::relation);
+    }
+
+    Mark mark() {
+        return new Mark(changes.size(), created.size(), deferred.size());
+    }
+
+    /** Undoes all since a mark. */
+    void rollBackTo(Mark mark) {
+        while (changes.size() > mark.changes()) {
+            Undo last = changes.remove(changes.size() - 1);
+            add(last.table(), last.stored().negate());
+        }
+        deferred.subList(mark.deferred(), deferred.size()).clear();
+        while (created.size() > mark.created()) {
+            Relation relation = created.pop();
+            Optional.ofNullable(diffs.remove(relation.id())).ifPresent(Scratch::close);
+            statements.dropIfStanding(relation);
         }
     }
 
@@ -129,7 +182,7 @@ final class Transaction implements AutoCloseable {
                         ? requireNonNull(diffs.get(id)).runs().lookup(keys)
                         : Batch.EMPTY;
             }
-            queries.extend(snapshot, List.of(table));
+            statements.queries().extend(snapshot, List.of(table));
         }
         return StoredInputs.version(requireNonNull(snapshot.leases().get(id)), diffs)
                 .rows()
@@ -142,11 +195,11 @@ final class Transaction implements AutoCloseable {
             Optional<String> name =
                     statement.created().filter(each -> schema.find(each).isEmpty());
             if (name.isPresent()) {
-                Result result = statements.execute(statement, List.of());
+                Result result = statements.define(statement);
                 name.flatMap(schema::find).ifPresent(created::push);
                 return result;
             }
-            Command command = statement.compile(schema, List.of(), Optional.empty());
+            Command command = statements.compile(statement);
             if (command instanceof Command.Nothing
                     || (command instanceof Command.Drop drop && drop.relations().isEmpty())) {
                 return Result.done(statement.tag(), 0);
@@ -175,7 +228,7 @@ final class Transaction implements AutoCloseable {
         created.clear();
         for (SqlStatement statement : deferred) {
             try {
-                statements.execute(statement, List.of());
+                statements.define(statement);
             } catch (SqlException e) {
                 throw e.within(statement.tag() + " failed, and what came before it in the transaction took effect");
             }
@@ -192,8 +245,6 @@ final class Transaction implements AutoCloseable {
     @Override
     public void close() {
         release();
-        while (!created.isEmpty()) {
-            statements.dropIfStanding(created.pop());
-        }
+rollBackTo(new Mark(changes.size(), 0, 0));
     }
 }

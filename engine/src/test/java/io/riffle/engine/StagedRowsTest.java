@@ -37,7 +37,7 @@ class StagedRowsTest {
     private void load(Relation into, String lines) throws IOException {
         Scratch.Space space = new Scratch.Space(directory, new ChunkCache(1 << 16), Sizes.DEFAULT, 1 << 20);
         try (StagedRows rows = new StagedRows(into, space)) {
-            rows.add(new ByteArrayInputStream(lines.getBytes(UTF_8)));
+            rows.addLines(new ByteArrayInputStream(lines.getBytes(UTF_8)));
             rows.checkUnique(keys -> Batch.EMPTY);
             rows.records().forEach(sent -> engine.broker().append(sent, 0));
         }

@@ -1,4 +1,12 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Caller;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.expr.HostFunctions;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import io.riffle.engine.live.Event;
+import io.riffle.engine.live.Subscription;
 
 import io.riffle.core.plan.Node;
 import io.riffle.engine.memory.MemoryEngine;
@@ -83,6 +91,20 @@ public final class TestEngine extends MemoryEngine {
 
     public Lease lease(String view) {
         return state(view).lease(engine().deadline());
+    }
+
+    /** All rows of a view, from its content on. */
+    public Subscription subscribe(String view) {
+        return engine().subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty());
+    }
+
+    /** Lets some time pass, and takes the events that come meanwhile. */
+    public List<Event> drain(Subscription subscription) {
+        List<Event> events = new ArrayList<>();
+        for (long end = timeline().millis() + 2 * QUIET_MILLIS; timeline().step(end); ) {
+            Stream.generate(subscription::poll).takeWhile(Objects::nonNull).forEach(events::add);
+        }
+        return events;
     }
 
     /** Lets one thing happen, and returns false if nothing was about to. */

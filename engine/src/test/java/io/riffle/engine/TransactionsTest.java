@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import io.riffle.sql.schema.Caller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,8 +16,8 @@ import org.junit.jupiter.api.Test;
 
 class TransactionsTest {
     private final TestEngine engine = new TestEngine(TestEngine.TINY, 1, Optional.empty());
-    private final Session one = engine.engine().openSession();
-    private final Session other = engine.engine().openSession();
+    private final Session one = engine.engine().openSession(Caller.OWNER);
+    private final Session other = engine.engine().openSession(Caller.OWNER);
 
     @BeforeEach
     void createTables() {
@@ -31,7 +32,7 @@ class TransactionsTest {
     private static List<Long> run(Session session, String sql) {
         Result last = null;
         for (SqlStatement statement : SqlStatement.parse(sql)) {
-            last = session.execute(statement, List.of());
+            last = session.execute(new Prepared(statement, List.of()), List.of());
         }
         return JavaValues.rows(Value.class, last).stream()
                 .map(Value::n)

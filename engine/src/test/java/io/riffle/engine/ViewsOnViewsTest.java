@@ -1,4 +1,5 @@
 package io.riffle.engine;
+import io.riffle.engine.live.Subscription;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -121,7 +122,7 @@ class ViewsOnViewsTest extends EngineCases {
         engine.broker().truncate(new Partition("payments", 1), Long.MAX_VALUE);
         engine.restartTasks();
         List<String> seen = new ArrayList<>();
-        try (Feed feed = engine.engine().follow("top", shape -> Feed.Filter.NONE)) {
+        try (Subscription subscription = engine.subscribe("top")) {
             engine.execute("ALTER MATERIALIZED VIEW spent RESUME");
             assertRefused("SELECT * FROM top", "it reads \"spent\", which is failing", "has lost messages");
 
@@ -130,13 +131,9 @@ class ViewsOnViewsTest extends EngineCases {
                     .formatted("count(*)"));
 
             assertThat(rows("SELECT * FROM top ORDER BY 1")).isEqualTo("[[0,3],[2,2],[4,2]]");
-            while (feed.next(
-                    Duration.ZERO,
-                    event -> seen.add(event.complete() + " " + event.changes().size()))) {
-                // Until it is level.
-            }
-        }
-        assertThat(seen).containsExactly("true 5", "true 8");
+            engine.drain(subscription).forEach(event -> seen.add(event.complete() + " " + event.changes().size()));
+}
+assertThat(seen).containsExactly("true 5", "true 8");
     }
 
     @Test

@@ -1,4 +1,10 @@
 package io.riffle.sql;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.type.Field;
+import io.riffle.core.expr.HostFunctions;
+import java.util.function.UnaryOperator;
+import io.riffle.sql.bind.Change;
+import io.riffle.core.plan.Excerpt;
 
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
@@ -11,17 +17,55 @@ import java.util.Set;
 
 /** What a statement asks for, checked against the schema. */
 public sealed interface Command {
-    record Select(Plan plan) implements Command {}
-
-    /** The kinds of {@link Change}. */
-    enum Verb {
-        INSERT,
-        UPDATE,
-        DELETE
+    /** It with each of its expressions replaced. */
+    default Command map(UnaryOperator<Expr> change) {
+        return this;
     }
 
-    /** A change to one of Riffle's own tables. The plan gives the new rows, the old rows, or each old row and then its new one. */
-    record Change(Verb verb, Relation table, Plan plan) implements Command {}
+    /** @param functions those that it may call beside the ones that are built in */
+    record Select(Plan plan, HostFunctions functions) implements Command {
+        @Override
+        public Select map(UnaryOperator<Expr> change) {
+            return new Select(plan.map(change), functions);
+        }
+    }
+
+    /** An INSERT, UPDATE or DELETE. */
+    record Write(Change change, Plan plan, HostFunctions functions) implements Command {
+        @Override
+        public Write map(UnaryOperator<Expr> replacement) {
+            return new Write(change.map(replacement), plan.map(replacement), functions);
+        }
+
+        public Select query() {
+return new Select(plan, functions);
+}
+
+public Relation table() {
+            return change.table();
+        }
+    }
+
+    /** A COPY FROM. The change takes the given columns, with no number before them. */
+    record Load(Change change, List<Field> columns, HostFunctions functions) implements Command {
+        @Override
+        public Load map(UnaryOperator<Expr> replacement) {
+            return new Load(change.map(replacement), columns, functions);
+        }
+    }
+
+    /** @param excerpt of those columns, which are the ones that the view shows */
+record Subscribe(String view, List<Field> columns, Excerpt excerpt, HostFunctions functions) implements Command {
+        @Override
+        public Subscribe map(UnaryOperator<Expr> change) {
+            return new Subscribe(view, columns, excerpt.map(change), functions);
+        }
+    }
+
+    record CreateSchema(Relation schema) implements Command {}
+
+    /** @param column empty for the relation itself, as the text is to remove a comment */
+    record Comment(Relation relation, String column, String text) implements Command {}
 
     record Explain(List<String> lines) implements Command {}
 

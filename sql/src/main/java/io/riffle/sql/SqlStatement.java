@@ -1,4 +1,12 @@
 package io.riffle.sql;
+import java.util.HashMap;
+import java.util.Map;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.core.expr.QuotingFunctions;
+import io.riffle.sql.syntax.RelationNames;
+import io.riffle.core.error.SqlState;
+import io.riffle.sql.system.SystemRelations;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -73,11 +81,11 @@ public final class SqlStatement {
     /** Plans a view that stands, on what its names mean in a schema. */
     public static Command.CreateView replan(Relation view, Schema schema, Optional<Node.TopK.Form> topKForm) {
         SqlStatement statement = parse(view.sql()).get(0);
-        return statement.script.placingFailures(() -> new StatementCompiler(schema, List.of(), topKForm)
+        return statement.script.placingFailures(() -> new StatementCompiler(schema, Parameters.NONE, topKForm)
                 .createView(
                         (Statement.CreateView) statement.part.statement(),
                         view.sql(),
-                        Binding.forView(schema, List.of()).again(view)));
+                        Binding.forView(schema, Parameters.NONE).again(view)));
     }
 
     /** Checks a function that stands, on what its names mean in a schema. */
@@ -86,7 +94,7 @@ public final class SqlStatement {
         return statement.script.placingFailures(() -> FunctionBinder.check(
                 (Statement.CreateFunction) statement.part.statement(),
                 function.sql(),
-                Binding.forOneRun(schema, List.of()).again(function)));
+                Binding.forOneRun(schema, Parameters.NONE).again(function)));
     }
 
     public String text() {
@@ -96,8 +104,7 @@ public final class SqlStatement {
     public boolean onlyReads() {
         Statement statement = part.statement();
         return statement instanceof Statement.Query
-                || statement instanceof Statement.Explain
-                || statement instanceof Statement.ExplainView
+                || statement instanceof Statement.CopyOut || statement instanceof Statement.ShowTopics || statement instanceof Statement.Explain || statement instanceof Statement.ExplainView
                 || statement instanceof Statement.Show
                 || statement instanceof Statement.OnSession
                 || statement instanceof Statement.ShowPools;
@@ -106,8 +113,7 @@ public final class SqlStatement {
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
         return created().isPresent()
-                || createsIndex()
-                || part.statement() instanceof Statement.AlterTable
+                || createsIndex() || part.statement() instanceof Statement.Comment || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.DropFunction
                 || part.statement() instanceof Statement.AlterSink
@@ -118,6 +124,9 @@ public final class SqlStatement {
 
     /** The name that a CREATE statement defines. */
     public Optional<String> created() {
+        if (part.statement() instanceof Statement.CreateSchema schema) {
+            return Optional.of(script.placingFailures(() -> Syntax.schemaName(schema.name())));
+        }
         if (part.statement() instanceof Statement.CreateFunction function) {
             return Optional.of(
                     script.placingFailures(() -> FunctionBinder.nameOf(function.name(), function.parameters())));
@@ -128,7 +137,7 @@ public final class SqlStatement {
                         ? view.name()
                         : part.statement() instanceof Statement.CreateSink sink
                                 ? sink.name()
-                                : part.statement() instanceof Statement.CreateIndex index ? index.name() : null;
+                                : part.statement() instanceof Statement.CreateIndex index ? index.placedName() : null;
         return Optional.ofNullable(name).map(found -> script.placingFailures(() -> Syntax.objectName(found)));
     }
 
@@ -139,10 +148,78 @@ public final class SqlStatement {
 
     /** For one that {@link #changesSchema}: its first words, as PostgreSQL answers with them. */
     public String tag() {
-        Matcher words = TAG.matcher(part.text());
+        if (part.statement() instanceof Statement.Comment) {
+return "COMMENT";
+}
+Matcher words = TAG.matcher(part.text());
         return words.lookingAt()
                 ? (words.group(1) + " " + words.group(2).replaceAll("\\s+", " ")).toUpperCase(Locale.ROOT)
                 : "ALTER";
+    }
+
+    /** Whether it is a SELECT, or a COPY of one. */
+    public boolean isQuery() {
+        return part.statement() instanceof Statement.Query || part.statement() instanceof Statement.CopyOut;
+    }
+
+    /** Whether it changes the rows of a table. */
+    public boolean writes() {
+        return part.statement() instanceof Statement.Change || part.statement() instanceof Statement.CopyIn;
+    }
+
+    public boolean namesRelations() {
+        return !new RelationNames(part.statement()).used().isEmpty();
+    }
+
+    /** Whether it is a COPY of a SUBSCRIBE. */
+    public boolean subscribes() {
+        return part.statement() instanceof Statement.CopyOut copy && copy.subscribes();
+    }
+
+    /** Whether it is a change with RETURNING. */
+    public boolean returnsChanges() {
+        return part.statement() instanceof Statement.Change change && !change.returning().isEmpty();
+    }
+
+    /** The options of a COPY. */
+    public Optional<Map<String, String>> copyOptions() {
+        return part.statement() instanceof Statement.Copy copy ? Optional.of(copy.options()) : Optional.empty();
+    }
+
+    /** The highest number that a parameter has. */
+    public int parameterCount() {
+        return part.parameters();
+    }
+
+    /** The statement with the schema written before each name that the caller's search path finds outside public. */
+    public SqlStatement qualified(Schema schema) {
+        if (schema.caller().settings().searchPath().equals(List.of(Schema.PUBLIC))) {
+            return this;
+        }
+        List<String> path = schema.searchPath();
+        RelationNames names = new RelationNames(part.statement());
+        Map<SqlParserPos, String> schemas = new HashMap<>();
+        for (SqlIdentifier name : Columns.concat(names.made(), names.used())) {
+            boolean isNew = names.made().contains(name);
+            if (name.isSimple() && (isNew || SystemRelations.find("pg_catalog." + name.getSimple()).isEmpty())) {
+                String found = path.stream()
+                        .filter(each -> isNew || schema.find(Syntax.inSchema(each, name.getSimple())).isPresent())
+                        .findFirst()
+                        .or(() -> path.stream().findFirst())
+                        .orElseGet(() -> isNew ? "" : "pg_catalog");
+                if (found.isEmpty()) {
+                    throw SqlState.INVALID_SCHEMA_NAME.error("no schema has been selected to create in");
+                }
+                if (!found.equals(Schema.PUBLIC)) {
+                    schemas.put(name.getParserPosition(), QuotingFunctions.name(found) + ".");
+                }
+            }
+        }
+        if (schemas.isEmpty()) {
+            return this;
+        }
+        Script written = script.inserting(part, schemas);
+        return new SqlStatement(written, written.parse().get(0));
     }
 
     public boolean createsIndex() {
@@ -174,11 +251,11 @@ public final class SqlStatement {
     /**
      * Resolves names and types, and plans what there is to plan.
      *
-     * @param parameters for {@code $1} and so on: strings, {@link BigDecimal}s, booleans and nulls
+     * @param parameters for {@code $1} and so on
      * @param topKForm the form that all top-k stages of a new view must take, if one is forced
      */
     public Command compile(
-            Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
+            Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
         return script.placingFailures(
                 () -> new StatementCompiler(schema, parameters, topKForm).compile(part.statement(), part.text()));
     }

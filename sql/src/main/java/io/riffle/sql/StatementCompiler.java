@@ -1,4 +1,8 @@
 package io.riffle.sql;
+import java.util.Map;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.sql.bind.ExcerptBinder;
+import io.riffle.core.plan.Excerpt;
 
 import static java.util.Objects.requireNonNull;
 
@@ -42,27 +46,37 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one statement into its command. */
 record StatementCompiler(
-        Schema schema, List<? extends @Nullable Object> parameters, Optional<Node.TopK.Form> topKForm) {
+        Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
     Command compile(Statement statement, String text) {
         if (statement instanceof Statement.Query query) {
-            return new Command.Select(planOnce(query.query()));
+            return select(query.query());
         }
         if (statement instanceof Statement.Change change) {
             Binding binding = Binding.forOneRun(schema, parameters);
-            ChangeBinder.Bound bound = ChangeBinder.bind(binding, change.change());
-            return new Command.Change(
-                    Command.Verb.valueOf(change.change().getKind().name()),
-                    bound.table(),
-                    Planner.forOneRun(bound.query(), binding.columns(), binding.stores()));
+            ChangeBinder.Bound bound = ChangeBinder.bind(binding, change);
+            return new Command.Write(bound.change(), Planner.forOneRun(bound.query(), binding.columns(), binding.stores()), binding.functions());
+        }
+        if (statement instanceof Statement.Copy copy) {
+            return copy(copy);
         }
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
             Plan asView = plan(QueryBinder.bind(binding, explain.query()), binding, List.of());
-            return new Command.Explain(Columns.concat(Explain.lines(asView), Explain.reads(planOnce(explain.query()))));
+            return new Command.Explain(Columns.concat(Explain.lines(asView), Explain.reads(select(explain.query()).plan())));
         }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
             return new Command.Explain(Explain.lines(planOf(view)));
+        }
+        return definition(statement, text);
+    }
+
+    private Command definition(Statement statement, String text) {
+        if (statement instanceof Statement.CreateSchema create) {
+            return new SchemaCompiler(schema).create(create, text);
+        }
+        if (statement instanceof Statement.Comment comment) {
+            return comment(comment);
         }
         if (statement instanceof Statement.CreateTable create) {
             return isSkipped(create.name(), create.ifExists())
@@ -76,11 +90,11 @@ record StatementCompiler(
             return isSkipped(create.name(), create.ifExists())
                     ? new Command.Nothing(create.materialized() ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW")
                     // The stored text must mean the same whenever it is read, so it can have no parameters.
-                    : createView(create, text, Binding.forView(schema, List.of()));
+                    : createView(create, text, Binding.forView(schema, Parameters.NONE));
         }
         if (statement instanceof Statement.CreateIndex create) {
-            SqlIdentifier name = create.name();
-            return name != null && isSkipped(name, create.ifExists())
+            SqlIdentifier name = create.placedName();
+ return name != null && isSkipped(name, create.ifExists())
                     ? new Command.Nothing("CREATE INDEX")
                     : new Command.CreateIndex(IndexBinder.bind(create, text, schema));
         }
@@ -114,8 +128,7 @@ record StatementCompiler(
             return new Command.ShowTopics();
         }
         if (statement instanceof Statement.Drop drop) {
-            return drop(drop);
-        }
+            return drop.kind() == Statement.ObjectKind.SCHEMA ? new SchemaCompiler(schema).drop(drop) : drop(drop); }
         return new Command.Show(((Statement.Show) statement).kind());
     }
 
@@ -225,9 +238,39 @@ record StatementCompiler(
         return Planner.forView(query, binding.columns(), binding.stores(), topKForm, schema.minBuckets(), slots);
     }
 
-    private Plan planOnce(SqlNode query) {
+private Command.Select select(SqlNode query) {
         Binding binding = Binding.forOneRun(schema, parameters);
-        return Planner.forOneRun(QueryBinder.bind(binding, query), binding.columns(), binding.stores());
+        Query bound = QueryBinder.bindAnswer(binding, query);
+        return new Command.Select(Planner.forOneRun(bound, binding.columns(), binding.stores()), binding.functions());
+    }
+
+    private Command copy(Statement.Copy copy) {
+        Binding binding = Binding.forOneRun(schema, parameters);
+        if (copy instanceof Statement.CopyIn in) {
+            ChangeBinder.Bound bound = ChangeBinder.bind(binding, in);
+            return new Command.Load(bound.change(), bound.query().fields(), binding.functions());
+        }
+        Statement.CopyOut out = (Statement.CopyOut) copy;
+        if (!out.subscribes()) {
+            return select(out.query());
+        }
+        Map.Entry<Relation, Excerpt> wanted = ExcerptBinder.ofSubscription(binding, out.query());
+        return new Command.Subscribe(wanted.getKey().name(), planOf(wanted.getKey()).view().fields(), wanted.getValue(), binding.functions());
+    }
+
+    private Command comment(Statement.Comment comment) {
+        Statement.ObjectKind kind = comment.kind();
+        SqlIdentifier column = comment.column();
+        if (kind == Statement.ObjectKind.SCHEMA) {
+            return new Command.Comment(new SchemaCompiler(schema).required(comment.name()), "", comment.text());
+        }
+        boolean isView = schema.find(Syntax.objectName(comment.name())).filter(found -> found.kind() == Statement.ObjectKind.VIEW).isPresent();
+        Relation relation = required(comment.name(), kind != null ? kind : isView ? Statement.ObjectKind.VIEW : Statement.ObjectKind.TABLE);
+        if (column != null) {
+            Table table = relation.table();
+            TableBinder.places(List.of(column), table != null ? table.fields() : planOf(relation).view().fields());
+        }
+        return new Command.Comment(relation, column == null ? "" : column.getSimple(), comment.text());
     }
 
     Command.CreateView createView(Statement.CreateView create, String text, Binding binding) {
@@ -261,7 +304,8 @@ record StatementCompiler(
     }
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {
-        boolean taken = schema.find(Syntax.objectName(name)).isPresent();
+        new SchemaCompiler(schema).checkPlaceOf(name);
+boolean taken = schema.find(Syntax.objectName(name)).isPresent();
         if (taken && ifExists == Statement.IfExists.FAIL) {
             throw PlacedException.at(
                     name, SqlState.DUPLICATE_TABLE, "relation \"%s\" already exists", Syntax.objectName(name));

@@ -46,7 +46,8 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
                         engine,
                         each -> each.peers().addresses().size() + 1)
                 .register(registry);
-        Map<Running, List<Meter>> views = new HashMap<>();
+        Gauge.builder("riffle.subscribers", engine, Engine::subscribers).register(registry);
+Map<Running, List<Meter>> views = new HashMap<>();
         Map<SinkRunner, List<Meter>> sinks = new HashMap<>();
         timer.scheduleWithFixedDelay(
                 () -> {

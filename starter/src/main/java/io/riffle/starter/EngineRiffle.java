@@ -1,4 +1,12 @@
 package io.riffle.starter;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.riffle.sql.schema.Caller;
+import io.riffle.core.plan.Excerpt;
+import java.util.concurrent.Executors;
+import io.riffle.core.expr.HostFunctions;
+import java.util.OptionalLong;
+import java.util.concurrent.Executor;
+import io.riffle.engine.live.Event;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
@@ -27,7 +35,13 @@ import org.slf4j.LoggerFactory;
 /** The public bean, on the engine. */
 final class EngineRiffle implements Riffle {
     private static final Logger LOG = LoggerFactory.getLogger(EngineRiffle.class);
-    private static final Duration WAIT = Duration.ofMillis(500);
+    
+    /** A listener has one of these only while there is something to tell it. */
+    private final Executor threads = Executors.newCachedThreadPool(work -> {
+        Thread thread = new Thread(work, "riffle-subscription");
+        thread.setDaemon(true);
+        return thread;
+    });
 
     private final Engine engine;
 
@@ -59,25 +73,28 @@ final class EngineRiffle implements Riffle {
 
     @Override
     public <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener) {
-        Feed feed = explained(() -> engine.follow(view, shape -> Feed.Filter.NONE));
+        io.riffle.engine.live.Subscription events =
+                explained(() -> engine.subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty()));
         CompletableFuture<Void> ended = new CompletableFuture<>();
-        Thread thread = new Thread(
-                () -> {
-                    try (feed) {
-                        while (!ended.isDone()) {
-                            explained(() -> feed.next(WAIT, event -> {
-                                if (!ended.isDone()) {
-                                    listener.accept(update(rowType, feed.fields(), event));
-                                }
-                            }));
-                        }
-                    } catch (RuntimeException e) {
-                        ended.completeExceptionally(e);
+        ended.whenComplete((none, failure) -> events.close());
+        AtomicInteger asked = new AtomicInteger();
+        Runnable tell = () -> {
+            try {
+                for (int served = 1; served > 0; served = asked.addAndGet(-served)) {
+                    for (Event event = explained(events::poll); event != null && !ended.isDone(); event = explained(events::poll)) {
+                        Event next = event;
+                        listener.accept(explained(() -> update(rowType, events.fields(), next)));
                     }
-                },
-                "riffle-subscription");
-        thread.setDaemon(true);
-        thread.start();
+                }
+            } catch (RuntimeException e) {
+                ended.completeExceptionally(e);
+            }
+        };
+        events.listen(() -> {
+            if (asked.getAndIncrement() == 0) {
+                threads.execute(tell);
+            }
+        });
         return new Subscription() {
             @Override
             public CompletionStage<Void> ended() {
@@ -91,7 +108,7 @@ final class EngineRiffle implements Riffle {
         };
     }
 
-    private static <T> Update<T> update(Class<T> type, List<Field> fields, Feed.Event event) {
+    private static <T> Update<T> update(Class<T> type, List<Field> fields, Event event) {
         Batch rows = event.changes();
         List<Update.Change<T>> changes = IntStream.range(0, rows.size())
                 .mapToObj(row -> new Update.Change<>(rows.diffs().get(row), JavaValues.row(type, fields, rows, row)))
@@ -100,7 +117,7 @@ final class EngineRiffle implements Riffle {
         return new Update<>(event.epoch(), event.snapshot(), event.complete(), changes, event.errorCount());
     }
 
-    private static <T> T explained(Supplier<T> work) {
+    private static <T extends @Nullable Object> T explained(Supplier<T> work) {
         try {
             return work.get();
         } catch (SqlException e) {

@@ -1,4 +1,5 @@
 package io.riffle.starter;
+import io.riffle.starter.rest.RowsRoute;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -57,7 +58,7 @@ import org.springframework.kafka.core.KafkaAdmin;
 
 /** Starts the engine, and in a servlet application its routes. */
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
-@EnableConfigurationProperties({RiffleProperties.class, KafkaProperties.class})
+@EnableConfigurationProperties({RiffleProperties.class, PgwireProperties.class, KafkaProperties.class})
 public class RiffleAutoConfiguration {
     private static final int MIN_POOL_TASKS = 8;
     private static final long MAX_FETCH_BYTES = 512L << 20;
@@ -167,6 +168,12 @@ public class RiffleAutoConfiguration {
         return new EngineRiffle(engine);
     }
 
+    /** It takes the bean only so that the views stand before a client comes. */
+    @Bean
+    Pgwire rifflePgwire(Engine engine, Riffle riffle, PgwireProperties properties, ApplicationContext context) throws IOException {
+        return new Pgwire(engine, properties, context);
+    }
+
     @Bean
     EngineMetrics riffleMetrics(Engine engine) {
         return new EngineMetrics(engine);
@@ -187,11 +194,11 @@ public class RiffleAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnBooleanProperty("riffle.routes")
-    @Import({SqlRoute.class, ViewRoutes.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class})
+    @Import({SqlRoute.class, ViewRoutes.class, RowsRoute.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class})
     static class Routes {
         @Bean
-        Pages rifflePages(RiffleProperties properties) {
-            return new Pages(properties.cursorLease());
+        Pages rifflePages(Engine engine, RiffleProperties properties) {
+return new Pages(engine, properties.cursorLease());
         }
     }
 }

@@ -81,6 +81,11 @@ public final class RunSet {
                 .findFirst();
     }
 
+    /** No diff is of an earlier epoch than this. */
+    public long firstEpoch() {
+        return members.stream().mapToLong(member -> member.run().firstEpoch()).min().orElse(Long.MAX_VALUE);
+    }
+
     /** Describes the runs of one arrangement for a {@link RunReader}. */
     public void write(ByteWriter out) {
         out.writeLong(all.isEmpty() ? 0 : all.get(0).store().arrangement()).writeLong(all.size());

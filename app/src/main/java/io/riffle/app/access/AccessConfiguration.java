@@ -1,4 +1,8 @@
 package io.riffle.app.access;
+import io.riffle.sql.schema.Access;
+import io.riffle.engine.Grant;
+import io.riffle.starter.Pgwire;
+import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.peer.PeerSecret;
@@ -35,15 +39,20 @@ import org.springframework.security.web.header.HeaderWriterFilter;
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(AuthProperties.class)
 public class AccessConfiguration {
+    private static final int PG_PORT = 5480;
+
     @Bean
-    SecurityFilterChain access(
-            HttpSecurity http,
-            AuthProperties auth,
-            RiffleProperties riffle,
-            PeerSecret secret,
-            Environment environment,
-            Optional<JwtDecoder> decoder,
-            Optional<JwtAuthenticationConverter> converter) {
+    Tokens tokens(AuthProperties auth, PeerSecret secret, Optional<JwtDecoder> decoder, Optional<JwtAuthenticationConverter> converter) {
+        return new Tokens(auth, secret.token(), decoder, converter);
+    }
+
+    @Bean
+    Pgwire.Defaults pgwireDefaults(AuthProperties auth, Tokens tokens, Environment environment) {
+        return new Pgwire.Defaults(PG_PORT, auth.isOn(environment) ? Optional.of(tokens) : Optional.empty(), auth.disabled());
+    }
+
+    @Bean
+    SecurityFilterChain access(HttpSecurity http, AuthProperties auth, RiffleProperties riffle, Tokens tokens, Environment environment) {
         List<String> hosts = new ArrayList<>(auth.allowedHosts());
         Optional.ofNullable(riffle.advertisedAddress())
                 .ifPresent(address -> hosts.add(address.substring(0, address.lastIndexOf(':'))));
@@ -51,29 +60,32 @@ public class AccessConfiguration {
         http.csrf(AbstractHttpConfigurer::disable)
                 .logout(AbstractHttpConfigurer::disable)
                 .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
-                .addFilterAfter(new OriginGuard(hosts, !auth.isOn(environment)), HeaderWriterFilter.class);
+                .addFilterAfter(new OriginGuard(hosts, auth.allowedOrigins(), !auth.isOn(environment)), HeaderWriterFilter.class);
         if (!auth.isOn(environment)) {
             return http.authorizeHttpRequests(requests -> requests.anyRequest().permitAll())
                     .build();
         }
-        Tokens tokens = new Tokens(auth, secret.token(), decoder, converter);
         return http.authorizeHttpRequests(requests -> requests.dispatcherTypeMatchers(DispatcherType.ERROR)
                         .permitAll()
                         .requestMatchers("/actuator/health/**")
                         .permitAll()
                         .requestMatchers("/internal/**")
                         .hasAuthority(Tokens.PEER)
+                        .requestMatchers(HttpMethod.GET, "/v1/views", "/v1/views/*", "/v1/views/*/rows", "/v1/views/*/changes")
+                        .hasAnyAuthority(Tokens.PART, Tokens.READ, Tokens.ADMIN)
+                        .requestMatchers(HttpMethod.POST, "/v1/sql")
+                        .hasAnyAuthority(Tokens.PART, Tokens.READ, Tokens.ADMIN)
                         .requestMatchers(HttpMethod.GET)
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
                         .requestMatchers(HttpMethod.HEAD)
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
                         .requestMatchers(
-                                HttpMethod.POST, "/v1/sql", "/registry/subjects/*", "/registry/compatibility/**")
+                                HttpMethod.POST, "/registry/subjects/*", "/registry/compatibility/**")
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
                         .anyRequest()
                         .hasAuthority(Tokens.ADMIN))
                 .oauth2ResourceServer(server -> server.bearerTokenResolver(Tokens::of)
-                        .authenticationManagerResolver(request -> tokens)
+                        .authenticationManagerResolver(request -> Tokens.inAddress(request) == null ? tokens : tokens::authenticatePart)
                         .authenticationEntryPoint(AccessConfiguration::challenge))
                 .exceptionHandling(failures -> failures.authenticationEntryPoint(AccessConfiguration::challenge)
                         .accessDeniedHandler((request, response, denied) -> Refusal.send(
@@ -93,18 +105,26 @@ public class AccessConfiguration {
                 response,
                 HttpStatus.UNAUTHORIZED,
                 SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
-                Tokens.of(request) == null ? "this server needs a bearer token" : "the token is not valid");
+                Tokens.of(request) == null
+                        ? "this server needs a bearer token"
+                        : Tokens.inAddress(request) == null ? "the token is not valid" : "the token is not valid, or is not one for a part, as that in an address must be");
     }
 
     @Bean
     Permissions permissions(AuthProperties auth, Environment environment) {
         boolean open = !auth.isOn(environment);
-        return () -> {
-            Authentication caller = SecurityContextHolder.getContext().getAuthentication();
-            return open
-                    || (caller != null
-                            && AuthorityUtils.authorityListToSet(caller.getAuthorities())
-                                    .contains(Tokens.ADMIN));
+        return new Permissions() {
+            @Override
+            public boolean mayChange() {
+                return grant().access().mayChange();
+            }
+
+            @Override
+            public Grant grant() {
+                Authentication caller = SecurityContextHolder.getContext().getAuthentication();
+                Grant grant = open ? Grant.ALL : (Grant) requireNonNull(requireNonNull(caller).getPrincipal());
+                return grant.access().mayChange() && OriginGuard.isFromOtherOrigin() ? new Grant(Access.READ, grant.expiresAt()) : grant;
+            }
         };
     }
 

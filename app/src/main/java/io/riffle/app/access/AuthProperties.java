@@ -22,6 +22,8 @@ import org.springframework.core.env.MapPropertySource;
  * @param readScope the scope of a JWT that may only read
  * @param disabled lets a server without authentication listen on an address other than loopback
  * @param allowedHosts the domain names under which browsers reach this server, if it has no authentication or a proxy changes them
+ * @param allowedOrigins the origins whose pages may read
+ * @param parts the tokens and scopes that may read only some views, or some of their rows
  */
 @ConfigurationProperties("riffle.auth")
 public record AuthProperties(
@@ -30,15 +32,14 @@ public record AuthProperties(
         @DefaultValue("riffle.admin") String adminScope,
         @DefaultValue("riffle.read") String readScope,
         @DefaultValue("false") boolean disabled,
-        @DefaultValue List<String> allowedHosts) {
+        @DefaultValue List<String> allowedHosts, @DefaultValue List<String> allowedOrigins, @DefaultValue List<Part> parts) {
     private static final List<String> JWT_KEYS = List.of("issuer-uri", "jwk-set-uri", "public-key-location");
     private static final int MIN_TOKEN_LENGTH = 16;
 
     /** Whether any way to authenticate is set up. */
     boolean isOn(Environment environment) {
         return !adminTokens.isEmpty()
-                || !readTokens.isEmpty()
-                || JWT_KEYS.stream()
+                || !readTokens.isEmpty() || !parts.isEmpty() || JWT_KEYS.stream()
                         .anyMatch(key ->
                                 environment.containsProperty("spring.security.oauth2.resourceserver.jwt." + key));
     }
@@ -54,13 +55,22 @@ public record AuthProperties(
         String address = environment.getRequiredProperty("server.address");
         boolean hasWeakToken = Stream.of(
                         auth.adminTokens.stream(),
-                        auth.readTokens.stream(),
+                        auth.readTokens.stream(), auth.parts.stream().flatMap(part -> Stream.ofNullable(part.token())),
                         Stream.ofNullable(environment.getProperty("riffle.peer-token")))
                 .flatMap(tokens -> tokens)
                 .anyMatch(token -> token.length() < MIN_TOKEN_LENGTH || !token.matches("[\\w.~+/-]+=*"));
         if (hasWeakToken) {
             return Optional.of("a token needs at least " + MIN_TOKEN_LENGTH
                     + " characters, of letters, digits and ._~+/-; try openssl rand -hex 16");
+        }
+        for (int place = 0; place < auth.parts.size(); place++) {
+            Optional<String> fault = auth.parts.get(place).fault().map(("riffle.auth.parts[" + place + "] ")::concat);
+            if (fault.isPresent()) {
+                return fault;
+            }
+        }
+        if (!auth.allowedOrigins.stream().allMatch(origin -> origin.matches("https?://[^/*\\s]+"))) {
+            return Optional.of("each of riffle.auth.allowed-origins must look like https://HOST or https://HOST:PORT");
         }
         if (auth.isOn(environment) && auth.disabled) {
             return Optional.of("riffle.auth.disabled is set beside tokens or a JWT issuer; choose one");

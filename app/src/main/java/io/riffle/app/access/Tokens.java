@@ -1,4 +1,16 @@
 package io.riffle.app.access;
+import io.riffle.sql.schema.Access;
+import org.springframework.security.core.AuthenticationException;
+import io.riffle.starter.rest.ChangesRoute;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import io.riffle.engine.Grant;
+import java.util.HashSet;
+import io.riffle.pgwire.Passwords;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.time.Instant;
+import org.springframework.security.oauth2.jwt.Jwt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -23,11 +35,12 @@ import org.springframework.security.oauth2.server.resource.authentication.JwtAut
 import org.springframework.security.oauth2.server.resource.authentication.JwtAuthenticationProvider;
 import org.springframework.security.web.authentication.preauth.PreAuthenticatedAuthenticationToken;
 
-/** Finds the roles of a token: one of the configured ones, or else a JWT. */
-final class Tokens implements AuthenticationManager {
+/** Finds the roles of a token: one of the configured ones, or else a JWT. One that has a part has that in place of the read role. */
+final class Tokens implements AuthenticationManager, Passwords {
     static final String ADMIN = "admin";
     static final String READ = "read";
     static final String PEER = "peer";
+static final String PART = "part";
 
     private final AuthProperties auth;
     private final Map<String, List<String>> tokensByRole;
@@ -54,7 +67,13 @@ final class Tokens implements AuthenticationManager {
                 : header[0].equalsIgnoreCase("Basic")
                         ? password(header[1])
                         : header[0].equalsIgnoreCase("Bearer") ? header[1] : "";
-        return token.isBlank() ? null : token;
+        return token.isBlank() ? inAddress(request) : token;
+    }
+
+    /** The token in the address of a subscription. Addresses get into logs, so only one for a part is taken from there. */
+    static @Nullable String inAddress(HttpServletRequest request) {
+        boolean subscribes = request.getMethod().equals("GET") && request.getRequestURI().endsWith("/changes");
+        return subscribes && request.getHeader("Authorization") == null ? request.getParameter(ChangesRoute.TOKEN) : null;
     }
 
     private static String password(String credentials) {
@@ -66,27 +85,75 @@ final class Tokens implements AuthenticationManager {
         }
     }
 
+    /** The result has its {@link Grant} as its principal. */
     @Override
     public Authentication authenticate(Authentication request) {
         byte[] token = ((BearerTokenAuthenticationToken) request).getToken().getBytes(UTF_8);
-        List<String> roles = new ArrayList<>();
+        Predicate<String> isIt = known -> MessageDigest.isEqual(token, known.getBytes(UTF_8));
+        Set<String> roles = new HashSet<>();
         tokensByRole.forEach((role, known) -> {
-            if (known.stream().anyMatch(each -> MessageDigest.isEqual(token, each.getBytes(UTF_8)))) {
+            if (known.stream().anyMatch(isIt)) {
                 roles.add(role);
             }
         });
-        return new PreAuthenticatedAuthenticationToken(
-                "token", "", AuthorityUtils.createAuthorityList(roles.isEmpty() ? rolesOfJwt(request) : roles));
+        List<Part> parts = auth.parts().stream().filter(part -> part.token() != null && isIt.test(requireNonNull(part.token()))).toList();
+        return roles.isEmpty() && parts.isEmpty() ? ofJwt(request) : granting(roles, parts, Map.of(), Optional.empty());
     }
 
-    private List<String> rolesOfJwt(Authentication request) {
-        Authentication jwt = jwts.orElseThrow(() -> new InvalidBearerTokenException("the token is not known"))
-                .authenticate(request);
-        Set<String> granted =
-                AuthorityUtils.authorityListToSet(requireNonNull(jwt).getAuthorities());
-        return Map.of(ADMIN, auth.adminScope(), READ, auth.readScope()).entrySet().stream()
-                .filter(role -> granted.contains("SCOPE_" + role.getValue()))
-                .map(Map.Entry::getKey)
-                .toList();
+    /** For a token that has come in an address. */
+    Authentication authenticatePart(Authentication request) {
+        Authentication caller = authenticate(request);
+        if (!AuthorityUtils.authorityListToSet(caller.getAuthorities()).equals(Set.of(PART))) {
+            throw new InvalidBearerTokenException("only a token for a part may stand in an address");
+        }
+        return caller;
+    }
+
+    private Authentication ofJwt(Authentication request) {
+        Authentication caller = requireNonNull(jwts.orElseThrow(() -> new InvalidBearerTokenException("the token is not known")).authenticate(request));
+        Set<String> granted = AuthorityUtils.authorityListToSet(caller.getAuthorities());
+        Jwt jwt = (Jwt) requireNonNull(caller.getCredentials());
+        return granting(
+                Map.of(ADMIN, auth.adminScope(), READ, auth.readScope()).entrySet().stream()
+                        .filter(role -> granted.contains("SCOPE_" + role.getValue()))
+                        .map(Map.Entry::getKey)
+                        .collect(Collectors.toSet()),
+                auth.parts().stream().filter(part -> part.scope() != null && granted.contains("SCOPE_" + part.scope())).toList(),
+                jwt.getClaims(),
+                Optional.ofNullable(jwt.getExpiresAt()));
+    }
+
+    private static Authentication granting(Set<String> roles, List<Part> parts, Map<String, Object> claims, Optional<Instant> expiresAt) {
+        boolean isAdmin = roles.contains(ADMIN);
+        boolean isLimited = !isAdmin && !parts.isEmpty();
+        Access access = isAdmin ? Access.ALL : !isLimited && roles.contains(READ) ? Access.READ : Part.access(parts, claims);
+        return new PreAuthenticatedAuthenticationToken(
+                new Grant(access, expiresAt), "", AuthorityUtils.createAuthorityList(isLimited ? Set.of(PART) : roles));
+    }
+
+    @Override
+    public Map<String, Grant> known() {
+        return Stream.of(auth.adminTokens().stream(), auth.readTokens().stream(), auth.parts().stream().flatMap(part -> Stream.ofNullable(part.token())))
+                .flatMap(tokens -> tokens)
+                .distinct()
+                .collect(Collectors.toMap(token -> token, token -> check(token).orElseThrow()));
+    }
+
+    @Override
+    public boolean takesOthers() {
+        return jwts.isPresent();
+    }
+
+    @Override
+    public Optional<Grant> check(String password) {
+        try {
+            return Optional.of(password)
+                    .filter(token -> !token.isBlank())
+                    .map(token -> authenticate(new BearerTokenAuthenticationToken(token)))
+                    .filter(caller -> !Collections.disjoint(AuthorityUtils.authorityListToSet(caller.getAuthorities()), Set.of(ADMIN, READ, PART)))
+                    .map(caller -> (Grant) caller.getPrincipal());
+        } catch (AuthenticationException e) {
+            return Optional.empty();
+        }
     }
 }

@@ -1,4 +1,5 @@
 package io.riffle.app.server;
+import io.riffle.starter.Pgwire;
 
 import io.riffle.app.access.AuthProperties;
 import io.riffle.core.error.SqlException;
@@ -37,6 +38,10 @@ public abstract class ServerCommand implements Runnable {
     @Option(names = "--port", paramLabel = "PORT", description = "The HTTP port (default: 8080).")
     @Nullable
     Integer port;
+
+    @Option(names = "--pg-port", paramLabel = "PORT", description = "The port for PostgreSQL's clients, or -1 for none (default: 5480).")
+    @Nullable
+    Integer pgPort;
 
     @Option(
             names = "--data-dir",
@@ -103,7 +108,12 @@ public abstract class ServerCommand implements Runnable {
     /** Where the server answers and where its Kafka is, for a person. */
     protected static String describe(ConfigurableApplicationContext context) {
         return "Riffle is ready at " + url(context) + ", with Kafka at "
-                + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS);
+                + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS)
+                + context.getBean(Pgwire.class)
+                        .port()
+                        .map(port -> "%nPostgreSQL's clients can connect: psql -h %s -p %s".formatted(
+                                context.getEnvironment().getProperty("riffle.pgwire.address", context.getEnvironment().getRequiredProperty("server.address")), port))
+                        .orElse("");
     }
 
     protected static String url(ConfigurableApplicationContext context) {
@@ -146,7 +156,8 @@ public abstract class ServerCommand implements Runnable {
         }
         List<String> arguments = new ArrayList<>(springArguments);
         Optional.ofNullable(port).ifPresent(value -> arguments.add("--server.port=" + value));
-        Optional.ofNullable(dataDir).ifPresent(value -> arguments.add("--riffle.data-dir=" + value));
+        Optional.ofNullable(pgPort).ifPresent(value -> arguments.add("--riffle.pgwire.port=" + value));
+Optional.ofNullable(dataDir).ifPresent(value -> arguments.add("--riffle.data-dir=" + value));
         Optional.ofNullable(bootstrapServers).ifPresent(value -> arguments.add("--" + BOOTSTRAP_SERVERS + "=" + value));
         Optional.ofNullable(schemaRegistryUrl)
                 .ifPresent(value -> arguments.add("--riffle.schema-registry.url=" + value));

@@ -18,6 +18,8 @@ class GuardsTest {
             0.0.0.0   | riffle.auth.disabled=true                |
             0.0.0.0   | riffle.auth.read-tokens=0123456789abcdef |
             0.0.0.0   | riffle.auth.admin-tokens=short           | a token needs at least 16 characters
+            0.0.0.0   | riffle.auth.parts[0].scope=mine | riffle.auth.parts[0] needs views
+            127.0.0.1 | riffle.auth.allowed-origins=* | each of riffle.auth.allowed-origins must look like
             0.0.0.0   | riffle.auth.admin-tokens=                | will not listen
             0.0.0.0   | spring.security.oauth2.resourceserver.jwt.public-key-location=key.pem |
             """)

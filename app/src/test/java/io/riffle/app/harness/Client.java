@@ -1,4 +1,5 @@
 package io.riffle.app.harness;
+import java.util.HashMap;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -47,6 +48,13 @@ public final class Client {
     public Client(String url, Map<String, String> headers) {
         this.url = url;
         this.headers = headers;
+    }
+
+    /** The same with one more header. */
+    public Client with(String header, String value) {
+        Map<String, String> all = new HashMap<>(headers);
+        all.put(header, value);
+        return new Client(url, all);
     }
 
     public String text(String path) {
@@ -105,9 +113,7 @@ public final class Client {
 
     /** The same with a query string. */
     public Stream<JsonNode> subscribe(String view, String query) {
-        HttpResponse<Stream<String>> response = send(
-                request("/v1/views/" + view + "/changes" + (query.isEmpty() ? "" : "?" + query)),
-                HttpResponse.BodyHandlers.ofLines());
+        HttpResponse<Stream<String>> response = lines("/v1/views/" + view + "/changes" + (query.isEmpty() ? "" : "?" + query));
         if (response.statusCode() != 200) {
             throw new IllegalStateException(
                     "HTTP " + response.statusCode() + ": " + response.body().toList());
@@ -117,7 +123,11 @@ public final class Client {
                 .map(line -> JSON.readTree(line.substring("data:".length())));
     }
 
-    boolean isReady() {
+    public HttpResponse<Stream<String>> lines(String path) {
+return send(request(path), HttpResponse.BodyHandlers.ofLines());
+}
+
+boolean isReady() {
         try {
             return tryGet("/actuator/health/readiness").status() == 200;
         } catch (UncheckedIOException e) {

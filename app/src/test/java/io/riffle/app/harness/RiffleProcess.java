@@ -24,6 +24,7 @@ public final class RiffleProcess implements AutoCloseable {
 
     private final int port = freePort();
     private final int kafkaPort = freePort();
+private final int pgPort = freePort();
     private final Path dataDir;
     private final List<String> javaOptions;
     private final List<String> arguments;
@@ -89,7 +90,9 @@ public final class RiffleProcess implements AutoCloseable {
         Files.createDirectories(dataDir);
         List<String> command = command(jar, javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
-        String image = System.getProperty("riffle.kafka-image");
+        // As a property, which an earlier release passes over.
+command.add("--riffle.pgwire.port=" + pgPort);
+String image = System.getProperty("riffle.kafka-image");
         if (image != null && arguments.stream().noneMatch(argument -> argument.startsWith("--bootstrap-servers"))) {
             container = container == null ? new ContainerBroker(image) : container;
             command.add("--bootstrap-servers=" + container.bootstrapServers());
@@ -121,6 +124,15 @@ public final class RiffleProcess implements AutoCloseable {
 
     public String url() {
         return "http://127.0.0.1:" + port;
+    }
+
+    public int pgPort() {
+        return pgPort;
+    }
+
+    /** For pgjdbc. More parameters may follow. */
+    public String jdbcUrl() {
+        return "jdbc:postgresql://127.0.0.1:" + pgPort + "/riffle?user=someone";
     }
 
     /** Sends a signal, such as STOP or CONT. */

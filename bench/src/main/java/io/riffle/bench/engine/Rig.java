@@ -1,4 +1,5 @@
 package io.riffle.bench.engine;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import static java.util.Objects.requireNonNull;
 
@@ -84,6 +85,14 @@ public final class Rig implements AutoCloseable {
                 .findFirst()
                 .orElseThrow();
         return Long.parseLong(peak.replaceAll("\\D", "")) >> 10;
+    }
+
+    /** What the heap holds after a full collection. */
+    static long liveMegabytes(RiffleProcess process) throws IOException {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        Process histogram = new ProcessBuilder(jcmd, "" + process.handle().pid(), "GC.class_histogram").start();
+        String text = new String(histogram.getInputStream().readAllBytes(), UTF_8).strip();
+        return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)) >> 20;
     }
 
     static Duration processorTime(RiffleProcess process) {

@@ -33,10 +33,9 @@ final class UnderLoad {
     private static final int WARM_UP_SECONDS = 20;
     private static final int SECONDS = 20;
     private static final int KEYS = 100_000;
-    private static final int READERS = 4;
+    
 
-    /** The web server's code is long, and the readers leave the compiler little of two cores. */
-    private static final int READERS_WARM_UP_SECONDS = 100;
+    
 
     private static final String BY_KEY = "SELECT k, count(*) AS n, sum(v) AS total FROM t GROUP BY k";
 
@@ -97,39 +96,9 @@ final class UnderLoad {
         return delays;
     }
 
-    static void lookUps(Rig rig) throws Exception {
-        Topics topics = topic(rig);
-        RiffleProcess server = loaded(rig, topics, KEYS);
-        Ingest ingest = new Ingest(topics, 10_000, READERS_WARM_UP_SECONDS + SECONDS, KEYS);
-        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(READERS_WARM_UP_SECONDS);
-        List<CompletableFuture<LongStream>> readers = IntStream.range(0, READERS)
-                .mapToObj(seed -> CompletableFuture.supplyAsync(
-                        () -> read(server.url(), new Random(seed), from, ingest), work -> new Thread(work).start()))
-                .toList();
-        long[] nanos = readers.stream().flatMapToLong(CompletableFuture::join).toArray();
-        Rig.report(
-                "%.0f look-ups/s: %s",
-                nanos.length * 1e9 / (System.nanoTime() - from), percentiles(LongStream.of(nanos)));
-    }
 
-    /** This client takes less of the shared cores than {@link Client} does. */
-    private static LongStream read(String url, Random random, long fromNanos, Ingest ingest) {
-        LongStream.Builder nanos = LongStream.builder();
-        while (!ingest.isDone()) {
-            int key = random.nextInt(KEYS);
-            long start = System.nanoTime();
-            try (InputStream body =
-                    URI.create(url + "/v1/views/v/rows?k=" + key).toURL().openStream()) {
-                Rig.check(new String(body.readAllBytes(), UTF_8).contains("{\"k\":" + key + ","), true);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-            if (start >= fromNanos) {
-                nanos.add(System.nanoTime() - start);
-            }
-        }
-        return nanos.build();
-    }
+
+
 
     /** The server's processor time for each change of a random key, with state within the memory budget and with ten times as much. */
     static void largeState(Rig rig) throws Exception {

@@ -1,4 +1,5 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
 
 import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.DATE;
@@ -46,7 +47,7 @@ final class CalendarFunctions {
         for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
             all.define("date_bin", kind, INTERVAL, kind, kind)
                     .onValues(ofFinite(values -> bin(values.interval(0), values.integer(1), values.integer(2))));
-            all.define("age", INTERVAL, kind, kind).onValues(values -> age(values.integer(0), values.integer(1)));
+            all.define("age", INTERVAL, kind, kind).onValues(values -> age(SessionZone.toLocal(values.integer(0), kind), SessionZone.toLocal(values.integer(1), kind)));
         }
         for (Kind kind : List.of(DATE, TIMESTAMP, TIMESTAMPTZ)) {
             all.define("isfinite", BOOLEAN, kind).onLong(point -> Times.isInfinite(point) ? 0 : 1);
@@ -72,7 +73,7 @@ final class CalendarFunctions {
                             DOUBLE)
                     .taking("year, month, mday, hour, min, sec")
                     .partial()
-                    .onValues(values -> Times.timestamp(date(values), time(values, 3)));
+                    .onValues(values -> SessionZone.fromLocal(Times.timestamp(date(values), time(values, 3)), kind));
         }
         all.define("make_interval", INTERVAL, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER, INTEGER, DOUBLE)
                 .taking("years=0, months=0, weeks=0, days=0, hours=0, mins=0, secs=0")
@@ -116,7 +117,7 @@ final class CalendarFunctions {
     }
 
     /** Within a day the offset stays, even if the result is a time that clocks show twice. */
-    private static long truncate(String unit, long instant, ZoneId zone) {
+    static long truncate(String unit, long instant, ZoneId zone) {
         long local = Zones.toLocal(instant, zone);
         long start = TimeFields.truncate(unit, local);
         boolean wholeDays = TimeFields.truncate(unit, Times.MICROS_PER_HOUR) <= 0;

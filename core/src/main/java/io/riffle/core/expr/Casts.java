@@ -1,4 +1,5 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
 
 import static java.util.Objects.requireNonNull;
 
@@ -58,8 +59,8 @@ public final class Casts {
     static Kernel kernel(Type from, Type to, boolean cutsText) {
         Kind source = from.kind();
         Kind target = to.kind();
-        if (to.precision() == Type.ANY) {
-            boolean storedAlike = source.isInteger()
+        boolean changesZone = !SessionZone.isUtc() && (source == Kind.TIMESTAMPTZ) != (target == Kind.TIMESTAMPTZ);
+        if (to.precision() == Type.ANY && !changesZone) { boolean storedAlike = source.isInteger()
                     ? target.isInteger()
                     : source.isFloat() ? target.isFloat() : source.isTimestamp();
             if (source == target || (storedAlike && source.widensTo(target))) {
@@ -98,7 +99,11 @@ public final class Casts {
         if (from.isTimestamp() && target == Kind.TIME && Times.isInfinite((Long) value)) {
             return null;
         }
-        Object converted = convert(value, from, target);
+        boolean isBetweenPoints = from != target && value instanceof Long && from.isTemporal() && target.isTemporal();
+        Object converted = convert(isBetweenPoints ? SessionZone.toLocal((Long) value, from) : value, from, target);
+        if (isBetweenPoints && converted instanceof Long local) {
+            converted = SessionZone.fromLocal(local, target);
+        }
         if (target.isArray()) {
             return cast(converted, target, to, cutsText);
         }

@@ -71,7 +71,7 @@ final class Comparisons {
     /** Membership in a list of literals, by binary search. */
     static Kernel in(Type type, List<Expr> literals) {
         List<@Nullable Object> values = new ArrayList<>();
-        literals.forEach(literal -> values.add(((Expr.Literal) literal).value()));
+        literals.forEach(literal -> values.add(Evaluator.constant(literal).value()));
         boolean hasNull = values.removeIf(Objects::isNull);
         Kernel canonical = canonical(Type.of(type.kind()));
         Column listed = canonical.apply(

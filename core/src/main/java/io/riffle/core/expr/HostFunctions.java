@@ -1,4 +1,6 @@
 package io.riffle.core.expr;
+import io.riffle.core.batch.LongColumn;
+import java.util.stream.LongStream;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Kind;
@@ -67,6 +69,11 @@ public record HostFunctions(List<HostFunctions.Overload> overloads) {
                 .orElseThrow(() -> SqlState.UNDEFINED_FUNCTION.error(
                         "this application has no function %s that returns %s; bring it back, or replace the view that calls it",
                         Functions.signature(nameOf(call), kinds), call.type()));
+        if (kinds.isEmpty()) {
+            // With no argument that varies, it would be called just once for all rows.
+            Kernel perRow = Kernels.boxed(List.of(Type.BIGINT), call.type(), values -> found.body().apply(List.of()));
+            return (columns, size, errors) -> perRow.apply(List.of(LongColumn.of(LongStream.range(0, size).toArray())), size, errors);
+        }
         return Definition.boxed(
                 call,
                 values -> found.body()

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Values within a larger text: {@code format}, quoted names and literals, and the text of a row. */
-final class QuotingFunctions {
+public final class QuotingFunctions {
     private static final Pattern PLACEHOLDER = Pattern.compile(
             "%(?:%|(?:(?<place>\\d{1,9})\\$)?(?<left>-*)(?:(?<width>\\d{1,9})|(?<star>\\*)(?:(?<widthPlace>\\d{1,9})\\$)?)?(?<type>.?))",
             Pattern.DOTALL);
@@ -63,7 +63,7 @@ final class QuotingFunctions {
                         .collect(Collectors.joining(",", "(", ")")));
     }
 
-    private static String name(@Nullable String text) {
+    public static String name(@Nullable String text) {
         if (text == null) {
             throw SqlState.NULL_VALUE_NOT_ALLOWED.error("null values cannot be formatted as an SQL identifier");
         }

@@ -1,4 +1,6 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
+import java.time.ZoneOffset;
 
 import static io.riffle.core.type.Kind.BIGINT;
 import static io.riffle.core.type.Kind.INTEGER;
@@ -26,7 +28,7 @@ final class SeriesFunctions {
         }
         for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
             all.define("generate_series", kind, kind, kind, INTERVAL)
-                    .expands(values -> series(values.integer(0), values.integer(1), values.interval(2)));
+                    .expands(values -> series(values.integer(0), values.integer(1), values.interval(2), kind));
             all.define("window starts", kind, kind, INTERVAL, INTERVAL, kind).expands(SeriesFunctions::windowStarts);
         }
     }
@@ -45,19 +47,21 @@ final class SeriesFunctions {
         return new Expansion(steps + 1, (row, column) -> first + row * step);
     }
 
-    private static Expansion series(long first, long last, Interval step) {
+    private static Expansion series(long first, long last, Interval step, Kind kind) {
         if (Times.isInfinite(first) || Times.isInfinite(last)) {
             throw SqlState.DATETIME_FIELD_OVERFLOW.error("a series cannot start or end at an infinite timestamp");
         }
-        if (step.months() == 0) {
+        boolean daysAreAlike = kind == TIMESTAMP || SessionZone.current() instanceof ZoneOffset;
+        if (step.months() == 0 && (step.days() == 0 || daysAreAlike || step.fixedMicros() == 0)) {
             return series(first, last, step.fixedMicros());
         }
-        if (step.days() != 0 || step.micros() != 0) {
+        if (step.months() != 0 && (step.days() != 0 || step.micros() != 0)) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("a step of both months and smaller units is not supported");
         }
         // Each step starts from the value before, so a series stays on the 28th once February has put it there.
         List<Long> values = new ArrayList<>();
-        for (long next = first; step.months() > 0 ? next <= last : next >= last; next = Times.plus(next, step)) {
+        boolean rises = step.months() > 0 || (step.months() == 0 && step.fixedMicros() > 0);
+        for (long next = first; rises ? next <= last : next >= last; next = SessionZone.plus(next, kind, step)) {
             values.add(next);
         }
         return Expansion.of(values);

@@ -1,4 +1,5 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -35,7 +36,8 @@ final class TimeFields {
         if (field.equals("epoch")) {
             return kind == Kind.DATE ? BigDecimal.valueOf(point * 86_400) : BigDecimal.valueOf(point, 6);
         }
-        Number part = kind == Kind.DATE ? null : ofClock(field, kind == Kind.TIME ? point : Times.timeOfDay(point));
+        long local = SessionZone.toLocal(point, kind);
+        Number part = kind == Kind.DATE ? null : ofClock(field, kind == Kind.TIME ? local : Times.timeOfDay(local));
         if (part != null) {
             return part;
         }
@@ -43,7 +45,7 @@ final class TimeFields {
             throw unsupported(field, kind);
         }
         return BigDecimal.valueOf(
-                ofDate(field, LocalDate.ofEpochDay(kind == Kind.DATE ? point : Times.dayOf(point)), kind));
+                ofDate(field, LocalDate.ofEpochDay(kind == Kind.DATE ? local : Times.dayOf(local)), kind));
     }
 
     /** As {@link #extract}, by the same steps in floats as PostgreSQL takes, since those show in the last digit. */

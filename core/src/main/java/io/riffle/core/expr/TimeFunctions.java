@@ -1,4 +1,5 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
 
 import static io.riffle.core.type.Kind.DATE;
 import static io.riffle.core.type.Kind.DOUBLE;
@@ -39,11 +40,13 @@ final class TimeFunctions {
         defineShifts(all, TIME, TIME, (time, interval) -> Times.timeOfDay(time + Times.timeOfDay(interval.micros())));
         defineShifts(all, TIMESTAMP, DATE, (date, interval) -> Times.plus(Times.startOf(date), interval));
         for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
-            defineShifts(all, kind, kind, Times::plus);
+            defineShifts(all, kind, kind, (point, interval) -> SessionZone.plus(point, kind, interval));
             all.define("-", INTERVAL, kind, kind)
                     .onValues(values -> Times.between(values.integer(0), values.integer(1)));
             all.define("date_trunc", kind, TEXT, kind)
-                    .onValues(values -> TimeFields.truncate(values.text(0), values.integer(1)));
+                    .onValues(values -> kind == TIMESTAMP || SessionZone.isUtc() || Times.isInfinite(values.integer(1))
+        ? TimeFields.truncate(values.text(0), values.integer(1))
+        : CalendarFunctions.truncate(values.text(0), values.integer(1), SessionZone.current()));
         }
         for (Kind kind : List.of(DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL)) {
             all.define("extract", NUMERIC, TEXT, kind)

@@ -1,4 +1,6 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -85,7 +87,8 @@ final class TimeReader {
 
     long timestamp() {
         long zone = field("TZH") * Times.MICROS_PER_HOUR + field("TZM") * Times.MICROS_PER_MINUTE;
-        return Times.timestamp(date(), clock() - (field("WEST") == 1 ? -zone : zone));
+        long point = Times.timestamp(date(), clock() - (field("WEST") == 1 ? -zone : zone));
+        return fields.containsKey("TZH") || fields.containsKey("TZM") ? point : SessionZone.fromLocal(point, Kind.TIMESTAMPTZ);
     }
 
     private long clock() {

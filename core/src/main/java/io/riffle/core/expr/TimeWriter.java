@@ -1,4 +1,5 @@
 package io.riffle.core.expr;
+import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
@@ -19,14 +20,18 @@ final class TimeWriter {
 
     private TimeWriter() {}
 
-    static @Nullable String write(TimeFormat format, Object value, Kind kind) {
-        if (format.parts().isEmpty() || (value instanceof Long point && Times.isInfinite(point))) {
+    static @Nullable String write(TimeFormat format, Object given, Kind kind) {
+ if (format.parts().isEmpty() || (given instanceof Long point && Times.isInfinite(point))) {
             return null;
         }
-        long micros = value instanceof Interval span ? span.micros() : Times.timeOfDay((Long) value);
+        Object value = given instanceof Long point ? SessionZone.toLocal(point, kind) : given;
+long micros = value instanceof Interval span ? span.micros() : Times.timeOfDay((Long) value);
         StringBuilder text = new StringBuilder();
         for (TimeFormat.Part part : format.parts()) {
-            String written = ofClock(part, micros);
+            if (kind == Kind.TIMESTAMPTZ && !SessionZone.isUtc() && part.field().matches("TZ.?|OF")) {
+        throw SqlState.FEATURE_NOT_SUPPORTED.error("to_char writes %s only in the time zone UTC", part.field());
+        }
+        String written = ofClock(part, micros);
             if (written == null) {
                 written = value instanceof Interval span
                         ? ofSpan(part, span)

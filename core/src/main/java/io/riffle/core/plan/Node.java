@@ -1,4 +1,11 @@
 package io.riffle.core.plan;
+import java.util.ArrayList;
+import io.riffle.core.type.ArrayValue;
+import java.math.BigDecimal;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Forms;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
@@ -81,18 +88,58 @@ public sealed interface Node {
     /**
      * As an {@link Import}, for a one-off query. It gives at least the rows within its limits.
      *
-     * @param keys the values that the arrangement's first columns must have, of which there may be none
+     * @param key what each of the arrangement's first columns must be
      * @param least the bounds of the column after those
      */
     record Lookup(
             int from,
             List<String> columns,
-            List<List<Expr.Literal>> keys,
+            List<Allowed> key,
             @Nullable Edge least,
             @Nullable Edge greatest,
             @Nullable Limit limit)
             implements Leaf {
-        public record Edge(Expr.Literal value, boolean inclusive) {}
+
+        /** The {@link #worth} from which it finds no more than a row for each key. */
+        public static final int UNIQUE = 1000;
+
+        /** That from which its conditions narrow anything. */
+        public static final int SOME = 2;
+
+        /** A test of a column against constants: {@code =}, IN, {@code = ANY} or IS NULL. */
+        public record Allowed(Type column, String function, List<Expr> operands) {
+
+            /** The only values that it lets through, as a key stores them. */
+            public List<Expr.Literal> values() {
+                if (function.equals(Forms.IS_NULL)) {
+                    return List.of(new Expr.Literal(null, column));
+                }
+                List<Expr.Literal> given = new ArrayList<>();
+                if (!function.equals(Forms.ANY)) {
+                    operands.forEach(operand -> given.add(Evaluator.constant(operand)));
+                } else if (Evaluator.constant(operands.get(0)).value() instanceof ArrayValue array) {
+                    array.elements().forEach(each -> given.add(Expr.Literal.of(each, Type.of(array.element()))));
+                }
+                given.removeIf(value -> value.text() == null);
+                given.replaceAll(value -> value.asKeyOf(column));
+                return given.size() < 2 ? given : given.stream().distinct().toList();
+            }
+        }
+
+        /** A constant that the column cannot store becomes its neighbour, which may be within the bound. */
+        public record Edge(Type column, Expr bound, boolean allowsEqual) {
+
+            public Expr.Literal value() {
+                return Evaluator.constant(bound).asKeyOf(column);
+            }
+
+            public boolean inclusive() {
+                return allowsEqual
+                        || (value().value() instanceof BigDecimal stored
+                                && Evaluator.constant(bound).value() instanceof BigDecimal written
+                                && stored.compareTo(written) != 0);
+            }
+        }
 
         /**
          * Of each key, only the first so many rows that meet a condition are needed, and those that tie with the last.
@@ -101,8 +148,53 @@ public sealed interface Node {
          */
         public record Limit(long rows, Expr condition, int width, boolean backwards) {}
 
+/** The more, the fewer rows of an arrangement it is likely to read. */
+        public int worth(View view) {
+            boolean isUnique = !key.isEmpty() && key.size() == view.keyWidth() && view.keyIsUnique();
+            return isUnique ? UNIQUE : 2 * SOME * key.size() + (least != null || greatest != null ? SOME : 0) + (limit != null ? 1 : 0);
+        }
+
+        public Lookup reading(int place, List<String> labels, @Nullable Limit most) {
+            return new Lookup(place, labels, key, least, greatest, most);
+        }
+
         public boolean isScan() {
-            return keys.equals(List.of(List.of())) && least == null && greatest == null && limit == null;
+            return key.isEmpty() && least == null && greatest == null && limit == null;
+        }
+
+        /** The values that the first columns can have together. It stops before a column that would make them too many. */
+        public List<List<Expr.Literal>> keys() {
+            List<List<Expr.Literal>> keys = List.of(List.of());
+            for (Allowed allowed : key) {
+                List<Expr.Literal> values = allowed.values();
+                if (keys.size() > 1 && (long) keys.size() * values.size() > 100_000) {
+                    break;
+                }
+                List<List<Expr.Literal>> longer = new ArrayList<>();
+                for (List<Expr.Literal> start : keys) {
+                    for (Expr.Literal value : values) {
+                        List<Expr.Literal> next = new ArrayList<>(start);
+                        next.add(value);
+                        longer.add(next);
+                    }
+                }
+                keys = longer;
+            }
+            return keys;
+        }
+
+        Lookup map(UnaryOperator<Expr> change) {
+            Function<@Nullable Edge, @Nullable Edge> edges = edge ->
+                    edge == null ? null : new Edge(edge.column(), change.apply(edge.bound()), edge.allowsEqual());
+            return new Lookup(
+                    from,
+                    columns,
+                    key.stream()
+                            .map(each -> new Allowed(each.column(), each.function(), each.operands().stream().map(change).toList()))
+                            .toList(),
+                    edges.apply(least),
+                    edges.apply(greatest),
+                    limit == null ? null : new Limit(limit.rows(), change.apply(limit.condition()), limit.width(), limit.backwards()));
         }
     }
 
@@ -366,6 +458,12 @@ public sealed interface Node {
         /** The stored column to compare with a value in place of a shown one: its canonical form, if the key has that. */
         public static int placeToCompare(List<Field> stored, int place) {
             return stored.get(place).name().equals(SORT_COLUMN) ? place : stored.indexOf(stored.get(place));
+        }
+
+        /** The place in the key that has the values of a shown column, or -1. */
+        public int keyPlaceOf(int column) {
+            int place = placeToCompare(stored, shown.get(column));
+            return place < keyWidth ? place : -1;
         }
 
         /**

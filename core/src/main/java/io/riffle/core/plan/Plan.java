@@ -1,4 +1,5 @@
 package io.riffle.core.plan;
+import java.util.ArrayList;
 
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
@@ -39,9 +40,7 @@ public record Plan(
     public Plan {
         PlanJson.checkVersion(Plan.class, version, VERSION);
         nodes = version == 1 ? FirstPlans.migrate(nodes) : nodes;
-        List<Node.Source> sources = sources(nodes);
-        slots = Objects.requireNonNullElseGet(
-                slots, () -> slotsOf(sources.stream().map(Node.Source::table).toList(), buckets));
+        slots = slots != null ? slots : slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets);
         imports = Objects.requireNonNullElse(imports, List.of());
         placements = Objects.requireNonNullElse(placements, List.of());
     }
@@ -88,6 +87,23 @@ public record Plan(
                                         ? new Node.Resolve(resolve.input(), change.apply(resolve.source()))
                                         : node)
                 .toList();
+        return new Plan(version, buckets, changed, slots, imports, placements);
+    }
+
+    /** A one-off query's plan with each of its expressions replaced. */
+    public Plan map(UnaryOperator<Expr> change) {
+        List<Node> changed = new ArrayList<>(nodes.size());
+        for (Node node : nodes) {
+            if (node instanceof Node.Project project) {
+                changed.add(new Node.Project(project.input(), project.columns().stream().map(change).toList(), project.row()));
+            } else if (node instanceof Node.Filter filter) {
+                changed.add(new Node.Filter(filter.input(), change.apply(filter.condition()), filter.row()));
+            } else if (node instanceof Node.Expand expand) {
+                changed.add(new Node.Expand(expand.input(), expand.kept(), expand.calls().stream().map(change).toList(), expand.keepsEmpty()));
+            } else {
+                changed.add(node instanceof Node.Lookup lookup ? lookup.map(change) : node);
+            }
+        }
         return new Plan(version, buckets, changed, slots, imports, placements);
     }
 

@@ -1,4 +1,6 @@
 package io.riffle.core.time;
+import io.riffle.core.type.SessionZone;
+import java.time.ZoneOffset;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -63,7 +65,11 @@ public final class Timeline {
             return false;
         }
         nowMillis = first;
-        due.get(random.nextInt(due.size())).run();
+        // A job may run within the wait of a statement, whose time zone is not its own.
+        SessionZone.during(ZoneOffset.UTC, () -> {
+            due.get(random.nextInt(due.size())).run();
+            return this;
+        });
         afterStep.run();
         return true;
     }

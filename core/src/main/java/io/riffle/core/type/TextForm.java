@@ -51,7 +51,7 @@ public final class TextForm {
             case NUMERIC -> value instanceof BigDecimal finite ? finite.toPlainString() : value.toString();
             case REAL, DOUBLE -> formatFloat((Double) value, kind);
             case BYTEA -> "\\x" + HexFormat.of().formatHex((byte[]) value);
-            case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> TimeText.format((Long) value, kind, " ", "+00");
+            case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> TimeText.format((Long) value, kind, false);
             case INTERVAL -> IntervalText.format((Interval) value);
             default -> ArrayText.format((ArrayValue) value);
         };
@@ -64,7 +64,7 @@ public final class TextForm {
 
     /** As {@link #format}, but with timestamps in the ISO form that {@code to_json} gives them. */
     public static String formatForJson(Object value, Kind kind) {
-        return kind.isTimestamp() ? TimeText.format((Long) value, kind, "T", "+00:00") : format(value, kind);
+        return kind.isTimestamp() ? TimeText.format((Long) value, kind, true) : format(value, kind);
     }
 
     /** A user's text in quotes, cut to a length fit for a message. */

@@ -60,7 +60,9 @@ final class TimeText {
             return switch (kind) {
                 case TIME -> time;
                 case DATE -> Times.checkDate(date.toEpochDay());
-                case TIMESTAMPTZ -> Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
+                case TIMESTAMPTZ -> zone == null && parts.group("sign") == null
+                ? SessionZone.fromLocal(Times.timestamp(date.toEpochDay(), time), kind)
+                : Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
                 default -> Times.timestamp(date.toEpochDay(), time);
             };
         } catch (DateTimeException e) {
@@ -135,7 +137,9 @@ final class TimeText {
         return digits == null ? 0 : Integer.parseInt(digits);
     }
 
-    static String format(long value, Kind kind, String separator, String utc) {
+    /** In ISO's own form a T stands before the time, and an offset always has its minutes. */
+    static String format(long point, Kind kind, boolean isIso) {
+        long value = SessionZone.toLocal(point, kind);
         StringBuilder text = new StringBuilder(32);
         if (kind == Kind.TIME) {
             return appendClock(text, value).toString();
@@ -148,7 +152,17 @@ final class TimeText {
         pad(text, date.getMonthValue(), 2).append('-');
         pad(text, date.getDayOfMonth(), 2);
         if (kind != Kind.DATE) {
-            appendClock(text.append(separator), Times.timeOfDay(value)).append(kind == Kind.TIMESTAMPTZ ? utc : "");
+            appendClock(text.append(isIso ? 'T' : ' '), Times.timeOfDay(value));
+        }
+        if (kind == Kind.TIMESTAMPTZ) {
+            long seconds = Math.abs(value - point) / Times.MICROS_PER_SECOND;
+            pad(text.append(value < point ? '-' : '+'), seconds / 3600, 2);
+            if (isIso || seconds % 3600 != 0) {
+                pad(text.append(':'), seconds / 60 % 60, 2);
+            }
+            if (seconds % 60 != 0) {
+                pad(text.append(':'), seconds % 60, 2);
+            }
         }
         return text.append(date.getYear() > 0 ? "" : " BC").toString();
     }

@@ -71,10 +71,14 @@ public final class PeerClient implements PeerLink {
         return send(peer, request(peer, path, TIMEOUT));
     }
 
+@Override
+    public byte[] change(String peer, byte[] statement, Duration timeout) throws IOException {
+        return send(peer, request(peer, "/change", timeout).header("Content-Type", BYTES).POST(HttpRequest.BodyPublishers.ofByteArray(statement)));
+    }
+
     @Override
-    public long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
-            throws IOException {
-        return post(peer, "/change", Map.of("sql", sql, "parameters", parameters), Long.class, timeout);
+    public byte[] cursor(String peer, String name) throws IOException {
+        return send(peer, request(peer, "/cursors/" + name, TIMEOUT));
     }
 
     @Override
@@ -86,24 +90,13 @@ public final class PeerClient implements PeerLink {
                         .POST(HttpRequest.BodyPublishers.ofByteArray(diffs)));
     }
 
-    @Override
-    public long load(String peer, String table, InputStream lines) throws IOException {
-        AtomicBoolean isOpened = new AtomicBoolean();
-        try {
-            return JSON.readValue(
-                    send(
-                            peer,
-                            request(peer, "/tables/" + table + "/rows", LOAD_TIMEOUT)
-                                    .header("Content-Type", BYTES)
-                                    .POST(HttpRequest.BodyPublishers.ofInputStream(() -> {
-                                        isOpened.set(true);
-                                        return lines;
-                                    }))),
-                    Long.class);
-        } catch (ConnectException e) {
-            // The caller would load what is left of the lines by itself.
-            throw isOpened.get() ? new IOException(e.getMessage(), e) : e;
-        }
+@Override
+    public long load(String peer, String table, InputStream rows) throws IOException {
+        return JSON.readValue(
+                send(peer, request(peer, "/tables/" + table + "/rows", LOAD_TIMEOUT)
+                        .header("Content-Type", BYTES)
+                        .POST(HttpRequest.BodyPublishers.ofInputStream(() -> rows))),
+                Long.class);
     }
 
     @Override

@@ -24,15 +24,17 @@ public interface PeerLink {
     /** A committed entry of a bucket, or no bytes. */
     byte[] entry(String peer, String view, int bucket, byte[] key) throws IOException;
 
-    /** Runs an INSERT, UPDATE or DELETE, and returns how many rows it changed. */
-    long change(String peer, String sql, List<? extends @Nullable Object> parameters, Duration timeout)
-            throws IOException;
+    /** Runs an INSERT, UPDATE or DELETE, and returns its result. */
+    byte[] change(String peer, byte[] statement, Duration timeout) throws IOException;
+
+    /** Where a cursor of paged reads stands, or no bytes if that instance does not have it. */
+    byte[] cursor(String peer, String name) throws IOException;
 
     /** Commits the diffs of a transaction. */
     void commit(String peer, byte[] diffs, Duration timeout) throws IOException;
 
-    /** Adds the rows of some JSON Lines to the table with an id, and returns how many. */
-    long load(String peer, String table, InputStream lines) throws IOException;
+    /** Adds staged rows to the table with an id, and returns how many. */
+long load(String peer, String table, InputStream rows) throws IOException;
 
     /** The action is {@code status} or {@code compact}. */
     SinkStatus sink(String peer, String id, String action, Duration timeout) throws IOException;

@@ -1,4 +1,5 @@
 package io.riffle.engine.conformance;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.engine.TestEngine;
@@ -8,8 +9,13 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Makes the same random changes to the tables in PostgreSQL and in Riffle. */
-record History(Dice dice, Postgres postgres, TestEngine engine) {
+/** Makes the same random changes to the tables in PostgreSQL and in Riffle: an engine, or else a server, where all tables are its own. */
+record History(Dice dice, Postgres postgres, TestEngine engine, Jdbc server) {
+
+    History(Dice dice, Postgres postgres, TestEngine engine) {
+        this(dice, postgres, engine, null);
+    }
+
     private static final int REST_ODDS = 30;
 
     void createTables() throws SQLException {
@@ -17,14 +23,21 @@ record History(Dice dice, Postgres postgres, TestEngine engine) {
         for (Table table : Tables.ALL) {
             postgres.execute(table.create());
             String options = "partitions = " + table.partitions();
-            if (table.isTopic()) {
-                engine.createTopic(table.name(), table.partitions());
+            if (server != null) {
+                server.execute(table.create() + " WITH (" + options + ")");
+                continue;
+            }
+            if (table.isTopic()) { engine.createTopic(table.name(), table.partitions());
                 options = "topic = '" + table.name() + "'" + table.options();
             }
             engine.engine().execute(table.create() + " WITH (" + options + ")", List.of());
         }
         postgres.execute(Tables.FUNCTIONS + Tables.ATTEMPTS);
-        engine.execute(Tables.FUNCTIONS);
+        if (server != null) {
+            server.execute(Tables.FUNCTIONS.replace("CREATE FUNCTION", "CREATE OR REPLACE FUNCTION"));
+        } else {
+            engine.execute(Tables.FUNCTIONS);
+        }
     }
 
     void fill() throws SQLException {
@@ -96,8 +109,8 @@ record History(Dice dice, Postgres postgres, TestEngine engine) {
         } catch (SQLException e) {
             expected = e.getSQLState();
         }
-        if (table.isTopic()) {
-            for (List<String> row : changed) {
+        if (table.isTopic() && server == null) {
+for (List<String> row : changed) {
                 String value = sql.startsWith("DELETE") ? null : row.get(1);
                 Producers.send(engine, table.name(), table.partitioner(), row.get(0), value);
             }
@@ -106,14 +119,19 @@ record History(Dice dice, Postgres postgres, TestEngine engine) {
         String actual = "";
         try {
             // Mostly the engine does not come to rest first, so that its runs are not all merged.
-            if (dice.oneIn(REST_ODDS)) {
+            if (server != null) {
+                Answer returned = server.query(sql + " RETURNING " + table.names().get(0));
+                assertThat(returned.rows()).as(sql).containsExactlyInAnyOrderElementsOf(changed.stream().map(row -> row.subList(0, 1)).toList());
+            } else if (dice.oneIn(REST_ODDS)) {
                 engine.execute(sql);
             } else {
                 engine.engine().execute(sql, List.of());
             }
         } catch (SqlException e) {
             actual = e.state().code();
-        }
+} catch (SQLException e) {
+actual = e.getSQLState();
+}
         if (!actual.equals(expected)) {
             throw new AssertionError("SQLSTATE '" + actual + "', not '" + expected + "', for " + sql);
         }

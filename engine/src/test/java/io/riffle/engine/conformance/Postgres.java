@@ -23,12 +23,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A PostgreSQL server of its own, on loopback and in a temporary directory, with the "C.UTF-8" collation and in UTC. */
-public final class Postgres implements AutoCloseable {
+public final class Postgres extends Jdbc {
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
     private final Path programs;
     private final Path directory;
-    private final Connection connection;
+private final int port;
+    
     /** The server would outlive a JVM that is interrupted. */
     private final Thread stopOnExit = new Thread(this::stop);
 
@@ -53,7 +54,6 @@ public final class Postgres implements AutoCloseable {
                     directory,
                     directory.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
         }
-        int port;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
@@ -61,43 +61,21 @@ public final class Postgres implements AutoCloseable {
         String settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off";
         run("pg_ctl", "-w", "-l", "log", "-o", "-p " + port + " " + settings, "start");
         Runtime.getRuntime().addShutdownHook(stopOnExit);
-        connection = DriverManager.getConnection(
+        
+connect(
                 "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
         // Parallel workers would read the parts of a UNION ALL in any order.
-        execute("SET TIME ZONE 'UTC'; SET max_parallel_workers_per_gather = 0");
+        execute(" SET max_parallel_workers_per_gather = 0");
     }
 
-    /** Drops all tables and views. */
-    public void clear() throws SQLException {
+    public int port() {
+return port;
+}
+
+/** Drops all tables and views. */
+    @Override
+public void clear() throws SQLException {
         execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
-    }
-
-    public void execute(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            statement.execute(sql);
-        }
-    }
-
-    public Answer query(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            ResultSet result = statement.executeQuery(sql);
-            ResultSetMetaData columns = result.getMetaData();
-            List<String> types = new ArrayList<>();
-            for (int column = 1; column <= columns.getColumnCount(); column++) {
-                types.add(columns.getColumnTypeName(column));
-            }
-            List<List<String>> rows = new ArrayList<>();
-            while (result.next()) {
-                List<String> row = new ArrayList<>();
-                for (int column = 1; column <= types.size(); column++) {
-                    row.add(result.getString(column));
-                }
-                rows.add(row);
-            }
-            return new Answer(types.stream().map(Answer::kindOf).toList(), rows, 0);
-        }
     }
 
     /** The server refuses to run as root. */
@@ -130,7 +108,7 @@ public final class Postgres implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
-        connection.close();
+        super.close();
         Runtime.getRuntime().removeShutdownHook(stopOnExit);
         stop();
     }

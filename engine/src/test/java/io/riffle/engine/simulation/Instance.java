@@ -180,9 +180,14 @@ final class Instance implements Hazards, PeerLink {
         return reach(peer).peers().entry(view, bucket, key);
     }
 
+@Override
+    public byte[] change(String peer, byte[] statement, Duration timeout) throws IOException {
+        return reach(peer).changeHere(statement);
+    }
+
     @Override
-    public long change(String peer, String sql, List<?> parameters, Duration timeout) throws IOException {
-        return reach(peer).changeHere(sql, parameters);
+    public byte[] cursor(String peer, String name) {
+        throw new UnsupportedOperationException("cursors are those of REST, which does not run here");
     }
 
     @Override

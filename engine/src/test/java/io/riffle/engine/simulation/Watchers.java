@@ -1,4 +1,11 @@
 package io.riffle.engine.simulation;
+import io.riffle.sql.schema.Caller;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.expr.HostFunctions;
+import java.util.Optional;
+import java.util.OptionalLong;
+import io.riffle.engine.live.Event;
+import io.riffle.engine.live.Subscription;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,11 +20,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Subscribers, and readers who keep an epoch for a while. They may be cut off by a fault, but never get a wrong row. */
+/** Subscribers, who may move to another instance, and readers who keep an epoch for a while. They may be cut off by a fault, but never get a wrong row. */
 final class Watchers {
     private static final int MOST = 3;
 
-    private record Subscriber(Instance instance, Engine engine, String view, Feed feed, Bag rows, long[] epoch) {}
+    /** @param epoch the last that it has whole, and whether it has a part of the next */
+    private record Subscriber(Instance instance, Engine engine, String view, String id, Subscription events, Bag[] rows, long[] epoch) {}
 
     private record Holder(Instance instance, Engine engine, Lease lease, Bag rows) {}
 
@@ -35,14 +43,22 @@ final class Watchers {
         Engine engine = instance.engine();
         String view = world.pick(Users.VIEWS);
         attempt(() -> {
-            if (world.random.nextBoolean() && subscribers.size() < MOST) {
+            if (world.random.nextBoolean()) {
+                Subscriber before = subscribers.size() < MOST ? null : subscribers.remove(0);
+                Optional.ofNullable(before).ifPresent(gone -> gone.events().close());
+                boolean resumes = before != null
+                        && before.epoch()[0] > 0
+                        && before.epoch()[1] == 0
+                        && before.id().equals(engine.view(before.view()).relation().id());
+                String name = resumes ? before.view() : view;
                 subscribers.add(new Subscriber(
                         instance,
                         engine,
-                        view,
-                        engine.follow(view, shape -> Feed.Filter.NONE),
-                        new Bag(),
-                        new long[1]));
+                        name,
+                        engine.view(name).relation().id(),
+                        engine.subscribe(name, Caller.OWNER, HostFunctions.NONE, Excerpt::of, resumes ? OptionalLong.of(before.epoch()[0]) : OptionalLong.empty()),
+                        resumes ? before.rows() : new Bag[] {new Bag()},
+                        resumes ? before.epoch() : new long[2]));
             } else if (holders.size() < MOST) {
                 try (Lease lease = engine.view(view).state().lease(engine.deadline())) {
                     Bag rows = rows(lease);
@@ -65,7 +81,7 @@ final class Watchers {
         for (Subscriber subscriber : List.copyOf(subscribers)) {
             if (subscriber.instance().answers() && !attempt(() -> follow(subscriber))) {
                 subscribers.remove(subscriber);
-                subscriber.feed().close();
+                subscriber.events().close();
             }
         }
         for (Holder holder : List.copyOf(holders)) {
@@ -79,20 +95,20 @@ final class Watchers {
         }
     }
 
-    private void follow(Subscriber subscriber) {
-        Consumer<Feed.Event> take = event -> {
-            subscriber.rows().add(event.changes());
-            if (event.complete()) {
-                assertThat(event.epoch())
-                        .as("a subscriber's epoch")
-                        .isGreaterThan(subscriber.epoch()[0]);
-                subscriber.epoch()[0] = event.epoch();
-                witness.check(
-                        subscriber.rows(), subscriber.view(), event.epoch(), "a subscriber of " + subscriber.view());
+private void follow(Subscriber subscriber) {
+        long[] epoch = subscriber.epoch();
+        for (Event event = subscriber.events().poll(); event != null; event = subscriber.events().poll()) {
+            if (event.restarts()) {
+                subscriber.rows()[0] = new Bag();
+                epoch[0] = 0;
             }
-        };
-        while (subscriber.feed().next(Duration.ZERO, take)) {
-            // Until it is level.
+            subscriber.rows()[0].add(event.changes());
+            epoch[1] = event.complete() ? 0 : 1;
+            if (event.complete()) {
+                assertThat(event.epoch()).as("a subscriber's epoch").isGreaterThan(epoch[0]);
+                epoch[0] = event.epoch();
+                witness.check(subscriber.rows()[0], subscriber.view(), event.epoch(), "a subscriber of " + subscriber.view());
+            }
         }
     }
 
@@ -109,7 +125,7 @@ final class Watchers {
     }
 
     void close() {
-        subscribers.forEach(subscriber -> subscriber.feed().close());
+        subscribers.forEach(subscriber -> subscriber.events().close());
         holders.forEach(holder -> holder.lease().close());
     }
 }

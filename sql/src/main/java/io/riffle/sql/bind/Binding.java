@@ -1,4 +1,7 @@
 package io.riffle.sql.bind;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.expr.Placeholders;
+import io.riffle.sql.system.SystemCatalog;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -35,11 +38,12 @@ public final class Binding {
     private static final int MAX_INLINED_CALLS = 10_000;
 
     private final Schema schema;
-    private final List<? extends @Nullable Object> parameters;
-    /** When a one-off statement runs. A view has no such time. */
-    private final @Nullable Instant now;
+    private final Parameters parameters;
+    private final boolean isView;
+private boolean readsTime;
+private @Nullable SystemCatalog system;
 
-    private final Columns columns = new Columns();
+private final Columns columns = new Columns();
     private final Stores stores;
     private final Set<String> uses = new TreeSet<>();
     /** The columns of select lists that are quoted literals or NULL, which a UNION or an INSERT may still give a type. */
@@ -62,21 +66,43 @@ public final class Binding {
 
     private final Set<String> wholeRows = new HashSet<>();
 
-    private Binding(Schema schema, List<? extends @Nullable Object> parameters, @Nullable Instant now) {
+    private Binding(Schema schema, Parameters parameters, boolean isView) {
         this.schema = schema;
         this.parameters = parameters;
-        this.now = now;
-        this.stores = new Stores(schema, now != null);
+        this.isView = isView;
+        this.stores = new Stores(schema, !isView);
     }
 
     /** What is stored in the view's pool is imported, and other views are replaced by their definitions. */
-    public static Binding forView(Schema schema, List<? extends @Nullable Object> parameters) {
-        return new Binding(schema, parameters, null);
+    public static Binding forView(Schema schema, Parameters parameters) {
+        return new Binding(schema, parameters, true);
     }
 
     /** All that is stored is read from its arrangement. */
-    public static Binding forOneRun(Schema schema, List<? extends @Nullable Object> parameters) {
-        return new Binding(schema, parameters, Instant.now());
+    public static Binding forOneRun(Schema schema, Parameters parameters) {
+        return new Binding(schema, parameters, false);
+    }
+
+    /** All that the plan may call beside what is built in. */
+    public HostFunctions functions() {
+        return system == null
+                ? schema.hostFunctions()
+                : new HostFunctions(Columns.concat(schema.hostFunctions().overloads(), system.functions().overloads()));
+    }
+
+    /** Takes the name of what is wanted of it. */
+    SystemCatalog system(String wanted) {
+        if (isView) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("%s is not supported in a view", wanted);
+        }
+        if (system == null) {
+            system = new SystemCatalog(schema, relation -> SystemBinder.columnsOfPlainView(relation, schema));
+        }
+        return system;
+    }
+
+    Parameters parameters() {
+        return parameters;
     }
 
     public Columns columns() {
@@ -119,8 +145,7 @@ public final class Binding {
     }
 
     boolean isView() {
-        return now == null;
-    }
+        return isView; }
 
     Map<Expr.Ref, Expr> untyped() {
         return untyped;
@@ -194,23 +219,20 @@ public final class Binding {
         return visible;
     }
 
-    Expr now() {
-        return now == null
-                ? TimeCondition.NOW
-                : Expr.Literal.of(ChronoUnit.MICROS.between(Instant.EPOCH, now), Type.of(Kind.TIMESTAMPTZ));
-    }
+boolean readsTime() {
+return readsTime;
+}
+
+Expr now() {
+readsTime = true;
+return isView ? TimeCondition.NOW : parameters.bind(Placeholders.NOW);
+}
 
     Expr parameter(String name) {
         int number = name.length() > 9 ? 0 : Integer.parseInt(name.substring(1));
-        if (number < 1 || number > parameters.size()) {
+        if (number < 1 || number > parameters.count()) {
             throw SqlState.UNDEFINED_PARAMETER.error("there is no parameter %s", name);
         }
-        Object value = parameters.get(number - 1);
-        if (value instanceof Boolean) {
-            return Expr.Literal.of(value, Type.BOOLEAN);
-        }
-        return value instanceof Number
-                ? Types.number(value.toString())
-                : new Expr.Literal((String) value, Type.UNKNOWN);
+        return parameters.bind(number);
     }
 }

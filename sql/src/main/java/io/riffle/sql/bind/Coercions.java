@@ -1,4 +1,6 @@
 package io.riffle.sql.bind;
+import io.riffle.sql.system.SystemTypes;
+import io.riffle.core.expr.Placeholders;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -92,7 +94,7 @@ final class Coercions {
         }
         Expr assigned = convert(Forms.ASSIGN, expr, column.type());
         return retype(
-                assigned.columns().isEmpty() && !HostFunctions.areCalledIn(assigned)
+                assigned.columns().isEmpty() && !HostFunctions.areCalledIn(assigned) && Placeholders.in(assigned).findAny().isEmpty()
                         ? Evaluator.constant(assigned)
                         : assigned,
                 column.type());
@@ -100,7 +102,9 @@ final class Coercions {
 
     private static Expr convert(String function, Expr expr, Type wanted) {
         Expr source = expr;
-        if (expr instanceof Expr.Literal literal && expr.type().kind() == Kind.UNKNOWN) {
+        if (Placeholders.isOne(expr) && expr.type().kind() == Kind.UNKNOWN) {
+            source = Placeholders.of(Placeholders.number(expr), SystemTypes.unlimited(wanted));
+        } else if (expr instanceof Expr.Literal literal && expr.type().kind() == Kind.UNKNOWN) {
             Object value = literal.text() == null ? null : TextForm.parse(literal.text(), Type.of(wanted.kind()));
             source = Expr.Literal.of(
                     value,

@@ -54,7 +54,8 @@ final class ColumnNames {
                     Forms.CAST,
                     Forms.TRY_CAST -> firm(operands.get(0));
             case Forms.CASE -> firm(operands.get(operands.size() - 1));
-            case "exists", "overlaps" -> Optional.of(form);
+            case "field" -> Optional.of(Syntax.text(operands.get(1)));
+case "exists", "overlaps" -> Optional.of(form);
             default ->
                 Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
         };

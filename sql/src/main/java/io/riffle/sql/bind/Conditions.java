@@ -1,4 +1,5 @@
 package io.riffle.sql.bind;
+import io.riffle.core.expr.Placeholders;
 
 import static java.util.Objects.requireNonNull;
 
@@ -121,12 +122,12 @@ final class Conditions {
         if (equalities.size() == 1) {
             return equalities.get(0);
         }
-        if (subject.size() == 1 && items.stream().allMatch(item -> item.get(0) instanceof Expr.Literal)) {
+        if (subject.size() == 1 && items.stream().allMatch(item -> item.get(0) instanceof Expr.Literal || Placeholders.isOne(item.get(0)))) {
             List<Expr> unified = Coercions.unify(
                     Columns.concat(
                             subject, items.stream().map(item -> item.get(0)).toList()),
                     "IN");
-            if (unified.stream().skip(1).allMatch(Expr.Literal.class::isInstance)) {
+            if (unified.stream().skip(1).allMatch(Placeholders::isFixed)) {
                 return Coercions.fold(Forms.IN, unified, Type.BOOLEAN);
             }
         }

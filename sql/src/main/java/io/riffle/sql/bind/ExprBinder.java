@@ -72,6 +72,7 @@ final class ExprBinder {
     private final Subqueries subqueries;
     private final Map<String, Expr> aliases = new HashMap<>();
     private boolean isInFilter;
+private boolean allowsChance;
 
     ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
         this(binding, scope, setFunctions, new Subqueries(binding, scope));
@@ -97,6 +98,21 @@ final class ExprBinder {
 
     Binding binding() {
         return binding;
+    }
+
+    /** Lets it call functions that give another value each time. Its values must each be computed once, for one row. */
+    ExprBinder allowingChance() {
+        allowsChance = true;
+        return this;
+    }
+
+    boolean allowsChance() {
+        return allowsChance;
+    }
+
+    /** The column that stands for a call which gives rows. */
+    Expr expand(Expr.Call call) {
+        return setFunctions.expand(call);
     }
 
     WholeRows wholeRows() {
@@ -195,14 +211,9 @@ final class ExprBinder {
             case "current_timestamp" -> now();
             case "localtimestamp" -> Coercions.cast(now(), Type.of(Kind.TIMESTAMP));
             case "current_date" -> Coercions.cast(now(), Type.of(Kind.DATE));
-            case "current_time",
-                    "localtime",
-                    "current_user",
-                    "current_role",
-                    "session_user",
-                    "user",
-                    "current_schema",
-                    "current_catalog" -> throw PlacedException.unsupported(identifier, name);
+            case "current_time", "localtime" -> throw PlacedException.unsupported(identifier, name);
+            case "current_user", "current_role", "session_user", "user", "current_schema", "current_catalog" ->
+                new SystemBinder(this).call(name, List.of()).orElseThrow();
             default ->
                 throw scope.table(name).isEmpty()
                         ? SqlState.UNDEFINED_COLUMN.error(
@@ -269,8 +280,9 @@ final class ExprBinder {
             case "exists" -> subqueries.exists(operands.get(0));
             case Forms.ARRAY -> Constructors.array(all(operands));
             case "array query" -> subqueries.array(operands.get(0));
-            case "subscript" -> Constructors.subscript(all(operands));
-            case Forms.CAST -> cast(operands.get(0), Types.of(operands.get(1)));
+            case "subscript" -> Constructors.subscript(SystemBinder.countedFromOne(all(operands)));
+case "field" -> SystemBinder.field(bind(operands.get(0)), Syntax.text(operands.get(1)));
+            case Forms.CAST -> new SystemBinder(this).cast(operands.get(0), operands.get(1)).orElseGet(() -> cast(operands.get(0), Types.of(operands.get(1))));
             case Forms.TRY_CAST -> Coercions.tryCast(bind(operands.get(0)), Types.of(operands.get(1)));
             case "collate" -> Coercions.collate(bind(operands.get(0)), Types.collation(operands.get(1)));
             case "overlaps" -> Conditions.overlaps(row(operands.get(0)), row(operands.get(1)));
@@ -295,7 +307,7 @@ final class ExprBinder {
     private Expr cast(SqlNode value, Type type) {
         return Syntax.formName(value).equals(Forms.ARRAY) && type.kind().isArray()
                 ? Constructors.array(all(Syntax.operands(value)), type.element())
-                : Coercions.cast(type.kind().isText() ? wholeRows().as(WholeRows.Use.TEXT, value) : bind(value), type);
+                : Coercions.cast(type.kind().isText() ? SystemBinder.named(binding, wholeRows().as(WholeRows.Use.TEXT, value)) : bind(value), type);
     }
 
     private static Expr between(List<Expr> operands, boolean symmetric) {

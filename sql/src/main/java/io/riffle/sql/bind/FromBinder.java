@@ -1,4 +1,7 @@
 package io.riffle.sql.bind;
+import java.util.function.Supplier;
+import io.riffle.core.expr.Expr;
+import io.riffle.sql.system.SystemRelations;
 
 import static java.util.Objects.requireNonNull;
 
@@ -56,7 +59,7 @@ public final class FromBinder {
     }
 
     static Bound bind(Binding binding, @Nullable SqlNode from, Scope outer) {
-        if (from == null) {
+if (from == null) {
             return new Bound(Rel.Rows.UNIT, List.of(), Sequence.keyedBy(List.of()));
         }
         FromBinder binder = new FromBinder(binding, outer);
@@ -126,6 +129,11 @@ public final class FromBinder {
     }
 
     private Bound call(SqlNode node, List<Scope.Name> before, Optional<String> alias) {
+        SqlNode call = Syntax.operands(node).get(0);
+        String name = Syntax.functionName(call);
+        if (SystemRelations.find("pg_catalog." + name + "()").isPresent() && Syntax.operands(call).isEmpty()) {
+            return of(SystemBinder.rows(binding, "pg_catalog." + name + "()"), name, List.of());
+        }
         return new TableFunctions(binding, outer.inner(before)).bind(node, alias, table -> item(table, List.of()));
     }
 
@@ -134,16 +142,28 @@ public final class FromBinder {
         Optional<Scope.Definition> definition = identifier.isSimple() ? outer.definition(name) : Optional.empty();
         if (definition.isPresent()) {
             SqlWithItem item = definition.get().item();
-            Bound query =
-                    of(QueryBinder.bind(binding, item.query, definition.get().scope()), name, List.of());
+            Supplier<Query> rows = definition.get().rows();
+            Bound query = of(
+                    rows == null ? QueryBinder.bind(binding, item.query, definition.get().scope()) : rows.get(), name, List.of());
             return aliased(query, name, Objects.requireNonNullElse(item.columnList, SqlNodeList.EMPTY));
         }
-        Bound all = relation(binding.relation(identifier), identifier);
-        return new Bound(all.rel(), binding.visible(name, all.names()), all.sequence());
+        String alias = identifier.names.get(identifier.names.size() - 1);
+        String system = identifier.isSimple() ? "pg_catalog." + name : name;
+        if (binding.schema().find(name).isEmpty() && SystemRelations.find(system).isPresent()) {
+            return of(PlacedException.placing(identifier, () -> SystemBinder.rows(binding, system)), alias, List.of());
+        }
+        Bound all = relation(binding.relation(identifier), identifier, alias);
+        Expr allowed = binding.schema()
+                .caller()
+                .access()
+                .condition(name, column -> all.names().stream()
+                        .filter(each -> each.name().equals(column))
+                        .map(Scope.Name::column)
+                        .findFirst());
+        return new Bound(all.rel().where(allowed.conjuncts()), binding.visible(name, all.names()), all.sequence());
     }
 
-    private Bound relation(Relation relation, SqlIdentifier identifier) {
-        String name = relation.name();
+    private Bound relation(Relation relation, SqlIdentifier identifier, String name) {
         Table table = relation.table();
         List<Integer> key = table == null ? List.of() : table.key();
         Plan plan = relation.plan();

@@ -46,6 +46,9 @@ public final class FunctionBinder {
             Types.of(parameter.type());
         }
         String plain = Syntax.objectName(create.name());
+        if (!plain.equals(create.name().names.get(create.name().names.size() - 1))) {
+            throw PlacedException.unsupported(create.name(), "a function in another schema than public");
+        }
         String name = nameOf(create.name(), create.parameters());
         if (FunctionCalls.isBuiltIn(plain)
                 || !schema.hostFunctions().named(plain).isEmpty()) {
@@ -58,7 +61,7 @@ public final class FunctionBinder {
         checkParameters(create);
         schema.find(name).ifPresent(standing -> checkReplaces(create, standing));
 
-        return check(create, text, Binding.forOneRun(schema, List.of()));
+        return check(create, text, Binding.forOneRun(schema, Parameters.NONE));
     }
 
     /** Binds the body once, on columns that stand for any arguments, to find its mistakes and what it needs. */

@@ -1,4 +1,5 @@
 package io.riffle.sql.bind;
+import io.riffle.core.expr.HostFunctions;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Definition;
@@ -88,7 +89,8 @@ record FunctionCalls(ExprBinder binder) {
     /** The call, which may be of a function that is built in and gives rows. */
     Expr bind(String name, Arguments arguments) {
         if (isBuiltIn(name) || !Character.isLetter(name.charAt(0)) && name.charAt(0) != '_') {
-            return builtIn(name, arguments.ofBuiltIn(name));
+            List<Expr> given = arguments.ofBuiltIn(name);
+return SystemBinder.ofVector(name, given).orElseGet(() -> builtIn(name, given));
         }
         return inSql(name, arguments, (function, given) -> {
                     if (function.written().givesRows()) {
@@ -97,7 +99,8 @@ record FunctionCalls(ExprBinder binder) {
                     }
                     return function.value(binder, given);
                 })
-                .or(() -> ofHost(name, arguments))
+                .or(() -> ofHost(binding().schema().hostFunctions(), name, arguments))
+.or(() -> arguments.named().isEmpty() ? new SystemBinder(binder).call(name, arguments.placed()) : Optional.empty())
                 .orElseThrow(() -> arguments.undefined(name, hint(name)));
     }
 
@@ -127,13 +130,12 @@ record FunctionCalls(ExprBinder binder) {
                 });
     }
 
-    private Optional<Expr> ofHost(String name, Arguments arguments) {
+    static Optional<Expr> ofHost(HostFunctions functions, String name, Arguments arguments) {
         Optional<List<Expr>> placed =
                 Optional.of(arguments.placed()).filter(all -> arguments.named().isEmpty());
         return best(
                         name,
-                        binding().schema().hostFunctions().named(name).stream()
-                                .flatMap(function -> Candidate.of(function, function.parameters(), placed).stream()))
+                        functions.named(name).stream().flatMap(function -> Candidate.of(function, function.parameters(), placed).stream()))
                 .map(found -> found.function().call(found.as(found.function().parameters())));
     }
 

@@ -21,7 +21,7 @@ public final class IndexBinder {
     private IndexBinder() {}
 
     public static Relation bind(Statement.CreateIndex create, String text, Schema schema) {
-        Relation relation = Binding.forView(schema, List.of()).relation(create.relation());
+        Relation relation = Binding.forView(schema, Parameters.NONE).relation(create.relation());
         if (relation.plan() == null) {
             throw PlacedException.at(
                     create.relation(),
@@ -49,7 +49,7 @@ public final class IndexBinder {
                         create.columns().stream()
                                 .map(Statement.IndexColumn::direction)
                                 .toList()));
-        SqlIdentifier name = create.name();
+        SqlIdentifier name = create.placedName();
         return new Relation(
                 schema.newId(),
                 Statement.ObjectKind.INDEX,

@@ -1,4 +1,5 @@
 package io.riffle.sql.bind;
+import io.riffle.core.expr.Placeholders;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.error.SqlState;
@@ -67,8 +68,11 @@ record Ordering(List<Ordering.Item> items, Bounds bounds) {
             return Optional.empty();
         }
         Expr bound = new ExprBinder(binding, Scope.EMPTY, clause).bind(node);
-        if (!(PlacedException.placing(node, () -> Coercions.assign(bound, new Field(clause, Type.BIGINT)))
-                instanceof Expr.Literal literal)) {
+        Expr assigned = PlacedException.placing(node, () -> Coercions.assign(bound, new Field(clause, Type.BIGINT)));
+        if (binding.parameters().pinned().addAll(Placeholders.in(assigned).toList())) {
+            return Optional.of(1L);
+        }
+        if (!(assigned instanceof Expr.Literal literal)) {
             throw PlacedException.unsupported(node, "a " + clause + " that is not a constant");
         }
         Optional<Long> count = Optional.ofNullable((Long) literal.value());

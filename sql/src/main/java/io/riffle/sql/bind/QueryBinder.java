@@ -45,6 +45,11 @@ public final class QueryBinder {
         return bind(binding, query, Scope.EMPTY);
     }
 
+    /** A query whose rows go to a client. */
+    public static Query bindAnswer(Binding binding, SqlNode query) {
+        return SystemBinder.shown(binding, bind(binding, query));
+    }
+
     public static Query bindView(Binding binding, Statement.CreateView view) {
         Query query = bind(binding, view.query());
         return new Query(
@@ -107,9 +112,7 @@ public final class QueryBinder {
             Scope inner = scope;
             Set<String> defined = new HashSet<>();
             for (SqlNode item : with.withList) {
-                if (((SqlWithItem) item).recursive.booleanValue()) {
-                    throw PlacedException.unsupported(item, "WITH RECURSIVE");
-                }
+                
                 if (!defined.add(((SqlWithItem) item).name.getSimple())) {
                     throw PlacedException.at(
                             item,
@@ -117,7 +120,7 @@ public final class QueryBinder {
                             "WITH query name \"%s\" specified more than once",
                             ((SqlWithItem) item).name);
                 }
-                inner = inner.defining((SqlWithItem) item);
+                inner = inner.defining((SqlWithItem) item, new Recursion(binding, inner, (SqlWithItem) item).rows());
             }
             return query(with.body, inner, ordering);
         }

@@ -1,4 +1,7 @@
 package io.riffle.sql.bind;
+import java.util.function.Supplier;
+import io.riffle.sql.logical.Query;
+import io.riffle.core.testing.Rows;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -42,8 +45,12 @@ record Scope(
         }
     }
 
-    /** A query of WITH, and the scope in which it was written. */
-    record Definition(SqlWithItem item, Scope scope) {}
+    /**
+     * A query of WITH, and the scope in which it was written.
+     *
+     * @param rows what stands for it, if it is recursive
+     */
+    record Definition(SqlWithItem item, Scope scope, @Nullable Supplier<Query> rows) {}
 
     /** The columns that the arguments read are those of a query around the body. */
     static Scope ofFunction(Map<String, Expr> arguments) {
@@ -78,8 +85,8 @@ record Scope(
         return new Scope(this, innerNames, Map.of(), arguments);
     }
 
-    Scope defining(SqlWithItem item) {
-        return new Scope(this, List.of(), Map.of(item.name.getSimple(), new Definition(item, this)), arguments);
+    Scope defining(SqlWithItem item, @Nullable Supplier<Query> rows) {
+        return new Scope(this, List.of(), Map.of(item.name.getSimple(), new Definition(item, this, rows)), arguments);
     }
 
     Optional<Definition> definition(String name) {

@@ -67,6 +67,7 @@ public final class TableBinder {
                     .alter(new ReadingBinder(options, table, schema.topics()).apply(List.of(), Optional.empty()));
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
+refuseDefault(add.column());
         Field column = field(add.column());
         if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
             return new ReadingBinder(
@@ -86,6 +87,13 @@ public final class TableBinder {
         return table;
     }
 
+    private static void refuseDefault(Statement.ColumnDefinition column) {
+        Statement.Default fallback = column.fallback();
+        if (fallback != null) {
+            throw PlacedException.unsupported(fallback.value(), "DEFAULT in a table over a topic");
+        }
+    }
+
     private Table own() {
         options.refuse(TOPIC_OPTIONS, "needs the option topic");
         for (Statement.ColumnDefinition column : create.columns()) {
@@ -99,17 +107,12 @@ public final class TableBinder {
         }
         List<Field> fields = fields(List.of());
         List<Integer> key = primaryKey(fields);
-        return new Table(
-                name,
-                fields,
-                key,
-                required(fields, key),
-                Table.Envelope.BATCHES,
-                "",
-                options.count("partitions", MAX_PARTITIONS).orElse(0));
+        Defaults.check(create, fields, schema);
+        return new Table(name, fields, key, required(fields, key), Table.Envelope.BATCHES, "", options.count("partitions", MAX_PARTITIONS).orElse(0));
     }
 
     private Bound overTopic(SqlNode written) {
+create.columns().forEach(TableBinder::refuseDefault);
         options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
         SourceBinder source = new SourceBinder(create, written, options, schema);
         Table.Envelope envelope = source.envelope;
@@ -318,7 +321,7 @@ public final class TableBinder {
     }
 
     /** The places of named columns, none of which may be named twice. */
-    static List<Integer> places(List<SqlNode> names, List<Field> fields) {
+    public static List<Integer> places(List<SqlNode> names, List<Field> fields) {
         List<String> known = names(fields);
         List<Integer> places = new ArrayList<>();
         for (SqlNode node : names) {

@@ -84,7 +84,7 @@ record TableFunctions(Binding binding, Scope scope) {
                                 .toList()
                         : List.of(functions.bind(name, arguments));
         if (!bound.stream().allMatch(ExprBinder::givesRows)) {
-            throw SqlState.FEATURE_NOT_SUPPORTED.error("a function in FROM that gives one value is not supported");
+            return oneRow(Coercions.typed(bound.get(0)), binder, name, alias, numbered);
         }
         List<Expr.Call> calls = bound.stream().map(Expr.Call.class::cast).toList();
         if (declared.isEmpty()) {
@@ -109,6 +109,18 @@ record TableFunctions(Binding binding, Scope scope) {
                                 new Scope.Name(name, fields.get(place).name(), outputs.get(place), false, List.of()))
                         .toList(),
                 Sequence.numberedBy(outputs.get(outputs.size() - 1)));
+    }
+
+    /** A function that gives one value. */
+    private Bound oneRow(Expr value, ExprBinder binder, String name, Optional<String> alias, boolean numbered) {
+        List<Expr> values = numbered ? List.of(value, Expr.Literal.of(1L, Type.BIGINT)) : List.of(value);
+        List<Ref> outputs = binding.columns().fresh(values);
+        return new Bound(
+                new Rel.Project(binder.subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity()), outputs, values),
+                IntStream.range(0, values.size())
+                        .mapToObj(place -> new Scope.Name(name, place == 0 ? alias.orElse(name) : "ordinality", outputs.get(place), false, List.of()))
+                        .toList(),
+                Sequence.keyedBy(List.of()));
     }
 
     /** The columns of a record are each a function of its own, and those advance side by side. */

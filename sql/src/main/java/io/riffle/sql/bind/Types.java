@@ -1,4 +1,5 @@
 package io.riffle.sql.bind;
+import io.riffle.sql.system.SystemTypes;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -146,8 +147,11 @@ final class Types {
     /** The name that PostgreSQL gives a column that is only a cast to this type. */
     static String shortName(SqlNode type) {
         String written = Syntax.text(Syntax.operands(type).get(0)).replace("[]", "");
-        Kind kind = of(type).kind();
-        return switch (kind.isArray() ? kind.element() : kind) {
+        if (SystemTypes.named(written).isPresent()) {
+return written;
+}
+Kind kind = of(type).kind();
+ return switch (kind.isArray() ? kind.element() : kind) {
             case BOOLEAN -> "bool";
             case SMALLINT -> "int2";
             case INTEGER -> "int4";

@@ -1,4 +1,6 @@
 package io.riffle.sql.logical;
+import io.riffle.core.type.Field;
+import java.util.stream.IntStream;
 
 import io.riffle.core.expr.Expr;
 import java.util.List;
@@ -13,6 +15,10 @@ import java.util.List;
 public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order, Sequence sequence) {
     public Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.Sort> order) {
         this(rel, names, shown, order, Sequence.NONE.sortedBy(order));
+    }
+
+    public List<Field> fields() {
+        return IntStream.range(0, names.size()).mapToObj(place -> new Field(names.get(place), shown.get(place).type())).toList();
     }
 
     /** The same query on another relation, which has the columns that it names. */

@@ -1,4 +1,5 @@
 package io.riffle.sql.parse;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 import io.riffle.sql.grammar.GrammarTokenManager;
 import io.riffle.sql.grammar.SimpleCharStream;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * as {@code value}, {@code rank} and {@code year}; here a word is a keyword only where it has to be.
  */
 final class PostgresTokens extends GrammarTokenManager {
-    private static final Set<Integer> RESERVED = Set.of(
+    static final Set<Integer> RESERVED = Set.of(
             ALL,
             AND,
             ANY,
@@ -83,6 +84,9 @@ final class PostgresTokens extends GrammarTokenManager {
     private int previous = SEMICOLON;
     private String previousWord = "";
     private @Nullable Token next;
+private boolean isInChange;
+private int depth;
+
 
     PostgresTokens(LexerText text) {
         super(stream(text.plain()), DQID);
@@ -112,8 +116,16 @@ final class PostgresTokens extends GrammarTokenManager {
             // A function in FROM sees the items before it with or without this word.
             return getNextToken();
         }
+        if (next.kind == LPAREN && token.image.equalsIgnoreCase("operator") && endsOperand()  && !Syntax.isOneOf(previousWord, "function", "view", "exists", "copy")) {
+            return operator(token);
+        }
         token.image = text.restore(token.image);
-        if (isWord(token) && !isKeyword(token.kind, next.kind)) {
+        isInChange = previous == SEMICOLON ? Syntax.isOneOf(token.image, "insert", "update", "delete") : isInChange;
+        depth += token.kind == LPAREN ? 1 : token.kind == RPAREN ? -1 : 0;
+        if (token.kind == RETURNING && isInChange && depth == 0 && (endsOperand() || previous == VALUES || previous == DEFAULT_)) {
+            // Any reserved word will do that keeps it from being taken for an alias.
+            token.kind = RETURNS;
+        } else if (isWord(token) && !isKeyword(token.kind, next.kind)) {
             token.kind = IDENTIFIER;
         }
         // OVER follows IGNORE NULLS as it does the parenthesis of a call.
@@ -122,6 +134,24 @@ final class PostgresTokens extends GrammarTokenManager {
                 : token.kind;
         previousWord = token.image;
         return token;
+    }
+
+    private boolean endsOperand() {
+        return Set.of(IDENTIFIER, QUOTED_IDENTIFIER, RPAREN, RBRACKET, NULL, TRUE, FALSE, END).contains(previous)
+                || previousWord.matches("(?s).*['0-9]");
+    }
+
+    /** Takes the first word of {@code OPERATOR(pg_catalog.~)}, and gives the operator in its place. */
+    private Token operator(Token word) {
+        Token operator = super.getNextToken();
+        if (operator.image.equalsIgnoreCase("pg_catalog") && super.getNextToken().kind == DOT) {
+            operator = super.getNextToken();
+        }
+        if (isWord(operator) || super.getNextToken().kind != RPAREN) {
+            throw Syntax.unexpected(word.image, new SqlParserPos(word.beginLine, word.beginColumn));
+        }
+        next = operator;
+        return getNextToken();
     }
 
     /** A hint anywhere but after SELECT is a comment. */

@@ -1,4 +1,9 @@
 package io.riffle.sql.parse;
+import java.util.Arrays;
+import java.util.function.BiFunction;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.sql.grammar.Grammar;
@@ -28,7 +33,8 @@ import org.apache.calcite.sql.validate.SqlConformanceEnum;
 /** A text of statements. It gives failures their place in that text. */
 public final class Script {
     static final int MAX_NAME_LENGTH = 128;
-    private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
+    private static final Pattern PARAMETER = Pattern.compile("\\$[0-9]{1,5}");
+private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS = Pattern.compile(
             "^create (?:or replace )?(table|view|materialized view|sink|pool|function) (?:if not exists )?");
 
@@ -41,17 +47,45 @@ public final class Script {
      * One statement.
      *
      * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and {@code allow_truncated}
-     */
-    public record Part(Statement statement, String text, String meaning) {}
+ * @param start where it begins in the text
+ * @param parameters the highest number after a dollar sign, unless it is a definition
+ */
+public record Part(Statement statement, String text, String meaning, int start, int parameters) {}
 
     private final String text;
     private final int[] lineStarts;
 
+    /** Places a failure that lies at an offset of this text. */
+    private final BiFunction<SqlException, Integer, SqlException> placer;
+
     public Script(String text) {
+        this(text, null);
+    }
+
+    private Script(String text, @Nullable BiFunction<SqlException, Integer, SqlException> placer) {
         this.text = text;
+        this.placer = placer == null ? this::place : placer;
         this.lineStarts = IntStream.concat(
                         IntStream.of(0), LINE_BREAK.matcher(text).results().mapToInt(MatchResult::end))
                 .toArray();
+    }
+
+    public static List<String> reservedWords() {
+        return PostgresTokens.RESERVED.stream()
+                .map(kind -> GrammarConstants.tokenImage[kind].replace("\"", "").toLowerCase(Locale.ROOT))
+                .sorted()
+                .toList();
+    }
+
+    /** The parts of a name that is written as in a statement. */
+    public static List<String> nameIn(String text) {
+        try {
+            Grammar parser = parser(text);
+            List<String> parts = parser.CompoundTableIdentifier().names;
+            return parser.getToken(1).kind == GrammarConstants.EOF ? parts : List.of(text);
+        } catch (ParseException | TokenMgrError | CalciteContextException | PlacedException e) {
+            return List.of(text);
+        }
     }
 
     public List<Part> parse() {
@@ -98,6 +132,7 @@ public final class Script {
             boolean defines = first.kind == GrammarConstants.CREATE || statement instanceof Statement.AlterTable;
             StringJoiner words = new StringJoiner(" ");
             Token last = first;
+int parameters = 0;
             for (Token token = first;
                     token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF;
                     token = token.next) {
@@ -107,8 +142,10 @@ public final class Script {
                                     ? token.image
                                     : token.image.toLowerCase(Locale.ROOT));
                 }
-                last = token;
-            }
+                if (!defines && token.kind == GrammarConstants.IDENTIFIER && PARAMETER.matcher(token.image).matches()) {
+                    parameters = Math.max(parameters, Integer.parseInt(token.image.substring(1)));
+                }
+                last = token; }
             String written = text.substring(
                     offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
             String meaning = CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ");
@@ -122,7 +159,7 @@ public final class Script {
                                         .map(" with "::concat)
                                         .collect(Collectors.joining())));
             }
-            parts.add(new Part(statement, written, meaning));
+            parts.add(new Part(statement, written, meaning, offset(first.beginLine, first.beginColumn), parameters));
         }
         return parts;
     }
@@ -136,15 +173,31 @@ public final class Script {
             if (line < 1) {
                 throw e.error();
             }
-            int offset = offset(line, e.pos().getColumnNum());
-            throw e.error()
-                    .at(
-                            text.codePointCount(0, offset) + 1,
-                            line,
-                            text.codePointCount(lineStarts[line - 1], offset) + 1);
-        } catch (StackOverflowError e) {
+            throw placer.apply(e.error(), offset(line, e.pos().getColumnNum()));
+} catch (StackOverflowError e) {
             throw SqlState.STATEMENT_TOO_COMPLEX.error("the statement is nested too deeply");
         }
+    }
+
+    private SqlException place(SqlException error, int offset) {
+        int found = Arrays.binarySearch(lineStarts, offset);
+        int line = found < 0 ? -found - 1 : found + 1;
+        return error.at(text.codePointCount(0, offset) + 1, line, text.codePointCount(lineStarts[line - 1], offset) + 1);
+    }
+
+    /** One statement with some more text before some places. Its failures are placed as in this text. */
+    public Script inserting(Part part, Map<SqlParserPos, String> additions) {
+        NavigableMap<Integer, String> byOffset = new TreeMap<>();
+        additions.forEach((pos, more) -> byOffset.put(offset(pos.getLineNum(), pos.getColumnNum()) - part.start(), more));
+        StringBuilder written = new StringBuilder(part.text());
+        byOffset.descendingMap().forEach((at, more) -> written.insert(at, more));
+        return new Script(written.toString(), (error, offset) -> {
+            int before = offset;
+            for (Map.Entry<Integer, String> added : byOffset.entrySet()) {
+                before -= Math.max(0, Math.min(before - added.getKey(), added.getValue().length()));
+            }
+            return placer.apply(error, Math.min(text.length(), part.start() + before));
+        });
     }
 
     int offset(int line, int column) {

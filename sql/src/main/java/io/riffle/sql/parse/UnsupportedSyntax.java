@@ -23,20 +23,15 @@ final class UnsupportedSyntax {
             ^for (update|share|no|key) => FOR UPDATE
             tablesample (\\w+ )?^ => TABLESAMPLE
             ^into => SELECT INTO
-            = ^default => DEFAULT in UPDATE
-            ^default values => DEFAULT VALUES
             [(,] ^default [,)] => DEFAULT here
-            set ^\\( => assigning a row in UPDATE
             \\[ ^\\[ => an array of arrays
             select ^(from|where|;|\\)|$) => a select list that is empty
             using \\([^()]*\\) ^as => an alias after USING
             join .* join .* ^on => a join within another that has no parentheses around it
-            \\) ^\\. => a field of a row
             is (not )?^(json|normalized|nfk?[cd]|document|of) => this test
             variadic ^|^variadic => VARIADIC
             (from|join|update|on|table) only (\\S+ )?^ => ONLY
             rows from (\\( \\w+ )?^|rows ^from => ROWS FROM
-            operator (\\( \\w+ (\\. )?)?^ => OPERATOR()
             ^[bxn]'|^u& => this form of literal
             update .*(set|,) \\w+ ^[.\\[] => assigning to a part of a column
             create index .*[(,] \\w+ ^\\w+_ops => an operator class
@@ -44,10 +39,7 @@ final class UnsupportedSyntax {
             (as( not)?( materialized)? \\(|with .*\\)) (insert|update|delete|merge) (\\S+ )?^ => a change in or after WITH
             \\) ^(insert|update|delete|merge) => a change in or after WITH
             \\) ^(search|cycle) => WITH RECURSIVE
-            insert into \\S+ ^as => an alias in INSERT
             current ^of => WHERE CURRENT OF
-            returning (\\S+ )?^ => RETURNING
-            on (conflict )?^conflict|on conflict ^ => ON CONFLICT
             interval (\\S+ )?^(year|month|day|hour|minute|second|to)\\b => an interval type with units
             ^with no data|with ^no data => WITH NO DATA
             ^with (local |cascaded )?check => WITH CHECK OPTION

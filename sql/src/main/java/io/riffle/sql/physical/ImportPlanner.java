@@ -47,14 +47,8 @@ final class ImportPlanner {
             return flow(new Node.Import(place(relation, origin), origin.labels(), false), List.of(), relation, origin);
         }
         Narrowing best = narrowest(origin, top);
-        Node lookup = new Node.Lookup(
-                place(best.arrangement(), origin),
-                origin.labels(),
-                best.keys(),
-                best.least(),
-                best.greatest(),
-                best.limit());
-        return flow(lookup, List.of(), best.arrangement(), origin);
+        Node lookup = best.lookup().reading(place(best.arrangement(), origin), origin.labels(), best.lookup().limit());
+return flow(lookup, List.of(), best.arrangement(), origin);
     }
 
     Narrowing narrowest(Origin origin, Optional<Rel.Top> top) {

@@ -67,34 +67,4 @@ record Origin(Rel.Scan scan, List<Expr> conditions, Rel.Project output) {
     List<String> labels() {
         return scan.columns().stream().map(this::labelOf).toList();
     }
-
-    /** The column whose values an expression on the scan has, if perhaps in their canonical form or in a wider type. */
-    static Optional<Ref> columnIn(Expr expr) {
-        Expr bare = withoutCasts(expr);
-        return isCanonical(bare)
-                ? columnIn(((Expr.Call) bare).arguments().get(0))
-                : bare instanceof Ref column ? Optional.of(column) : Optional.empty();
-    }
-
-    /** The same, if the expression is stored just as a key of that column is. */
-    static Optional<Ref> keyIn(Expr expr) {
-        return columnIn(expr).filter(column -> column.type().hasEqualForms() == isCanonical(withoutCasts(expr)));
-    }
-
-    private static boolean isCanonical(Expr expr) {
-        return expr instanceof Expr.Call call && call.function().equals(Forms.CANONICAL);
-    }
-
-    private static Expr withoutCasts(Expr expr) {
-        if (expr instanceof Expr.Call call
-                && call.function().equals(Forms.CAST)
-                && call.type().precision() == Type.ANY) {
-            Kind from = call.arguments().get(0).type().kind();
-            Kind to = call.type().kind();
-            if (from == to || (from.isInteger() && to.isInteger() && from.widensTo(to))) {
-                return withoutCasts(call.arguments().get(0));
-            }
-        }
-        return expr;
-    }
 }

@@ -328,14 +328,8 @@ final class PlanBuilder {
         if (node instanceof Node.Import rows) {
             node = new Node.Import(target.place(imports.get(rows.from())), rows.columns(), rows.probed(), rows.key());
         } else if (node instanceof Node.Lookup rows) {
-            node = new Node.Lookup(
-                    target.place(imports.get(rows.from())),
-                    rows.columns(),
-                    rows.keys(),
-                    rows.least(),
-                    rows.greatest(),
-                    rows.limit());
-        }
+            node = rows.reading(target.place(imports.get(rows.from())), rows.columns(), rows.limit());
+}
         int place = target.add(
                 withInputs(
                         node,

@@ -1,4 +1,6 @@
 package io.riffle.sql.physical;
+import io.riffle.core.plan.Comparison;
+import io.riffle.core.plan.Node;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
@@ -96,8 +98,8 @@ record ProbePlanner(PlanBuilder plan, ImportPlanner imports, Stores stores, bool
                 .thenComparingLong(half -> size(half.probes().get(0)));
         return Stream.of(second, first)
                 .filter(half -> !half.probes().isEmpty())
-                .filter(half -> narrowness(half) < Narrowing.SOME
-                        || (narrowness(half) < Narrowing.UNIQUE
+                .filter(half -> narrowness(half) < Node.Lookup.SOME
+                        || (narrowness(half) < Node.Lookup.UNIQUE
                                 && narrowness(half) <= narrowness(half == first ? second : first)))
                 .max(wider)
                 .map(half -> {
@@ -114,7 +116,7 @@ record ProbePlanner(PlanBuilder plan, ImportPlanner imports, Stores stores, bool
                 .map(origin -> Math.max(
                         imports.narrowest(origin, Optional.empty()).worth(),
                         origin.conditions().isEmpty() ? 0 : 1))
-                .orElse(Narrowing.UNIQUE);
+                .orElse(Node.Lookup.UNIQUE);
     }
 
     private long size(Probe probe) {
@@ -124,7 +126,7 @@ record ProbePlanner(PlanBuilder plan, ImportPlanner imports, Stores stores, bool
     private Half half(Operand operand, Function<JoinKey, Expr> side, List<JoinKey> keys) {
         List<Probe> probes = new ArrayList<>();
         operand.origin()
-                .filter(origin -> !stores.isWritten(stores.of(origin.scan().table())))
+                .filter(origin -> stores.mayProbe(stores.of(origin.scan().table())))
                 .ifPresent(origin -> {
                     for (Stored arrangement :
                             stores.arrangementsOf(stores.of(origin.scan().table()))) {
@@ -140,7 +142,7 @@ record ProbePlanner(PlanBuilder plan, ImportPlanner imports, Stores stores, bool
     private static Optional<Ref> columnOf(Origin origin, JoinKey key, Function<JoinKey, Expr> side) {
         return key.matchesNulls()
                 ? Optional.empty()
-                : Origin.keyIn(origin.output().inline(side.apply(key)));
+                : Comparison.keyIn(origin.output().inline(side.apply(key)));
     }
 
     /** An arrangement serves if it starts with all of the key, or with a part that already finds one row. */

@@ -1,4 +1,6 @@
 package io.riffle.sql.schema;
+import java.util.Locale;
+import io.riffle.sql.parse.Script;
 
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
@@ -43,6 +45,13 @@ public record Relation(
 
     public boolean isOwnTable() {
         return table != null && table.envelope() == Table.Envelope.BATCHES;
+    }
+
+    /** Those of an own table's columns, by their names. */
+    public Map<String, Statement.Default> defaults() {
+        return isOwnTable() && sql.toLowerCase(Locale.ROOT).contains("default")
+                ? ((Statement.CreateTable) new Script(sql).parse().get(0).statement()).defaults()
+                : Map.of();
     }
 
     public Relation withPlan(Plan changed) {

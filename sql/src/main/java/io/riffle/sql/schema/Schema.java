@@ -1,4 +1,7 @@
 package io.riffle.sql.schema;
+import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.Plan;
+import java.util.Map;
 
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.sql.syntax.Statement;
@@ -10,10 +13,36 @@ public interface Schema {
     /** The pool that needs no statement. */
     String MAIN_POOL = "main";
 
-    Optional<Relation> find(String name);
+    String PUBLIC = "public";
+
+/** Who asks. The other methods show only what it may see. */
+Caller caller();
+
+Optional<Relation> find(String name);
 
     /** The names of all relations of a kind. That of a function is followed by the types of its parameters, in parentheses. */
     List<String> names(Statement.ObjectKind kind);
+
+    /** The rows of a one-off plan that reads no relation. */
+List<Batch> rowsOf(Plan plan, HostFunctions functions);
+
+/** The comment on a relation under the empty name, and those on its columns under theirs. */
+    Map<String, String> commentsOn(Relation relation);
+
+    default boolean hasSchema(String name) {
+        return name.equals(PUBLIC) || find(name + ".").filter(found -> found.kind() == Statement.ObjectKind.SCHEMA).isPresent();
+    }
+
+    /** The schema in which the relation with a name lies. */
+    default String schemaOf(String name) {
+        int dot = name.indexOf('.');
+        return dot > 0 && !name.startsWith(PUBLIC + ".") && hasSchema(name.substring(0, dot)) ? name.substring(0, dot) : PUBLIC;
+    }
+
+    /** Those schemas of the caller's search path that exist. */
+    default List<String> searchPath() {
+        return caller().settings().searchPath().stream().filter(this::hasSchema).toList();
+    }
 
     /** The functions that the program around the engine has. */
     HostFunctions hostFunctions();

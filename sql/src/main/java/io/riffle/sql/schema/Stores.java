@@ -43,7 +43,12 @@ public final class Stores {
         written = table.id();
     }
 
-    public boolean isWritten(Stored relation) {
+    /** A join that reads in place would see neither the latest writes nor the limits of a caller. */
+    public boolean mayProbe(Stored relation) {
+        return !isWritten(relation) && schema.caller().access().conditionsOn(relation.relation().name()).isEmpty();
+    }
+
+    private boolean isWritten(Stored relation) {
         return relation.relation().id().equals(written);
     }
 

@@ -1,4 +1,7 @@
 package io.riffle.sql.syntax;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 import io.riffle.core.batch.Direction;
 import java.util.List;
@@ -15,8 +18,9 @@ public sealed interface Statement {
         VIEW,
         INDEX,
         SINK,
-        FUNCTION
-    }
+FUNCTION,
+SCHEMA
+}
 
     /** What CREATE does when the name is taken. */
     enum IfExists {
@@ -31,14 +35,52 @@ public sealed interface Statement {
             SqlNode type,
             boolean required,
             @Nullable SqlNode metadata,
-            @Nullable SqlNode path) {}
+            @Nullable SqlNode path, @Nullable Default fallback) {}
+
+record Default(SqlNode value, String text) {}
 
     record Option(SqlIdentifier name, SqlNode value) {}
 
     record Query(SqlNode query) implements Statement {}
 
     /** An INSERT, UPDATE or DELETE. */
-    record Change(SqlNode change) implements Statement {}
+    sealed interface Change extends Statement {
+        Target target();
+
+        /** Empty if it has no RETURNING. */
+        List<SqlNode> returning();
+    }
+
+    record Target(SqlIdentifier name, @Nullable SqlIdentifier alias) {}
+
+    record Assignments(List<SqlNode> columns, List<SqlNode> values) {}
+
+    /** @param update null for DO NOTHING */
+    record OnConflict(SqlParserPos pos, @Nullable SqlNodeList key, @Nullable SqlIdentifier constraint, @Nullable Assignments update, @Nullable SqlNode where) {}
+
+    /** @param source null for DEFAULT VALUES */
+    record Insert(Target target, @Nullable SqlNodeList columns, @Nullable SqlNode source, @Nullable OnConflict onConflict, List<SqlNode> returning) implements Change {}
+
+    record Update(Target target, Assignments set, @Nullable SqlNode from, @Nullable SqlNode where, List<SqlNode> returning) implements Change {}
+
+    record Delete(Target target, @Nullable SqlNode using, @Nullable SqlNode where, List<SqlNode> returning) implements Change {}
+
+    /** A COPY, whose rows go through the connection. */
+    sealed interface Copy extends Statement {
+        Map<String, String> options();
+    }
+
+    record CopyIn(SqlIdentifier table, @Nullable SqlNodeList columns, Map<String, String> options) implements Copy {}
+
+    record CopyOut(SqlNode query, boolean subscribes, Map<String, String> options) implements Copy {}
+
+    record CreateSchema(SqlIdentifier name, IfExists ifExists) implements Statement {}
+
+    /**
+     * @param kind null for one on a column
+     * @param text empty to remove it
+     */
+    record Comment(@Nullable ObjectKind kind, SqlIdentifier name, @Nullable SqlIdentifier column, String text) implements Statement {}
 
     record Explain(SqlNode query) implements Statement {}
 
@@ -51,6 +93,13 @@ public sealed interface Statement {
             List<SqlNodeList> primaryKeys,
             List<Option> options)
             implements Statement {
+        /** By the names of their columns. */
+        public Map<String, Default> defaults() {
+            Map<String, Default> all = new HashMap<>();
+            columns.forEach(column -> all.compute(column.name().getSimple(), (unused, none) -> column.fallback()));
+            return all;
+        }
+
         /** Whether it has any of the value's own columns. Else those are found from its topic. */
         public boolean listsColumns() {
             return columns.stream().anyMatch(column -> column.metadata() == null);
@@ -78,8 +127,15 @@ public sealed interface Statement {
     record IndexColumn(SqlIdentifier name, Direction direction) {}
 
     record CreateIndex(
-            @Nullable SqlIdentifier name, IfExists ifExists, SqlIdentifier relation, List<IndexColumn> columns)
-            implements Statement {}
+            @Nullable SqlIdentifier name, IfExists ifExists, SqlIdentifier relation, List<IndexColumn> columns) implements Statement {
+
+        /** Its name in the schema of its relation. */
+        public @Nullable SqlIdentifier placedName() {
+            return name == null
+                    ? null
+                    : new SqlIdentifier(relation.setName(relation.names.size() - 1, name.names.get(name.names.size() - 1)).names, name.getParserPosition());
+        }
+    }
 
     record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)
             implements Statement {}
@@ -143,9 +199,33 @@ public sealed interface Statement {
     /** A statement that concerns its session, and no relation. */
     sealed interface OnSession extends Statement {}
 
-    record Begin(boolean onlyReads) implements OnSession {}
+    record Begin(@Nullable Boolean onlyReads) implements OnSession {}
 
     record Commit() implements OnSession {}
 
     record Rollback() implements OnSession {}
+
+record Savepoint(String name) implements OnSession {}
+
+    record ReleaseSavepoint(String name) implements OnSession {}
+
+    record RollbackTo(String name) implements OnSession {}
+
+    /** @param value null for the one that the session began with */
+    record Set(String tag, String name, @Nullable String value, boolean isLocal) implements OnSession {}
+
+    record ResetAll() implements OnSession {}
+
+    /** @param name null for all */
+    record ShowSetting(@Nullable String name) implements OnSession {}
+
+    /** @param name null for all */
+    record Deallocate(@Nullable String name) implements OnSession {}
+
+    record DiscardAll() implements OnSession {}
+
+    record CloseAll() implements OnSession {}
+
+    /** Pools of connections send it before they lend one again. */
+    record Unlisten() implements OnSession {}
 }

@@ -1,4 +1,5 @@
 package io.riffle.sql.syntax;
+import org.apache.calcite.sql.SqlSelect;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -73,7 +74,7 @@ public final class Syntax {
     public static SqlNode call(SqlIdentifier written, String name, List<SqlNode> arguments) {
         SqlParserPos pos = written.getParserPosition();
         if (!written.isSimple()
-                && !(written.names.size() == 2 && isOneOf(written.names.get(0), "pg_catalog", "public"))) {
+                && !(written.names.size() == 2 && isOneOf(written.names.get(0), "pg_catalog", "information_schema", "public"))) {
             throw PlacedException.at(written, SqlState.UNDEFINED_FUNCTION, "function %s does not exist", written);
         }
         if (name.equals("row") && !arguments.isEmpty()) {
@@ -170,15 +171,36 @@ public final class Syntax {
                 : Stream.concat(Stream.of(node), inner.stream().flatMap(Syntax::walk));
     }
 
-    /** The name of a table or view, which may be qualified by the one schema that there is. */
+/** What the catalog calls a relation: its own name in the schema public, and else that after its schema's and a dot. */
     public static String objectName(SqlIdentifier name) {
-        if (name.isStar()
-                || name.names.size() > 2
-                || (name.names.size() == 2 && !name.names.get(0).equals("public"))) {
-            throw PlacedException.at(
-                    name, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist: the only schema is public", name);
+        int parts = name.names.size();
+        if (name.isStar() || parts > 3) {
+            throw PlacedException.at(name, SqlState.UNDEFINED_TABLE, "relation \"%s\" does not exist", name);
         }
-        return name.names.get(name.names.size() - 1);
+        return parts == 1 ? name.getSimple() : inSchema(name.names.get(parts - 2), name.names.get(parts - 1));
+    }
+
+    public static String inSchema(String schema, String name) {
+        return schema.equals("public") ? name : schema + "." + name;
+    }
+
+    /** What the catalog calls a schema. */
+    public static String schemaName(SqlIdentifier name) {
+        if (!name.isSimple() || name.getSimple().contains(".")) {
+            throw PlacedException.at(name, SqlState.INVALID_SCHEMA_NAME, "the name of a schema may have no dot");
+        }
+        return name.getSimple() + ".";
+    }
+
+    public static String quoted(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** A query for some columns of a relation, or for all. */
+    public static SqlNode selectFrom(SqlIdentifier relation, @Nullable SqlNodeList columns) {
+        SqlParserPos pos = relation.getParserPosition();
+        SqlNodeList items = columns == null ? SqlNodeList.of(SqlIdentifier.star(pos)) : columns;
+ return new SqlSelect(pos, null, items, relation, null, null, null, null, null, null, null, null, new SqlNodeList(pos));
     }
 
     public static PlacedException unsupported(String what, SqlParserPos pos) {

@@ -1,4 +1,21 @@
 package io.riffle.starter.rest;
+import io.riffle.sql.schema.Access;
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.riffle.sql.schema.Caller;
+import java.util.concurrent.ConcurrentHashMap;
+import io.riffle.core.plan.Excerpt;
+import java.util.function.Function;
+import io.riffle.engine.Grant;
+import io.riffle.core.expr.HostFunctions;
+import jakarta.servlet.http.HttpServletRequest;
+import io.riffle.core.time.Job;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import io.riffle.core.time.SystemTime;
+import io.riffle.core.time.Time;
+import io.riffle.engine.live.Subscription;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -37,112 +54,78 @@ import tools.jackson.core.JsonGenerator;
 /** Subscriptions, as server-sent events. */
 @RestController
 public class ChangesRoute {
-    private static final Logger LOG = LoggerFactory.getLogger(ChangesRoute.class);
-    /** Each subscriber has a thread of the web server, which must keep some for other requests. */
-    private static final int MAX_SUBSCRIBERS = 100;
 
-    private static final Duration WAIT = Duration.ofMillis(500);
-    /** Only a write shows that a client has gone. */
-    private static final int WAITS_PER_HEARTBEAT = 10;
+    /** Where a page's {@code EventSource}, which can send no header, has its token. */
+    public static final String TOKEN = "_token";
+
+    private static final long SWEEP_MILLIS = 250;
 
     private final Engine engine;
-    private final Semaphore places = new Semaphore(MAX_SUBSCRIBERS);
-    private volatile boolean stopping;
+    private final Permissions permissions;
+    private final Set<EventStream> streams = ConcurrentHashMap.newKeySet();
+    private final Job sweeper;
+private final AtomicBoolean isSweeping = new AtomicBoolean();
 
-    ChangesRoute(Engine engine) {
+    ChangesRoute(Engine engine, Optional<Permissions> permissions, SystemTime time) {
         this.engine = engine;
+        this.permissions = permissions.orElse(Permissions.ALL);
+        this.sweeper = time.job("Heartbeats of subscribers", Job.Kind.CALL, () -> {
+            streams.forEach(EventStream::beatIfDue);
+            isSweeping.set(false);
+return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILLIS;
+        });
     }
 
     /** A graceful shutdown waits for all requests, and these never end by themselves. */
     @EventListener(ContextClosedEvent.class)
     void stop() {
-        stopping = true;
+        sweeper.close();
+        streams.forEach(EventStream::end);
     }
 
     @GetMapping("/v1/views/{name}/changes")
-    void changes(
-            @PathVariable String name,
-            @RequestParam MultiValueMap<String, String> query,
-            HttpServletResponse response) {
-        Map<String, String> filters = RowFilter.single(query);
-
-        if (!places.tryAcquire()) {
-            throw SqlState.CANNOT_CONNECT_NOW.error(
-                    "this instance already has its limit of %s subscribers", MAX_SUBSCRIBERS);
-        }
-        try (Feed feed = engine.follow(name, view -> filter(view, filters))) {
+    void changes(@PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
+        Grant grant = permissions.grant();
+        Subscription subscription = subscribe(name, RowQuery.single(query), request.getHeader("Last-Event-ID"), grant.access());
+        try {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
             response.setCharacterEncoding("UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
-            stream(feed, response.getOutputStream());
-        } catch (IOException | UncheckedIOException e) {
-            LOG.debug("A subscriber has gone", e);
-        } finally {
-            places.release();
+            response.setHeader("X-Accel-Buffering", "no");
+            // Filters add their headers as the response is committed, which must be over before another thread writes.
+            response.flushBuffer();
+            EventStream stream = new EventStream(subscription, request.startAsync(), grant.expiresAt(), streams::remove);
+            streams.add(stream);
+            stream.start();
+        } catch (IOException | RuntimeException e) {
+            subscription.close();
+            throw e;
         }
+        if (!isSweeping.getAndSet(true)) {
+sweeper.wake();
+}
     }
 
-    private static Feed.Filter filter(Node.View view, Map<String, String> filters) {
-        return filters.isEmpty()
-                ? Feed.Filter.NONE
-                : new Feed.Filter(RowFilter.ofStored(view, filters).key(), RowFilter.ofShown(view, filters)::apply);
-    }
-
-    private void stream(Feed feed, OutputStream out) throws IOException {
-        try {
-            for (int waits = 0; !stopping; ) {
-                if (!feed.next(WAIT, event -> send(out, feed.fields(), event)) && ++waits % WAITS_PER_HEARTBEAT == 0) {
-                    out.write(":\n\n".getBytes(UTF_8));
-                    out.flush();
-                }
+    /** An id that is no epoch is one that is too old. */
+    private Subscription subscribe(String view, Map<String, String> parameters, @Nullable String lastId, Access access) {
+        Function<List<Field>, Excerpt> wanted = fields -> {
+            if (fields.stream().noneMatch(field -> field.name().equals(TOKEN))) {
+                parameters.remove(TOKEN);
             }
+            RowQuery query = RowQuery.of(fields, parameters);
+            if (!query.order().isEmpty()) {
+                throw SqlState.INVALID_PARAMETER_VALUE.error("changes have no _order");
+            }
+            return query.excerpt();
+        };
+        OptionalLong after = lastId == null || lastId.isEmpty()
+                ? OptionalLong.empty()
+                : OptionalLong.of(lastId.matches("[0-9]{1,18}") ? Long.parseLong(lastId) : -1);
+        try {
+            return engine.subscribe(view, Caller.of(access), HostFunctions.NONE, wanted, after);
         } catch (SqlException e) {
-            send(
-                    out,
-                    "event: error\n",
-                    json -> json.writeStringProperty("code", e.state().code())
-                            .writeStringProperty("detail", e.detail()));
+            throw access.told(e);
         }
-    }
-
-    private static void send(OutputStream out, List<Field> fields, Feed.Event event) {
-        try {
-            send(out, "", json -> {
-                json.writeNumberProperty("epoch", event.epoch())
-                        .writeBooleanProperty("snapshot", event.snapshot())
-                        .writeBooleanProperty("complete", event.complete());
-                writeChanges(json, fields, event.changes());
-                json.writeNumberProperty("error_count", event.errorCount());
-            });
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Retractions come first, so that a client can apply an event's changes to a map by key in their order. */
-    private static void writeChanges(JsonGenerator json, List<Field> fields, Batch changes) {
-        LongColumn diffs = changes.diffs();
-        json.writeArrayPropertyStart("changes");
-        for (int sign = -1; sign <= 1; sign += 2) {
-            for (int row = 0; row < diffs.size(); row++) {
-                if (Long.signum(diffs.get(row)) == sign) {
-                    json.writeStartObject()
-                            .writeNumberProperty("diff", diffs.get(row))
-                            .writeName("row");
-                    JsonOutput.writeObject(json, fields, changes, row);
-                    json.writeEndObject();
-                }
-            }
-        }
-        json.writeEndArray();
-    }
-
-    private static void send(OutputStream out, String header, Consumer<JsonGenerator> properties) throws IOException {
-        ByteArrayOutputStream event = new ByteArrayOutputStream();
-        event.writeBytes((header + "data: ").getBytes(UTF_8));
-        Json.writeObject(event, properties);
-        event.writeBytes("\n\n".getBytes(UTF_8));
-        event.writeTo(out);
-        out.flush();
     }
 }

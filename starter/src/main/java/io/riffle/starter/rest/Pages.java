@@ -1,4 +1,8 @@
 package io.riffle.starter.rest;
+import io.riffle.engine.Engine;
+import java.io.IOException;
+import java.util.Optional;
+import io.riffle.core.error.SqlException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,7 +23,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The cursors of paged reads, and the leases that keep their epochs.
+ * The cursors of paged reads, and the leases that keep their epochs. A lease holds for all instances, so any of them can go on
+ * from a cursor that it has fetched.
  *
  * <p>Each leased epoch costs its view a run, and a client that polls a first page makes a cursor each time that it
  * never uses. So a view keeps a bounded number of epochs, and those that no cursor has come back to go first.
@@ -28,12 +33,14 @@ public final class Pages implements AutoCloseable {
     private static final int MAX_EPOCHS_PER_VIEW = 64;
     private static final int MAX_CURSORS = 100_000;
 
-    private record Epoch(String view, long number) {}
+    private record Epoch(String view, long number) {
+Epoch(Cursor cursor) {
+this(cursor.arrangement(), cursor.epoch());
+}
+}
 
-    private record Cursor(Epoch epoch, Page.Position position) {}
-
-    /** A cursor's lease, which the caller must close, and its position. */
-    record Resumed(Lease lease, Page.Position position) {}
+    /** A cursor and its lease, which the caller must close. */
+record Resumed(Lease lease, Cursor cursor) {}
 
     private static final class Pin {
         final Lease lease;
@@ -45,7 +52,8 @@ public final class Pages implements AutoCloseable {
         }
     }
 
-    private final long leaseNanos;
+    private final Engine engine;
+private final long leaseNanos;
     private final Cache<String, Cursor> cursors;
     private final Map<Epoch, Pin> pins = new HashMap<>();
     private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(work -> {
@@ -54,7 +62,8 @@ public final class Pages implements AutoCloseable {
         return thread;
     });
 
-    public Pages(Duration lease) {
+    public Pages(Engine engine, Duration lease) {
+this.engine = engine;
         leaseNanos = lease.toNanos();
         cursors = Caffeine.newBuilder()
                 .maximumSize(MAX_CURSORS)
@@ -63,11 +72,11 @@ public final class Pages implements AutoCloseable {
         sweeper.scheduleWithFixedDelay(this::sweep, 1, 1, TimeUnit.SECONDS);
     }
 
-    /** Keeps the lease's epoch, and returns a cursor for the position. */
-    synchronized String remember(String view, Lease lease, Page.Position position) {
-        Epoch epoch = new Epoch(view, lease.epoch());
+    /** Keeps the lease's epoch, and returns a name for the cursor. */
+    synchronized String remember(Lease lease, Cursor cursor) {
+        Epoch epoch = new Epoch(cursor);
         List<Map.Entry<Epoch, Pin>> others = pins.entrySet().stream()
-                .filter(pin -> pin.getKey().view().equals(view) && !pin.getKey().equals(epoch))
+                .filter(pin -> pin.getKey().view().equals(epoch.view()) && !pin.getKey().equals(epoch))
                 .toList();
         if (others.size() >= MAX_EPOCHS_PER_VIEW) {
             Comparator<Pin> value =
@@ -76,22 +85,55 @@ public final class Pages implements AutoCloseable {
         }
         pins.computeIfAbsent(epoch, unused -> new Pin(lease.copy())).usedAtNanos = System.nanoTime();
         String name = UUID.randomUUID().toString();
-        cursors.put(name, new Cursor(epoch, position));
+        cursors.put(name, cursor);
         return name;
     }
 
-    synchronized Resumed resume(String view, String name) {
+Resumed resume(String view, String name) {
         if (!name.matches("[0-9a-f-]{36}")) {
             throw SqlState.INVALID_CURSOR_NAME.error("%s is not a cursor", TextForm.quote(name));
         }
+        Resumed found = here(name).or(() -> elsewhere(name)).orElseThrow(Pages::expired);
+        if (!found.cursor().view().equals(view)) {
+            found.lease().close();
+            throw expired();
+        }
+        return found;
+    }
+
+    static SqlException expired() {
+        return SqlState.SNAPSHOT_TOO_OLD.error("the cursor's lease has run out; read again from the start");
+    }
+
+    /** It counts as a use. */
+    synchronized Optional<Resumed> here(String name) {
         Cursor cursor = cursors.getIfPresent(name);
-        Pin pin = cursor == null || !cursor.epoch().view().equals(view) ? null : pins.get(cursor.epoch());
+        Pin pin = cursor == null ? null : pins.get(new Epoch(cursor));
         if (cursor == null || pin == null) {
-            throw SqlState.SNAPSHOT_TOO_OLD.error("the cursor's lease has run out; read again from the start");
+            return Optional.empty();
         }
         pin.resumed = true;
         pin.usedAtNanos = System.nanoTime();
-        return new Resumed(pin.lease.copy(), cursor.position());
+        return Optional.of(new Resumed(pin.lease.copy(), cursor));
+    }
+
+    private Optional<Resumed> elsewhere(String name) {
+        IOException silence = null;
+        for (String peer : engine.peers().addresses()) {
+            try {
+                byte[] bytes = engine.peers().link().cursor(peer, name);
+                if (bytes.length > 0) {
+                    Cursor cursor = Cursor.read(bytes);
+                    return engine.running(cursor.arrangement()).map(rows -> new Resumed(rows.state().leaseAgain(cursor.epoch()), cursor));
+                }
+            } catch (IOException e) {
+                silence = e;
+            }
+        }
+        if (silence != null) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("an instance that may have the cursor does not answer: %s", String.valueOf(silence.getMessage()));
+        }
+        return Optional.empty();
     }
 
     private synchronized void sweep() {

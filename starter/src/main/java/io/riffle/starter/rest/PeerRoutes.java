@@ -1,4 +1,5 @@
 package io.riffle.starter.rest;
+import java.util.Optional;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.Engine;
@@ -29,8 +30,10 @@ public class PeerRoutes {
     private final Engine engine;
 
     private final PeerSecret secret;
+    private final Optional<Pages> pages;
 
-    PeerRoutes(Engine engine, PeerSecret secret) {
+PeerRoutes(Engine engine, PeerSecret secret, Optional<Pages> pages) {
+this.pages = pages;
         this.engine = engine;
         this.secret = secret;
     }
@@ -54,10 +57,16 @@ public class PeerRoutes {
         return engine.peers().entry(id, bucket, HexFormat.of().parseHex(key));
     }
 
-    @PostMapping(path = "/change", consumes = MediaType.APPLICATION_JSON_VALUE)
-    long change(@RequestBody SqlRoute.Request request) {
-        return engine.changeHere(
-                String.valueOf(request.sql()), Objects.requireNonNullElse(request.parameters(), List.of()));
+@PostMapping(path = "/change", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
+    byte[] change(InputStream statement) throws IOException {
+        return engine.changeHere(statement.readAllBytes());
+    }
+
+    @GetMapping(path = "/cursors/{name}", produces = MediaType.APPLICATION_OCTET_STREAM_VALUE)
+    byte[] cursor(@PathVariable String name) {
+        Optional<Pages.Resumed> found = pages.flatMap(all -> all.here(name));
+        found.ifPresent(resumed -> resumed.lease().close());
+        return found.map(resumed -> resumed.cursor().toBytes()).orElse(new byte[0]);
     }
 
     @PostMapping(path = "/commit", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
@@ -66,8 +75,8 @@ public class PeerRoutes {
     }
 
     @PostMapping(path = "/tables/{id}/rows", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
-    String load(@PathVariable String id, InputStream lines) throws IOException {
-        return Long.toString(engine.loadHere(id, lines));
+    String load(@PathVariable String id, InputStream rows) throws IOException {
+return Long.toString(engine.loadHere(id, rows));
     }
 
     @PostMapping(path = "/sinks/{id}/status", consumes = MediaType.APPLICATION_JSON_VALUE)

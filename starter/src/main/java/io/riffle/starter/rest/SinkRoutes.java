@@ -1,4 +1,6 @@
 package io.riffle.starter.rest;
+import org.springframework.web.bind.annotation.ModelAttribute;
+import java.util.Optional;
 
 import io.riffle.engine.Engine;
 import io.riffle.engine.sink.SinkStatus;
@@ -14,10 +16,17 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/v1/sinks")
 public class SinkRoutes {
     private final Engine engine;
+    private final Permissions permissions;
 
-    SinkRoutes(Engine engine) {
+    SinkRoutes(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
-    }
+this.permissions = permissions.orElse(Permissions.ALL);
+}
+
+@ModelAttribute
+void checkCaller() {
+permissions.requireWhole();
+}
 
     @GetMapping
     List<SinkStatus> sinks() {

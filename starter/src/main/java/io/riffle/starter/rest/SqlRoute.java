@@ -1,4 +1,6 @@
 package io.riffle.starter.rest;
+import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Settings;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
@@ -28,9 +30,11 @@ import tools.jackson.databind.annotation.JsonDeserialize;
 /** {@code POST /v1/sql}. */
 @RestController
 public class SqlRoute {
-    /** Statements, and values for their {@code $1}, {@code $2} and so on. */
-    record Request(
-            @Nullable String sql,
+    /** Statements, and values for their {@code $1}, {@code $2} and so on.
+ *
+ * @param read what {@code riffle.read} starts as
+ */
+record Request(@Nullable String sql, @Nullable String read,
 
             @JsonDeserialize(contentUsing = Parameter.class) @Nullable
             List<@Nullable Object> parameters) {}
@@ -49,13 +53,15 @@ public class SqlRoute {
         }
     }
 
-    private final Engine engine;
+    private static final Settings LATEST = Settings.DEFAULT.with(Settings.READ, "latest");
+
+private final Engine engine;
 
     private final Permissions permissions;
 
     SqlRoute(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
-        this.permissions = permissions.orElse(() -> true);
+        this.permissions = permissions.orElse(Permissions.ALL);
     }
 
     @PostMapping(path = "/v1/sql", consumes = MediaType.APPLICATION_JSON_VALUE)
@@ -63,12 +69,11 @@ public class SqlRoute {
         if (request.sql() == null) {
             throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
         }
-        if (!permissions.mayChange()
-                && !SqlStatement.parse(request.sql()).stream().allMatch(SqlStatement::onlyReads)) {
-            throw SqlState.INSUFFICIENT_PRIVILEGE.error("the token's role may run only SELECT, EXPLAIN and SHOW");
-        }
-        List<Result> results =
-                engine.execute(request.sql(), Objects.requireNonNullElse(request.parameters(), List.of()));
+        Caller caller = Caller.of(permissions.grant().access());
+        List<Result> results = engine.execute(
+                request.sql(),
+                Objects.requireNonNullElse(request.parameters(), List.of()),
+                request.read() == null ? caller : caller.with(request.read().equals("latest") ? LATEST : caller.settings().with(Settings.READ, request.read())));
         Json.respond(response, out -> {
             out.writeArrayPropertyStart("results");
             results.forEach(result -> write(out, result));

@@ -1,4 +1,5 @@
 package io.riffle.starter.rest;
+import org.springframework.web.bind.annotation.ModelAttribute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -42,10 +43,17 @@ public class TableRoutes {
             @Nullable List<Dataflow.Usage> arrangements) {}
 
     private final Engine engine;
+    private final Permissions permissions;
 
-    TableRoutes(Engine engine) {
+    TableRoutes(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
-    }
+this.permissions = permissions.orElse(Permissions.ALL);
+}
+
+@ModelAttribute
+void checkCaller() {
+permissions.requireWhole();
+}
 
     @GetMapping("/v1/tables")
     List<TableStatus> tables() {
@@ -54,9 +62,7 @@ public class TableRoutes {
 
     private TableStatus status(Relation relation) {
         Table table = requireNonNull(relation.table());
-        List<ViewStatus.Shown> columns = table.fields().stream()
-                .map(field -> new ViewStatus.Shown(field.name(), field.type().toString()))
-                .toList();
+        List<ViewStatus.Shown> columns = ViewStatus.Shown.of(table.fields());
         Optional<ViewStatus> rows = engine.rowsOf(relation).map(stored -> ViewStatus.of(stored, engine));
         return new TableStatus(
                 table.name(),

@@ -1,4 +1,5 @@
 package io.riffle.starter.rest;
+import io.riffle.core.type.Field;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Node;
@@ -33,7 +34,11 @@ record ViewStatus(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ViewStatus replacement) {
 
     /** A column of the view. */
-    record Shown(String name, String type) {}
+    record Shown(String name, String type) {
+        static List<Shown> of(List<Field> fields) {
+            return fields.stream().map(field -> new Shown(field.name(), field.type().toString())).toList();
+        }
+    }
 
     static ViewStatus of(Running running, Engine engine) {
         return of(
@@ -69,9 +74,7 @@ record ViewStatus(
                 failure,
                 engine.waitsFor(running).orElse(null),
                 outdated,
-                view.fields().stream()
-                        .map(field -> new Shown(field.name(), field.type().toString()))
-                        .toList(),
+                Shown.of(view.fields()),
                 view.keyNames(),
                 epoch,
                 census.rows(),

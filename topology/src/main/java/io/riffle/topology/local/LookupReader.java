@@ -1,4 +1,7 @@
 package io.riffle.topology.local;
+import io.riffle.topology.read.LookupWalk;
+import io.riffle.topology.read.LookupWalk.Bound;
+import org.jspecify.annotations.Nullable;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
@@ -27,7 +30,7 @@ import java.util.stream.IntStream;
 public final class LookupReader {
     private final Node.Lookup node;
     private final Runs runs;
-    private final RowOrder order;
+    private final LookupWalk walk;
     private final ImportedColumns columns;
     private final UnaryOperator<Batch> current;
     private final Consumer<Batch> sink;
@@ -44,26 +47,22 @@ public final class LookupReader {
             Consumer<Batch> sink) {
         this.node = node;
         this.runs = version.rows();
-        this.order = new RowOrder(version.view().order());
+        this.walk = new LookupWalk(node, version.view());
         this.columns = new ImportedColumns(version.view(), imported, node.columns(), 0, false);
         this.current = current;
         this.sink = sink;
     }
 
-    public void read() {
-        if (node.keys().isEmpty()) {
-            return;
-        }
-        Batch keys = order.consolidate(
-                Batch.concat(node.keys().stream().map(LookupReader::row).toList()));
-        if (node.least() == null && node.greatest() == null && node.limit() == null) {
-            Lease.drain(
-                    after -> runs.read(all -> Lease.slice(all, keys, after, Sizes.DEFAULT.sliceRows())),
-                    rows -> give(current.apply(rows)));
+public void read() {
+        Node.Lookup.Limit limit = node.limit();
+        if (limit == null || !walk.isWhole()) {
+            Lease.drain(after -> runs.read(all -> walk.next(all, after, Sizes.DEFAULT.sliceRows(), false)), rows -> give(current.apply(rows)));
         } else {
-            IntStream.range(0, keys.size()).forEach(key -> walk(keys.row(key)));
+            IntStream.range(0, walk.keys().size()).forEach(key -> readFirst(walk.keys().row(key), limit));
         }
     }
+
+
 
     /** Hands on rows as they are stored. */
     public void give(Batch stored) {
@@ -72,60 +71,37 @@ public final class LookupReader {
         }
     }
 
-    private static Batch row(List<Expr.Literal> values) {
-        return Batch.inserts(values.stream().map(Expr.Literal::column).toList(), 1);
-    }
 
-    private record Bound(Batch key, boolean inclusive) {}
 
-    /** Where the rows of a key begin or end, in the order in which they are stored. No comparison lets a null through. */
-    private Bound bound(Batch key, boolean isEnd) {
-        Direction direction = order.direction(key.columns().size());
-        boolean isGreatest = isEnd != direction.descending();
-        Node.Lookup.Edge edge = isGreatest ? node.greatest() : node.least();
-        Node.Lookup.Edge opposite = isGreatest ? node.least() : node.greatest();
-        if (edge == null && opposite != null && direction.nullsFirst() != isEnd) {
-            edge = new Node.Lookup.Edge(new Expr.Literal(null, opposite.value().type()), false);
-        }
-        if (edge == null) {
-            return new Bound(key, true);
-        }
-        List<Column> longer = new ArrayList<>(key.columns());
-        longer.add(edge.value().column());
-        return new Bound(key.withColumns(longer), edge.inclusive());
-    }
+    
 
-    private void walk(Batch key) {
-        Node.Lookup.Limit limit = node.limit();
-        boolean backwards = limit != null && limit.backwards();
-        Bound near = bound(key, backwards);
-        Bound far = bound(key, !backwards);
-        long wanted = limit == null ? Long.MAX_VALUE : limit.rows();
+
+
+    private void readFirst(Batch key, Node.Lookup.Limit limit) {
+boolean backwards = limit.backwards();
+Bound near = walk.bound(key, backwards);
+        Bound far = walk.bound(key, !backwards);
+        long wanted = limit.rows();
         while (true) {
             Bound from = near;
             Slice slice = runs.read(all -> all.walk(from.key(), from.inclusive(), backwards));
-            Batch rows = within(current.apply(slice.rows()), far, backwards);
-            long[] copies = wanted > 0 && limit != null ? passing(rows, limit) : new long[0];
-            for (int step = 0; limit != null && step < copies.length && wanted > 0; step++) {
+            Batch rows = walk.within(current.apply(slice.rows()), far, backwards);
+            long[] copies = wanted > 0 ? passing(rows, limit) : new long[0];
+            for (int step = 0; step < copies.length && wanted > 0; step++) {
                 int row = backwards ? copies.length - 1 - step : step;
                 wanted -= copies[row];
                 far = wanted > 0 ? far : new Bound(rows.prefix(limit.width()).row(row), true);
             }
-            give(within(rows, far, backwards));
+            give(walk.within(rows, far, backwards));
             Batch end = slice.resumeAfter();
-            if (end == null || within(end, far, backwards).isEmpty()) {
+            if (end == null || walk.within(end, far, backwards).isEmpty()) {
                 return;
             }
             near = new Bound(end, false);
         }
     }
 
-    private Batch within(Batch rows, Bound far, boolean backwards) {
-        int cut = far.inclusive() == backwards
-                ? order.lowerBound(rows, 0, far.key(), 0)
-                : order.upperBound(rows, 0, far.key(), 0);
-        return backwards ? rows.slice(cut, rows.size()) : rows.slice(0, cut);
-    }
+
 
     /** For each stored row, how many copies of it count towards the limit. */
     private long[] passing(Batch stored, Node.Lookup.Limit limit) {

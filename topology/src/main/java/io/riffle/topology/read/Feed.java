@@ -1,143 +1,158 @@
 package io.riffle.topology.read;
-
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.RowOrder;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Node;
 import io.riffle.core.time.Deadline;
-import io.riffle.core.type.Field;
-import io.riffle.state.Scratch;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
-import java.util.function.Consumer;
+import io.riffle.core.expr.Expr;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.state.Scratch;
+import io.riffle.state.Slice;
+import io.riffle.core.error.SqlState;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
+import static java.util.Objects.requireNonNull;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Comparison;
 
 /**
- * A view's content, and then its changes epoch by epoch, also across a change of its definition. It reads the view's own
- * runs, under a lease that keeps them apart until it has. So a view writes nothing for its subscribers, and nothing is
- * queued for a slow one.
+ * A view's content, and then its changes epoch by epoch, also across a change of its definition. It reads the view's own runs, under a
+ * lease that keeps them apart until it has. So a view writes nothing for its subscribers, and nothing is queued for a slow one.
  */
 public final class Feed implements AutoCloseable {
-    private static final int EVENT_ROWS = 4096;
+
+    private static final int PIECE_ROWS = 4096;
 
     /**
-     * Some diffs of an epoch, of the view's shown columns.
+     * What it is in the middle of.
      *
-     * @param snapshot whether they are of the content, which comes first
-     * @param complete whether they are the epoch's last
+     * @param firstEpoch nothing has changed before this epoch and after the last step's
+     * @param snapshot whether the diffs are the content
      */
-    public record Event(long epoch, boolean snapshot, boolean complete, Batch changes, long errorCount) {}
-
-    /**
-     * The rows that a subscriber wants.
-     *
-     * @param key what all of them start with as they are stored, so that they can be looked up
-     * @param keep picks them from rows of the view's shown columns
-     */
-    public record Filter(Batch key, UnaryOperator<Batch> keep) {
-        public static final Filter NONE = new Filter(Batch.EMPTY, UnaryOperator.identity());
-    }
+    public record Step(long epoch, long firstEpoch, boolean snapshot, long errorCount) {}
 
     private final Supplier<ViewState> current;
-    private final Function<Node.View, Filter> filters;
+    private final Expr condition;
     private final Supplier<Deadline> deadline;
     private final Scratch.Space space;
     private ViewState view;
-    private Filter filter;
     private Lease lease;
-    private long errors = -1;
+    private boolean owesContent;
 
-    /** Takes what finds the view by its name, what makes the filter for a definition, and what says when a wait ends. */
-    public Feed(
-            Supplier<ViewState> current,
-            Function<Node.View, Filter> filters,
-            Supplier<Deadline> deadline,
-            Scratch.Space space) {
+    private ViewState nextView;
+    private @Nullable Lease nextLease;
+    private @Nullable Scratch difference;
+    private @Nullable Function<@Nullable Batch, Slice> pieces;
+    private @Nullable Batch after;
+
+    private Feed(Supplier<ViewState> current, Expr condition, Supplier<Deadline> deadline, Scratch.Space space, ViewState view, Lease lease) {
         this.current = current;
+        this.condition = condition;
         this.deadline = deadline;
         this.space = space;
-        this.filters = filters;
-        this.view = current.get();
-        this.filter = filters.apply(view.view());
-        this.lease = view.follow(deadline.get());
+        this.view = view;
+        this.nextView = view;
+        this.lease = lease;
     }
 
-    public List<Field> fields() {
-        return view.view().fields();
+    /** One that begins with the next change. Takes what finds the view by its name, and what says when a wait ends. */
+    public static Feed of(Supplier<ViewState> current, Supplier<Deadline> deadline, Scratch.Space space) {
+        ViewState view = current.get();
+        return new Feed(current, Expr.TRUE, deadline, space, view, view.follow(deadline.get()));
     }
 
-    /** Gives the events of the next epoch, which are none if it changed nothing. Returns false if none came in time. */
-    public boolean next(Duration wait, Consumer<Event> sink) {
-        if (errors < 0) {
-            give(lease.epoch(), true, lease.errorCount(), rows -> scan(lease, 0, rows), sink);
-        } else if (view.passes(lease.epoch(), view.time().after(wait))) {
-            Lease next = lease.next();
-            try (Lease before = lease) {
-                lease = next;
-                give(lease.epoch(), false, lease.errorCount(), rows -> scan(lease, before.epoch(), rows), sink);
-            }
-        } else if (view.isRetired()) {
-            moveOn(sink);
-        } else {
-            return false;
+    /** One that begins with the content. It may leave out the rows for which a condition on the shown columns does not hold. */
+    public static Feed ofContent(Supplier<ViewState> current, Expr condition, Supplier<Deadline> deadline, Scratch.Space space) {
+        ViewState view = current.get();
+        Feed feed = new Feed(current, condition, deadline, space, view, view.follow(deadline.get()));
+        feed.owesContent = true;
+        return feed;
+    }
+
+    /** Another that stands where this did when it last finished a step. */
+    public Feed fork(Expr narrower) {
+        return new Feed(current, narrower, deadline, space, view, lease.follower());
+    }
+
+    public ViewState view() {
+        return view;
+    }
+
+    /** That of the last step which it has finished. */
+    public long epoch() {
+        return lease.epoch();
+    }
+
+    public long errorCount() {
+        return lease.errorCount();
+    }
+
+    /** Begins the next step, unless it is level with the view. Throws if that has gone. */
+    public Optional<Step> begin() {
+        boolean isContent = owesContent;
+        long since = isContent ? 0 : lease.epoch();
+        if (isContent || view.passes(since, view.time().after(Duration.ZERO))) {
+            Lease now = isContent ? lease.follower() : lease.next();
+            LookupWalk walk = new LookupWalk(Comparison.lookup(condition, view.view()), view.view());
+            nextLease = now;
+            pieces = last -> {
+                Slice slice = now.rows(runs -> walk.next(runs.after(since), last, PIECE_ROWS, false));
+                return new Slice(shown(slice.rows(), now.view(), isContent), slice.resumeAfter());
+            };
+            return Optional.of(new Step(now.epoch(), now.rows(runs -> runs.after(since).firstEpoch()), isContent, now.errorCount()));
         }
-        return true;
+        return view.isRetired() ? Optional.of(moveOn()) : Optional.empty();
     }
 
-    private void moveOn(Consumer<Event> sink) {
-        ViewState next = current.get();
-        if (!next.view().fields().equals(fields())) {
+    /** A change to a hidden column alone is no change to a subscriber. */
+    private static Batch shown(Batch stored, Node.View shape, boolean isContent) {
+        if (stored.isEmpty()) {
+            return stored;
+        }
+        Batch shown = stored.project(shape.shown());
+        return isContent || shape.shown().size() == shape.stored().size() ? shown : RowOrder.ASCENDING.consolidate(shown);
+    }
+
+    private Step moveOn() {
+        nextView = current.get();
+        if (!nextView.view().fields().equals(view.view().fields())) {
             throw SqlState.UNDEFINED_TABLE.error("the view was replaced by one with other columns; subscribe again");
         }
-        try (Lease before = lease.copy()) {
-            Lease now = next.follow(deadline.get());
-            lease.close();
-            lease = now;
-            view = next;
-            filter = filters.apply(next.view());
-            try (Changes.Sorted changes = new Changes(before, now).groupedBy(List.of(), space)) {
-                give(now.epoch(), false, now.errorCount(), changes::scan, sink);
-            }
-        }
+        Lease now = nextView.follow(deadline.get());
+        nextLease = now;
+        Scratch sum = new Scratch(space, 0);
+        difference = sum;
+        new Changes(lease, now).scan(sum::add);
+        pieces = last -> sum.runs().scan(last, PIECE_ROWS);
+        return new Step(now.epoch(), lease.epoch() + 1, false, now.errorCount());
     }
 
-    /** The diffs between an epoch, which may be 0, and a leased one. */
-    private void scan(Lease now, long since, Consumer<Batch> sink) {
-        Node.View shape = view.view();
-        boolean asStored = since == 0 || shape.shown().size() == shape.stored().size();
-        Lease.drain(
-                after -> now.rows(runs -> Lease.slice(runs.after(since), filter.key(), after, EVENT_ROWS)), rows -> {
-                    Batch shown = rows.project(shape.shown());
-                    // A change to a hidden column alone is no change to a subscriber.
-                    sink.accept(asStored ? shown : RowOrder.ASCENDING.consolidate(shown));
-                });
+    /** Some more diffs of the step, of the view's shown columns, or null if there are no more. They may be none. */
+    public @Nullable Batch piece() {
+        if (pieces == null) {
+            return null;
+        }
+        Slice slice = pieces.apply(after);
+        after = slice.resumeAfter();
+        pieces = after == null ? null : pieces;
+        return slice.rows();
     }
 
-    /** Holds each piece back until the next is known, so that the last can be marked. */
-    private void give(
-            long epoch, boolean snapshot, long errorCount, Consumer<Consumer<Batch>> changes, Consumer<Event> sink) {
-        Deque<Batch> held = new ArrayDeque<>();
-        changes.accept(all -> {
-            Batch rows = filter.keep().apply(all);
-            for (Batch piece : rows.isEmpty() ? List.<Batch>of() : rows.split(2 * EVENT_ROWS, Long.MAX_VALUE)) {
-                if (!held.isEmpty()) {
-                    sink.accept(new Event(epoch, snapshot, false, held.remove(), errorCount));
-                }
-                held.add(piece);
-            }
-        });
-        if (!held.isEmpty() || errorCount != errors) {
-            sink.accept(new Event(epoch, snapshot, true, held.isEmpty() ? Batch.EMPTY : held.remove(), errorCount));
-        }
-        errors = errorCount;
+    /** Ends a step whose pieces have all been taken. */
+    public void finish() {
+        Lease reached = requireNonNull(nextLease);
+        nextLease = null;
+        close();
+        lease = reached;
+        view = nextView;
+        owesContent = false;
     }
 
     @Override
     public void close() {
         lease.close();
+        Optional.ofNullable(nextLease).ifPresent(Lease::close);
+        Optional.ofNullable(difference).ifPresent(Scratch::close);
+        difference = null;
     }
 }

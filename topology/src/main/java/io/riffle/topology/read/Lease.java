@@ -60,6 +60,11 @@ public final class Lease implements AutoCloseable {
         return view.add(new Lease(view, epoch, false));
     }
 
+    /** The same for this epoch and all after it. This one must be a follower's. */
+    Lease follower() {
+        return view.add(new Lease(view, epoch, true));
+    }
+
     /** Reads the view's rows. The reader may be run again, if runs are merged under it. */
     public <T> T rows(Function<RunSet, T> reader) {
         return read(state -> runs(Part.ROWS, state), reader);

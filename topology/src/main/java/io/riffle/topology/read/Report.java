@@ -10,10 +10,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param buckets those that it runs
  * @param failure why the view fails there, if it does
+ * @param hasSubscribers whether it has any of the view, or has had lately
  */
 public record Report(
         Hold hold,
         Map<Integer, BucketState> buckets,
-        @Nullable String failure) {
-    static final Report UNHEARD = new Report(Hold.ALL, Map.of(), null);
+        @Nullable String failure, boolean hasSubscribers) {
+    static final Report UNHEARD = new Report(Hold.ALL, Map.of(), null, false);
 }

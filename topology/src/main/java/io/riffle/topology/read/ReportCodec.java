@@ -27,13 +27,13 @@ import java.util.stream.Stream;
  * that peer's chunks in the cache.
  *
  * <pre>
- * report = version:byte floor n pin* failure:bytes n bucket*         all numbers varints
+ * report = version:byte floor n pin* failure:bytes subscribed:byte n bucket*         all numbers varints
  * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)*
  * runs   = arrangement n run*                                        of the rows, then of the errors; as in a manifest
  * usage  = name:bytes operator:bytes records bytes
  * </pre>
  *
- * Version 1 has no pins, and no partitions, which were the buckets' own.
+ * Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own.
  */
 public final class ReportCodec {
     private static final int VERSION = 2;
@@ -56,7 +56,8 @@ public final class ReportCodec {
         out.writeLong(report.hold().floor()).writeLong(report.hold().pins().size());
         report.hold().pins().forEach(out::writeLong);
         out.writeBytes(report.failure() == null ? null : report.failure().getBytes(UTF_8));
-        out.writeLong(report.buckets().size());
+        out.writeBoolean(report.hasSubscribers());
+out.writeLong(report.buckets().size());
         new TreeMap<>(report.buckets()).forEach((index, bucket) -> {
             out.writeLong(index).writeLong(bucket.epoch());
             out.writeAll(
@@ -84,12 +85,13 @@ public final class ReportCodec {
         Hold hold = new Hold(
                 in.readLong(), Stream.generate(in::readLong).limit(in.readInt()).toList());
         byte[] failure = in.readBytes();
+boolean hasSubscribers = version > 1 && in.readBoolean();
         Map<Integer, BucketState> buckets = new HashMap<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             int index = in.readInt();
             buckets.put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
         }
-        return new Report(hold, buckets, failure == null ? null : new String(failure, UTF_8));
+        return new Report(hold, buckets, failure == null ? null : new String(failure, UTF_8), hasSubscribers);
     }
 
     private Remote remote(int bucket) {

@@ -57,6 +57,7 @@ public final class ViewState implements Bucket.Observer {
     private volatile List<ViewState> above = List.of();
     private @Nullable String failureBelow;
     private long changes;
+private boolean hasSubscribers;
     private @Nullable SqlException closed;
 
     public ViewState(ViewSpec spec, Time time) {
@@ -119,7 +120,11 @@ public final class ViewState implements Bucket.Observer {
         changed();
     }
 
-    private void changed() {
+    public synchronized boolean isClosed() {
+return closed != null;
+}
+
+private void changed() {
         changes++;
         wakeAll();
     }
@@ -172,12 +177,24 @@ public final class ViewState implements Bucket.Observer {
     public synchronized void lose(String peer) {
         Report last = placement.peers().get(peer);
         if (last != null && (!last.buckets().isEmpty() || last.failure() != null)) {
-            hear(peer, new Report(last.hold(), Map.of(), null));
+            hear(peer, new Report(last.hold(), Map.of(), null, last.hasSubscribers()));
         }
     }
 
     public synchronized Report report() {
-        return new Report(ownHold(), Map.copyOf(placement.local()), ownFailure().orElse(null));
+        return new Report(ownHold(), Map.copyOf(placement.local()), ownFailure().orElse(null), hasSubscribers);
+}
+
+public synchronized void setSubscribed(boolean has) {
+        if (hasSubscribers != has) {
+            hasSubscribers = has;
+            changed();
+        }
+    }
+
+    /** Whether another instance has subscribers of it, who may come here. */
+    public synchronized boolean isSubscribedElsewhere() {
+        return placement.peers().values().stream().anyMatch(Report::hasSubscribers);
     }
 
     /** Differs whenever the {@link #report} does. */

@@ -1,4 +1,6 @@
 package io.riffle.bench.suites;
+import io.riffle.core.error.SqlState;
+import io.riffle.engine.conformance.Jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -43,9 +45,17 @@ final class LogicTests {
 
     private final Postgres postgres;
     private final int viewEvery;
+private final Optional<Jdbc> server;
 
-    /** Every so many queries of a file, one is also made a view. */
-    LogicTests(Postgres postgres, int viewEvery) {
+/** Runs a statement. One that is no query has no rows. */
+@FunctionalInterface
+private interface Subject {
+Answer run(String sql, boolean isQuery);
+}
+
+    /** Every so many queries of a file, one is also made a view. With no server, an engine in memory answers. */
+LogicTests(Postgres postgres, int viewEvery, Optional<Jdbc> server) {
+this.server = server;
         this.postgres = postgres;
         this.viewEvery = viewEvery;
     }
@@ -74,27 +84,24 @@ final class LogicTests {
 
     private List<Outcome> runFile(String file) throws SQLException {
         postgres.clear();
-        MemoryEngine engine = new MemoryEngine(
-                new MemoryBroker(),
-                new MemoryEngine.Options(
-                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
+Subject engine = server.isPresent() ? served(server.get()) : inMemory();
         List<Outcome> outcomes = new ArrayList<>();
         for (LogicRecord record : LogicRecord.parse(file)) {
             if (record.isQuery()) {
-                outcomes.add(query(engine.engine(), record, outcomes.size() % viewEvery == 0));
+                outcomes.add(query(engine, record, outcomes.size() % viewEvery == 0));
             } else {
-                execute(engine.engine(), record.sql());
+                execute(engine, record.sql());
             }
         }
         return outcomes;
     }
 
     /** Indexes change no answer, and are left out. */
-    private void execute(Engine engine, String sql) {
+    private void execute(Subject engine,  String sql) {
         try {
             postgres.execute(sql);
             if (!sql.matches("(?s)(CREATE|DROP)( UNIQUE)? INDEX.*")) {
-                run(engine, sql);
+                engine.run(sql, false);
             }
         } catch (SQLException e) {
             // What PostgreSQL refuses is left out, so that both go on with the same rows.
@@ -104,14 +111,13 @@ final class LogicTests {
             CHANGED_TABLE
                     .matcher(sql)
                     .results()
-                    .flatMap(found -> engine.schema().find(found.group(1)).stream())
-                    .forEach(relation -> run(engine, "DROP " + relation.kind() + " " + relation.name() + " CASCADE"));
+                    .forEach(found -> engine.run("DROP TABLE IF EXISTS " + found.group(1) + " CASCADE", false));
         }
     }
 
-    private Outcome query(Engine engine, LogicRecord record, boolean asViewToo) {
+    private Outcome query(Subject engine,  LogicRecord record, boolean asViewToo) {
         try {
-            boolean once = record.accepts(Answer.of(run(engine, record.sql())));
+            boolean once = record.accepts(engine.run(record.sql(), true));
             return once && (!asViewToo || isRightAsView(engine, record))
                     ? Outcome.RIGHT
                     : unlessPostgresFailsToo(record, Outcome.WRONG, once ? "as a view" : "as a SELECT");
@@ -120,20 +126,38 @@ final class LogicTests {
         }
     }
 
-    private static boolean isRightAsView(Engine engine, LogicRecord record) {
+    private static boolean isRightAsView(Subject engine,  LogicRecord record) {
         String columns = IntStream.range(0, record.width())
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
         try {
-            run(engine, "CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql());
-            return record.accepts(Answer.of(run(engine, "SELECT * FROM answer")));
+            engine.run("CREATE MATERIALIZED VIEW answer (" + columns + ") AS " + record.sql(), false);
+            return record.accepts(engine.run("SELECT * FROM answer", true));
         } finally {
-            run(engine, "DROP MATERIALIZED VIEW IF EXISTS answer");
+            engine.run("DROP MATERIALIZED VIEW IF EXISTS answer", false);
         }
     }
 
-    private static Result run(Engine engine, String sql) {
-        return engine.execute(sql, List.of()).get(0);
+private static Subject inMemory() {
+        MemoryEngine engine = new MemoryEngine(
+                new MemoryBroker(),
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
+return (sql, isQuery) -> Answer.of(engine.engine().execute(sql, List.of()).get(0));
+    }
+
+    private static Subject served(Jdbc riffle) throws SQLException {
+        riffle.clear();
+        return (sql, isQuery) -> {
+            try {
+                if (!isQuery) {
+                    riffle.execute(sql);
+                }
+                return isQuery ? riffle.query(sql) : new Answer(List.of(), List.of(), 0);
+            } catch (SQLException e) {
+                throw SqlState.ofCode(e.getSQLState()).error("%s", String.valueOf(e.getMessage()));
+            }
+        };
     }
 
     private Outcome unlessPostgresFailsToo(LogicRecord record, Outcome outcome, String cause) {

@@ -1,4 +1,6 @@
 package io.riffle.bench.suites;
+import io.riffle.engine.conformance.OverTheWire;
+import io.riffle.engine.conformance.Jdbc;
 
 import io.riffle.engine.conformance.Calls;
 import io.riffle.engine.conformance.Comparison;
@@ -21,7 +23,9 @@ public final class Suites {
                    logic EVERY NAME...              sqllogictest's files that start with a name, such as select1 or index/, or all;
                                                     each query as a SELECT, and every n-th as a view too
                    tpch SCALE_FACTOR [QUERY...]     TPC-H under inserts and deletes
-                   joins SCALE_FACTOR               what TPC-H stores with its FROM lists shuffled""";
+                   joins SCALE_FACTOR               what TPC-H stores with its FROM lists shuffled
+
+            With -Driffle.port=PORT, generated and logic go through pgjdbc to the server there, and drop all its tables.""";
 
     private Suites() {}
 
@@ -40,8 +44,10 @@ public final class Suites {
         }
         List<String> rest = List.of(arguments).subList(2, arguments.length);
         boolean passed;
-        try (Postgres postgres = new Postgres(programs.orElseThrow())) {
-            passed = switch (arguments[0]) {
+        Integer port = Integer.getInteger("riffle.port");
+        try (Postgres postgres = new Postgres(programs.orElseThrow());
+                Jdbc server = port == null ? null : Jdbc.toRiffle(port)) {
+            passed = server != null && arguments[0].equals("generated") ? new OverTheWire(postgres, server).run(Integer.parseInt(arguments[1])) : switch (arguments[0]) {
                 case "generated", "graphs" ->
                     generated(
                             postgres,
@@ -50,7 +56,7 @@ public final class Suites {
                             rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
                 case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
                 case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
-                case "logic" -> new LogicTests(postgres, Integer.parseInt(arguments[1])).run(rest);
+                case "logic" -> new LogicTests(postgres, Integer.parseInt(arguments[1]), Optional.ofNullable(server)).run(rest);
                 case "joins" -> new JoinOrders(Double.parseDouble(arguments[1])).run();
                 default ->
                     new Tpch(postgres, Double.parseDouble(arguments[1]))

@@ -1,0 +1,231 @@
+package io.riffle.starter.rest;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.riffle.core.batch.Batch;
+import java.io.ByteArrayOutputStream;
+import java.util.function.Consumer;
+import java.io.IOException;
+import tools.jackson.core.JsonGenerator;
+import io.riffle.serdes.JsonOutput;
+import java.util.List;
+import org.slf4j.LoggerFactory;
+import io.riffle.core.batch.LongColumn;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalLong;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.WriteListener;
+import java.time.Instant;
+import org.slf4j.Logger;
+import io.riffle.core.type.Field;
+import io.riffle.engine.live.Event;
+import io.riffle.engine.live.Subscription;
+
+/** Writes one subscription to its response, from whichever thread has news, and only while that does not block. */
+final class EventStream implements WriteListener, AsyncListener {
+
+    private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
+
+    /** Only a write shows that a client has gone, and proxies close what stays silent. */
+    private static final long HEARTBEAT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private final Subscription subscription;
+    private final List<Field> fields;
+    private final AsyncContext context;
+    private final ServletOutputStream out;
+    private final Optional<Instant> expiresAt;
+    private final Consumer<EventStream> onEnd;
+
+    /** How often it has been asked to write. Whoever raises it from zero does so for all. */
+    private final AtomicInteger asked = new AtomicInteger();
+
+    private final AtomicBoolean isOver = new AtomicBoolean();
+    private volatile long wroteAtNanos = System.nanoTime();
+    private volatile boolean isStarted;
+    private boolean owesFlush;
+    private boolean hasFailed;
+
+    EventStream(Subscription subscription, AsyncContext context, Optional<Instant> expiresAt, Consumer<EventStream> onEnd) throws IOException {
+        this.subscription = subscription;
+        this.fields = subscription.fields();
+        this.context = context;
+        this.out = context.getResponse().getOutputStream();
+        this.expiresAt = expiresAt;
+        this.onEnd = onEnd;
+    }
+
+    void start() {
+        context.setTimeout(0);
+        context.addListener(this);
+        out.setWriteListener(this);
+        subscription.listen(this::write);
+    }
+
+    @Override
+    public void onWritePossible() {
+        isStarted = true;
+        write();
+    }
+
+    void beatIfDue() {
+        if (isBeatDue() || hasExpired()) {
+            write();
+        }
+    }
+
+    private boolean isBeatDue() {
+        return System.nanoTime() - wroteAtNanos > HEARTBEAT_NANOS;
+    }
+
+    private boolean hasExpired() {
+        return expiresAt.isPresent() && !Instant.now().isBefore(expiresAt.get());
+    }
+
+    private void write() {
+        if (!isStarted || asked.getAndIncrement() > 0) {
+            return;
+        }
+        try {
+            for (int served = 1; served > 0; served = asked.addAndGet(-served)) {
+                while (!isOver.get() && out.isReady() && writeNext()) {
+                    wroteAtNanos = System.nanoTime();
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            onError(e);
+        }
+    }
+
+    /** Returns whether there was anything. */
+    private boolean writeNext() throws IOException {
+        byte[] next = hasFailed ? null : next();
+        if (next != null) {
+            out.write(next);
+            owesFlush = true;
+            return true;
+        }
+        if (owesFlush) {
+            out.flush();
+            owesFlush = false;
+            return true;
+        }
+        if (hasFailed) {
+            end();
+        }
+        return false;
+    }
+
+    private byte @Nullable [] next() throws IOException {
+        try {
+            if (hasExpired()) {
+                throw SqlState.INVALID_AUTHORIZATION_SPECIFICATION.error("the token has expired");
+            }
+            Event event = subscription.poll();
+            if (event != null) {
+                return bytesOf(event);
+            }
+        } catch (SqlException e) {
+            hasFailed = true;
+            // What has taken the view's name is nothing to go on with.
+            String id = e.state() == SqlState.UNDEFINED_TABLE ? "id:\n" : "";
+            return event("event: error\n", json -> json.writeStringProperty("code", e.state().code()).writeStringProperty("detail", e.detail()), id);
+        }
+        if (!isBeatDue() || owesFlush) {
+            return null;
+        }
+        OptionalLong position = subscription.position();
+        return (":\n" + (position.isPresent() ? "id: " + position.getAsLong() + "\n" : "") + "\n").getBytes(UTF_8);
+    }
+
+    /** A client that has only a part of an epoch cannot go on from any id. */
+    private byte[] bytesOf(Event event) throws IOException {
+        String notice = event.restarts()
+                ? "event: snapshot\nid:\ndata: {\"detail\":\"the changes since Last-Event-ID are no longer kept; a snapshot begins\"}\n\n"
+                : "";
+        return event(
+                notice + (event.complete() ? "id: " + event.epoch() : "id:") + "\n",
+                json -> {
+                    json.writeNumberProperty("epoch", event.epoch())
+                            .writeBooleanProperty("snapshot", event.snapshot())
+                            .writeBooleanProperty("complete", event.complete());
+                    writeChanges(json, event.changes());
+                    json.writeNumberProperty("error_count", event.errorCount());
+                },
+                "");
+    }
+
+    /** Retractions come first, so that a client can apply an event's changes to a map by key in their order. */
+    private void writeChanges(JsonGenerator json, Batch changes) {
+        LongColumn diffs = changes.diffs();
+        json.writeArrayPropertyStart("changes");
+        for (int sign = -1; sign <= 1; sign += 2) {
+            for (int row = 0; row < diffs.size(); row++) {
+                if (Long.signum(diffs.get(row)) == sign) {
+                    json.writeStartObject().writeNumberProperty("diff", diffs.get(row)).writeName("row");
+                    JsonOutput.writeObject(json, fields, changes, row);
+                    json.writeEndObject();
+                }
+            }
+        }
+        json.writeEndArray();
+    }
+
+    /** Takes the lines before its data, and those after. */
+    private static byte[] event(String before, Consumer<JsonGenerator> properties, String after) throws IOException {
+        ByteArrayOutputStream event = new ByteArrayOutputStream(256);
+        event.writeBytes((before + "data: ").getBytes(UTF_8));
+        Json.writeObject(event, properties);
+        event.writeBytes(("\n" + after + "\n").getBytes(UTF_8));
+        return event.toByteArray();
+    }
+
+    void end() {
+        if (release()) {
+            try {
+                context.complete();
+            } catch (IllegalStateException e) {
+                LOG.debug("The server has ended the request already", e);
+            }
+        }
+    }
+
+    private boolean release() {
+        boolean isFirst = !isOver.getAndSet(true);
+        subscription.close();
+        onEnd.accept(this);
+        return isFirst;
+    }
+
+    @Override
+    public void onError(Throwable cause) {
+        LOG.debug("A subscriber has gone", cause);
+        end();
+    }
+
+    @Override
+    public void onError(AsyncEvent event) {
+        end();
+    }
+
+    @Override
+    public void onTimeout(AsyncEvent event) {
+        end();
+    }
+
+    @Override
+    public void onComplete(AsyncEvent event) {
+        release();
+    }
+
+    @Override
+    public void onStartAsync(AsyncEvent event) {
+        // It is never started again.
+    }
+}
