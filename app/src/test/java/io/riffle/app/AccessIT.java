@@ -1,14 +1,8 @@
 package io.riffle.app;
-import java.util.ArrayList;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import tools.jackson.databind.JsonNode;
-import java.sql.SQLException;
-import java.sql.ResultSet;
-import java.sql.DriverManager;
-import java.sql.Connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.nimbusds.jose.JWSAlgorithm;
@@ -23,7 +17,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Date;
 import java.util.List;
@@ -36,6 +35,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 /** A server that needs tokens, on a broker that needs TLS and a password. */
 @Timeout(120)
@@ -43,8 +43,8 @@ class AccessIT {
     private static final String ADMIN = "admin-token-of-this-test";
     private static final String READER = "read-token-of-this-test";
     private static final String PART = "part-token-of-this-test";
-private static final String PAGE = "https://shop.example";
-private static final String KAFKA_PASSWORD = "kafka-password-of-this-test";
+    private static final String PAGE = "https://shop.example";
+    private static final String KAFKA_PASSWORD = "kafka-password-of-this-test";
     private static final String LOGIN =
             "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"riffle\" password=\""
                     + KAFKA_PASSWORD + "\"";
@@ -158,16 +158,16 @@ private static final String KAFKA_PASSWORD = "kafka-password-of-this-test";
     }
 
     private static Client jwt(String scope, KeyPair signer, long secondsLeft) throws Exception {
-return bearer(token(scope, signer, secondsLeft));
-}
+        return bearer(token(scope, signer, secondsLeft));
+    }
 
-private static String token(String scope, KeyPair signer, long secondsLeft) throws Exception {
-SignedJWT token = new SignedJWT(
+    private static String token(String scope, KeyPair signer, long secondsLeft) throws Exception {
+        SignedJWT token = new SignedJWT(
                 new JWSHeader(JWSAlgorithm.RS256),
                 new JWTClaimsSet.Builder()
                         .subject("someone")
                         .claim("scope", scope)
-.claim("parity", 1)
+                        .claim("parity", 1)
                         .expirationTime(Date.from(Instant.now().plusSeconds(secondsLeft)))
                         .build());
         token.sign(new RSASSASigner(signer.getPrivate()));
@@ -237,7 +237,14 @@ SignedJWT token = new SignedJWT(
     @Test
     void postgresClientsHaveTheSameRoles() throws Exception {
         for (String sslMode : List.of("disable", "require")) {
-            assertThat(Stream.of(ADMIN, READER, PART, token("mine", issuer, 600), token("openid", issuer, 600), token("riffle.admin", issuer, -600), "x")
+            assertThat(Stream.of(
+                                    ADMIN,
+                                    READER,
+                                    PART,
+                                    token("mine", issuer, 600),
+                                    token("openid", issuer, 600),
+                                    token("riffle.admin", issuer, -600),
+                                    "x")
                             .map(password -> overTheWire(password, sslMode)))
                     .containsExactly("3 0", "3 42501", "2 42501", "1 42501", "28P01", "28P01", "28P01");
         }
@@ -260,13 +267,25 @@ SignedJWT token = new SignedJWT(
         assertThat(mine.get("/v1/views/v/rows?odd=0").get("rows")).isEmpty();
         assertThat(mine.get("/v1/views").toString()).contains("\"name\":\"v\"").doesNotContain("sql", "row_count");
         assertThat(mine.trySql("SELECT * FROM t").body().get("code").asString()).isEqualTo("42P01");
-        assertThat(Stream.of("/v1/tables", "/v1/sinks", "/v1/views/v/errors", "/actuator/prometheus", "/registry/subjects").map(mine::tryGet))
+        assertThat(Stream.of(
+                                "/v1/tables",
+                                "/v1/sinks",
+                                "/v1/views/v/errors",
+                                "/actuator/prometheus",
+                                "/registry/subjects")
+                        .map(mine::tryGet))
                 .allMatch(answer -> answer.status() == 403);
         String others = admin.get("/v1/views/v/rows?_limit=1").get("next").asString();
         assertThat(mine.tryGet("/v1/views/v/rows?_cursor=" + others).status()).isEqualTo(400);
 
-        assertThat(server.client().tryGet("/v1/views/v/changes?_token=" + READER).status()).isEqualTo(401);
-        assertThat(server.client().subscribe("v", "_token=" + token("mine", issuer, 3)).map(JsonNode::toString).toList())
+        assertThat(server.client()
+                        .tryGet("/v1/views/v/changes?_token=" + READER)
+                        .status())
+                .isEqualTo(401);
+        assertThat(server.client()
+                        .subscribe("v", "_token=" + token("mine", issuer, 3))
+                        .map(JsonNode::toString)
+                        .toList())
                 .satisfiesExactly(
                         content -> assertThat(content).contains("[{\"diff\":1,\"row\":{\"odd\":1,\"sum\":1}}]"),
                         end -> assertThat(end).contains("the token has expired"));
@@ -276,9 +295,12 @@ SignedJWT token = new SignedJWT(
     void aPageOfAListedOriginMayOnlyRead() {
         Client page = new Client(server.url(), Map.of("Origin", PAGE, "Authorization", "Bearer " + ADMIN));
 
-        assertThat(page.tryGet("/v1/views/v/rows").headers().firstValue("Access-Control-Allow-Origin")).hasValue(PAGE);
+        assertThat(page.tryGet("/v1/views/v/rows").headers().firstValue("Access-Control-Allow-Origin"))
+                .hasValue(PAGE);
         assertThat(statuses(page)).containsExactly(200, 200, 403, 403, 403);
-        assertThat(statuses(new Client(server.url(), Map.of("Origin", PAGE + ".other", "Authorization", "Bearer " + ADMIN)))).containsOnly(403);
+        assertThat(statuses(new Client(
+                        server.url(), Map.of("Origin", PAGE + ".other", "Authorization", "Bearer " + ADMIN))))
+                .containsOnly(403);
     }
 
     @Test

@@ -1,56 +1,58 @@
 package io.riffle.app;
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.util.function.Function;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.util.Map;
-import java.util.Random;
-import io.riffle.app.harness.RiffleProcess;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import java.util.StringJoiner;
-import java.io.StringReader;
-import java.io.StringWriter;
-import org.junit.jupiter.api.Test;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.time.OffsetDateTime;
-import java.time.LocalTime;
-import java.net.Socket;
-import java.net.SocketTimeoutException;
-import java.net.SocketException;
-import java.util.UUID;
-import java.time.Instant;
 import static org.awaitility.Awaitility.await;
-import org.postgresql.copy.CopyManager;
-import org.postgresql.PGConnection;
-import org.springframework.dao.DuplicateKeyException;
-import org.springframework.jdbc.support.GeneratedKeyHolder;
-import org.springframework.jdbc.support.KeyHolder;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import org.hibernate.cfg.Configuration;
-import org.hibernate.SessionFactory;
+
 import com.zaxxer.hikari.HikariDataSource;
-import jakarta.persistence.Version;
+import io.riffle.app.harness.RiffleProcess;
+import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
-import jakarta.persistence.Entity;
-import java.sql.DatabaseMetaData;
-import java.sql.Statement;
-import java.sql.SQLException;
-import java.sql.ResultSet;
-import java.sql.PreparedStatement;
-import java.sql.DriverManager;
+import jakarta.persistence.Version;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.hibernate.SessionFactory;
+import org.hibernate.cfg.Configuration;
+import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.springframework.dao.DuplicateKeyException;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.support.GeneratedKeyHolder;
+import org.springframework.jdbc.support.KeyHolder;
 
 /** pgjdbc, and what is built on it. */
 abstract class DriverCases {
@@ -94,11 +96,23 @@ abstract class DriverCases {
     @Test
     void valuesComeBackAsTheyWentInTextAndInBinary() throws SQLException {
         List<Object> values = List.of(
-                true, (short) -3, 1 << 20, 1L << 40, new BigDecimal("-12345.0670"), 1.5f, 1e100, "it's ü", new UUID(1, 2), LocalDate.of(1999, 12, 31),
-                LocalTime.of(1, 2, 3, 4000), LocalDateTime.of(2024, 2, 29, 12, 0), OffsetDateTime.parse("1969-01-01T00:00Z"));
+                true,
+                (short) -3,
+                1 << 20,
+                1L << 40,
+                new BigDecimal("-12345.0670"),
+                1.5f,
+                1e100,
+                "it's ü",
+                new UUID(1, 2),
+                LocalDate.of(1999, 12, 31),
+                LocalTime.of(1, 2, 3, 4000),
+                LocalDateTime.of(2024, 2, 29, 12, 0),
+                OffsetDateTime.parse("1969-01-01T00:00Z"));
         for (String mode : List.of("&preferQueryMode=simple", "&prepareThreshold=0", "&prepareThreshold=-1")) {
             try (Connection connection = connect(mode + "&options=-c%20TimeZone=Asia/Tokyo");
-                    PreparedStatement select = connection.prepareStatement("SELECT " + "?, ".repeat(values.size()) + "?::bytea, ?::int[]")) {
+                    PreparedStatement select = connection.prepareStatement(
+                            "SELECT " + "?, ".repeat(values.size()) + "?::bytea, ?::int[]")) {
                 for (int place = 0; place < values.size(); place++) {
                     select.setObject(place + 1, values.get(place));
                 }
@@ -107,10 +121,13 @@ abstract class DriverCases {
                 ResultSet result = select.executeQuery();
                 result.next();
                 for (int place = 0; place < values.size(); place++) {
-                    assertThat(result.getObject(place + 1, values.get(place).getClass())).as(mode).isEqualTo(values.get(place));
+                    assertThat(result.getObject(place + 1, values.get(place).getClass()))
+                            .as(mode)
+                            .isEqualTo(values.get(place));
                 }
                 assertThat(result.getBytes(values.size() + 1)).containsExactly(0, -1);
-                assertThat((Object[]) result.getArray(values.size() + 2).getArray()).containsExactly(7, null);
+                assertThat((Object[]) result.getArray(values.size() + 2).getArray())
+                        .containsExactly(7, null);
             }
         }
     }
@@ -129,26 +146,51 @@ abstract class DriverCases {
                     CREATE MATERIALIZED VIEW totals AS SELECT item, sum(n) FROM stock GROUP BY item;
                     COMMENT ON MATERIALIZED VIEW totals IS 'over all shops'""").update();
             KeyHolder keys = new GeneratedKeyHolder();
-            assertThat(jdbc.sql("INSERT INTO stock (shop, item) VALUES (:shop, :item)").param("shop", 1).param("item", "nail").update(keys, "n")).isOne();
+            assertThat(jdbc.sql("INSERT INTO stock (shop, item) VALUES (:shop, :item)")
+                            .param("shop", 1)
+                            .param("item", "nail")
+                            .update(keys, "n"))
+                    .isOne();
             assertThat(keys.getKey()).hasToString("0.0");
-            assertThat(jdbc.sql("SELECT item FROM totals WHERE item IN (:items)").param("items", List.of("nail", "nut")).query(String.class).list())
+            assertThat(jdbc.sql("SELECT item FROM totals WHERE item IN (:items)")
+                            .param("items", List.of("nail", "nut"))
+                            .query(String.class)
+                            .list())
                     .containsExactly("nail");
-            assertThatThrownBy(() -> jdbc.sql("INSERT INTO stock VALUES (1, 'nail')").update()).isInstanceOf(DuplicateKeyException.class);
+            assertThatThrownBy(() ->
+                            jdbc.sql("INSERT INTO stock VALUES (1, 'nail')").update())
+                    .isInstanceOf(DuplicateKeyException.class);
 
             try (Connection connection = pool.getConnection()) {
                 DatabaseMetaData meta = connection.getMetaData();
                 assertThat(connection.getSchema()).isEqualTo("meta");
                 assertThat(rows(meta.getSchemas(), "TABLE_SCHEM")).contains("meta", "public");
                 assertThat(rows(meta.getCatalogs(), "TABLE_CAT")).containsExactly("riffle");
-                assertThat(rows(meta.getTables(null, "meta", "%", new String[] {"TABLE", "MATERIALIZED VIEW"}), "TABLE_NAME", "REMARKS"))
+                assertThat(rows(
+                                meta.getTables(null, "meta", "%", new String[] {"TABLE", "MATERIALIZED VIEW"}),
+                                "TABLE_NAME",
+                                "REMARKS"))
                         .containsExactly("totals over all shops", "stock null");
-                assertThat(rows(meta.getColumns(null, "meta", "stock", null), "COLUMN_NAME", "TYPE_NAME", "COLUMN_SIZE", "IS_NULLABLE", "COLUMN_DEF"))
+                assertThat(rows(
+                                meta.getColumns(null, "meta", "stock", null),
+                                "COLUMN_NAME",
+                                "TYPE_NAME",
+                                "COLUMN_SIZE",
+                                "IS_NULLABLE",
+                                "COLUMN_DEF"))
                         .containsExactly("shop int4 10 NO null", "item varchar 9 NO null", "n numeric 5 NO 0");
-                assertThat(rows(meta.getPrimaryKeys(null, "meta", "stock"), "COLUMN_NAME", "KEY_SEQ")).containsExactly("shop 1", "item 2");
-                assertThat(rows(meta.getIndexInfo(null, "meta", "stock", false, true), "INDEX_NAME", "COLUMN_NAME", "ASC_OR_DESC"))
+                assertThat(rows(meta.getPrimaryKeys(null, "meta", "stock"), "COLUMN_NAME", "KEY_SEQ"))
+                        .containsExactly("shop 1", "item 2");
+                assertThat(rows(
+                                meta.getIndexInfo(null, "meta", "stock", false, true),
+                                "INDEX_NAME",
+                                "COLUMN_NAME",
+                                "ASC_OR_DESC"))
                         .containsExactly("stock_pkey shop A", "stock_pkey item A", "by_n n D");
-                assertThat(rows(meta.getBestRowIdentifier(null, "meta", "stock", 0, true), "COLUMN_NAME")).containsExactly("shop", "item");
-                assertThat(rows(meta.getTablePrivileges(null, "meta", "stock"), "PRIVILEGE")).contains("SELECT");
+                assertThat(rows(meta.getBestRowIdentifier(null, "meta", "stock", 0, true), "COLUMN_NAME"))
+                        .containsExactly("shop", "item");
+                assertThat(rows(meta.getTablePrivileges(null, "meta", "stock"), "PRIVILEGE"))
+                        .contains("SELECT");
                 assertThat(rows(meta.getTypeInfo(), "TYPE_NAME")).contains("jsonb", "_int4");
                 assertThat(meta.getSQLKeywords()).contains("qualify");
                 assertThat(meta.getMaxColumnNameLength()).isPositive();
@@ -186,7 +228,8 @@ abstract class DriverCases {
                         .setParameter("start", "r%")
                         .setMaxResults(1)
                         .getSingleResult();
-                assertThat(List.of(found.version, found.weight, found.born)).containsExactly(1, new BigDecimal("7.50"), rex.born);
+                assertThat(List.of(found.version, found.weight, found.born))
+                        .containsExactly(1, new BigDecimal("7.50"), rex.born);
                 session.remove(found);
             });
         }
@@ -199,7 +242,8 @@ abstract class DriverCases {
                 Statement statement = connection.createStatement();
                 PreparedStatement insert = connection.prepareStatement("INSERT INTO batched VALUES (?)");
                 PreparedStatement select = connection.prepareStatement("SELECT * FROM of_batched ORDER BY 1")) {
-            statement.execute("CREATE TABLE batched (n int PRIMARY KEY); CREATE VIEW of_batched AS SELECT n FROM batched");
+            statement.execute(
+                    "CREATE TABLE batched (n int PRIMARY KEY); CREATE VIEW of_batched AS SELECT n FROM batched");
             for (int n : List.of(1, 2, 1)) {
                 insert.setInt(1, n);
                 insert.addBatch();
@@ -207,7 +251,8 @@ abstract class DriverCases {
             assertThatThrownBy(insert::executeBatch).hasMessageContaining("duplicate key");
             assertThat(rows(select.executeQuery(), "n")).isEmpty();
 
-            statement.execute("INSERT INTO batched SELECT generate_series(1, 25); CREATE OR REPLACE VIEW of_batched AS SELECT n + 0.5 AS n FROM batched");
+            statement.execute(
+                    "INSERT INTO batched SELECT generate_series(1, 25); CREATE OR REPLACE VIEW of_batched AS SELECT n + 0.5 AS n FROM batched");
             assertThat(rows(select.executeQuery(), "n")).hasSize(25).startsWith("1.5");
             connection.setAutoCommit(false);
             select.setFetchSize(10);
@@ -221,14 +266,26 @@ abstract class DriverCases {
     @Test
     void copyAddsAllRowsOrNamesTheLineAtFault() throws Exception {
         try (Connection connection = connect("")) {
-            connection.createStatement().execute("CREATE TABLE copied (id int PRIMARY KEY, note text NOT NULL, n int DEFAULT 7)");
+            connection
+                    .createStatement()
+                    .execute("CREATE TABLE copied (id int PRIMARY KEY, note text NOT NULL, n int DEFAULT 7)");
             CopyManager copy = connection.unwrap(PGConnection.class).getCopyAPI();
             String many = IntStream.range(0, 20_000).mapToObj(id -> id + ",x\n").collect(Collectors.joining());
-            Map.of("z,y", "line 20001: column \"id\"", "5,y", "line 20001: duplicate key", "-1,", "line 20001: null value", "-1", "missing data")
-                    .forEach((last, failure) -> assertThatThrownBy(() -> copy.copyIn("COPY copied (id, note) FROM STDIN CSV", new StringReader(many + last)))
+            Map.of(
+                            "z,y",
+                            "line 20001: column \"id\"",
+                            "5,y",
+                            "line 20001: duplicate key",
+                            "-1,",
+                            "line 20001: null value",
+                            "-1",
+                            "missing data")
+                    .forEach((last, failure) -> assertThatThrownBy(() ->
+                                    copy.copyIn("COPY copied (id, note) FROM STDIN CSV", new StringReader(many + last)))
                             .hasMessageContaining(failure));
 
-            assertThat(copy.copyIn("COPY copied (id, note) FROM STDIN (FORMAT csv)", new StringReader(many))).isEqualTo(20_000);
+            assertThat(copy.copyIn("COPY copied (id, note) FROM STDIN (FORMAT csv)", new StringReader(many)))
+                    .isEqualTo(20_000);
             StringWriter out = new StringWriter();
             copy.copyOut("COPY (SELECT count(*), max(n) FROM copied) TO STDOUT (FORMAT csv, HEADER)", out);
             assertThat(out).hasToString("count,max\n20000,7\n");
@@ -239,7 +296,8 @@ abstract class DriverCases {
     void aQueryIsCanceledAndAnIdleTransactionEnded() throws Exception {
         try (Connection connection = connect("");
                 Statement statement = connection.createStatement()) {
-            String endless = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b WHERE a + b = 0";
+            String endless =
+                    "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b WHERE a + b = 0";
             statement.setQueryTimeout(1);
             assertThatThrownBy(() -> statement.execute(endless)).hasMessageContaining("due to user request");
             statement.setQueryTimeout(0);
@@ -247,7 +305,9 @@ abstract class DriverCases {
                     .hasMessageContaining("more than 0.1 seconds");
 
             statement.execute("SET idle_in_transaction_session_timeout = 200; BEGIN");
-            await().pollDelay(Duration.ofSeconds(1)).pollInterval(Duration.ofSeconds(1)).until(() -> !connection.isValid(5));
+            await().pollDelay(Duration.ofSeconds(1))
+                    .pollInterval(Duration.ofSeconds(1))
+                    .until(() -> !connection.isValid(5));
         }
     }
 
@@ -264,7 +324,9 @@ abstract class DriverCases {
             List.of(
                             message("P", "s\0SELECT $1::int[], $2 FROM fuzzed LIMIT $3\0\0\1\0\0\3\357"),
                             message("D", "Ss\0"),
-                            message("B", "p\0s\0\0\3\0\1\0\0\0\1\0\3\0\0\0\14\0\0\0\0\0\0\0\0\0\0\0\27\377\377\377\377\0\0\0\10\0\0\0\0\0\0\0\1\0\1\0\1"),
+                            message(
+                                    "B",
+                                    "p\0s\0\0\3\0\1\0\0\0\1\0\3\0\0\0\14\0\0\0\0\0\0\0\0\0\0\0\27\377\377\377\377\0\0\0\10\0\0\0\0\0\0\0\1\0\1\0\1"),
                             message("D", "Pp\0"),
                             message("E", "p\0\0\0\0\1"),
                             message("C", "Pp\0"),
@@ -277,7 +339,8 @@ abstract class DriverCases {
                     .forEach(script::writeBytes);
             byte[] bytes = script.toByteArray();
             for (int changes = round == 1 ? 0 : 1 + random.nextInt(3); changes > 0; changes--) {
-                bytes[random.nextInt(start, bytes.length)] = (byte) (random.nextBoolean() ? random.nextInt(4) : random.nextInt());
+                bytes[random.nextInt(start, bytes.length)] =
+                        (byte) (random.nextBoolean() ? random.nextInt(4) : random.nextInt());
             }
             String answer = exchange(bytes);
             assertThat(answer).as("round %s", round).doesNotContain(round == 1 ? "SERROR" : "CXX000");

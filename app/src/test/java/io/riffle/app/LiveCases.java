@@ -1,19 +1,21 @@
 package io.riffle.app;
-import java.util.ArrayList;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.riffle.app.harness.Client;
-import java.time.Duration;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
 import java.net.http.HttpResponse;
-import org.apache.kafka.clients.producer.KafkaProducer;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.riffle.app.harness.RiffleProcess;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
-import io.riffle.app.harness.Topics;
-import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.JsonNode;
-import static org.awaitility.Awaitility.await;
 
 /** The ranges, orders and columns of {@code /rows} and {@code /changes}. */
 abstract class LiveCases {
@@ -28,7 +30,9 @@ abstract class LiveCases {
     private String pages(String view, String query, int limit) {
         List<JsonNode> rows = new ArrayList<>();
         String path = "/v1/views/" + view + "/rows?_limit=" + limit + "&";
-        for (JsonNode page = client.get(path + query); ; page = client.get(path + "_cursor=" + page.get("next").asString())) {
+        for (JsonNode page = client.get(path + query);
+                ;
+                page = client.get(path + "_cursor=" + page.get("next").asString())) {
             page.get("rows").forEach(row -> rows.add(Client.JSON.valueToTree(row.values())));
             if (page.get("next").isNull()) {
                 return Client.JSON.valueToTree(rows).toString();
@@ -51,12 +55,18 @@ abstract class LiveCases {
                 "a.is=null&_order=b.desc&_columns=b", "b FROM by_a WHERE a IS NULL ORDER BY b DESC",
                 "b=3&c.lte=2.25&_order=c&_columns=c", "c FROM by_a WHERE b = 3 AND c <= 2.25 ORDER BY c",
                 "b=3&_columns=a", "a FROM by_a WHERE b = 3 ORDER BY a DESC",
-                "c.gt=true&a.is=not_null&_order=c.desc,a&_columns=c,a", "c, a FROM by_a WHERE \"c.gt\" AND a IS NOT NULL ORDER BY c DESC, a",
+                "c.gt=true&a.is=not_null&_order=c.desc,a&_columns=c,a",
+                        "c, a FROM by_a WHERE \"c.gt\" AND a IS NOT NULL ORDER BY c DESC, a",
                 "_order=a.desc.nullslast&_columns=a", "a FROM by_a ORDER BY a DESC NULLS LAST");
         asked.forEach((query, sql) -> Stream.of(17, 1000)
-                .forEach(limit -> assertThat(pages("by_a", query, limit)).as(query).isEqualTo(client.rows("SELECT " + sql)).hasSizeGreaterThan(20)));
+                .forEach(limit -> assertThat(pages("by_a", query, limit))
+                        .as(query)
+                        .isEqualTo(client.rows("SELECT " + sql))
+                        .hasSizeGreaterThan(20)));
         for (String wrong : List.of("a.like=1", "a.gt=x", "_order=nope", "_columns=", "a.is=1")) {
-            assertThat(client.tryGet("/v1/views/by_a/rows?" + wrong).status()).as(wrong).isEqualTo(400);
+            assertThat(client.tryGet("/v1/views/by_a/rows?" + wrong).status())
+                    .as(wrong)
+                    .isEqualTo(400);
         }
     }
 
@@ -76,14 +86,20 @@ abstract class LiveCases {
         assertThat(first.headers().firstValue("X-Accel-Buffering")).hasValue("no");
         client.sql("UPDATE scores SET n = n + 5; SELECT * FROM live");
 
-        try (Stream<JsonNode> events = new Client(server.url(), Map.of("Last-Event-ID", id)).subscribe("live", "n.gt=1&_columns=id")) {
-            assertThat(events.findFirst().orElseThrow().toString()).contains("\"snapshot\":false", "[{\"diff\":1,\"row\":{\"id\":1}}]");
+        try (Stream<JsonNode> events =
+                new Client(server.url(), Map.of("Last-Event-ID", id)).subscribe("live", "n.gt=1&_columns=id")) {
+            assertThat(events.findFirst().orElseThrow().toString())
+                    .contains("\"snapshot\":false", "[{\"diff\":1,\"row\":{\"id\":1}}]");
         }
-        try (Stream<String> lines = new Client(server.url(), Map.of("Last-Event-ID", "old")).lines(path).body()) {
+        try (Stream<String> lines = new Client(server.url(), Map.of("Last-Event-ID", "old"))
+                .lines(path)
+                .body()) {
             assertThat(lines.takeWhile(line -> !line.equals(":")).toList().toString())
-                    .containsSubsequence("event: snapshot", "a snapshot begins", "id: ", "\"snapshot\":true", "{\"id\":2}");
+                    .containsSubsequence(
+                            "event: snapshot", "a snapshot begins", "id: ", "\"snapshot\":true", "{\"id\":2}");
         }
-        await().atMost(Duration.ofSeconds(30)).until(() -> client.text("/actuator/prometheus").contains("riffle_subscribers 0.0"));
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> client.text("/actuator/prometheus").contains("riffle_subscribers 0.0"));
     }
 
     @Test
@@ -92,14 +108,21 @@ abstract class LiveCases {
                 KafkaProducer<String, String> producer = topics.producer(Map.of("transactional.id", "lingering"))) {
             topics.create("lingered", 1);
             topics.send("lingered", null, "{}").flush();
-            client.sql("CREATE TABLE lingered (n int) WITH (topic = 'lingered'); CREATE MATERIALIZED VIEW lingers AS SELECT count(*) FROM lingered; SELECT * FROM lingers");
+            client.sql(
+                    "CREATE TABLE lingered (n int) WITH (topic = 'lingered'); CREATE MATERIALIZED VIEW lingers AS SELECT count(*) FROM lingered; SELECT * FROM lingers");
             producer.initTransactions();
             producer.beginTransaction();
             producer.send(new ProducerRecord<>("lingered", "{}")).get();
-            String request = "{\"sql\": \"SELECT * FROM lingers UNION ALL SELECT count(*) FROM lingered WHERE 2 = ANY($1)\", \"read\": \"%s\", \"parameters\": [[1, 2]]}";
+            String request =
+                    "{\"sql\": \"SELECT * FROM lingers UNION ALL SELECT count(*) FROM lingered WHERE 2 = ANY($1)\", \"read\": \"%s\", \"parameters\": [[1, 2]]}";
 
-            assertThat(client.post("/v1/sql", "application/json", request.formatted("latest")).ok().at("/results/0/rows")).hasToString("[[1],[1]]");
-            assertThat(client.post("/v1/sql", "application/json", request.formatted("soon")).status()).isEqualTo(400);
+            assertThat(client.post("/v1/sql", "application/json", request.formatted("latest"))
+                            .ok()
+                            .at("/results/0/rows"))
+                    .hasToString("[[1],[1]]");
+            assertThat(client.post("/v1/sql", "application/json", request.formatted("soon"))
+                            .status())
+                    .isEqualTo(400);
             producer.abortTransaction();
         }
     }

@@ -1,12 +1,14 @@
 package io.riffle.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.TextForm;
+import io.riffle.sql.schema.Settings;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.error.SqlState;
 import java.util.function.Supplier;
-import io.riffle.core.type.TextForm;
-import static java.util.Objects.requireNonNull;
-import io.riffle.sql.schema.Settings;
+import org.jspecify.annotations.Nullable;
 
 /** A session's time between the beginning of a transaction and its end. */
 final class Block {

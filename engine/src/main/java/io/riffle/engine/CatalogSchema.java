@@ -1,22 +1,22 @@
 package io.riffle.engine;
-import io.riffle.core.batch.Batch;
-import java.time.Duration;
-import io.riffle.core.plan.Plan;
-import io.riffle.sql.schema.Caller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.sets.ClusterWithSets;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.topology.read.Census;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,18 +39,21 @@ record CatalogSchema(
         HostFunctions hostFunctions,
         Map<String, Entry> drafts,
         Set<String> unindexed,
-Caller caller) implements Schema {
+        Caller caller)
+        implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
         return new CatalogSchema(
                 catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed, caller);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables, caller);
+        return new CatalogSchema(
+                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables, caller);
     }
 
     CatalogSchema seenBy(Caller other) {
-        return new CatalogSchema(catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, unindexed, other);
+        return new CatalogSchema(
+                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, unindexed, other);
     }
 
     /** A limited caller sees its materialized views, and the schemas in which those lie. */
@@ -65,7 +68,8 @@ Caller caller) implements Schema {
     @Override
     public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
         StoredInputs none = new StoredInputs(plan, Map.of(), null, Map.of(), caller.access());
-        return OneRun.answer(plan, none, functions, cluster.time(), Duration.ofSeconds(10), (source, sink) -> {}).rows();
+        return OneRun.answer(plan, none, functions, cluster.time(), Duration.ofSeconds(10), (source, sink) -> {})
+                .rows();
     }
 
     @Override

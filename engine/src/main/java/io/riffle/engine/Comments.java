@@ -1,7 +1,8 @@
 package io.riffle.engine;
-import java.util.stream.Collectors;
-import java.util.Map;
+
 import io.riffle.engine.catalog.Entry;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** What COMMENT ON has said of a relation and its columns. It is kept among the options of its entry. */
 final class Comments {
@@ -13,7 +14,8 @@ final class Comments {
     /** That on the relation itself has the empty name. */
     static Map<String, String> of(Entry entry) {
         return entry.options().entrySet().stream()
-                .filter(option -> option.getKey().startsWith(PREFIX) && !option.getValue().isEmpty())
+                .filter(option ->
+                        option.getKey().startsWith(PREFIX) && !option.getValue().isEmpty())
                 .collect(Collectors.toMap(option -> option.getKey().substring(PREFIX.length()), Map.Entry::getValue));
     }
 

@@ -45,7 +45,8 @@ record Definitions(
             catalog.put(List.of(schema().draft(create.schema(), Set.of(), Schema.MAIN_POOL)));
             return "CREATE SCHEMA";
         } else if (command instanceof Command.Comment comment) {
-            catalog.put(List.of(Comments.set(catalog.findById(comment.relation().id()).orElseThrow(), comment.column(), comment.text())));
+            catalog.put(List.of(Comments.set(
+                    catalog.findById(comment.relation().id()).orElseThrow(), comment.column(), comment.text())));
             return "COMMENT";
         } else if (command instanceof Command.AlterTable alter) {
             new TableChanges(catalog, replacements).alter(alter.altered());

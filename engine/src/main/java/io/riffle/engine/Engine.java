@@ -1,35 +1,31 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Access;
-import io.riffle.sql.schema.Caller;
-import io.riffle.core.expr.HostFunctions;
-import io.riffle.engine.live.Interest;
-import java.util.OptionalLong;
-import io.riffle.core.type.SessionZone;
-import io.riffle.engine.live.Subscriptions;
-import io.riffle.core.type.Field;
-import io.riffle.sql.bind.Parameters;
-import io.riffle.core.plan.Excerpt;
-import io.riffle.engine.live.Subscription;
-
-import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.engine.live.Interest;
+import io.riffle.engine.live.Subscription;
+import io.riffle.engine.live.Subscriptions;
 import io.riffle.engine.peer.PeerLink;
 import io.riffle.engine.peer.Peers;
 import io.riffle.engine.sink.SinkLedger;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.engine.sink.Targets;
 import io.riffle.kafka.sets.ClusterWithSets;
-import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
@@ -37,7 +33,6 @@ import io.riffle.state.Scratch;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.Resources;
 import io.riffle.topology.read.Census;
-import io.riffle.topology.read.Feed;
 import io.riffle.topology.read.RetiredException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -45,10 +40,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -91,8 +86,8 @@ public final class Engine implements AutoCloseable {
     private final Scratch.Space scratch;
     private final TableLog log;
     private final Statements statements;
-private final PreparedTexts texts = new PreparedTexts();
-private final Subscriptions subscriptions;
+    private final PreparedTexts texts = new PreparedTexts();
+    private final Subscriptions subscriptions;
 
     /** Returns once the catalog is read. Views start in the background. */
     public Engine(Resources given, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
@@ -131,7 +126,9 @@ private final Subscriptions subscriptions;
                 plans,
                 settings.minBuckets(),
                 resources.functions(),
-                Map.of(), Set.of(), Caller.OWNER);
+                Map.of(),
+                Set.of(),
+                Caller.OWNER);
         this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
         Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
         Indexes indexes = new Indexes(catalog, schema, plans, replacements);
@@ -142,11 +139,14 @@ private final Subscriptions subscriptions;
                 plans,
                 pools,
                 cluster,
-                resources.registry(), settings.readTimeout(), settings.queryTimeout(), Access.ALL);
+                resources.registry(),
+                settings.readTimeout(),
+                settings.queryTimeout(),
+                Access.ALL);
         this.statements =
                 new Statements(settings, definitions, queries, new TableWrites(log, plans, time), link, schema);
-this.subscriptions = new Subscriptions(time, name -> view(name).state(), this::deadline, scratch);
-plans.onSubscribed(subscriptions::expect);
+        this.subscriptions = new Subscriptions(time, name -> view(name).state(), this::deadline, scratch);
+        plans.onSubscribed(subscriptions::expect);
         this.control = new Control(
                 time,
                 plans,
@@ -177,7 +177,8 @@ plans.onSubscribed(subscriptions::expect);
 
     /** The parameters are strings, {@link BigDecimal}s, booleans and nulls. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters, Caller caller) {
-        List<Prepared> all = texts.of(sql, parameters.stream().map(Parameters::kindOf).toList(), caller);
+        List<Prepared> all =
+                texts.of(sql, parameters.stream().map(Parameters::kindOf).toList(), caller);
         for (Prepared prepared : all) {
             SqlStatement statement = prepared.statement();
             if (statement.copyOptions().isPresent()) {
@@ -212,12 +213,12 @@ plans.onSubscribed(subscriptions::expect);
     }
 
     PreparedTexts texts() {
-return texts;
-}
+        return texts;
+    }
 
-public Session openSession(Caller caller) {
-return new Session(this, statements, scratch, caller);
-}
+    public Session openSession(Caller caller) {
+        return new Session(this, statements, scratch, caller);
+    }
 
     /** See {@link Initializer}. */
     public void initialize(String sql) {
@@ -226,11 +227,13 @@ return new Session(this, statements, scratch, caller);
         }
     }
 
-/** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns its result. */
+    /** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns its result. */
     public byte[] changeHere(byte[] statement) {
         catalog.refresh();
         Map.Entry<Call, Caller> call = Call.read(statement, texts);
-        return SessionZone.during(call.getValue().settings().zone(), () -> statements.askedBy(call.getValue()).changeHere(call.getKey()));
+        return SessionZone.during(
+                call.getValue().settings().zone(),
+                () -> statements.askedBy(call.getValue()).changeHere(call.getKey()));
     }
 
     /** Commits a transaction that another instance has passed on. */
@@ -264,7 +267,11 @@ return new Session(this, statements, scratch, caller);
 
     /** A view that a caller may not see is not there. */
     public Running view(String name, Access access) {
-        if (access.isLimited() && (!access.allows(name) || schema.find(name).filter(found -> !found.isMaterializedView()).isPresent())) {
+        if (access.isLimited()
+                && (!access.allows(name)
+                        || schema.find(name)
+                                .filter(found -> !found.isMaterializedView())
+                                .isPresent())) {
             throw SqlState.UNDEFINED_TABLE.error("view %s does not exist", TextForm.quote(name));
         }
         return view(name);
@@ -272,7 +279,10 @@ return new Session(this, statements, scratch, caller);
 
     /** Those of a view's indexes that can be read. */
     public List<Running> indexesOf(Running view) {
-        return schema.indexesOf(view.relation()).stream().filter(schema::isReady).flatMap(index -> plans.find(index.id()).stream()).toList();
+        return schema.indexesOf(view.relation()).stream()
+                .filter(schema::isReady)
+                .flatMap(index -> plans.find(index.id()).stream())
+                .toList();
     }
 
     /** What runs under an id, also if it has been replaced. */
@@ -347,19 +357,27 @@ return new Session(this, statements, scratch, caller);
         return peers;
     }
 
-/**
+    /**
      * Follows a view's changes, from its content on or after an epoch.
      *
      * @param wanted is given the view's columns
      */
-    public Subscription subscribe(String name, Caller caller, HostFunctions functions, Function<List<Field>, Excerpt> wanted, OptionalLong after) {
+    public Subscription subscribe(
+            String name,
+            Caller caller,
+            HostFunctions functions,
+            Function<List<Field>, Excerpt> wanted,
+            OptionalLong after) {
         Access access = caller.access();
         try {
             view(name, access);
             return subscriptions.open(
                     name,
                     fields -> new Interest(
-                            wanted.apply(fields).where(access.condition(name, fields)), functions, caller.settings().zone(), access),
+                            wanted.apply(fields).where(access.condition(name, fields)),
+                            functions,
+                            caller.settings().zone(),
+                            access),
                     after);
         } catch (RetiredException e) {
             throw SqlState.CANNOT_CONNECT_NOW.error("%s; subscribe again", String.valueOf(e.getMessage()));
@@ -411,8 +429,8 @@ return new Session(this, statements, scratch, caller);
 
     @Override
     public void close() {
-subscriptions.close();
-control.close();
+        subscriptions.close();
+        control.close();
         log.close();
         ledger.close();
         peers.close();

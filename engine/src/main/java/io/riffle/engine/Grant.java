@@ -1,4 +1,5 @@
 package io.riffle.engine;
+
 import io.riffle.sql.schema.Access;
 import java.time.Instant;
 import java.util.Optional;

@@ -1,13 +1,14 @@
 package io.riffle.engine;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.engine.catalog.Catalog;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Caller;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.SqlStatement;
-import io.riffle.engine.catalog.Catalog;
-import io.riffle.sql.Command;
 
 /**
  * Runs a file of statements in a way that is safe to repeat. A definition that stands as written is skipped, and so are changes to tables
@@ -33,7 +34,9 @@ final class Initializer {
         }
         boolean isNew = statement.created().flatMap(catalog::find).isEmpty();
         boolean done = stands(statement)
-                || (statement.writes() && statements.compile(statement) instanceof Command.Write write && !created.contains(write.table().name()));
+                || (statement.writes()
+                        && statements.compile(statement) instanceof Command.Write write
+                        && !created.contains(write.table().name()));
         try {
             if (!done) {
                 session.execute(new Prepared(written, List.of()), List.of());
@@ -41,7 +44,8 @@ final class Initializer {
             }
         } catch (SqlException e) {
             boolean isTaken = e.state() == SqlState.DUPLICATE_OBJECT
-                    || (Set.of(SqlState.DUPLICATE_TABLE, SqlState.DUPLICATE_FUNCTION, SqlState.DUPLICATE_SCHEMA).contains(e.state())
+                    || (Set.of(SqlState.DUPLICATE_TABLE, SqlState.DUPLICATE_FUNCTION, SqlState.DUPLICATE_SCHEMA)
+                                    .contains(e.state())
                             && statement.created().flatMap(catalog::find).isPresent());
             if (!isTaken) {
                 throw e;
@@ -59,9 +63,15 @@ final class Initializer {
                 .filter(pool -> SqlStatement.parse(pool.sql()).stream().anyMatch(statement::definesSameAs))
                 .isPresent();
         boolean indexStands = statement.createsIndex()
-                && catalog.standing().stream().anyMatch(entry -> entry.relation().isIndex() && Engine.standsAsWritten(entry, statement));
+                && catalog.standing().stream()
+                        .anyMatch(entry -> entry.relation().isIndex() && Engine.standsAsWritten(entry, statement));
         return poolStands
                 || indexStands
-                || statement.created().or(statement::alteredTable).flatMap(catalog::find).filter(entry -> Engine.standsAsWritten(entry, statement)).isPresent();
+                || statement
+                        .created()
+                        .or(statement::alteredTable)
+                        .flatMap(catalog::find)
+                        .filter(entry -> Engine.standsAsWritten(entry, statement))
+                        .isPresent();
     }
 }

@@ -1,18 +1,18 @@
 package io.riffle.engine;
-import java.util.Collection;
-import java.util.stream.IntStream;
-import java.lang.reflect.Array;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.JsonOutput;
 import java.io.ByteArrayOutputStream;
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -38,7 +38,9 @@ public final class JavaValues {
         if (value.getClass().isArray() || value instanceof Collection<?>) {
             List<?> given = value instanceof Collection<?> all
                     ? new ArrayList<>(all)
-                    : IntStream.range(0, Array.getLength(value)).mapToObj(place -> Array.get(value, place)).toList();
+                    : IntStream.range(0, Array.getLength(value))
+                            .mapToObj(place -> Array.get(value, place))
+                            .toList();
             return JsonMapper.shared().writeValueAsString(parameters(given.toArray()));
         }
         boolean finite = value instanceof BigDecimal

@@ -1,17 +1,19 @@
 package io.riffle.engine;
-import java.util.ArrayList;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.ColumnBuilder;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Values;
+import io.riffle.sql.Command;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.type.Values;
-import static java.util.Objects.requireNonNull;
-import io.riffle.core.type.Field;
-import io.riffle.core.batch.Column;
-import io.riffle.sql.Command;
-import io.riffle.core.plan.Table;
 
 /** A COPY FROM that is under way. Its rows are added all or none. */
 public final class Load implements AutoCloseable {
@@ -66,11 +68,13 @@ public final class Load implements AutoCloseable {
             rows.forEach(row -> Values.append(builder, row.get(given.size())));
             given.add(builder.build());
         }
-        Batch completed = ChangedRows.completed(command.change(), Batch.inserts(given, rows.size()), command.functions());
+        Batch completed =
+                ChangedRows.completed(command.change(), Batch.inserts(given, rows.size()), command.functions());
         Table table = requireNonNull(command.change().table().table());
         for (int row = 0; row < rows.size(); row++) {
             int place = row;
-            if (table.required().stream().anyMatch(column -> completed.column(column).isNull(place))) {
+            if (table.required().stream()
+                    .anyMatch(column -> completed.column(column).isNull(place))) {
                 try {
                     TableDiffs.checkRequired(table, completed.row(row));
                 } catch (SqlException e) {

@@ -1,6 +1,4 @@
 package io.riffle.engine;
-import java.math.BigDecimal;
-import io.riffle.topology.local.DirectRun;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
@@ -16,8 +14,10 @@ import io.riffle.serdes.Decoder;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
+import io.riffle.topology.local.DirectRun;
 import io.riffle.topology.local.LocalRun;
 import io.riffle.topology.read.Lease;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -45,7 +45,9 @@ final class OneRun {
             if (deadline.hasPassed()) {
                 throw SqlState.QUERY_CANCELED.error(
                         "the query took more than %s seconds; a materialized view has no such limit",
-                        BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString());
+                        BigDecimal.valueOf(timeout.toMillis(), 3)
+                                .stripTrailingZeros()
+                                .toPlainString());
             }
             if (Thread.currentThread().isInterrupted()) {
                 throw SqlState.QUERY_CANCELED.error("the query was canceled");
@@ -62,7 +64,9 @@ final class OneRun {
             return new Result(
                     "SELECT",
                     plan.view().fields(),
-                    rows.isEmpty() ? List.of() : List.of(rows.project(plan.view().shown())),
+                    rows.isEmpty()
+                            ? List.of()
+                            : List.of(rows.project(plan.view().shown())),
                     checked(rows.diffs().total()),
                     InputErrors.NONE);
         }
@@ -90,7 +94,7 @@ final class OneRun {
         local.step(time.wallMillis(), checkTime);
         scan(local.errors(), errors -> failOnCause(errors, unread));
         long count = checked(local.rows().copies());
-List<Batch> rows = new ArrayList<>();
+        List<Batch> rows = new ArrayList<>();
         scan(local.rows(), batch -> rows.add(batch.project(plan.view().shown())));
         return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(local.errors()));
     }

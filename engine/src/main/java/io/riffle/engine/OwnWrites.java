@@ -1,15 +1,17 @@
 package io.riffle.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.plan.Table;
+import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Partition;
+import io.riffle.sql.schema.Relation;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import io.riffle.kafka.Partition;
-import java.util.function.Predicate;
-import io.riffle.sql.schema.Relation;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import io.riffle.kafka.Cluster;
-import io.riffle.core.plan.Table;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** How far the tables that a session has changed must have been read for it to see those changes. */
 final class OwnWrites {

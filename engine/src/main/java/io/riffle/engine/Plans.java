@@ -1,5 +1,4 @@
 package io.riffle.engine;
-import java.util.function.Consumer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,7 @@ final class Plans {
     private volatile @Nullable Snapshot snapshot;
     private volatile Runnable onFailure = () -> {};
     private volatile Runnable onLead = () -> {};
-private volatile Consumer<String> onSubscribed = view -> {};
+    private volatile Consumer<String> onSubscribed = view -> {};
 
     Plans(Catalog catalog, Peers peers, Function<Entry, Running> factory) {
         this.catalog = catalog;

@@ -1,22 +1,23 @@
 package io.riffle.engine;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Placeholders;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.engine.catalog.Contents;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.bind.Parameters;
 import java.util.ArrayList;
 import java.util.Collections;
-import io.riffle.engine.catalog.Contents;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Kind;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.riffle.core.expr.Placeholders;
-import io.riffle.core.plan.Plan;
-import io.riffle.core.error.SqlException;
-import io.riffle.sql.SqlStatement;
 import java.util.stream.Stream;
-import io.riffle.sql.bind.Parameters;
-import io.riffle.core.plan.Node;
-import io.riffle.core.type.Field;
-import io.riffle.sql.Command;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A statement that is planned once for any values of its parameters, and again only when the catalog or its caller's settings have
@@ -35,7 +36,13 @@ public final class Prepared {
      * @param lasts whether it stays good while the catalog does
      */
     private record Planned(
-            Contents contents, CatalogSchema schema, SqlStatement statement, @Nullable Command command, List<Expr> placeholders, boolean needsValues, boolean lasts) {}
+            Contents contents,
+            CatalogSchema schema,
+            SqlStatement statement,
+            @Nullable Command command,
+            List<Expr> placeholders,
+            boolean needsValues,
+            boolean lasts) {}
 
     private final SqlStatement statement;
     private final List<Kind> declared;
@@ -60,10 +67,12 @@ public final class Prepared {
     }
 
     List<Type> declaredTypes() {
-return declared.stream().map(kind -> kind == Kind.UNKNOWN ? Type.TEXT : Type.of(kind)).toList();
-}
+        return declared.stream()
+                .map(kind -> kind == Kind.UNKNOWN ? Type.TEXT : Type.of(kind))
+                .toList();
+    }
 
-boolean namesRelations() {
+    boolean namesRelations() {
         return namesRelations;
     }
 
@@ -82,7 +91,9 @@ boolean namesRelations() {
         List<Expr> placeholders = new ArrayList<>();
         Command command = null;
         try {
-            command = statement.isQuery() || statement.writes() ? qualified.compile(schema, open, Optional.empty()) : null;
+            command = statement.isQuery() || statement.writes()
+                    ? qualified.compile(schema, open, Optional.empty())
+                    : null;
         } catch (SqlException e) {
             // It is said again, or goes away, once there are values.
         }
@@ -94,14 +105,22 @@ boolean namesRelations() {
         }
         placeholders.addAll(open.pinned());
         Planned made = new Planned(
-                contents, schema, qualified, command, placeholders, !open.pinned().isEmpty(), command != null && lasts(command, schema));
+                contents,
+                schema,
+                qualified,
+                command,
+                placeholders,
+                !open.pinned().isEmpty(),
+                command != null && lasts(command, schema));
         planned = made;
         return made;
     }
 
     /** A topic may gain partitions, an index may become ready, and the system's relations show sizes. */
     private static boolean lasts(Command command, CatalogSchema schema) {
-        Plan plan = command instanceof Command.Select select ? select.plan() : command instanceof Command.Write write ? write.plan() : null;
+        Plan plan = command instanceof Command.Select select
+                ? select.plan()
+                : command instanceof Command.Write write ? write.plan() : null;
         return plan != null
                 && plan.sources().isEmpty()
                 && !(command instanceof Command.Select select && select.functions() != schema.hostFunctions())
@@ -111,14 +130,21 @@ boolean namesRelations() {
                         .allMatch(schema::isReady);
     }
 
-    Bound bind(CatalogSchema schema, List<? extends @Nullable String> texts, long nowMicros, Optional<Node.TopK.Form> topKForm) {
+    Bound bind(
+            CatalogSchema schema,
+            List<? extends @Nullable String> texts,
+            long nowMicros,
+            Optional<Node.TopK.Form> topKForm) {
         Planned plan = plan(schema);
         Command command = plan.command();
-        Parameters values = new Parameters(declared.subList(0, Math.min(declared.size(), texts.size())), texts, nowMicros);
+        Parameters values =
+                new Parameters(declared.subList(0, Math.min(declared.size(), texts.size())), texts, nowMicros);
         if (command == null || plan.needsValues() || texts.size() < statement.parameterCount()) {
             return new Bound(plan.statement(), plan.statement().compile(schema, values, topKForm));
         }
-        return new Bound(plan.statement(), plan.placeholders().isEmpty() ? command : command.map(expr -> Placeholders.fill(expr, values::text)));
+        return new Bound(
+                plan.statement(),
+                plan.placeholders().isEmpty() ? command : command.map(expr -> Placeholders.fill(expr, values::text)));
     }
 
     /** For a query or a change. A parameter that nothing gives a type is text. */
@@ -127,24 +153,33 @@ boolean namesRelations() {
         List<Type> types = new ArrayList<>(declaredTypes());
         for (Expr placeholder : plan.placeholders()) {
             int place = Placeholders.number(placeholder) - 1;
-            if (place >= 0 && declared.get(place) == Kind.UNKNOWN && types.get(place).equals(Type.TEXT)) {
+            if (place >= 0
+                    && declared.get(place) == Kind.UNKNOWN
+                    && types.get(place).equals(Type.TEXT)) {
                 types.set(place, placeholder.type());
             }
         }
         Command command = plan.command() != null ? plan.command() : withoutValues(plan.statement(), schema);
-        return new Description(types,
+        return new Description(
+                types,
                 command instanceof Command.Select select
                         ? select.plan().view().fields()
-                        : command instanceof Command.Write write ? write.change().returning().fields() : List.of());
+                        : command instanceof Command.Write write
+                                ? write.change().returning().fields()
+                                : List.of());
     }
 
     /** Few places that need a constant take a null, so a number is tried too. */
     private Command withoutValues(SqlStatement qualified, CatalogSchema schema) {
         try {
-            return qualified.compile(schema, new Parameters(declared, Collections.nCopies(declared.size(), null), 0), Optional.empty());
+            return qualified.compile(
+                    schema, new Parameters(declared, Collections.nCopies(declared.size(), null), 0), Optional.empty());
         } catch (SqlException first) {
             try {
-                return qualified.compile(schema, new Parameters(declared, Collections.nCopies(declared.size(), "1"), 0), Optional.empty());
+                return qualified.compile(
+                        schema,
+                        new Parameters(declared, Collections.nCopies(declared.size(), "1"), 0),
+                        Optional.empty());
             } catch (SqlException e) {
                 throw first;
             }

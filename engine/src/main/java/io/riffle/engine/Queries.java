@@ -1,27 +1,24 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Access;
-import io.riffle.sql.schema.Caller;
-import io.riffle.kafka.Partition;
-import io.riffle.core.type.SessionZone;
-import java.util.function.UnaryOperator;
-import java.time.ZoneOffset;
-import io.riffle.sql.Command;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.Timing;
 import io.riffle.core.time.Deadline;
+import io.riffle.core.type.SessionZone;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Partition;
 import io.riffle.kafka.Scan;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.Command;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.state.Scratch;
 import io.riffle.topology.input.Input;
@@ -29,6 +26,7 @@ import io.riffle.topology.read.RetiredException;
 import io.riffle.topology.transaction.Gatekeeper;
 import io.riffle.topology.transaction.Source;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,18 +34,34 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one-off queries, from running views and from users' topics. */
 record Queries(
-        Catalog catalog, Plans plans, Pools pools, Cluster cluster, Registry registry, Duration readTimeout, Duration queryTimeout, Access access) {
+        Catalog catalog,
+        Plans plans,
+        Pools pools,
+        Cluster cluster,
+        Registry registry,
+        Duration readTimeout,
+        Duration queryTimeout,
+        Access access) {
 
     Queries askedBy(Caller caller) {
         Duration limit = caller.settings().statementTimeout();
         UnaryOperator<Duration> bounded = usual -> limit.isZero() || limit.compareTo(usual) > 0 ? usual : limit;
-        return new Queries(catalog, plans, pools, cluster, registry, bounded.apply(readTimeout), bounded.apply(queryTimeout), caller.access());
+        return new Queries(
+                catalog,
+                plans,
+                pools,
+                cluster,
+                registry,
+                bounded.apply(readTimeout),
+                bounded.apply(queryTimeout),
+                caller.access());
     }
 
     /** Takes what a {@link Snapshot} does. */
@@ -62,15 +76,19 @@ record Queries(
      * @param recent the writes to the table that spare its writer the wait
      */
     Result runWhole(Command.Write write, @Nullable RecentWrites recent) {
-Result result = run(write.query(), null, recent, relation -> !relation.isOwnTable());
+        Result result = run(write.query(), null, recent, relation -> !relation.isOwnTable());
         result.errors().refuseWrite();
         return result;
     }
 
-    private Result run(Command.Select query, @Nullable Map<Partition, Long> floor, @Nullable RecentWrites recent, Predicate<Relation> errorsCount) {
+    private Result run(
+            Command.Select query,
+            @Nullable Map<Partition, Long> floor,
+            @Nullable RecentWrites recent,
+            Predicate<Relation> errorsCount) {
         Deadline deadline = cluster.time().after(readTimeout);
         try (Snapshot snapshot = new Snapshot(pools, floor)) {
-return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
+            return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
                 if (recent != null
                         && stored.removeIf(each -> each.relation().id().equals(recent.tableId()))) {
                     snapshot.addLatest(plans.of(recent.tableId()), deadline);
@@ -82,7 +100,10 @@ return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
 
     /** Runs a plan on a transaction's snapshot, with its diffs laid over that. Takes whether it is the query of a write. */
     Result runIn(Command.Select query, Snapshot snapshot, Map<String, Scratch> uncommitted, boolean writes) {
-        Result result = run(query, snapshot, null,
+        Result result = run(
+                query,
+                snapshot,
+                null,
                 uncommitted,
                 relation -> !writes || !relation.isOwnTable(),
                 stored -> extend(snapshot, stored));
@@ -101,7 +122,9 @@ return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
     }
 
     /** Takes what has the snapshot hold some relations. */
-    private Result run(Command.Select query, Snapshot snapshot,
+    private Result run(
+            Command.Select query,
+            Snapshot snapshot,
             @Nullable RecentWrites recent,
             Map<String, Scratch> uncommitted,
             Predicate<Relation> errorsCount,
@@ -121,9 +144,14 @@ return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
             // An error may quote any row.
             InputErrors errors = access.isLimited()
                     ? InputErrors.NONE
-                    : inputs.errors(name -> catalog.find(name).map(Entry::relation).map(errorsCount::test).orElse(true));
+                    : inputs.errors(name -> catalog.find(name)
+                            .map(Entry::relation)
+                            .map(errorsCount::test)
+                            .orElse(true));
             return OneRun.answer(
-                            plan, inputs, query.functions(),
+                            plan,
+                            inputs,
+                            query.functions(),
                             cluster.time(),
                             queryTimeout,
                             (source, sink) -> readTopic(source, snapshot, sink))
@@ -135,10 +163,10 @@ return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
                 }
             }
             throw e;
-}
-}
+        }
+    }
 
-private static void refuseIfTruncated(Entry entry) {
+    private static void refuseIfTruncated(Entry entry) {
         Table table = entry.relation().table();
         String loss = entry.options().get(ExpiredInput.TRUNCATED);
         if (table != null && loss != null && !table.reading().allowsTruncated()) {
@@ -164,13 +192,19 @@ private static void refuseIfTruncated(Entry entry) {
         }
         List<Long> ends = table.isTransactional() && !snapshot.fixes(table.topic())
                 ? wholeEnds(table)
-                : cluster.offsets(Partition.of(table.topic(), table.partitions()), snapshot.waitsForInput() ? Cluster.Bound.END : Cluster.Bound.STABLE);
+                : cluster.offsets(
+                        Partition.of(table.topic(), table.partitions()),
+                        snapshot.waitsForInput() ? Cluster.Bound.END : Cluster.Bound.STABLE);
         List<Scan.Range> ranges = Scan.ranges(table.topic(), starts, ends).stream()
                 .map(range -> new Scan.Range(
                         range.partition(), range.from(), snapshot.until(range.partition(), range.until())))
                 .toList();
         // A message means the same in every session.
-        Scan.read(cluster, ranges, readTimeout, messages -> sink.accept(SessionZone.during(ZoneOffset.UTC, () -> decoder.decode(messages))));
+        Scan.read(
+                cluster,
+                ranges,
+                readTimeout,
+                messages -> sink.accept(SessionZone.during(ZoneOffset.UTC, () -> decoder.decode(messages))));
     }
 
     /** Where the last whole transaction of all that a table's topics hold now ends. */

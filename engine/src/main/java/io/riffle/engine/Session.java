@@ -1,36 +1,35 @@
 package io.riffle.engine;
-import io.riffle.core.type.Type;
+
 import io.riffle.core.batch.Batch;
-import io.riffle.sql.schema.Caller;
+import io.riffle.core.batch.Column;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
+import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Contents;
+import io.riffle.engine.live.Subscription;
+import io.riffle.kafka.Partition;
+import io.riffle.sql.Command;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Settings;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.state.Scratch;
+import io.riffle.topology.read.RetiredException;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
-import io.riffle.engine.catalog.Contents;
-import java.time.Instant;
-import io.riffle.core.type.Kind;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import io.riffle.kafka.Partition;
-import io.riffle.sql.schema.Relation;
-import io.riffle.topology.read.RetiredException;
-import io.riffle.state.Scratch;
-import io.riffle.core.type.SessionZone;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.SqlStatement;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-
-import io.riffle.sql.Command;
-import io.riffle.sql.schema.Settings;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.core.batch.Column;
-import io.riffle.core.type.Field;
-import io.riffle.engine.live.Subscription;
+import org.jspecify.annotations.Nullable;
 
 /** The statements of one client, in their order. Outside a transaction each takes effect alone. Not for use by several threads at once. */
 public final class Session implements AutoCloseable {
@@ -88,8 +87,16 @@ public final class Session implements AutoCloseable {
         if (statement.isQuery() || statement.writes()) {
             return guarded(prepared, true, () -> prepared.describe(statements.schema()));
         }
-        boolean answers = statement.onSession().map(Statement.ShowSetting.class::isInstance).orElse(statement.onlyReads());
-        return new Prepared.Description(texts, answers ? execute(prepared, Collections.nCopies(texts.size(), null)).columns() : List.of());
+        boolean answers = statement
+                .onSession()
+                .map(Statement.ShowSetting.class::isInstance)
+                .orElse(statement.onlyReads());
+        return new Prepared.Description(
+                texts,
+                answers
+                        ? execute(prepared, Collections.nCopies(texts.size(), null))
+                                .columns()
+                        : List.of());
     }
 
     /** Takes the parameters as text. A COPY TO gives the rows of its query. */
@@ -119,7 +126,8 @@ public final class Session implements AutoCloseable {
     /** Begins a COPY FROM. Its failures are for the caller to pass on to {@link #fail}. */
     public Load load(Prepared prepared) {
         return guarded(prepared, () -> {
-            Command.Load command = (Command.Load) statements.bind(call(prepared, List.of())).command();
+            Command.Load command =
+                    (Command.Load) statements.bind(call(prepared, List.of())).command();
             Relation table = command.change().table();
             Transaction open = block == null ? null : transaction(block);
             StagedRows staged = new StagedRows(table, space);
@@ -150,18 +158,19 @@ public final class Session implements AutoCloseable {
     /** Begins a COPY of a SUBSCRIBE. It is no part of any transaction. */
     public Subscription subscribe(Prepared prepared, List<? extends @Nullable String> parameters) {
         return guarded(prepared, () -> {
-            Command.Subscribe command = (Command.Subscribe) statements.bind(call(prepared, parameters)).command();
+            Command.Subscribe command = (Command.Subscribe)
+                    statements.bind(call(prepared, parameters)).command();
             Running view = engine.view(command.view(), caller().access());
             if (!settings().readsLatest()) {
                 view.awaitFresh(engine.deadline());
             }
-            
+
             return engine.subscribe(
                     command.view(),
                     caller(),
                     command.functions(),
                     fields -> {
-                        if ( !fields.equals(command.columns())) {
+                        if (!fields.equals(command.columns())) {
                             throw new RetiredException(command.view());
                         }
                         return command.excerpt();
@@ -181,7 +190,8 @@ public final class Session implements AutoCloseable {
     private @Nullable Map<Partition, Long> floor() {
         return settings().readsLatest()
                 ? ownWrites.floor(topic -> statements.catalog().standing().stream()
-                        .anyMatch(entry -> entry.relation().isOwnTable() && entry.starts().containsKey(topic)))
+                        .anyMatch(entry ->
+                                entry.relation().isOwnTable() && entry.starts().containsKey(topic)))
                 : null;
     }
 
@@ -190,7 +200,10 @@ public final class Session implements AutoCloseable {
     }
 
     private <T> T guarded(Prepared prepared, Supplier<T> work) {
-        return guarded(prepared, prepared.statement().isQuery() && (settings().readsLatest() || !prepared.namesRelations()), work);
+        return guarded(
+                prepared,
+                prepared.statement().isQuery() && (settings().readsLatest() || !prepared.namesRelations()),
+                work);
     }
 
     /**
@@ -203,7 +216,7 @@ public final class Session implements AutoCloseable {
         try {
             check(statement);
             Catalog catalog = statements.catalog();
-            
+
             if (!isHasty && statement.onSession().isEmpty()) {
                 catalog.refresh();
             }
@@ -229,7 +242,8 @@ public final class Session implements AutoCloseable {
 
     private void check(SqlStatement statement) {
         if (status() == Status.FAILED) {
-            throw SqlState.IN_FAILED_SQL_TRANSACTION.error("current transaction is aborted, commands ignored until end of transaction block");
+            throw SqlState.IN_FAILED_SQL_TRANSACTION.error(
+                    "current transaction is aborted, commands ignored until end of transaction block");
         }
         if (statement.isQuery() || statement.onSession().isPresent()) {
             return;
@@ -259,14 +273,24 @@ public final class Session implements AutoCloseable {
         }
         if (statement instanceof Statement.Set change) {
             String value = Objects.requireNonNullElseGet(change.value(), () -> initial.get(change.name()));
-            change(before -> before.with(change.name(), value), change.isLocal() || change.name().equals(Settings.READ_ONLY));
+            change(
+                    before -> before.with(change.name(), value),
+                    change.isLocal() || change.name().equals(Settings.READ_ONLY));
             return Result.done(change.tag(), 0);
         }
         if (statement instanceof Statement.ShowSetting show) {
             String name = show.name();
             return name == null
-                    ? Result.text("SHOW", List.of("name", "setting"), Settings.names().stream().map(each -> List.of(each, settings().get(each))).toList())
-                    : Result.text("SHOW", List.of(Settings.nameOf(name)), List.of(List.of(settings().get(name))));
+                    ? Result.text(
+                            "SHOW",
+                            List.of("name", "setting"),
+                            Settings.names().stream()
+                                    .map(each -> List.of(each, settings().get(each)))
+                                    .toList())
+                    : Result.text(
+                            "SHOW",
+                            List.of(Settings.nameOf(name)),
+                            List.of(List.of(settings().get(name))));
         }
         if (statement instanceof Statement.ResetAll || statement instanceof Statement.DiscardAll) {
             change(before -> initial.with(Settings.READ_ONLY, before.get(Settings.READ_ONLY)), false);
@@ -298,7 +322,7 @@ public final class Session implements AutoCloseable {
         return block;
     }
 
-private Block open() {
+    private Block open() {
         if (block == null) {
             block = new Block(settings(), now());
             set(settings().with(Settings.READ_ONLY, settings().get("default_" + Settings.READ_ONLY)));
@@ -307,8 +331,8 @@ private Block open() {
     }
 
     /** Has the statements from here to {@link #settle} take effect together, unless they are in a transaction already. One that
- * a transaction cannot serve ends the group before it runs.
- */
+     * a transaction cannot serve ends the group before it runs.
+     */
     public void group() {
         open();
     }

@@ -1,5 +1,4 @@
 package io.riffle.engine;
-import org.jspecify.annotations.Nullable;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -24,6 +23,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that one query or transaction reads, fixed: the views and tables of each pool on one cut, and users' topics on that same cut.
@@ -114,9 +114,7 @@ final class Snapshot implements AutoCloseable {
     private Cut addTogether(String pool, List<Running> members, Deadline deadline) {
         Map<Partition, Long> ends = new HashMap<>();
         Set<Set<String>> asked = new HashSet<>();
-        members.stream()
-                .filter(member -> asked.add(member.topics()))
-                .forEach(member -> ends.putAll(endsFor(member)));
+        members.stream().filter(member -> asked.add(member.topics())).forEach(member -> ends.putAll(endsFor(member)));
         members.forEach(member -> member.checkBelow(ends, deadline));
         List<String> ids =
                 members.stream().map(member -> member.relation().id()).toList();

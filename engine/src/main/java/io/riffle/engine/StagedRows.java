@@ -1,14 +1,9 @@
 package io.riffle.engine;
-import io.riffle.core.batch.BatchCodec;
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
-import java.io.DataInputStream;
-import java.util.Enumeration;
-import java.io.SequenceInputStream;
 
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
@@ -24,10 +19,15 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
@@ -73,7 +73,7 @@ final class StagedRows implements AutoCloseable {
         return table.fields();
     }
 
-/** Takes JSON Lines. */
+    /** Takes JSON Lines. */
     void addLines(InputStream in) throws IOException {
         JsonLines lines = new JsonLines(table, in);
         for (Batch rows = lines.next(); !rows.isEmpty(); rows = lines.next()) {
@@ -102,7 +102,9 @@ final class StagedRows implements AutoCloseable {
 
     /** For {@link #addSent} on another instance: each batch after its length, and then a length of zero. */
     InputStream toSend() {
-        Iterator<byte[]> parts = Lazily.concat(List.of(slices(rows -> List.of(BatchCodec.encode(rows))), List.of(new byte[0]))).iterator();
+        Iterator<byte[]> parts = Lazily.concat(
+                        List.of(slices(rows -> List.of(BatchCodec.encode(rows))), List.of(new byte[0])))
+                .iterator();
         return new SequenceInputStream(new Enumeration<>() {
             @Override
             public boolean hasMoreElements() {
@@ -112,7 +114,10 @@ final class StagedRows implements AutoCloseable {
             @Override
             public InputStream nextElement() {
                 byte[] part = parts.next();
-                return new ByteArrayInputStream(ByteBuffer.allocate(Integer.BYTES + part.length).putInt(part.length).put(part).array());
+                return new ByteArrayInputStream(ByteBuffer.allocate(Integer.BYTES + part.length)
+                        .putInt(part.length)
+                        .put(part)
+                        .array());
             }
         });
     }

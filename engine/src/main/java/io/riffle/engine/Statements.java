@@ -1,11 +1,4 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Caller;
-import java.util.function.Consumer;
-import java.util.Map;
-import io.riffle.kafka.Partition;
-import io.riffle.core.type.SessionZone;
-import java.time.ZoneOffset;
-import io.riffle.sql.bind.Parameters;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
@@ -13,27 +6,39 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
+import io.riffle.core.type.SessionZone;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.peer.PeerLink;
+import io.riffle.kafka.Partition;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.topology.read.RetiredException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs single statements, each of which takes effect alone. */
 record Statements(
-        Engine.Settings settings, Definitions definitions, Queries queries, TableWrites writes, PeerLink peers, CatalogSchema schema) {
+        Engine.Settings settings,
+        Definitions definitions,
+        Queries queries,
+        TableWrites writes,
+        PeerLink peers,
+        CatalogSchema schema) {
     /** A definition is stored and parsed again by every view above it. */
     private static final int MAX_DEFINITION_CHARS = 1 << 20;
 
@@ -46,7 +51,7 @@ record Statements(
         T at(String peer) throws IOException;
     }
 
-Statements askedBy(Caller caller) {
+    Statements askedBy(Caller caller) {
         return new Statements(settings, definitions, queries.askedBy(caller), writes, peers, schema.seenBy(caller));
     }
 
@@ -70,7 +75,10 @@ Statements askedBy(Caller caller) {
             }
             if (bound.command() instanceof Command.Write write) {
                 written.accept(write.table());
-                return atLeader(write.table().id(), leader -> peers.change(leader, call.toBytes(bound.statement(), schema.caller()), patience()))
+                return atLeader(
+                                write.table().id(),
+                                leader -> peers.change(
+                                        leader, call.toBytes(bound.statement(), schema.caller()), patience()))
                         .map(answer -> resultOf(write, new ByteReader(answer)))
                         .orElseGet(() -> writes.apply(write, queries));
             }
@@ -138,12 +146,19 @@ Statements askedBy(Caller caller) {
 
     private static Result resultOf(Command.Write write, ByteReader answer) {
         long count = answer.readLong();
-        return new Result(write.change().verb().name(), write.change().returning().fields(), answer.readAll(answer::readBatch), count, InputErrors.NONE);
+        return new Result(
+                write.change().verb().name(),
+                write.change().returning().fields(),
+                answer.readAll(answer::readBatch),
+                count,
+                InputErrors.NONE);
     }
 
     /** Adds all the rows or none. */
     void load(String tableId, StagedRows rows) {
-        if (rows.count() > 0 && atLeader(tableId, leader -> peers.load(leader, tableId, rows.toSend())).isEmpty()) {
+        if (rows.count() > 0
+                && atLeader(tableId, leader -> peers.load(leader, tableId, rows.toSend()))
+                        .isEmpty()) {
             writes.load(tableId, rows);
         }
     }
@@ -154,7 +169,8 @@ Statements askedBy(Caller caller) {
             throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                     "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
         }
-        String tag = SessionZone.during(ZoneOffset.UTC, () -> catalog().exclusively(() -> definitions.apply(compile(statement))));
+        String tag = SessionZone.during(
+                ZoneOffset.UTC, () -> catalog().exclusively(() -> definitions.apply(compile(statement))));
         statement
                 .alteredTable()
                 .ifPresent(name -> new TableChanges(catalog(), definitions.replacements())
@@ -181,7 +197,7 @@ Statements askedBy(Caller caller) {
                 .orElse(!catalog().entries(Entry.Role.DROPPED).isEmpty());
     }
 
-/** For a statement with no parameters. */
+    /** For a statement with no parameters. */
     Command compile(SqlStatement statement) {
         return statement.compile(schema, Parameters.NONE, settings.topKForm());
     }

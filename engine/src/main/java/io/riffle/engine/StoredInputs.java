@@ -1,17 +1,16 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Access;
-import io.riffle.sql.bind.Change;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.HostFunctions;
-import java.util.Optional;
-import io.riffle.core.plan.Excerpt;
 
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.sql.bind.Change;
+import io.riffle.sql.schema.Access;
 import io.riffle.state.Runs;
 import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
@@ -22,6 +21,7 @@ import io.riffle.topology.operator.Imports;
 import io.riffle.topology.read.Lease;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -35,7 +35,12 @@ import org.jspecify.annotations.Nullable;
  * @param uncommitted by the id of their table, the diffs of the query's own transaction
  */
 record StoredInputs(
-        Plan plan, Map<String, Lease> leases, @Nullable RecentWrites recent, Map<String, Scratch> uncommitted, Access access) implements Imports {
+        Plan plan,
+        Map<String, Lease> leases,
+        @Nullable RecentWrites recent,
+        Map<String, Scratch> uncommitted,
+        Access access)
+        implements Imports {
     private Imports.Version version(int from) {
         return version(requireNonNull(leases.get(plan.imports().get(from).id())), uncommitted);
     }
@@ -67,14 +72,21 @@ record StoredInputs(
         Imports.Version version = version(lookup.from());
         Node.View view = version.view();
         // The plan has this condition too, but might first evaluate another, whose failure would show the row.
-        Expr allowed = access.condition(imported.relation(), name -> Optional.of(view.placeOf(name))
-                .filter(place -> place >= 0)
-                .map(place -> new Expr.Ref(place, view.stored().get(place).type())));
+        Expr allowed = access.condition(
+                imported.relation(),
+                name -> Optional.of(view.placeOf(name))
+                        .filter(place -> place >= 0)
+                        .map(place ->
+                                new Expr.Ref(place, view.stored().get(place).type())));
         LookupReader reader = new LookupReader(
                 lookup,
                 imported,
                 version,
-                writes != null ? writes::notReplaced : access.isLimited() ? rows -> Excerpt.keep(allowed, rows, HostFunctions.NONE) : UnaryOperator.identity(),
+                writes != null
+                        ? writes::notReplaced
+                        : access.isLimited()
+                                ? rows -> Excerpt.keep(allowed, rows, HostFunctions.NONE)
+                                : UnaryOperator.identity(),
                 sink);
         reader.read();
         if (writes != null && !writes.latest().isEmpty()) {

@@ -1,5 +1,4 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Relation;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +22,7 @@ import io.riffle.kafka.LargeValues;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.TableMessage;
-import io.riffle.sql.Command;
+import io.riffle.sql.schema.Relation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -40,7 +39,7 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
     private static final int MESSAGE_BYTES = 500_000;
     private static final int HEADROOM_BYTES = 4096;
 
-/**
+    /**
      * Takes rows in the table's columns.
      *
      * @param rowsOfKeys gives at least the table's present rows for some sorted keys
@@ -53,7 +52,9 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
         }
         checkRequired(table, added);
         TableDiffs diffs = new TableDiffs(
-                table, view, RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
+                table,
+                view,
+                RowOrder.ASCENDING.consolidate(asStored(view, Batch.concat(List.of(removed.negate(), added)))));
         diffs.checkUnique(rowsOfKeys);
         return diffs;
     }
@@ -110,7 +111,7 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
     }
 
     static void checkRequired(Table table, Batch rows) {
-for (int column : rows.isEmpty() ? List.<Integer>of() : table.required()) {
+        for (int column : rows.isEmpty() ? List.<Integer>of() : table.required()) {
             if (IntStream.range(0, rows.size()).anyMatch(rows.column(column)::isNull)) {
                 throw SqlState.NOT_NULL_VIOLATION.error(
                         "null value in column \"%s\" of relation \"%s\" violates not-null constraint",

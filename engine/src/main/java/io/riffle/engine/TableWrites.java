@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -32,7 +31,8 @@ final class TableWrites {
      */
     record Outcome(Result result, Iterable<Outgoing> messages, Function<TableWriter, Optional<Batch>> diffs) {
         static Outcome of(Result result, Map<TableWriter, TableDiffs> diffs) {
-            return new Outcome(result,
+            return new Outcome(
+                    result,
                     diffs.values().stream()
                             .flatMap(each -> each.messages().stream())
                             .toList(),
@@ -46,17 +46,17 @@ final class TableWrites {
 
     private final TableLog log;
     private final Plans plans;
-    
+
     private final Time time;
 
     TableWrites(TableLog log, Plans plans, Time time) {
         this.log = log;
         this.plans = plans;
-        
+
         this.time = time;
     }
 
-/** Runs an INSERT, UPDATE or DELETE. */
+    /** Runs an INSERT, UPDATE or DELETE. */
     Result apply(Command.Write change, Queries queries) {
         TableWriter table = writerOf(change.table().id());
         return write(List.of(table), TableLog.USUAL_TIMEOUT, () -> {
@@ -65,7 +65,9 @@ final class TableWrites {
             }
             Result found = queries.runWhole(change, table.recent());
             ChangedRows rows = ChangedRows.of(change, Batch.concat(found.rows()), table::rowsOfKeys);
-            return Outcome.of(rows.result(), Map.of(table, TableDiffs.of(change.table(), rows.removed(), rows.added(), table::rowsOfKeys)));
+            return Outcome.of(
+                    rows.result(),
+                    Map.of(table, TableDiffs.of(change.table(), rows.removed(), rows.added(), table::rowsOfKeys)));
         });
     }
 
@@ -108,8 +110,8 @@ final class TableWrites {
     private Result write(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
         for (int attempt = 1; ; attempt++) {
             Optional<Result> result = attempt(tables, timeout, work);
-if (result.isPresent()) {
-return result.get();
+            if (result.isPresent()) {
+                return result.get();
             }
             if (attempt >= ATTEMPTS) {
                 throw SqlState.SERIALIZATION_FAILURE.error("another instance is writing too; nothing was changed");

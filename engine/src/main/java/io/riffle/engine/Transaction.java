@@ -1,6 +1,4 @@
 package io.riffle.engine;
-import io.riffle.kafka.Partition;
-import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,7 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Imported;
-import io.riffle.core.plan.Plan;
+import io.riffle.kafka.Partition;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Relation;
@@ -25,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +66,7 @@ final class Transaction implements AutoCloseable {
         }
         refuseIfDeferring();
         Command command = bind(call);
-try {
+        try {
             if (command instanceof Command.Select select) {
                 return run(select, false);
             }
@@ -79,7 +78,9 @@ try {
 
     private Command bind(Call call) {
         CatalogSchema schema = statements.schema().withoutIndexesOf(Set.copyOf(diffs.keySet()));
-        return call.prepared().bind(schema, call.texts(), call.nowMicros(), Optional.empty()).command();
+        return call.prepared()
+                .bind(schema, call.texts(), call.nowMicros(), Optional.empty())
+                .command();
     }
 
     /** False for a definition, and for what reads a view that cannot show its changes. */
@@ -91,17 +92,19 @@ try {
         Command command = bind(call);
         return command instanceof Command.Select select
                 ? blindness(select).isEmpty()
-                : !(command instanceof Command.Write write) || blindness(write.query()).isEmpty();
+                : !(command instanceof Command.Write write)
+                        || blindness(write.query()).isEmpty();
     }
 
     private void refuseIfDeferring() {
         if (!deferred.isEmpty()) {
             throw SqlState.ACTIVE_SQL_TRANSACTION.error(
-                    "%s takes effect when its transaction commits, so only other definitions can follow it there", deferred.get(0).tag());
+                    "%s takes effect when its transaction commits, so only other definitions can follow it there",
+                    deferred.get(0).tag());
         }
     }
 
-private Result run(Command.Select query, boolean writes) {
+    private Result run(Command.Select query, boolean writes) {
         blindness(query).ifPresent(refusal -> {
             throw refusal;
         });
@@ -114,18 +117,21 @@ private Result run(Command.Select query, boolean writes) {
             Set<String> topics = plans.of(imported.id()).topics();
             for (String id : diffs.keySet()) {
                 Relation table = plans.of(id).relation();
-                if (!id.equals(imported.id()) && topics.contains(requireNonNull(table.table()).topic())) {
+                if (!id.equals(imported.id())
+                        && topics.contains(requireNonNull(table.table()).topic())) {
                     return Optional.of(SqlState.FEATURE_NOT_SUPPORTED.error(
-                            "\"%s\" shows this transaction's changes to table \"%s\" only once it has committed", imported.relation(), table.name()));
+                            "\"%s\" shows this transaction's changes to table \"%s\" only once it has committed",
+                            imported.relation(), table.name()));
                 }
             }
         }
         return Optional.empty();
     }
 
-private Result change(Command.Write write) {
+    private Result change(Command.Write write) {
         Running table = plans.of(write.table().id());
-        ChangedRows rows = ChangedRows.of(write, Batch.concat(run(write.query(), true).rows()), keys -> rowsOfKeys(table, keys));
+        ChangedRows rows =
+                ChangedRows.of(write, Batch.concat(run(write.query(), true).rows()), keys -> rowsOfKeys(table, keys));
         change(write.table(), rows.removed(), rows.added());
         return rows.result();
     }
@@ -134,11 +140,13 @@ private Result change(Command.Write write) {
     void change(Relation relation, Batch removed, Batch added) {
         refuseIfDeferring();
         Running table = plans.of(relation.id());
-        Batch stored = TableDiffs.of(relation, removed, added, keys -> rowsOfKeys(table, keys)).stored();
+        Batch stored = TableDiffs.of(relation, removed, added, keys -> rowsOfKeys(table, keys))
+                .stored();
         bytes += stored.bytes();
         long most = Runtime.getRuntime().maxMemory() / 16;
         if (bytes > most) {
-            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error("the changes of a transaction may take at most %s MB", most >> 20);
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "the changes of a transaction may take at most %s MB", most >> 20);
         }
         if (!stored.isEmpty()) {
             changes.add(new Undo(table, stored));
@@ -146,8 +154,11 @@ private Result change(Command.Write write) {
         }
     }
 
-private void add(Running table, Batch stored) {
-        diffs.computeIfAbsent(table.relation().id(), id -> new Scratch(space, table.view().filterWidth())).add(stored);
+    private void add(Running table, Batch stored) {
+        diffs.computeIfAbsent(
+                        table.relation().id(),
+                        id -> new Scratch(space, table.view().filterWidth()))
+                .add(stored);
     }
 
     /** The tables that it has changed. */
@@ -245,6 +256,6 @@ private void add(Running table, Batch stored) {
     @Override
     public void close() {
         release();
-rollBackTo(new Mark(changes.size(), 0, 0));
+        rollBackTo(new Mark(changes.size(), 0, 0));
     }
 }

@@ -1,20 +1,22 @@
 package io.riffle.engine;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import io.riffle.sql.schema.Caller;
-import io.riffle.core.plan.Excerpt;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.testing.Rows;
+import io.riffle.engine.live.Event;
+import io.riffle.engine.live.Subscription;
+import io.riffle.sql.schema.Caller;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
-import io.riffle.core.testing.Rows;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.riffle.engine.live.Event;
-import io.riffle.engine.live.Subscription;
 
 class SubscriptionsTest {
     private final TestEngine engine = new TestEngine(TestEngine.TINY, 1, Optional.empty());
@@ -30,7 +32,10 @@ class SubscriptionsTest {
 
     private Subscription subscribe(String query) {
         Session session = engine.engine().openSession(Caller.OWNER);
-        return session.subscribe(session.prepare("COPY (SUBSCRIBE " + query + ") TO STDOUT", List.of()).get(0), List.of());
+        return session.subscribe(
+                session.prepare("COPY (SUBSCRIBE " + query + ") TO STDOUT", List.of())
+                        .get(0),
+                List.of());
     }
 
     private Subscription resume(long epoch) {
@@ -38,7 +43,9 @@ class SubscriptionsTest {
     }
 
     private static Map<List<String>, Long> sum(Subscription subscription, List<Event> events) {
-        return Rows.counts(events.stream().map(Event::changes).toList(), subscription.fields().stream().map(field -> field.type().kind()).toList());
+        return Rows.counts(
+                events.stream().map(Event::changes).toList(),
+                subscription.fields().stream().map(field -> field.type().kind()).toList());
     }
 
     @Test
@@ -51,11 +58,16 @@ class SubscriptionsTest {
                 "SELECT kind IS NULL FROM v WHERE note IS NULL",
                 "SELECT id FROM v WHERE id = 1 OR kind > 1");
         List<Subscription> all = queries.stream().map(this::subscribe).toList();
-        List<List<Event>> events = all.stream().<List<Event>>map(each -> new ArrayList<>()).toList();
+        List<List<Event>> events =
+                all.stream().<List<Event>>map(each -> new ArrayList<>()).toList();
         Random random = new Random(1);
         for (int round = 0; round < 40; round++) {
-            engine.execute("INSERT INTO t VALUES (%s, %s, %s) ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, note = excluded.note"
-                    .formatted(random.nextInt(6), List.of("1", "1.0", "2", "NULL").get(random.nextInt(4)), List.of("'a'", "'c'", "NULL").get(random.nextInt(3))));
+            engine.execute(
+                    "INSERT INTO t VALUES (%s, %s, %s) ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, note = excluded.note"
+                            .formatted(
+                                    random.nextInt(6),
+                                    List.of("1", "1.0", "2", "NULL").get(random.nextInt(4)),
+                                    List.of("'a'", "'c'", "NULL").get(random.nextInt(3))));
             if (round == 20) {
                 engine.execute("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT * FROM t WHERE id <> 3");
             }
@@ -67,7 +79,11 @@ class SubscriptionsTest {
             Result expected = engine.execute(queries.get(place));
             assertThat(sum(all.get(place), events.get(place)))
                     .as(queries.get(place))
-                    .isEqualTo(Rows.counts(expected.rows(), expected.columns().stream().map(field -> field.type().kind()).toList()));
+                    .isEqualTo(Rows.counts(
+                            expected.rows(),
+                            expected.columns().stream()
+                                    .map(field -> field.type().kind())
+                                    .toList()));
             assertThat(events.get(place)).extracting(Event::epoch).isSorted();
         }
     }
@@ -118,7 +134,10 @@ class SubscriptionsTest {
         Subscription slow = engine.subscribe("v");
         List<Event> events = new ArrayList<>(engine.drain(slow));
         for (int round = 0; round < 8; round++) {
-            engine.execute("UPDATE t SET note = repeat('" + round + "', 500000); SELECT count(*) FROM v");
+            engine.engine()
+                    .execute(
+                            "UPDATE t SET note = $1; SELECT count(*) FROM v",
+                            List.of(Integer.toString(round).repeat(500_000)));
         }
         engine.execute("UPDATE t SET note = 'end'; SELECT * FROM v");
         assertThat(slow.position()).isEmpty();
@@ -126,7 +145,8 @@ class SubscriptionsTest {
         events.addAll(engine.drain(slow));
 
         assertThat(events).filteredOn(Event::complete).hasSize(10);
-        assertThat(sum(slow, events).keySet()).containsExactlyInAnyOrder(List.of("1", "1.0", "end"), List.of("2", "2", "end"));
+        assertThat(sum(slow, events).keySet())
+                .containsExactlyInAnyOrder(List.of("1", "1.0", "end"), List.of("2", "2", "end"));
         assertThat(slow.position()).isPresent();
     }
 }

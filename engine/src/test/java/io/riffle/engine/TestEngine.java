@@ -1,18 +1,15 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Caller;
-import io.riffle.core.plan.Excerpt;
+
 import io.riffle.core.expr.HostFunctions;
-import java.util.Objects;
-import java.util.OptionalLong;
-import java.util.stream.Stream;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.plan.Node;
 import io.riffle.engine.live.Event;
 import io.riffle.engine.live.Subscription;
-
-import io.riffle.core.plan.Node;
 import io.riffle.engine.memory.MemoryEngine;
 import io.riffle.kafka.memory.Hazards;
 import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
@@ -20,8 +17,11 @@ import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.rocksdb.Options;
 
 /** The engine in memory. A seed decides in which order things happen, how much a fetch brings, and where tasks restart. */
@@ -101,9 +101,10 @@ public final class TestEngine extends MemoryEngine {
     /** Lets some time pass, and takes the events that come meanwhile. */
     public List<Event> drain(Subscription subscription) {
         List<Event> events = new ArrayList<>();
-        for (long end = timeline().millis() + 2 * QUIET_MILLIS; timeline().step(end); ) {
+        long end = timeline().millis() + 2 * QUIET_MILLIS;
+        do {
             Stream.generate(subscription::poll).takeWhile(Objects::nonNull).forEach(events::add);
-        }
+        } while (timeline().step(end));
         return events;
     }
 

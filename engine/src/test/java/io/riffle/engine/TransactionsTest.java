@@ -1,5 +1,4 @@
 package io.riffle.engine;
-import io.riffle.sql.schema.Caller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Partition;
 import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Caller;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;

@@ -1,12 +1,10 @@
 package io.riffle.engine;
-import io.riffle.engine.live.Subscription;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.engine.live.Subscription;
 import io.riffle.kafka.Partition;
 import io.riffle.topology.pool.Address;
-import io.riffle.topology.read.Feed;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -131,9 +129,11 @@ class ViewsOnViewsTest extends EngineCases {
                     .formatted("count(*)"));
 
             assertThat(rows("SELECT * FROM top ORDER BY 1")).isEqualTo("[[0,3],[2,2],[4,2]]");
-            engine.drain(subscription).forEach(event -> seen.add(event.complete() + " " + event.changes().size()));
-}
-assertThat(seen).containsExactly("true 5", "true 8");
+            engine.drain(subscription)
+                    .forEach(event ->
+                            seen.add(event.complete() + " " + event.changes().size()));
+        }
+        assertThat(seen).containsExactly("true 5", "true 8");
     }
 
     @Test

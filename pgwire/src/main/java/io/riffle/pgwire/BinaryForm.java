@@ -1,27 +1,29 @@
 package io.riffle.pgwire;
-import java.util.ArrayList;
-import io.riffle.core.type.ArrayValue;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import io.riffle.core.type.Interval;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import java.time.LocalDate;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.type.Numerics;
-import java.util.Objects;
-import io.riffle.sql.system.PgType;
-import java.math.RoundingMode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Numerics;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.BufferUnderflowException;
-import java.util.UUID;
 import io.riffle.core.type.Type;
-import io.netty.buffer.ByteBuf;
+import io.riffle.sql.system.PgType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Values to and from the bytes that PostgreSQL's send and receive functions have. */
 final class BinaryForm {
@@ -48,16 +50,24 @@ final class BinaryForm {
             case DOUBLE -> out.writeDouble((Double) value);
             case NUMERIC -> writeNumeric(out, (Number) value);
             case BYTEA -> out.writeBytes((byte[]) value);
-            case UUID -> out.writeLong(((UUID) value).getMostSignificantBits()).writeLong(((UUID) value).getLeastSignificantBits());
+            case UUID ->
+                out.writeLong(((UUID) value).getMostSignificantBits())
+                        .writeLong(((UUID) value).getLeastSignificantBits());
             case DATE -> {
                 long day = (Long) value;
-                out.writeInt(Times.isInfinite(day) ? day > 0 ? Integer.MAX_VALUE : Integer.MIN_VALUE : (int) (day - ORIGIN_DAY));
+                out.writeInt(
+                        Times.isInfinite(day)
+                                ? day > 0 ? Integer.MAX_VALUE : Integer.MIN_VALUE
+                                : (int) (day - ORIGIN_DAY));
             }
             case TIMESTAMP, TIMESTAMPTZ -> {
                 long point = (Long) value;
                 out.writeLong(Times.isInfinite(point) ? point : point - ORIGIN_DAY * Times.MICROS_PER_DAY);
             }
-            case INTERVAL -> out.writeLong(((Interval) value).micros()).writeInt(((Interval) value).days()).writeInt(((Interval) value).months());
+            case INTERVAL ->
+                out.writeLong(((Interval) value).micros())
+                        .writeInt(((Interval) value).days())
+                        .writeInt(((Interval) value).months());
             case JSONB -> out.writeByte(JSONB_VERSION).writeCharSequence(value.toString(), UTF_8);
             case TEXT, CHAR, JSON, UNKNOWN -> out.writeCharSequence(value.toString(), UTF_8);
             default -> writeArray(out, (ArrayValue) value, type.element());
@@ -75,7 +85,9 @@ final class BinaryForm {
 
     private static void writeArray(ByteBuf out, ArrayValue array, Type element) {
         List<? extends @Nullable Object> values = array.elements();
-        out.writeInt(values.isEmpty() ? 0 : 1).writeInt(values.stream().anyMatch(Objects::isNull) ? 1 : 0).writeInt(PgType.oidOf(element));
+        out.writeInt(values.isEmpty() ? 0 : 1)
+                .writeInt(values.stream().anyMatch(Objects::isNull) ? 1 : 0)
+                .writeInt(PgType.oidOf(element));
         if (!values.isEmpty()) {
             out.writeInt(values.size()).writeInt(1);
         }
@@ -86,19 +98,26 @@ final class BinaryForm {
     private static void writeNumeric(ByteBuf out, Number number) {
         if (!(number instanceof BigDecimal value)) {
             double special = number.doubleValue();
-            out.writeInt(0).writeShort(Double.isNaN(special) ? NAN : special > 0 ? INFINITY : MINUS_INFINITY).writeShort(0);
+            out.writeInt(0)
+                    .writeShort(Double.isNaN(special) ? NAN : special > 0 ? INFINITY : MINUS_INFINITY)
+                    .writeShort(0);
             return;
         }
         int scale = Math.max(0, value.scale());
         int fractions = (scale + 3) / 4;
-        String digits = value.signum() == 0 ? "" : value.abs().setScale(4 * fractions).unscaledValue().toString();
+        String digits = value.signum() == 0
+                ? ""
+                : value.abs().setScale(4 * fractions).unscaledValue().toString();
         digits = "0".repeat(Math.floorMod(-digits.length(), 4)) + digits;
         int count = digits.length() / 4;
         int weight = count == 0 ? 0 : count - fractions - 1;
         while (count > 0 && digits.startsWith("0000", 4 * (count - 1))) {
             count--;
         }
-        out.writeShort(count).writeShort(weight).writeShort(value.signum() < 0 ? NEGATIVE : 0).writeShort(scale);
+        out.writeShort(count)
+                .writeShort(weight)
+                .writeShort(value.signum() < 0 ? NEGATIVE : 0)
+                .writeShort(scale);
         for (int place = 0; place < count; place++) {
             out.writeShort(Integer.parseInt(digits, 4 * place, 4 * place + 4, 10));
         }
@@ -138,7 +157,9 @@ final class BinaryForm {
             case UUID -> new UUID(in.getLong(), in.getLong());
             case DATE -> {
                 int day = in.getInt();
-                yield day == Integer.MAX_VALUE ? Long.MAX_VALUE : day == Integer.MIN_VALUE ? Long.MIN_VALUE : Times.checkDate(ORIGIN_DAY + day);
+                yield day == Integer.MAX_VALUE
+                        ? Long.MAX_VALUE
+                        : day == Integer.MIN_VALUE ? Long.MIN_VALUE : Times.checkDate(ORIGIN_DAY + day);
             }
             case TIMESTAMP, TIMESTAMPTZ -> {
                 long point = in.getLong();
@@ -173,7 +194,10 @@ final class BinaryForm {
         if (dimensions > 1) {
             throw ArrayValue.multidimensional();
         }
-        if (dimensions < 0 || PgType.typeOf(oid, -1).filter(type -> type.kind() == kind.element()).isEmpty()) {
+        if (dimensions < 0
+                || PgType.typeOf(oid, -1)
+                        .filter(type -> type.kind() == kind.element())
+                        .isEmpty()) {
             throw invalid(kind);
         }
         int count = dimensions == 0 ? 0 : in.getInt();
@@ -208,7 +232,8 @@ final class BinaryForm {
         if ((sign != 0 && sign != NEGATIVE) || scale > MAX_SCALE) {
             throw invalid(Kind.NUMERIC);
         }
-        BigDecimal value = new BigDecimal(new BigInteger(digits.toString()), 4 * (count - 1 - weight)).setScale(scale, RoundingMode.DOWN);
+        BigDecimal value = new BigDecimal(new BigInteger(digits.toString()), 4 * (count - 1 - weight))
+                .setScale(scale, RoundingMode.DOWN);
         return Numerics.checkRange(sign == NEGATIVE ? value.negate() : value);
     }
 }

@@ -1,20 +1,21 @@
 package io.riffle.pgwire;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.time.Duration;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import java.util.concurrent.TimeUnit;
-import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.Channel;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One client's socket. Its messages queue here, and one thread at a time works through them. */
 final class Connection extends ChannelInboundHandlerAdapter {
@@ -54,7 +55,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
         this.replies = new Replies(channel);
         this.handshake = new Handshake(server, channel, replies);
         this.secret = server.newSecret();
-        this.alarm = endAfter(HANDSHAKE_TIME, SqlState.CONNECTION_FAILURE.error("the client has not finished connecting in time"));
+        this.alarm = endAfter(
+                HANDSHAKE_TIME, SqlState.CONNECTION_FAILURE.error("the client has not finished connecting in time"));
     }
 
     private Future<?> endAfter(Duration time, SqlException cause) {
@@ -139,7 +141,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     synchronized @Nullable Message poll() {
         Message next = ending == null ? inbox.poll() : null;
         queuedBytes -= next == null ? 0 : MESSAGE_BYTES + next.size();
-        if ((queuedBytes <= MAX_QUEUED_BYTES / 2 || inbox.size() < 2) && !channel.config().isAutoRead()) {
+        if ((queuedBytes <= MAX_QUEUED_BYTES / 2 || inbox.size() < 2)
+                && !channel.config().isAutoRead()) {
             channel.config().setAutoRead(true);
         }
         return next;
@@ -214,7 +217,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
         frames.trust();
         Optional.ofNullable(alarm).ifPresent(pending -> pending.cancel(false));
         alarm = outcome.expiresAt()
-                .map(at -> endAfter(Duration.between(Instant.now(), at), SqlState.INVALID_AUTHORIZATION_SPECIFICATION.error("the token has expired")))
+                .map(at -> endAfter(
+                        Duration.between(Instant.now(), at),
+                        SqlState.INVALID_AUTHORIZATION_SPECIFICATION.error("the token has expired")))
                 .orElse(null);
         replies.begin('K').writeInt(id).writeInt(secret);
         conversation = new Conversation(this, replies, server.engine().openSession(outcome.caller()), outcome.caller());

@@ -1,33 +1,43 @@
 package io.riffle.pgwire;
-import java.util.ArrayDeque;
-import io.riffle.sql.schema.Caller;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.riffle.engine.Prepared;
-import io.riffle.core.type.SessionZone;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.sql.SqlStatement;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
-import static java.util.Objects.requireNonNull;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.schema.Settings;
+import io.riffle.engine.Prepared;
 import io.riffle.engine.Result;
 import io.riffle.engine.Session;
+import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Settings;
+import io.riffle.sql.syntax.Statement;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** What a client says after the handshake, in simple queries and in the steps of extended ones. */
 final class Conversation implements AutoCloseable {
 
     private static final int MAX_NAMED = 10_000;
     private static final List<String> REPORTED = List.of(
-            "application_name", "client_encoding", "DateStyle", "default_transaction_read_only", "integer_datetimes", "IntervalStyle",
-            "server_encoding", "server_version", "standard_conforming_strings", "TimeZone");
+            "application_name",
+            "client_encoding",
+            "DateStyle",
+            "default_transaction_read_only",
+            "integer_datetimes",
+            "IntervalStyle",
+            "server_encoding",
+            "server_version",
+            "standard_conforming_strings",
+            "TimeZone");
 
     private final Connection connection;
     private final Replies replies;
@@ -64,9 +74,14 @@ final class Conversation implements AutoCloseable {
     Optional<Map.Entry<Duration, SqlException>> idleLimit() {
         boolean isOpen = session.status() != Session.Status.IDLE;
         String name = isOpen ? "idle_in_transaction_session_timeout" : "idle_session_timeout";
-        Duration limit = streaming != null || (!isOpen && !session.settings().changed().containsKey(name)) ? Duration.ZERO : session.settings().duration(name);
+        Duration limit =
+                streaming != null || (!isOpen && !session.settings().changed().containsKey(name))
+                        ? Duration.ZERO
+                        : session.settings().duration(name);
         SqlState state = isOpen ? SqlState.IDLE_IN_TRANSACTION_SESSION_TIMEOUT : SqlState.IDLE_SESSION_TIMEOUT;
-        return limit.isZero() ? Optional.empty() : Optional.of(Map.entry(limit, state.error("terminating connection due to %s", name)));
+        return limit.isZero()
+                ? Optional.empty()
+                : Optional.of(Map.entry(limit, state.error("terminating connection due to %s", name)));
     }
 
     /** Goes on until it must wait for the client, or for a subscription. */
@@ -160,10 +175,17 @@ final class Conversation implements AutoCloseable {
             case 'P' -> {
                 String name = message.text();
                 String sql = message.text();
-                int[] types = IntStream.range(0, message.count()).map(place -> message.integer()).toArray();
+                int[] types = IntStream.range(0, message.count())
+                        .map(place -> message.integer())
+                        .toArray();
                 message.end();
                 statements.remove("");
-                keep(statements, name, new Named(session, sql, types), SqlState.DUPLICATE_PREPARED_STATEMENT, "prepared statement");
+                keep(
+                        statements,
+                        name,
+                        new Named(session, sql, types),
+                        SqlState.DUPLICATE_PREPARED_STATEMENT,
+                        "prepared statement");
                 replies.begin('1');
             }
             case 'B' -> {
@@ -210,12 +232,14 @@ final class Conversation implements AutoCloseable {
 
     private Named statement(String name) {
         return Optional.ofNullable(statements.get(name))
-                .orElseThrow(() -> SqlState.INVALID_SQL_STATEMENT_NAME.error("prepared statement %s does not exist", TextForm.quote(name)));
+                .orElseThrow(() -> SqlState.INVALID_SQL_STATEMENT_NAME.error(
+                        "prepared statement %s does not exist", TextForm.quote(name)));
     }
 
     private Portal portal(String name) {
         return Optional.ofNullable(portals.get(name))
-                .orElseThrow(() -> SqlState.INVALID_CURSOR_NAME.error("portal %s does not exist", TextForm.quote(name)));
+                .orElseThrow(
+                        () -> SqlState.INVALID_CURSOR_NAME.error("portal %s does not exist", TextForm.quote(name)));
     }
 
     /** A query is run to describe it, so that its rows cannot be of other columns. */
@@ -226,7 +250,9 @@ final class Conversation implements AutoCloseable {
         }
         Portal portal = portal(message.text());
         Prepared prepared = portal.prepared();
-        if (prepared != null && prepared.statement().isQuery() && prepared.statement().copyOptions().isEmpty()) {
+        if (prepared != null
+                && prepared.statement().isQuery()
+                && prepared.statement().copyOptions().isEmpty()) {
             cancelable(() -> portal.run(session));
         }
         portal.describe(session, replies);
@@ -237,7 +263,9 @@ final class Conversation implements AutoCloseable {
         Prepared prepared = portal.prepared();
         if (prepared == null) {
             replies.begin('I');
-        } else if (prepared.statement().writes() && prepared.statement().copyOptions().isEmpty() && session.status() == Session.Status.IDLE) {
+        } else if (prepared.statement().writes()
+                && prepared.statement().copyOptions().isEmpty()
+                && session.status() == Session.Status.IDLE) {
             execution = () -> {
                 if (requireNonNull(connection.peek()).type() != 'S') {
                     session.group();
@@ -270,11 +298,19 @@ final class Conversation implements AutoCloseable {
         if (copy.isPresent() && statement.writes()) {
             copyIn = new CopyIn(session, session.load(prepared), copy.get(), replies);
         } else if (copy.isPresent() && statement.subscribes()) {
-            streaming = new Streaming(connection, session.subscribe(prepared, portal.parameters()), copy.get(), session.settings().zone(), replies);
+            streaming = new Streaming(
+                    connection,
+                    session.subscribe(prepared, portal.parameters()),
+                    copy.get(),
+                    session.settings().zone(),
+                    replies);
         } else if (statement.isQuery()) {
             cancelable(() -> answer(portal, limit, describes, copy));
         } else {
-            statement.onSession().filter(any -> !portal.hasRun() && session.status() != Session.Status.FAILED).ifPresent(this::forget);
+            statement
+                    .onSession()
+                    .filter(any -> !portal.hasRun() && session.status() != Session.Status.FAILED)
+                    .ifPresent(this::forget);
             answer(portal, limit, describes, copy);
         }
     }
@@ -331,12 +367,13 @@ final class Conversation implements AutoCloseable {
         if (session.status() == Session.Status.IDLE) {
             portals.clear();
         }
-        replies.begin('Z').writeByte(
-                switch (session.status()) {
-                    case IDLE -> 'I';
-                    case IN_TRANSACTION -> 'T';
-                    case FAILED -> 'E';
-                });
+        replies.begin('Z')
+                .writeByte(
+                        switch (session.status()) {
+                            case IDLE -> 'I';
+                            case IN_TRANSACTION -> 'T';
+                            case FAILED -> 'E';
+                        });
         replies.flush();
     }
 

@@ -1,16 +1,17 @@
 package io.riffle.pgwire;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.type.SessionZone;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Values;
-import io.riffle.core.type.Field;
 import io.riffle.engine.Load;
 import io.riffle.engine.Session;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A COPY FROM while the client sends its rows. */
 final class CopyIn implements AutoCloseable {
@@ -47,7 +48,9 @@ final class CopyIn implements AutoCloseable {
                 case 'H', 'S' -> {
                     // A client sends these after any statement, before it can know that this is a COPY.
                 }
-                default -> throw SqlState.PROTOCOL_VIOLATION.error("unexpected message type %s during COPY from stdin", (int) message.type());
+                default ->
+                    throw SqlState.PROTOCOL_VIOLATION.error(
+                            "unexpected message type %s during COPY from stdin", (int) message.type());
             }
             return message.type() == 'c';
         });
@@ -62,7 +65,9 @@ final class CopyIn implements AutoCloseable {
                 if (fields == null) {
                     return;
                 }
-                size = fields.stream().mapToInt(field -> field == null ? 0 : field.remaining()).sum();
+                size = fields.stream()
+                        .mapToInt(field -> field == null ? 0 : field.remaining())
+                        .sum();
                 row = awaitsHeader ? checkHeader(fields) : values(fields);
             } catch (SqlException e) {
                 throw e.within("line " + records.line());
@@ -76,7 +81,11 @@ final class CopyIn implements AutoCloseable {
 
     private List<@Nullable Object> checkHeader(List<@Nullable ByteBuffer> fields) {
         List<String> names = load.columns().stream().map(Field::name).toList();
-        if (format.matches() && !fields.stream().map(field -> field == null ? "" : Message.decode(field)).toList().equals(names)) {
+        if (format.matches()
+                && !fields.stream()
+                        .map(field -> field == null ? "" : Message.decode(field))
+                        .toList()
+                        .equals(names)) {
             throw CopyRecords.bad("the header does not name the columns " + String.join(", ", names));
         }
         return List.of();
@@ -88,17 +97,22 @@ final class CopyIn implements AutoCloseable {
             throw CopyRecords.bad(
                     fields.size() > columns.size()
                             ? "extra data after last expected column"
-                            : "missing data for column " + TextForm.quote(columns.get(fields.size()).name()));
+                            : "missing data for column "
+                                    + TextForm.quote(columns.get(fields.size()).name()));
         }
         List<@Nullable Object> row = new ArrayList<>(columns.size());
         for (Field column : columns) {
             ByteBuffer bytes = fields.get(row.size());
             try {
-                row.add(bytes == null
-                        ? null
-                        : format.form() == CopyFormat.Form.BINARY
-                                ? Values.fit(BinaryForm.read(bytes, column.type().kind()), column.type())
-                                : TextForm.parse(Message.decode(bytes), column.type()));
+                row.add(
+                        bytes == null
+                                ? null
+                                : format.form() == CopyFormat.Form.BINARY
+                                        ? Values.fit(
+                                                BinaryForm.read(
+                                                        bytes, column.type().kind()),
+                                                column.type())
+                                        : TextForm.parse(Message.decode(bytes), column.type()));
             } catch (SqlException e) {
                 throw e.within("column " + TextForm.quote(column.name()));
             }

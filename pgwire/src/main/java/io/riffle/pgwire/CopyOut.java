@@ -1,16 +1,18 @@
 package io.riffle.pgwire;
-import io.riffle.core.batch.Batch;
-import java.util.function.IntFunction;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.charset.StandardCharsets;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Values;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.riffle.core.type.Type;
-import io.riffle.core.type.Field;
+
 import io.netty.buffer.ByteBuf;
+import io.riffle.core.batch.Batch;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the rows of a COPY TO, each as a message. */
 final class CopyOut {
@@ -59,7 +61,8 @@ final class CopyOut {
     private ByteBuf binary() {
         ByteBuf out = replies.begin('d');
         if (owesSignature) {
-            out.writeBytes(CopyFormat.SIGNATURE.getBytes(StandardCharsets.ISO_8859_1)).writeLong(0);
+            out.writeBytes(CopyFormat.SIGNATURE.getBytes(StandardCharsets.ISO_8859_1))
+                    .writeLong(0);
             owesSignature = false;
         }
         return out;
@@ -84,12 +87,16 @@ final class CopyOut {
     private void quote(String value, StringBuilder line) {
         if (!value.equals(format.nullText())
                 && !(value.equals("\\.") && columns.size() == 1)
-                && value.chars().noneMatch(each -> each == format.delimiter() || each == format.quote() || each == '\n' || each == '\r')) {
+                && value.chars()
+                        .noneMatch(each ->
+                                each == format.delimiter() || each == format.quote() || each == '\n' || each == '\r')) {
             line.append(value);
             return;
         }
         line.append(format.quote());
-        value.chars().forEach(each -> line.append(each == format.quote() || each == format.escape() ? format.escape() : "").append((char) each));
+        value.chars()
+                .forEach(each -> line.append(each == format.quote() || each == format.escape() ? format.escape() : "")
+                        .append((char) each));
         line.append(format.quote());
     }
 

@@ -1,17 +1,19 @@
 package io.riffle.pgwire;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import java.nio.charset.StandardCharsets;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.netty.buffer.ByteBuf;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Cuts the bytes of a COPY FROM, in whatever pieces they come, into records of fields. */
 final class CopyRecords {
@@ -58,7 +60,10 @@ final class CopyRecords {
             throw bad("there is data after the end-of-copy marker");
         }
         List<@Nullable ByteBuffer> record = format.form() == CopyFormat.Form.BINARY ? nextBinary() : nextLine(isAll);
-        if (record == null && isAll && !hasEnded && (pending.isReadable() || (format.form() == CopyFormat.Form.BINARY && !hasBegun))) {
+        if (record == null
+                && isAll
+                && !hasEnded
+                && (pending.isReadable() || (format.form() == CopyFormat.Form.BINARY && !hasBegun))) {
             throw bad("unexpected end of data");
         }
         return record;
@@ -76,7 +81,8 @@ final class CopyRecords {
             if (pending.readableBytes() < signature + Long.BYTES) {
                 return null;
             }
-            if (!pending.toString(at, signature, StandardCharsets.ISO_8859_1).equals(CopyFormat.SIGNATURE) || pending.getLong(at + signature) != 0) {
+            if (!pending.toString(at, signature, StandardCharsets.ISO_8859_1).equals(CopyFormat.SIGNATURE)
+                    || pending.getLong(at + signature) != 0) {
                 throw bad("COPY file signature not recognized");
             }
             at = pending.skipBytes(signature + Long.BYTES).readerIndex();
@@ -109,7 +115,8 @@ final class CopyRecords {
     private @Nullable List<@Nullable ByteBuffer> nextLine(boolean isAll) {
         if (!hasBegun && (pending.readableBytes() >= BYTE_ORDER_MARK.length || isAll)) {
             hasBegun = true;
-            boolean isMarked = ByteBufUtil.equals(pending, pending.readerIndex(), Unpooled.wrappedBuffer(BYTE_ORDER_MARK), 0, BYTE_ORDER_MARK.length);
+            boolean isMarked = ByteBufUtil.equals(
+                    pending, pending.readerIndex(), Unpooled.wrappedBuffer(BYTE_ORDER_MARK), 0, BYTE_ORDER_MARK.length);
             pending.skipBytes(isMarked ? BYTE_ORDER_MARK.length : 0);
         }
         if (followsReturn && pending.isReadable()) {
@@ -128,7 +135,8 @@ final class CopyRecords {
         pending.readBytes(text);
         followsReturn = isWhole && pending.readByte() == '\r';
         scanned = 0;
-        nextLine += 1 + IntStream.range(0, text.length).filter(at -> text[at] == '\n').count();
+        nextLine += 1
+                + IntStream.range(0, text.length).filter(at -> text[at] == '\n').count();
         hasEnded = Arrays.equals(text, new byte[] {'\\', '.'});
         return hasEnded ? next(false) : fields(text);
     }
@@ -165,10 +173,16 @@ final class CopyRecords {
                 if (format.form() == CopyFormat.Form.CSV && next == format.quote()) {
                     unquote(in, out);
                 } else {
-                    out.put(format.form() == CopyFormat.Form.TEXT && next == '\\' && in.hasRemaining() ? unescape(in) : next);
+                    out.put(
+                            format.form() == CopyFormat.Form.TEXT && next == '\\' && in.hasRemaining()
+                                    ? unescape(in)
+                                    : next);
                 }
             }
-            fields.add(Arrays.equals(text, from, in.position(), nullText, 0, nullText.length) ? null : out.slice(start, out.position() - start));
+            fields.add(
+                    Arrays.equals(text, from, in.position(), nullText, 0, nullText.length)
+                            ? null
+                            : out.slice(start, out.position() - start));
             if (!in.hasRemaining()) {
                 return fields;
             }
@@ -199,7 +213,9 @@ final class CopyRecords {
         if (value < 0) {
             return (byte) CopyOut.unescaped(first);
         }
-        for (int more = 0; more < 2 && in.hasRemaining() && Character.digit(in.get(in.position()), radix) >= 0; more++) {
+        for (int more = 0;
+                more < 2 && in.hasRemaining() && Character.digit(in.get(in.position()), radix) >= 0;
+                more++) {
             value = value * radix + Character.digit(in.get(), radix);
         }
         return (byte) value;

@@ -1,11 +1,12 @@
 package io.riffle.pgwire;
-import java.nio.ByteBuffer;
-import java.util.List;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
+
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
-import io.netty.buffer.ByteBuf;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Cuts a client's bytes into {@link Message}s. One that is too long is refused before it has come. */
 final class Frames extends ByteToMessageDecoder {
@@ -36,9 +37,12 @@ final class Frames extends ByteToMessageDecoder {
         int length = in.getInt(in.readerIndex() + head);
         int most = isTrusted ? MAX_BYTES : MAX_BYTES_OF_STRANGERS;
         if (length < (hasStarted ? 1 : 2) * Integer.BYTES || length > most) {
-            refuse(length > most && isTrusted
-                    ? SqlState.PROGRAM_LIMIT_EXCEEDED.error("a message may have at most %s MB", MAX_BYTES >> 20)
-                    : SqlState.PROTOCOL_VIOLATION.error("invalid message length; this port speaks PostgreSQL's protocol"), out);
+            refuse(
+                    length > most && isTrusted
+                            ? SqlState.PROGRAM_LIMIT_EXCEEDED.error("a message may have at most %s MB", MAX_BYTES >> 20)
+                            : SqlState.PROTOCOL_VIOLATION.error(
+                                    "invalid message length; this port speaks PostgreSQL's protocol"),
+                    out);
         } else if (in.readableBytes() >= head + length) {
             char type = hasStarted ? (char) in.readUnsignedByte() : Message.FIRST;
             byte[] body = new byte[length - Integer.BYTES];
@@ -47,7 +51,9 @@ final class Frames extends ByteToMessageDecoder {
             hasStarted = code != TLS_REQUEST && code != GSS_REQUEST;
             if (!hasStarted && in.isReadable()) {
                 // These bytes would pass for ones that came encrypted.
-                refuse(SqlState.PROTOCOL_VIOLATION.error("received unencrypted data after a request for encryption"), out);
+                refuse(
+                        SqlState.PROTOCOL_VIOLATION.error("received unencrypted data after a request for encryption"),
+                        out);
             } else {
                 out.add(new Message(type, body));
             }

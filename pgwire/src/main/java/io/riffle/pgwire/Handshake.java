@@ -1,26 +1,28 @@
 package io.riffle.pgwire;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.engine.Grant;
 import io.riffle.sql.schema.Caller;
-import java.util.HashSet;
+import io.riffle.sql.schema.Settings;
 import java.net.InetSocketAddress;
+import java.time.Instant;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import static java.util.Objects.requireNonNull;
-import io.netty.channel.Channel;
-import java.time.Instant;
-import io.riffle.sql.schema.Settings;
-import io.riffle.engine.Grant;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLEngine;
-import io.netty.handler.ssl.SslHandler;
-import io.netty.buffer.Unpooled;
-import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /** A connection from its first message until it is known who has made it. Whatever it throws ends the connection. */
 final class Handshake {
@@ -62,7 +64,8 @@ final class Handshake {
             throw SqlState.PROTOCOL_VIOLATION.error("expected a password");
         }
         if (sendsPassword) {
-            return Optional.of(admit(server.passwords().orElseThrow().check(message.text()).orElseThrow(Handshake::refused)));
+            return Optional.of(
+                    admit(server.passwords().orElseThrow().check(message.text()).orElseThrow(Handshake::refused)));
         }
         if (exchange == null) {
             if (!message.text().equals(Scram.MECHANISM)) {
@@ -72,9 +75,11 @@ final class Handshake {
             replies.authentication(SASL_CONTINUE, exchange.challenge());
             return Optional.empty();
         }
-        Scram.Success success = exchange.finish(Message.decode(message.rest())).orElseThrow(() -> server.passwords().orElseThrow().takesOthers()
-                ? SqlState.INVALID_PASSWORD.error("the password is no known token; a JWT is taken only over TLS")
-                : refused());
+        Scram.Success success = exchange.finish(Message.decode(message.rest()))
+                .orElseThrow(() -> server.passwords().orElseThrow().takesOthers()
+                        ? SqlState.INVALID_PASSWORD.error(
+                                "the password is no known token; a JWT is taken only over TLS")
+                        : refused());
         replies.authentication(SASL_FINAL, success.message());
         return Optional.of(admit(success.grant()));
     }
@@ -99,7 +104,8 @@ final class Handshake {
             return Optional.empty();
         }
         if (code >>> 16 != MAJOR_VERSION) {
-            throw SqlState.FEATURE_NOT_SUPPORTED.error("unsupported frontend protocol %s.%s; the server has 3.0", code >>> 16, code & 0xFFFF);
+            throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                    "unsupported frontend protocol %s.%s; the server has 3.0", code >>> 16, code & 0xFFFF);
         }
         for (String name = message.text(); !name.isEmpty(); name = message.text()) {
             parameters.put(name, message.text());
@@ -112,7 +118,8 @@ final class Handshake {
         if (passwords.isEmpty()) {
             return Optional.of(admit(Grant.ALL));
         }
-        boolean isLocal = channel.remoteAddress() instanceof InetSocketAddress address && address.getAddress().isLoopbackAddress();
+        boolean isLocal = channel.remoteAddress() instanceof InetSocketAddress address
+                && address.getAddress().isLoopbackAddress();
         sendsPassword = passwords.get().takesOthers() && (isEncrypted || isLocal);
         replies.authentication(sendsPassword ? SEND_PASSWORD : SASL, sendsPassword ? "" : Scram.MECHANISM + "\0\0");
         return Optional.empty();
@@ -120,7 +127,9 @@ final class Handshake {
 
     /** Tells a newer client to do without what it has asked for. */
     private void negotiate(int minorVersion) {
-        List<String> extensions = parameters.keySet().stream().filter(name -> name.startsWith("_pq_.")).toList();
+        List<String> extensions = parameters.keySet().stream()
+                .filter(name -> name.startsWith("_pq_."))
+                .toList();
         if (minorVersion > 0 || !extensions.isEmpty()) {
             ByteBuf out = replies.begin('v').writeInt(MAJOR_VERSION << 16).writeInt(extensions.size());
             extensions.forEach(name -> Replies.text(out, name));
@@ -135,7 +144,10 @@ final class Handshake {
         if (!OPTION.matcher(options).replaceAll("").isBlank()) {
             throw SqlState.SYNTAX_ERROR.error("options must look like -c name=value");
         }
-        OPTION.matcher(options).results().forEach(each -> parameters.putIfAbsent(each.group(1).replace('-', '_'), each.group(2).replaceAll("\\\\(.)", "$1")));
+        OPTION.matcher(options)
+                .results()
+                .forEach(each -> parameters.putIfAbsent(
+                        each.group(1).replace('-', '_'), each.group(2).replaceAll("\\\\(.)", "$1")));
         Settings settings = Settings.DEFAULT;
         for (Map.Entry<String, String> parameter : parameters.entrySet()) {
             settings = settings.with(parameter.getKey(), parameter.getValue());

@@ -1,11 +1,13 @@
 package io.riffle.pgwire;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A message from a client, which is read from its start to its end. */
 final class Message {

@@ -1,18 +1,19 @@
 package io.riffle.pgwire;
-import java.nio.ByteBuffer;
-import java.util.Collections;
-import java.util.stream.IntStream;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.system.PgType;
-import io.riffle.engine.Prepared;
+
+import io.netty.buffer.ByteBuf;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
-import io.riffle.core.type.Field;
+import io.riffle.engine.Prepared;
 import io.riffle.engine.Session;
-import io.netty.buffer.ByteBuf;
+import io.riffle.sql.system.PgType;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A statement that a client has prepared. It keeps to the types that it was first said to have. */
 final class Named {
@@ -24,7 +25,8 @@ final class Named {
 
     /** Takes the numbers of its parameters' types, as far as the client has given any. */
     Named(Session session, String sql, int[] declared) {
-        List<Prepared> all = session.prepare(sql, IntStream.of(declared).mapToObj(Named::kindOf).toList());
+        List<Prepared> all = session.prepare(
+                sql, IntStream.of(declared).mapToObj(Named::kindOf).toList());
         if (all.size() > 1) {
             throw SqlState.SYNTAX_ERROR.error("cannot insert multiple commands into a prepared statement");
         }
@@ -57,7 +59,8 @@ final class Named {
     }
 
     int parameterCount() {
-        return Math.max(declared.length, prepared == null ? 0 : prepared.statement().parameterCount());
+        return Math.max(
+                declared.length, prepared == null ? 0 : prepared.statement().parameterCount());
     }
 
     private Type parameter(int place, Session session) {
@@ -65,7 +68,9 @@ final class Named {
             return Type.of(kindOf(declared[place]));
         }
         if (parameters == null) {
-            parameters = prepared == null ? Collections.nCopies(declared.length, Type.TEXT) : session.describe(prepared).parameters();
+            parameters = prepared == null
+                    ? Collections.nCopies(declared.length, Type.TEXT)
+                    : session.describe(prepared).parameters();
         }
         return parameters.get(place);
     }
@@ -80,7 +85,10 @@ final class Named {
     }
 
     List<Field> columns(Session session) {
-        return checked(prepared == null || prepared.statement().copyOptions().isPresent() ? List.of() : session.describe(prepared).columns());
+        return checked(
+                prepared == null || prepared.statement().copyOptions().isPresent()
+                        ? List.of()
+                        : session.describe(prepared).columns());
     }
 
     /** Throws if the columns are not of the types that the client counts on. */
@@ -102,7 +110,9 @@ final class Named {
     void describe(Session session, Replies replies) {
         List<Field> shown = columns(session);
         int[] oids = IntStream.range(0, parameterCount())
-                .map(place -> place < declared.length && !isOpen(declared[place]) ? declared[place] : PgType.oidOf(parameter(place, session)))
+                .map(place -> place < declared.length && !isOpen(declared[place])
+                        ? declared[place]
+                        : PgType.oidOf(parameter(place, session)))
                 .toArray();
         ByteBuf out = replies.begin('t').writeShort(oids.length);
         IntStream.of(oids).forEach(out::writeInt);

@@ -1,7 +1,8 @@
 package io.riffle.pgwire;
+
+import io.riffle.engine.Grant;
 import java.util.Map;
 import java.util.Optional;
-import io.riffle.engine.Grant;
 
 /** Says who may connect. Without one, everybody may do everything. */
 public interface Passwords {

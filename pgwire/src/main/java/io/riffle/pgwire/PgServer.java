@@ -1,32 +1,33 @@
 package io.riffle.pgwire;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.HashMap;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.riffle.core.error.SqlState;
+import io.riffle.engine.Engine;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.Channel;
-import java.security.SecureRandom;
 import java.util.concurrent.Executor;
-import io.riffle.engine.Engine;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLEngine;
-import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.bootstrap.ServerBootstrap;
 
 /** Serves an engine to PostgreSQL's clients. A connection has a thread only while one of its messages is being worked on. */
 public final class PgServer implements AutoCloseable {
@@ -38,7 +39,11 @@ public final class PgServer implements AutoCloseable {
      * @param passwords nothing lets everybody in
      * @param tls makes the engine for a client that asks for TLS
      */
-    public record Options(InetSocketAddress address, int maxConnections, Optional<Passwords> passwords, Optional<Supplier<SSLEngine>> tls) {}
+    public record Options(
+            InetSocketAddress address,
+            int maxConnections,
+            Optional<Passwords> passwords,
+            Optional<Supplier<SSLEngine>> tls) {}
 
     private final Engine engine;
     private final Options options;
@@ -48,7 +53,9 @@ public final class PgServer implements AutoCloseable {
     private final Map<Integer, Connection> admitted = new HashMap<>();
     private final ExecutorService workers = Executors.newCachedThreadPool(new DefaultThreadFactory("riffle-pg", true));
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
-            Runtime.getRuntime().availableProcessors(), new DefaultThreadFactory("riffle-pg-io", true), NioIoHandler.newFactory());
+            Runtime.getRuntime().availableProcessors(),
+            new DefaultThreadFactory("riffle-pg-io", true),
+            NioIoHandler.newFactory());
     private final Channel listener;
     private int lastId;
 
@@ -72,7 +79,10 @@ public final class PgServer implements AutoCloseable {
         this.listener = bound.channel();
         if (!bound.isSuccess()) {
             close();
-            throw new IOException("cannot listen on port " + options.address().getPort() + ": " + bound.cause().getMessage(), bound.cause());
+            throw new IOException(
+                    "cannot listen on port " + options.address().getPort() + ": "
+                            + bound.cause().getMessage(),
+                    bound.cause());
         }
     }
 
@@ -99,7 +109,8 @@ public final class PgServer implements AutoCloseable {
     /** Returns the number by which a client can name the connection. */
     synchronized int admit(Connection connection) {
         if (admitted.size() >= options.maxConnections()) {
-            throw SqlState.TOO_MANY_CONNECTIONS.error("sorry, too many clients already; riffle.pgwire.max-connections is %s", options.maxConnections());
+            throw SqlState.TOO_MANY_CONNECTIONS.error(
+                    "sorry, too many clients already; riffle.pgwire.max-connections is %s", options.maxConnections());
         }
         strangers.remove(connection);
         do {
@@ -158,8 +169,10 @@ public final class PgServer implements AutoCloseable {
         synchronized (this) {
             all = Stream.concat(strangers.stream(), admitted.values().stream()).toList();
         }
-        all.forEach(connection -> connection.end(SqlState.ADMIN_SHUTDOWN.error("terminating connection, since the server is stopping")));
-        loops.shutdownGracefully(all.isEmpty() ? 0 : 100, 5000, TimeUnit.MILLISECONDS).awaitUninterruptibly();
+        all.forEach(connection ->
+                connection.end(SqlState.ADMIN_SHUTDOWN.error("terminating connection, since the server is stopping")));
+        loops.shutdownGracefully(all.isEmpty() ? 0 : 100, 5000, TimeUnit.MILLISECONDS)
+                .awaitUninterruptibly();
         workers.shutdown();
         try {
             workers.awaitTermination(5, TimeUnit.SECONDS);

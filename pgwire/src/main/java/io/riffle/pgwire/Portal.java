@@ -1,17 +1,19 @@
 package io.riffle.pgwire;
-import java.util.ArrayList;
-import io.riffle.core.batch.Batch;
-import java.nio.ByteBuffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.ObjIntConsumer;
-import io.riffle.engine.Prepared;
-import io.riffle.core.type.SessionZone;
-import io.riffle.core.error.SqlState;
+
 import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.SessionZone;
+import io.riffle.engine.Prepared;
 import io.riffle.engine.Result;
 import io.riffle.engine.Session;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A statement with the values of its parameters, and once it has run the rows that are still to be sent. */
 final class Portal {
@@ -39,7 +41,8 @@ final class Portal {
         int count = message.count();
         if (count != named.parameterCount()) {
             throw SqlState.PROTOCOL_VIOLATION.error(
-                    "bind message supplies %s parameters, but prepared statement requires %s", count, named.parameterCount());
+                    "bind message supplies %s parameters, but prepared statement requires %s",
+                    count, named.parameterCount());
         }
         boolean[] binary = Message.each(formats, count);
         List<@Nullable String> parameters = new ArrayList<>(count);
@@ -85,8 +88,12 @@ final class Portal {
     /** Sends up to some rows, or with a limit of zero all, and then says whether there are more. */
     void send(long limit, Replies replies, Session session) {
         Result answer = requireNonNull(result);
-        boolean[] binary = answer.columns().isEmpty() ? formats : Message.each(formats, answer.columns().size());
-        long sent = SessionZone.during(session.settings().zone(), () -> rows(limit, replies, (rows, place) -> replies.row(answer.columns(), binary, rows, place)));
+        boolean[] binary = answer.columns().isEmpty()
+                ? formats
+                : Message.each(formats, answer.columns().size());
+        long sent = SessionZone.during(
+                session.settings().zone(),
+                () -> rows(limit, replies, (rows, place) -> replies.row(answer.columns(), binary, rows, place)));
         if (batch < answer.rows().size()) {
             replies.begin('s');
             return;
@@ -103,7 +110,8 @@ final class Portal {
 
     static void warn(Result answer, Replies replies) {
         if (answer.errorCount() > 0) {
-            replies.warning("the answer leaves out rows because of " + answer.errors().describe());
+            replies.warning(
+                    "the answer leaves out rows because of " + answer.errors().describe());
         }
     }
 

@@ -1,19 +1,21 @@
 package io.riffle.pgwire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
+import io.riffle.sql.system.PgType;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.riffle.sql.system.PgType;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Values;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.Channel;
-import io.riffle.core.type.Type;
-import io.riffle.core.type.Field;
-import io.netty.buffer.ByteBuf;
 
 /** Writes a server's messages. They gather until they are {@linkplain #flush flushed}. */
 final class Replies {
@@ -64,7 +66,7 @@ final class Replies {
 
     /** The severity is ERROR or FATAL. */
     void error(String severity, SqlException error) {
-report('E', severity, error.state().code(), error.detail(), error.position());
+        report('E', severity, error.state().code(), error.detail(), error.position());
     }
 
     void warning(String message) {
@@ -83,8 +85,8 @@ report('E', severity, error.state().code(), error.detail(), error.position());
         if (message.equals(Portal.CHANGED_COLUMNS)) {
             // Drivers know by this name that preparing the statement again will help.
             text(out.writeByte('R'), "RevalidateCachedQuery");
-}
-out.writeByte(0);
+        }
+        out.writeByte(0);
     }
 
     /** Takes whether each column is binary. */
@@ -96,7 +98,10 @@ out.writeByte(0);
         for (int place = 0; place < columns.size(); place++) {
             Type type = columns.get(place).type();
             text(out, columns.get(place).name()).writeInt(0).writeShort(0);
-            out.writeInt(PgType.oidOf(type)).writeShort(PgType.lengthOf(type)).writeInt(PgType.modifierOf(type)).writeShort(binary[place] ? 1 : 0);
+            out.writeInt(PgType.oidOf(type))
+                    .writeShort(PgType.lengthOf(type))
+                    .writeInt(PgType.modifierOf(type))
+                    .writeShort(binary[place] ? 1 : 0);
         }
     }
 

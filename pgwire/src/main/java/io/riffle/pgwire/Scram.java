@@ -1,17 +1,19 @@
 package io.riffle.pgwire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.ongres.scram.common.ScramFunctions;
+import com.ongres.scram.common.ScramMechanism;
+import com.ongres.scram.common.StringPreparation;
+import io.riffle.engine.Grant;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.security.SecureRandom;
-import io.riffle.engine.Grant;
-import com.ongres.scram.common.StringPreparation;
-import com.ongres.scram.common.ScramMechanism;
-import com.ongres.scram.common.ScramFunctions;
 
 /** The server's side of SCRAM-SHA-256. The user's name counts for nothing, so a proof is tried against each known password. */
 final class Scram {
@@ -34,9 +36,12 @@ final class Scram {
 
     Scram(Map<String, Grant> passwords) {
         passwords.forEach((password, grant) -> {
-            byte[] salted = ScramFunctions.saltedPassword(SHA_256, StringPreparation.POSTGRESQL_PREPARATION, password.toCharArray(), salt, ITERATIONS);
+            byte[] salted = ScramFunctions.saltedPassword(
+                    SHA_256, StringPreparation.POSTGRESQL_PREPARATION, password.toCharArray(), salt, ITERATIONS);
             known.add(new Keys(
-                    ScramFunctions.storedKey(SHA_256, ScramFunctions.clientKey(SHA_256, salted)), ScramFunctions.serverKey(SHA_256, salted), grant));
+                    ScramFunctions.storedKey(SHA_256, ScramFunctions.clientKey(SHA_256, salted)),
+                    ScramFunctions.serverKey(SHA_256, salted),
+                    grant));
         });
     }
 
@@ -60,7 +65,9 @@ final class Scram {
         Optional<Success> finish(String clientFinal) {
             Matcher last = FINAL.matcher(clientFinal);
             if (!last.matches()
-                    || !last.group(2).equals(Base64.getEncoder().encodeToString(first.group(1).getBytes(UTF_8)))
+                    || !last.group(2)
+                            .equals(Base64.getEncoder()
+                                    .encodeToString(first.group(1).getBytes(UTF_8)))
                     || !last.group(3).equals(nonce)) {
                 throw Message.malformed("it is not the last message of this " + MECHANISM + " exchange");
             }
@@ -70,7 +77,11 @@ final class Scram {
                     .filter(keys -> ScramFunctions.verifyClientProof(SHA_256, proof, keys.stored(), signed))
                     .findFirst()
                     .map(keys -> new Success(
-                            "v=" + Base64.getEncoder().encodeToString(ScramFunctions.serverSignature(SHA_256, keys.server(), signed)), keys.grant()));
+                            "v="
+                                    + Base64.getEncoder()
+                                            .encodeToString(
+                                                    ScramFunctions.serverSignature(SHA_256, keys.server(), signed)),
+                            keys.grant()));
         }
     }
 }

@@ -1,26 +1,28 @@
 package io.riffle.pgwire;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
+
+import io.netty.channel.Channel;
 import io.riffle.core.batch.Batch;
-import java.util.List;
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.type.SessionZone;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import java.time.ZoneId;
-import io.netty.channel.Channel;
-import io.riffle.core.batch.Column;
-import io.riffle.core.type.Type;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.SessionZone;
+import io.riffle.core.type.Type;
 import io.riffle.engine.live.Event;
 import io.riffle.engine.live.Subscription;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Sends a subscription as the rows of a COPY, from the socket's own thread and only as fast as the client reads. */
 final class Streaming implements AutoCloseable {
 
-    private static final List<Field> FIRST_COLUMNS = List.of(new Field("epoch", Type.BIGINT), new Field("diff", Type.BIGINT));
+    private static final List<Field> FIRST_COLUMNS =
+            List.of(new Field("epoch", Type.BIGINT), new Field("diff", Type.BIGINT));
 
     private final Connection connection;
     private final Channel channel;
@@ -39,7 +41,11 @@ final class Streaming implements AutoCloseable {
         this.zone = zone;
         before.flush();
         this.own = new Replies(channel);
-        this.out = new CopyOut(Stream.concat(FIRST_COLUMNS.stream(), subscription.fields().stream()).toList(), format, own);
+        this.out = new CopyOut(
+                Stream.concat(FIRST_COLUMNS.stream(), subscription.fields().stream())
+                        .toList(),
+                format,
+                own);
         own.flush();
         connection.beginCancelable(() -> channel.eventLoop().execute(() -> end(canceled())), this::wake);
         subscription.listen(this::wake);
@@ -77,7 +83,8 @@ final class Streaming implements AutoCloseable {
     /** Retractions come first. */
     private Replies write(Event event) {
         Batch changes = event.changes();
-        List<Column> columns = new ArrayList<>(List.of(LongColumn.constant(event.epoch(), changes.size()), changes.diffs()));
+        List<Column> columns =
+                new ArrayList<>(List.of(LongColumn.constant(event.epoch(), changes.size()), changes.diffs()));
         columns.addAll(changes.columns());
         Batch rows = changes.withColumns(columns);
         for (int sign = -1; sign <= 1; sign += 2) {

@@ -1,19 +1,19 @@
 package io.riffle.sql;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
-import io.riffle.core.expr.HostFunctions;
-import java.util.function.UnaryOperator;
-import io.riffle.sql.bind.Change;
-import io.riffle.core.plan.Excerpt;
 
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
+import io.riffle.sql.bind.Change;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** What a statement asks for, checked against the schema. */
 public sealed interface Command {
@@ -38,10 +38,10 @@ public sealed interface Command {
         }
 
         public Select query() {
-return new Select(plan, functions);
-}
+            return new Select(plan, functions);
+        }
 
-public Relation table() {
+        public Relation table() {
             return change.table();
         }
     }
@@ -55,7 +55,7 @@ public Relation table() {
     }
 
     /** @param excerpt of those columns, which are the ones that the view shows */
-record Subscribe(String view, List<Field> columns, Excerpt excerpt, HostFunctions functions) implements Command {
+    record Subscribe(String view, List<Field> columns, Excerpt excerpt, HostFunctions functions) implements Command {
         @Override
         public Subscribe map(UnaryOperator<Expr> change) {
             return new Subscribe(view, columns, excerpt.map(change), functions);

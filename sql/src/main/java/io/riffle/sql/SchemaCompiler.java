@@ -1,16 +1,17 @@
 package io.riffle.sql;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.List;
-import java.util.Map;
-import io.riffle.sql.syntax.PlacedException;
+
+import io.riffle.core.error.SqlState;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
-import org.apache.calcite.sql.SqlIdentifier;
-import io.riffle.core.error.SqlState;
+import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
-import java.util.stream.Stream;
 import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.sql.SqlIdentifier;
 
 /** Checks the statements on schemas. A schema is only the start that the names of its relations share. */
 record SchemaCompiler(Schema schema) {
@@ -25,14 +26,20 @@ record SchemaCompiler(Schema schema) {
             throw PlacedException.at(
                     create.name(),
                     SqlState.DUPLICATE_SCHEMA,
-                    schema.hasSchema(plain) ? "schema \"%s\" already exists" : "the name \"%s\" is kept for the system's schemas",
+                    schema.hasSchema(plain)
+                            ? "schema \"%s\" already exists"
+                            : "the name \"%s\" is kept for the system's schemas",
                     plain);
         }
         members(name).stream().findFirst().ifPresent(member -> {
             throw PlacedException.at(
-                    create.name(), SqlState.DUPLICATE_SCHEMA, "the name of \"%s\" would then mean one in that schema", member.name());
+                    create.name(),
+                    SqlState.DUPLICATE_SCHEMA,
+                    "the name of \"%s\" would then mean one in that schema",
+                    member.name());
         });
-        return new Command.CreateSchema(new Relation(schema.newId(), Statement.ObjectKind.SCHEMA, name, text, null, null, Map.of()));
+        return new Command.CreateSchema(
+                new Relation(schema.newId(), Statement.ObjectKind.SCHEMA, name, text, null, null, Map.of()));
     }
 
     Command drop(Statement.Drop drop) {

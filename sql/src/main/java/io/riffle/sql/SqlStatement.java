@@ -1,13 +1,7 @@
 package io.riffle.sql;
-import java.util.HashMap;
-import java.util.Map;
-import io.riffle.sql.bind.Parameters;
-import io.riffle.core.expr.QuotingFunctions;
-import io.riffle.sql.syntax.RelationNames;
-import io.riffle.core.error.SqlState;
-import io.riffle.sql.system.SystemRelations;
-import org.apache.calcite.sql.parser.SqlParserPos;
 
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.QuotingFunctions;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
@@ -15,6 +9,7 @@ import io.riffle.core.type.Field;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.FromBinder;
 import io.riffle.sql.bind.FunctionBinder;
+import io.riffle.sql.bind.Parameters;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
@@ -24,16 +19,19 @@ import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.schema.Stores;
+import io.riffle.sql.syntax.RelationNames;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
-import java.math.BigDecimal;
+import io.riffle.sql.system.SystemRelations;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.calcite.sql.SqlIdentifier;
-import org.jspecify.annotations.Nullable;
+import org.apache.calcite.sql.parser.SqlParserPos;
 
 /** A statement that has been parsed, and can be compiled against a schema. */
 public final class SqlStatement {
@@ -104,7 +102,10 @@ public final class SqlStatement {
     public boolean onlyReads() {
         Statement statement = part.statement();
         return statement instanceof Statement.Query
-                || statement instanceof Statement.CopyOut || statement instanceof Statement.ShowTopics || statement instanceof Statement.Explain || statement instanceof Statement.ExplainView
+                || statement instanceof Statement.CopyOut
+                || statement instanceof Statement.ShowTopics
+                || statement instanceof Statement.Explain
+                || statement instanceof Statement.ExplainView
                 || statement instanceof Statement.Show
                 || statement instanceof Statement.OnSession
                 || statement instanceof Statement.ShowPools;
@@ -113,7 +114,9 @@ public final class SqlStatement {
     /** Whether it creates, alters or drops something. */
     public boolean changesSchema() {
         return created().isPresent()
-                || createsIndex() || part.statement() instanceof Statement.Comment || part.statement() instanceof Statement.AlterTable
+                || createsIndex()
+                || part.statement() instanceof Statement.Comment
+                || part.statement() instanceof Statement.AlterTable
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.DropFunction
                 || part.statement() instanceof Statement.AlterSink
@@ -149,9 +152,9 @@ public final class SqlStatement {
     /** For one that {@link #changesSchema}: its first words, as PostgreSQL answers with them. */
     public String tag() {
         if (part.statement() instanceof Statement.Comment) {
-return "COMMENT";
-}
-Matcher words = TAG.matcher(part.text());
+            return "COMMENT";
+        }
+        Matcher words = TAG.matcher(part.text());
         return words.lookingAt()
                 ? (words.group(1) + " " + words.group(2).replaceAll("\\s+", " ")).toUpperCase(Locale.ROOT)
                 : "ALTER";
@@ -178,7 +181,8 @@ Matcher words = TAG.matcher(part.text());
 
     /** Whether it is a change with RETURNING. */
     public boolean returnsChanges() {
-        return part.statement() instanceof Statement.Change change && !change.returning().isEmpty();
+        return part.statement() instanceof Statement.Change change
+                && !change.returning().isEmpty();
     }
 
     /** The options of a COPY. */
@@ -201,9 +205,14 @@ Matcher words = TAG.matcher(part.text());
         Map<SqlParserPos, String> schemas = new HashMap<>();
         for (SqlIdentifier name : Columns.concat(names.made(), names.used())) {
             boolean isNew = names.made().contains(name);
-            if (name.isSimple() && (isNew || SystemRelations.find("pg_catalog." + name.getSimple()).isEmpty())) {
+            if (name.isSimple()
+                    && (isNew
+                            || SystemRelations.find("pg_catalog." + name.getSimple())
+                                    .isEmpty())) {
                 String found = path.stream()
-                        .filter(each -> isNew || schema.find(Syntax.inSchema(each, name.getSimple())).isPresent())
+                        .filter(each -> isNew
+                                || schema.find(Syntax.inSchema(each, name.getSimple()))
+                                        .isPresent())
                         .findFirst()
                         .or(() -> path.stream().findFirst())
                         .orElseGet(() -> isNew ? "" : "pg_catalog");
@@ -254,8 +263,7 @@ Matcher words = TAG.matcher(part.text());
      * @param parameters for {@code $1} and so on
      * @param topKForm the form that all top-k stages of a new view must take, if one is forced
      */
-    public Command compile(
-            Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
+    public Command compile(Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
         return script.placingFailures(
                 () -> new StatementCompiler(schema, parameters, topKForm).compile(part.statement(), part.text()));
     }

@@ -1,20 +1,19 @@
 package io.riffle.sql;
-import java.util.Map;
-import io.riffle.sql.bind.Parameters;
-import io.riffle.sql.bind.ExcerptBinder;
-import io.riffle.core.plan.Excerpt;
 
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
+import io.riffle.sql.bind.ExcerptBinder;
 import io.riffle.sql.bind.FunctionBinder;
 import io.riffle.sql.bind.IndexBinder;
+import io.riffle.sql.bind.Parameters;
 import io.riffle.sql.bind.PoolOptions;
 import io.riffle.sql.bind.QueryBinder;
 import io.riffle.sql.bind.SinkOptions;
@@ -37,16 +36,15 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
-import org.jspecify.annotations.Nullable;
 
 /** Turns one statement into its command. */
-record StatementCompiler(
-        Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
+record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.TopK.Form> topKForm) {
     Command compile(Statement statement, String text) {
         if (statement instanceof Statement.Query query) {
             return select(query.query());
@@ -54,7 +52,10 @@ record StatementCompiler(
         if (statement instanceof Statement.Change change) {
             Binding binding = Binding.forOneRun(schema, parameters);
             ChangeBinder.Bound bound = ChangeBinder.bind(binding, change);
-            return new Command.Write(bound.change(), Planner.forOneRun(bound.query(), binding.columns(), binding.stores()), binding.functions());
+            return new Command.Write(
+                    bound.change(),
+                    Planner.forOneRun(bound.query(), binding.columns(), binding.stores()),
+                    binding.functions());
         }
         if (statement instanceof Statement.Copy copy) {
             return copy(copy);
@@ -62,7 +63,8 @@ record StatementCompiler(
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
             Plan asView = plan(QueryBinder.bind(binding, explain.query()), binding, List.of());
-            return new Command.Explain(Columns.concat(Explain.lines(asView), Explain.reads(select(explain.query()).plan())));
+            return new Command.Explain(Columns.concat(
+                    Explain.lines(asView), Explain.reads(select(explain.query()).plan())));
         }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
@@ -94,7 +96,7 @@ record StatementCompiler(
         }
         if (statement instanceof Statement.CreateIndex create) {
             SqlIdentifier name = create.placedName();
- return name != null && isSkipped(name, create.ifExists())
+            return name != null && isSkipped(name, create.ifExists())
                     ? new Command.Nothing("CREATE INDEX")
                     : new Command.CreateIndex(IndexBinder.bind(create, text, schema));
         }
@@ -128,7 +130,8 @@ record StatementCompiler(
             return new Command.ShowTopics();
         }
         if (statement instanceof Statement.Drop drop) {
-            return drop.kind() == Statement.ObjectKind.SCHEMA ? new SchemaCompiler(schema).drop(drop) : drop(drop); }
+            return drop.kind() == Statement.ObjectKind.SCHEMA ? new SchemaCompiler(schema).drop(drop) : drop(drop);
+        }
         return new Command.Show(((Statement.Show) statement).kind());
     }
 
@@ -238,7 +241,7 @@ record StatementCompiler(
         return Planner.forView(query, binding.columns(), binding.stores(), topKForm, schema.minBuckets(), slots);
     }
 
-private Command.Select select(SqlNode query) {
+    private Command.Select select(SqlNode query) {
         Binding binding = Binding.forOneRun(schema, parameters);
         Query bound = QueryBinder.bindAnswer(binding, query);
         return new Command.Select(Planner.forOneRun(bound, binding.columns(), binding.stores()), binding.functions());
@@ -255,7 +258,11 @@ private Command.Select select(SqlNode query) {
             return select(out.query());
         }
         Map.Entry<Relation, Excerpt> wanted = ExcerptBinder.ofSubscription(binding, out.query());
-        return new Command.Subscribe(wanted.getKey().name(), planOf(wanted.getKey()).view().fields(), wanted.getValue(), binding.functions());
+        return new Command.Subscribe(
+                wanted.getKey().name(),
+                planOf(wanted.getKey()).view().fields(),
+                wanted.getValue(),
+                binding.functions());
     }
 
     private Command comment(Statement.Comment comment) {
@@ -264,11 +271,16 @@ private Command.Select select(SqlNode query) {
         if (kind == Statement.ObjectKind.SCHEMA) {
             return new Command.Comment(new SchemaCompiler(schema).required(comment.name()), "", comment.text());
         }
-        boolean isView = schema.find(Syntax.objectName(comment.name())).filter(found -> found.kind() == Statement.ObjectKind.VIEW).isPresent();
-        Relation relation = required(comment.name(), kind != null ? kind : isView ? Statement.ObjectKind.VIEW : Statement.ObjectKind.TABLE);
+        boolean isView = schema.find(Syntax.objectName(comment.name()))
+                .filter(found -> found.kind() == Statement.ObjectKind.VIEW)
+                .isPresent();
+        Relation relation = required(
+                comment.name(), kind != null ? kind : isView ? Statement.ObjectKind.VIEW : Statement.ObjectKind.TABLE);
         if (column != null) {
             Table table = relation.table();
-            TableBinder.places(List.of(column), table != null ? table.fields() : planOf(relation).view().fields());
+            TableBinder.places(
+                    List.of(column),
+                    table != null ? table.fields() : planOf(relation).view().fields());
         }
         return new Command.Comment(relation, column == null ? "" : column.getSimple(), comment.text());
     }
@@ -305,7 +317,7 @@ private Command.Select select(SqlNode query) {
 
     private boolean isSkipped(SqlIdentifier name, Statement.IfExists ifExists) {
         new SchemaCompiler(schema).checkPlaceOf(name);
-boolean taken = schema.find(Syntax.objectName(name)).isPresent();
+        boolean taken = schema.find(Syntax.objectName(name)).isPresent();
         if (taken && ifExists == Statement.IfExists.FAIL) {
             throw PlacedException.at(
                     name, SqlState.DUPLICATE_TABLE, "relation \"%s\" already exists", Syntax.objectName(name));

@@ -1,7 +1,11 @@
 package io.riffle.sql;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.sql.bind.Parameters;
+import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.schema.TopicFacts;
@@ -36,7 +40,7 @@ final class TestSchema implements Schema {
     }
 
     Command compile(String sql) {
-        return SqlStatement.parse(sql).get(0).compile(this, List.of(), Optional.empty());
+        return SqlStatement.parse(sql).get(0).compile(this, Parameters.NONE, Optional.empty());
     }
 
     /** The operators of a query as a view, the last first. */
@@ -109,5 +113,20 @@ final class TestSchema implements Schema {
     @Override
     public TopicFacts topics() {
         throw new UnsupportedOperationException("no table lies over a topic");
+    }
+
+    @Override
+    public Caller caller() {
+        return Caller.OWNER;
+    }
+
+    @Override
+    public Map<String, String> commentsOn(Relation relation) {
+        return Map.of();
+    }
+
+    @Override
+    public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
+        throw new UnsupportedOperationException("nothing runs here");
     }
 }

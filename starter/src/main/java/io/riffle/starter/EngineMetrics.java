@@ -47,7 +47,7 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
                         each -> each.peers().addresses().size() + 1)
                 .register(registry);
         Gauge.builder("riffle.subscribers", engine, Engine::subscribers).register(registry);
-Map<Running, List<Meter>> views = new HashMap<>();
+        Map<Running, List<Meter>> views = new HashMap<>();
         Map<SinkRunner, List<Meter>> sinks = new HashMap<>();
         timer.scheduleWithFixedDelay(
                 () -> {

@@ -1,30 +1,28 @@
 package io.riffle.starter;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.riffle.sql.schema.Caller;
-import io.riffle.core.plan.Excerpt;
-import java.util.concurrent.Executors;
-import io.riffle.core.expr.HostFunctions;
-import java.util.OptionalLong;
-import java.util.concurrent.Executor;
-import io.riffle.engine.live.Event;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
 import io.riffle.engine.JavaValues;
 import io.riffle.engine.Result;
+import io.riffle.engine.live.Event;
+import io.riffle.sql.schema.Caller;
 import io.riffle.starter.api.Riffle;
 import io.riffle.starter.api.RiffleException;
 import io.riffle.starter.api.Subscription;
 import io.riffle.starter.api.Update;
-import io.riffle.topology.read.Feed;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -35,7 +33,7 @@ import org.slf4j.LoggerFactory;
 /** The public bean, on the engine. */
 final class EngineRiffle implements Riffle {
     private static final Logger LOG = LoggerFactory.getLogger(EngineRiffle.class);
-    
+
     /** A listener has one of these only while there is something to tell it. */
     private final Executor threads = Executors.newCachedThreadPool(work -> {
         Thread thread = new Thread(work, "riffle-subscription");
@@ -73,15 +71,17 @@ final class EngineRiffle implements Riffle {
 
     @Override
     public <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener) {
-        io.riffle.engine.live.Subscription events =
-                explained(() -> engine.subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty()));
+        io.riffle.engine.live.Subscription events = explained(
+                () -> engine.subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty()));
         CompletableFuture<Void> ended = new CompletableFuture<>();
         ended.whenComplete((none, failure) -> events.close());
         AtomicInteger asked = new AtomicInteger();
         Runnable tell = () -> {
             try {
                 for (int served = 1; served > 0; served = asked.addAndGet(-served)) {
-                    for (Event event = explained(events::poll); event != null && !ended.isDone(); event = explained(events::poll)) {
+                    for (Event event = explained(events::poll);
+                            event != null && !ended.isDone();
+                            event = explained(events::poll)) {
                         Event next = event;
                         listener.accept(explained(() -> update(rowType, events.fields(), next)));
                     }

@@ -1,28 +1,30 @@
 package io.riffle.starter;
-import org.springframework.context.ApplicationContext;
-import java.util.concurrent.atomic.AtomicReference;
-import org.springframework.boot.context.properties.bind.Binder;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.engine.Engine;
 import io.riffle.pgwire.Passwords;
 import io.riffle.pgwire.PgServer;
-import io.riffle.core.error.SqlState;
-import java.util.function.Supplier;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
-import io.riffle.engine.Engine;
-import org.springframework.boot.ssl.SslBundles;
-import org.springframework.boot.ssl.SslBundle;
-import org.springframework.boot.web.server.WebServerSslBundle;
-import org.springframework.boot.web.server.Ssl;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.boot.web.server.Ssl;
+import org.springframework.boot.web.server.WebServerSslBundle;
+import org.springframework.context.ApplicationContext;
 
 /** The port for PostgreSQL's clients, if there is to be one. */
 public final class Pgwire implements AutoCloseable {
@@ -41,24 +43,37 @@ public final class Pgwire implements AutoCloseable {
 
     Pgwire(Engine engine, PgwireProperties properties, ApplicationContext context) throws IOException {
         Defaults defaults = context.getBeanProvider(Defaults.class)
-                .getIfAvailable(() -> new Defaults(-1, Optional.ofNullable(context.getBeanProvider(Passwords.class).getIfAvailable()), false));
+                .getIfAvailable(() -> new Defaults(
+                        -1,
+                        Optional.ofNullable(
+                                context.getBeanProvider(Passwords.class).getIfAvailable()),
+                        false));
         int port = Objects.requireNonNullElse(properties.port(), defaults.port());
-        this.server = port < 0 ? Optional.empty() : listen(engine, options(properties, port, defaults, context), properties.port() == null);
+        this.server = port < 0
+                ? Optional.empty()
+                : listen(engine, options(properties, port, defaults, context), properties.port() == null);
     }
 
-    private static PgServer.Options options(PgwireProperties properties, int port, Defaults defaults, ApplicationContext context) throws IOException {
-        InetAddress address = InetAddress.getByName(
-                Objects.requireNonNullElse(properties.address(), context.getEnvironment().getProperty("server.address", "127.0.0.1")));
+    private static PgServer.Options options(
+            PgwireProperties properties, int port, Defaults defaults, ApplicationContext context) throws IOException {
+        InetAddress address = InetAddress.getByName(Objects.requireNonNullElse(
+                properties.address(), context.getEnvironment().getProperty("server.address", "127.0.0.1")));
         if (!address.isLoopbackAddress() && defaults.passwords().isEmpty() && !defaults.mayBeOpen()) {
             throw SqlState.INVALID_AUTHORIZATION_SPECIFICATION.error(
-                    "will not serve PostgreSQL's clients on %s without authentication; set riffle.pgwire.address to loopback", address.getHostAddress());
+                    "will not serve PostgreSQL's clients on %s without authentication; set riffle.pgwire.address to loopback",
+                    address.getHostAddress());
         }
         return new PgServer.Options(
-                new InetSocketAddress(address, port), properties.maxConnections(), defaults.passwords(), tls(properties.sslBundle(), context));
+                new InetSocketAddress(address, port),
+                properties.maxConnections(),
+                defaults.passwords(),
+                tls(properties.sslBundle(), context));
     }
 
     private static Optional<Supplier<SSLEngine>> tls(@Nullable String name, ApplicationContext context) {
-        Ssl web = Binder.get(context.getEnvironment()).bind("server.ssl", Ssl.class).orElse(null);
+        Ssl web = Binder.get(context.getEnvironment())
+                .bind("server.ssl", Ssl.class)
+                .orElse(null);
         if (name == null && !Ssl.isEnabled(web)) {
             return Optional.empty();
         }
@@ -66,7 +81,8 @@ public final class Pgwire implements AutoCloseable {
         SslBundle first = name != null ? bundles.getBundle(name) : WebServerSslBundle.get(web, bundles);
         AtomicReference<SSLContext> current = new AtomicReference<>(first.createSslContext());
         Optional.ofNullable(name != null ? name : requireNonNull(web).getBundle())
-                .ifPresent(bundle -> bundles.addBundleUpdateHandler(bundle, renewed -> current.set(renewed.createSslContext())));
+                .ifPresent(bundle ->
+                        bundles.addBundleUpdateHandler(bundle, renewed -> current.set(renewed.createSslContext())));
         return Optional.of(() -> {
             SSLEngine engine = requireNonNull(current.get()).createSSLEngine();
             Optional.ofNullable(first.getOptions().getEnabledProtocols()).ifPresent(engine::setEnabledProtocols);

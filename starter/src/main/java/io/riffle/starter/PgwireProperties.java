@@ -1,7 +1,8 @@
 package io.riffle.starter;
+
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code riffle.pgwire.*} properties.
@@ -12,4 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param sslBundle the bundle for clients that ask for TLS; that of the web server if not set
  */
 @ConfigurationProperties(prefix = "riffle.pgwire", ignoreUnknownFields = false)
-public record PgwireProperties(@Nullable Integer port, @Nullable String address, @DefaultValue("1000") int maxConnections, @Nullable String sslBundle) {}
+public record PgwireProperties(
+        @Nullable Integer port,
+        @Nullable String address,
+        @DefaultValue("1000") int maxConnections,
+        @Nullable String sslBundle) {}

@@ -1,5 +1,4 @@
 package io.riffle.starter;
-import io.riffle.starter.rest.RowsRoute;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -21,6 +20,7 @@ import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.PeerRoutes;
 import io.riffle.starter.rest.Problems;
 import io.riffle.starter.rest.RequestBodies;
+import io.riffle.starter.rest.RowsRoute;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
 import io.riffle.starter.rest.TableRoutes;
@@ -170,7 +170,8 @@ public class RiffleAutoConfiguration {
 
     /** It takes the bean only so that the views stand before a client comes. */
     @Bean
-    Pgwire rifflePgwire(Engine engine, Riffle riffle, PgwireProperties properties, ApplicationContext context) throws IOException {
+    Pgwire rifflePgwire(Engine engine, Riffle riffle, PgwireProperties properties, ApplicationContext context)
+            throws IOException {
         return new Pgwire(engine, properties, context);
     }
 
@@ -194,11 +195,12 @@ public class RiffleAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnBooleanProperty("riffle.routes")
-    @Import({SqlRoute.class, ViewRoutes.class, RowsRoute.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class})
+    @Import({SqlRoute.class, ViewRoutes.class, RowsRoute.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class
+    })
     static class Routes {
         @Bean
         Pages rifflePages(Engine engine, RiffleProperties properties) {
-return new Pages(engine, properties.cursorLease());
+            return new Pages(engine, properties.cursorLease());
         }
     }
 }

@@ -83,7 +83,10 @@ public final class RunSet {
 
     /** No diff is of an earlier epoch than this. */
     public long firstEpoch() {
-        return members.stream().mapToLong(member -> member.run().firstEpoch()).min().orElse(Long.MAX_VALUE);
+        return members.stream()
+                .mapToLong(member -> member.run().firstEpoch())
+                .min()
+                .orElse(Long.MAX_VALUE);
     }
 
     /** Describes the runs of one arrangement for a {@link RunReader}. */

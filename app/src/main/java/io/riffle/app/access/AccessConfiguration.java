@@ -1,11 +1,12 @@
 package io.riffle.app.access;
-import io.riffle.sql.schema.Access;
-import io.riffle.engine.Grant;
-import io.riffle.starter.Pgwire;
+
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.engine.Grant;
 import io.riffle.engine.peer.PeerSecret;
+import io.riffle.sql.schema.Access;
+import io.riffle.starter.Pgwire;
 import io.riffle.starter.RiffleProperties;
 import io.riffle.starter.rest.Permissions;
 import jakarta.servlet.DispatcherType;
@@ -26,7 +27,6 @@ import org.springframework.security.config.annotation.web.configurers.AbstractHt
 import org.springframework.security.config.http.SessionCreationPolicy;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.AuthenticationException;
-import org.springframework.security.core.authority.AuthorityUtils;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.oauth2.jwt.JwtDecoder;
 import org.springframework.security.oauth2.server.resource.authentication.JwtAuthenticationConverter;
@@ -42,17 +42,23 @@ public class AccessConfiguration {
     private static final int PG_PORT = 5480;
 
     @Bean
-    Tokens tokens(AuthProperties auth, PeerSecret secret, Optional<JwtDecoder> decoder, Optional<JwtAuthenticationConverter> converter) {
+    Tokens tokens(
+            AuthProperties auth,
+            PeerSecret secret,
+            Optional<JwtDecoder> decoder,
+            Optional<JwtAuthenticationConverter> converter) {
         return new Tokens(auth, secret.token(), decoder, converter);
     }
 
     @Bean
     Pgwire.Defaults pgwireDefaults(AuthProperties auth, Tokens tokens, Environment environment) {
-        return new Pgwire.Defaults(PG_PORT, auth.isOn(environment) ? Optional.of(tokens) : Optional.empty(), auth.disabled());
+        return new Pgwire.Defaults(
+                PG_PORT, auth.isOn(environment) ? Optional.of(tokens) : Optional.empty(), auth.disabled());
     }
 
     @Bean
-    SecurityFilterChain access(HttpSecurity http, AuthProperties auth, RiffleProperties riffle, Tokens tokens, Environment environment) {
+    SecurityFilterChain access(
+            HttpSecurity http, AuthProperties auth, RiffleProperties riffle, Tokens tokens, Environment environment) {
         List<String> hosts = new ArrayList<>(auth.allowedHosts());
         Optional.ofNullable(riffle.advertisedAddress())
                 .ifPresent(address -> hosts.add(address.substring(0, address.lastIndexOf(':'))));
@@ -60,7 +66,9 @@ public class AccessConfiguration {
         http.csrf(AbstractHttpConfigurer::disable)
                 .logout(AbstractHttpConfigurer::disable)
                 .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
-                .addFilterAfter(new OriginGuard(hosts, auth.allowedOrigins(), !auth.isOn(environment)), HeaderWriterFilter.class);
+                .addFilterAfter(
+                        new OriginGuard(hosts, auth.allowedOrigins(), !auth.isOn(environment)),
+                        HeaderWriterFilter.class);
         if (!auth.isOn(environment)) {
             return http.authorizeHttpRequests(requests -> requests.anyRequest().permitAll())
                     .build();
@@ -71,7 +79,8 @@ public class AccessConfiguration {
                         .permitAll()
                         .requestMatchers("/internal/**")
                         .hasAuthority(Tokens.PEER)
-                        .requestMatchers(HttpMethod.GET, "/v1/views", "/v1/views/*", "/v1/views/*/rows", "/v1/views/*/changes")
+                        .requestMatchers(
+                                HttpMethod.GET, "/v1/views", "/v1/views/*", "/v1/views/*/rows", "/v1/views/*/changes")
                         .hasAnyAuthority(Tokens.PART, Tokens.READ, Tokens.ADMIN)
                         .requestMatchers(HttpMethod.POST, "/v1/sql")
                         .hasAnyAuthority(Tokens.PART, Tokens.READ, Tokens.ADMIN)
@@ -79,13 +88,13 @@ public class AccessConfiguration {
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
                         .requestMatchers(HttpMethod.HEAD)
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
-                        .requestMatchers(
-                                HttpMethod.POST, "/registry/subjects/*", "/registry/compatibility/**")
+                        .requestMatchers(HttpMethod.POST, "/registry/subjects/*", "/registry/compatibility/**")
                         .hasAnyAuthority(Tokens.READ, Tokens.ADMIN)
                         .anyRequest()
                         .hasAuthority(Tokens.ADMIN))
                 .oauth2ResourceServer(server -> server.bearerTokenResolver(Tokens::of)
-                        .authenticationManagerResolver(request -> Tokens.inAddress(request) == null ? tokens : tokens::authenticatePart)
+                        .authenticationManagerResolver(
+                                request -> Tokens.inAddress(request) == null ? tokens : tokens::authenticatePart)
                         .authenticationEntryPoint(AccessConfiguration::challenge))
                 .exceptionHandling(failures -> failures.authenticationEntryPoint(AccessConfiguration::challenge)
                         .accessDeniedHandler((request, response, denied) -> Refusal.send(
@@ -107,7 +116,9 @@ public class AccessConfiguration {
                 SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
                 Tokens.of(request) == null
                         ? "this server needs a bearer token"
-                        : Tokens.inAddress(request) == null ? "the token is not valid" : "the token is not valid, or is not one for a part, as that in an address must be");
+                        : Tokens.inAddress(request) == null
+                                ? "the token is not valid"
+                                : "the token is not valid, or is not one for a part, as that in an address must be");
     }
 
     @Bean
@@ -122,8 +133,12 @@ public class AccessConfiguration {
             @Override
             public Grant grant() {
                 Authentication caller = SecurityContextHolder.getContext().getAuthentication();
-                Grant grant = open ? Grant.ALL : (Grant) requireNonNull(requireNonNull(caller).getPrincipal());
-                return grant.access().mayChange() && OriginGuard.isFromOtherOrigin() ? new Grant(Access.READ, grant.expiresAt()) : grant;
+                Grant grant = open
+                        ? Grant.ALL
+                        : (Grant) requireNonNull(requireNonNull(caller).getPrincipal());
+                return grant.access().mayChange() && OriginGuard.isFromOtherOrigin()
+                        ? new Grant(Access.READ, grant.expiresAt())
+                        : grant;
             }
         };
     }

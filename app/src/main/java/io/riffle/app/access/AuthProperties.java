@@ -32,14 +32,18 @@ public record AuthProperties(
         @DefaultValue("riffle.admin") String adminScope,
         @DefaultValue("riffle.read") String readScope,
         @DefaultValue("false") boolean disabled,
-        @DefaultValue List<String> allowedHosts, @DefaultValue List<String> allowedOrigins, @DefaultValue List<Part> parts) {
+        @DefaultValue List<String> allowedHosts,
+        @DefaultValue List<String> allowedOrigins,
+        @DefaultValue List<Part> parts) {
     private static final List<String> JWT_KEYS = List.of("issuer-uri", "jwk-set-uri", "public-key-location");
     private static final int MIN_TOKEN_LENGTH = 16;
 
     /** Whether any way to authenticate is set up. */
     boolean isOn(Environment environment) {
         return !adminTokens.isEmpty()
-                || !readTokens.isEmpty() || !parts.isEmpty() || JWT_KEYS.stream()
+                || !readTokens.isEmpty()
+                || !parts.isEmpty()
+                || JWT_KEYS.stream()
                         .anyMatch(key ->
                                 environment.containsProperty("spring.security.oauth2.resourceserver.jwt." + key));
     }
@@ -55,7 +59,8 @@ public record AuthProperties(
         String address = environment.getRequiredProperty("server.address");
         boolean hasWeakToken = Stream.of(
                         auth.adminTokens.stream(),
-                        auth.readTokens.stream(), auth.parts.stream().flatMap(part -> Stream.ofNullable(part.token())),
+                        auth.readTokens.stream(),
+                        auth.parts.stream().flatMap(part -> Stream.ofNullable(part.token())),
                         Stream.ofNullable(environment.getProperty("riffle.peer-token")))
                 .flatMap(tokens -> tokens)
                 .anyMatch(token -> token.length() < MIN_TOKEN_LENGTH || !token.matches("[\\w.~+/-]+=*"));

@@ -1,10 +1,4 @@
 package io.riffle.app.access;
-import java.time.Duration;
-import org.springframework.web.context.request.RequestAttributes;
-import org.springframework.web.context.request.RequestContextHolder;
-import org.springframework.web.cors.CorsUtils;
-import org.springframework.web.cors.DefaultCorsProcessor;
-import org.springframework.web.cors.CorsConfiguration;
 
 import io.riffle.core.error.SqlState;
 import jakarta.servlet.FilterChain;
@@ -12,12 +6,18 @@ import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.cors.DefaultCorsProcessor;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
@@ -34,7 +34,7 @@ final class OriginGuard extends OncePerRequestFilter {
 
     private final Set<String> allowedHosts;
     private final CorsConfiguration reading = new CorsConfiguration();
-private final boolean checksHost;
+    private final boolean checksHost;
 
     /** With authentication any host will do, as a browser has no credentials for a stranger's domain. */
     OriginGuard(List<String> allowedHosts, List<String> allowedOrigins, boolean checksHost) {
@@ -64,7 +64,8 @@ private final boolean checksHost;
             refuse(response, "a page of another origin may not call this server");
         } else if (!READ_PATH.matcher(request.getServletPath()).matches()) {
             refuse(response, "a page of another origin may only read views");
-        } else if (new DefaultCorsProcessor().processRequest(reading, request, response) && !CorsUtils.isPreFlightRequest(request)) {
+        } else if (new DefaultCorsProcessor().processRequest(reading, request, response)
+                && !CorsUtils.isPreFlightRequest(request)) {
             request.setAttribute(OTHER_ORIGIN, true);
             chain.doFilter(request, response);
         }
@@ -72,7 +73,9 @@ private final boolean checksHost;
 
     /** Whether the current request is from the page of a listed origin. */
     static boolean isFromOtherOrigin() {
-        return RequestContextHolder.currentRequestAttributes().getAttribute(OTHER_ORIGIN, RequestAttributes.SCOPE_REQUEST) != null;
+        return RequestContextHolder.currentRequestAttributes()
+                        .getAttribute(OTHER_ORIGIN, RequestAttributes.SCOPE_REQUEST)
+                != null;
     }
 
     private boolean isOwn(String origin, HttpServletRequest request) {

@@ -1,33 +1,32 @@
 package io.riffle.app.access;
-import io.riffle.sql.schema.Access;
-import org.springframework.security.core.AuthenticationException;
-import io.riffle.starter.rest.ChangesRoute;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import io.riffle.engine.Grant;
-import java.util.HashSet;
-import io.riffle.pgwire.Passwords;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
-import java.time.Instant;
-import org.springframework.security.oauth2.jwt.Jwt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.engine.Grant;
+import io.riffle.pgwire.Passwords;
+import io.riffle.sql.schema.Access;
+import io.riffle.starter.rest.ChangesRoute;
 import jakarta.servlet.http.HttpServletRequest;
 import java.security.MessageDigest;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.Base64;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.authentication.AuthenticationManager;
 import org.springframework.security.core.Authentication;
+import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.core.authority.AuthorityUtils;
+import org.springframework.security.oauth2.jwt.Jwt;
 import org.springframework.security.oauth2.jwt.JwtDecoder;
 import org.springframework.security.oauth2.server.resource.InvalidBearerTokenException;
 import org.springframework.security.oauth2.server.resource.authentication.BearerTokenAuthenticationToken;
@@ -40,7 +39,7 @@ final class Tokens implements AuthenticationManager, Passwords {
     static final String ADMIN = "admin";
     static final String READ = "read";
     static final String PEER = "peer";
-static final String PART = "part";
+    static final String PART = "part";
 
     private final AuthProperties auth;
     private final Map<String, List<String>> tokensByRole;
@@ -72,8 +71,11 @@ static final String PART = "part";
 
     /** The token in the address of a subscription. Addresses get into logs, so only one for a part is taken from there. */
     static @Nullable String inAddress(HttpServletRequest request) {
-        boolean subscribes = request.getMethod().equals("GET") && request.getRequestURI().endsWith("/changes");
-        return subscribes && request.getHeader("Authorization") == null ? request.getParameter(ChangesRoute.TOKEN) : null;
+        boolean subscribes =
+                request.getMethod().equals("GET") && request.getRequestURI().endsWith("/changes");
+        return subscribes && request.getHeader("Authorization") == null
+                ? request.getParameter(ChangesRoute.TOKEN)
+                : null;
     }
 
     private static String password(String credentials) {
@@ -96,7 +98,9 @@ static final String PART = "part";
                 roles.add(role);
             }
         });
-        List<Part> parts = auth.parts().stream().filter(part -> part.token() != null && isIt.test(requireNonNull(part.token()))).toList();
+        List<Part> parts = auth.parts().stream()
+                .filter(part -> part.token() != null && isIt.test(requireNonNull(part.token())))
+                .toList();
         return roles.isEmpty() && parts.isEmpty() ? ofJwt(request) : granting(roles, parts, Map.of(), Optional.empty());
     }
 
@@ -110,7 +114,9 @@ static final String PART = "part";
     }
 
     private Authentication ofJwt(Authentication request) {
-        Authentication caller = requireNonNull(jwts.orElseThrow(() -> new InvalidBearerTokenException("the token is not known")).authenticate(request));
+        Authentication caller =
+                requireNonNull(jwts.orElseThrow(() -> new InvalidBearerTokenException("the token is not known"))
+                        .authenticate(request));
         Set<String> granted = AuthorityUtils.authorityListToSet(caller.getAuthorities());
         Jwt jwt = (Jwt) requireNonNull(caller.getCredentials());
         return granting(
@@ -118,22 +124,29 @@ static final String PART = "part";
                         .filter(role -> granted.contains("SCOPE_" + role.getValue()))
                         .map(Map.Entry::getKey)
                         .collect(Collectors.toSet()),
-                auth.parts().stream().filter(part -> part.scope() != null && granted.contains("SCOPE_" + part.scope())).toList(),
+                auth.parts().stream()
+                        .filter(part -> part.scope() != null && granted.contains("SCOPE_" + part.scope()))
+                        .toList(),
                 jwt.getClaims(),
                 Optional.ofNullable(jwt.getExpiresAt()));
     }
 
-    private static Authentication granting(Set<String> roles, List<Part> parts, Map<String, Object> claims, Optional<Instant> expiresAt) {
+    private static Authentication granting(
+            Set<String> roles, List<Part> parts, Map<String, Object> claims, Optional<Instant> expiresAt) {
         boolean isAdmin = roles.contains(ADMIN);
         boolean isLimited = !isAdmin && !parts.isEmpty();
-        Access access = isAdmin ? Access.ALL : !isLimited && roles.contains(READ) ? Access.READ : Part.access(parts, claims);
+        Access access =
+                isAdmin ? Access.ALL : !isLimited && roles.contains(READ) ? Access.READ : Part.access(parts, claims);
         return new PreAuthenticatedAuthenticationToken(
                 new Grant(access, expiresAt), "", AuthorityUtils.createAuthorityList(isLimited ? Set.of(PART) : roles));
     }
 
     @Override
     public Map<String, Grant> known() {
-        return Stream.of(auth.adminTokens().stream(), auth.readTokens().stream(), auth.parts().stream().flatMap(part -> Stream.ofNullable(part.token())))
+        return Stream.of(
+                        auth.adminTokens().stream(),
+                        auth.readTokens().stream(),
+                        auth.parts().stream().flatMap(part -> Stream.ofNullable(part.token())))
                 .flatMap(tokens -> tokens)
                 .distinct()
                 .collect(Collectors.toMap(token -> token, token -> check(token).orElseThrow()));
@@ -150,7 +163,8 @@ static final String PART = "part";
             return Optional.of(password)
                     .filter(token -> !token.isBlank())
                     .map(token -> authenticate(new BearerTokenAuthenticationToken(token)))
-                    .filter(caller -> !Collections.disjoint(AuthorityUtils.authorityListToSet(caller.getAuthorities()), Set.of(ADMIN, READ, PART)))
+                    .filter(caller -> !Collections.disjoint(
+                            AuthorityUtils.authorityListToSet(caller.getAuthorities()), Set.of(ADMIN, READ, PART)))
                     .map(caller -> (Grant) caller.getPrincipal());
         } catch (AuthenticationException e) {
             return Optional.empty();

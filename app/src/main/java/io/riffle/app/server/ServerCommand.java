@@ -1,11 +1,11 @@
 package io.riffle.app.server;
-import io.riffle.starter.Pgwire;
 
 import io.riffle.app.access.AuthProperties;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.Application;
 import io.riffle.engine.Engine;
+import io.riffle.starter.Pgwire;
 import io.riffle.starter.RiffleProperties;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -39,7 +39,10 @@ public abstract class ServerCommand implements Runnable {
     @Nullable
     Integer port;
 
-    @Option(names = "--pg-port", paramLabel = "PORT", description = "The port for PostgreSQL's clients, or -1 for none (default: 5480).")
+    @Option(
+            names = "--pg-port",
+            paramLabel = "PORT",
+            description = "The port for PostgreSQL's clients, or -1 for none (default: 5480).")
     @Nullable
     Integer pgPort;
 
@@ -111,8 +114,13 @@ public abstract class ServerCommand implements Runnable {
                 + context.getEnvironment().getProperty(BOOTSTRAP_SERVERS)
                 + context.getBean(Pgwire.class)
                         .port()
-                        .map(port -> "%nPostgreSQL's clients can connect: psql -h %s -p %s".formatted(
-                                context.getEnvironment().getProperty("riffle.pgwire.address", context.getEnvironment().getRequiredProperty("server.address")), port))
+                        .map(port -> "%nPostgreSQL's clients can connect: psql -h %s -p %s"
+                                .formatted(
+                                        context.getEnvironment()
+                                                .getProperty(
+                                                        "riffle.pgwire.address",
+                                                        context.getEnvironment().getRequiredProperty("server.address")),
+                                        port))
                         .orElse("");
     }
 
@@ -157,7 +165,7 @@ public abstract class ServerCommand implements Runnable {
         List<String> arguments = new ArrayList<>(springArguments);
         Optional.ofNullable(port).ifPresent(value -> arguments.add("--server.port=" + value));
         Optional.ofNullable(pgPort).ifPresent(value -> arguments.add("--riffle.pgwire.port=" + value));
-Optional.ofNullable(dataDir).ifPresent(value -> arguments.add("--riffle.data-dir=" + value));
+        Optional.ofNullable(dataDir).ifPresent(value -> arguments.add("--riffle.data-dir=" + value));
         Optional.ofNullable(bootstrapServers).ifPresent(value -> arguments.add("--" + BOOTSTRAP_SERVERS + "=" + value));
         Optional.ofNullable(schemaRegistryUrl)
                 .ifPresent(value -> arguments.add("--riffle.schema-registry.url=" + value));

@@ -29,6 +29,7 @@ paths:
               additionalProperties: false
               properties:
                 sql: {type: string}
+                read: {type: string, enum: [fresh, latest], default: fresh, description: "With `latest`, a SELECT reads the last complete epoch at once."}
                 parameters: {type: array, items: {}, description: "For `$1`, `$2` and so on."}
             example: {sql: "SELECT $1::int + 1 AS two", parameters: [1]}
       responses:
@@ -62,6 +63,8 @@ paths:
       summary: Read a view's rows
       parameters:
         - {$ref: "#/components/parameters/filters"}
+        - {name: _columns, in: query, schema: {type: string}, description: Names with commas between them.}
+        - {name: _order, in: query, schema: {type: string}, example: "a,b.desc"}
         - {name: _limit, in: query, schema: {type: integer, default: 10000, minimum: 1, maximum: 1000000}}
         - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before. It gives 410 once its lease has run out. Filters beside it must be those of that page.}
         - {name: _min_epoch, in: query, schema: {type: integer, format: int64}, description: Wait for this epoch.}
@@ -76,7 +79,11 @@ paths:
     get:
       tags: [Views]
       summary: Subscribe to a view
-      parameters: [{$ref: "#/components/parameters/filters"}]
+      parameters:
+        - {$ref: "#/components/parameters/filters"}
+        - {name: _columns, in: query, schema: {type: string}, description: Names with commas between them.}
+        - {name: _token, in: query, schema: {type: string}, description: "A token for a part, from a page that can send no header."}
+        - {name: Last-Event-ID, in: header, schema: {type: string}, description: "Go on after this id. If that is too old, an event named `snapshot` comes first."}
       responses:
         "200":
           description: Server-sent events without end, the content first. An event named `error` ends them.
@@ -333,7 +340,7 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: Needed if the server has authentication.}
   parameters:
-    filters: {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, example: {}, description: "Values of columns. On the view's key this is a look-up."}
+    filters: {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, example: {}, description: "`column=value`, or `column.gt`, `.gte`, `.lt`, `.lte`, `.in` or `.is`."}
     name: {name: name, in: path, required: true, schema: {type: string}}
     table: {name: table, in: path, required: true, schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: integer}}
@@ -396,6 +403,7 @@ components:
         sql: {type: string}
         state: {type: string, enum: [starting, catching_up, running, paused, failing]}
         failure: {type: string}
+        waiting_for: {type: string, description: The transaction of its source that is not whole.}
         pool: {type: string}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         key: {type: array, items: {type: string}, description: "The columns that it is arranged by."}

@@ -1,5 +1,4 @@
 package io.riffle.app.harness;
-import java.util.HashMap;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,6 +9,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 import tools.jackson.databind.DeserializationFeature;
@@ -113,7 +113,8 @@ public final class Client {
 
     /** The same with a query string. */
     public Stream<JsonNode> subscribe(String view, String query) {
-        HttpResponse<Stream<String>> response = lines("/v1/views/" + view + "/changes" + (query.isEmpty() ? "" : "?" + query));
+        HttpResponse<Stream<String>> response =
+                lines("/v1/views/" + view + "/changes" + (query.isEmpty() ? "" : "?" + query));
         if (response.statusCode() != 200) {
             throw new IllegalStateException(
                     "HTTP " + response.statusCode() + ": " + response.body().toList());
@@ -124,10 +125,10 @@ public final class Client {
     }
 
     public HttpResponse<Stream<String>> lines(String path) {
-return send(request(path), HttpResponse.BodyHandlers.ofLines());
-}
+        return send(request(path), HttpResponse.BodyHandlers.ofLines());
+    }
 
-boolean isReady() {
+    boolean isReady() {
         try {
             return tryGet("/actuator/health/readiness").status() == 200;
         } catch (UncheckedIOException e) {

@@ -24,7 +24,7 @@ public final class RiffleProcess implements AutoCloseable {
 
     private final int port = freePort();
     private final int kafkaPort = freePort();
-private final int pgPort = freePort();
+    private final int pgPort = freePort();
     private final Path dataDir;
     private final List<String> javaOptions;
     private final List<String> arguments;
@@ -91,8 +91,8 @@ private final int pgPort = freePort();
         List<String> command = command(jar, javaOptions, arguments);
         command.addAll(List.of("--port", "" + port, "--kafka-port", "" + kafkaPort, "--data-dir", dataDir.toString()));
         // As a property, which an earlier release passes over.
-command.add("--riffle.pgwire.port=" + pgPort);
-String image = System.getProperty("riffle.kafka-image");
+        command.add("--riffle.pgwire.port=" + pgPort);
+        String image = System.getProperty("riffle.kafka-image");
         if (image != null && arguments.stream().noneMatch(argument -> argument.startsWith("--bootstrap-servers"))) {
             container = container == null ? new ContainerBroker(image) : container;
             command.add("--bootstrap-servers=" + container.bootstrapServers());

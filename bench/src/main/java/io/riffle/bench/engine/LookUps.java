@@ -1,25 +1,27 @@
 package io.riffle.bench.engine;
-import java.io.BufferedReader;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.app.harness.Client;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
+import io.riffle.engine.conformance.Postgres;
+import java.io.BufferedReader;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.io.InputStreamReader;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Optional;
 import java.util.Random;
-import io.riffle.app.harness.RiffleProcess;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import io.riffle.app.harness.Topics;
-import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.Socket;
-import io.riffle.engine.conformance.Postgres;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** Look-ups of random rows among a million that change a thousand times a second, beside those of PostgreSQL and of other jars. */
 final class LookUps {
@@ -44,7 +46,8 @@ final class LookUps {
     static void run(Rig rig) throws Exception {
         try (Postgres postgres = new Postgres(Pgbench.programs())) {
             postgres.execute("CREATE TABLE v (id int PRIMARY KEY, other int, amount int, note text)");
-            postgres.execute("INSERT INTO v SELECT n, " + (ROWS - 1) + " - n, 0, 'row ' || n FROM generate_series(0, " + (ROWS - 1) + ") n");
+            postgres.execute("INSERT INTO v SELECT n, " + (ROWS - 1) + " - n, 0, 'row ' || n FROM generate_series(0, "
+                    + (ROWS - 1) + ") n");
             postgres.execute("VACUUM ANALYZE v");
             Pgbench pgbench = new Pgbench(rig.directory(), postgres.port(), "");
             pgbench.run(BY_KEY, CLIENTS, 3);
@@ -66,16 +69,20 @@ final class LookUps {
         ScheduledExecutorService changer = Executors.newSingleThreadScheduledExecutor();
         try (RiffleProcess server = rig.server("2g")) {
             Client client = server.client();
-            client.sql("CREATE TABLE t (id int PRIMARY KEY, other int, amount int, note text) WITH (topic = '" + topic + "')");
+            client.sql("CREATE TABLE t (id int PRIMARY KEY, other int, amount int, note text) WITH (topic = '" + topic
+                    + "')");
             Rig.timeView(client, "v", "SELECT * FROM t");
             Random random = new Random(1);
             changer.scheduleAtFixedRate(
-                    () -> random.ints(CHANGES / 100, 0, ROWS).forEach(id -> send(topics, topic, id, random.nextInt())), 0, 10, TimeUnit.MILLISECONDS);
+                    () -> random.ints(CHANGES / 100, 0, ROWS).forEach(id -> send(topics, topic, id, random.nextInt())),
+                    0,
+                    10,
+                    TimeUnit.MILLISECONDS);
             if (isThisJar) {
                 client.sql("CREATE INDEX ON v (other)");
                 while (client.rows("SHOW INDEXES").contains("starting")) {
-Thread.sleep(500);
-}
+                    Thread.sleep(500);
+                }
                 Pgbench pgbench = new Pgbench(rig.directory(), server.pgPort(), "-c riffle.read=latest");
                 for (String script : List.of(BY_KEY, BY_INDEX)) {
                     pgbench.run(script, CLIENTS, SECONDS);
@@ -83,25 +90,36 @@ Thread.sleep(500);
                 Rig.report("%s by key: %s", name, pgbench.run(BY_KEY, CLIENTS, SECONDS));
                 Rig.report("%s by index: %s", name, pgbench.run(BY_INDEX, CLIENTS, SECONDS));
             }
-            Rig.report("%s, GET of /rows: %s", name, overHttp(server, id -> "GET /v1/views/v/rows?id=" + id + " HTTP/1.1\r\nHost: localhost\r\n\r\n"));
-            Rig.report("%s, POST of /sql: %s", name, overHttp(server, id -> {
-                String body = "{\"sql\":\"SELECT * FROM v WHERE id = $1\",%s\"parameters\":[%s]}".formatted(isThisJar ? "\"read\":\"latest\"," : "", id);
-                return "POST /v1/sql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: " + body.length() + "\r\n\r\n" + body;
-            }));
+            Rig.report(
+                    "%s, GET of /rows: %s",
+                    name,
+                    overHttp(server, id -> "GET /v1/views/v/rows?id=" + id + " HTTP/1.1\r\nHost: localhost\r\n\r\n"));
+            Rig.report(
+                    "%s, POST of /sql: %s",
+                    name, overHttp(server, id -> {
+                        String body = "{\"sql\":\"SELECT * FROM v WHERE id = $1\",%s\"parameters\":[%s]}"
+                                .formatted(isThisJar ? "\"read\":\"latest\"," : "", id);
+                        return "POST /v1/sql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
+                                + body.length() + "\r\n\r\n" + body;
+                    }));
         } finally {
             changer.shutdownNow();
         }
     }
 
     private static void send(Topics topics, String topic, long id, int amount) {
-        topics.send(topic, Long.toString(id), "{\"other\":%s,\"amount\":%s,\"note\":\"row %s\"}".formatted(ROWS - 1 - id, amount, id));
+        topics.send(
+                topic,
+                Long.toString(id),
+                "{\"other\":%s,\"amount\":%s,\"note\":\"row %s\"}".formatted(ROWS - 1 - id, amount, id));
     }
 
     private static Pgbench.Outcome overHttp(RiffleProcess server, IntFunction<String> request) {
         long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(WARM_UP_SECONDS);
         List<CompletableFuture<LongStream>> readers = IntStream.range(0, CLIENTS)
                 .mapToObj(seed -> CompletableFuture.supplyAsync(
-                        () -> read(URI.create(server.url()).getPort(), request, new Random(seed), from), work -> new Thread(work).start()))
+                        () -> read(URI.create(server.url()).getPort(), request, new Random(seed), from),
+                        work -> new Thread(work).start()))
                 .toList();
         long[] nanos = readers.stream().flatMapToLong(CompletableFuture::join).toArray();
         return new Pgbench.Outcome((double) nanos.length / SECONDS, nanos);

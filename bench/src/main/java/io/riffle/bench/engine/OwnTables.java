@@ -1,7 +1,8 @@
 package io.riffle.bench.engine;
+
 import io.riffle.app.harness.Client;
-import java.util.List;
 import io.riffle.app.harness.RiffleProcess;
+import java.util.List;
 
 /** Many small writes to Riffle's own tables. */
 final class OwnTables {
@@ -25,14 +26,18 @@ final class OwnTables {
         Rig.report("alone: %s", pgbench.run(pick + insert, CLIENTS, SECONDS));
         pgbench.run(pick + "BEGIN;\n" + insert + "COMMIT;", CLIENTS, SECONDS / 2);
         Rig.report("in transactions: %s", pgbench.run(pick + "BEGIN;\n" + insert + "COMMIT;", CLIENTS, SECONDS));
-        Rig.check(server.client().rows("SELECT sum(count) = (SELECT count(*) FROM t), count(*) FROM v"), "[[true," + CLIENTS + "]]");
+        Rig.check(
+                server.client().rows("SELECT sum(count) = (SELECT count(*) FROM t), count(*) FROM v"),
+                "[[true," + CLIENTS + "]]");
     }
 
     /** What Kafka keeps of a table whose rows have each been updated a thousand times. */
     static void updates(Rig rig) throws Exception {
         RiffleProcess server = rig.server("2g");
         Client client = server.client();
-        client.sql("CREATE TABLE t (id int PRIMARY KEY, n int, note text); INSERT INTO t SELECT id, 0, '' FROM generate_series(1, " + ROWS + ") id");
+        client.sql(
+                "CREATE TABLE t (id int PRIMARY KEY, n int, note text); INSERT INTO t SELECT id, 0, '' FROM generate_series(1, "
+                        + ROWS + ") id");
         for (int round = 0; round < UPDATES / ROWS; round++) {
             client.sql("UPDATE t SET n = n + 1, note = md5(note || id) || md5(id || note)");
         }
@@ -41,7 +46,9 @@ final class OwnTables {
             Thread.sleep(waited == 0 ? 0 : 60_000);
             Rig.report(
                     "after %d s: %.1f MB in the table's topic, and %.1f MB in the pool's",
-                    waited, rig.brokerBytes(List.of("_bench1-table")) / 1e6, rig.brokerBytes(List.of("_bench1-pool")) / 1e6);
+                    waited,
+                    rig.brokerBytes(List.of("_bench1-table")) / 1e6,
+                    rig.brokerBytes(List.of("_bench1-pool")) / 1e6);
         }
     }
 }

@@ -1,14 +1,16 @@
 package io.riffle.bench.engine;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Locale;
-import java.util.stream.LongStream;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.engine.conformance.Postgres;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** PostgreSQL's own client for benchmarks, on one script. */
 record Pgbench(Path directory, int port, String options) {
@@ -30,11 +32,27 @@ record Pgbench(Path directory, int port, String options) {
     Outcome run(String script, int clients, int seconds) throws IOException, InterruptedException {
         Path logs = Files.createTempDirectory(directory, "pgbench");
         ProcessBuilder builder = new ProcessBuilder(
-                programs().resolve("pgbench").toString(), "-n", "-M", "prepared", "-h", "127.0.0.1", "-p", "" + port, "-U", "postgres",
-                "-c", "" + clients, "-T", "" + seconds, "-l", "--sampling-rate=0.1", "-f",
+                programs().resolve("pgbench").toString(),
+                "-n",
+                "-M",
+                "prepared",
+                "-h",
+                "127.0.0.1",
+                "-p",
+                "" + port,
+                "-U",
+                "postgres",
+                "-c",
+                "" + clients,
+                "-T",
+                "" + seconds,
+                "-l",
+                "--sampling-rate=0.1",
+                "-f",
                 Files.writeString(logs.resolve("script.sql"), script).toString());
         builder.environment().put("PGOPTIONS", options);
-        Process process = builder.directory(logs.toFile()).redirectErrorStream(true).start();
+        Process process =
+                builder.directory(logs.toFile()).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         Matcher rate = RATE.matcher(output);
         if (process.waitFor() != 0 || !rate.find()) {
@@ -42,7 +60,9 @@ record Pgbench(Path directory, int port, String options) {
         }
         try (Stream<String> lines = Files.lines(logs.resolve("pgbench_log." + process.pid()))) {
             return new Outcome(
-                    Double.parseDouble(rate.group(1)), lines.mapToLong(line -> 1000 * Long.parseLong(line.split(" ", -1)[2])).toArray());
+                    Double.parseDouble(rate.group(1)),
+                    lines.mapToLong(line -> 1000 * Long.parseLong(line.split(" ", -1)[2]))
+                            .toArray());
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.riffle.bench.engine;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.app.harness.Client;

@@ -1,24 +1,26 @@
 package io.riffle.bench.engine;
-import java.nio.ByteBuffer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.harness.Topics;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.riffle.app.harness.RiffleProcess;
-import java.util.concurrent.TimeUnit;
-import io.riffle.app.harness.Topics;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.concurrent.locks.LockSupport;
-import java.nio.channels.SocketChannel;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** The time from a message until the one subscriber of its key has its change, with ten thousand of them in a heap of 1 GB. */
 final class Subscribers {
@@ -56,13 +58,16 @@ final class Subscribers {
         Rig.timeView(server.client(), "v", "SELECT * FROM t");
         long start = System.nanoTime();
         for (int id = 0; id < COUNT; id++) {
-            SocketChannel channel = SocketChannel.open(new InetSocketAddress(InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort()));
+            SocketChannel channel = SocketChannel.open(new InetSocketAddress(
+                    InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort()));
             channel.write(UTF_8.encode("GET /v1/views/v/changes?id=" + id + " HTTP/1.1\r\nHost: localhost\r\n\r\n"));
             channel.configureBlocking(false).register(selector, SelectionKey.OP_READ, new StringBuilder());
             readUntil(id - 50);
         }
         readUntil(COUNT);
-        Rig.report("%d subscribers have their content after %.1f s; the server has %d threads", COUNT, (System.nanoTime() - start) / 1e9, Rig.threads(server));
+        Rig.report(
+                "%d subscribers have their content after %.1f s; the server has %d threads",
+                COUNT, (System.nanoTime() - start) / 1e9, Rig.threads(server));
         Thread sender = new Thread(() -> send(topics));
         sender.setDaemon(true);
         sender.start();
@@ -82,7 +87,8 @@ final class Subscribers {
                     LockSupport.parkNanos(2_000_000);
                 }
                 sentAtNanos.set(COUNT + message, Math.min(due, System.nanoTime()));
-                producer.send(new ProducerRecord<>("counts", "" + message % COUNT, "{\"n\":" + (1 + message / COUNT) + "}"));
+                producer.send(
+                        new ProducerRecord<>("counts", "" + message % COUNT, "{\"n\":" + (1 + message / COUNT) + "}"));
             }
         }
     }
@@ -94,7 +100,8 @@ final class Subscribers {
             selector.select(1000);
             for (SelectionKey key : selector.selectedKeys()) {
                 StringBuilder text = (StringBuilder) key.attachment();
-                if (((SocketChannel) key.channel()).read(buffer.clear()) < 0 || text.append(UTF_8.decode(buffer.flip())).indexOf("\"code\"") >= 0) {
+                if (((SocketChannel) key.channel()).read(buffer.clear()) < 0
+                        || text.append(UTF_8.decode(buffer.flip())).indexOf("\"code\"") >= 0) {
                     throw new IllegalStateException("a subscription has ended: " + text);
                 }
                 take(text);

@@ -1,23 +1,14 @@
 package io.riffle.bench.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.net.URI;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -33,9 +24,6 @@ final class UnderLoad {
     private static final int WARM_UP_SECONDS = 20;
     private static final int SECONDS = 20;
     private static final int KEYS = 100_000;
-    
-
-    
 
     private static final String BY_KEY = "SELECT k, count(*) AS n, sum(v) AS total FROM t GROUP BY k";
 
@@ -95,10 +83,6 @@ final class UnderLoad {
         }
         return delays;
     }
-
-
-
-
 
     /** The server's processor time for each change of a random key, with state within the memory budget and with ten times as much. */
     static void largeState(Rig rig) throws Exception {

@@ -1,5 +1,4 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
 
 import static io.riffle.core.type.Kind.BOOLEAN;
 import static io.riffle.core.type.Kind.DATE;
@@ -14,6 +13,7 @@ import static io.riffle.core.type.Kind.TIMESTAMPTZ;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.Times;
 import io.riffle.core.type.Zones;
 import java.time.DateTimeException;
@@ -47,7 +47,10 @@ final class CalendarFunctions {
         for (Kind kind : List.of(TIMESTAMP, TIMESTAMPTZ)) {
             all.define("date_bin", kind, INTERVAL, kind, kind)
                     .onValues(ofFinite(values -> bin(values.interval(0), values.integer(1), values.integer(2))));
-            all.define("age", INTERVAL, kind, kind).onValues(values -> age(SessionZone.toLocal(values.integer(0), kind), SessionZone.toLocal(values.integer(1), kind)));
+            all.define("age", INTERVAL, kind, kind)
+                    .onValues(values -> age(
+                            SessionZone.toLocal(values.integer(0), kind),
+                            SessionZone.toLocal(values.integer(1), kind)));
         }
         for (Kind kind : List.of(DATE, TIMESTAMP, TIMESTAMPTZ)) {
             all.define("isfinite", BOOLEAN, kind).onLong(point -> Times.isInfinite(point) ? 0 : 1);

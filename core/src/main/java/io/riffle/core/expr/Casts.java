@@ -1,5 +1,4 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,6 +12,7 @@ import io.riffle.core.type.Interval;
 import io.riffle.core.type.Jsonb;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import io.riffle.core.type.Type;
@@ -60,7 +60,8 @@ public final class Casts {
         Kind source = from.kind();
         Kind target = to.kind();
         boolean changesZone = !SessionZone.isUtc() && (source == Kind.TIMESTAMPTZ) != (target == Kind.TIMESTAMPTZ);
-        if (to.precision() == Type.ANY && !changesZone) { boolean storedAlike = source.isInteger()
+        if (to.precision() == Type.ANY && !changesZone) {
+            boolean storedAlike = source.isInteger()
                     ? target.isInteger()
                     : source.isFloat() ? target.isFloat() : source.isTimestamp();
             if (source == target || (storedAlike && source.widensTo(target))) {

@@ -1,7 +1,6 @@
 package io.riffle.core.expr;
-import io.riffle.core.batch.LongColumn;
-import java.util.stream.LongStream;
 
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,8 +71,10 @@ public record HostFunctions(List<HostFunctions.Overload> overloads) {
                         Functions.signature(nameOf(call), kinds), call.type()));
         if (kinds.isEmpty()) {
             // With no argument that varies, it would be called just once for all rows.
-            Kernel perRow = Kernels.boxed(List.of(Type.BIGINT), call.type(), values -> found.body().apply(List.of()));
-            return (columns, size, errors) -> perRow.apply(List.of(LongColumn.of(LongStream.range(0, size).toArray())), size, errors);
+            Kernel perRow = Kernels.boxed(
+                    List.of(Type.BIGINT), call.type(), values -> found.body().apply(List.of()));
+            return (columns, size, errors) ->
+                    perRow.apply(List.of(LongColumn.of(LongStream.range(0, size).toArray())), size, errors);
         }
         return Definition.boxed(
                 call,

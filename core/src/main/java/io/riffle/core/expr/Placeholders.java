@@ -1,15 +1,16 @@
 package io.riffle.core.expr;
-import java.util.ArrayList;
+
+import io.riffle.core.error.SqlException;
 import io.riffle.core.type.ArrayValue;
-import java.util.function.IntFunction;
 import io.riffle.core.type.Json;
 import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.core.error.SqlException;
-import java.util.stream.Stream;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What stands for a parameter in the plan of a statement that is run many times. Each is filled in before the plan runs. */
 public final class Placeholders {
@@ -62,7 +63,11 @@ public final class Placeholders {
         }
         Expr.Call filled = isChanged ? new Expr.Call(call.function(), arguments, call.type()) : call;
         try {
-            return isChanged && isConstant && Functions.find(filled).filter(Definition::givesRows).isEmpty()
+            return isChanged
+                            && isConstant
+                            && Functions.find(filled)
+                                    .filter(Definition::givesRows)
+                                    .isEmpty()
                     ? Evaluator.constant(filled)
                     : filled;
         } catch (SqlException e) {
@@ -77,7 +82,8 @@ public final class Placeholders {
             List<@Nullable String> elements = new ArrayList<>();
             Json.parse(text)
                     .elements()
-                    .forEach(element -> elements.add(kind.element().isDocument() ? element.text() : element.unquoted()));
+                    .forEach(
+                            element -> elements.add(kind.element().isDocument() ? element.text() : element.unquoted()));
             return literal(TextForm.format(new ArrayValue(Kind.TEXT, elements), Kind.TEXT_ARRAY), type);
         }
         return Expr.Literal.of(text == null ? null : TextForm.parse(text, Type.of(kind)), type);

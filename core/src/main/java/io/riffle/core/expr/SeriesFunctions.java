@@ -1,6 +1,4 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
-import java.time.ZoneOffset;
 
 import static io.riffle.core.type.Kind.BIGINT;
 import static io.riffle.core.type.Kind.INTEGER;
@@ -11,7 +9,9 @@ import static io.riffle.core.type.Kind.TIMESTAMPTZ;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.Times;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,10 +1,10 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import java.math.BigDecimal;

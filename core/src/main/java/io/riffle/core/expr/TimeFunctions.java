@@ -1,5 +1,4 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
 
 import static io.riffle.core.type.Kind.DATE;
 import static io.riffle.core.type.Kind.DOUBLE;
@@ -14,6 +13,7 @@ import static io.riffle.core.type.Kind.TIMESTAMPTZ;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.Times;
 import java.util.List;
 
@@ -45,8 +45,8 @@ final class TimeFunctions {
                     .onValues(values -> Times.between(values.integer(0), values.integer(1)));
             all.define("date_trunc", kind, TEXT, kind)
                     .onValues(values -> kind == TIMESTAMP || SessionZone.isUtc() || Times.isInfinite(values.integer(1))
-        ? TimeFields.truncate(values.text(0), values.integer(1))
-        : CalendarFunctions.truncate(values.text(0), values.integer(1), SessionZone.current()));
+                            ? TimeFields.truncate(values.text(0), values.integer(1))
+                            : CalendarFunctions.truncate(values.text(0), values.integer(1), SessionZone.current()));
         }
         for (Kind kind : List.of(DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL)) {
             all.define("extract", NUMERIC, TEXT, kind)

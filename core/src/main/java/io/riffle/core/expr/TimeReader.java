@@ -1,9 +1,9 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.Kind;
-import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import java.time.DayOfWeek;
@@ -88,7 +88,9 @@ final class TimeReader {
     long timestamp() {
         long zone = field("TZH") * Times.MICROS_PER_HOUR + field("TZM") * Times.MICROS_PER_MINUTE;
         long point = Times.timestamp(date(), clock() - (field("WEST") == 1 ? -zone : zone));
-        return fields.containsKey("TZH") || fields.containsKey("TZM") ? point : SessionZone.fromLocal(point, Kind.TIMESTAMPTZ);
+        return fields.containsKey("TZH") || fields.containsKey("TZM")
+                ? point
+                : SessionZone.fromLocal(point, Kind.TIMESTAMPTZ);
     }
 
     private long clock() {

@@ -1,9 +1,9 @@
 package io.riffle.core.expr;
-import io.riffle.core.type.SessionZone;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.SessionZone;
 import io.riffle.core.type.Times;
 import java.time.LocalDate;
 import java.time.temporal.IsoFields;
@@ -21,17 +21,17 @@ final class TimeWriter {
     private TimeWriter() {}
 
     static @Nullable String write(TimeFormat format, Object given, Kind kind) {
- if (format.parts().isEmpty() || (given instanceof Long point && Times.isInfinite(point))) {
+        if (format.parts().isEmpty() || (given instanceof Long point && Times.isInfinite(point))) {
             return null;
         }
         Object value = given instanceof Long point ? SessionZone.toLocal(point, kind) : given;
-long micros = value instanceof Interval span ? span.micros() : Times.timeOfDay((Long) value);
+        long micros = value instanceof Interval span ? span.micros() : Times.timeOfDay((Long) value);
         StringBuilder text = new StringBuilder();
         for (TimeFormat.Part part : format.parts()) {
             if (kind == Kind.TIMESTAMPTZ && !SessionZone.isUtc() && part.field().matches("TZ.?|OF")) {
-        throw SqlState.FEATURE_NOT_SUPPORTED.error("to_char writes %s only in the time zone UTC", part.field());
-        }
-        String written = ofClock(part, micros);
+                throw SqlState.FEATURE_NOT_SUPPORTED.error("to_char writes %s only in the time zone UTC", part.field());
+            }
+            String written = ofClock(part, micros);
             if (written == null) {
                 written = value instanceof Interval span
                         ? ofSpan(part, span)

@@ -1,16 +1,17 @@
 package io.riffle.core.plan;
-import java.util.ArrayList;
-import java.util.function.BiPredicate;
-import java.util.Comparator;
+
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.riffle.core.expr.Placeholders;
-import java.util.Set;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** A condition that compares a column with constants, as if the column came first. */
 public record Comparison(Expr.Ref column, String function, List<Expr> values) {
@@ -24,12 +25,15 @@ public record Comparison(Expr.Ref column, String function, List<Expr> values) {
         if (!(condition instanceof Expr.Call call) || call.arguments().isEmpty()) {
             return Optional.empty();
         }
-        boolean isTurned = Forms.COMPARISONS.contains(call.function()) && Placeholders.isFixed(call.arguments().get(0));
+        boolean isTurned = Forms.COMPARISONS.contains(call.function())
+                && Placeholders.isFixed(call.arguments().get(0));
         List<Expr> others = new ArrayList<>(call.arguments());
         Expr compared = others.remove(isTurned ? 1 : 0);
         String function = !isTurned || call.function().equals("<>")
                 ? call.function()
-                : call.function().contains("<") ? call.function().replace('<', '>') : call.function().replace('>', '<');
+                : call.function().contains("<")
+                        ? call.function().replace('<', '>')
+                        : call.function().replace('>', '<');
         return columnIn(compared)
                 .filter(column -> others.stream().allMatch(Placeholders::isFixed))
                 .map(column -> new Comparison(column, function, others));
@@ -53,7 +57,9 @@ public record Comparison(Expr.Ref column, String function, List<Expr> values) {
     }
 
     private static Expr withoutCasts(Expr expr) {
-        if (expr instanceof Expr.Call call && call.function().equals(Forms.CAST) && call.type().precision() == Type.ANY) {
+        if (expr instanceof Expr.Call call
+                && call.function().equals(Forms.CAST)
+                && call.type().precision() == Type.ANY) {
             Kind from = call.arguments().get(0).type().kind();
             Kind to = call.type().kind();
             if (from == to || (from.isInteger() && to.isInteger() && from.widensTo(to))) {
@@ -78,7 +84,9 @@ public record Comparison(Expr.Ref column, String function, List<Expr> values) {
     public static Node.Lookup lookup(List<Comparison> all, int keyWidth, BiPredicate<Integer, Expr.Ref> holds) {
         List<Node.Lookup.Allowed> key = new ArrayList<>();
         while (key.size() < keyWidth) {
-            List<Comparison> next = all.stream().filter(each -> holds.test(key.size(), each.column())).toList();
+            List<Comparison> next = all.stream()
+                    .filter(each -> holds.test(key.size(), each.column()))
+                    .toList();
             Optional<Node.Lookup.Allowed> allowed = next.stream()
                     .flatMap(each -> each.allowed().stream())
                     .min(Comparator.comparingInt(each -> each.operands().size()));
@@ -92,7 +100,10 @@ public record Comparison(Expr.Ref column, String function, List<Expr> values) {
 
     /** The same for a condition on the columns that an arrangement shows. */
     public static Node.Lookup lookup(Expr condition, Node.View view) {
-        return lookup(among(condition.conjuncts()), view.keyWidth(), (place, column) -> view.keyPlaceOf(column.column()) == place);
+        return lookup(
+                among(condition.conjuncts()),
+                view.keyWidth(),
+                (place, column) -> view.keyPlaceOf(column.column()) == place);
     }
 
     private static Node.Lookup.@Nullable Edge edge(List<Comparison> all, String sign) {

@@ -1,17 +1,18 @@
 package io.riffle.core.plan;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
 import io.riffle.core.expr.HostFunctions;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.RowErrors;
-import java.util.stream.Stream;
+import io.riffle.core.type.Field;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The rows that meet a condition, each as some named values. */
 public record Excerpt(List<String> names, List<Expr> values, Expr condition) {
@@ -20,7 +21,10 @@ public record Excerpt(List<String> names, List<Expr> values, Expr condition) {
     public static Excerpt of(List<Field> fields) {
         return new Excerpt(
                 fields.stream().map(Field::name).toList(),
-                IntStream.range(0, fields.size()).<Expr>mapToObj(place -> new Expr.Ref(place, fields.get(place).type())).toList(),
+                IntStream.range(0, fields.size())
+                        .<Expr>mapToObj(
+                                place -> new Expr.Ref(place, fields.get(place).type()))
+                        .toList(),
                 Expr.TRUE);
     }
 
@@ -31,7 +35,11 @@ public record Excerpt(List<String> names, List<Expr> values, Expr condition) {
     }
 
     public Excerpt where(Expr more) {
-        return new Excerpt(names, values, Expr.and(Stream.concat(more.conjuncts().stream(), condition.conjuncts().stream()).toList()));
+        return new Excerpt(
+                names,
+                values,
+                Expr.and(Stream.concat(more.conjuncts().stream(), condition.conjuncts().stream())
+                        .toList()));
     }
 
     public Excerpt map(UnaryOperator<Expr> change) {
@@ -48,7 +56,8 @@ public record Excerpt(List<String> names, List<Expr> values, Expr condition) {
         Batch kept = rows;
         for (Expr conjunct : condition.conjuncts()) {
             if (!kept.isEmpty()) {
-                LongColumn holds = (LongColumn) compute(List.of(conjunct), kept, functions).column(0);
+                LongColumn holds =
+                        (LongColumn) compute(List.of(conjunct), kept, functions).column(0);
                 kept = kept.filter(row -> !holds.isNull(row) && holds.get(row) != 0);
             }
         }

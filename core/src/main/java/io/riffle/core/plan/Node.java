@@ -1,23 +1,23 @@
 package io.riffle.core.plan;
-import java.util.ArrayList;
-import io.riffle.core.type.ArrayValue;
-import java.math.BigDecimal;
-import io.riffle.core.expr.Evaluator;
-import io.riffle.core.expr.Forms;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.aggregate.Percentile;
 import io.riffle.core.batch.Direction;
+import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -148,10 +148,12 @@ public sealed interface Node {
          */
         public record Limit(long rows, Expr condition, int width, boolean backwards) {}
 
-/** The more, the fewer rows of an arrangement it is likely to read. */
+        /** The more, the fewer rows of an arrangement it is likely to read. */
         public int worth(View view) {
             boolean isUnique = !key.isEmpty() && key.size() == view.keyWidth() && view.keyIsUnique();
-            return isUnique ? UNIQUE : 2 * SOME * key.size() + (least != null || greatest != null ? SOME : 0) + (limit != null ? 1 : 0);
+            return isUnique
+                    ? UNIQUE
+                    : 2 * SOME * key.size() + (least != null || greatest != null ? SOME : 0) + (limit != null ? 1 : 0);
         }
 
         public Lookup reading(int place, List<String> labels, @Nullable Limit most) {
@@ -190,11 +192,17 @@ public sealed interface Node {
                     from,
                     columns,
                     key.stream()
-                            .map(each -> new Allowed(each.column(), each.function(), each.operands().stream().map(change).toList()))
+                            .map(each -> new Allowed(
+                                    each.column(),
+                                    each.function(),
+                                    each.operands().stream().map(change).toList()))
                             .toList(),
                     edges.apply(least),
                     edges.apply(greatest),
-                    limit == null ? null : new Limit(limit.rows(), change.apply(limit.condition()), limit.width(), limit.backwards()));
+                    limit == null
+                            ? null
+                            : new Limit(
+                                    limit.rows(), change.apply(limit.condition()), limit.width(), limit.backwards()));
         }
     }
 

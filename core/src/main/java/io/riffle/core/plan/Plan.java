@@ -1,8 +1,8 @@
 package io.riffle.core.plan;
-import java.util.ArrayList;
 
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -40,7 +40,9 @@ public record Plan(
     public Plan {
         PlanJson.checkVersion(Plan.class, version, VERSION);
         nodes = version == 1 ? FirstPlans.migrate(nodes) : nodes;
-        slots = slots != null ? slots : slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets);
+        slots = slots != null
+                ? slots
+                : slotsOf(sources(nodes).stream().map(Node.Source::table).toList(), buckets);
         imports = Objects.requireNonNullElse(imports, List.of());
         placements = Objects.requireNonNullElse(placements, List.of());
     }
@@ -95,11 +97,16 @@ public record Plan(
         List<Node> changed = new ArrayList<>(nodes.size());
         for (Node node : nodes) {
             if (node instanceof Node.Project project) {
-                changed.add(new Node.Project(project.input(), project.columns().stream().map(change).toList(), project.row()));
+                changed.add(new Node.Project(
+                        project.input(), project.columns().stream().map(change).toList(), project.row()));
             } else if (node instanceof Node.Filter filter) {
                 changed.add(new Node.Filter(filter.input(), change.apply(filter.condition()), filter.row()));
             } else if (node instanceof Node.Expand expand) {
-                changed.add(new Node.Expand(expand.input(), expand.kept(), expand.calls().stream().map(change).toList(), expand.keepsEmpty()));
+                changed.add(new Node.Expand(
+                        expand.input(),
+                        expand.kept(),
+                        expand.calls().stream().map(change).toList(),
+                        expand.keepsEmpty()));
             } else {
                 changed.add(node instanceof Node.Lookup lookup ? lookup.map(change) : node);
             }

@@ -1,9 +1,9 @@
 package io.riffle.core.time;
-import io.riffle.core.type.SessionZone;
-import java.time.ZoneOffset;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.type.SessionZone;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -1,8 +1,9 @@
 package io.riffle.core.type;
-import java.util.List;
-import java.util.function.Supplier;
+
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * The time zone in which the calling thread writes, reads and takes apart a {@code timestamptz}. It is UTC but within {@link #during},

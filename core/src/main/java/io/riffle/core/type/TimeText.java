@@ -60,9 +60,10 @@ final class TimeText {
             return switch (kind) {
                 case TIME -> time;
                 case DATE -> Times.checkDate(date.toEpochDay());
-                case TIMESTAMPTZ -> zone == null && parts.group("sign") == null
-                ? SessionZone.fromLocal(Times.timestamp(date.toEpochDay(), time), kind)
-                : Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
+                case TIMESTAMPTZ ->
+                    zone == null && parts.group("sign") == null
+                            ? SessionZone.fromLocal(Times.timestamp(date.toEpochDay(), time), kind)
+                            : Times.timestamp(date.toEpochDay(), time - offset * Times.MICROS_PER_SECOND);
                 default -> Times.timestamp(date.toEpochDay(), time);
             };
         } catch (DateTimeException e) {

@@ -67,7 +67,7 @@ public final class Catalog implements AutoCloseable {
     private final CompactedTopic topic;
     private final Time time;
     private final FencedWriter writer;
-private final SharedLook<Long> end;
+    private final SharedLook<Long> end;
     private final Set<String> droppedIds = ConcurrentHashMap.newKeySet();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private volatile Contents contents = Contents.EMPTY;
@@ -77,7 +77,7 @@ private final SharedLook<Long> end;
         this.time = cluster.time();
         this.topic = new CompactedTopic(cluster, name, this::apply);
         this.end = new SharedLook<>(time, topic::end);
-this.writer = new FencedWriter(cluster, name, this::catchUp, TRANSACTION_TIMEOUT);
+        this.writer = new FencedWriter(cluster, name, this::catchUp, TRANSACTION_TIMEOUT);
         try {
             topic.start();
             // Taking the writer's place ends any transaction that a crash left open.
@@ -127,7 +127,7 @@ this.writer = new FencedWriter(cluster, name, this::catchUp, TRANSACTION_TIMEOUT
         listeners.add(listener);
     }
 
-/** Waits for what other instances have changed so far, unless one of them has left its change open. */
+    /** Waits for what other instances have changed so far, unless one of them has left its change open. */
     public void refresh() {
         topic.reaches(end.get(), REFRESH_TIMEOUT);
     }

@@ -1,8 +1,9 @@
 package io.riffle.engine.catalog;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
+
 import io.riffle.core.time.Time;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Lets callers who come together share one question to Kafka. Each gets the answer to one that was asked after it came. */
 final class SharedLook<T> {

@@ -1,14 +1,15 @@
 package io.riffle.engine.live;
-import java.util.concurrent.atomic.AtomicLong;
+
 import io.riffle.core.batch.Batch;
+import io.riffle.topology.read.Feed;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.TreeMap;
-import io.riffle.topology.read.Feed;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** A view's latest changes, for subscribers that come back. */
 final class Backlog {
@@ -26,11 +27,11 @@ final class Backlog {
     private long first;
 
     private long last;
-private long firstErrorCount;
+    private long firstErrorCount;
 
     /** Takes how many more bytes the backlogs of all views may have. */
     Backlog(long epoch, long errorCount, AtomicLong room) {
-this.firstErrorCount = errorCount;
+        this.firstErrorCount = errorCount;
         this.first = epoch;
         this.last = epoch;
         this.room = room;
@@ -46,9 +47,10 @@ this.firstErrorCount = errorCount;
         if (pieces == null) {
             forget(Long.MAX_VALUE);
             first = last;
-firstErrorCount = step.errorCount();
-} else if (changed) {
-            Entry entry = new Entry(step, pieces, 256 + pieces.stream().mapToLong(Batch::bytes).sum(), nowMillis);
+            firstErrorCount = step.errorCount();
+        } else if (changed) {
+            Entry entry = new Entry(
+                    step, pieces, 256 + pieces.stream().mapToLong(Batch::bytes).sum(), nowMillis);
             entries.put(last, entry);
             room.addAndGet(-entry.bytes());
         }
@@ -57,10 +59,11 @@ firstErrorCount = step.errorCount();
 
     /** Drops what is older than some time, and what there is no room for. */
     synchronized void forget(long beforeMillis) {
-        while (!entries.isEmpty() && (room.get() < 0 || entries.firstEntry().getValue().atMillis() < beforeMillis)) {
+        while (!entries.isEmpty()
+                && (room.get() < 0 || entries.firstEntry().getValue().atMillis() < beforeMillis)) {
             Entry oldest = entries.pollFirstEntry().getValue();
             first = oldest.step().epoch();
-firstErrorCount = oldest.step().errorCount();
+            firstErrorCount = oldest.step().errorCount();
             room.addAndGet(oldest.bytes());
         }
     }
@@ -68,12 +71,16 @@ firstErrorCount = oldest.step().errorCount();
     /** Negative if that is not known. */
     synchronized long errorCountAt(long epoch) {
         Map.Entry<Long, Entry> entry = entries.floorEntry(epoch);
-        return !covers(epoch) ? -1 : entry == null ? firstErrorCount : entry.getValue().step().errorCount();
+        return !covers(epoch)
+                ? -1
+                : entry == null ? firstErrorCount : entry.getValue().step().errorCount();
     }
 
     /** Whether it can tell what has changed since an epoch. */
     synchronized boolean covers(long epoch) {
-        return epoch >= first && epoch <= last && after(epoch).stream().limit(1).allMatch(next -> next.step().firstEpoch() > epoch);
+        return epoch >= first
+                && epoch <= last
+                && after(epoch).stream().limit(1).allMatch(next -> next.step().firstEpoch() > epoch);
     }
 
     /** All changes since an epoch, if it {@link #covers} that. */

@@ -1,4 +1,5 @@
 package io.riffle.engine.live;
+
 import io.riffle.core.batch.Batch;
 
 /**

@@ -1,32 +1,41 @@
 package io.riffle.engine.live;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Job;
+import io.riffle.core.time.Time;
+import io.riffle.topology.read.Feed;
+import io.riffle.topology.read.ViewState;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Queue;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import io.riffle.topology.read.ViewState;
-import static java.util.Objects.requireNonNull;
-import io.riffle.core.time.Time;
-import io.riffle.topology.read.Feed;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one view's changes once, for all subscribers that are level with it, and keeps the latest in a {@link Backlog}. All but
  * {@link #enlist} and {@link #dismiss} happens in its job.
  */
 final class Hub {
+
+    /** Keeps the hubs, and is asked to forget one. */
+    @FunctionalInterface
+    interface Keeper {
+
+        /** False if a subscriber has come to a sound hub meanwhile. */
+        boolean retire(Hub hub);
+    }
 
     private static final int MAX_REPLAYED = 8;
     private static final long LOOK_MILLIS = 1000;
@@ -35,29 +44,28 @@ final class Hub {
     private final Time time;
     private final Backlog backlog;
     private final long maxStepBytes;
-    private final Predicate<Hub> retire;
+    private final Keeper keeper;
     private final Job job;
     private final Routes routes = new Routes();
     private final Queue<Subscription> joining = new ConcurrentLinkedQueue<>();
     private final Queue<Subscription> leaving = new ConcurrentLinkedQueue<>();
-    
+
     private final Set<Subscription> all = ConcurrentHashMap.newKeySet();
     private volatile ViewState watched;
     private Runnable unwatch;
     private long errorCount;
     private long subscribedAtMillis = -Backlog.KEPT_MILLIS - 1;
     private long wantedAtMillis;
-private volatile boolean isSpare;
+    private volatile boolean isSpare;
     private volatile @Nullable SqlException failure;
 
-    /** Takes what is asked to forget it, and says whether it has. */
-    Hub(Feed feed, Time time, AtomicLong backlogRoom, long maxStepBytes, Predicate<Hub> retire) {
+    Hub(Feed feed, Time time, AtomicLong backlogRoom, long maxStepBytes, Keeper keeper) {
         this.feed = feed;
         this.time = time;
         this.errorCount = feed.errorCount();
-this.backlog = new Backlog(feed.epoch(), errorCount, backlogRoom);
+        this.backlog = new Backlog(feed.epoch(), errorCount, backlogRoom);
         this.maxStepBytes = maxStepBytes;
-        this.retire = retire;
+        this.keeper = keeper;
         this.wantedAtMillis = time.millis();
         this.job = time.job("The subscriptions of " + feed.view().spec().name(), Job.Kind.CALL, this::run);
         this.watched = feed.view();
@@ -105,22 +113,22 @@ this.backlog = new Backlog(feed.epoch(), errorCount, backlogRoom);
     }
 
     private long run() {
-SqlException ended = failure;
+        SqlException ended = failure;
         if (ended != null) {
             Stream.generate(joining::poll).takeWhile(Objects::nonNull).forEach(late -> late.abandon(ended));
             return Time.NEVER;
         }
-try {
-if (isSpare) {
-return close(null);
-}
-for (Subscription gone = leaving.poll(); gone != null; gone = leaving.poll()) {
+        try {
+            if (isSpare) {
+                return close(null);
+            }
+            for (Subscription gone = leaving.poll(); gone != null; gone = leaving.poll()) {
                 routes.remove(gone);
             }
             Optional<Feed.Step> step = feed.begin();
             step.ifPresent(this::spread);
             admit();
-            return isWanted() || !retire.test(this) ? step.isPresent() ? 0 : LOOK_MILLIS : close(null);
+            return isWanted() || !keeper.retire(this) ? step.isPresent() ? 0 : LOOK_MILLIS : close(null);
         } catch (RuntimeException e) {
             return close(Subscription.explain(e));
         }
@@ -136,7 +144,10 @@ for (Subscription gone = leaving.poll(); gone != null; gone = leaving.poll()) {
                 if (bytes <= maxStepBytes) {
                     kept.add(piece);
                 }
-                routes.route(piece, (member, rows) -> shares.computeIfAbsent(member, Subscription::share).add(rows));
+                routes.route(
+                        piece,
+                        (member, rows) -> shares.computeIfAbsent(member, Subscription::share)
+                                .add(rows));
             }
         }
         boolean changed = bytes > 0 || !kept.isEmpty() || step.errorCount() != errorCount;
@@ -181,20 +192,22 @@ for (Subscription gone = leaving.poll(); gone != null; gone = leaving.poll()) {
         subscribedAtMillis = hasSubscribers() ? now : subscribedAtMillis;
         boolean isSubscribed = now - subscribedAtMillis <= Backlog.KEPT_MILLIS;
         if (!isSpare) {
-watched.setSubscribed(isSubscribed);
-}
+            watched.setSubscribed(isSubscribed);
+        }
         wantedAtMillis = watched.isSubscribedElsewhere() ? now : wantedAtMillis;
         backlog.forget(now - Backlog.KEPT_MILLIS);
         return isSubscribed || now - wantedAtMillis <= Backlog.KEPT_MILLIS;
     }
 
     private long close(@Nullable SqlException cause) {
-        failure = cause == null ? SqlState.CANNOT_CONNECT_NOW.error("the view is no longer followed; subscribe again") : cause;
-        retire.test(this);
+        failure = cause == null
+                ? SqlState.CANNOT_CONNECT_NOW.error("the view is no longer followed; subscribe again")
+                : cause;
+        keeper.retire(this);
         unwatch.run();
         feed.close();
         backlog.forget(Long.MAX_VALUE);
         routes.members().forEach(member -> member.abandon(requireNonNull(failure)));
-return 0;
+        return 0;
     }
 }

@@ -1,23 +1,24 @@
 package io.riffle.engine.live;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
-import java.util.function.BiConsumer;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
 import io.riffle.core.expr.Expr;
-import java.util.HashMap;
-import java.util.stream.IntStream;
+import io.riffle.core.plan.Comparison;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Values;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import io.riffle.core.type.Values;
-import io.riffle.core.plan.Comparison;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the subscribers that may want a row by the values that their conditions ask of some columns, with no pass over the others. */
 final class Routes {
@@ -37,15 +38,20 @@ final class Routes {
     void add(Subscription member) {
         Address address = addressOf(member.interest().excerpt().condition());
         members.put(member, address);
-        Map<List<@Nullable Object>, Set<Subscription>> table = tables.computeIfAbsent(address.columns(), unused -> new HashMap<>());
-        address.keys().forEach(key -> table.computeIfAbsent(key, unused -> new LinkedHashSet<>(2)).add(member));
+        Map<List<@Nullable Object>, Set<Subscription>> table =
+                tables.computeIfAbsent(address.columns(), unused -> new HashMap<>());
+        address.keys()
+                .forEach(key -> table.computeIfAbsent(key, unused -> new LinkedHashSet<>(2))
+                        .add(member));
     }
 
     void remove(Subscription member) {
         Address address = members.remove(member);
         if (address != null) {
             tables.computeIfPresent(address.columns(), (columns, table) -> {
-                address.keys().forEach(key -> table.computeIfPresent(key, (same, all) -> all.remove(member) && all.isEmpty() ? null : all));
+                address.keys()
+                        .forEach(key -> table.computeIfPresent(
+                                key, (same, all) -> all.remove(member) && all.isEmpty() ? null : all));
                 return table.isEmpty() ? null : table;
             });
         }
@@ -65,7 +71,8 @@ final class Routes {
             if ((long) keys.size() * column.getValue().size() <= MAX_KEYS) {
                 columns.add(column.getKey());
                 keys = keys.stream()
-                        .flatMap(key -> column.getValue().stream().map(value -> longer(key, value.value(), column.getKey())))
+                        .flatMap(key ->
+                                column.getValue().stream().map(value -> longer(key, value.value(), column.getKey())))
                         .toList();
             }
         }
@@ -79,7 +86,11 @@ final class Routes {
     }
 
     private static @Nullable Object comparable(@Nullable Object value, Expr.Ref column) {
-        return value == null ? null : value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : Values.canonical(value, column.type().kind());
+        return value == null
+                ? null
+                : value instanceof byte[] bytes
+                        ? ByteBuffer.wrap(bytes)
+                        : Values.canonical(value, column.type().kind());
     }
 
     /** Hands each member at least those rows that it wants, if there may be any. */
@@ -94,7 +105,10 @@ final class Routes {
             for (int row = 0; row < rows.size(); row++) {
                 key.clear();
                 for (Expr.Ref column : columns) {
-                    key.add(comparable(Values.get(rows.column(column.column()), column.type().kind(), row), column));
+                    key.add(comparable(
+                            Values.get(
+                                    rows.column(column.column()), column.type().kind(), row),
+                            column));
                 }
                 for (Subscription member : table.getOrDefault(key, Set.of())) {
                     found.computeIfAbsent(member, unused -> IntStream.builder()).add(row);

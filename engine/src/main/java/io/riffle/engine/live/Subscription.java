@@ -1,21 +1,22 @@
 package io.riffle.engine.live;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
-import java.util.Deque;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
-import java.util.function.Function;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalLong;
-import io.riffle.topology.read.RetiredException;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import org.slf4j.Logger;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.type.Field;
 import io.riffle.topology.read.Feed;
+import io.riffle.topology.read.RetiredException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One subscriber's events. It holds no thread: they are made in the background, a few ahead of {@link #poll}.
@@ -93,7 +94,8 @@ public final class Subscription implements AutoCloseable {
         this.content = content;
         this.feed = after.isEmpty() ? content.apply(interest.excerpt().condition()) : null;
         this.epoch = after.orElse(0);
-this.errorCount = after.isPresent() && interest.seesErrors() ? hub.backlog().errorCountAt(epoch) : 0;
+        this.errorCount =
+                after.isPresent() && interest.seesErrors() ? hub.backlog().errorCountAt(epoch) : 0;
         this.waitsUntilMillis = owner.time().millis() + PATIENCE_MILLIS;
     }
 
@@ -124,7 +126,9 @@ this.errorCount = after.isPresent() && interest.seesErrors() ? hub.backlog().err
 
     /** An epoch up to which all events have been polled, if it is level. */
     public synchronized OptionalLong position() {
-        return isLevel && queue.isEmpty() && failure == null ? OptionalLong.of(Math.max(epoch, hub.backlog().epoch())) : OptionalLong.empty();
+        return isLevel && queue.isEmpty() && failure == null
+                ? OptionalLong.of(Math.max(epoch, hub.backlog().epoch()))
+                : OptionalLong.empty();
     }
 
     Interest interest() {
@@ -149,7 +153,8 @@ this.errorCount = after.isPresent() && interest.seesErrors() ? hub.backlog().err
     }
 
     private synchronized boolean hasRoom(long more) {
-        return queuedBytes + more <= MAX_QUEUED_BYTES && (queuedBytes + more <= 4 * EVENT_BYTES || owner.room().get() > 0);
+        return queuedBytes + more <= MAX_QUEUED_BYTES
+                && (queuedBytes + more <= 4 * EVENT_BYTES || owner.room().get() > 0);
     }
 
     /** Holds each piece back until the next is known, so that the last can be marked. */
@@ -173,7 +178,8 @@ this.errorCount = after.isPresent() && interest.seesErrors() ? hub.backlog().err
     }
 
     private void offer(Feed.Step of, boolean isComplete, Batch rows) {
-        Event event = new Event(of.epoch(), of.snapshot(), restarts, isComplete, rows, interest.seesErrors() ? of.errorCount() : 0);
+        Event event = new Event(
+                of.epoch(), of.snapshot(), restarts, isComplete, rows, interest.seesErrors() ? of.errorCount() : 0);
         restarts = false;
         synchronized (this) {
             if (closed || failure != null) {
@@ -230,7 +236,9 @@ this.errorCount = after.isPresent() && interest.seesErrors() ? hub.backlog().err
 
     private boolean replay() {
         Optional<List<Backlog.Entry>> missed = hub.backlog().since(epoch, 16);
-        missed.ifPresent(entries -> entries.stream().takeWhile(entry -> hasRoom(0) || entry == entries.get(0)).forEach(this::replay));
+        missed.ifPresent(entries -> entries.stream()
+                .takeWhile(entry -> hasRoom(0) || entry == entries.get(0))
+                .forEach(this::replay));
         if (missed.isEmpty() && !(epoch > hub.backlog().epoch() && mayWait())) {
             restarts = true;
             feed = content.apply(interest.excerpt().condition());

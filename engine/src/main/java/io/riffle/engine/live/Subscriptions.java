@@ -1,28 +1,29 @@
 package io.riffle.engine.live;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
-import java.util.function.Function;
-import java.util.HashMap;
 import io.riffle.core.time.Job;
+import io.riffle.core.time.Time;
+import io.riffle.core.type.Field;
+import io.riffle.state.Scratch;
+import io.riffle.topology.read.Feed;
+import io.riffle.topology.read.RetiredException;
+import io.riffle.topology.read.ViewState;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Queue;
-import io.riffle.topology.read.RetiredException;
-import io.riffle.state.Scratch;
 import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import java.util.TreeSet;
-import io.riffle.topology.read.ViewState;
-import io.riffle.core.type.Field;
-import io.riffle.core.time.Time;
-import io.riffle.topology.read.Feed;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** All subscriptions of this instance. */
 public final class Subscriptions implements AutoCloseable {
@@ -48,12 +49,15 @@ public final class Subscriptions implements AutoCloseable {
     private final AtomicInteger turn = new AtomicInteger();
 
     /** Takes what finds a view by its name, and what says when a wait ends. */
-    public Subscriptions(Time time, Function<String, ViewState> views, Supplier<Deadline> deadline, Scratch.Space space) {
+    public Subscriptions(
+            Time time, Function<String, ViewState> views, Supplier<Deadline> deadline, Scratch.Space space) {
         this.time = time;
         this.views = views;
         this.deadline = deadline;
         this.space = space;
-        this.fillers = Stream.generate(() -> time.job("Subscribers that catch up", Job.Kind.CALL, this::fillOne)).limit(FILLERS).toList();
+        this.fillers = Stream.generate(() -> time.job("Subscribers that catch up", Job.Kind.CALL, this::fillOne))
+                .limit(FILLERS)
+                .toList();
         this.opener = time.job("Backlogs for other instances' subscribers", Job.Kind.CALL, this::openWanted);
     }
 
@@ -73,8 +77,13 @@ public final class Subscriptions implements AutoCloseable {
         }
         try {
             Hub hub = hub(view);
-            Subscription made = new Subscription(this, hub, wants, after, condition -> Feed.ofContent(
-                    () -> withFields(views.apply(view), fields), condition, deadline, space));
+            Subscription made = new Subscription(
+                    this,
+                    hub,
+                    wants,
+                    after,
+                    condition ->
+                            Feed.ofContent(() -> withFields(views.apply(view), fields), condition, deadline, space));
             hub.count(made);
             fill(made);
             return made;
@@ -109,11 +118,11 @@ public final class Subscriptions implements AutoCloseable {
             throw e;
         }
         synchronized (hubs) {
-Hub kept = hubs.merge(key, made, (other, same) -> other.isSound() ? other : same);
+            Hub kept = hubs.merge(key, made, (other, same) -> other.isSound() ? other : same);
             if (kept != made) {
                 made.discard();
-}
-made.wake();
+            }
+            made.wake();
             return kept;
         }
     }

@@ -13,13 +13,11 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -71,9 +69,13 @@ public final class PeerClient implements PeerLink {
         return send(peer, request(peer, path, TIMEOUT));
     }
 
-@Override
+    @Override
     public byte[] change(String peer, byte[] statement, Duration timeout) throws IOException {
-        return send(peer, request(peer, "/change", timeout).header("Content-Type", BYTES).POST(HttpRequest.BodyPublishers.ofByteArray(statement)));
+        return send(
+                peer,
+                request(peer, "/change", timeout)
+                        .header("Content-Type", BYTES)
+                        .POST(HttpRequest.BodyPublishers.ofByteArray(statement)));
     }
 
     @Override
@@ -90,12 +92,14 @@ public final class PeerClient implements PeerLink {
                         .POST(HttpRequest.BodyPublishers.ofByteArray(diffs)));
     }
 
-@Override
+    @Override
     public long load(String peer, String table, InputStream rows) throws IOException {
         return JSON.readValue(
-                send(peer, request(peer, "/tables/" + table + "/rows", LOAD_TIMEOUT)
-                        .header("Content-Type", BYTES)
-                        .POST(HttpRequest.BodyPublishers.ofInputStream(() -> rows))),
+                send(
+                        peer,
+                        request(peer, "/tables/" + table + "/rows", LOAD_TIMEOUT)
+                                .header("Content-Type", BYTES)
+                                .POST(HttpRequest.BodyPublishers.ofInputStream(() -> rows))),
                 Long.class);
     }
 

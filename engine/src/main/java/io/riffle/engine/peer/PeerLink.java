@@ -4,7 +4,6 @@ import io.riffle.engine.sink.SinkStatus;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +33,7 @@ public interface PeerLink {
     void commit(String peer, byte[] diffs, Duration timeout) throws IOException;
 
     /** Adds staged rows to the table with an id, and returns how many. */
-long load(String peer, String table, InputStream rows) throws IOException;
+    long load(String peer, String table, InputStream rows) throws IOException;
 
     /** The action is {@code status} or {@code compact}. */
     SinkStatus sink(String peer, String id, String action, Duration timeout) throws IOException;

@@ -50,7 +50,7 @@ public record Answer(List<Kind> kinds, List<List<String>> rows, long errors) {
             case "int8" -> Kind.BIGINT;
             case "float4" -> Kind.REAL;
             case "float8" -> Kind.DOUBLE;
-            case "varchar", "regtype" -> Kind.TEXT;
+            case "varchar", "name", "regtype", "regclass", "int2vector" -> Kind.TEXT;
             case "bpchar" -> Kind.CHAR;
             default -> Kind.valueOf(postgresType.toUpperCase(Locale.ROOT));
         };

@@ -1,4 +1,5 @@
 package io.riffle.engine.conformance;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.error.SqlException;
@@ -27,7 +28,8 @@ record History(Dice dice, Postgres postgres, TestEngine engine, Jdbc server) {
                 server.execute(table.create() + " WITH (" + options + ")");
                 continue;
             }
-            if (table.isTopic()) { engine.createTopic(table.name(), table.partitions());
+            if (table.isTopic()) {
+                engine.createTopic(table.name(), table.partitions());
                 options = "topic = '" + table.name() + "'" + table.options();
             }
             engine.engine().execute(table.create() + " WITH (" + options + ")", List.of());
@@ -110,7 +112,7 @@ record History(Dice dice, Postgres postgres, TestEngine engine, Jdbc server) {
             expected = e.getSQLState();
         }
         if (table.isTopic() && server == null) {
-for (List<String> row : changed) {
+            for (List<String> row : changed) {
                 String value = sql.startsWith("DELETE") ? null : row.get(1);
                 Producers.send(engine, table.name(), table.partitioner(), row.get(0), value);
             }
@@ -120,8 +122,12 @@ for (List<String> row : changed) {
         try {
             // Mostly the engine does not come to rest first, so that its runs are not all merged.
             if (server != null) {
-                Answer returned = server.query(sql + " RETURNING " + table.names().get(0));
-                assertThat(returned.rows()).as(sql).containsExactlyInAnyOrderElementsOf(changed.stream().map(row -> row.subList(0, 1)).toList());
+                Answer returned =
+                        server.query(sql + " RETURNING " + table.names().get(0));
+                assertThat(returned.rows())
+                        .as(sql)
+                        .containsExactlyInAnyOrderElementsOf(
+                                changed.stream().map(row -> row.subList(0, 1)).toList());
             } else if (dice.oneIn(REST_ODDS)) {
                 engine.execute(sql);
             } else {
@@ -129,9 +135,9 @@ for (List<String> row : changed) {
             }
         } catch (SqlException e) {
             actual = e.state().code();
-} catch (SQLException e) {
-actual = e.getSQLState();
-}
+        } catch (SQLException e) {
+            actual = e.getSQLState();
+        }
         if (!actual.equals(expected)) {
             throw new AssertionError("SQLSTATE '" + actual + "', not '" + expected + "', for " + sql);
         }

@@ -1,12 +1,13 @@
 package io.riffle.engine.conformance;
+
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.sql.Statement;
-import java.sql.SQLException;
-import java.sql.ResultSetMetaData;
-import java.sql.ResultSet;
-import java.sql.DriverManager;
-import java.sql.Connection;
 
 /** A connection of pgjdbc, to PostgreSQL or to Riffle. */
 public class Jdbc implements AutoCloseable {
@@ -29,7 +30,8 @@ public class Jdbc implements AutoCloseable {
 
     /** Drops all tables, and the views on them. */
     public void clear() throws SQLException {
-        for (List<String> table : query("SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'").rows()) {
+        for (List<String> table : query("SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'")
+                .rows()) {
             execute("DROP TABLE " + table.get(0) + " CASCADE");
         }
     }
@@ -58,7 +60,8 @@ public class Jdbc implements AutoCloseable {
                 }
                 rows.add(row);
             }
-            return new Answer(types.stream().map(Answer::kindOf).toList(), rows, statement.getWarnings() == null ? 0 : 1);
+            return new Answer(
+                    types.stream().map(Answer::kindOf).toList(), rows, statement.getWarnings() == null ? 0 : 1);
         }
     }
 

@@ -1,11 +1,12 @@
 package io.riffle.engine.conformance;
+
+import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.time.Instant;
-import java.sql.SQLException;
 
 /** As a {@link Comparison}, through pgjdbc on a running server. Its clock cannot be set, so a query that reads the time is no view there. */
 public final class OverTheWire {
@@ -29,7 +30,8 @@ public final class OverTheWire {
             round(new Dice(seed));
         }
         differences.forEach(System.out::println);
-        System.out.printf("%s queries, %s answers of PostgreSQL, %s differences%n", queries, answers, differences.size());
+        System.out.printf(
+                "%s queries, %s answers of PostgreSQL, %s differences%n", queries, answers, differences.size());
         return differences.isEmpty();
     }
 
@@ -42,13 +44,14 @@ public final class OverTheWire {
         for (int drawn = 0; drawn < 100; ) {
             Generated query = Generated.any(dice);
             if (expected(query).isEmpty()) {
-                
+
                 continue;
             }
             queries++;
-asked.put(query.asSelect(NOW), query);
+            asked.put(query.asSelect(NOW), query);
             if (drawn++ % 10 == 0 && query.asView().equals(query.asSelect(NOW))) {
-                riffle.execute("DROP VIEW IF EXISTS v%1$s; CREATE MATERIALIZED VIEW v%1$s AS %2$s".formatted(drawn, query.asView()));
+                riffle.execute("DROP VIEW IF EXISTS v%1$s; CREATE MATERIALIZED VIEW v%1$s AS %2$s"
+                        .formatted(drawn, query.asView()));
                 asked.put("SELECT * FROM v" + drawn, query);
             }
         }
@@ -70,8 +73,10 @@ asked.put(query.asSelect(NOW), query);
         expected(query).ifPresent(expected -> {
             answers++;
             try {
-                
-                query.comparable(riffle.query(sql)).differenceFrom(expected).ifPresent(how -> differences.add(query.sql() + "\n  " + how));
+
+                query.comparable(riffle.query(sql))
+                        .differenceFrom(expected)
+                        .ifPresent(how -> differences.add(query.sql() + "\n  " + how));
             } catch (SQLException e) {
                 differences.add(sql + "\n  " + e.getMessage());
             }

@@ -8,12 +8,7 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -28,8 +23,8 @@ public final class Postgres extends Jdbc {
 
     private final Path programs;
     private final Path directory;
-private final int port;
-    
+    private final int port;
+
     /** The server would outlive a JVM that is interrupted. */
     private final Thread stopOnExit = new Thread(this::stop);
 
@@ -61,20 +56,19 @@ private final int port;
         String settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off";
         run("pg_ctl", "-w", "-l", "log", "-o", "-p " + port + " " + settings, "start");
         Runtime.getRuntime().addShutdownHook(stopOnExit);
-        
-connect(
-                "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
+
+        connect("jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&preferQueryMode=simple");
         // Parallel workers would read the parts of a UNION ALL in any order.
         execute(" SET max_parallel_workers_per_gather = 0");
     }
 
     public int port() {
-return port;
-}
+        return port;
+    }
 
-/** Drops all tables and views. */
+    /** Drops all tables and views. */
     @Override
-public void clear() throws SQLException {
+    public void clear() throws SQLException {
         execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
     }
 

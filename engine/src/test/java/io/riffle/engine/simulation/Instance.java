@@ -21,7 +21,6 @@ import java.io.InputStream;
 import java.net.ConnectException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
@@ -180,7 +179,7 @@ final class Instance implements Hazards, PeerLink {
         return reach(peer).peers().entry(view, bucket, key);
     }
 
-@Override
+    @Override
     public byte[] change(String peer, byte[] statement, Duration timeout) throws IOException {
         return reach(peer).changeHere(statement);
     }

@@ -1,31 +1,29 @@
 package io.riffle.engine.simulation;
-import io.riffle.sql.schema.Caller;
-import io.riffle.core.plan.Excerpt;
-import io.riffle.core.expr.HostFunctions;
-import java.util.Optional;
-import java.util.OptionalLong;
-import io.riffle.engine.live.Event;
-import io.riffle.engine.live.Subscription;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.riffle.core.error.SqlException;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.engine.Engine;
+import io.riffle.engine.live.Event;
+import io.riffle.engine.live.Subscription;
+import io.riffle.sql.schema.Caller;
 import io.riffle.topology.read.Changes;
-import io.riffle.topology.read.Feed;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.RetiredException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.OptionalLong;
 
 /** Subscribers, who may move to another instance, and readers who keep an epoch for a while. They may be cut off by a fault, but never get a wrong row. */
 final class Watchers {
     private static final int MOST = 3;
 
     /** @param epoch the last that it has whole, and whether it has a part of the next */
-    private record Subscriber(Instance instance, Engine engine, String view, String id, Subscription events, Bag[] rows, long[] epoch) {}
+    private record Subscriber(
+            Instance instance, Engine engine, String view, String id, Subscription events, Bag[] rows, long[] epoch) {}
 
     private record Holder(Instance instance, Engine engine, Lease lease, Bag rows) {}
 
@@ -49,14 +47,20 @@ final class Watchers {
                 boolean resumes = before != null
                         && before.epoch()[0] > 0
                         && before.epoch()[1] == 0
-                        && before.id().equals(engine.view(before.view()).relation().id());
+                        && before.id()
+                                .equals(engine.view(before.view()).relation().id());
                 String name = resumes ? before.view() : view;
                 subscribers.add(new Subscriber(
                         instance,
                         engine,
                         name,
                         engine.view(name).relation().id(),
-                        engine.subscribe(name, Caller.OWNER, HostFunctions.NONE, Excerpt::of, resumes ? OptionalLong.of(before.epoch()[0]) : OptionalLong.empty()),
+                        engine.subscribe(
+                                name,
+                                Caller.OWNER,
+                                HostFunctions.NONE,
+                                Excerpt::of,
+                                resumes ? OptionalLong.of(before.epoch()[0]) : OptionalLong.empty()),
                         resumes ? before.rows() : new Bag[] {new Bag()},
                         resumes ? before.epoch() : new long[2]));
             } else if (holders.size() < MOST) {
@@ -95,9 +99,11 @@ final class Watchers {
         }
     }
 
-private void follow(Subscriber subscriber) {
+    private void follow(Subscriber subscriber) {
         long[] epoch = subscriber.epoch();
-        for (Event event = subscriber.events().poll(); event != null; event = subscriber.events().poll()) {
+        for (Event event = subscriber.events().poll();
+                event != null;
+                event = subscriber.events().poll()) {
             if (event.restarts()) {
                 subscriber.rows()[0] = new Bag();
                 epoch[0] = 0;
@@ -107,7 +113,8 @@ private void follow(Subscriber subscriber) {
             if (event.complete()) {
                 assertThat(event.epoch()).as("a subscriber's epoch").isGreaterThan(epoch[0]);
                 epoch[0] = event.epoch();
-                witness.check(subscriber.rows()[0], subscriber.view(), event.epoch(), "a subscriber of " + subscriber.view());
+                witness.check(
+                        subscriber.rows()[0], subscriber.view(), event.epoch(), "a subscriber of " + subscriber.view());
             }
         }
     }

@@ -1,13 +1,10 @@
 package io.riffle.sql.bind;
-import io.riffle.core.expr.HostFunctions;
-import io.riffle.core.expr.Placeholders;
-import io.riffle.sql.system.SystemCatalog;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.expr.Placeholders;
 import io.riffle.core.plan.Table;
-import io.riffle.core.type.Kind;
-import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.TimeCondition;
 import io.riffle.sql.schema.Relation;
@@ -17,8 +14,7 @@ import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Spelling;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import io.riffle.sql.system.SystemCatalog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,10 +36,10 @@ public final class Binding {
     private final Schema schema;
     private final Parameters parameters;
     private final boolean isView;
-private boolean readsTime;
-private @Nullable SystemCatalog system;
+    private boolean readsTime;
+    private @Nullable SystemCatalog system;
 
-private final Columns columns = new Columns();
+    private final Columns columns = new Columns();
     private final Stores stores;
     private final Set<String> uses = new TreeSet<>();
     /** The columns of select lists that are quoted literals or NULL, which a UNION or an INSERT may still give a type. */
@@ -87,7 +83,8 @@ private final Columns columns = new Columns();
     public HostFunctions functions() {
         return system == null
                 ? schema.hostFunctions()
-                : new HostFunctions(Columns.concat(schema.hostFunctions().overloads(), system.functions().overloads()));
+                : new HostFunctions(Columns.concat(
+                        schema.hostFunctions().overloads(), system.functions().overloads()));
     }
 
     /** Takes the name of what is wanted of it. */
@@ -145,7 +142,8 @@ private final Columns columns = new Columns();
     }
 
     boolean isView() {
-        return isView; }
+        return isView;
+    }
 
     Map<Expr.Ref, Expr> untyped() {
         return untyped;
@@ -219,14 +217,14 @@ private final Columns columns = new Columns();
         return visible;
     }
 
-boolean readsTime() {
-return readsTime;
-}
+    boolean readsTime() {
+        return readsTime;
+    }
 
-Expr now() {
-readsTime = true;
-return isView ? TimeCondition.NOW : parameters.bind(Placeholders.NOW);
-}
+    Expr now() {
+        readsTime = true;
+        return isView ? TimeCondition.NOW : parameters.bind(Placeholders.NOW);
+    }
 
     Expr parameter(String name) {
         int number = name.length() > 9 ? 0 : Integer.parseInt(name.substring(1));

@@ -1,10 +1,11 @@
 package io.riffle.sql.bind;
+
 import io.riffle.core.expr.Expr;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.riffle.sql.schema.Relation;
-import java.util.function.UnaryOperator;
 import io.riffle.core.plan.Excerpt;
+import io.riffle.sql.schema.Relation;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An INSERT, UPDATE or DELETE of one of Riffle's own tables, as far as it is no query. That gives: for an INSERT, each row's number and
@@ -13,7 +14,8 @@ import io.riffle.core.plan.Excerpt;
  * @param row for an INSERT, the table's columns from its given values
  * @param returning over the table's columns, and then those of other relations
  */
-public record Change(Verb verb, Relation table, List<Expr> row, @Nullable Conflict conflict, Excerpt returning) {
+public record Change(
+        Verb verb, Relation table, List<Expr> row, @Nullable Conflict conflict, Excerpt returning) {
 
     /** The kinds of change. */
     public enum Verb {
@@ -34,7 +36,10 @@ public record Change(Verb verb, Relation table, List<Expr> row, @Nullable Confli
                 verb,
                 table,
                 row.stream().map(change).toList(),
-                conflict == null ? null : new Conflict(conflict.row().stream().map(change).toList(), change.apply(conflict.condition())),
+                conflict == null
+                        ? null
+                        : new Conflict(
+                                conflict.row().stream().map(change).toList(), change.apply(conflict.condition())),
                 returning.map(change));
     }
 }

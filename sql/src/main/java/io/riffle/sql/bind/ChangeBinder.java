@@ -1,44 +1,47 @@
 package io.riffle.sql.bind;
-import java.util.stream.Collectors;
-import io.riffle.sql.logical.Failures;
-import java.util.Map;
+
 import static java.util.Objects.requireNonNull;
-import java.util.ArrayList;
-import java.util.Collections;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.logical.Failures;
+import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.schema.Relation;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import io.riffle.sql.syntax.Syntax;
-import io.riffle.core.plan.Table;
-import io.riffle.core.type.Type;
-import java.util.function.UnaryOperator;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
-import io.riffle.sql.logical.Query;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.core.plan.Excerpt;
-import io.riffle.core.expr.Expr.Ref;
+import org.jspecify.annotations.Nullable;
 
 /** Binds INSERT, UPDATE, DELETE and COPY FROM. */
 public final class ChangeBinder {
 
-    private static final Ordering FIRST_ROW = new Ordering(List.of(), new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1));
+    private static final Ordering FIRST_ROW =
+            new Ordering(List.of(), new Node.TopK.Bounds(Node.TopK.Rank.ROW_NUMBER, 0, 1));
 
     /** A change, and the query that it describes. */
     public record Bound(Change change, Query query) {}
@@ -56,7 +59,8 @@ public final class ChangeBinder {
         Table found = relation.table();
         if (found == null || found.envelope() != Table.Envelope.BATCHES) {
             String why = found == null ? "it is a view" : "Riffle never writes to its topic \"" + found.topic() + "\"";
-            throw PlacedException.at(target.name(), SqlState.WRONG_OBJECT_TYPE, "cannot change \"%s\": %s", relation.name(), why);
+            throw PlacedException.at(
+                    target.name(), SqlState.WRONG_OBJECT_TYPE, "cannot change \"%s\": %s", relation.name(), why);
         }
         this.table = found;
         this.defaults = new Defaults(binding, table.fields(), relation.defaults());
@@ -71,7 +75,8 @@ public final class ChangeBinder {
         }
         return change instanceof Statement.Update update
                 ? binder.existing(update, update.set(), update.from(), update.where())
-                : binder.existing(change, null, ((Statement.Delete) change).using(), ((Statement.Delete) change).where());
+                : binder.existing(
+                        change, null, ((Statement.Delete) change).using(), ((Statement.Delete) change).where());
     }
 
     /** A COPY as an INSERT whose query only shows the names and types of the given values. */
@@ -79,21 +84,31 @@ public final class ChangeBinder {
         ChangeBinder binder = new ChangeBinder(binding, new Statement.Target(copy.table(), null));
         List<Integer> targets = binder.targets(copy.columns());
         List<Field> fields = targets.stream().map(binder.table.fields()::get).toList();
-        List<Ref> columns = fields.stream().map(field -> binding.columns().fresh(field.type())).toList();
+        List<Ref> columns = fields.stream()
+                .map(field -> binding.columns().fresh(field.type()))
+                .toList();
         return new Bound(
                 new Change(Change.Verb.INSERT, binder.relation, binder.completed(targets), null, Excerpt.of(List.of())),
-                new Query(new Rel.Rows(columns, List.of()), fields.stream().map(Field::name).toList(), columns, List.of()));
+                new Query(
+                        new Rel.Rows(columns, List.of()),
+                        fields.stream().map(Field::name).toList(),
+                        columns,
+                        List.of()));
     }
 
     private List<Integer> targets(@Nullable SqlNodeList listed) {
-        return listed == null ? IntStream.range(0, table.fields().size()).boxed().toList() : TableBinder.places(listed, table.fields());
+        return listed == null
+                ? IntStream.range(0, table.fields().size()).boxed().toList()
+                : TableBinder.places(listed, table.fields());
     }
 
     /** The table's columns, from the values of some. */
     private List<Expr> completed(List<Integer> given) {
         return IntStream.range(0, table.fields().size())
                 .mapToObj(column -> given.contains(column)
-                        ? new Ref(given.indexOf(column), table.fields().get(column).type())
+                        ? new Ref(
+                                given.indexOf(column),
+                                table.fields().get(column).type())
                         : defaults.of(column))
                 .toList();
     }
@@ -132,7 +147,8 @@ public final class ChangeBinder {
             ExprBinder binder = new ExprBinder(binding, Scope.EMPTY, "VALUES").allowingChance();
             List<SqlNode> nodes = Syntax.operands(row);
             if (nodes.size() != width) {
-                throw PlacedException.at(nodes.get(0), SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length");
+                throw PlacedException.at(
+                        nodes.get(0), SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length");
             }
             checkWidth(insert, nodes, targets);
             binders.add(binder);
@@ -144,7 +160,11 @@ public final class ChangeBinder {
     private static void checkWidth(Statement.Insert insert, List<SqlNode> values, List<Integer> targets) {
         if (values.size() > targets.size() || (insert.columns() != null && values.size() < targets.size())) {
             throw PlacedException.at(
-                    values.get(0), SqlState.SYNTAX_ERROR, "INSERT has %s expressions for %s target columns", values.size(), targets.size());
+                    values.get(0),
+                    SqlState.SYNTAX_ERROR,
+                    "INSERT has %s expressions for %s target columns",
+                    values.size(),
+                    targets.size());
         }
     }
 
@@ -158,13 +178,17 @@ public final class ChangeBinder {
         Statement.Assignments update = clause.update();
         if (update != null && key == null && constraint == null) {
             throw new PlacedException(
-                    SqlState.SYNTAX_ERROR.error("ON CONFLICT DO UPDATE needs the columns of the primary key"), clause.pos());
+                    SqlState.SYNTAX_ERROR.error("ON CONFLICT DO UPDATE needs the columns of the primary key"),
+                    clause.pos());
         }
         String own = target.name().names.get(target.name().names.size() - 1);
         if ((key != null && !Set.copyOf(TableBinder.places(key, table.fields())).equals(Set.copyOf(table.key())))
-                || (constraint != null && (table.key().isEmpty() || !constraint.getSimple().equals(own + "_pkey")))) {
+                || (constraint != null
+                        && (table.key().isEmpty() || !constraint.getSimple().equals(own + "_pkey")))) {
             throw new PlacedException(
-                    SqlState.INVALID_COLUMN_REFERENCE.error("ON CONFLICT must name the primary key of \"%s\"", table.name()), clause.pos());
+                    SqlState.INVALID_COLUMN_REFERENCE.error(
+                            "ON CONFLICT must name the primary key of \"%s\"", table.name()),
+                    clause.pos());
         }
         if (update == null) {
             return new Change.Conflict(List.of(), Expr.FALSE);
@@ -175,7 +199,10 @@ public final class ChangeBinder {
         SqlNode where = clause.where();
         return new Change.Conflict(
                 updated(columns(standing), update, binder::withoutSubqueries),
-                where == null ? Expr.TRUE : PlacedException.placing(where, () -> Coercions.condition(binder.withoutSubqueries(where), "WHERE")));
+                where == null
+                        ? Expr.TRUE
+                        : PlacedException.placing(
+                                where, () -> Coercions.condition(binder.withoutSubqueries(where), "WHERE")));
     }
 
     private String alias() {
@@ -188,18 +215,26 @@ public final class ChangeBinder {
     }
 
     /** An UPDATE, or with nothing to set a DELETE. A row that matches several of other relations changes once. */
-    private Bound existing(Statement.Change change, Statement.@Nullable Assignments set, @Nullable SqlNode others, @Nullable SqlNode where) {
+    private Bound existing(
+            Statement.Change change,
+            Statement.@Nullable Assignments set,
+            @Nullable SqlNode others,
+            @Nullable SqlNode where) {
         Stream.of(others, where).filter(Objects::nonNull).forEach(binding::begin);
         SqlIdentifier name = target.name();
         FromBinder.Bound own = FromBinder.bind(
-                binding, target.alias() == null ? name : SqlStdOperatorTable.AS.createCall(name.getParserPosition(), name, target.alias()), Scope.EMPTY);
+                binding,
+                target.alias() == null
+                        ? name
+                        : SqlStdOperatorTable.AS.createCall(name.getParserPosition(), name, target.alias()),
+                Scope.EMPTY);
         FromBinder.Bound joined = FromBinder.bind(binding, others, Scope.EMPTY);
         Scope scope = Scope.EMPTY.inner(Columns.concat(own.names(), joined.names()));
         Rel searched = others == null ? own.rel() : joined.rel();
         Rel rows = where == null ? searched : Subqueries.where(binding, scope, searched, where, "WHERE");
         if (others != null) {
             rows = withFirstMatch(own.rel(), rows);
-}
+        }
         List<Expr> before = columns(own.names());
         List<Expr> after = List.of();
         if (set != null) {
@@ -210,8 +245,12 @@ public final class ChangeBinder {
         }
         List<Scope.Name> returnable = new ArrayList<>(rowNames(alias(), 0));
         List<Scope.Name> more = change.returning().isEmpty() ? List.of() : joined.names();
-        more.forEach(each -> returnable.add(
-                new Scope.Name(each.table(), each.name(), new Ref(returnable.size(), each.column().type()), each.needsTable(), List.of())));
+        more.forEach(each -> returnable.add(new Scope.Name(
+                each.table(),
+                each.name(),
+                new Ref(returnable.size(), each.column().type()),
+                each.needsTable(),
+                List.of())));
         return bound(
                 new Change(
                         set == null ? Change.Verb.DELETE : Change.Verb.UPDATE,
@@ -224,12 +263,17 @@ public final class ChangeBinder {
 
     /** What is asked of the table alone narrows it before the join. */
     private Rel withFirstMatch(Rel own, Rel matches) {
-        List<Expr> conditions = matches instanceof Rel.Filter filter ? filter.condition().conjuncts() : List.of();
+        List<Expr> conditions =
+                matches instanceof Rel.Filter filter ? filter.condition().conjuncts() : List.of();
         Map<Boolean, List<Expr>> ofOwn = conditions.stream()
-                .collect(Collectors.partitioningBy(each -> own.columns().containsAll(Columns.used(List.of(each))) && !Failures.isPossibleIn(each)));
+                .collect(Collectors.partitioningBy(each ->
+                        own.columns().containsAll(Columns.used(List.of(each))) && !Failures.isPossibleIn(each)));
         Rel narrowed = own.where(requireNonNull(ofOwn.get(true)));
-        Rel rest = matches instanceof Rel.Filter filter ? filter.input().where(requireNonNull(ofOwn.get(false))) : matches;
-        Rel first = FIRST_ROW.limit(new Query(rest, List.of(), List.of(), List.of()), 0).rel();
+        Rel rest =
+                matches instanceof Rel.Filter filter ? filter.input().where(requireNonNull(ofOwn.get(false))) : matches;
+        Rel first = FIRST_ROW
+                .limit(new Query(rest, List.of(), List.of(), List.of()), 0)
+                .rel();
         return Decorrelator.join(binding.columns(), Rel.JoinKind.INNER, narrowed, narrowed, first, Expr.TRUE);
     }
 
@@ -243,7 +287,9 @@ public final class ChangeBinder {
 
     private List<Expr> valuesOf(List<SqlNode> nodes, List<Integer> targets, Function<SqlNode, Expr> bind) {
         return IntStream.range(0, nodes.size())
-                .mapToObj(place -> nodes.get(place).getKind() == SqlKind.DEFAULT ? defaults.of(targets.get(place)) : bind.apply(nodes.get(place)))
+                .mapToObj(place -> nodes.get(place).getKind() == SqlKind.DEFAULT
+                        ? defaults.of(targets.get(place))
+                        : bind.apply(nodes.get(place)))
                 .toList();
     }
 
@@ -251,7 +297,8 @@ public final class ChangeBinder {
     private List<Expr> assigned(List<Integer> targets, List<Expr> values, List<SqlNode> nodes) {
         return IntStream.range(0, values.size())
                 .mapToObj(place -> PlacedException.placing(
-                        nodes.get(place), () -> Coercions.assign(values.get(place), table.fields().get(targets.get(place)))))
+                        nodes.get(place),
+                        () -> Coercions.assign(values.get(place), table.fields().get(targets.get(place)))))
                 .toList();
     }
 
@@ -264,6 +311,7 @@ public final class ChangeBinder {
     }
 
     private static Bound bound(Change change, Rel rel) {
-        return new Bound(change, new Query(rel, Collections.nCopies(rel.columns().size(), ""), rel.columns(), List.of()));
+        return new Bound(
+                change, new Query(rel, Collections.nCopies(rel.columns().size(), ""), rel.columns(), List.of()));
     }
 }

@@ -1,6 +1,4 @@
 package io.riffle.sql.bind;
-import io.riffle.sql.system.SystemTypes;
-import io.riffle.core.expr.Placeholders;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -11,11 +9,13 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.Functions;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.expr.Placeholders;
 import io.riffle.core.type.Collation;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.sql.system.SystemTypes;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
@@ -94,7 +94,9 @@ final class Coercions {
         }
         Expr assigned = convert(Forms.ASSIGN, expr, column.type());
         return retype(
-                assigned.columns().isEmpty() && !HostFunctions.areCalledIn(assigned) && Placeholders.in(assigned).findAny().isEmpty()
+                assigned.columns().isEmpty()
+                                && !HostFunctions.areCalledIn(assigned)
+                                && Placeholders.in(assigned).findAny().isEmpty()
                         ? Evaluator.constant(assigned)
                         : assigned,
                 column.type());

@@ -55,7 +55,7 @@ final class ColumnNames {
                     Forms.TRY_CAST -> firm(operands.get(0));
             case Forms.CASE -> firm(operands.get(operands.size() - 1));
             case "field" -> Optional.of(Syntax.text(operands.get(1)));
-case "exists", "overlaps" -> Optional.of(form);
+            case "exists", "overlaps" -> Optional.of(form);
             default ->
                 Optional.of(Syntax.functionName(node)).filter(name -> name.matches("\\w+") && !name.endsWith("like"));
         };

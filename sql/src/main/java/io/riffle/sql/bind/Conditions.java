@@ -1,11 +1,11 @@
 package io.riffle.sql.bind;
-import io.riffle.core.expr.Placeholders;
 
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.Placeholders;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
@@ -122,7 +122,9 @@ final class Conditions {
         if (equalities.size() == 1) {
             return equalities.get(0);
         }
-        if (subject.size() == 1 && items.stream().allMatch(item -> item.get(0) instanceof Expr.Literal || Placeholders.isOne(item.get(0)))) {
+        if (subject.size() == 1
+                && items.stream()
+                        .allMatch(item -> item.get(0) instanceof Expr.Literal || Placeholders.isOne(item.get(0)))) {
             List<Expr> unified = Coercions.unify(
                     Columns.concat(
                             subject, items.stream().map(item -> item.get(0)).toList()),

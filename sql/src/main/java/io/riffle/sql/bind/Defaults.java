@@ -1,12 +1,13 @@
 package io.riffle.sql.bind;
+
 import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
-import java.util.stream.IntStream;
+import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.schema.Schema;
-import io.riffle.sql.syntax.Statement;
+import java.util.stream.IntStream;
 
 /** What the columns of one of Riffle's own tables are where a statement gives them no value. They are read from its definition. */
 final class Defaults {
@@ -31,7 +32,8 @@ final class Defaults {
         try {
             return bind(column);
         } catch (PlacedException e) {
-            throw e.error().within("the default of column \"" + fields.get(column).name() + "\"");
+            throw e.error()
+                    .within("the default of column \"" + fields.get(column).name() + "\"");
         }
     }
 
@@ -43,7 +45,9 @@ final class Defaults {
                 : PlacedException.placing(
                         given.value(),
                         () -> Coercions.assign(
-                                new ExprBinder(binding, Scope.EMPTY, "DEFAULT").allowingChance().withoutSubqueries(given.value()),
+                                new ExprBinder(binding, Scope.EMPTY, "DEFAULT")
+                                        .allowingChance()
+                                        .withoutSubqueries(given.value()),
                                 field));
     }
 }

@@ -72,7 +72,7 @@ final class ExprBinder {
     private final Subqueries subqueries;
     private final Map<String, Expr> aliases = new HashMap<>();
     private boolean isInFilter;
-private boolean allowsChance;
+    private boolean allowsChance;
 
     ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
         this(binding, scope, setFunctions, new Subqueries(binding, scope));
@@ -281,8 +281,11 @@ private boolean allowsChance;
             case Forms.ARRAY -> Constructors.array(all(operands));
             case "array query" -> subqueries.array(operands.get(0));
             case "subscript" -> Constructors.subscript(SystemBinder.countedFromOne(all(operands)));
-case "field" -> SystemBinder.field(bind(operands.get(0)), Syntax.text(operands.get(1)));
-            case Forms.CAST -> new SystemBinder(this).cast(operands.get(0), operands.get(1)).orElseGet(() -> cast(operands.get(0), Types.of(operands.get(1))));
+            case "field" -> SystemBinder.field(bind(operands.get(0)), Syntax.text(operands.get(1)));
+            case Forms.CAST ->
+                new SystemBinder(this)
+                        .cast(operands.get(0), operands.get(1))
+                        .orElseGet(() -> cast(operands.get(0), Types.of(operands.get(1))));
             case Forms.TRY_CAST -> Coercions.tryCast(bind(operands.get(0)), Types.of(operands.get(1)));
             case "collate" -> Coercions.collate(bind(operands.get(0)), Types.collation(operands.get(1)));
             case "overlaps" -> Conditions.overlaps(row(operands.get(0)), row(operands.get(1)));
@@ -307,7 +310,11 @@ case "field" -> SystemBinder.field(bind(operands.get(0)), Syntax.text(operands.g
     private Expr cast(SqlNode value, Type type) {
         return Syntax.formName(value).equals(Forms.ARRAY) && type.kind().isArray()
                 ? Constructors.array(all(Syntax.operands(value)), type.element())
-                : Coercions.cast(type.kind().isText() ? SystemBinder.named(binding, wholeRows().as(WholeRows.Use.TEXT, value)) : bind(value), type);
+                : Coercions.cast(
+                        type.kind().isText()
+                                ? SystemBinder.named(binding, wholeRows().as(WholeRows.Use.TEXT, value))
+                                : bind(value),
+                        type);
     }
 
     private static Expr between(List<Expr> operands, boolean symmetric) {

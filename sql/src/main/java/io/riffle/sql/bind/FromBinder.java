@@ -1,10 +1,8 @@
 package io.riffle.sql.bind;
-import java.util.function.Supplier;
-import io.riffle.core.expr.Expr;
-import io.riffle.sql.system.SystemRelations;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -20,11 +18,13 @@ import io.riffle.sql.schema.Stored;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
+import io.riffle.sql.system.SystemRelations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.calcite.sql.JoinType;
 import org.apache.calcite.sql.SqlIdentifier;
@@ -59,7 +59,7 @@ public final class FromBinder {
     }
 
     static Bound bind(Binding binding, @Nullable SqlNode from, Scope outer) {
-if (from == null) {
+        if (from == null) {
             return new Bound(Rel.Rows.UNIT, List.of(), Sequence.keyedBy(List.of()));
         }
         FromBinder binder = new FromBinder(binding, outer);
@@ -131,7 +131,8 @@ if (from == null) {
     private Bound call(SqlNode node, List<Scope.Name> before, Optional<String> alias) {
         SqlNode call = Syntax.operands(node).get(0);
         String name = Syntax.functionName(call);
-        if (SystemRelations.find("pg_catalog." + name + "()").isPresent() && Syntax.operands(call).isEmpty()) {
+        if (SystemRelations.find("pg_catalog." + name + "()").isPresent()
+                && Syntax.operands(call).isEmpty()) {
             return of(SystemBinder.rows(binding, "pg_catalog." + name + "()"), name, List.of());
         }
         return new TableFunctions(binding, outer.inner(before)).bind(node, alias, table -> item(table, List.of()));
@@ -144,22 +145,30 @@ if (from == null) {
             SqlWithItem item = definition.get().item();
             Supplier<Query> rows = definition.get().rows();
             Bound query = of(
-                    rows == null ? QueryBinder.bind(binding, item.query, definition.get().scope()) : rows.get(), name, List.of());
+                    rows == null
+                            ? QueryBinder.bind(
+                                    binding, item.query, definition.get().scope())
+                            : rows.get(),
+                    name,
+                    List.of());
             return aliased(query, name, Objects.requireNonNullElse(item.columnList, SqlNodeList.EMPTY));
         }
         String alias = identifier.names.get(identifier.names.size() - 1);
         String system = identifier.isSimple() ? "pg_catalog." + name : name;
-        if (binding.schema().find(name).isEmpty() && SystemRelations.find(system).isPresent()) {
+        if (binding.schema().find(name).isEmpty()
+                && SystemRelations.find(system).isPresent()) {
             return of(PlacedException.placing(identifier, () -> SystemBinder.rows(binding, system)), alias, List.of());
         }
         Bound all = relation(binding.relation(identifier), identifier, alias);
         Expr allowed = binding.schema()
                 .caller()
                 .access()
-                .condition(name, column -> all.names().stream()
-                        .filter(each -> each.name().equals(column))
-                        .map(Scope.Name::column)
-                        .findFirst());
+                .condition(
+                        name,
+                        column -> all.names().stream()
+                                .filter(each -> each.name().equals(column))
+                                .map(Scope.Name::column)
+                                .findFirst());
         return new Bound(all.rel().where(allowed.conjuncts()), binding.visible(name, all.names()), all.sequence());
     }
 

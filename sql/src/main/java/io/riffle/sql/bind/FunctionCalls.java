@@ -1,11 +1,11 @@
 package io.riffle.sql.bind;
-import io.riffle.core.expr.HostFunctions;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Definition;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.Functions;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Query;
@@ -90,7 +90,7 @@ record FunctionCalls(ExprBinder binder) {
     Expr bind(String name, Arguments arguments) {
         if (isBuiltIn(name) || !Character.isLetter(name.charAt(0)) && name.charAt(0) != '_') {
             List<Expr> given = arguments.ofBuiltIn(name);
-return SystemBinder.ofVector(name, given).orElseGet(() -> builtIn(name, given));
+            return SystemBinder.ofVector(name, given).orElseGet(() -> builtIn(name, given));
         }
         return inSql(name, arguments, (function, given) -> {
                     if (function.written().givesRows()) {
@@ -100,7 +100,9 @@ return SystemBinder.ofVector(name, given).orElseGet(() -> builtIn(name, given));
                     return function.value(binder, given);
                 })
                 .or(() -> ofHost(binding().schema().hostFunctions(), name, arguments))
-.or(() -> arguments.named().isEmpty() ? new SystemBinder(binder).call(name, arguments.placed()) : Optional.empty())
+                .or(() -> arguments.named().isEmpty()
+                        ? new SystemBinder(binder).call(name, arguments.placed())
+                        : Optional.empty())
                 .orElseThrow(() -> arguments.undefined(name, hint(name)));
     }
 
@@ -135,7 +137,8 @@ return SystemBinder.ofVector(name, given).orElseGet(() -> builtIn(name, given));
                 Optional.of(arguments.placed()).filter(all -> arguments.named().isEmpty());
         return best(
                         name,
-                        functions.named(name).stream().flatMap(function -> Candidate.of(function, function.parameters(), placed).stream()))
+                        functions.named(name).stream()
+                                .flatMap(function -> Candidate.of(function, function.parameters(), placed).stream()))
                 .map(found -> found.function().call(found.as(found.function().parameters())));
     }
 

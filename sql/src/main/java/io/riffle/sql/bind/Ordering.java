@@ -1,10 +1,10 @@
 package io.riffle.sql.bind;
-import io.riffle.core.expr.Placeholders;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.expr.Placeholders;
 import io.riffle.core.plan.Node.TopK.Bounds;
 import io.riffle.core.plan.Node.TopK.Rank;
 import io.riffle.core.type.Field;

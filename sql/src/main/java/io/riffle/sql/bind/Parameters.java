@@ -1,14 +1,16 @@
 package io.riffle.sql.bind;
-import java.util.ArrayList;
-import java.math.BigDecimal;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.expr.Placeholders;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
-import static java.util.Objects.requireNonNull;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The types of a statement's parameters, and their values unless it is planned for any. */
 public final class Parameters {
@@ -34,7 +36,11 @@ public final class Parameters {
 
     /** The kind of a string, a {@link BigDecimal}, a boolean or null, as a literal would have it. */
     public static Kind kindOf(@Nullable Object value) {
-        return value instanceof Boolean ? Kind.BOOLEAN : value instanceof Number ? Types.number(value.toString()).type().kind() : Kind.UNKNOWN;
+        return value instanceof Boolean
+                ? Kind.BOOLEAN
+                : value instanceof Number
+                        ? Types.number(value.toString()).type().kind()
+                        : Kind.UNKNOWN;
     }
 
     /** Those placeholders whose values the plan has had to make up, so that it is good only for its types. */
@@ -55,7 +61,9 @@ public final class Parameters {
             return Placeholders.of(number, Type.of(kind));
         }
         Expr.Literal literal = Placeholders.literal(text(number), Type.of(kind));
-        return literal.value() instanceof BigDecimal exact ? Expr.Literal.of(exact, Type.numeric(Type.ANY, exact.scale())) : literal;
+        return literal.value() instanceof BigDecimal exact
+                ? Expr.Literal.of(exact, Type.numeric(Type.ANY, exact.scale()))
+                : literal;
     }
 
     int count() {

@@ -112,7 +112,7 @@ public final class QueryBinder {
             Scope inner = scope;
             Set<String> defined = new HashSet<>();
             for (SqlNode item : with.withList) {
-                
+
                 if (!defined.add(((SqlWithItem) item).name.getSimple())) {
                     throw PlacedException.at(
                             item,

@@ -1,18 +1,17 @@
 package io.riffle.sql.bind;
-import java.util.function.Supplier;
-import io.riffle.sql.logical.Query;
-import io.riffle.core.testing.Rows;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Query;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Spelling;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlWithItem;
@@ -50,7 +49,8 @@ record Scope(
      *
      * @param rows what stands for it, if it is recursive
      */
-    record Definition(SqlWithItem item, Scope scope, @Nullable Supplier<Query> rows) {}
+    record Definition(
+            SqlWithItem item, Scope scope, @Nullable Supplier<Query> rows) {}
 
     /** The columns that the arguments read are those of a query around the body. */
     static Scope ofFunction(Map<String, Expr> arguments) {

@@ -1,30 +1,31 @@
 package io.riffle.sql.bind;
-import java.util.ArrayList;
-import io.riffle.sql.logical.Columns;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.type.Field;
-import io.riffle.core.expr.Forms;
-import io.riffle.core.type.Kind;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import io.riffle.sql.syntax.PlacedException;
-import io.riffle.sql.logical.Rel;
-import io.riffle.sql.schema.Relation;
+
 import io.riffle.core.error.SqlException;
-import org.apache.calcite.sql.SqlNode;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Columns;
+import io.riffle.sql.logical.Query;
+import io.riffle.sql.logical.Rel;
+import io.riffle.sql.parse.Script;
+import io.riffle.sql.schema.Relation;
+import io.riffle.sql.schema.Schema;
+import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import io.riffle.sql.system.SystemCatalog;
 import io.riffle.sql.system.SystemFunctions;
 import io.riffle.sql.system.SystemRelations;
 import io.riffle.sql.system.SystemTypes;
-import io.riffle.core.type.Type;
-import io.riffle.sql.schema.Schema;
-import io.riffle.sql.logical.Query;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.parse.Script;
-import io.riffle.core.expr.Expr.Ref;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.calcite.sql.SqlNode;
 
 /** Binds what concerns {@code pg_catalog} and {@code information_schema}: their relations, functions and types. */
 record SystemBinder(ExprBinder binder) {
@@ -37,9 +38,11 @@ record SystemBinder(ExprBinder binder) {
             return QueryBinder.bindView(binding, view);
         }
         List<Statement.ColumnDefinition> columns = ((Statement.CreateTable) definition).columns();
-        List<String> names = columns.stream().map(column -> column.name().getSimple()).toList();
+        List<String> names =
+                columns.stream().map(column -> column.name().getSimple()).toList();
         List<Ref> refs = columns.stream()
-                .map(column -> binding.columns().fresh(systemType(column.type()).orElseGet(() -> Types.of(column.type()))))
+                .map(column ->
+                        binding.columns().fresh(systemType(column.type()).orElseGet(() -> Types.of(column.type()))))
                 .toList();
         List<List<Expr.Literal>> rows = new ArrayList<>();
         for (Map<String, Object> row : catalog.rows(name.substring(name.indexOf('.') + 1))) {
@@ -48,7 +51,8 @@ record SystemBinder(ExprBinder binder) {
                 Object value = row.get(names.get(place));
                 Statement.Default usual = columns.get(place).fallback();
                 values.add(new Expr.Literal(
-                        value != null ? value.toString() : usual == null ? null : Syntax.text(usual.value()), refs.get(place).type()));
+                        value != null ? value.toString() : usual == null ? null : Syntax.text(usual.value()),
+                        refs.get(place).type()));
             }
             rows.add(values);
         }
@@ -59,9 +63,10 @@ record SystemBinder(ExprBinder binder) {
     static List<Field> columnsOfPlainView(Relation view, Schema schema) {
         try {
             return QueryBinder.bindView(
-                    Binding.forOneRun(schema, Parameters.NONE).again(view),
-                    (Statement.CreateView) new Script(view.sql()).parse().get(0).statement()).fields();
-} catch (PlacedException | SqlException e) {
+                            Binding.forOneRun(schema, Parameters.NONE).again(view), (Statement.CreateView)
+                                    new Script(view.sql()).parse().get(0).statement())
+                    .fields();
+        } catch (PlacedException | SqlException e) {
             return List.of();
         }
     }
@@ -69,7 +74,8 @@ record SystemBinder(ExprBinder binder) {
     Optional<Expr> call(String name, List<Expr> arguments) {
         if (name.equals("_pg_expandarray") && arguments.size() == 1) {
             Expr array = plain(Coercions.typed(arguments.get(0)));
-            Expr place = binder.expand((Expr.Call) Coercions.call("generate_series", number(1), Coercions.call("cardinality", array)));
+            Expr place = binder.expand(
+                    (Expr.Call) Coercions.call("generate_series", number(1), Coercions.call("cardinality", array)));
             return Optional.of(Coercions.cast(
                     Constructors.array(List.of(Constructors.subscript(List.of(array, place)), place), Type.INTEGER),
                     SystemTypes.NUMBERED_ELEMENT));
@@ -78,14 +84,19 @@ record SystemBinder(ExprBinder binder) {
             return Optional.empty();
         }
         if (name.equals(SystemFunctions.RANDOM_UUID) && !binder.allowsChance()) {
-            throw SqlState.FEATURE_NOT_SUPPORTED.error("%s is supported only in a DEFAULT and in the VALUES of an INSERT", name);
+            throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                    "%s is supported only in a DEFAULT and in the VALUES of an INSERT", name);
         }
         List<Expr> given = new ArrayList<>(arguments);
         if (name.equals("format_type") && given.size() == 2) {
-            given.set(1, Expr.call(Forms.COALESCE, Type.INTEGER, Coercions.cast(given.get(1), Type.INTEGER), number(-1)));
+            given.set(
+                    1, Expr.call(Forms.COALESCE, Type.INTEGER, Coercions.cast(given.get(1), Type.INTEGER), number(-1)));
         }
         return FunctionCalls.ofHost(binder.binding().system(name).functions(), name, new Arguments(given, Map.of()))
-                .map(call -> name.startsWith("to_reg") ? Coercions.cast(call, SystemTypes.named(name.substring(3)).orElseThrow()) : call);
+                .map(call -> name.startsWith("to_reg")
+                        ? Coercions.cast(
+                                call, SystemTypes.named(name.substring(3)).orElseThrow())
+                        : call);
     }
 
     private static Expr number(long value) {
@@ -93,7 +104,9 @@ record SystemBinder(ExprBinder binder) {
     }
 
     private static Optional<Type> systemType(SqlNode type) {
-        return Syntax.formName(type).equals("type") ? SystemTypes.named(Syntax.text(Syntax.operands(type).get(0))) : Optional.empty();
+        return Syntax.formName(type).equals("type")
+                ? SystemTypes.named(Syntax.text(Syntax.operands(type).get(0)))
+                : Optional.empty();
     }
 
     /** Nothing unless the type is one of the catalog's own. */
@@ -116,7 +129,8 @@ record SystemBinder(ExprBinder binder) {
             return Coercions.call("array_to_string", value, new Expr.Literal(" ", Type.TEXT));
         }
         return SystemTypes.referenceOf(value.type())
-                .flatMap(type -> FunctionCalls.ofHost(binding.system(type).functions(), type + "out", new Arguments(List.of(value), Map.of())))
+                .flatMap(type -> FunctionCalls.ofHost(
+                        binding.system(type).functions(), type + "out", new Arguments(List.of(value), Map.of())))
                 .orElse(value);
     }
 
@@ -127,7 +141,12 @@ record SystemBinder(ExprBinder binder) {
         for (Ref column : query.shown()) {
             Expr name = named(binding, column);
             shown.add(name == column ? column : binding.columns().fresh(Type.TEXT));
-            rel = name == column ? rel : rel.extend(shown.subList(shown.size() - 1, shown.size()).stream().toList(), List.of(name));
+            rel = name == column
+                    ? rel
+                    : rel.extend(
+                            shown.subList(shown.size() - 1, shown.size()).stream()
+                                    .toList(),
+                            List.of(name));
         }
         return new Query(rel, query.names(), shown, query.order(), query.sequence());
     }
@@ -136,7 +155,8 @@ record SystemBinder(ExprBinder binder) {
         if (!row.type().equals(SystemTypes.NUMBERED_ELEMENT) || !name.matches("x|n")) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("a field of a row is not supported");
         }
-        return Constructors.subscript(List.of(Coercions.cast(row, Type.INTEGER.array()), number(name.equals("x") ? 1 : 2)));
+        return Constructors.subscript(
+                List.of(Coercions.cast(row, Type.INTEGER.array()), number(name.equals("x") ? 1 : 2)));
     }
 
     /** Takes an array and its subscripts. */
@@ -145,26 +165,30 @@ record SystemBinder(ExprBinder binder) {
                 ? operands
                 : Columns.concat(
                         List.of(plain(operands.get(0))),
-                        operands.stream().skip(1).map(place -> Coercions.call("+", place, number(1))).toList());
+                        operands.stream()
+                                .skip(1)
+                                .map(place -> Coercions.call("+", place, number(1)))
+                                .toList());
     }
 
     /** The call of a function that tells of subscripts, if its array counts from 0. */
     static Optional<Expr> ofVector(String name, List<Expr> arguments) {
-        if (arguments.size() != (name.equals("unnest") ? 1 : 2) || !SystemTypes.countsFromZero(arguments.get(0).type())) {
+        if (arguments.size() != (name.equals("unnest") ? 1 : 2)
+                || !SystemTypes.countsFromZero(arguments.get(0).type())) {
             return Optional.empty();
         }
         Expr last = Coercions.call("-", Coercions.call("cardinality", arguments.get(0)), number(1));
         return switch (name) {
             case "generate_subscripts" -> Optional.of(Coercions.call("generate_series", number(0), last));
             case "unnest" -> Optional.of(Coercions.call(name, plain(arguments.get(0))));
-case "array_lower" -> Optional.of(number(0));
+            case "array_lower" -> Optional.of(number(0));
             case "array_upper" -> Optional.of(last);
             case "array_position" -> Optional.of(Coercions.call("-", Coercions.call(name, arguments), number(1)));
             default -> Optional.empty();
         };
     }
 
-private static Expr plain(Expr vector) {
-return Coercions.cast(vector, Type.of(vector.type().kind()));
-}
+    private static Expr plain(Expr vector) {
+        return Coercions.cast(vector, Type.of(vector.type().kind()));
+    }
 }

@@ -67,7 +67,7 @@ public final class TableBinder {
                     .alter(new ReadingBinder(options, table, schema.topics()).apply(List.of(), Optional.empty()));
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
-refuseDefault(add.column());
+        refuseDefault(add.column());
         Field column = field(add.column());
         if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
             return new ReadingBinder(
@@ -108,11 +108,18 @@ refuseDefault(add.column());
         List<Field> fields = fields(List.of());
         List<Integer> key = primaryKey(fields);
         Defaults.check(create, fields, schema);
-        return new Table(name, fields, key, required(fields, key), Table.Envelope.BATCHES, "", options.count("partitions", MAX_PARTITIONS).orElse(0));
+        return new Table(
+                name,
+                fields,
+                key,
+                required(fields, key),
+                Table.Envelope.BATCHES,
+                "",
+                options.count("partitions", MAX_PARTITIONS).orElse(0));
     }
 
     private Bound overTopic(SqlNode written) {
-create.columns().forEach(TableBinder::refuseDefault);
+        create.columns().forEach(TableBinder::refuseDefault);
         options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
         SourceBinder source = new SourceBinder(create, written, options, schema);
         Table.Envelope envelope = source.envelope;

@@ -118,7 +118,12 @@ record TableFunctions(Binding binding, Scope scope) {
         return new Bound(
                 new Rel.Project(binder.subqueries().join(Rel.Rows.UNIT, UnaryOperator.identity()), outputs, values),
                 IntStream.range(0, values.size())
-                        .mapToObj(place -> new Scope.Name(name, place == 0 ? alias.orElse(name) : "ordinality", outputs.get(place), false, List.of()))
+                        .mapToObj(place -> new Scope.Name(
+                                name,
+                                place == 0 ? alias.orElse(name) : "ordinality",
+                                outputs.get(place),
+                                false,
+                                List.of()))
                         .toList(),
                 Sequence.keyedBy(List.of()));
     }

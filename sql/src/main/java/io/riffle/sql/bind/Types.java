@@ -1,5 +1,4 @@
 package io.riffle.sql.bind;
-import io.riffle.sql.system.SystemTypes;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -10,6 +9,7 @@ import io.riffle.core.type.Type;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Spelling;
 import io.riffle.sql.syntax.Syntax;
+import io.riffle.sql.system.SystemTypes;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -148,10 +148,10 @@ final class Types {
     static String shortName(SqlNode type) {
         String written = Syntax.text(Syntax.operands(type).get(0)).replace("[]", "");
         if (SystemTypes.named(written).isPresent()) {
-return written;
-}
-Kind kind = of(type).kind();
- return switch (kind.isArray() ? kind.element() : kind) {
+            return written;
+        }
+        Kind kind = of(type).kind();
+        return switch (kind.isArray() ? kind.element() : kind) {
             case BOOLEAN -> "bool";
             case SMALLINT -> "int2";
             case INTEGER -> "int4";

@@ -1,9 +1,9 @@
 package io.riffle.sql.logical;
-import io.riffle.core.type.Field;
-import java.util.stream.IntStream;
 
 import io.riffle.core.expr.Expr;
+import io.riffle.core.type.Field;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A relation with its shown columns and their order.
@@ -18,7 +18,9 @@ public record Query(Rel rel, List<String> names, List<Expr.Ref> shown, List<Rel.
     }
 
     public List<Field> fields() {
-        return IntStream.range(0, names.size()).mapToObj(place -> new Field(names.get(place), shown.get(place).type())).toList();
+        return IntStream.range(0, names.size())
+                .mapToObj(place -> new Field(names.get(place), shown.get(place).type()))
+                .toList();
     }
 
     /** The same query on another relation, which has the columns that it names. */

@@ -1,5 +1,4 @@
 package io.riffle.sql.parse;
-import org.apache.calcite.sql.parser.SqlParserPos;
 
 import io.riffle.sql.grammar.GrammarTokenManager;
 import io.riffle.sql.grammar.SimpleCharStream;
@@ -7,6 +6,7 @@ import io.riffle.sql.grammar.Token;
 import io.riffle.sql.syntax.Syntax;
 import java.io.StringReader;
 import java.util.Set;
+import org.apache.calcite.sql.parser.SqlParserPos;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,9 +84,8 @@ final class PostgresTokens extends GrammarTokenManager {
     private int previous = SEMICOLON;
     private String previousWord = "";
     private @Nullable Token next;
-private boolean isInChange;
-private int depth;
-
+    private boolean isInChange;
+    private int depth;
 
     PostgresTokens(LexerText text) {
         super(stream(text.plain()), DQID);
@@ -116,13 +115,19 @@ private int depth;
             // A function in FROM sees the items before it with or without this word.
             return getNextToken();
         }
-        if (next.kind == LPAREN && token.image.equalsIgnoreCase("operator") && endsOperand()  && !Syntax.isOneOf(previousWord, "function", "view", "exists", "copy")) {
+        if (next.kind == LPAREN
+                && token.image.equalsIgnoreCase("operator")
+                && endsOperand()
+                && !Syntax.isOneOf(previousWord, "function", "view", "exists", "copy")) {
             return operator(token);
         }
         token.image = text.restore(token.image);
         isInChange = previous == SEMICOLON ? Syntax.isOneOf(token.image, "insert", "update", "delete") : isInChange;
         depth += token.kind == LPAREN ? 1 : token.kind == RPAREN ? -1 : 0;
-        if (token.kind == RETURNING && isInChange && depth == 0 && (endsOperand() || previous == VALUES || previous == DEFAULT_)) {
+        if (token.kind == RETURNING
+                && isInChange
+                && depth == 0
+                && (endsOperand() || previous == VALUES || previous == DEFAULT_)) {
             // Any reserved word will do that keeps it from being taken for an alias.
             token.kind = RETURNS;
         } else if (isWord(token) && !isKeyword(token.kind, next.kind)) {
@@ -137,7 +142,8 @@ private int depth;
     }
 
     private boolean endsOperand() {
-        return Set.of(IDENTIFIER, QUOTED_IDENTIFIER, RPAREN, RBRACKET, NULL, TRUE, FALSE, END).contains(previous)
+        return Set.of(IDENTIFIER, QUOTED_IDENTIFIER, RPAREN, RBRACKET, NULL, TRUE, FALSE, END)
+                        .contains(previous)
                 || previousWord.matches("(?s).*['0-9]");
     }
 

@@ -1,10 +1,6 @@
 package io.riffle.sql.parse;
-import java.util.Arrays;
-import java.util.function.BiFunction;
-import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
 
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.sql.grammar.Grammar;
 import io.riffle.sql.grammar.GrammarConstants;
@@ -14,10 +10,15 @@ import io.riffle.sql.grammar.TokenMgrError;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -29,12 +30,13 @@ import org.apache.calcite.avatica.util.Casing;
 import org.apache.calcite.runtime.CalciteContextException;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.apache.calcite.sql.validate.SqlConformanceEnum;
+import org.jspecify.annotations.Nullable;
 
 /** A text of statements. It gives failures their place in that text. */
 public final class Script {
     static final int MAX_NAME_LENGTH = 128;
     private static final Pattern PARAMETER = Pattern.compile("\\$[0-9]{1,5}");
-private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
+    private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS = Pattern.compile(
             "^create (?:or replace )?(table|view|materialized view|sink|pool|function) (?:if not exists )?");
 
@@ -47,10 +49,10 @@ private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
      * One statement.
      *
      * @param meaning its tokens in a form that is the same however it is laid out, and with or without OR REPLACE and {@code allow_truncated}
- * @param start where it begins in the text
- * @param parameters the highest number after a dollar sign, unless it is a definition
- */
-public record Part(Statement statement, String text, String meaning, int start, int parameters) {}
+     * @param start where it begins in the text
+     * @param parameters the highest number after a dollar sign, unless it is a definition
+     */
+    public record Part(Statement statement, String text, String meaning, int start, int parameters) {}
 
     private final String text;
     private final int[] lineStarts;
@@ -132,7 +134,7 @@ public record Part(Statement statement, String text, String meaning, int start, 
             boolean defines = first.kind == GrammarConstants.CREATE || statement instanceof Statement.AlterTable;
             StringJoiner words = new StringJoiner(" ");
             Token last = first;
-int parameters = 0;
+            int parameters = 0;
             for (Token token = first;
                     token.kind != GrammarConstants.SEMICOLON && token.kind != GrammarConstants.EOF;
                     token = token.next) {
@@ -142,10 +144,13 @@ int parameters = 0;
                                     ? token.image
                                     : token.image.toLowerCase(Locale.ROOT));
                 }
-                if (!defines && token.kind == GrammarConstants.IDENTIFIER && PARAMETER.matcher(token.image).matches()) {
+                if (!defines
+                        && token.kind == GrammarConstants.IDENTIFIER
+                        && PARAMETER.matcher(token.image).matches()) {
                     parameters = Math.max(parameters, Integer.parseInt(token.image.substring(1)));
                 }
-                last = token; }
+                last = token;
+            }
             String written = text.substring(
                     offset(first.beginLine, first.beginColumn), offset(last.endLine, last.endColumn) + 1);
             String meaning = CREATE_VARIANTS.matcher(words.toString()).replaceFirst("create $1 ");
@@ -174,7 +179,7 @@ int parameters = 0;
                 throw e.error();
             }
             throw placer.apply(e.error(), offset(line, e.pos().getColumnNum()));
-} catch (StackOverflowError e) {
+        } catch (StackOverflowError e) {
             throw SqlState.STATEMENT_TOO_COMPLEX.error("the statement is nested too deeply");
         }
     }
@@ -182,19 +187,22 @@ int parameters = 0;
     private SqlException place(SqlException error, int offset) {
         int found = Arrays.binarySearch(lineStarts, offset);
         int line = found < 0 ? -found - 1 : found + 1;
-        return error.at(text.codePointCount(0, offset) + 1, line, text.codePointCount(lineStarts[line - 1], offset) + 1);
+        return error.at(
+                text.codePointCount(0, offset) + 1, line, text.codePointCount(lineStarts[line - 1], offset) + 1);
     }
 
     /** One statement with some more text before some places. Its failures are placed as in this text. */
     public Script inserting(Part part, Map<SqlParserPos, String> additions) {
         NavigableMap<Integer, String> byOffset = new TreeMap<>();
-        additions.forEach((pos, more) -> byOffset.put(offset(pos.getLineNum(), pos.getColumnNum()) - part.start(), more));
+        additions.forEach(
+                (pos, more) -> byOffset.put(offset(pos.getLineNum(), pos.getColumnNum()) - part.start(), more));
         StringBuilder written = new StringBuilder(part.text());
         byOffset.descendingMap().forEach((at, more) -> written.insert(at, more));
         return new Script(written.toString(), (error, offset) -> {
             int before = offset;
             for (Map.Entry<Integer, String> added : byOffset.entrySet()) {
-                before -= Math.max(0, Math.min(before - added.getKey(), added.getValue().length()));
+                before -= Math.max(
+                        0, Math.min(before - added.getKey(), added.getValue().length()));
             }
             return placer.apply(error, Math.min(text.length(), part.start() + before));
         });

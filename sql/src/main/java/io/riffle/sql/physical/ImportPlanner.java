@@ -47,8 +47,12 @@ final class ImportPlanner {
             return flow(new Node.Import(place(relation, origin), origin.labels(), false), List.of(), relation, origin);
         }
         Narrowing best = narrowest(origin, top);
-        Node lookup = best.lookup().reading(place(best.arrangement(), origin), origin.labels(), best.lookup().limit());
-return flow(lookup, List.of(), best.arrangement(), origin);
+        Node lookup = best.lookup()
+                .reading(
+                        place(best.arrangement(), origin),
+                        origin.labels(),
+                        best.lookup().limit());
+        return flow(lookup, List.of(), best.arrangement(), origin);
     }
 
     Narrowing narrowest(Origin origin, Optional<Rel.Top> top) {

@@ -1,27 +1,19 @@
 package io.riffle.sql.physical;
-import io.riffle.core.plan.Comparison;
-import io.riffle.core.expr.Placeholders;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Comparison;
 import io.riffle.core.plan.Node;
-import io.riffle.core.type.ArrayValue;
-import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.schema.Stored;
-import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** How much of one arrangement a one-off query must read. */
 record Narrowing(Stored arrangement, Node.Lookup lookup) {
@@ -34,7 +26,11 @@ record Narrowing(Stored arrangement, Node.Lookup lookup) {
                 (place, column) -> holds(arrangement, place, origin.labelOf(column)));
         return new Narrowing(
                 arrangement,
-                all.reading(0, List.of(), top.flatMap(found -> limit(arrangement, all.key().size(), origin, found)).orElse(null)));
+                all.reading(
+                        0,
+                        List.of(),
+                        top.flatMap(found -> limit(arrangement, all.key().size(), origin, found))
+                                .orElse(null)));
     }
 
     /** Whether a place in the key has the values of a column. */
@@ -81,7 +77,7 @@ record Narrowing(Stored arrangement, Node.Lookup lookup) {
                 : Optional.of(new Node.Lookup.Limit(Math.max(1, top.bounds().last()), condition, width, backwards));
     }
 
-int worth() {
-return lookup.worth(arrangement.view());
-}
+    int worth() {
+        return lookup.worth(arrangement.view());
+    }
 }

@@ -2,10 +2,7 @@ package io.riffle.sql.physical;
 
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
-import io.riffle.core.expr.Forms;
 import io.riffle.core.plan.Table;
-import io.riffle.core.type.Kind;
-import io.riffle.core.type.Type;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Failures;
 import io.riffle.sql.logical.Rel;

@@ -329,7 +329,7 @@ final class PlanBuilder {
             node = new Node.Import(target.place(imports.get(rows.from())), rows.columns(), rows.probed(), rows.key());
         } else if (node instanceof Node.Lookup rows) {
             node = rows.reading(target.place(imports.get(rows.from())), rows.columns(), rows.limit());
-}
+        }
         int place = target.add(
                 withInputs(
                         node,

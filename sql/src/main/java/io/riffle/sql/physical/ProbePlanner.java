@@ -1,11 +1,11 @@
 package io.riffle.sql.physical;
-import io.riffle.core.plan.Comparison;
-import io.riffle.core.plan.Node;
 
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Comparison;
 import io.riffle.core.plan.Home;
+import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.sql.logical.JoinKey;
 import io.riffle.sql.schema.Stored;

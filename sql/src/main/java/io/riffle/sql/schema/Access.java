@@ -1,19 +1,20 @@
 package io.riffle.sql.schema;
-import java.util.stream.IntStream;
-import io.riffle.core.type.Field;
-import java.util.ArrayList;
-import io.riffle.core.expr.Expr;
-import io.riffle.core.expr.Forms;
-import java.util.function.Function;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.riffle.core.expr.Placeholders;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import java.util.TreeMap;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.Placeholders;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a caller may do.
@@ -38,7 +39,9 @@ public record Access(boolean mayChange, @Nullable Map<String, Map<String, String
     public void check(boolean onlyReads) {
         if (isLimited() || (!onlyReads && !mayChange)) {
             throw SqlState.INSUFFICIENT_PRIVILEGE.error(
-                    isLimited() ? "the token may run only SELECT, on its views" : "the token's role may run only SELECT, EXPLAIN and SHOW");
+                    isLimited()
+                            ? "the token may run only SELECT, on its views"
+                            : "the token's role may run only SELECT, EXPLAIN and SHOW");
         }
     }
 
@@ -54,24 +57,29 @@ public record Access(boolean mayChange, @Nullable Map<String, Map<String, String
 
     /** What holds for the rows that it can see, if they have some columns. */
     public Expr condition(String relation, List<Field> fields) {
-        return condition(relation, name -> IntStream.range(0, fields.size())
-                .filter(place -> fields.get(place).name().equals(name))
-                .mapToObj(place -> new Expr.Ref(place, fields.get(place).type()))
-                .findFirst());
+        return condition(
+                relation,
+                name -> IntStream.range(0, fields.size())
+                        .filter(place -> fields.get(place).name().equals(name))
+                        .mapToObj(place -> new Expr.Ref(place, fields.get(place).type()))
+                        .findFirst());
     }
 
     /** The same, given what finds a column by its name. */
     public Expr condition(String relation, Function<String, Optional<Expr.Ref>> columns) {
         if (views == null) {
-return Expr.TRUE;
-}
-List<Expr> all = new ArrayList<>();
+            return Expr.TRUE;
+        }
+        List<Expr> all = new ArrayList<>();
         new TreeMap<>(conditionsOn(relation)).forEach((name, text) -> {
             Expr.Ref column = columns.apply(name)
                     .orElseThrow(() -> SqlState.INSUFFICIENT_PRIVILEGE.error(
                             "the token is limited by the column \"%s\", which \"%s\" does not have", name, relation));
             try {
-                all.add(Expr.test(Forms.EQUALS, column, Placeholders.literal(text, Type.of(column.type().kind()))));
+                all.add(Expr.test(
+                        Forms.EQUALS,
+                        column,
+                        Placeholders.literal(text, Type.of(column.type().kind()))));
             } catch (SqlException e) {
                 all.add(Expr.FALSE);
             }

@@ -1,11 +1,11 @@
 package io.riffle.sql.schema;
-import java.util.Locale;
-import io.riffle.sql.parse.Script;
 
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.sql.parse.Script;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

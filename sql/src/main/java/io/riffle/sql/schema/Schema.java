@@ -1,11 +1,11 @@
 package io.riffle.sql.schema;
-import io.riffle.core.batch.Batch;
-import io.riffle.core.plan.Plan;
-import java.util.Map;
 
+import io.riffle.core.batch.Batch;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Plan;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The tables and views that statements can name. */
@@ -15,28 +15,33 @@ public interface Schema {
 
     String PUBLIC = "public";
 
-/** Who asks. The other methods show only what it may see. */
-Caller caller();
+    /** Who asks. The other methods show only what it may see. */
+    Caller caller();
 
-Optional<Relation> find(String name);
+    Optional<Relation> find(String name);
 
     /** The names of all relations of a kind. That of a function is followed by the types of its parameters, in parentheses. */
     List<String> names(Statement.ObjectKind kind);
 
     /** The rows of a one-off plan that reads no relation. */
-List<Batch> rowsOf(Plan plan, HostFunctions functions);
+    List<Batch> rowsOf(Plan plan, HostFunctions functions);
 
-/** The comment on a relation under the empty name, and those on its columns under theirs. */
+    /** The comment on a relation under the empty name, and those on its columns under theirs. */
     Map<String, String> commentsOn(Relation relation);
 
     default boolean hasSchema(String name) {
-        return name.equals(PUBLIC) || find(name + ".").filter(found -> found.kind() == Statement.ObjectKind.SCHEMA).isPresent();
+        return name.equals(PUBLIC)
+                || find(name + ".")
+                        .filter(found -> found.kind() == Statement.ObjectKind.SCHEMA)
+                        .isPresent();
     }
 
     /** The schema in which the relation with a name lies. */
     default String schemaOf(String name) {
         int dot = name.indexOf('.');
-        return dot > 0 && !name.startsWith(PUBLIC + ".") && hasSchema(name.substring(0, dot)) ? name.substring(0, dot) : PUBLIC;
+        return dot > 0 && !name.startsWith(PUBLIC + ".") && hasSchema(name.substring(0, dot))
+                ? name.substring(0, dot)
+                : PUBLIC;
     }
 
     /** Those schemas of the caller's search path that exist. */

@@ -1,22 +1,23 @@
 package io.riffle.sql.schema;
-import java.util.Collections;
-import java.util.stream.Collectors;
+
+import io.riffle.core.error.SqlState;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.core.type.Zones;
+import io.riffle.sql.syntax.Spelling;
 import java.time.Duration;
-import java.util.function.Function;
+import java.time.ZoneId;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import io.riffle.sql.syntax.Spelling;
-import io.riffle.core.error.SqlState;
-import java.util.stream.Stream;
-import io.riffle.core.type.TextForm;
 import java.util.TreeMap;
-import io.riffle.core.type.Type;
-import java.time.ZoneId;
-import io.riffle.core.type.Zones;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What SET changes and SHOW shows. Immutable. */
 public final class Settings {
@@ -53,7 +54,10 @@ public final class Settings {
                     fixed("max_identifier_length", "128", "128"),
                     fixed("max_index_keys", "32", "32"),
                     oneOf(READ, "fresh", "fresh|latest"),
-                    new Setting("search_path", "\"$user\", public", value -> SCHEMA.matcher(value).replaceAll("").isBlank() ? value : null),
+                    new Setting(
+                            "search_path",
+                            "\"$user\", public",
+                            value -> SCHEMA.matcher(value).replaceAll("").isBlank() ? value : null),
                     fixed("server_encoding", "UTF8", "utf8"),
                     fixed("server_version", SERVER_VERSION, "15\\.0"),
                     fixed("server_version_num", "150000", "150000"),
@@ -110,7 +114,8 @@ public final class Settings {
         Setting setting = KNOWN.get(lower(name));
         if (setting == null) {
             throw SqlState.UNDEFINED_OBJECT.error(
-                    "unrecognized configuration parameter %s%s", TextForm.quote(name), Spelling.hint(lower(name), KNOWN.keySet()));
+                    "unrecognized configuration parameter %s%s",
+                    TextForm.quote(name), Spelling.hint(lower(name), KNOWN.keySet()));
         }
         return setting;
     }
@@ -188,11 +193,13 @@ public final class Settings {
                 ? List.of(Schema.PUBLIC)
                 : SCHEMA.matcher(get("search_path"))
                         .results()
-                        .map(each -> each.group(1) == null ? lower(each.group(2)) : each.group(1).replace("\"\"", "\""))
+                        .map(each -> each.group(1) == null
+                                ? lower(each.group(2))
+                                : each.group(1).replace("\"\"", "\""))
                         .toList();
     }
 
-@Override
+    @Override
     public boolean equals(@Nullable Object other) {
         return this == other || (other instanceof Settings settings && changed.equals(settings.changed));
     }

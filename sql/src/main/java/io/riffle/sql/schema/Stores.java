@@ -45,7 +45,11 @@ public final class Stores {
 
     /** A join that reads in place would see neither the latest writes nor the limits of a caller. */
     public boolean mayProbe(Stored relation) {
-        return !isWritten(relation) && schema.caller().access().conditionsOn(relation.relation().name()).isEmpty();
+        return !isWritten(relation)
+                && schema.caller()
+                        .access()
+                        .conditionsOn(relation.relation().name())
+                        .isEmpty();
     }
 
     private boolean isWritten(Stored relation) {

@@ -1,19 +1,20 @@
 package io.riffle.sql.syntax;
+
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import org.apache.calcite.sql.SqlWithItem;
-import org.apache.calcite.sql.SqlWith;
-import org.apache.calcite.sql.SqlSelect;
-import org.apache.calcite.sql.SqlOrderBy;
-import org.apache.calcite.sql.SqlNodeList;
-import org.apache.calcite.sql.SqlNode;
-import org.apache.calcite.sql.SqlKind;
-import org.apache.calcite.sql.SqlJoin;
-import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlCall;
+import org.apache.calcite.sql.SqlIdentifier;
+import org.apache.calcite.sql.SqlJoin;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.SqlNode;
+import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.SqlOrderBy;
+import org.apache.calcite.sql.SqlSelect;
+import org.apache.calcite.sql.SqlWith;
+import org.apache.calcite.sql.SqlWithItem;
+import org.jspecify.annotations.Nullable;
 
 /** The names of relations in a statement, but for those that WITH defines. */
 public final class RelationNames {
@@ -105,7 +106,9 @@ public final class RelationNames {
             }
             query(with.body, inner);
         } else if (node instanceof SqlOrderBy ordered && ordered.query instanceof SqlWith with) {
-            query(new SqlWith(with.getParserPosition(), with.withList, SqlNodeList.of(with.body, ordered.orderList)), defined);
+            query(
+                    new SqlWith(with.getParserPosition(), with.withList, SqlNodeList.of(with.body, ordered.orderList)),
+                    defined);
         } else if (node instanceof SqlNodeList list) {
             list.forEach(each -> query(each, defined));
         } else if (node instanceof SqlCall call) {
@@ -124,8 +127,10 @@ public final class RelationNames {
             from(join.getLeft(), defined);
             from(join.getRight(), defined);
             query(join.getCondition(), defined);
-        } else if (node != null && (node.getKind() == SqlKind.AS || Syntax.formName(node).endsWith("rows")
-                || Syntax.functionName(node).matches("tumble|hop|session"))) {
+        } else if (node != null
+                && (node.getKind() == SqlKind.AS
+                        || Syntax.formName(node).endsWith("rows")
+                        || Syntax.functionName(node).matches("tumble|hop|session"))) {
             from(Syntax.operands(node).get(0), defined);
         } else {
             query(node, defined);

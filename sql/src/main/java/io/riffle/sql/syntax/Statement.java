@@ -1,13 +1,13 @@
 package io.riffle.sql.syntax;
-import java.util.HashMap;
-import java.util.Map;
-import org.apache.calcite.sql.parser.SqlParserPos;
 
 import io.riffle.core.batch.Direction;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.parser.SqlParserPos;
 import org.jspecify.annotations.Nullable;
 
 /** A statement as it was written. */
@@ -18,9 +18,9 @@ public sealed interface Statement {
         VIEW,
         INDEX,
         SINK,
-FUNCTION,
-SCHEMA
-}
+        FUNCTION,
+        SCHEMA
+    }
 
     /** What CREATE does when the name is taken. */
     enum IfExists {
@@ -35,9 +35,10 @@ SCHEMA
             SqlNode type,
             boolean required,
             @Nullable SqlNode metadata,
-            @Nullable SqlNode path, @Nullable Default fallback) {}
+            @Nullable SqlNode path,
+            @Nullable Default fallback) {}
 
-record Default(SqlNode value, String text) {}
+    record Default(SqlNode value, String text) {}
 
     record Option(SqlIdentifier name, SqlNode value) {}
 
@@ -56,14 +57,34 @@ record Default(SqlNode value, String text) {}
     record Assignments(List<SqlNode> columns, List<SqlNode> values) {}
 
     /** @param update null for DO NOTHING */
-    record OnConflict(SqlParserPos pos, @Nullable SqlNodeList key, @Nullable SqlIdentifier constraint, @Nullable Assignments update, @Nullable SqlNode where) {}
+    record OnConflict(
+            SqlParserPos pos,
+            @Nullable SqlNodeList key,
+            @Nullable SqlIdentifier constraint,
+            @Nullable Assignments update,
+            @Nullable SqlNode where) {}
 
     /** @param source null for DEFAULT VALUES */
-    record Insert(Target target, @Nullable SqlNodeList columns, @Nullable SqlNode source, @Nullable OnConflict onConflict, List<SqlNode> returning) implements Change {}
+    record Insert(
+            Target target,
+            @Nullable SqlNodeList columns,
+            @Nullable SqlNode source,
+            @Nullable OnConflict onConflict,
+            List<SqlNode> returning)
+            implements Change {}
 
-    record Update(Target target, Assignments set, @Nullable SqlNode from, @Nullable SqlNode where, List<SqlNode> returning) implements Change {}
+    record Update(
+            Target target,
+            Assignments set,
+            @Nullable SqlNode from,
+            @Nullable SqlNode where,
+            List<SqlNode> returning) implements Change {}
 
-    record Delete(Target target, @Nullable SqlNode using, @Nullable SqlNode where, List<SqlNode> returning) implements Change {}
+    record Delete(
+            Target target,
+            @Nullable SqlNode using,
+            @Nullable SqlNode where,
+            List<SqlNode> returning) implements Change {}
 
     /** A COPY, whose rows go through the connection. */
     sealed interface Copy extends Statement {
@@ -80,7 +101,11 @@ record Default(SqlNode value, String text) {}
      * @param kind null for one on a column
      * @param text empty to remove it
      */
-    record Comment(@Nullable ObjectKind kind, SqlIdentifier name, @Nullable SqlIdentifier column, String text) implements Statement {}
+    record Comment(
+            @Nullable ObjectKind kind,
+            SqlIdentifier name,
+            @Nullable SqlIdentifier column,
+            String text) implements Statement {}
 
     record Explain(SqlNode query) implements Statement {}
 
@@ -127,13 +152,16 @@ record Default(SqlNode value, String text) {}
     record IndexColumn(SqlIdentifier name, Direction direction) {}
 
     record CreateIndex(
-            @Nullable SqlIdentifier name, IfExists ifExists, SqlIdentifier relation, List<IndexColumn> columns) implements Statement {
+            @Nullable SqlIdentifier name, IfExists ifExists, SqlIdentifier relation, List<IndexColumn> columns)
+            implements Statement {
 
         /** Its name in the schema of its relation. */
         public @Nullable SqlIdentifier placedName() {
             return name == null
                     ? null
-                    : new SqlIdentifier(relation.setName(relation.names.size() - 1, name.names.get(name.names.size() - 1)).names, name.getParserPosition());
+                    : new SqlIdentifier(
+                            relation.setName(relation.names.size() - 1, name.names.get(name.names.size() - 1)).names,
+                            name.getParserPosition());
         }
     }
 
@@ -205,7 +233,7 @@ record Default(SqlNode value, String text) {}
 
     record Rollback() implements OnSession {}
 
-record Savepoint(String name) implements OnSession {}
+    record Savepoint(String name) implements OnSession {}
 
     record ReleaseSavepoint(String name) implements OnSession {}
 

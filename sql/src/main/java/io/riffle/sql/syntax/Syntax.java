@@ -1,5 +1,4 @@
 package io.riffle.sql.syntax;
-import org.apache.calcite.sql.SqlSelect;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -13,6 +12,7 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlLiteral;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.SqlSelect;
 import org.apache.calcite.sql.SqlSpecialOperator;
 import org.apache.calcite.sql.SqlUnknownLiteral;
 import org.apache.calcite.sql.parser.SqlParserPos;
@@ -74,7 +74,8 @@ public final class Syntax {
     public static SqlNode call(SqlIdentifier written, String name, List<SqlNode> arguments) {
         SqlParserPos pos = written.getParserPosition();
         if (!written.isSimple()
-                && !(written.names.size() == 2 && isOneOf(written.names.get(0), "pg_catalog", "information_schema", "public"))) {
+                && !(written.names.size() == 2
+                        && isOneOf(written.names.get(0), "pg_catalog", "information_schema", "public"))) {
             throw PlacedException.at(written, SqlState.UNDEFINED_FUNCTION, "function %s does not exist", written);
         }
         if (name.equals("row") && !arguments.isEmpty()) {
@@ -171,7 +172,7 @@ public final class Syntax {
                 : Stream.concat(Stream.of(node), inner.stream().flatMap(Syntax::walk));
     }
 
-/** What the catalog calls a relation: its own name in the schema public, and else that after its schema's and a dot. */
+    /** What the catalog calls a relation: its own name in the schema public, and else that after its schema's and a dot. */
     public static String objectName(SqlIdentifier name) {
         int parts = name.names.size();
         if (name.isStar() || parts > 3) {
@@ -200,7 +201,8 @@ public final class Syntax {
     public static SqlNode selectFrom(SqlIdentifier relation, @Nullable SqlNodeList columns) {
         SqlParserPos pos = relation.getParserPosition();
         SqlNodeList items = columns == null ? SqlNodeList.of(SqlIdentifier.star(pos)) : columns;
- return new SqlSelect(pos, null, items, relation, null, null, null, null, null, null, null, null, new SqlNodeList(pos));
+        return new SqlSelect(
+                pos, null, items, relation, null, null, null, null, null, null, null, null, new SqlNodeList(pos));
     }
 
     public static PlacedException unsupported(String what, SqlParserPos pos) {

@@ -1,11 +1,12 @@
 package io.riffle.sql.system;
+
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
 import java.util.EnumMap;
 import java.util.HashMap;
-import io.riffle.core.type.Kind;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import io.riffle.core.type.Type;
 
 /** PostgreSQL's types by the numbers that its protocol and its catalog have for them. The first of each kind is the one that Riffle sends. */
 public enum PgType {
@@ -81,7 +82,9 @@ public enum PgType {
             return -1;
         }
         Kind kind = of(type).kind;
-        return kind == Kind.NUMERIC ? (type.precision() << 16 | type.scale()) + HEADER : type.precision() + (kind.isText() ? HEADER : 0);
+        return kind == Kind.NUMERIC
+                ? (type.precision() << 16 | type.scale()) + HEADER
+                : type.precision() + (kind.isText() ? HEADER : 0);
     }
 
     /** The reverse of {@link #oidOf} and {@link #modifierOf}. */
@@ -128,6 +131,10 @@ public enum PgType {
     }
 
     char category() {
-        return kind.isNumber() ? 'N' : kind.isText() ? 'S' : kind == Kind.INTERVAL ? 'T' : kind.isTemporal() ? 'D' : this == BOOL ? 'B' : 'U';
+        return kind.isNumber()
+                ? 'N'
+                : kind.isText()
+                        ? 'S'
+                        : kind == Kind.INTERVAL ? 'T' : kind.isTemporal() ? 'D' : this == BOOL ? 'B' : 'U';
     }
 }

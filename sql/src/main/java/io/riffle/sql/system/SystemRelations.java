@@ -1,16 +1,18 @@
 package io.riffle.sql.system;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.sql.parse.Script;
+import io.riffle.sql.syntax.RelationNames;
+import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import io.riffle.sql.syntax.RelationNames;
-import io.riffle.sql.parse.Script;
-import io.riffle.sql.syntax.Statement;
-import io.riffle.sql.syntax.Syntax;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The definitions of the system's relations, by their qualified names. */
 public final class SystemRelations {
@@ -23,7 +25,10 @@ public final class SystemRelations {
         Map<String, Statement> all = new LinkedHashMap<>();
         try (InputStream in = requireNonNull(SystemRelations.class.getResourceAsStream("relations.sql"))) {
             for (Script.Part part : new Script(new String(in.readAllBytes(), UTF_8)).parse()) {
-                all.put(Syntax.objectName(new RelationNames(part.statement()).made().get(0)), part.statement());
+                all.put(
+                        Syntax.objectName(
+                                new RelationNames(part.statement()).made().get(0)),
+                        part.statement());
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,8 +1,9 @@
 package io.riffle.sql.system;
+
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
 import java.util.List;
 import java.util.Optional;
-import io.riffle.core.type.Type;
 
 /**
  * The types that only the system's relations have, as Riffle's own. A scale means nothing to an integer, so here it tells those apart
@@ -15,7 +16,7 @@ public final class SystemTypes {
 
     static final Type OID = new Type(Kind.INTEGER, Type.ANY, 8);
 
-/** Numbers that are written and shown as the names of what has them. */
+    /** Numbers that are written and shown as the names of what has them. */
     static final List<String> REFERENCES = List.of("regclass", "regtype", "regnamespace", "regproc");
 
     private SystemTypes() {}
@@ -29,7 +30,10 @@ public final class SystemTypes {
                     case "name[]" -> Type.TEXT.array();
                     case "int2vector" -> new Type(Kind.SMALLINT_ARRAY, Type.ANY, 0);
                     case "oidvector" -> new Type(Kind.INTEGER_ARRAY, Type.ANY, 0);
-                    default -> REFERENCES.contains(name) ? new Type(Kind.INTEGER, Type.ANY, 1 + REFERENCES.indexOf(name)) : null;
+                    default ->
+                        REFERENCES.contains(name)
+                                ? new Type(Kind.INTEGER, Type.ANY, 1 + REFERENCES.indexOf(name))
+                                : null;
                 });
     }
 

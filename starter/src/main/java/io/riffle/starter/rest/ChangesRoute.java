@@ -1,45 +1,30 @@
 package io.riffle.starter.rest;
-import io.riffle.sql.schema.Access;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.riffle.sql.schema.Caller;
-import java.util.concurrent.ConcurrentHashMap;
-import io.riffle.core.plan.Excerpt;
-import java.util.function.Function;
-import io.riffle.engine.Grant;
+
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
-import jakarta.servlet.http.HttpServletRequest;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.time.Job;
-import org.jspecify.annotations.Nullable;
+import io.riffle.core.time.SystemTime;
+import io.riffle.core.time.Time;
+import io.riffle.core.type.Field;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Grant;
+import io.riffle.engine.live.Subscription;
+import io.riffle.sql.schema.Access;
+import io.riffle.sql.schema.Caller;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import io.riffle.core.time.SystemTime;
-import io.riffle.core.time.Time;
-import io.riffle.engine.live.Subscription;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.LongColumn;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Node;
-import io.riffle.core.type.Field;
-import io.riffle.engine.Engine;
-import io.riffle.serdes.JsonOutput;
-import io.riffle.topology.read.Feed;
-import jakarta.servlet.http.HttpServletResponse;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.Semaphore;
-import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpHeaders;
@@ -49,7 +34,6 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import tools.jackson.core.JsonGenerator;
 
 /** Subscriptions, as server-sent events. */
 @RestController
@@ -64,7 +48,7 @@ public class ChangesRoute {
     private final Permissions permissions;
     private final Set<EventStream> streams = ConcurrentHashMap.newKeySet();
     private final Job sweeper;
-private final AtomicBoolean isSweeping = new AtomicBoolean();
+    private final AtomicBoolean isSweeping = new AtomicBoolean();
 
     ChangesRoute(Engine engine, Optional<Permissions> permissions, SystemTime time) {
         this.engine = engine;
@@ -72,7 +56,7 @@ private final AtomicBoolean isSweeping = new AtomicBoolean();
         this.sweeper = time.job("Heartbeats of subscribers", Job.Kind.CALL, () -> {
             streams.forEach(EventStream::beatIfDue);
             isSweeping.set(false);
-return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILLIS;
+            return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILLIS;
         });
     }
 
@@ -84,10 +68,15 @@ return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILL
     }
 
     @GetMapping("/v1/views/{name}/changes")
-    void changes(@PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletRequest request, HttpServletResponse response)
+    void changes(
+            @PathVariable String name,
+            @RequestParam MultiValueMap<String, String> query,
+            HttpServletRequest request,
+            HttpServletResponse response)
             throws IOException {
         Grant grant = permissions.grant();
-        Subscription subscription = subscribe(name, RowQuery.single(query), request.getHeader("Last-Event-ID"), grant.access());
+        Subscription subscription =
+                subscribe(name, RowQuery.single(query), request.getHeader("Last-Event-ID"), grant.access());
         try {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
             response.setCharacterEncoding("UTF-8");
@@ -95,7 +84,8 @@ return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILL
             response.setHeader("X-Accel-Buffering", "no");
             // Filters add their headers as the response is committed, which must be over before another thread writes.
             response.flushBuffer();
-            EventStream stream = new EventStream(subscription, request.startAsync(), grant.expiresAt(), streams::remove);
+            EventStream stream =
+                    new EventStream(subscription, request.startAsync(), grant.expiresAt(), streams::remove);
             streams.add(stream);
             stream.start();
         } catch (IOException | RuntimeException e) {
@@ -103,12 +93,13 @@ return streams.isEmpty() || isSweeping.getAndSet(true) ? Time.NEVER : SWEEP_MILL
             throw e;
         }
         if (!isSweeping.getAndSet(true)) {
-sweeper.wake();
-}
+            sweeper.wake();
+        }
     }
 
     /** An id that is no epoch is one that is too old. */
-    private Subscription subscribe(String view, Map<String, String> parameters, @Nullable String lastId, Access access) {
+    private Subscription subscribe(
+            String view, Map<String, String> parameters, @Nullable String lastId, Access access) {
         Function<List<Field>, Excerpt> wanted = fields -> {
             if (fields.stream().noneMatch(field -> field.name().equals(TOKEN))) {
                 parameters.remove(TOKEN);

@@ -1,4 +1,5 @@
 package io.riffle.starter.rest;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
@@ -14,12 +15,22 @@ import java.util.TreeMap;
  * @param parameters those that say which rows, and in which order
  * @param conditions what limited the caller, which decides how the rows are read
  */
-record Cursor(String view, String arrangement, long epoch, Map<String, String> parameters, Map<String, String> conditions, Batch rest) {
+record Cursor(
+        String view,
+        String arrangement,
+        long epoch,
+        Map<String, String> parameters,
+        Map<String, String> conditions,
+        Batch rest) {
 
     private static final int VERSION = 1;
 
     byte[] toBytes() {
-        ByteWriter out = new ByteWriter(256).writeByte(VERSION).writeText(view).writeText(arrangement).writeLong(epoch);
+        ByteWriter out = new ByteWriter(256)
+                .writeByte(VERSION)
+                .writeText(view)
+                .writeText(arrangement)
+                .writeLong(epoch);
         for (Map<String, String> all : List.of(parameters, conditions)) {
             out.writeAll(all.entrySet(), each -> out.writeText(each.getKey()).writeText(each.getValue()));
         }

@@ -1,32 +1,34 @@
 package io.riffle.starter.rest;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.riffle.core.batch.Batch;
-import java.io.ByteArrayOutputStream;
-import java.util.function.Consumer;
-import java.io.IOException;
-import tools.jackson.core.JsonGenerator;
-import io.riffle.serdes.JsonOutput;
-import java.util.List;
-import org.slf4j.LoggerFactory;
 import io.riffle.core.batch.LongColumn;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalLong;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import jakarta.servlet.ServletOutputStream;
-import jakarta.servlet.AsyncEvent;
-import jakarta.servlet.AsyncContext;
-import jakarta.servlet.AsyncListener;
-import jakarta.servlet.WriteListener;
-import java.time.Instant;
-import org.slf4j.Logger;
 import io.riffle.core.type.Field;
 import io.riffle.engine.live.Event;
 import io.riffle.engine.live.Subscription;
+import io.riffle.serdes.JsonOutput;
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.WriteListener;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.JsonGenerator;
 
 /** Writes one subscription to its response, from whichever thread has news, and only while that does not block. */
 final class EventStream implements WriteListener, AsyncListener {
@@ -52,7 +54,9 @@ final class EventStream implements WriteListener, AsyncListener {
     private boolean owesFlush;
     private boolean hasFailed;
 
-    EventStream(Subscription subscription, AsyncContext context, Optional<Instant> expiresAt, Consumer<EventStream> onEnd) throws IOException {
+    EventStream(
+            Subscription subscription, AsyncContext context, Optional<Instant> expiresAt, Consumer<EventStream> onEnd)
+            throws IOException {
         this.subscription = subscription;
         this.fields = subscription.fields();
         this.context = context;
@@ -135,7 +139,11 @@ final class EventStream implements WriteListener, AsyncListener {
             hasFailed = true;
             // What has taken the view's name is nothing to go on with.
             String id = e.state() == SqlState.UNDEFINED_TABLE ? "id:\n" : "";
-            return event("event: error\n", json -> json.writeStringProperty("code", e.state().code()).writeStringProperty("detail", e.detail()), id);
+            return event(
+                    "event: error\n",
+                    json -> json.writeStringProperty("code", e.state().code())
+                            .writeStringProperty("detail", e.detail()),
+                    id);
         }
         if (!isBeatDue() || owesFlush) {
             return null;
@@ -168,7 +176,9 @@ final class EventStream implements WriteListener, AsyncListener {
         for (int sign = -1; sign <= 1; sign += 2) {
             for (int row = 0; row < diffs.size(); row++) {
                 if (Long.signum(diffs.get(row)) == sign) {
-                    json.writeStartObject().writeNumberProperty("diff", diffs.get(row)).writeName("row");
+                    json.writeStartObject()
+                            .writeNumberProperty("diff", diffs.get(row))
+                            .writeName("row");
                     JsonOutput.writeObject(json, fields, changes, row);
                     json.writeEndObject();
                 }

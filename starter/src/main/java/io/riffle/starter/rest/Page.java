@@ -1,11 +1,12 @@
 package io.riffle.starter.rest;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
-import java.util.List;
 import io.riffle.core.batch.LongColumn;
-import org.jspecify.annotations.Nullable;
 import io.riffle.state.Slice;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Up to a number of rows, counting copies.

@@ -1,22 +1,22 @@
 package io.riffle.starter.rest;
-import io.riffle.engine.Engine;
-import java.io.IOException;
-import java.util.Optional;
-import io.riffle.core.error.SqlException;
 
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.TextForm;
+import io.riffle.engine.Engine;
 import io.riffle.topology.read.Lease;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -34,13 +34,13 @@ public final class Pages implements AutoCloseable {
     private static final int MAX_CURSORS = 100_000;
 
     private record Epoch(String view, long number) {
-Epoch(Cursor cursor) {
-this(cursor.arrangement(), cursor.epoch());
-}
-}
+        Epoch(Cursor cursor) {
+            this(cursor.arrangement(), cursor.epoch());
+        }
+    }
 
     /** A cursor and its lease, which the caller must close. */
-record Resumed(Lease lease, Cursor cursor) {}
+    record Resumed(Lease lease, Cursor cursor) {}
 
     private static final class Pin {
         final Lease lease;
@@ -53,7 +53,7 @@ record Resumed(Lease lease, Cursor cursor) {}
     }
 
     private final Engine engine;
-private final long leaseNanos;
+    private final long leaseNanos;
     private final Cache<String, Cursor> cursors;
     private final Map<Epoch, Pin> pins = new HashMap<>();
     private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(work -> {
@@ -63,7 +63,7 @@ private final long leaseNanos;
     });
 
     public Pages(Engine engine, Duration lease) {
-this.engine = engine;
+        this.engine = engine;
         leaseNanos = lease.toNanos();
         cursors = Caffeine.newBuilder()
                 .maximumSize(MAX_CURSORS)
@@ -76,7 +76,8 @@ this.engine = engine;
     synchronized String remember(Lease lease, Cursor cursor) {
         Epoch epoch = new Epoch(cursor);
         List<Map.Entry<Epoch, Pin>> others = pins.entrySet().stream()
-                .filter(pin -> pin.getKey().view().equals(epoch.view()) && !pin.getKey().equals(epoch))
+                .filter(pin -> pin.getKey().view().equals(epoch.view())
+                        && !pin.getKey().equals(epoch))
                 .toList();
         if (others.size() >= MAX_EPOCHS_PER_VIEW) {
             Comparator<Pin> value =
@@ -89,7 +90,7 @@ this.engine = engine;
         return name;
     }
 
-Resumed resume(String view, String name) {
+    Resumed resume(String view, String name) {
         if (!name.matches("[0-9a-f-]{36}")) {
             throw SqlState.INVALID_CURSOR_NAME.error("%s is not a cursor", TextForm.quote(name));
         }
@@ -124,14 +125,16 @@ Resumed resume(String view, String name) {
                 byte[] bytes = engine.peers().link().cursor(peer, name);
                 if (bytes.length > 0) {
                     Cursor cursor = Cursor.read(bytes);
-                    return engine.running(cursor.arrangement()).map(rows -> new Resumed(rows.state().leaseAgain(cursor.epoch()), cursor));
+                    return engine.running(cursor.arrangement())
+                            .map(rows -> new Resumed(rows.state().leaseAgain(cursor.epoch()), cursor));
                 }
             } catch (IOException e) {
                 silence = e;
             }
         }
         if (silence != null) {
-            throw SqlState.CANNOT_CONNECT_NOW.error("an instance that may have the cursor does not answer: %s", String.valueOf(silence.getMessage()));
+            throw SqlState.CANNOT_CONNECT_NOW.error(
+                    "an instance that may have the cursor does not answer: %s", String.valueOf(silence.getMessage()));
         }
         return Optional.empty();
     }

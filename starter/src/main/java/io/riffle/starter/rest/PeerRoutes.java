@@ -1,5 +1,4 @@
 package io.riffle.starter.rest;
-import java.util.Optional;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.engine.Engine;
@@ -12,8 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.ModelAttribute;
@@ -32,8 +30,8 @@ public class PeerRoutes {
     private final PeerSecret secret;
     private final Optional<Pages> pages;
 
-PeerRoutes(Engine engine, PeerSecret secret, Optional<Pages> pages) {
-this.pages = pages;
+    PeerRoutes(Engine engine, PeerSecret secret, Optional<Pages> pages) {
+        this.pages = pages;
         this.engine = engine;
         this.secret = secret;
     }
@@ -57,7 +55,7 @@ this.pages = pages;
         return engine.peers().entry(id, bucket, HexFormat.of().parseHex(key));
     }
 
-@PostMapping(path = "/change", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
+    @PostMapping(path = "/change", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
     byte[] change(InputStream statement) throws IOException {
         return engine.changeHere(statement.readAllBytes());
     }
@@ -76,7 +74,7 @@ this.pages = pages;
 
     @PostMapping(path = "/tables/{id}/rows", consumes = MediaType.APPLICATION_OCTET_STREAM_VALUE)
     String load(@PathVariable String id, InputStream rows) throws IOException {
-return Long.toString(engine.loadHere(id, rows));
+        return Long.toString(engine.loadHere(id, rows));
     }
 
     @PostMapping(path = "/sinks/{id}/status", consumes = MediaType.APPLICATION_JSON_VALUE)

@@ -1,24 +1,25 @@
 package io.riffle.starter.rest;
-import java.util.ArrayList;
-import io.riffle.core.type.ArrayValue;
+
 import io.riffle.core.batch.Direction;
-import io.riffle.core.plan.Excerpt;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Forms;
-import java.util.stream.IntStream;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.type.ArrayValue;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.springframework.util.MultiValueMap;
-import java.util.regex.Pattern;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
 import java.util.TreeMap;
-import io.riffle.core.type.Type;
-import io.riffle.core.type.Field;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.springframework.util.MultiValueMap;
 
 /**
  * What the parameters of a read ask for.
@@ -27,8 +28,6 @@ import io.riffle.core.type.Field;
  * @param order by the places of those
  */
 record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
-
-    
 
     private static final Map<String, String> COMPARISONS = Map.of("gt", ">", "gte", ">=", "lt", "<", "lte", "<=");
     private static final Pattern SORT = Pattern.compile("(?i)(.*?)(?:[. ](asc|desc))?(?:[. ]nulls ?(first|last))?");
@@ -40,7 +39,8 @@ record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
         Map<String, String> all = new TreeMap<>();
         query.forEach((parameter, values) -> {
             if (values.size() > 1) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("parameter %s is given more than once", TextForm.quote(parameter));
+                throw SqlState.INVALID_PARAMETER_VALUE.error(
+                        "parameter %s is given more than once", TextForm.quote(parameter));
             }
             all.put(parameter, values.get(0));
         });
@@ -58,9 +58,14 @@ record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
             String name = parameter.getKey();
             String text = parameter.getValue();
             if (!names.contains(name) && name.equals("_columns")) {
-                columns = items(text, name).stream().map(column -> place(column, names)).distinct().toList();
+                columns = items(text, name).stream()
+                        .map(column -> place(column, names))
+                        .distinct()
+                        .toList();
             } else if (!names.contains(name) && name.equals("_order")) {
-                order = items(text, name).stream().map(item -> sort(item, fields, names)).toList();
+                order = items(text, name).stream()
+                        .map(item -> sort(item, fields, names))
+                        .toList();
             } else {
                 boolean hasSuffix = !names.contains(name) && name.matches("(?s).+\\.(gte?|lte?|in|is)");
                 int dot = hasSuffix ? name.lastIndexOf('.') : name.length();
@@ -73,13 +78,17 @@ record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
             }
         }
         return new RowQuery(
-                new Excerpt(columns.stream().map(names::get).toList(), columns.stream().map(all.values()::get).toList(), Expr.and(conditions)),
+                new Excerpt(
+                        columns.stream().map(names::get).toList(),
+                        columns.stream().map(all.values()::get).toList(),
+                        Expr.and(conditions)),
                 order);
     }
 
     private static int place(String name, List<String> names) {
         if (!names.contains(name)) {
-            throw SqlState.UNDEFINED_COLUMN.error("column %s does not exist; the view has %s", TextForm.quote(name), String.join(", ", names));
+            throw SqlState.UNDEFINED_COLUMN.error(
+                    "column %s does not exist; the view has %s", TextForm.quote(name), String.join(", ", names));
         }
         return names.indexOf(name);
     }
@@ -105,7 +114,13 @@ record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
         int column = place(isPlain ? item : parts.group(1), names);
         requireOrder(fields.get(column).type());
         boolean descending = !isPlain && "desc".equalsIgnoreCase(parts.group(2));
-        return new Sort(column, Direction.of(descending, isPlain || parts.group(3) == null ? descending : parts.group(3).equalsIgnoreCase("first")));
+        return new Sort(
+                column,
+                Direction.of(
+                        descending,
+                        isPlain || parts.group(3) == null
+                                ? descending
+                                : parts.group(3).equalsIgnoreCase("first")));
     }
 
     private static void requireOrder(Type type) {
@@ -130,11 +145,15 @@ record RowQuery(Excerpt excerpt, List<RowQuery.Sort> order) {
                 return word.equals("null") ? isNull : Expr.test(Forms.NOT, isNull);
             }
             if (type.kind() != Kind.BOOLEAN || !word.matches("true|false")) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error(".is takes null or not_null, and for a boolean true or false");
+                throw SqlState.INVALID_PARAMETER_VALUE.error(
+                        ".is takes null or not_null, and for a boolean true or false");
             }
         } else if (!suffix.isEmpty()) {
             requireOrder(type);
         }
-        return Expr.test(COMPARISONS.getOrDefault(suffix, Forms.EQUALS), column, Expr.Literal.of(TextForm.parse(text, type), type));
+        return Expr.test(
+                COMPARISONS.getOrDefault(suffix, Forms.EQUALS),
+                column,
+                Expr.Literal.of(TextForm.parse(text, type), type));
     }
 }

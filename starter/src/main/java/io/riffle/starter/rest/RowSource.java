@@ -1,24 +1,25 @@
 package io.riffle.starter.rest;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
-import java.util.stream.Collectors;
 import io.riffle.core.batch.Direction;
-import io.riffle.core.plan.Excerpt;
-import io.riffle.core.expr.Expr;
-import java.util.HashSet;
-import io.riffle.core.expr.HostFunctions;
-import java.util.stream.IntStream;
-import io.riffle.topology.read.Lease;
-import java.util.List;
-import io.riffle.topology.read.LookupWalk;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.riffle.core.batch.RowOrder;
-import java.util.Set;
-import io.riffle.state.Slice;
-import java.util.stream.Stream;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Comparison;
+import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Node;
+import io.riffle.state.Slice;
+import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.LookupWalk;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of one arrangement that a read wants, in its order. Where the arrangement has that order, forwards or backwards, only those
@@ -39,7 +40,8 @@ final class RowSource {
     /** Takes a condition and an order on the arrangement's shown columns. */
     RowSource(Node.View view, Expr condition, List<RowQuery.Sort> order) {
         this.view = view;
-        this.condition = condition.substitute(column -> new Expr.Ref(view.shown().get(column.column()), column.type()));
+        this.condition =
+                condition.substitute(column -> new Expr.Ref(view.shown().get(column.column()), column.type()));
         this.order = order;
         this.lookup = Comparison.lookup(condition, view);
         this.backwards = direction();
@@ -47,7 +49,9 @@ final class RowSource {
 
     private Optional<Boolean> direction() {
         RowOrder stored = new RowOrder(view.order());
-        int next = (int) lookup.key().stream().takeWhile(allowed -> allowed.values().size() < 2).count();
+        int next = (int) lookup.key().stream()
+                .takeWhile(allowed -> allowed.values().size() < 2)
+                .count();
         Set<Boolean> ways = new HashSet<>();
         for (RowQuery.Sort sort : order) {
             int place = view.keyPlaceOf(sort.column());
@@ -74,7 +78,8 @@ final class RowSource {
     Page.Reader on(Lease lease) {
         LookupWalk walk = new LookupWalk(lookup, view);
         return (after, wanted) -> backwards
-                .map(way -> next(lease, walk, after, after == null ? (int) Math.min(wanted, SLICE_ROWS) : SLICE_ROWS, way))
+                .map(way ->
+                        next(lease, walk, after, after == null ? (int) Math.min(wanted, SLICE_ROWS) : SLICE_ROWS, way))
                 .orElseGet(() -> best(lease, walk, after, wanted));
     }
 
@@ -88,16 +93,27 @@ final class RowSource {
         Slice slice = lease.rows(runs -> walk.next(runs, after, most, isBackwards));
         Batch rows = Excerpt.keep(condition, slice.rows(), HostFunctions.NONE);
         int size = rows.size();
-        return new Slice(isBackwards ? rows.gather(IntStream.range(0, size).map(row -> size - 1 - row).toArray(), size) : rows, slice.resumeAfter());
+        return new Slice(
+                isBackwards
+                        ? rows.gather(
+                                IntStream.range(0, size)
+                                        .map(row -> size - 1 - row)
+                                        .toArray(),
+                                size)
+                        : rows,
+                slice.resumeAfter());
     }
 
     /** Its rows have what they are sorted by before their stored columns. */
     private Slice best(Lease lease, LookupWalk walk, @Nullable Batch after, long wanted) {
         RowOrder stored = new RowOrder(view.order());
         RowOrder sorted = new RowOrder(Stream.concat(
-                        order.stream().map(RowQuery.Sort::direction), IntStream.range(0, view.keyWidth()).mapToObj(stored::direction))
+                        order.stream().map(RowQuery.Sort::direction),
+                        IntStream.range(0, view.keyWidth()).mapToObj(stored::direction))
                 .toList());
-        List<Expr> columns = Stream.concat(order.stream().map(sort -> view.shown().get(sort.column())), IntStream.range(0, view.stored().size()).boxed())
+        List<Expr> columns = Stream.concat(
+                        order.stream().map(sort -> view.shown().get(sort.column())),
+                        IntStream.range(0, view.stored().size()).boxed())
                 .<Expr>map(place -> new Expr.Ref(place, view.stored().get(place).type()))
                 .collect(Collectors.toCollection(ArrayList::new));
         columns.subList(0, order.size()).replaceAll(Expr::canonical);
@@ -105,8 +121,8 @@ final class RowSource {
         Batch[] last = {null};
         Lease.drain(from -> next(lease, walk, from, SLICE_ROWS, false), found -> {
             Batch rows = Excerpt.compute(columns, found, HostFunctions.NONE);
-            held.add(rows.filter(row ->
-                    (after == null || sorted.compare(rows, row, after, 0) > 0) && (last[0] == null || sorted.compare(rows, row, last[0], 0) < 0)));
+            held.add(rows.filter(row -> (after == null || sorted.compare(rows, row, after, 0) > 0)
+                    && (last[0] == null || sorted.compare(rows, row, last[0], 0) < 0)));
             if (held.stream().mapToLong(Batch::size).sum() > 2 * wanted) {
                 Batch first = sorted.consolidate(Batch.concat(held)).slice(0, (int) wanted);
                 held.clear();

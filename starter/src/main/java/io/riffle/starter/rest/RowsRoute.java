@@ -1,36 +1,38 @@
 package io.riffle.starter.rest;
-import io.riffle.sql.schema.Access;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
-import io.riffle.core.time.Deadline;
-import io.riffle.core.plan.Excerpt;
-import org.springframework.web.bind.annotation.GetMapping;
+import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
+import io.riffle.engine.Engine;
+import io.riffle.engine.Running;
+import io.riffle.serdes.JsonOutput;
+import io.riffle.sql.schema.Access;
+import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.RetiredException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import io.riffle.serdes.JsonOutput;
-import io.riffle.topology.read.Lease;
 import java.util.List;
 import java.util.Map;
-import org.springframework.util.MultiValueMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.MultiValueMap;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import io.riffle.topology.read.RetiredException;
-import io.riffle.core.batch.RowOrder;
-import io.riffle.engine.Running;
-import java.util.Set;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
-import io.riffle.core.type.TextForm;
-import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-import io.riffle.engine.Engine;
-import io.riffle.core.type.Type;
-import io.riffle.core.type.Field;
-import io.riffle.core.plan.Node;
 
 /** Pages of a view's rows. */
 @RestController
@@ -43,9 +45,13 @@ public class RowsRoute {
     /** What a read wants, and how it is had from one arrangement. */
     private record Reading(Running rows, Excerpt excerpt, RowSource source) {}
 
-    private record Start(Lease lease, Reading reading, Map<String, String> wanted, @Nullable Batch rest) {}
+    private record Start(
+            Lease lease,
+            Reading reading,
+            Map<String, String> wanted,
+            @Nullable Batch rest) {}
 
-private final Engine engine;
+    private final Engine engine;
     private final Pages pages;
     private final Permissions permissions;
 
@@ -56,7 +62,9 @@ private final Engine engine;
     }
 
     @GetMapping("/v1/views/{name}/rows")
-    void rows(@PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response) throws IOException {
+    void rows(
+            @PathVariable String name, @RequestParam MultiValueMap<String, String> query, HttpServletResponse response)
+            throws IOException {
         Access access = permissions.grant().access();
         Map<String, String> parameters = RowQuery.single(query);
         Map<String, String> wanted = new TreeMap<>(parameters);
@@ -67,15 +75,23 @@ private final Engine engine;
         }
         String cursor = parameters.get("_cursor");
         try {
-            Start start = cursor == null ? start(name, parameters, wanted, access) : resume(name, cursor, wanted, access);
+            Start start =
+                    cursor == null ? start(name, parameters, wanted, access) : resume(name, cursor, wanted, access);
             try (Lease lease = start.lease()) {
                 RowSource source = start.reading().source();
                 Page page = Page.read(source.on(lease), start.rest(), limit);
                 Batch rest = page.rest();
                 String next = rest == null
                         ? null
-                        : pages.remember(lease, new Cursor(
-                                name, start.reading().rows().relation().id(), lease.epoch(), start.wanted(), access.conditionsOn(name), rest));
+                        : pages.remember(
+                                lease,
+                                new Cursor(
+                                        name,
+                                        start.reading().rows().relation().id(),
+                                        lease.epoch(),
+                                        start.wanted(),
+                                        access.conditionsOn(name),
+                                        rest));
                 Excerpt excerpt = start.reading().excerpt();
                 List<Batch> rows = page.rows().stream()
                         .filter(batch -> !batch.isEmpty())
@@ -85,7 +101,8 @@ private final Engine engine;
                 long errors = access.isLimited() ? 0 : lease.errorCount();
                 Json.respond(response, out -> {
                     out.writeNumberProperty("epoch", lease.epoch());
-                    Json.writeCopies(out, "rows", rows, (batch, row) -> JsonOutput.writeObject(out, fields, batch, row));
+                    Json.writeCopies(
+                            out, "rows", rows, (batch, row) -> JsonOutput.writeObject(out, fields, batch, row));
                     out.writeNumberProperty("error_count", errors).writeStringProperty("next", next);
                 });
             }
@@ -94,7 +111,7 @@ private final Engine engine;
         }
     }
 
-private Start start(String name, Map<String, String> parameters, Map<String, String> wanted, Access access) {
+    private Start start(String name, Map<String, String> parameters, Map<String, String> wanted, Access access) {
         long leastEpoch = (Long) option(parameters, "_min_epoch", Type.BIGINT, 0L);
         boolean isFresh = (Boolean) option(parameters, "_fresh", Type.BOOLEAN, false);
         Running view = engine.view(name, access);
@@ -103,10 +120,16 @@ private Start start(String name, Map<String, String> parameters, Map<String, Str
             Reading best = reading(view, view, wanted, access);
             view.state().awaitEpoch(leastEpoch, deadline);
             // An index lacks the columns that only give a view its order.
-            boolean showsOrder = wanted.containsKey("_order") || view.view().keyNames().size() == view.view().keyWidth();
-            for (Running index : (wanted.isEmpty() && !access.isLimited()) || !showsOrder ? List.<Running>of() : engine.indexesOf(view)) {
+            boolean showsOrder = wanted.containsKey("_order")
+                    || view.view().keyNames().size() == view.view().keyWidth();
+            for (Running index : (wanted.isEmpty() && !access.isLimited()) || !showsOrder
+                    ? List.<Running>of()
+                    : engine.indexesOf(view)) {
                 Reading other = reading(view, index, wanted, access);
-                best = other.source().worth() > best.source().worth() && index.state().epoch() >= leastEpoch ? other : best;
+                best = other.source().worth() > best.source().worth()
+                                && index.state().epoch() >= leastEpoch
+                        ? other
+                        : best;
             }
             if (isFresh) {
                 best.rows().awaitFresh(deadline);
@@ -122,14 +145,23 @@ private Start start(String name, Map<String, String> parameters, Map<String, Str
         Pages.Resumed resumed = pages.resume(name, given);
         Cursor cursor = resumed.cursor();
         try {
-            if (!(wanted.isEmpty() || wanted.equals(cursor.parameters())) || !access.conditionsOn(name).equals(cursor.conditions())) {
+            if (!(wanted.isEmpty() || wanted.equals(cursor.parameters()))
+                    || !access.conditionsOn(name).equals(cursor.conditions())) {
                 throw SqlState.INVALID_PARAMETER_VALUE.error("the cursor is of a read with other filters");
             }
             Running rows = engine.running(cursor.arrangement()).orElseThrow(Pages::expired);
             Running view = rows.relation().isIndex()
-                    ? engine.running(requireNonNull(rows.relation().plan()).imports().get(0).id()).orElseThrow(Pages::expired)
+                    ? engine.running(requireNonNull(rows.relation().plan())
+                                    .imports()
+                                    .get(0)
+                                    .id())
+                            .orElseThrow(Pages::expired)
                     : rows;
-            return new Start(resumed.lease(), reading(view, rows, cursor.parameters(), access), cursor.parameters(), cursor.rest());
+            return new Start(
+                    resumed.lease(),
+                    reading(view, rows, cursor.parameters(), access),
+                    cursor.parameters(),
+                    cursor.rest());
         } catch (RuntimeException e) {
             resumed.lease().close();
             throw e;
@@ -145,7 +177,9 @@ private Start start(String name, Map<String, String> parameters, Map<String, Str
         List<RowQuery.Sort> order = !query.order().isEmpty() || rows == view
                 ? query.order()
                 : IntStream.range(0, shape.keyNames().size())
-                        .mapToObj(place -> new RowQuery.Sort(fields.indexOf(shape.stored().get(place)), new RowOrder(shape.order()).direction(place)))
+                        .mapToObj(place -> new RowQuery.Sort(
+                                fields.indexOf(shape.stored().get(place)),
+                                new RowOrder(shape.order()).direction(place)))
                         .toList();
         return new Reading(rows, excerpt, new RowSource(rows.view(), excerpt.condition(), order));
     }

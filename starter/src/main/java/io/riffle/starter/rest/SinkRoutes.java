@@ -1,11 +1,11 @@
 package io.riffle.starter.rest;
-import org.springframework.web.bind.annotation.ModelAttribute;
-import java.util.Optional;
 
 import io.riffle.engine.Engine;
 import io.riffle.engine.sink.SinkStatus;
 import java.util.List;
+import java.util.Optional;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -20,13 +20,13 @@ public class SinkRoutes {
 
     SinkRoutes(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
-this.permissions = permissions.orElse(Permissions.ALL);
-}
+        this.permissions = permissions.orElse(Permissions.ALL);
+    }
 
-@ModelAttribute
-void checkCaller() {
-permissions.requireWhole();
-}
+    @ModelAttribute
+    void checkCaller() {
+        permissions.requireWhole();
+    }
 
     @GetMapping
     List<SinkStatus> sinks() {

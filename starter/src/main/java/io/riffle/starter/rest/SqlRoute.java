@@ -1,6 +1,4 @@
 package io.riffle.starter.rest;
-import io.riffle.sql.schema.Caller;
-import io.riffle.sql.schema.Settings;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
@@ -9,7 +7,8 @@ import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Result;
 import io.riffle.serdes.JsonOutput;
-import io.riffle.sql.SqlStatement;
+import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Settings;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -31,10 +30,12 @@ import tools.jackson.databind.annotation.JsonDeserialize;
 @RestController
 public class SqlRoute {
     /** Statements, and values for their {@code $1}, {@code $2} and so on.
- *
- * @param read what {@code riffle.read} starts as
- */
-record Request(@Nullable String sql, @Nullable String read,
+     *
+     * @param read what {@code riffle.read} starts as
+     */
+    record Request(
+            @Nullable String sql,
+            @Nullable String read,
 
             @JsonDeserialize(contentUsing = Parameter.class) @Nullable
             List<@Nullable Object> parameters) {}
@@ -55,7 +56,7 @@ record Request(@Nullable String sql, @Nullable String read,
 
     private static final Settings LATEST = Settings.DEFAULT.with(Settings.READ, "latest");
 
-private final Engine engine;
+    private final Engine engine;
 
     private final Permissions permissions;
 
@@ -73,7 +74,12 @@ private final Engine engine;
         List<Result> results = engine.execute(
                 request.sql(),
                 Objects.requireNonNullElse(request.parameters(), List.of()),
-                request.read() == null ? caller : caller.with(request.read().equals("latest") ? LATEST : caller.settings().with(Settings.READ, request.read())));
+                request.read() == null
+                        ? caller
+                        : caller.with(
+                                request.read().equals("latest")
+                                        ? LATEST
+                                        : caller.settings().with(Settings.READ, request.read())));
         Json.respond(response, out -> {
             out.writeArrayPropertyStart("results");
             results.forEach(result -> write(out, result));

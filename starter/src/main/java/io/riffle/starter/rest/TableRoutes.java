@@ -1,5 +1,4 @@
 package io.riffle.starter.rest;
-import org.springframework.web.bind.annotation.ModelAttribute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.annotation.JsonNaming;
@@ -47,13 +47,13 @@ public class TableRoutes {
 
     TableRoutes(Engine engine, Optional<Permissions> permissions) {
         this.engine = engine;
-this.permissions = permissions.orElse(Permissions.ALL);
-}
+        this.permissions = permissions.orElse(Permissions.ALL);
+    }
 
-@ModelAttribute
-void checkCaller() {
-permissions.requireWhole();
-}
+    @ModelAttribute
+    void checkCaller() {
+        permissions.requireWhole();
+    }
 
     @GetMapping("/v1/tables")
     List<TableStatus> tables() {

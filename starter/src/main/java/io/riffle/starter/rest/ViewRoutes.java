@@ -1,32 +1,19 @@
 package io.riffle.starter.rest;
-import io.riffle.sql.schema.Access;
-import java.util.Optional;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
-import io.riffle.core.plan.Node;
-import io.riffle.core.time.Deadline;
-import io.riffle.core.type.Field;
-import io.riffle.core.type.TextForm;
-import io.riffle.core.type.Type;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
 import io.riffle.serdes.JsonOutput;
+import io.riffle.sql.schema.Access;
 import io.riffle.topology.read.Lease;
-import io.riffle.topology.read.ViewState;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import org.springframework.util.MultiValueMap;
+import java.util.Optional;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 /** The state and the errors of views. */
@@ -50,7 +37,10 @@ public class ViewRoutes {
     @GetMapping
     List<Record> views() {
         Access access = permissions.grant().access();
-        return engine.views().stream().filter(view -> access.allows(view.relation().name())).map(view -> status(view, access)).toList();
+        return engine.views().stream()
+                .filter(view -> access.allows(view.relation().name()))
+                .map(view -> status(view, access))
+                .toList();
     }
 
     @GetMapping("/{name}")
@@ -61,7 +51,10 @@ public class ViewRoutes {
 
     private Record status(Running view, Access access) {
         return access.isLimited()
-                ? new Outline(view.relation().name(), ViewStatus.Shown.of(view.view().fields()), view.view().keyNames())
+                ? new Outline(
+                        view.relation().name(),
+                        ViewStatus.Shown.of(view.view().fields()),
+                        view.view().keyNames())
                 : ViewStatus.of(view, engine);
     }
 
@@ -69,11 +62,18 @@ public class ViewRoutes {
     void errors(@PathVariable String name, HttpServletResponse response) throws IOException {
         permissions.requireWhole();
         try (Lease lease = engine.view(name).state().lease(engine.deadline())) {
-            Page page = Page.read((after, wanted) -> lease.slice(Lease.Part.ERRORS, Batch.EMPTY, after, (int) wanted), null, LISTED_ERRORS);
+            Page page = Page.read(
+                    (after, wanted) -> lease.slice(Lease.Part.ERRORS, Batch.EMPTY, after, (int) wanted),
+                    null,
+                    LISTED_ERRORS);
             long count = lease.errorCount();
             Json.respond(response, out -> {
                 out.writeNumberProperty("error_count", count);
-                Json.writeCopies(out, "errors", page.rows(), (batch, row) -> JsonOutput.writeObject(out, ErrorRows.FIELDS, batch, row));
+                Json.writeCopies(
+                        out,
+                        "errors",
+                        page.rows(),
+                        (batch, row) -> JsonOutput.writeObject(out, ErrorRows.FIELDS, batch, row));
             });
         }
     }

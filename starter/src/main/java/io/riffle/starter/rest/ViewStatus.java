@@ -1,8 +1,8 @@
 package io.riffle.starter.rest;
-import io.riffle.core.type.Field;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Node;
+import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
 import io.riffle.topology.operator.Dataflow;
@@ -36,7 +36,9 @@ record ViewStatus(
     /** A column of the view. */
     record Shown(String name, String type) {
         static List<Shown> of(List<Field> fields) {
-            return fields.stream().map(field -> new Shown(field.name(), field.type().toString())).toList();
+            return fields.stream()
+                    .map(field -> new Shown(field.name(), field.type().toString()))
+                    .toList();
         }
     }
 

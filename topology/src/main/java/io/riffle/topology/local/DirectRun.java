@@ -1,19 +1,20 @@
 package io.riffle.topology.local;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
-import io.riffle.core.plan.ErrorRows;
-import io.riffle.core.expr.Evaluator;
-import io.riffle.core.plan.FailedRows;
-import io.riffle.core.type.Field;
-import io.riffle.core.expr.HostFunctions;
-import java.util.List;
 import io.riffle.core.batch.LongColumn;
-import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Plan;
-import io.riffle.core.expr.RowErrors;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.plan.FailedRows;
+import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.type.Field;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Runs a plan that only filters and projects what one look-up finds. It needs none of the state that a {@link LocalRun} sets up. */
 public final class DirectRun {
@@ -51,7 +52,8 @@ public final class DirectRun {
         }
         room -= batch.bytes();
         if (room < 0) {
-            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error("the result does not fit into memory; page through a view instead");
+            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                    "the result does not fit into memory; page through a view instead");
         }
         rows.add(batch);
     }
@@ -61,10 +63,13 @@ public final class DirectRun {
         Batch next;
         if (node instanceof Node.Project project) {
             List<Column> columns = new ArrayList<>(project.columns().size());
-            project.columns().forEach(column -> columns.add(Evaluator.of(column, functions).evaluate(batch, failures)));
+            project.columns()
+                    .forEach(column ->
+                            columns.add(Evaluator.of(column, functions).evaluate(batch, failures)));
             next = batch.withColumns(columns);
         } else {
-            LongColumn holds = (LongColumn) Evaluator.of(((Node.Filter) node).condition(), functions).evaluate(batch, failures);
+            LongColumn holds = (LongColumn)
+                    Evaluator.of(((Node.Filter) node).condition(), functions).evaluate(batch, failures);
             next = batch.filter(row -> holds.get(row) != 0);
         }
         if (failures.isEmpty()) {

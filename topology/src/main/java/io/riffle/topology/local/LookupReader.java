@@ -1,15 +1,8 @@
 package io.riffle.topology.local;
-import io.riffle.topology.read.LookupWalk;
-import io.riffle.topology.read.LookupWalk.Bound;
-import org.jspecify.annotations.Nullable;
 
 import io.riffle.core.batch.Batch;
-import io.riffle.core.batch.Column;
-import io.riffle.core.batch.Direction;
 import io.riffle.core.batch.LongColumn;
-import io.riffle.core.batch.RowOrder;
 import io.riffle.core.expr.Evaluator;
-import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
@@ -19,9 +12,9 @@ import io.riffle.state.Slice;
 import io.riffle.topology.operator.ImportedColumns;
 import io.riffle.topology.operator.Imports;
 import io.riffle.topology.read.Lease;
-import java.util.ArrayList;
+import io.riffle.topology.read.LookupWalk;
+import io.riffle.topology.read.LookupWalk.Bound;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -53,16 +46,17 @@ public final class LookupReader {
         this.sink = sink;
     }
 
-public void read() {
+    public void read() {
         Node.Lookup.Limit limit = node.limit();
         if (limit == null || !walk.isWhole()) {
-            Lease.drain(after -> runs.read(all -> walk.next(all, after, Sizes.DEFAULT.sliceRows(), false)), rows -> give(current.apply(rows)));
+            Lease.drain(
+                    after -> runs.read(all -> walk.next(all, after, Sizes.DEFAULT.sliceRows(), false)),
+                    rows -> give(current.apply(rows)));
         } else {
-            IntStream.range(0, walk.keys().size()).forEach(key -> readFirst(walk.keys().row(key), limit));
+            IntStream.range(0, walk.keys().size())
+                    .forEach(key -> readFirst(walk.keys().row(key), limit));
         }
     }
-
-
 
     /** Hands on rows as they are stored. */
     public void give(Batch stored) {
@@ -71,15 +65,9 @@ public void read() {
         }
     }
 
-
-
-    
-
-
-
     private void readFirst(Batch key, Node.Lookup.Limit limit) {
-boolean backwards = limit.backwards();
-Bound near = walk.bound(key, backwards);
+        boolean backwards = limit.backwards();
+        Bound near = walk.bound(key, backwards);
         Bound far = walk.bound(key, !backwards);
         long wanted = limit.rows();
         while (true) {
@@ -100,8 +88,6 @@ Bound near = walk.bound(key, backwards);
             near = new Bound(end, false);
         }
     }
-
-
 
     /** For each stored row, how many copies of it count towards the limit. */
     private long[] passing(Batch stored, Node.Lookup.Limit limit) {

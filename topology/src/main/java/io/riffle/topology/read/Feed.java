@@ -1,19 +1,21 @@
 package io.riffle.topology.read;
+
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
-import io.riffle.core.time.Deadline;
-import java.time.Duration;
-import io.riffle.core.expr.Expr;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.Comparison;
+import io.riffle.core.plan.Node;
+import io.riffle.core.time.Deadline;
 import io.riffle.state.Scratch;
 import io.riffle.state.Slice;
-import io.riffle.core.error.SqlState;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
-import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Comparison;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A view's content, and then its changes epoch by epoch, also across a change of its definition. It reads the view's own runs, under a
@@ -45,7 +47,13 @@ public final class Feed implements AutoCloseable {
     private @Nullable Function<@Nullable Batch, Slice> pieces;
     private @Nullable Batch after;
 
-    private Feed(Supplier<ViewState> current, Expr condition, Supplier<Deadline> deadline, Scratch.Space space, ViewState view, Lease lease) {
+    private Feed(
+            Supplier<ViewState> current,
+            Expr condition,
+            Supplier<Deadline> deadline,
+            Scratch.Space space,
+            ViewState view,
+            Lease lease) {
         this.current = current;
         this.condition = condition;
         this.deadline = deadline;
@@ -62,7 +70,8 @@ public final class Feed implements AutoCloseable {
     }
 
     /** One that begins with the content. It may leave out the rows for which a condition on the shown columns does not hold. */
-    public static Feed ofContent(Supplier<ViewState> current, Expr condition, Supplier<Deadline> deadline, Scratch.Space space) {
+    public static Feed ofContent(
+            Supplier<ViewState> current, Expr condition, Supplier<Deadline> deadline, Scratch.Space space) {
         ViewState view = current.get();
         Feed feed = new Feed(current, condition, deadline, space, view, view.follow(deadline.get()));
         feed.owesContent = true;
@@ -99,7 +108,8 @@ public final class Feed implements AutoCloseable {
                 Slice slice = now.rows(runs -> walk.next(runs.after(since), last, PIECE_ROWS, false));
                 return new Slice(shown(slice.rows(), now.view(), isContent), slice.resumeAfter());
             };
-            return Optional.of(new Step(now.epoch(), now.rows(runs -> runs.after(since).firstEpoch()), isContent, now.errorCount()));
+            return Optional.of(new Step(
+                    now.epoch(), now.rows(runs -> runs.after(since).firstEpoch()), isContent, now.errorCount()));
         }
         return view.isRetired() ? Optional.of(moveOn()) : Optional.empty();
     }
@@ -110,7 +120,9 @@ public final class Feed implements AutoCloseable {
             return stored;
         }
         Batch shown = stored.project(shape.shown());
-        return isContent || shape.shown().size() == shape.stored().size() ? shown : RowOrder.ASCENDING.consolidate(shown);
+        return isContent || shape.shown().size() == shape.stored().size()
+                ? shown
+                : RowOrder.ASCENDING.consolidate(shown);
     }
 
     private Step moveOn() {

@@ -1,15 +1,16 @@
 package io.riffle.topology.read;
-import java.util.ArrayList;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Direction;
-import io.riffle.core.expr.Expr;
-import java.util.List;
-import io.riffle.core.plan.Node;
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.Node;
 import io.riffle.state.RunSet;
 import io.riffle.state.Slice;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Goes through the stored rows that lie within the keys and edges of a {@link Node.Lookup}. */
 public final class LookupWalk {
@@ -28,7 +29,10 @@ public final class LookupWalk {
         this.order = new RowOrder(view.order());
         this.keys = values.isEmpty()
                 ? Batch.EMPTY
-                : values.size() == 1 ? row(values.get(0)) : order.consolidate(Batch.concat(values.stream().map(LookupWalk::row).toList()));
+                : values.size() == 1
+                        ? row(values.get(0))
+                        : order.consolidate(Batch.concat(
+                                values.stream().map(LookupWalk::row).toList()));
         this.isWhole = keys.columns().size() == node.key().size();
         this.least = isWhole ? node.least() : null;
         this.greatest = isWhole ? node.greatest() : null;
@@ -86,7 +90,8 @@ public final class LookupWalk {
         Node.Lookup.Edge edge = isGreatest ? greatest : least;
         Node.Lookup.Edge opposite = isGreatest ? least : greatest;
         if (edge == null && opposite != null && direction.nullsFirst() != isEnd) {
-            edge = new Node.Lookup.Edge(opposite.column(), new Expr.Literal(null, opposite.value().type()), false);
+            edge = new Node.Lookup.Edge(
+                    opposite.column(), new Expr.Literal(null, opposite.value().type()), false);
         }
         if (edge == null) {
             return new Bound(key, true);
@@ -98,7 +103,9 @@ public final class LookupWalk {
 
     /** Those of some sorted rows that a walk meets before a bound. */
     public Batch within(Batch rows, Bound far, boolean backwards) {
-        int cut = far.inclusive() == backwards ? order.lowerBound(rows, 0, far.key(), 0) : order.upperBound(rows, 0, far.key(), 0);
+        int cut = far.inclusive() == backwards
+                ? order.lowerBound(rows, 0, far.key(), 0)
+                : order.upperBound(rows, 0, far.key(), 0);
         return backwards ? rows.slice(cut, rows.size()) : rows.slice(0, cut);
     }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record Report(
         Hold hold,
         Map<Integer, BucketState> buckets,
-        @Nullable String failure, boolean hasSubscribers) {
+        @Nullable String failure,
+        boolean hasSubscribers) {
     static final Report UNHEARD = new Report(Hold.ALL, Map.of(), null, false);
 }

@@ -57,7 +57,7 @@ public final class ReportCodec {
         report.hold().pins().forEach(out::writeLong);
         out.writeBytes(report.failure() == null ? null : report.failure().getBytes(UTF_8));
         out.writeBoolean(report.hasSubscribers());
-out.writeLong(report.buckets().size());
+        out.writeLong(report.buckets().size());
         new TreeMap<>(report.buckets()).forEach((index, bucket) -> {
             out.writeLong(index).writeLong(bucket.epoch());
             out.writeAll(
@@ -85,7 +85,7 @@ out.writeLong(report.buckets().size());
         Hold hold = new Hold(
                 in.readLong(), Stream.generate(in::readLong).limit(in.readInt()).toList());
         byte[] failure = in.readBytes();
-boolean hasSubscribers = version > 1 && in.readBoolean();
+        boolean hasSubscribers = version > 1 && in.readBoolean();
         Map<Integer, BucketState> buckets = new HashMap<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             int index = in.readInt();

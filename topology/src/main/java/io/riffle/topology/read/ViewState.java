@@ -57,7 +57,7 @@ public final class ViewState implements Bucket.Observer {
     private volatile List<ViewState> above = List.of();
     private @Nullable String failureBelow;
     private long changes;
-private boolean hasSubscribers;
+    private boolean hasSubscribers;
     private @Nullable SqlException closed;
 
     public ViewState(ViewSpec spec, Time time) {
@@ -121,10 +121,10 @@ private boolean hasSubscribers;
     }
 
     public synchronized boolean isClosed() {
-return closed != null;
-}
+        return closed != null;
+    }
 
-private void changed() {
+    private void changed() {
         changes++;
         wakeAll();
     }
@@ -183,9 +183,9 @@ private void changed() {
 
     public synchronized Report report() {
         return new Report(ownHold(), Map.copyOf(placement.local()), ownFailure().orElse(null), hasSubscribers);
-}
+    }
 
-public synchronized void setSubscribed(boolean has) {
+    public synchronized void setSubscribed(boolean has) {
         if (hasSubscribers != has) {
             hasSubscribers = has;
             changed();

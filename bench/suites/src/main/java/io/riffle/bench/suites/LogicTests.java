@@ -1,14 +1,12 @@
 package io.riffle.bench.suites;
-import io.riffle.core.error.SqlState;
-import io.riffle.engine.conformance.Jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.engine.Engine;
-import io.riffle.engine.Result;
+import io.riffle.core.error.SqlState;
 import io.riffle.engine.conformance.Answer;
+import io.riffle.engine.conformance.Jdbc;
 import io.riffle.engine.conformance.Postgres;
 import io.riffle.engine.memory.MemoryEngine;
 import io.riffle.kafka.memory.Hazards;
@@ -45,17 +43,17 @@ final class LogicTests {
 
     private final Postgres postgres;
     private final int viewEvery;
-private final Optional<Jdbc> server;
+    private final Optional<Jdbc> server;
 
-/** Runs a statement. One that is no query has no rows. */
-@FunctionalInterface
-private interface Subject {
-Answer run(String sql, boolean isQuery);
-}
+    /** Runs a statement. One that is no query has no rows. */
+    @FunctionalInterface
+    private interface Subject {
+        Answer run(String sql, boolean isQuery);
+    }
 
     /** Every so many queries of a file, one is also made a view. With no server, an engine in memory answers. */
-LogicTests(Postgres postgres, int viewEvery, Optional<Jdbc> server) {
-this.server = server;
+    LogicTests(Postgres postgres, int viewEvery, Optional<Jdbc> server) {
+        this.server = server;
         this.postgres = postgres;
         this.viewEvery = viewEvery;
     }
@@ -84,7 +82,7 @@ this.server = server;
 
     private List<Outcome> runFile(String file) throws SQLException {
         postgres.clear();
-Subject engine = server.isPresent() ? served(server.get()) : inMemory();
+        Subject engine = server.isPresent() ? served(server.get()) : inMemory();
         List<Outcome> outcomes = new ArrayList<>();
         for (LogicRecord record : LogicRecord.parse(file)) {
             if (record.isQuery()) {
@@ -97,7 +95,7 @@ Subject engine = server.isPresent() ? served(server.get()) : inMemory();
     }
 
     /** Indexes change no answer, and are left out. */
-    private void execute(Subject engine,  String sql) {
+    private void execute(Subject engine, String sql) {
         try {
             postgres.execute(sql);
             if (!sql.matches("(?s)(CREATE|DROP)( UNIQUE)? INDEX.*")) {
@@ -115,7 +113,7 @@ Subject engine = server.isPresent() ? served(server.get()) : inMemory();
         }
     }
 
-    private Outcome query(Subject engine,  LogicRecord record, boolean asViewToo) {
+    private Outcome query(Subject engine, LogicRecord record, boolean asViewToo) {
         try {
             boolean once = record.accepts(engine.run(record.sql(), true));
             return once && (!asViewToo || isRightAsView(engine, record))
@@ -126,7 +124,7 @@ Subject engine = server.isPresent() ? served(server.get()) : inMemory();
         }
     }
 
-    private static boolean isRightAsView(Subject engine,  LogicRecord record) {
+    private static boolean isRightAsView(Subject engine, LogicRecord record) {
         String columns = IntStream.range(0, record.width())
                 .mapToObj(column -> "c" + column)
                 .collect(Collectors.joining(", "));
@@ -138,12 +136,13 @@ Subject engine = server.isPresent() ? served(server.get()) : inMemory();
         }
     }
 
-private static Subject inMemory() {
+    private static Subject inMemory() {
         MemoryEngine engine = new MemoryEngine(
                 new MemoryBroker(),
                 new MemoryEngine.Options(
                         Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
-return (sql, isQuery) -> Answer.of(engine.engine().execute(sql, List.of()).get(0));
+        return (sql, isQuery) ->
+                Answer.of(engine.engine().execute(sql, List.of()).get(0));
     }
 
     private static Subject served(Jdbc riffle) throws SQLException {

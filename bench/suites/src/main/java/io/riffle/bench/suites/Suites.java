@@ -1,10 +1,10 @@
 package io.riffle.bench.suites;
-import io.riffle.engine.conformance.OverTheWire;
-import io.riffle.engine.conformance.Jdbc;
 
 import io.riffle.engine.conformance.Calls;
 import io.riffle.engine.conformance.Comparison;
+import io.riffle.engine.conformance.Jdbc;
 import io.riffle.engine.conformance.LongPartitions;
+import io.riffle.engine.conformance.OverTheWire;
 import io.riffle.engine.conformance.Postgres;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,21 +47,25 @@ public final class Suites {
         Integer port = Integer.getInteger("riffle.port");
         try (Postgres postgres = new Postgres(programs.orElseThrow());
                 Jdbc server = port == null ? null : Jdbc.toRiffle(port)) {
-            passed = server != null && arguments[0].equals("generated") ? new OverTheWire(postgres, server).run(Integer.parseInt(arguments[1])) : switch (arguments[0]) {
-                case "generated", "graphs" ->
-                    generated(
-                            postgres,
-                            arguments[0].equals("graphs"),
-                            Integer.parseInt(arguments[1]),
-                            rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
-                case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
-                case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
-                case "logic" -> new LogicTests(postgres, Integer.parseInt(arguments[1]), Optional.ofNullable(server)).run(rest);
-                case "joins" -> new JoinOrders(Double.parseDouble(arguments[1])).run();
-                default ->
-                    new Tpch(postgres, Double.parseDouble(arguments[1]))
-                            .run(rest.stream().map(Integer::valueOf).toList());
-            };
+            passed = server != null && arguments[0].equals("generated")
+                    ? new OverTheWire(postgres, server).run(Integer.parseInt(arguments[1]))
+                    : switch (arguments[0]) {
+                        case "generated", "graphs" ->
+                            generated(
+                                    postgres,
+                                    arguments[0].equals("graphs"),
+                                    Integer.parseInt(arguments[1]),
+                                    rest.isEmpty() ? 0 : Long.parseLong(rest.get(0)));
+                        case "functions" -> functions(postgres, Integer.parseInt(arguments[1]));
+                        case "windows" -> windows(postgres, Integer.parseInt(arguments[1]));
+                        case "logic" ->
+                            new LogicTests(postgres, Integer.parseInt(arguments[1]), Optional.ofNullable(server))
+                                    .run(rest);
+                        case "joins" -> new JoinOrders(Double.parseDouble(arguments[1])).run();
+                        default ->
+                            new Tpch(postgres, Double.parseDouble(arguments[1]))
+                                    .run(rest.stream().map(Integer::valueOf).toList());
+                    };
         }
         System.exit(passed ? 0 : 1);
     }
