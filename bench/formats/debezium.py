@@ -1,10 +1,11 @@
 """PostgreSQL feeds a join with a top-k through Debezium's engine, which is killed between rounds of random changes.
 
     ./mvnw -Dquick -DskipTests package
-    python bench/formats/debezium.py [--rounds N] [--seed N]
+    python bench/formats/debezium.py [--rounds N] [--seed N] [--only rows|transactions]
 
 After each round the views must equal PostgreSQL's answers, from Connect's JSON with and without schemas, from Avro, and
-from flattened events. The connector's formats are its defaults. It needs PostgreSQL's server, psycopg2 and confluent-kafka.
+from flattened events. The connector's formats are its defaults. Then transfers.py checks that transactions show whole.
+It needs PostgreSQL's server, psycopg2, confluent-kafka, pyiceberg and pyarrow.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from confluent_kafka import Consumer, TopicPartition
 
+import transfers
 from database import Connector, postgres
 from harness import check, create_topics, eventually, server
 
@@ -190,11 +192,7 @@ def define(riffle):
             riffle.sql(f"CREATE MATERIALIZED VIEW {form}_{view} AS " + VIEWS[view].format_map({table: f"{form}_{table}" for table in TABLES}))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+def compare_rows(arguments):
     with tempfile.TemporaryDirectory() as name, postgres(Path(name, "postgres")) as (port, database), server(Path(name, "riffle")) as riffle:
         for table, columns in TABLES.items():
             database.execute(f"CREATE TABLE {table} ({columns})")
@@ -235,6 +233,18 @@ def main():
         update = next(event["after"] for event in blobs if event["op"] == "u")
         check("an update left out every large value", [name for name in LARGE_COLUMNS if update[name] == created[update["id"]][name]], [])
         check("and Debezium wrote null for those with no placeholder", [kind for name, kind in LARGE_COLUMNS.items() if update[name] is None], NULLED)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=["rows", "transactions"])
+    arguments = parser.parse_args()
+    if arguments.only != "transactions":
+        compare_rows(arguments)
+    if arguments.only != "rows":
+        transfers.run(arguments.rounds, arguments.seed)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ class WholeBatchesIT {
     }
 
     private static void commit(BulkWriter writer) {
-        writer.commit(new Outgoing(new Partition("last", 0), null, new byte[1]));
+        writer.sendElsewhere(new Outgoing(new Partition("last", 0), null, new byte[1]));
+        writer.commit();
     }
 
     private static Map<Integer, List<String>> partitions(String topic) {

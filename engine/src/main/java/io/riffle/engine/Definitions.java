@@ -202,12 +202,18 @@ record Definitions(
     }
 
     private void refuseIfTaken(SinkSpec spec) {
-        if (spec.writesTopic() && names.isInternal(spec.topic())) {
-            throw SqlState.INVALID_PARAMETER_VALUE.error("topic %s is internal", TextForm.quote(spec.topic()));
-        }
+        Stream.of(SinkOptions.TOPIC, SinkOptions.TRANSACTION_TOPIC)
+                .map(spec.options()::get)
+                .filter(topic -> topic != null && names.isInternal(topic))
+                .forEach(topic -> {
+                    throw SqlState.INVALID_PARAMETER_VALUE.error("topic %s is internal", TextForm.quote(topic));
+                });
         String option = spec.writesTopic() ? SinkOptions.TOPIC : SinkOptions.TABLE;
         String target = requireNonNull(spec.options().get(option));
         for (Entry other : catalog.standing()) {
+            if (other.relation().kind() == Statement.ObjectKind.SINK && (marksAmongRows(spec.options(), other.options()) || marksAmongRows(other.options(), spec.options()))) {
+                throw SqlState.DUPLICATE_TABLE.error("this sink and \"%s\" would write rows and markers to one topic", other.name());
+            }
             // Rows that are only ever added can come from several sinks.
             if (target.equals(other.options().get(option)) && !(appends(other.options()) && appends(spec.options()))) {
                 throw SqlState.DUPLICATE_TABLE.error(
@@ -215,6 +221,11 @@ record Definitions(
                         other.name(), spec.writesTopic() ? "topic" : "Iceberg table", target);
             }
         }
+    }
+
+    private static boolean marksAmongRows(Map<String, String> marking, Map<String, String> writing) {
+        String markers = marking.get(SinkOptions.TRANSACTION_TOPIC);
+        return markers != null && markers.equals(writing.get(SinkOptions.TOPIC));
     }
 
     private static boolean appends(Map<String, String> options) {

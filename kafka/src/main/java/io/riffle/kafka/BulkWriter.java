@@ -160,11 +160,15 @@ final class BulkWriter implements TopicWriter {
     }
 
     @Override
-    public void commit(Outgoing last) {
+    public void sendElsewhere(Outgoing message) {
+        explained(() -> producer.send(KafkaCluster.record(message)));
+    }
+
+    @Override
+    public void commit() {
         for (int partition = 0; wholeSends != null && partition < batches.length; partition++) {
             flush(wholeSends, partition);
         }
-        explained(() -> producer.send(KafkaCluster.record(last)));
         if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
             KafkaCluster.get(lastParcel);
             if (!wholeSends.hasOpened()) {

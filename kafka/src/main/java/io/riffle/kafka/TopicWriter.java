@@ -11,8 +11,10 @@ public interface TopicWriter extends AutoCloseable {
     /** A message with no partition goes where Kafka's producer would put it. */
     void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels);
 
-    /** Ends the transaction, with a last message for another topic. */
-    void commit(Outgoing last);
+    /** Takes one of the few messages for other topics. */
+    void sendElsewhere(Outgoing message);
+
+    void commit();
 
     /** Aborts an open transaction, which would else hold up the topic's consumers. */
     @Override

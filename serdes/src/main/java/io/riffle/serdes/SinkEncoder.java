@@ -1,5 +1,7 @@
 package io.riffle.serdes;
 
+import org.jspecify.annotations.Nullable;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlState;
@@ -43,44 +45,56 @@ public final class SinkEncoder {
      * An encoder for batches that start with the given fields. Schemas are registered here.
      *
      * @param key the places of the key's columns
-     * @param options the sink's, of which {@code format}, {@code key_format}, {@code dialect} and {@code envelope} count; that is {@code
+     * @param options the sink's, of which {@code format}, {@code key_format}, {@code dialect}, {@code transaction_topic} and {@code envelope} count; the last is {@code
      *     diff} if it is not given. Only the methods of that envelope may be called
      */
     public static SinkEncoder of(
             String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
         Table.Envelope envelope =
                 Table.Envelope.valueOf(options.getOrDefault("envelope", "diff").toUpperCase(Locale.ROOT));
-        String format = options.getOrDefault("format", "json");
         List<Integer> all = IntStream.range(0, fields.size()).boxed().toList();
-        Dialect dialect =
-                Dialect.valueOf(options.getOrDefault("dialect", "plain").toUpperCase(Locale.ROOT));
-        Side values = new Side("Row", topic + "-value", format, all, envelope);
-        Side keys =
-                new Side("Key", topic + "-key", options.getOrDefault("key_format", format), key, Table.Envelope.APPEND);
+        Dialect dialect = dialect(options);
+        Side values = new Side("Row", topic + "-value", format(options), all, envelope, options.containsKey("transaction_topic"));
         Map<Integer, Field> rounded = new TreeMap<>();
         for (int column : key) {
             Kind kind = fields.get(column).type().kind();
             if (dialect == Dialect.CONNECT
-                    && !keys.format().equals("protobuf")
+                    && !keyFormat(options).equals("protobuf")
                     && (kind.isTimestamp() || kind == Kind.TIME)) {
                 rounded.put(column, fields.get(column));
             }
         }
         MessageWriter valueWriter = values.writer(fields, dialect, registry);
-        return new SinkEncoder(keys.writer(fields, dialect, registry), valueWriter, rounded);
+        return new SinkEncoder(keys(topic, fields, key, options, registry), valueWriter, rounded);
+    }
+
+    static MessageWriter keys(String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
+        return new Side("Key", topic + "-key", keyFormat(options), key, Table.Envelope.APPEND, false).writer(fields, dialect(options), registry);
+    }
+
+    static String format(Map<String, String> options) {
+        return options.getOrDefault("format", "json");
+    }
+
+    private static String keyFormat(Map<String, String> options) {
+        return options.getOrDefault("key_format", format(options));
+    }
+
+    static Dialect dialect(Map<String, String> options) {
+        return Dialect.valueOf(options.getOrDefault("dialect", "plain").toUpperCase(Locale.ROOT));
     }
 
     /** The keys or the values. */
-    private record Side(String name, String subject, String format, List<Integer> columns, Table.Envelope envelope) {
+    private record Side(String name, String subject, String format, List<Integer> columns, Table.Envelope envelope, boolean hasTransactions) {
         MessageWriter writer(List<Field> fields, Dialect dialect, Registry registry) {
             return switch (format) {
                 case "avro" ->
-                    new AvroMessages(new AvroRecord(name, fields, columns, dialect), envelope, subject, registry);
+                    new AvroMessages(new AvroRecord(name, fields, columns, dialect), envelope, hasTransactions, subject, registry);
                 case "protobuf" ->
-                    new ProtobufMessages(new ProtobufRow(name, fields, columns, dialect), envelope, subject, registry);
+                    new ProtobufMessages(new ProtobufRow(name, fields, columns, dialect), envelope, hasTransactions, subject, registry);
                 case "json" ->
                     dialect == Dialect.CONNECT
-                            ? new ConnectMessages(name, fields, columns, envelope)
+                            ? new ConnectMessages(name, fields, columns, envelope, hasTransactions)
                             : new JsonMessages(fields, columns, envelope);
                 default -> throw new IllegalArgumentException("no sink writes " + format);
             };
@@ -120,9 +134,9 @@ public final class SinkEncoder {
         return values.progress(epoch, partitions);
     }
 
-    /** The value of a {@code debezium} message. */
-    public byte[] change(long epoch, Batch rows, int beforeRow, int afterRow) {
+    /** The value of a {@code debezium} message. It has a place if the sink has a {@code transaction_topic}. */
+    public byte[] change(long epoch, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         return values.change(
-                epoch, beforeRow == NO_ROW ? 'c' : afterRow == NO_ROW ? 'd' : 'u', rows, beforeRow, afterRow);
+                epoch, beforeRow == NO_ROW ? 'c' : afterRow == NO_ROW ? 'd' : 'u', rows, beforeRow, afterRow, place);
     }
 }

@@ -73,7 +73,7 @@ class JsonEncoderTest {
         assertThat(diffs.progress(17, 4))
                 .asString(UTF_8)
                 .isEqualTo("{\"epoch\":17,\"complete\":true,\"partitions\":4}");
-        assertThat(encoder(FIELDS, "debezium").change(17, ROWS, 1, SinkEncoder.NO_ROW))
+        assertThat(encoder(FIELDS, "debezium").change(17, ROWS, 1, SinkEncoder.NO_ROW, null))
                 .asString(UTF_8)
                 .startsWith("{\"before\":{\"a\\\"b\":\"é\",\"n\":-2},\"after\":null,"
                         + "\"source\":{\"connector\":\"riffle\",\"epoch\":17},\"op\":\"d\",\"ts_ms\":");

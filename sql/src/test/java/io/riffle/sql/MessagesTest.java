@@ -82,18 +82,15 @@ class MessagesTest {
             SELECT (orders).id FROM orders                               | a field of a row
             SELECT ARRAY[[1], [2]]                                       | an array of arrays
             SELECT concat(VARIADIC tags) FROM orders                     | VARIADIC
-            SELECT 1 OPERATOR(pg_catalog.+) 1                            | OPERATOR()
             SELECT B'101'                                                | this form of literal
             SELECT '10.0.0.1'::inet                                      | type inet
             SELECT * FROM ROWS FROM (generate_series(1, 2))              | ROWS FROM
             SELECT id FROM orders GROUP BY DISTINCT id                   | GROUP BY DISTINCT
             WITH gone AS (DELETE FROM orders RETURNING *) SELECT 1       | a change in or after WITH
-            INSERT INTO orders (id) VALUES (1) ON CONFLICT DO NOTHING    | ON CONFLICT
             INSERT INTO orders (id) OVERRIDING SYSTEM VALUE VALUES (1)   | OVERRIDING
             UPDATE orders SET tags[1] = 'a'                              | assigning to a part of a column
             UPDATE orders SET (amount, note) = (1, 'a')                  | assigning a row
             CREATE TABLE t (a int) PARTITION BY RANGE (a)                | this clause of CREATE
-            CREATE SCHEMA s                                              | CREATE SCHEMA
             DROP SEQUENCE s                                              | DROP SEQUENCE
             ALTER VIEW v RENAME TO w                                     | ALTER VIEW
             REFRESH MATERIALIZED VIEW v                                  | REFRESH

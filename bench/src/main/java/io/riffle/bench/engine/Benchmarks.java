@@ -28,6 +28,8 @@ public final class Benchmarks {
             Map.entry("subscribers", Subscribers::run),
             Map.entry("inserts", OwnTables::inserts),
             Map.entry("updates", OwnTables::updates),
+            Map.entry("small-transactions", SourceTransactions::small),
+            Map.entry("large-transaction", SourceTransactions::large),
             Map.entry("large-state", UnderLoad::largeState),
             Map.entry("idle", Liveness::idle),
             Map.entry("distinct-on", DistinctOn::run),

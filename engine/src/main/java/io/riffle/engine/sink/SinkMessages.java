@@ -1,5 +1,6 @@
 package io.riffle.engine.sink;
 
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Hashing;
 import io.riffle.core.batch.LongColumn;
@@ -21,6 +22,11 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder, Lab
     @FunctionalInterface
     interface Out {
         void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels);
+
+        /** The place of the next event in its epoch's transaction, if the sink marks those. */
+        default Marker.@Nullable Place nextPlace() {
+            return null;
+        }
     }
 
     /** Whether each key stands for one row. */
@@ -92,7 +98,7 @@ record SinkMessages(String envelope, List<Integer> key, SinkEncoder encoder, Lab
             } while (row < rows.size() && continues[row]);
             Labels ofKey = after == SinkEncoder.NO_ROW ? labels.ofDeleted(rows, before) : labels.of(rows, after);
             if (debezium) {
-                out.send(null, messageKey, encoder.change(epoch, rows, before, after), ofKey);
+                out.send(null, messageKey, encoder.change(epoch, rows, before, after, out.nextPlace()), ofKey);
             }
             if (after == SinkEncoder.NO_ROW) {
                 out.send(null, messageKey, null, ofKey);

@@ -2,6 +2,7 @@ package io.riffle.engine.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Field;
@@ -127,6 +128,11 @@ public record SinkSpec(
 
     public String topic() {
         return requireNonNull(options.get(SinkOptions.TOPIC));
+    }
+
+    /** The topic that gets a BEGIN and an END for each epoch. */
+    public Optional<String> markerTopic() {
+        return Optional.ofNullable(options.get(SinkOptions.TRANSACTION_TOPIC));
     }
 
     public String envelope() {

@@ -1,5 +1,7 @@
 package io.riffle.engine.sink;
 
+import io.riffle.serdes.MarkerEncoder;
+import java.util.Optional;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.serdes.SinkEncoder;
@@ -44,6 +46,13 @@ public record Targets(
                     spec.topic(), spec.envelope());
         }
         refuseIfUsed(spec);
+        spec.markerTopic().ifPresent(topic -> {
+            if (cluster.retention(topic).isCompacted()) {
+                throw SqlState.INVALID_PARAMETER_VALUE.error("topic \"%s\" is compacted, and would lose markers", topic);
+            }
+            markers(spec);
+            cluster.createUsersTopic(topic, 1, Map.of());
+        });
         cluster.createUsersTopic(
                 spec.topic(),
                 spec.partitions(),
@@ -78,7 +87,11 @@ public record Targets(
         if (!spec.writesTopic()) {
             return tables.open(spec);
         }
-        return new TopicTarget(spec, cluster, ledger, writers.apply(spec.id()), space, encoder(spec));
+        return new TopicTarget(spec, cluster, ledger, writers.apply(spec.id()), space, encoder(spec), markers(spec));
+    }
+
+    private Optional<MarkerEncoder> markers(SinkSpec spec) {
+        return spec.markerTopic().map(topic -> new MarkerEncoder(topic, spec.options(), registry));
     }
 
     private SinkEncoder encoder(SinkSpec spec) {

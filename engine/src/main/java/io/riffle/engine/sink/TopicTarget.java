@@ -1,5 +1,9 @@
 package io.riffle.engine.sink;
 
+import io.riffle.kafka.Partition;
+import io.riffle.kafka.Outgoing;
+import io.riffle.serdes.MarkerEncoder;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.TopicWriter;
@@ -25,6 +29,7 @@ final class TopicTarget implements SinkTargets.Target {
     private final SinkLedger ledger;
     private final Scratch.Space space;
     private final SinkMessages messages;
+    private final Optional<MarkerEncoder> markers;
     private final UniqueKeys uniqueKeys;
     private final TopicWriter writer;
     private SinkProgress progress;
@@ -37,12 +42,14 @@ final class TopicTarget implements SinkTargets.Target {
             SinkLedger ledger,
             String writerId,
             Scratch.Space space,
-            SinkEncoder encoder) {
+            SinkEncoder encoder,
+ Optional<MarkerEncoder> markers) {
         this.spec = spec;
         this.cluster = cluster;
         this.ledger = ledger;
         this.space = space;
         this.messages = new SinkMessages(spec, encoder);
+        this.markers = markers;
         this.uniqueKeys = new UniqueKeys(spec, space);
         this.writer = cluster.writer(writerId, spec.topic());
         try {
@@ -70,6 +77,9 @@ final class TopicTarget implements SinkTargets.Target {
                 .filter(topic -> topic.id().equals(spec.topicId()))
                 .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error(
                         "topic \"%s\" was deleted; create the sink again", spec.topic()));
+        spec.markerTopic().filter(topic -> cluster.describe(topic).isEmpty()).ifPresent(topic -> {
+            throw SqlState.UNDEFINED_OBJECT.error("topic \"%s\" was deleted; create it again", topic);
+        });
         partitions = found.partitions();
         checkedAtMillis = cluster.time().millis();
     }
@@ -101,6 +111,9 @@ final class TopicTarget implements SinkTargets.Target {
                 return false;
             }
             messages.end(epoch, partitions, out::write);
+            if (out.events > 0) {
+ out.mark(OptionalLong.of(out.events));
+}
             out.commit(SinkProgress.at(epoch));
             uniqueKeys.apply(sorted);
             return true;
@@ -113,12 +126,37 @@ final class TopicTarget implements SinkTargets.Target {
         private final Runnable keep;
         private final long writtenBefore = progress.written();
         private long count;
+
+        /** Sinks may share a topic of markers, so the epoch alone would not do. */
+        private final String transaction;
+
+        private long events;
         private boolean open;
         private long openedAtMillis;
 
         Epoch(long epoch, Runnable keep) {
             this.epoch = epoch;
             this.keep = keep;
+            this.transaction = epoch + "-" + spec.id();
+        }
+
+        @Override
+        public Marker.@Nullable Place nextPlace() {
+            if (markers.isEmpty()) {
+                return null;
+            }
+            if (events == 0 && writtenBefore == 0) {
+                mark(OptionalLong.empty());
+            }
+            return new Marker.Place(transaction, spec.topic(), ++events);
+        }
+
+        /** Only one partition has an order. */
+        void mark(OptionalLong counted) {
+            Marker marker = new Marker(transaction, spec.topic(), counted);
+            MarkerEncoder encoder = markers.orElseThrow();
+            begin();
+            writer.sendElsewhere(new Outgoing(new Partition(spec.markerTopic().orElseThrow(), 0), encoder.key(marker), encoder.value(marker)));
         }
 
         @Override
@@ -139,7 +177,8 @@ final class TopicTarget implements SinkTargets.Target {
         void commit(SinkProgress reached) {
             begin();
             keep.run();
-            writer.commit(ledger.message(spec.id(), reached));
+            writer.sendElsewhere(ledger.message(spec.id(), reached));
+            writer.commit();
             open = false;
             progress = reached;
         }

@@ -95,7 +95,7 @@ class RoundTripTest {
                     encoder.key(rows, row),
                     switch (envelope) {
                         case "diff" -> encoder.diff(7, 1, rows, row);
-                        case "debezium" -> encoder.change(7, rows, row % 2 == 0 ? SinkEncoder.NO_ROW : row, row);
+                        case "debezium" -> encoder.change(7, rows, row % 2 == 0 ? SinkEncoder.NO_ROW : row, row, null);
                         default -> encoder.row(rows, row);
                     }
                 })

@@ -3,6 +3,9 @@ package io.riffle.engine.formats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.riffle.core.batch.ByteWriter;
+import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.Framing;
 import io.riffle.engine.TestEngine;
 import io.riffle.engine.formats.Connector.Change;
 import io.riffle.kafka.Partition;
@@ -210,6 +213,17 @@ class SourceTransactionsTest {
         assertThat(waitsFor()).hasValue("transaction '2' is not whole: it has not ended in the partitions [1]");
         send.accept(1, "{'epoch':2,'complete':true,'partitions':2}");
         assertThat(rows()).isEqualTo(feed.rows("SELECT * FROM d")).hasSize(4);
+    }
+
+    @Test
+    void markersAndEventsMayHaveARegistrysFraming() {
+        createView("");
+        byte[] framing = Framing.of(feed.registry.register("any", Registry.Registered.JSON, "{}"));
+        BiConsumer<String, String> send = (topic, json) -> engine.produce(topic, 0, Feed.bytes("{'id':1}"), new ByteWriter(64).writeRaw(framing, 0, framing.length).writeRaw(Feed.bytes(json), 0, json.length()).toBytes());
+        send.accept(Connector.topicOf("a"), "{'op':'c','after':{'id':1,'v':1},'transaction':{'id':'9','total_order':1}}");
+        assertThat(rows()).isEmpty();
+        send.accept(Connector.MARKERS, "{'status':'END','id':'9','data_collections':[{'data_collection':'s.a','event_count':1}]}");
+        assertThat(rows()).containsExactly("a|1|1");
     }
 
     @Test

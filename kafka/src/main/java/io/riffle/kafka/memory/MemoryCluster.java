@@ -158,8 +158,12 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
             }
 
             @Override
-            public void commit(Outgoing last) {
-                open.add(last);
+            public void sendElsewhere(Outgoing message) {
+                open.add(message);
+            }
+
+            @Override
+            public void commit() {
                 transactions.commit(open);
             }
 

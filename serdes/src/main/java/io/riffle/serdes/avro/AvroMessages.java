@@ -2,6 +2,9 @@ package io.riffle.serdes.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.plan.Table;
@@ -13,6 +16,8 @@ import org.apache.avro.Schema;
 
 /** Writes the keys, or the values in one envelope, of a sink's topic. */
 public final class AvroMessages implements MessageWriter {
+    static final Schema NUMBER = Schema.create(Schema.Type.LONG);
+    static final Schema TEXT = Schema.create(Schema.Type.STRING);
     private static final byte[] CONNECTOR = "riffle".getBytes(UTF_8);
 
     private final AvroRecord record;
@@ -20,43 +25,44 @@ public final class AvroMessages implements MessageWriter {
     private int lastLength;
 
     /** Registers the schema. */
-    public AvroMessages(AvroRecord record, Table.Envelope envelope, String subject, Registry registry) {
+    public AvroMessages(AvroRecord record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
         this.record = record;
         this.framing = Framing.of(registry.register(
                 subject,
                 Registry.Registered.AVRO,
-                schema(record.schema(), envelope).toString()));
+                schema(record.schema(), envelope, hasTransactions).toString()));
     }
 
-    private static Schema schema(Schema row, Table.Envelope envelope) {
-        Schema number = Schema.create(Schema.Type.LONG);
-        Schema text = Schema.create(Schema.Type.STRING);
+    private static Schema schema(Schema row, Table.Envelope envelope, boolean hasTransactions) {
         return switch (envelope) {
             case DIFF ->
                 record(
                         "Diff",
-                        new Schema.Field("epoch", number),
-                        new Schema.Field("diff", number),
+                        new Schema.Field("epoch", NUMBER),
+                        new Schema.Field("diff", NUMBER),
                         AvroRecord.optional("row", row),
                         AvroRecord.optional("partitions", Schema.create(Schema.Type.INT)));
-            case DEBEZIUM ->
-                record(
-                        "Envelope",
-                        AvroRecord.optional("before", row),
-                        AvroRecord.optional("after", row),
-                        new Schema.Field(
-                                "source",
-                                record(
-                                        "Source",
-                                        new Schema.Field("connector", text),
-                                        new Schema.Field("epoch", number))),
-                        new Schema.Field("op", text),
-                        new Schema.Field("ts_ms", number));
+            case DEBEZIUM -> envelope(row, hasTransactions);
             default -> row;
         };
     }
 
-    private static Schema record(String name, Schema.Field... fields) {
+    private static Schema envelope(Schema row, boolean hasTransactions) {
+        List<Schema.Field> source = new ArrayList<>(List.of(new Schema.Field("connector", TEXT), new Schema.Field("epoch", NUMBER)));
+        List<Schema.Field> fields = new ArrayList<>(List.of(AvroRecord.optional("before", row), AvroRecord.optional("after", row)));
+        if (hasTransactions) {
+            source.add(AvroRecord.optional("table", TEXT));
+        }
+        fields.add(new Schema.Field("source", record("Source", source.toArray(Schema.Field[]::new))));
+        fields.addAll(List.of(new Schema.Field("op", TEXT), new Schema.Field("ts_ms", NUMBER)));
+        if (hasTransactions) {
+            Schema place = record("Transaction", new Schema.Field("id", TEXT), new Schema.Field("total_order", NUMBER), new Schema.Field("data_collection_order", NUMBER));
+            fields.add(AvroRecord.optional("transaction", place));
+        }
+        return record("Envelope", fields.toArray(Schema.Field[]::new));
+    }
+
+    static Schema record(String name, Schema.Field... fields) {
         return Schema.createRecord(name, null, AvroRecord.NAMESPACE, false, List.of(fields));
     }
 
@@ -77,10 +83,18 @@ public final class AvroMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow) {
+    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         ByteWriter out = optional(optional(start(), rows, beforeRow), rows, afterRow);
-        out.writeBytes(CONNECTOR).writeLong(epoch).writeLong(1).writeByte(operation);
-        return end(out.writeLong(System.currentTimeMillis()));
+        out.writeBytes(CONNECTOR).writeLong(epoch);
+        if (place != null) {
+            out.writeLong(1).writeBytes(place.table().getBytes(UTF_8));
+        }
+        out.writeLong(1).writeByte(operation).writeLong(System.currentTimeMillis());
+        if (place != null) {
+            out.writeLong(1).writeBytes(place.id().getBytes(UTF_8));
+            out.writeLong(place.order()).writeLong(place.order());
+        }
+        return end(out);
     }
 
     private ByteWriter optional(ByteWriter out, Batch rows, int row) {

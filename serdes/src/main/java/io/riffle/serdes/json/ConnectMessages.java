@@ -2,6 +2,8 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
@@ -33,7 +35,7 @@ public final class ConnectMessages implements MessageWriter {
     private final JsonMessages payloads;
     private final byte[] lead;
 
-    public ConnectMessages(String name, List<Field> fields, List<Integer> columns, Table.Envelope envelope) {
+    public ConnectMessages(String name, List<Field> fields, List<Integer> columns, Table.Envelope envelope, boolean hasTransactions) {
         this.payloads = new JsonMessages(fields, columns, ConnectMessages::write);
         ObjectNode row = struct(
                 name, columns.stream().map(fields::get).map(field -> field(field.name(), schemaOf(field.type()))));
@@ -47,39 +49,39 @@ public final class ConnectMessages implements MessageWriter {
                                 field("row", row),
                                 field("complete", "boolean"),
                                 field("partitions", "int32")));
-            case DEBEZIUM ->
-                struct(
-                        "Envelope",
-                        Stream.of(
-                                field("before", row),
-                                field("after", row),
-                                field(
-                                        "source",
-                                        struct(
-                                                "Source",
-                                                Stream.of(field("connector", "string"), field("epoch", "int64")))),
-                                field("op", "string"),
-                                field("ts_ms", "int64")));
+            case DEBEZIUM -> envelope(row, hasTransactions);
             case APPEND, UPSERT, BATCHES, STORED -> row;
         };
         this.lead = ("{\"schema\":" + schema.put("optional", false) + ",\"payload\":").getBytes(UTF_8);
     }
 
-    private static ObjectNode struct(String name, Stream<ObjectNode> fields) {
+    private static ObjectNode envelope(ObjectNode row, boolean hasTransactions) {
+        List<ObjectNode> source = new ArrayList<>(List.of(field("connector", "string"), field("epoch", "int64")));
+        List<ObjectNode> last = new ArrayList<>(List.of(field("op", "string"), field("ts_ms", "int64")));
+        if (hasTransactions) {
+            source.add(field("table", "string"));
+            Stream<ObjectNode> place = Stream.of(field("id", "string"), field("total_order", "int64"), field("data_collection_order", "int64"));
+            last.add(field("transaction", struct("Transaction", place)));
+        }
+        Stream<ObjectNode> first = Stream.of(field("before", row), field("after", row), field("source", struct("Source", source.stream())));
+        return struct("Envelope", Stream.concat(first, last.stream()));
+    }
+
+    static ObjectNode struct(String name, Stream<ObjectNode> fields) {
         ObjectNode struct = named("struct", "io.riffle." + name);
         struct.putArray("fields").addAll(fields.toList());
         return struct;
     }
 
-    private static ObjectNode field(String name, String type) {
+    static ObjectNode field(String name, String type) {
         return field(name, plain(type));
     }
 
-    private static ObjectNode field(String name, ObjectNode schema) {
+    static ObjectNode field(String name, ObjectNode schema) {
         return schema.deepCopy().put("field", name);
     }
 
-    private static ObjectNode plain(String type) {
+    static ObjectNode plain(String type) {
         return NODES.objectNode().put("type", type).put("optional", true);
     }
 
@@ -185,7 +187,7 @@ public final class ConnectMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow) {
-        return wrap(payloads.change(epoch, operation, rows, beforeRow, afterRow));
+    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+        return wrap(payloads.change(epoch, operation, rows, beforeRow, afterRow, place));
     }
 }

@@ -2,6 +2,8 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.jspecify.annotations.Nullable;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.plan.Table;
@@ -19,6 +21,10 @@ public final class JsonMessages implements MessageWriter {
     private static final byte[] AFTER = ascii(",\"after\":");
     private static final byte[] SOURCE = ascii(",\"source\":{\"connector\":\"riffle\",\"epoch\":");
     private static final byte[] OPERATION = ascii("},\"op\":\"");
+    private static final byte[] TABLE = ascii(",\"table\":");
+    private static final byte[] TRANSACTION = ascii(",\"transaction\":{\"id\":");
+    private static final byte[] ORDER = ascii(",\"total_order\":");
+    private static final byte[] ORDER_IN_TABLE = ascii(",\"data_collection_order\":");
     private static final byte[] TIME = ascii("\",\"ts_ms\":");
 
     /** A column, with all that precedes its value in an object. */
@@ -85,11 +91,19 @@ public final class JsonMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow) {
+    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         out.raw(BEFORE);
         object(rows, beforeRow).raw(AFTER);
-        object(rows, afterRow).raw(SOURCE).number(epoch).raw(OPERATION).raw(operation);
-        return out.raw(TIME).number(System.currentTimeMillis()).raw('}').take();
+        object(rows, afterRow).raw(SOURCE).number(epoch);
+        if (place != null) {
+            out.raw(TABLE).string(place.table());
+        }
+        out.raw(OPERATION).raw(operation).raw(TIME).number(System.currentTimeMillis());
+        if (place != null) {
+            out.raw(TRANSACTION).string(place.id()).raw(ORDER).number(place.order());
+            out.raw(ORDER_IN_TABLE).number(place.order()).raw('}');
+        }
+        return out.raw('}').take();
     }
 
     private JsonBuffer object(Batch rows, int row) {

@@ -1,5 +1,7 @@
 package io.riffle.serdes.protobuf;
 
+import org.jspecify.annotations.Nullable;
+import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Framing;
@@ -35,22 +37,50 @@ public final class ProtobufMessages implements MessageWriter {
 
             """;
 
-    private final ProtobufRow record;
+    private static final String ENVELOPE_IN_TRANSACTION = """
+            message Envelope {
+              Row before = 1;
+              Row after = 2;
+              Source source = 3;
+              string op = 4;
+              int64 ts_ms = 5;
+              Transaction transaction = 6;
 
-    /** The schema's id, and the zero that names its first type. */
+              message Source {
+                string connector = 1;
+                int64 epoch = 2;
+                string table = 3;
+              }
+
+              message Transaction {
+                string id = 1;
+                int64 total_order = 2;
+                int64 data_collection_order = 3;
+              }
+            }
+
+            """;
+
+    private final ProtobufRow record;
     private final byte[] framing;
 
     /** Registers the schema. */
-    public ProtobufMessages(ProtobufRow record, Table.Envelope envelope, String subject, Registry registry) {
+    public ProtobufMessages(ProtobufRow record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
         this.record = record;
+        String event = hasTransactions ? ENVELOPE_IN_TRANSACTION : ENVELOPE;
         String schema = "syntax = \"proto3\";\npackage io.riffle;\n\n"
                 + record.imports().stream()
                         .map(file -> "import \"" + file + "\";\n")
                         .collect(Collectors.joining())
                 + (record.imports().isEmpty() ? "" : "\n")
-                + (envelope == Table.Envelope.DIFF ? DIFF : envelope == Table.Envelope.DEBEZIUM ? ENVELOPE : "")
+                + (envelope == Table.Envelope.DIFF ? DIFF : envelope == Table.Envelope.DEBEZIUM ? event : "")
                 + record.definition();
-        this.framing = Arrays.copyOf(
+        this.framing = register(subject, schema, registry);
+    }
+
+    /** Returns the schema's id, and the zero that names its first type. */
+    static byte[] register(String subject, String schema, Registry registry) {
+        return Arrays.copyOf(
                 Framing.of(registry.register(subject, Registry.Registered.PROTOBUF, schema)), Framing.BYTES + 1);
     }
 
@@ -70,12 +100,16 @@ public final class ProtobufMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow) {
-        return optional(optional(start(), 1, rows, beforeRow), 2, rows, afterRow)
-                .message(3, new ProtoOutput().text(1, "riffle").varint(2, epoch))
+    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+        ProtoOutput source = new ProtoOutput().text(1, "riffle").varint(2, epoch);
+        ProtoOutput out = optional(optional(start(), 1, rows, beforeRow), 2, rows, afterRow)
+                .message(3, place == null ? source : source.text(3, place.table()))
                 .text(4, String.valueOf(operation))
-                .varint(5, System.currentTimeMillis())
-                .toBytes();
+                .varint(5, System.currentTimeMillis());
+        if (place != null) {
+            out.message(6, new ProtoOutput().text(1, place.id()).varint(2, place.order()).varint(3, place.order()));
+        }
+        return out.toBytes();
     }
 
     private ProtoOutput optional(ProtoOutput out, int number, Batch rows, int row) {

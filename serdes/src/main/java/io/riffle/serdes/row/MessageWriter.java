@@ -1,5 +1,6 @@
 package io.riffle.serdes.row;
 
+import org.jspecify.annotations.Nullable;
 import io.riffle.core.batch.Batch;
 
 /** Writes some columns of rows in one format, bare or in an envelope. */
@@ -12,6 +13,6 @@ public interface MessageWriter {
 
     byte[] progress(long epoch, int partitions);
 
-    /** A Debezium event, either side of which may be {@link #NO_ROW}. */
-    byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow);
+    /** A Debezium event, either side of which may be {@link #NO_ROW}. It has a place if the writer was made for transactions. */
+    byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place);
 }

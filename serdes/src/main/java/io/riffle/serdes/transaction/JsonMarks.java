@@ -86,7 +86,7 @@ final class JsonMarks {
                     : new Mark.Begin(id, number("ts_ms"));
         }
         if (values.containsKey("epoch")) {
-            return "true".equals(values.get("complete"))
+            return values.containsKey("partitions")
                     ? new Mark.EpochEnd(number("epoch"), (int) number("partitions"))
                     : new Mark.InEpoch(number("epoch"));
         }

@@ -2,6 +2,8 @@ package io.riffle.serdes.transaction;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.riffle.serdes.registry.Framing;
+import tools.jackson.databind.node.StringNode;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Conventions;
@@ -30,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 /** Reads the {@link Mark}s of a topic's messages. Those of other formats than JSON are read as a table would read them, into JSON. */
 public final class MarkReader {
     private static final List<String> PROPERTIES = List.of(
-            "transaction", "source", "status", "id", "ts_ms", "data_collections", "epoch", "complete", "partitions");
+            "transaction", "source", "status", "id", "ts_ms", "data_collections", "epoch", "partitions");
+
+    /** The others are read as text. */
+    private static final Set<String> NESTED = Set.of("transaction", "source", "data_collections");
 
     /** A table that has none of a change event's properties is told to use the envelope. */
     private static final String OPERATION = "op";
@@ -48,7 +53,7 @@ public final class MarkReader {
         Reading.Format format = like.reading().format();
         List<Field> fields = Stream.concat(
                         Stream.concat(PROPERTIES.stream(), Stream.of(OPERATION))
-                                .map(name -> new Field(name, Type.of(Kind.JSONB))),
+                                .map(name -> new Field(name, NESTED.contains(name) ? Type.of(Kind.JSONB) : Type.TEXT)),
                         Stream.of(new Field(OFFSET, Type.BIGINT)))
                 .toList();
         Table table = new Table(topic, fields, List.of(), List.of(), Table.Envelope.APPEND, topic, 1)
@@ -80,9 +85,13 @@ public final class MarkReader {
         List<Mark> marks = new ArrayList<>(json.size());
         for (int message = 0; message < json.size(); message++) {
             int to = json.valueEnd(message);
-            marks.add(to < 0 ? Mark.NONE : read(json.data(), json.valueStart(message), to));
+            marks.add(to < 0 ? Mark.NONE : read(json.data(), afterFraming(json.data(), json.valueStart(message), to), to));
         }
         return marks;
+    }
+
+    private static int afterFraming(byte[] data, int from, int to) {
+        return Framing.schemaId(data, from, to) == Framing.NO_ID ? from : from + Framing.BYTES;
     }
 
     private Mark read(byte[] data, int from, int to) {
@@ -112,8 +121,10 @@ public final class MarkReader {
         StringJoiner json = new StringJoiner(",", "{", "}");
         for (int place = 0; place < PROPERTIES.size(); place++) {
             if (!rows.column(place).isNull(row)) {
-                json.add('"' + PROPERTIES.get(place) + "\":"
-                        + TextForm.format(Values.getNonNull(rows.column(place), Kind.JSONB, row), Kind.JSONB));
+                String name = PROPERTIES.get(place);
+                Kind kind = NESTED.contains(name) ? Kind.JSONB : Kind.TEXT;
+                String text = TextForm.format(Values.getNonNull(rows.column(place), kind, row), kind);
+                json.add('"' + name + "\":" + (kind == Kind.TEXT ? StringNode.valueOf(text) : text));
             }
         }
         return json.toString().getBytes(UTF_8);

@@ -281,7 +281,7 @@ final class ExprBinder {
             case Forms.ARRAY -> Constructors.array(all(operands));
             case "array query" -> subqueries.array(operands.get(0));
             case "subscript" -> Constructors.subscript(SystemBinder.countedFromOne(all(operands)));
-            case "field" -> SystemBinder.field(bind(operands.get(0)), Syntax.text(operands.get(1)));
+            case "field" -> SystemBinder.field(() -> bind(operands.get(0)), Syntax.text(operands.get(1)));
             case Forms.CAST ->
                 new SystemBinder(this)
                         .cast(operands.get(0), operands.get(1))

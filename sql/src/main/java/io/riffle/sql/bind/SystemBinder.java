@@ -1,5 +1,6 @@
 package io.riffle.sql.bind;
 
+import java.util.function.Supplier;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -151,8 +152,9 @@ record SystemBinder(ExprBinder binder) {
         return new Query(rel, query.names(), shown, query.order(), query.sequence());
     }
 
-    static Expr field(Expr row, String name) {
-        if (!row.type().equals(SystemTypes.NUMBERED_ELEMENT) || !name.matches("x|n")) {
+    static Expr field(Supplier<Expr> operand, String name) {
+        Expr row = name.matches("x|n") ? operand.get() : null;
+        if (row == null || !row.type().equals(SystemTypes.NUMBERED_ELEMENT)) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("a field of a row is not supported");
         }
         return Constructors.subscript(

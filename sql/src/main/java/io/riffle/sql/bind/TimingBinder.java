@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 /** Checks what a table says of when its rows take effect. */
 record TimingBinder(WrittenOptions options, Schema schema) {
     static final String TRANSACTION_TOPIC = "transaction_topic";
-    private static final String NONE = "none";
+    static final String NONE = "none";
 
     /** A new table waits for its source's transactions wherever those can be told. */
     Table ofNew(Table table) {
