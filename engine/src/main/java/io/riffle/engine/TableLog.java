@@ -55,6 +55,7 @@ final class TableLog implements AutoCloseable {
         private final Map<Partition, Long> ends;
 
         private final List<Write> queue = new ArrayList<>();
+        private final Set<String> foundTopics = ConcurrentHashMap.newKeySet();
 
         private Term(Transactions producer, Duration timeout, Map<Partition, Long> ends) {
             this.producer = producer;
@@ -171,6 +172,16 @@ final class TableLog implements AutoCloseable {
     private Map<Partition, Long> offsets(List<Partition> partitions, Cluster.Bound bound) {
         List<Long> offsets = partitions.isEmpty() ? List.of() : cluster.offsets(partitions, bound);
         return IntStream.range(0, offsets.size()).boxed().collect(Collectors.toMap(partitions::get, offsets::get));
+    }
+
+    /** A producer would have the broker make a missing topic, empty and with a retention. */
+    void requireTopic(Term of, Table table) {
+        if (!of.foundTopics.contains(table.topic())) {
+            if (cluster.describe(table.topic()).isEmpty()) {
+                throw SqlState.CANNOT_CONNECT_NOW.error("topic \"%s\" does not exist", table.topic());
+            }
+            of.foundTopics.add(table.topic());
+        }
     }
 
     synchronized Write submit(Term of, Iterable<Outgoing> messages) {

@@ -56,8 +56,9 @@ final class TableWriter {
         return rows;
     }
 
-    /** Makes sure that it knows the keys of all earlier writes. */
+    /** Makes sure that the topic is there, and that it knows the keys of all earlier writes. */
     void join(TableLog.Term term) {
+        log.requireTopic(term, table);
         if (!table.key().isEmpty() && (knownIn != term || recent.latest().size() > MAX_RECENT_ROWS)) {
             catchUp();
             knownIn = term;

@@ -54,9 +54,13 @@ class LeaderboardTest {
     int port;
 
     private HttpResponse<String> call(String path, String body) throws Exception {
+        return call(path, "application/json", body);
+    }
+
+    private HttpResponse<String> call(String path, String type, String body) throws Exception {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
         if (!body.isEmpty()) {
-            request.header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString(body));
+            request.header("Content-Type", type).POST(HttpRequest.BodyPublishers.ofString(body));
         }
         return HttpClient.newHttpClient().send(request.build(), HttpResponse.BodyHandlers.ofString());
     }
@@ -103,7 +107,7 @@ class LeaderboardTest {
     @Test
     void noRouteRunsSqlUnlessTheServiceSaysSo() throws Exception {
         assertThat(call("/v1/sql", "{\"sql\": \"SELECT 1\"}").statusCode()).isEqualTo(404);
-        assertThat(call("/internal/v1/change", "{\"sql\": \"SELECT 1\"}").statusCode())
+        assertThat(call("/internal/v1/change", "application/octet-stream", "{\"sql\": \"SELECT 1\"}").statusCode())
                 .isEqualTo(403);
     }
 }

@@ -89,10 +89,11 @@ public final class SqlStatement {
     /** Checks a function that stands, on what its names mean in a schema. */
     public static Command.CreateFunction recheck(Relation function, Schema schema) {
         SqlStatement statement = parse(function.sql()).get(0);
-        return statement.script.placingFailures(() -> FunctionBinder.check(
+        FunctionBinder.Bound bound = statement.script.placingFailures(() -> FunctionBinder.check(
                 (Statement.CreateFunction) statement.part.statement(),
                 function.sql(),
                 Binding.forOneRun(schema, Parameters.NONE).again(function)));
+        return new Command.CreateFunction(bound.function(), bound.uses());
     }
 
     public String text() {

@@ -101,7 +101,8 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                     : new Command.CreateIndex(IndexBinder.bind(create, text, schema));
         }
         if (statement instanceof Statement.CreateFunction create) {
-            return FunctionBinder.create(create, text, schema);
+            FunctionBinder.Bound bound = FunctionBinder.create(create, text, schema);
+            return new Command.CreateFunction(bound.function(), bound.uses());
         }
         if (statement instanceof Statement.DropFunction drop) {
             return new Command.Drop("DROP FUNCTION", FunctionBinder.dropped(drop, schema), drop.cascade());

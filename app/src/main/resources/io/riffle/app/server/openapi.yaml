@@ -460,6 +460,7 @@ components:
         message_count: {type: integer, format: int64}
         state: {type: string, enum: [starting, catching_up, running, paused, failing], description: "With what follows, for a table that is stored."}
         failure: {type: string}
+        waiting_for: {type: string, description: The transaction of its source that is not whole.}
         row_count: {type: integer, format: int64}
         lag_messages: {type: integer, format: int64}
         state_bytes: {type: integer, format: int64, description: "With that of its indexes."}

@@ -5,7 +5,7 @@ import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.Storage;
 import io.riffle.core.batch.Summable;
-import io.riffle.core.expr.RowErrors;
+import io.riffle.core.error.RowFailures;
 import io.riffle.core.type.Kind;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class Accumulators {
     }
 
     /** The aggregates' values for each of the summed groups. */
-    public List<Column> finish(Batch groups, RowErrors errors) {
+    public List<Column> finish(Batch groups, RowFailures errors) {
         List<Column> results = new ArrayList<>();
         for (Aggregate aggregate : aggregates) {
             Function<Tally, List<Column>> tallies = tally -> countsOf(new Slot(tally, aggregate), groups);

@@ -11,7 +11,7 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.NumericColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.expr.RowErrors;
+import io.riffle.core.error.RowFailures;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Numerics;
@@ -42,7 +42,7 @@ final class Finisher {
                 .forEach(tally -> tallies.put(tally, counts.apply(tally).get(0)));
     }
 
-    Column finish(RowErrors errors) {
+    Column finish(RowFailures errors) {
         ColumnBuilder results = aggregate.resultType().storage().builder(rows.size());
         LongColumn nulls = (LongColumn) tally(Tally.NULLS);
         for (int row = 0; row < rows.size(); row++) {

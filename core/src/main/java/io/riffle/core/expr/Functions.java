@@ -5,7 +5,6 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Collation;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
-import io.riffle.core.window.SplitSums;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -74,7 +73,7 @@ public final class Functions {
             case Forms.IN -> Comparisons.in(first, arguments.subList(1, arguments.size()));
             case Forms.ANY -> AnyElement.kernel(call);
             case Forms.TRY_CAST -> Casts.attempt(first, call.type());
-            case Forms.SUM_OF_PARTS -> new SplitSums(call)::finish;
+            case Forms.SUM_OF_PARTS -> SplitSums.kernel(call);
             case Forms.ARRAY -> ArrayFunctions.construct(call);
             case Forms.GREATEST -> Comparisons.extreme(1, first.kind());
             case Forms.LEAST -> Comparisons.extreme(-1, first.kind());

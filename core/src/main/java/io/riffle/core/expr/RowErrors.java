@@ -1,5 +1,6 @@
 package io.riffle.core.expr;
 
+import io.riffle.core.error.RowFailures;
 import io.riffle.core.error.SqlException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,7 +11,7 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The first failure of each row of a batch. */
-public final class RowErrors {
+public final class RowErrors implements RowFailures {
     private final int size;
     private @Nullable SqlException @Nullable [] errors;
 
@@ -23,6 +24,7 @@ public final class RowErrors {
         this.size = size;
     }
 
+    @Override
     public void add(int row, SqlException error) {
         if (errors == null) {
             errors = new SqlException[size];

@@ -1,6 +1,6 @@
 package io.riffle.core.window;
 
-import io.riffle.core.aggregate.Accumulators;
+import io.riffle.core.aggregate.StoredSums;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
@@ -20,25 +20,25 @@ import java.util.stream.Stream;
  * into columns that can be stored in a row. The sums are exact, so a frame is the difference of two running sums.
  */
 final class SumFunction implements WindowFunction {
-    private final Accumulators accumulators;
+    private final StoredSums sums;
     private final List<Column> zeros;
 
     SumFunction(Aggregate aggregate) {
-        this.accumulators = new Accumulators(List.of(aggregate));
-        this.zeros = accumulators.zero().counts();
+        this.sums = new StoredSums(aggregate);
+        this.zeros = sums.zeros();
     }
 
     @Override
     public List<Column> empty() {
-        return takeApart(zeros);
+        return StoredSums.takeApart(zeros);
     }
 
     @Override
     public List<Column> states(Batch rows, Spans spans, List<Column> seeds) {
         int size = spans.size();
         int[] groups = IntStream.range(0, 3 * size).map(term -> term % size).toArray();
-        List<Column> terms = accumulators.accumulate(rows, 0).counts();
-        List<Column> carried = putTogether(seeds);
+        List<Column> terms = sums.terms(rows);
+        List<Column> carried = sums.putTogether(seeds);
         List<Column> counts = new ArrayList<>();
         for (int count = 0; count < zeros.size(); count++) {
             Column running = running(Column.concat(List.of(zeros.get(count), terms.get(count))));
@@ -48,23 +48,19 @@ final class SumFunction implements WindowFunction {
                             carried.get(count).gather(spans.seeds(), size))))
                     .sum(groups, size));
         }
-        return takeApart(counts);
+        return StoredSums.takeApart(counts);
     }
 
     @Override
     public Column values(List<Column> states, RowErrors errors) {
-        return finish(putTogether(states), errors);
-    }
-
-    Column finish(List<Column> counts, RowErrors errors) {
-        return accumulators.finish(new Batch(List.of(), counts), errors).get(0);
+        return sums.finish(sums.putTogether(states), errors);
     }
 
     /** Equal sums may be held differently. */
     @Override
     public boolean agree(List<Column> left, List<Column> right) {
         Batch both = Batch.concat(
-                List.of(new Batch(List.of(), putTogether(left)), new Batch(List.of(), putTogether(right)).negate()));
+                List.of(new Batch(List.of(), sums.putTogether(left)), new Batch(List.of(), sums.putTogether(right)).negate()));
         return RowOrder.ASCENDING.consolidate(both).isEmpty();
     }
 
@@ -93,28 +89,5 @@ final class SumFunction implements WindowFunction {
 
     private static Column negate(Column count) {
         return ((Summable) count).times(LongColumn.constant(-1, count.size()));
-    }
-
-    private static List<Column> takeApart(List<Column> counts) {
-        return counts.stream()
-                .flatMap(count ->
-                        count instanceof CompositeColumn composite ? composite.parts().stream() : Stream.of(count))
-                .toList();
-    }
-
-    List<Column> putTogether(List<Column> parts) {
-        List<Column> counts = new ArrayList<>();
-        int next = 0;
-        for (Column zero : zeros) {
-            int width = zero instanceof CompositeColumn composite
-                    ? composite.parts().size()
-                    : 1;
-            counts.add(
-                    width == 1
-                            ? parts.get(next)
-                            : CompositeColumn.of(zero.storage(), parts.subList(next, next + width)));
-            next += width;
-        }
-        return counts;
     }
 }

@@ -40,7 +40,7 @@ public final class WindowFunctions {
         } else if (call instanceof WindowCall.Summed summed) {
             return new SumFunction(summed.aggregate());
         } else if (call instanceof WindowCall.Tallied tallied) {
-            return new SplitSums.Part(new SumFunction(tallied.aggregate()));
+            return new PartFunction(new SumFunction(tallied.aggregate()));
         } else if (call instanceof WindowCall.Extreme extreme) {
             return new ExtremeFunction(extreme);
         } else if (call instanceof WindowCall.Picked picked) {

@@ -3,7 +3,6 @@ package io.riffle.sql.bind;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Functions;
 import io.riffle.core.type.Kind;
-import io.riffle.sql.Command;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -19,6 +18,9 @@ import org.apache.calcite.sql.SqlIdentifier;
 /** Checks CREATE FUNCTION and DROP FUNCTION. */
 public final class FunctionBinder {
     private static final int MAX_PARAMETERS = 100;
+
+    /** @param uses the names of the relations and functions that its body needs */
+    public record Bound(Relation function, Set<String> uses) {}
 
     private FunctionBinder() {}
 
@@ -37,7 +39,7 @@ public final class FunctionBinder {
                 .toList();
     }
 
-    public static Command create(Statement.CreateFunction create, String text, Schema schema) {
+    public static Bound create(Statement.CreateFunction create, String text, Schema schema) {
         for (Statement.Parameter parameter : Columns.concat(create.parameters(), create.results())) {
             String type = Types.nameOf(parameter.type());
             if (!Types.exists(type) && schema.find(type).isPresent()) {
@@ -65,13 +67,13 @@ public final class FunctionBinder {
     }
 
     /** Binds the body once, on columns that stand for any arguments, to find its mistakes and what it needs. */
-    public static Command.CreateFunction check(Statement.CreateFunction create, String text, Binding binding) {
+    public static Bound check(Statement.CreateFunction create, String text, Binding binding) {
         String name = nameOf(create.name(), create.parameters());
         new SqlFunction(create).check(binding);
         if (binding.uses().contains(name)) {
             throw PlacedException.unsupported(create.name(), "a function that calls itself");
         }
-        return new Command.CreateFunction(
+        return new Bound(
                 new Relation(
                         binding.schema().newId(),
                         Statement.ObjectKind.FUNCTION,
