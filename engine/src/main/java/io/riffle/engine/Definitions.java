@@ -211,8 +211,11 @@ record Definitions(
         String option = spec.writesTopic() ? SinkOptions.TOPIC : SinkOptions.TABLE;
         String target = requireNonNull(spec.options().get(option));
         for (Entry other : catalog.standing()) {
-            if (other.relation().kind() == Statement.ObjectKind.SINK && (marksAmongRows(spec.options(), other.options()) || marksAmongRows(other.options(), spec.options()))) {
-                throw SqlState.DUPLICATE_TABLE.error("this sink and \"%s\" would write rows and markers to one topic", other.name());
+            if (other.relation().kind() == Statement.ObjectKind.SINK
+                    && (marksAmongRows(spec.options(), other.options())
+                            || marksAmongRows(other.options(), spec.options()))) {
+                throw SqlState.DUPLICATE_TABLE.error(
+                        "this sink and \"%s\" would write rows and markers to one topic", other.name());
             }
             // Rows that are only ever added can come from several sinks.
             if (target.equals(other.options().get(option)) && !(appends(other.options()) && appends(spec.options()))) {

@@ -107,7 +107,8 @@ class LeaderboardTest {
     @Test
     void noRouteRunsSqlUnlessTheServiceSaysSo() throws Exception {
         assertThat(call("/v1/sql", "{\"sql\": \"SELECT 1\"}").statusCode()).isEqualTo(404);
-        assertThat(call("/internal/v1/change", "application/octet-stream", "{\"sql\": \"SELECT 1\"}").statusCode())
+        assertThat(call("/internal/v1/change", "application/octet-stream", "{\"sql\": \"SELECT 1\"}")
+                        .statusCode())
                 .isEqualTo(403);
     }
 }

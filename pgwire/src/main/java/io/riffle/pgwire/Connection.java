@@ -178,7 +178,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         while (takeWake()) {
             try {
                 advance();
-            } catch (RuntimeException | VirtualMachineError e) {
+            } catch (RuntimeException | VirtualMachineError | LinkageError e) {
                 end(explain(e));
             }
         }

@@ -21,7 +21,8 @@ public final class MarkerEncoder {
 
     /** Takes the options of the sink. Schemas are registered here. */
     public MarkerEncoder(String topic, Map<String, String> options, Registry registry) {
-        this.keys = SinkEncoder.keys(topic, List.of(new Field("id", Type.of(Kind.TEXT))), List.of(0), options, registry);
+        this.keys =
+                SinkEncoder.keys(topic, List.of(new Field("id", Type.of(Kind.TEXT))), List.of(0), options, registry);
         this.values = switch (SinkEncoder.format(options)) {
             case "avro" -> new AvroMarkers(topic + "-value", registry);
             case "protobuf" -> new ProtobufMarkers(topic + "-value", registry);

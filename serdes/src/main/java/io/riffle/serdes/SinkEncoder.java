@@ -1,7 +1,5 @@
 package io.riffle.serdes;
 
-import org.jspecify.annotations.Nullable;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlState;
@@ -17,12 +15,14 @@ import io.riffle.serdes.protobuf.ProtobufMessages;
 import io.riffle.serdes.protobuf.ProtobufRow;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.row.Dialect;
+import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the rows of a view into the messages of a sink's topic. Not for use by several threads. */
 public final class SinkEncoder {
@@ -54,7 +54,8 @@ public final class SinkEncoder {
                 Table.Envelope.valueOf(options.getOrDefault("envelope", "diff").toUpperCase(Locale.ROOT));
         List<Integer> all = IntStream.range(0, fields.size()).boxed().toList();
         Dialect dialect = dialect(options);
-        Side values = new Side("Row", topic + "-value", format(options), all, envelope, options.containsKey("transaction_topic"));
+        Side values = new Side(
+                "Row", topic + "-value", format(options), all, envelope, options.containsKey("transaction_topic"));
         Map<Integer, Field> rounded = new TreeMap<>();
         for (int column : key) {
             Kind kind = fields.get(column).type().kind();
@@ -68,8 +69,10 @@ public final class SinkEncoder {
         return new SinkEncoder(keys(topic, fields, key, options, registry), valueWriter, rounded);
     }
 
-    static MessageWriter keys(String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
-        return new Side("Key", topic + "-key", keyFormat(options), key, Table.Envelope.APPEND, false).writer(fields, dialect(options), registry);
+    static MessageWriter keys(
+            String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
+        return new Side("Key", topic + "-key", keyFormat(options), key, Table.Envelope.APPEND, false)
+                .writer(fields, dialect(options), registry);
     }
 
     static String format(Map<String, String> options) {
@@ -85,13 +88,29 @@ public final class SinkEncoder {
     }
 
     /** The keys or the values. */
-    private record Side(String name, String subject, String format, List<Integer> columns, Table.Envelope envelope, boolean hasTransactions) {
+    private record Side(
+            String name,
+            String subject,
+            String format,
+            List<Integer> columns,
+            Table.Envelope envelope,
+            boolean hasTransactions) {
         MessageWriter writer(List<Field> fields, Dialect dialect, Registry registry) {
             return switch (format) {
                 case "avro" ->
-                    new AvroMessages(new AvroRecord(name, fields, columns, dialect), envelope, hasTransactions, subject, registry);
+                    new AvroMessages(
+                            new AvroRecord(name, fields, columns, dialect),
+                            envelope,
+                            hasTransactions,
+                            subject,
+                            registry);
                 case "protobuf" ->
-                    new ProtobufMessages(new ProtobufRow(name, fields, columns, dialect), envelope, hasTransactions, subject, registry);
+                    new ProtobufMessages(
+                            new ProtobufRow(name, fields, columns, dialect),
+                            envelope,
+                            hasTransactions,
+                            subject,
+                            registry);
                 case "json" ->
                     dialect == Dialect.CONNECT
                             ? new ConnectMessages(name, fields, columns, envelope, hasTransactions)

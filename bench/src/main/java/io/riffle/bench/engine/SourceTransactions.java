@@ -1,8 +1,5 @@
 package io.riffle.bench.engine;
 
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.Map;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
@@ -10,10 +7,13 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import tools.jackson.databind.JsonNode;
 
 /** What it costs to wait for the transactions of a Debezium source. The messages are laid out as the connector's, without schemas. */
@@ -27,7 +27,8 @@ final class SourceTransactions {
             {"status":"%s","id":"%s:%s","event_count":%s,"data_collections":%s,"ts_ms":%s}""";
     private static final String COUNTS = """
             [{"data_collection":"public.orders","event_count":1},{"data_collection":"public.items","event_count":%s}]""";
-    private static final String TOTALS = "SELECT count(DISTINCT o.id) AS orders, count(*) AS items FROM orders o JOIN items i ON i.order_id = o.id";
+    private static final String TOTALS =
+            "SELECT count(DISTINCT o.id) AS orders, count(*) AS items FROM orders o JOIN items i ON i.order_id = o.id";
     private static final List<String> CHOICES = List.of("none", MARKERS);
     private static final int ITEMS = 4;
     private static final int BACKLOG = 200_000;
@@ -62,7 +63,9 @@ final class SourceTransactions {
                 double seconds = define(client, markers);
                 Rig.report(
                         "%s: %.0f events/s, %.1f s of processor time",
-                        markers, BACKLOG * (ITEMS + 1) / seconds, Rig.processorTime(server).minus(before).toMillis() / 1e3);
+                        markers,
+                        BACKLOG * (ITEMS + 1) / seconds,
+                        Rig.processorTime(server).minus(before).toMillis() / 1e3);
                 Rig.check(client.rows("SELECT * FROM v"), "[[" + BACKLOG + "," + BACKLOG * ITEMS + "]]");
                 client.sql("DROP TABLE orders, items CASCADE");
             }
@@ -104,7 +107,11 @@ final class SourceTransactions {
     }
 
     private static int items(JsonNode event) {
-        return event.get("changes").valueStream().mapToInt(change -> change.at("/row/items").asInt()).max().orElse(0);
+        return event.get("changes")
+                .valueStream()
+                .mapToInt(change -> change.at("/row/items").asInt())
+                .max()
+                .orElse(0);
     }
 
     /** From each END until a subscriber has counted its items, in the second half of the run. */
@@ -137,10 +144,16 @@ final class SourceTransactions {
         long millis = System.currentTimeMillis();
         mark(order, MARKER.formatted("BEGIN", order, ++position, null, null, millis));
         String row = "{\"id\":" + order + ",\"customer\":" + order % 1000 + "}";
-        send("db.public.orders", "{\"id\":" + order + "}", EVENT.formatted(row, millis, "orders", order, ++position, 1, 1));
+        send(
+                "db.public.orders",
+                "{\"id\":" + order + "}",
+                EVENT.formatted(row, millis, "orders", order, ++position, 1, 1));
         for (int item = 1; item <= items; item++) {
             row = "{\"id\":" + ++position + ",\"order_id\":" + order + ",\"price\":" + item % 100 + "}";
-            send("db.public.items", "{\"id\":" + position + "}", EVENT.formatted(row, millis, "items", order, position, item + 1, item));
+            send(
+                    "db.public.items",
+                    "{\"id\":" + position + "}",
+                    EVENT.formatted(row, millis, "items", order, position, item + 1, item));
         }
         mark(order, MARKER.formatted("END", order, ++position, items + 1, COUNTS.formatted(items), millis));
     }

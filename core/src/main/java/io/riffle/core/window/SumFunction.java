@@ -1,10 +1,9 @@
 package io.riffle.core.window;
 
-import io.riffle.core.aggregate.StoredSums;
 import io.riffle.core.aggregate.Aggregate;
+import io.riffle.core.aggregate.StoredSums;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
-import io.riffle.core.batch.CompositeColumn;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.Summable;
@@ -13,7 +12,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * An aggregate that is kept as sums. Its state is the counts that a reduce would have for the frame, each taken apart
@@ -59,8 +57,8 @@ final class SumFunction implements WindowFunction {
     /** Equal sums may be held differently. */
     @Override
     public boolean agree(List<Column> left, List<Column> right) {
-        Batch both = Batch.concat(
-                List.of(new Batch(List.of(), sums.putTogether(left)), new Batch(List.of(), sums.putTogether(right)).negate()));
+        Batch both = Batch.concat(List.of(
+                new Batch(List.of(), sums.putTogether(left)), new Batch(List.of(), sums.putTogether(right)).negate()));
         return RowOrder.ASCENDING.consolidate(both).isEmpty();
     }
 

@@ -1,12 +1,12 @@
 package io.riffle.engine.sink;
 
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Hashing;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.serdes.LabelColumns;
 import io.riffle.serdes.Labels;
 import io.riffle.serdes.SinkEncoder;
+import io.riffle.serdes.row.Marker;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.topology.read.Changes;
 import java.util.List;

@@ -2,7 +2,6 @@ package io.riffle.engine.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Optional;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Field;
@@ -16,6 +15,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 

@@ -1,15 +1,15 @@
 package io.riffle.engine.sink;
 
-import io.riffle.serdes.MarkerEncoder;
-import java.util.Optional;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
+import io.riffle.serdes.MarkerEncoder;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
 import java.lang.annotation.Target;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.TopicConfig;
 
@@ -48,7 +48,8 @@ public record Targets(
         refuseIfUsed(spec);
         spec.markerTopic().ifPresent(topic -> {
             if (cluster.retention(topic).isCompacted()) {
-                throw SqlState.INVALID_PARAMETER_VALUE.error("topic \"%s\" is compacted, and would lose markers", topic);
+                throw SqlState.INVALID_PARAMETER_VALUE.error(
+                        "topic \"%s\" is compacted, and would lose markers", topic);
             }
             markers(spec);
             cluster.createUsersTopic(topic, 1, Map.of());

@@ -1,14 +1,14 @@
 package io.riffle.engine.sink;
 
-import io.riffle.kafka.Partition;
-import io.riffle.kafka.Outgoing;
-import io.riffle.serdes.MarkerEncoder;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
+import io.riffle.kafka.Outgoing;
+import io.riffle.kafka.Partition;
 import io.riffle.kafka.TopicWriter;
 import io.riffle.serdes.Labels;
+import io.riffle.serdes.MarkerEncoder;
 import io.riffle.serdes.SinkEncoder;
+import io.riffle.serdes.row.Marker;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
 import java.util.List;
@@ -43,7 +43,7 @@ final class TopicTarget implements SinkTargets.Target {
             String writerId,
             Scratch.Space space,
             SinkEncoder encoder,
- Optional<MarkerEncoder> markers) {
+            Optional<MarkerEncoder> markers) {
         this.spec = spec;
         this.cluster = cluster;
         this.ledger = ledger;
@@ -112,8 +112,8 @@ final class TopicTarget implements SinkTargets.Target {
             }
             messages.end(epoch, partitions, out::write);
             if (out.events > 0) {
- out.mark(OptionalLong.of(out.events));
-}
+                out.mark(OptionalLong.of(out.events));
+            }
             out.commit(SinkProgress.at(epoch));
             uniqueKeys.apply(sorted);
             return true;
@@ -156,7 +156,8 @@ final class TopicTarget implements SinkTargets.Target {
             Marker marker = new Marker(transaction, spec.topic(), counted);
             MarkerEncoder encoder = markers.orElseThrow();
             begin();
-            writer.sendElsewhere(new Outgoing(new Partition(spec.markerTopic().orElseThrow(), 0), encoder.key(marker), encoder.value(marker)));
+            writer.sendElsewhere(new Outgoing(
+                    new Partition(spec.markerTopic().orElseThrow(), 0), encoder.key(marker), encoder.value(marker)));
         }
 
         @Override

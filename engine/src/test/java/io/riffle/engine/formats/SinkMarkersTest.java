@@ -45,7 +45,10 @@ class SinkMarkersTest {
     @ParameterizedTest
     @CsvSource({"json, plain", "json, connect", "avro, plain", "protobuf, plain"})
     void aTableDownstreamShowsOnlyWholeEpochs(String format, String dialect) {
-        createSink("s", "topic = 'out', envelope = 'debezium', partitions = 2, transaction_topic = 'marks', format = '%s', dialect = '%s'".formatted(format, dialect));
+        createSink(
+                "s",
+                "topic = 'out', envelope = 'debezium', partitions = 2, transaction_topic = 'marks', format = '%s', dialect = '%s'"
+                        .formatted(format, dialect));
         engine.createTopic("mirror.out", 2);
         engine.createTopic("mirror.marks", 1);
         engine.execute("""
@@ -71,7 +74,10 @@ class SinkMarkersTest {
     @ParameterizedTest
     @CsvSource({"json, plain", "json, connect", "avro, plain", "protobuf, plain"})
     void soDoesATableOfDiffs(String format, String dialect) {
-        createSink("s", "topic = 'out', envelope = 'diff', partitions = 2, format = '%s', dialect = '%s'".formatted(format, dialect));
+        createSink(
+                "s",
+                "topic = 'out', envelope = 'diff', partitions = 2, format = '%s', dialect = '%s'"
+                        .formatted(format, dialect));
         engine.createTopic("mirror.out", 2);
         engine.execute("""
                 CREATE TABLE down (id int, v int) WITH (topic = 'mirror.out', envelope = 'diff', format = '%s');

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.core.batch.ByteWriter;
-import io.riffle.serdes.registry.Registry;
-import io.riffle.serdes.registry.Framing;
 import io.riffle.engine.TestEngine;
 import io.riffle.engine.formats.Connector.Change;
 import io.riffle.kafka.Partition;
+import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.registry.Registry;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -219,10 +219,20 @@ class SourceTransactionsTest {
     void markersAndEventsMayHaveARegistrysFraming() {
         createView("");
         byte[] framing = Framing.of(feed.registry.register("any", Registry.Registered.JSON, "{}"));
-        BiConsumer<String, String> send = (topic, json) -> engine.produce(topic, 0, Feed.bytes("{'id':1}"), new ByteWriter(64).writeRaw(framing, 0, framing.length).writeRaw(Feed.bytes(json), 0, json.length()).toBytes());
-        send.accept(Connector.topicOf("a"), "{'op':'c','after':{'id':1,'v':1},'transaction':{'id':'9','total_order':1}}");
+        BiConsumer<String, String> send = (topic, json) -> engine.produce(
+                topic,
+                0,
+                Feed.bytes("{'id':1}"),
+                new ByteWriter(64)
+                        .writeRaw(framing, 0, framing.length)
+                        .writeRaw(Feed.bytes(json), 0, json.length())
+                        .toBytes());
+        send.accept(
+                Connector.topicOf("a"), "{'op':'c','after':{'id':1,'v':1},'transaction':{'id':'9','total_order':1}}");
         assertThat(rows()).isEmpty();
-        send.accept(Connector.MARKERS, "{'status':'END','id':'9','data_collections':[{'data_collection':'s.a','event_count':1}]}");
+        send.accept(
+                Connector.MARKERS,
+                "{'status':'END','id':'9','data_collections':[{'data_collection':'s.a','event_count':1}]}");
         assertThat(rows()).containsExactly("a|1|1");
     }
 

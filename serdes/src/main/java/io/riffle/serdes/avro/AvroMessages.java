@@ -2,17 +2,17 @@ package io.riffle.serdes.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the keys, or the values in one envelope, of a sink's topic. */
 public final class AvroMessages implements MessageWriter {
@@ -25,7 +25,8 @@ public final class AvroMessages implements MessageWriter {
     private int lastLength;
 
     /** Registers the schema. */
-    public AvroMessages(AvroRecord record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
+    public AvroMessages(
+            AvroRecord record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
         this.record = record;
         this.framing = Framing.of(registry.register(
                 subject,
@@ -48,15 +49,21 @@ public final class AvroMessages implements MessageWriter {
     }
 
     private static Schema envelope(Schema row, boolean hasTransactions) {
-        List<Schema.Field> source = new ArrayList<>(List.of(new Schema.Field("connector", TEXT), new Schema.Field("epoch", NUMBER)));
-        List<Schema.Field> fields = new ArrayList<>(List.of(AvroRecord.optional("before", row), AvroRecord.optional("after", row)));
+        List<Schema.Field> source =
+                new ArrayList<>(List.of(new Schema.Field("connector", TEXT), new Schema.Field("epoch", NUMBER)));
+        List<Schema.Field> fields =
+                new ArrayList<>(List.of(AvroRecord.optional("before", row), AvroRecord.optional("after", row)));
         if (hasTransactions) {
             source.add(AvroRecord.optional("table", TEXT));
         }
         fields.add(new Schema.Field("source", record("Source", source.toArray(Schema.Field[]::new))));
         fields.addAll(List.of(new Schema.Field("op", TEXT), new Schema.Field("ts_ms", NUMBER)));
         if (hasTransactions) {
-            Schema place = record("Transaction", new Schema.Field("id", TEXT), new Schema.Field("total_order", NUMBER), new Schema.Field("data_collection_order", NUMBER));
+            Schema place = record(
+                    "Transaction",
+                    new Schema.Field("id", TEXT),
+                    new Schema.Field("total_order", NUMBER),
+                    new Schema.Field("data_collection_order", NUMBER));
             fields.add(AvroRecord.optional("transaction", place));
         }
         return record("Envelope", fields.toArray(Schema.Field[]::new));
@@ -83,7 +90,8 @@ public final class AvroMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+    public byte[] change(
+            long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         ByteWriter out = optional(optional(start(), rows, beforeRow), rows, afterRow);
         out.writeBytes(CONNECTOR).writeLong(epoch);
         if (place != null) {

@@ -2,8 +2,6 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
@@ -17,9 +15,11 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.row.Dialect;
 import io.riffle.serdes.row.IsoIntervals;
+import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
@@ -35,7 +35,8 @@ public final class ConnectMessages implements MessageWriter {
     private final JsonMessages payloads;
     private final byte[] lead;
 
-    public ConnectMessages(String name, List<Field> fields, List<Integer> columns, Table.Envelope envelope, boolean hasTransactions) {
+    public ConnectMessages(
+            String name, List<Field> fields, List<Integer> columns, Table.Envelope envelope, boolean hasTransactions) {
         this.payloads = new JsonMessages(fields, columns, ConnectMessages::write);
         ObjectNode row = struct(
                 name, columns.stream().map(fields::get).map(field -> field(field.name(), schemaOf(field.type()))));
@@ -60,10 +61,12 @@ public final class ConnectMessages implements MessageWriter {
         List<ObjectNode> last = new ArrayList<>(List.of(field("op", "string"), field("ts_ms", "int64")));
         if (hasTransactions) {
             source.add(field("table", "string"));
-            Stream<ObjectNode> place = Stream.of(field("id", "string"), field("total_order", "int64"), field("data_collection_order", "int64"));
+            Stream<ObjectNode> place = Stream.of(
+                    field("id", "string"), field("total_order", "int64"), field("data_collection_order", "int64"));
             last.add(field("transaction", struct("Transaction", place)));
         }
-        Stream<ObjectNode> first = Stream.of(field("before", row), field("after", row), field("source", struct("Source", source.stream())));
+        Stream<ObjectNode> first = Stream.of(
+                field("before", row), field("after", row), field("source", struct("Source", source.stream())));
         return struct("Envelope", Stream.concat(first, last.stream()));
     }
 
@@ -187,7 +190,8 @@ public final class ConnectMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+    public byte[] change(
+            long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         return wrap(payloads.change(epoch, operation, rows, beforeRow, afterRow, place));
     }
 }

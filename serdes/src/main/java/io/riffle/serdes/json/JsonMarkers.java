@@ -27,7 +27,8 @@ public record JsonMarkers(Dialect dialect) implements Marker.Writer {
     @Override
     public byte[] write(Marker marker) {
         ObjectNode whole = JsonNodeFactory.instance.objectNode();
-        ObjectNode value = dialect == Dialect.CONNECT ? whole.set("schema", SCHEMA).putObject("payload") : whole;
+        ObjectNode value =
+                dialect == Dialect.CONNECT ? whole.set("schema", SCHEMA).putObject("payload") : whole;
         value.put("status", marker.status()).put("id", marker.id());
         value.putNull("event_count").putNull("data_collections").put("ts_ms", System.currentTimeMillis());
         marker.events()

@@ -2,14 +2,14 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.jspecify.annotations.Nullable;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
+import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the keys, or the values in any envelope, of a sink's topic. */
 public final class JsonMessages implements MessageWriter {
@@ -91,7 +91,8 @@ public final class JsonMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+    public byte[] change(
+            long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         out.raw(BEFORE);
         object(rows, beforeRow).raw(AFTER);
         object(rows, afterRow).raw(SOURCE).number(epoch);

@@ -1,14 +1,14 @@
 package io.riffle.serdes.protobuf;
 
-import org.jspecify.annotations.Nullable;
-import io.riffle.serdes.row.Marker;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
 import java.util.Arrays;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the keys, or the values in one envelope, of a sink's topic. */
 public final class ProtobufMessages implements MessageWriter {
@@ -65,7 +65,8 @@ public final class ProtobufMessages implements MessageWriter {
     private final byte[] framing;
 
     /** Registers the schema. */
-    public ProtobufMessages(ProtobufRow record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
+    public ProtobufMessages(
+            ProtobufRow record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
         this.record = record;
         String event = hasTransactions ? ENVELOPE_IN_TRANSACTION : ENVELOPE;
         String schema = "syntax = \"proto3\";\npackage io.riffle;\n\n"
@@ -100,14 +101,20 @@ public final class ProtobufMessages implements MessageWriter {
     }
 
     @Override
-    public byte[] change(long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
+    public byte[] change(
+            long epoch, char operation, Batch rows, int beforeRow, int afterRow, Marker.@Nullable Place place) {
         ProtoOutput source = new ProtoOutput().text(1, "riffle").varint(2, epoch);
         ProtoOutput out = optional(optional(start(), 1, rows, beforeRow), 2, rows, afterRow)
                 .message(3, place == null ? source : source.text(3, place.table()))
                 .text(4, String.valueOf(operation))
                 .varint(5, System.currentTimeMillis());
         if (place != null) {
-            out.message(6, new ProtoOutput().text(1, place.id()).varint(2, place.order()).varint(3, place.order()));
+            out.message(
+                    6,
+                    new ProtoOutput()
+                            .text(1, place.id())
+                            .varint(2, place.order())
+                            .varint(3, place.order()));
         }
         return out.toBytes();
     }

@@ -1,7 +1,7 @@
 package io.riffle.serdes.row;
 
-import org.jspecify.annotations.Nullable;
 import io.riffle.core.batch.Batch;
+import org.jspecify.annotations.Nullable;
 
 /** Writes some columns of rows in one format, bare or in an envelope. */
 public interface MessageWriter {

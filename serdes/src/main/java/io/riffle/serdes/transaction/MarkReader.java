@@ -2,8 +2,6 @@ package io.riffle.serdes.transaction;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.riffle.serdes.registry.Framing;
-import tools.jackson.databind.node.StringNode;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.plan.Conventions;
@@ -18,6 +16,7 @@ import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,11 +27,12 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.StringNode;
 
 /** Reads the {@link Mark}s of a topic's messages. Those of other formats than JSON are read as a table would read them, into JSON. */
 public final class MarkReader {
-    private static final List<String> PROPERTIES = List.of(
-            "transaction", "source", "status", "id", "ts_ms", "data_collections", "epoch", "partitions");
+    private static final List<String> PROPERTIES =
+            List.of("transaction", "source", "status", "id", "ts_ms", "data_collections", "epoch", "partitions");
 
     /** The others are read as text. */
     private static final Set<String> NESTED = Set.of("transaction", "source", "data_collections");
@@ -85,7 +85,10 @@ public final class MarkReader {
         List<Mark> marks = new ArrayList<>(json.size());
         for (int message = 0; message < json.size(); message++) {
             int to = json.valueEnd(message);
-            marks.add(to < 0 ? Mark.NONE : read(json.data(), afterFraming(json.data(), json.valueStart(message), to), to));
+            marks.add(
+                    to < 0
+                            ? Mark.NONE
+                            : read(json.data(), afterFraming(json.data(), json.valueStart(message), to), to));
         }
         return marks;
     }

@@ -109,7 +109,8 @@ public final class SinkOptions {
             PlacedException.placing(
                     option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan, topics));
         }
-        options.computeIfPresent(TRANSACTION_TOPIC, (name, topic) -> topic.equalsIgnoreCase(TimingBinder.NONE) ? null : topic);
+        options.computeIfPresent(
+                TRANSACTION_TOPIC, (name, topic) -> topic.equalsIgnoreCase(TimingBinder.NONE) ? null : topic);
         if (!options.containsKey(KEY) && (envelope.equals(UPSERT) || envelope.equals(DEBEZIUM))) {
             throw PlacedException.at(
                     create.name(),
@@ -140,9 +141,13 @@ public final class SinkOptions {
         } else if (name.equals(PARTITIONS)
                 && !(value.matches("[1-9][0-9]{0,4}") && Integer.parseInt(value) <= MAX_PARTITIONS)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be between 1 and %s", PARTITIONS, MAX_PARTITIONS);
-        } else if (name.equals(TRANSACTION_TOPIC) && (!DEBEZIUM.equals(options.get(ENVELOPE)) || value.equals(options.get(TOPIC)))) {
-            throw SqlState.INVALID_PARAMETER_VALUE.error("%s is for the envelope debezium, and names another topic than that of the events", TRANSACTION_TOPIC);
-        } else if ((name.equals(TOPIC) || name.equals(TRANSACTION_TOPIC)) && isRead(TopicSet.checkName(value), topics)) {
+        } else if (name.equals(TRANSACTION_TOPIC)
+                && (!DEBEZIUM.equals(options.get(ENVELOPE)) || value.equals(options.get(TOPIC)))) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error(
+                    "%s is for the envelope debezium, and names another topic than that of the events",
+                    TRANSACTION_TOPIC);
+        } else if ((name.equals(TOPIC) || name.equals(TRANSACTION_TOPIC))
+                && isRead(TopicSet.checkName(value), topics)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "the view reads topic \"%s\", so its sink cannot write there", value);
         }

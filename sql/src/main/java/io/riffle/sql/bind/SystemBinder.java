@@ -1,6 +1,5 @@
 package io.riffle.sql.bind;
 
-import java.util.function.Supplier;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -26,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.calcite.sql.SqlNode;
 
 /** Binds what concerns {@code pg_catalog} and {@code information_schema}: their relations, functions and types. */

@@ -41,6 +41,8 @@ public final class Settings {
                     fixed("client_encoding", "UTF8", "'?(utf-?8|unicode|sql_ascii)'?"),
                     oneOf("client_min_messages", "notice", "debug[1-5]?|log|notice|warning|error"),
                     fixed("DateStyle", "ISO, MDY", "iso(, *mdy)?"),
+                    fixed("default_table_access_method", "heap", "heap"),
+                    fixed("default_tablespace", "", ""),
                     fixed("default_transaction_isolation", "repeatable read", "read (un)?committed|repeatable read"),
                     new Setting("default_transaction_read_only", "off", Settings::flag),
                     oneOf("extra_float_digits", "1", "[123]"),
