@@ -80,6 +80,7 @@ class PlansTest {
 
     @Test
     void aCallOnALiteralNullIsNotMade() {
-        assertThat(schema.plan("SELECT 1 / amount + NULL FROM orders")).noneMatch(line -> line.contains("/"));
+        assertThat(schema.plan("SELECT 1 / amount + NULL AS a, NULL + id + amount + 1 / amount AS b FROM orders"))
+                .noneMatch(line -> line.contains("/"));
     }
 }

@@ -97,14 +97,21 @@ public final class Functions {
     /** Whether a NULL literal among its arguments decides a call. */
     public static boolean isSureToBeNull(Expr.Call call) {
         List<Expr> arguments = call.arguments();
-        int first = (int) arguments.stream()
-                .takeWhile(argument -> !(argument instanceof Expr.Literal literal && literal.text() == null))
-                .count();
+        int first = (int)
+                arguments.stream().takeWhile(argument -> !isNull(argument)).count();
         return first < arguments.size()
                 && (Forms.COMPARISONS.contains(call.function())
+                        || call.function().equals(Forms.CAST)
                         || find(call)
                                 .filter(definition -> first < definition.strictArguments())
                                 .isPresent());
+    }
+
+    /** It looks no deeper than one call, since any deeper one that is sure to be null has become a literal. */
+    private static boolean isNull(Expr expr) {
+        return expr instanceof Expr.Call call
+                ? call.arguments().stream().noneMatch(Expr.Call.class::isInstance) && isSureToBeNull(call)
+                : expr instanceof Expr.Literal literal && literal.text() == null;
     }
 
     /** The definition of a call, unless that is one of the {@link Forms}. */

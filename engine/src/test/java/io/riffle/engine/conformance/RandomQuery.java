@@ -226,8 +226,10 @@ final class RandomQuery {
             if (left.sql().matches("t\\w+ \\w+") && right.sql().matches("t\\w+ \\w+") && dice.oneIn(4)) {
                 String alias = "x" + aliases++;
                 String join = left.sql() + " " + kind + "JOIN " + right.sql() + " USING (k)";
+                // Unless it is kept from merging the subquery, PostgreSQL takes k and l for one column in grouping
+                // sets.
                 return new From(
-                        "(SELECT k, %s AS l, %s AS r FROM %s) %s"
+                        "(SELECT k, %s AS l, %s AS r FROM %s⟦‖ OFFSET 0⟧) %s"
                                 .formatted(
                                         left.terms().get(0).sql(),
                                         right.terms().get(0).sql(),

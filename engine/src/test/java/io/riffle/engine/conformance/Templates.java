@@ -5,8 +5,8 @@ import java.util.stream.Stream;
 
 /**
  * The shapes of expressions. A hole names a {@link Family}; {@code {X}} is one family for the whole shape, which is
- * that of the result in the generic shapes; {@code {N}} is any number; and {@code {PLAIN}} is a text that is not computed, since of
- * times Riffle reads only the ISO forms, and PostgreSQL nearly any three numbers.
+ * that of the result in the generic shapes; {@code {N}} is any number; and {@code {PLAIN}} is a text that is not computed, since
+ * PostgreSQL reads nearly any three numbers as a date, and Riffle only those that are not ambiguous.
  */
 final class Templates {
     /** These cannot fail on tame values, and give equal results for equal values however those are spelled. */
