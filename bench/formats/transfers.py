@@ -23,6 +23,7 @@ from harness import HOST, check, create_topics, eventually, server
 ACCOUNTS = 50
 MONEY = 1000 * ACCOUNTS
 OBSERVATIONS = 100_000
+STATES = 100
 TABLES = {
     "accounts": ("id int PRIMARY KEY, balance int", 3),
     "transfers": ("id int PRIMARY KEY, payer int, payee int, amount int", 1),
@@ -171,7 +172,7 @@ def run(rounds, seed):
                     for table in TABLES:
                         database.execute(f"SELECT * FROM {table} ORDER BY id")
                         eventually(f"{source}_{table} equals PostgreSQL", lambda: riffle.sql(f"SELECT * FROM {source}_{table} ORDER BY id"), [list(row) for row in database])
-                while watchers.total(watchers.seen, False).total() <= OBSERVATIONS:
+                while watchers.total(watchers.seen, False).total() <= OBSERVATIONS or min(map(len, watchers.states.values())) < STATES:
                     bank.work(100)
             finally:
                 watchers.over.set()
@@ -181,8 +182,7 @@ def run(rounds, seed):
         seen, loose = watchers.total(watchers.seen, False), watchers.total(watchers.broken, True)
         check(f"every way of looking was tried: {dict(seen)}", min(seen.values()) >= 20, True)
         states = {source: len(states) for source, states in watchers.states.items()}
-        check(f"the books were seen in many states: {states}", min(states.values()) >= 100, True)
-        check("no invariant was broken", watchers.total(watchers.broken, False).total(), 0)
+        check(f"no invariant was broken, in so many states: {states}", watchers.total(watchers.broken, False).total(), 0)
         check(f"with 'none' they were: {dict(loose)}", loose.total() > 0, True)
 
 
