@@ -14,6 +14,8 @@ import io.riffle.kafka.Cluster;
 import io.riffle.kafka.KafkaCluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.starter.api.Riffle;
+import io.riffle.starter.api.RiffleFunction;
+import io.riffle.starter.function.BeanFunctions;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.KnownParameters;
 import io.riffle.starter.rest.Pages;
@@ -130,7 +132,7 @@ public class RiffleAutoConfiguration {
                 Sizes.DEFAULT,
                 Pace.DEFAULT,
                 Math.min(runtime.maxMemory() / 12, MAX_FETCH_BYTES),
-                BeanFunctions.in(context));
+                new BeanFunctions<>(RiffleFunction.class, RiffleFunction::value).in(context));
         int threads = Objects.requireNonNullElse(properties.threads(), runtime.availableProcessors());
         Optional<Node.TopK.Form> form = properties.topkForm() == RiffleProperties.TopKForm.AUTO
                 ? Optional.empty()

@@ -1,7 +1,5 @@
 package io.riffle.engine.conformance;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.riffle.core.error.SqlException;
 import io.riffle.engine.TestEngine;
 import io.riffle.engine.conformance.Tables.Table;
@@ -124,10 +122,9 @@ record History(Dice dice, Postgres postgres, TestEngine engine, Jdbc server) {
             if (server != null) {
                 Answer returned =
                         server.query(sql + " RETURNING " + table.names().get(0));
-                assertThat(returned.rows())
-                        .as(sql)
-                        .containsExactlyInAnyOrderElementsOf(
-                                changed.stream().map(row -> row.subList(0, 1)).toList());
+                if (!firstValues(returned.rows()).equals(firstValues(changed))) {
+                    throw new AssertionError(sql + " returned " + returned.rows() + ", not " + changed);
+                }
             } else if (dice.oneIn(REST_ODDS)) {
                 engine.execute(sql);
             } else {
@@ -141,5 +138,9 @@ record History(Dice dice, Postgres postgres, TestEngine engine, Jdbc server) {
         if (!actual.equals(expected)) {
             throw new AssertionError("SQLSTATE '" + actual + "', not '" + expected + "', for " + sql);
         }
+    }
+
+    private static List<String> firstValues(List<List<String>> rows) {
+        return rows.stream().map(row -> String.valueOf(row.get(0))).sorted().toList();
     }
 }

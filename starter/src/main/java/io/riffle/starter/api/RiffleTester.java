@@ -10,7 +10,7 @@ import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.kafka.memory.MemoryCluster;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.registry.SchemaId;
-import io.riffle.starter.BeanFunctions;
+import io.riffle.starter.function.BeanFunctions;
 import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
@@ -43,7 +43,7 @@ public final class RiffleTester {
                 new MemoryBroker(),
                 new MemoryEngine.Options(
                         Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), new Forgetful(), random -> Hazards.NONE),
-                BeanFunctions.of(functions));
+                new BeanFunctions<>(RiffleFunction.class, RiffleFunction::value).of(functions));
         for (String topic : topics) {
             engine.createTopic(topic, PARTITIONS);
         }

@@ -1,4 +1,4 @@
-package io.riffle.starter;
+package io.riffle.starter.function;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Kind;

@@ -1,9 +1,9 @@
-package io.riffle.starter;
+package io.riffle.starter.function;
 
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.sql.SqlStatement;
-import io.riffle.starter.api.RiffleFunction;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,14 +25,16 @@ import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Makes functions in SQL of the methods that have {@link RiffleFunction}. */
-public final class BeanFunctions {
+/**
+ * Makes functions in SQL of the methods that have an annotation.
+ *
+ * @param naming gives the name that an annotation asks for, or an empty one
+ */
+public record BeanFunctions<A extends Annotation>(Class<A> mark, Function<A, String> naming) {
     private static final Pattern NAME = Pattern.compile("[a-z_][a-z0-9_]*");
 
-    private BeanFunctions() {}
-
     /** Only the beans that have such methods are made now, before the engine. */
-    static HostFunctions in(ListableBeanFactory beans) {
+    public HostFunctions in(ListableBeanFactory beans) {
         return of(Stream.of(beans.getBeanNamesForType(Object.class, false, false))
                 .filter(name -> Optional.ofNullable(beans.getType(name, false))
                         .filter(type -> !methodsOf(type).isEmpty())
@@ -41,29 +44,29 @@ public final class BeanFunctions {
     }
 
     /** @throws IllegalArgumentException if a method cannot be a function, or an object has none that is to be */
-    public static HostFunctions of(List<?> beans) {
+    public HostFunctions of(List<?> beans) {
         List<HostFunctions.Overload> overloads = new ArrayList<>();
         for (Object bean : beans) {
-            Map<Method, RiffleFunction> methods = methodsOf(AopUtils.getTargetClass(bean));
+            Map<Method, A> methods = methodsOf(AopUtils.getTargetClass(bean));
             if (methods.isEmpty()) {
                 throw new IllegalArgumentException(bean.getClass().getName() + " has no method with @RiffleFunction");
             }
-            methods.forEach((method, marked) -> overloads.add(overload(bean, method, marked)));
+            methods.forEach((method, marked) -> overloads.add(overload(bean, method, naming.apply(marked))));
         }
         return new HostFunctions(List.copyOf(overloads));
     }
 
-    private static Map<Method, RiffleFunction> methodsOf(Class<?> type) {
-        return !AnnotationUtils.isCandidateClass(type, RiffleFunction.class)
+    private Map<Method, A> methodsOf(Class<?> type) {
+        return !AnnotationUtils.isCandidateClass(type, mark)
                 ? Map.of()
-                : MethodIntrospector.selectMethods(type, (MethodIntrospector.MetadataLookup<RiffleFunction>)
-                        method -> AnnotatedElementUtils.findMergedAnnotation(method, RiffleFunction.class));
+                : MethodIntrospector.selectMethods(type, (MethodIntrospector.MetadataLookup<A>)
+                        method -> AnnotatedElementUtils.findMergedAnnotation(method, mark));
     }
 
-    private static HostFunctions.Overload overload(Object bean, Method method, RiffleFunction marked) {
-        String name = marked.value().isEmpty()
+    private static HostFunctions.Overload overload(Object bean, Method method, String wanted) {
+        String name = wanted.isEmpty()
                 ? method.getName().replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT)
-                : marked.value();
+                : wanted;
         if (!Modifier.isPublic(method.getModifiers())) {
             throw refuse(method, "it is not public");
         }
