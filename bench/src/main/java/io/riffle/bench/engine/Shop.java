@@ -22,6 +22,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Every kind of object that a deployment can store. Each input topic has a twin that never expires, from which a one-off
@@ -134,7 +135,8 @@ final class Shop {
         return client.rows("SHOW TABLES")
                 + client.rows("SHOW VIEWS")
                 + client.rows("SHOW SINKS")
-                + client.text("/registry/subjects/upserts-value/versions/latest");
+                + ((ObjectNode) client.get("/registry/subjects/upserts-value/versions/latest"))
+                        .retain("subject", "version", "id", "schema");
     }
 
     void awaitViews() throws InterruptedException {
