@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 /** All subscriptions of this instance. */
 public final class Subscriptions implements AutoCloseable {
 
-    /** An idle subscriber and its connection take about this much of the heap. */
-    private static final long BYTES_EACH = 80 << 10;
+    /** The heap that a subscriber and its connection are given. 100 KB is too little for one over HTTP. */
+    private static final long BYTES_EACH = 256 << 10;
 
     private static final int FILLERS = 4;
 
