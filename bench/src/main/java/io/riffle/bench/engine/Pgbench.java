@@ -25,8 +25,11 @@ record Pgbench(Path directory, int port, String options) {
         }
     }
 
-    static Path programs() {
-        return Postgres.installed().orElseThrow(() -> new IllegalStateException("this needs PostgreSQL's programs"));
+    /** The path may have links to only some of them. */
+    static Path programs() throws IOException {
+        Path found =
+                Postgres.installed().orElseThrow(() -> new IllegalStateException("this needs PostgreSQL's programs"));
+        return found.resolve("initdb").toRealPath().resolveSibling("");
     }
 
     Outcome run(String script, int clients, int seconds) throws IOException, InterruptedException {
