@@ -54,6 +54,7 @@ record Pgbench(Path directory, int port, String options) {
                 "-f",
                 Files.writeString(logs.resolve("script.sql"), script).toString());
         builder.environment().put("PGOPTIONS", options);
+        builder.environment().put("PGDATABASE", "postgres");
         Process process =
                 builder.directory(logs.toFile()).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
