@@ -105,6 +105,7 @@ JAVACODE String SpecialArguments(String name, List<SqlNode> arguments) {
 /** A call in FROM, from its opening parenthesis. */
 SqlNode ImplicitTableFunctionCallArgs(SqlIdentifier name) :
 {
+    SqlNodeList keys = SqlNodeList.EMPTY;
     final List<SqlNode> arguments = new ArrayList<SqlNode>();
     SqlNode e;
 }
@@ -112,7 +113,9 @@ SqlNode ImplicitTableFunctionCallArgs(SqlIdentifier name) :
     <LPAREN>
     [
         [ <TABLE> ] e = Argument() { arguments.add(Aliased(e)); }
+        [ <PARTITION> <BY> { keys = isWord(1, "(") ? ParenthesizedSimpleIdentifierList() : SqlNodeList.of(SimpleIdentifier()); } ]
         [ <COMMA> Arguments(arguments) ]
+        { arguments.addAll(keys); }
     ]
     <RPAREN>
     {

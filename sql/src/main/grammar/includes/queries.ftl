@@ -107,3 +107,28 @@ SqlNode RowLimit() :
         return count;
     }
 }
+
+/** FOR SYSTEM_TIME AS OF after the name of a table. */
+JAVACODE SqlNode TableAsOf(SqlNode table) {
+    expectWord("system_time");
+    SqlParserPos pos = getPos();
+    expectWord("as");
+    expectWord("of");
+    if (!acceptWords("now", "(", ")") && !acceptWord("current_timestamp")) {
+        throw Syntax.unsupported("FOR SYSTEM_TIME AS OF another time than now(), for which there is ASOF JOIN,", nextPos());
+    }
+    return Syntax.form(Syntax.CURRENT, pos, table);
+}
+
+SqlNode Snapshot(SqlNode table) :
+{}
+{
+    <FOR> { return TableAsOf(table); }
+}
+
+/** The whole query of a statement, in a form of its own if EMIT follows. */
+JAVACODE SqlNode EmittingQuery() {
+    SqlNode query = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY);
+    SqlParserPos pos = nextPos();
+    return acceptWords("emit", "final") || acceptWords("emit", "on", "window", "close") ? Syntax.form(Syntax.EMIT_FINAL, pos, query) : query;
+}

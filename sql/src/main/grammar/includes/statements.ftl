@@ -43,7 +43,7 @@ Statement NextStatement() :
             }
             statement = acceptWords("materialized", "view") || acceptWord("view")
                 ? (Statement) new Statement.ExplainView(CompoundIdentifier())
-                : new Statement.Explain(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
+                : new Statement.Explain(EmittingQuery());
         } else if (acceptWord("copy")) {
             statement = Copy();
         } else if (acceptWords("comment", "on")) {
@@ -51,7 +51,7 @@ Statement NextStatement() :
         } else if (isWord(1, "insert", "update", "delete")) {
             statement = Change();
         } else if (isWord(1, "select", "with", "values", "table", "(")) {
-            statement = new Statement.Query(OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY));
+            statement = new Statement.Query(EmittingQuery());
         } else {
             throw new ParseException();
         }
@@ -169,7 +169,7 @@ Statement CreateView(SqlIdentifier name, Statement.IfExists ifExists, boolean ma
 {
     [ columns = ParenthesizedSimpleIdentifierList() ]
     [ <WITH> <LPAREN> TableOption(settings) ( <COMMA> TableOption(settings) )* <RPAREN> ]
-    <AS> query = OrderedQueryOrExpr(ExprContext.ACCEPT_QUERY)
+    <AS> query = EmittingQuery()
     {
         acceptWords("with", "data");
         return new Statement.CreateView(name, ifExists, materialized, columns, settings, query);
@@ -180,15 +180,22 @@ Statement CreateTable(SqlIdentifier name, Statement.IfExists ifExists) :
 {
     final List<Statement.ColumnDefinition> columns = new ArrayList<Statement.ColumnDefinition>();
     final List<SqlNodeList> keys = new ArrayList<SqlNodeList>();
+    final List<Statement.Watermark> watermarks = new ArrayList<Statement.Watermark>();
     final List<Statement.Option> settings = new ArrayList<Statement.Option>();
 }
 {
-    [ <LPAREN> TableElement(columns, keys) ( <COMMA> TableElement(columns, keys) )* <RPAREN> ]
+    [ <LPAREN> TableElement(columns, keys, watermarks) ( <COMMA> TableElement(columns, keys, watermarks) )* <RPAREN> ]
     [ <WITH> <LPAREN> TableOption(settings) ( <COMMA> TableOption(settings) )* <RPAREN> ]
-    { return new Statement.CreateTable(name, ifExists, columns, keys, settings); }
+    { return new Statement.CreateTable(name, ifExists, columns, keys, watermarks, settings); }
 }
 
-JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNodeList> keys) {
+JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNodeList> keys, List<Statement.Watermark> watermarks) {
+    if (acceptWords("watermark", "for")) {
+        SqlIdentifier column = SimpleIdentifier();
+        expectWord("as");
+        watermarks.add(new Statement.Watermark(column, Disjunction()));
+        return;
+    }
     if (acceptWord("constraint")) {
         SimpleIdentifier();
     }

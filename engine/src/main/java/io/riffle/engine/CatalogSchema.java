@@ -16,6 +16,7 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.topology.read.Census;
+import io.riffle.topology.time.Watermark;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -68,7 +69,13 @@ record CatalogSchema(
     @Override
     public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
         StoredInputs none = new StoredInputs(plan, Map.of(), null, Map.of(), caller.access());
-        return OneRun.answer(plan, none, functions, cluster.time(), Duration.ofSeconds(10), (source, sink) -> {})
+        return OneRun.answer(
+                        plan,
+                        none,
+                        functions,
+                        cluster.time(),
+                        Duration.ofSeconds(10),
+                        (source, sink) -> Watermark.UNKNOWN)
                 .rows();
     }
 

@@ -153,7 +153,7 @@ record Definitions(
 
     /** The target is made first. One that a crash leaves without its sink is empty, and the next sink takes it over. */
     private void createSink(Command.CreateSink create) {
-        Plan own = create.view().isMaterializedView() ? null : create.plan();
+        Plan own = create.plan().equals(create.view().plan()) ? null : create.plan();
         Entry sink = schema().draft(
                         new Relation(
                                 names.newId(),
@@ -164,7 +164,7 @@ record Definitions(
                                 own,
                                 Map.of()),
                         Set.of(),
-                        Schema.MAIN_POOL)
+                        create.view().isMaterializedView() ? schema().poolOf(create.view()) : Schema.MAIN_POOL)
                 .from(catalog.findById(create.view().id()).orElseThrow())
                 .with(create.options())
                 .with(Map.of(SinkSpec.VIEW, create.view().name()));

@@ -42,7 +42,7 @@ final class Followers {
             ids.add(next.id());
             Entry owner = lineage.drafts().get(imported.relation());
             if (owner != null) {
-                if (next == old || !canSupply(importer, imported, old, next)) {
+                if (next == old || !canSupply(importer, imported, old, next) || reliesOnPast(plan, from)) {
                     return false;
                 }
                 Stored ownerBefore = new Stored(lineage.contents()
@@ -63,6 +63,13 @@ final class Followers {
                         && again.imports().stream().map(Imported::id).toList().equals(ids));
     }
 
+    /** Whether a plan has forgotten, or given for good, what it made of an import's earlier rows, and so cannot take those back. */
+    private static boolean reliesOnPast(Plan plan, int from) {
+        return !plan.imports().get(from).frontiers().isEmpty()
+                || plan.upstream(plan.enrichments().stream().mapToInt(Node.Enrich::left)).stream()
+                        .anyMatch(node -> node instanceof Node.Import rows && rows.from() == from);
+    }
+
     private static boolean canSupply(Entry importer, Imported imported, Entry old, Entry next) {
         return next.relation().plan() != null
                 && Objects.equals(next.pool(), importer.pool())
@@ -77,10 +84,10 @@ final class Followers {
         Predicate<Integer> isProbed =
                 input -> plan.nodes().get(input) instanceof Node.Import rows && rows.probed() && rows.from() == from;
         return plan.nodes().stream()
-                .mapToInt(node ->
-                        node instanceof Node.Join join && join.inputs().stream().anyMatch(isProbed)
-                                ? join.keyWidth()
-                                : 0)
+                .mapToInt(node -> node instanceof Node.Binary join
+                                && join.inputs().stream().anyMatch(isProbed)
+                        ? join.keyWidth()
+                        : 0)
                 .max()
                 .orElse(0);
     }
@@ -123,7 +130,8 @@ final class Followers {
                                     imported.relation(),
                                     exporter.relation().isIndex() ? exporter.name() : "",
                                     imported.used(),
-                                    exporter.plan().onlyInserts()));
+                                    exporter.plan().onlyInserts(),
+                                    imported.frontiers()));
         }
         if (!imports.equals(entry.plan().imports())) {
             all.put(id, entry.withPlan(entry.plan().withImports(imports)));

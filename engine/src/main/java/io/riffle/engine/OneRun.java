@@ -20,11 +20,13 @@ import io.riffle.topology.read.Lease;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.ToLongBiFunction;
 
 /** Answers a query once, by feeding what it reads through its plan in memory. */
 final class OneRun {
@@ -32,14 +34,14 @@ final class OneRun {
 
     private OneRun() {}
 
-    /** Takes a way to read each of the plan's sources. */
+    /** Takes a way to read each of the plan's sources, which returns the watermark of that. */
     static Result answer(
             Plan plan,
             StoredInputs stored,
             HostFunctions functions,
             Time time,
             Duration timeout,
-            BiConsumer<Node.Source, Consumer<Decoder.Decoded>> read) {
+            ToLongBiFunction<Node.Source, Consumer<Decoder.Decoded>> read) {
         Deadline deadline = time.after(timeout);
         Runnable checkTime = () -> {
             if (deadline.hasPassed()) {
@@ -73,15 +75,16 @@ final class OneRun {
         LocalRun local =
                 new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8, functions);
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
+        Map<String, Long> watermarks = new HashMap<>();
         for (Node.Source source : plan.sources()) {
-
-            read.accept(source, decoded -> {
+            long watermark = read.applyAsLong(source, decoded -> {
                 checkTime.run();
                 if (unread.contains(source) && hasRow(source, decoded.rows())) {
                     unread.remove(source);
                 }
                 local.input(source, decoded);
             });
+            watermarks.put(source.table().name(), watermark);
         }
         for (Node node : plan.nodes()) {
             if (node instanceof Node.Lookup lookup) {
@@ -91,7 +94,7 @@ final class OneRun {
                 });
             }
         }
-        local.step(time.wallMillis(), checkTime);
+        local.step(time.wallMillis(), watermarks, checkTime);
         scan(local.errors(), errors -> failOnCause(errors, unread));
         long count = checked(local.rows().copies());
         List<Batch> rows = new ArrayList<>();

@@ -23,6 +23,7 @@ import io.riffle.sql.schema.Relation;
 import io.riffle.state.Scratch;
 import io.riffle.topology.input.Input;
 import io.riffle.topology.read.RetiredException;
+import io.riffle.topology.time.Replay;
 import io.riffle.topology.transaction.Gatekeeper;
 import io.riffle.topology.transaction.Source;
 import java.time.Duration;
@@ -180,8 +181,8 @@ record Queries(
                 table.name(), loss, table.name());
     }
 
-    /** Reads a user's topic from its start. */
-    private void readTopic(Node.Source source, Snapshot snapshot, Consumer<Decoder.Decoded> sink) {
+    /** Reads a user's topic from its start, and returns its watermark. */
+    private long readTopic(Node.Source source, Snapshot snapshot, Consumer<Decoder.Decoded> sink) {
         Table table = source.table();
         Decoder decoder = Decoder.of(source, registry);
         List<Long> starts = new Starts(cluster).of(table);
@@ -199,12 +200,15 @@ record Queries(
                 .map(range -> new Scan.Range(
                         range.partition(), range.from(), snapshot.until(range.partition(), range.until())))
                 .toList();
+        Replay replay = new Replay(source, cluster.time().wallMillis());
         // A message means the same in every session.
         Scan.read(
                 cluster,
                 ranges,
                 readTimeout,
-                messages -> sink.accept(SessionZone.during(ZoneOffset.UTC, () -> decoder.decode(messages))));
+                messages -> sink.accept(
+                        SessionZone.during(ZoneOffset.UTC, () -> replay.judge(messages, decoder.decode(messages)))));
+        return replay.watermark();
     }
 
     /** Where the last whole transaction of all that a table's topics hold now ends. */

@@ -139,16 +139,15 @@ final class Rebuild {
         if (!hasTakenIn && Collections.disjoint(imported, affected)) {
             return;
         }
-        affected.add(entry.name());
         boolean isDirect = hasTakenIn || !Collections.disjoint(imported, drafts.keySet());
+        if (!hasTakenIn
+                && stillOnlyGains(entry.plan())
+                && (!isDirect || follows(entry, again(entry.isSink() ? viewOf(entry) : entry)))) {
+            return;
+        }
+        affected.add(entry.name());
         if (entry.isSink()) {
-            if (hasTakenIn
-                    || (isDirect
-                            && !follows(
-                                    entry,
-                                    again(schema.lineage()
-                                            .find(SinkSpec.viewOf(entry))
-                                            .orElseThrow())))) {
+            if (hasTakenIn || (isDirect && !follows(entry, again(viewOf(entry))))) {
                 throw cannotFollow("sink", entry, "it can go only from one materialized view to another");
             }
             refuseIfItOnlyAdds(entry);
@@ -161,6 +160,18 @@ final class Rebuild {
                 replace(entry, again, false);
             }
         }
+    }
+
+    private Entry viewOf(Entry sink) {
+        return schema.lineage().find(SinkSpec.viewOf(sink)).orElseThrow();
+    }
+
+    /** Whether a plan loses no row even if its affected imports do, as where it only looks events up in those. */
+    private boolean stillOnlyGains(Plan plan) {
+        return plan.withImports(plan.imports().stream()
+                        .map(each -> affected.contains(each.relation()) ? each.losingRows() : each)
+                        .toList())
+                .onlyInserts();
     }
 
     private boolean follows(Entry entry, Command.CreateView again) {
@@ -222,7 +233,9 @@ final class Rebuild {
             if (!before.view().fields().equals(create.plan().view().fields())) {
                 throw cannotFollow("sink", sink, describeChange(before, create.plan()));
             }
-            refuseIfItOnlyAdds(sink);
+            if (sink.relation().plan() == null) {
+                refuseIfItOnlyAdds(sink);
+            }
         }
     }
 

@@ -21,6 +21,7 @@ import io.riffle.sql.bind.TableBinder;
 import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
+import io.riffle.sql.logical.Rel;
 import io.riffle.sql.parse.TableText;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
@@ -63,12 +64,15 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         if (statement instanceof Statement.Explain explain) {
             Binding binding = Binding.forView(schema, parameters);
             Plan asView = plan(QueryBinder.bind(binding, explain.query()), binding, List.of());
+            boolean isFinal = Syntax.formName(explain.query()).equals(Syntax.EMIT_FINAL);
             return new Command.Explain(Columns.concat(
-                    Explain.lines(asView), Explain.reads(select(explain.query()).plan())));
+                    Columns.concat(Explain.lines(asView), Explain.state(asView)),
+                    isFinal ? List.of() : Explain.reads(select(explain.query()).plan())));
         }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
-            return new Command.Explain(Explain.lines(planOf(view)));
+            Plan plan = planOf(view);
+            return new Command.Explain(Columns.concat(Explain.lines(plan), Explain.state(plan)));
         }
         return definition(statement, text);
     }
@@ -206,6 +210,14 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         Optional<Command.CreateView> own =
                 view.isMaterializedView() ? Optional.empty() : Optional.of(SqlStatement.replan(view, schema, topKForm));
         Plan plan = own.map(Command.CreateView::plan).orElseGet(() -> planOf(view));
+        List<Relation> indexes = own.map(Command.CreateView::indexes).orElse(List.of());
+        Rel.Emit.Mode mode = SinkOptions.emitMode(create).orElse(null);
+        if (mode == Rel.Emit.Mode.FIRST || (mode != null && own.isPresent() && !plan.onlyInserts())) {
+            Binding binding = Binding.forView(schema, Parameters.NONE);
+            binding.stores().runIn(view.isMaterializedView() ? schema.poolOf(view) : Schema.MAIN_POOL);
+            plan = plan(SinkOptions.emitted(create, mode, binding), binding, List.of());
+            indexes = binding.stores().madeFor(plan);
+        }
         Set<String> topics = namesUnder(List.of(view.name())).stream()
                 .flatMap(name -> schema.find(name).map(Relation::table).stream())
                 .map(Table::topic)
@@ -215,7 +227,7 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                 text,
                 view,
                 plan,
-                own.map(Command.CreateView::indexes).orElse(List.of()),
+                indexes,
                 SinkOptions.ofCreate(create, plan, topics));
     }
 

@@ -5,6 +5,7 @@ import io.riffle.state.Manifest.Merge;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,14 @@ public final class Arrangement {
     /** At rest, all is merged once this fraction of the rows is new. That costs each new row a constant. */
     private static final int SETTLE_FRACTION = 8;
 
+    /** A run is written again once this fraction of its rows has expired, which costs each of those a constant. */
+    private static final int EXPIRED_FRACTION = 2;
+
+    /** That is judged by so many stretches of so many rows. */
+    private static final int SAMPLES = 8;
+
+    private static final int SAMPLE_ROWS = 32;
+
     /** The run that the latest append wrote, and the row that it ended with. */
     private record Tail(Run run, Batch lastRow) {}
 
@@ -30,6 +39,12 @@ public final class Arrangement {
     private final List<Merge> merges;
     private @Nullable Tail tail;
     private boolean changed;
+    private @Nullable Expiry expiry;
+
+    /** Whether the runs have been looked through for what has now expired, and whether at rest. */
+    private boolean isSifted = true;
+
+    private boolean isSiftedAtRest = true;
 
     /** Opens the arrangement with this id in the entries, or an empty one. */
     public Arrangement(int id, Layout layout, Sizes sizes, Entries.Writable entries, ChunkCache cache) {
@@ -96,13 +111,20 @@ public final class Arrangement {
                 .forEach(this::delete);
     }
 
+    /** From now on merges leave out some rows, and a run that has many of them is written again by itself. */
+    public void expire(Expiry current) {
+        expiry = current;
+        isSifted = false;
+        isSiftedAtRest = false;
+    }
+
     private boolean isBeingMerged(Run run) {
         return merges.stream().anyMatch(merge -> merge.inputs().contains(run.id()));
     }
 
     /** Starts the merges that are due. At rest that includes making one run of all, if enough has changed. */
     public void planMerges(Horizon horizon, boolean atRest) {
-        boolean settle = atRest && isUnsettled();
+        boolean settle = atRest && hasManyNewRows();
         List<Run> stretch = new ArrayList<>();
         for (Run run : runs) {
             boolean busy = isBeingMerged(run);
@@ -115,14 +137,48 @@ public final class Arrangement {
             }
         }
         startMerge(settle ? stretch : MergePolicy.choose(stretch));
+        if (expiry != null && !(atRest ? isSiftedAtRest : isSifted)) {
+            sift(expiry, horizon, atRest);
+        }
         if (atRest && runs.size() <= 1 && manifest.unsettledRows > 0) {
             manifest.unsettledRows = 0;
             changed = true;
         }
     }
 
-    /** Whether there is merging to do once the input rests. */
+    private void sift(Expiry expired, Horizon horizon, boolean atRest) {
+        for (Run run : runs) {
+            if (run.chunks() > 0
+                    && !isBeingMerged(run)
+                    && horizon.allowsMerge(run.firstEpoch(), run.lastEpoch())
+                    && expiredShare(expired, run) * (atRest ? SETTLE_FRACTION : EXPIRED_FRACTION) >= 1) {
+                rewrite(List.of(run));
+            }
+        }
+        isSifted = true;
+        isSiftedAtRest = atRest;
+    }
+
+    private double expiredShare(Expiry expired, Run run) {
+        long seen = 0;
+        long found = 0;
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            double place = (sample + 0.5) / SAMPLES * run.chunks();
+            Batch chunk = store.chunk(run, (int) place);
+            int from = (int) ((place % 1) * Math.max(0, chunk.size() - SAMPLE_ROWS));
+            Batch rows = chunk.slice(from, Math.min(chunk.size(), from + SAMPLE_ROWS));
+            seen += rows.size();
+            found += IntStream.range(0, rows.size()).filter(expired.among(rows)).count();
+        }
+        return (double) found / seen;
+    }
+
+    /** Whether there may be merging to do once the input rests. */
     public boolean isUnsettled() {
+        return hasManyNewRows() || !isSiftedAtRest;
+    }
+
+    private boolean hasManyNewRows() {
         return manifest.unsettledRows > 0
                 && manifest.unsettledRows * SETTLE_FRACTION
                         >= runs.stream().mapToLong(Run::rows).sum();
@@ -136,12 +192,16 @@ public final class Arrangement {
 
     private void startMerge(List<Run> inputs) {
         if (inputs.size() > 1) {
-            Run last = inputs.get(inputs.size() - 1);
-            Run output = Run.empty(manifest.nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
-            merges.add(new Merge(inputs.stream().map(Run::id).toList(), output, null));
-            tail = null;
-            changed = true;
+            rewrite(inputs);
         }
+    }
+
+    private void rewrite(List<Run> inputs) {
+        Run last = inputs.get(inputs.size() - 1);
+        Run output = Run.empty(manifest.nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
+        merges.add(new Merge(inputs.stream().map(Run::id).toList(), output, null));
+        tail = null;
+        changed = true;
     }
 
     /** Whether the diffs up to an epoch can be told from later ones, also once the merges under way have ended. */
@@ -159,10 +219,13 @@ public final class Arrangement {
         Merge merge = merges.remove(merges.size() - 1);
         List<Run> inputs =
                 runs.stream().filter(run -> merge.inputs().contains(run.id())).toList();
-        Slice slice = RunSet.of(store, inputs).scan(merge.after(), store.sizes().sliceRows());
+        Slice slice = RunSet.of(store, inputs)
+                .scan(pastExpired(merge.after()), store.sizes().sliceRows());
+        Batch rows = expiry == null || slice.rows().isEmpty()
+                ? slice.rows()
+                : slice.rows().filter(expiry.among(slice.rows()).negate());
         boolean done = slice.resumeAfter() == null;
-        Run output =
-                slice.rows().isEmpty() ? merge.output() : store.extend(merge.output(), slice.rows(), done, entries);
+        Run output = rows.isEmpty() ? merge.output() : store.extend(merge.output(), rows, done, entries);
         changed = true;
         if (!done) {
             merges.add(new Merge(merge.inputs(), output, slice.resumeAfter()));
@@ -170,6 +233,11 @@ public final class Arrangement {
         }
         inputs.forEach(this::delete);
         add(output);
+    }
+
+    private @Nullable Batch pastExpired(@Nullable Batch after) {
+        Batch key = expiry == null ? null : expiry.upTo();
+        return key != null && (after == null || store.layout().order().compare(after, 0, key, 0) <= 0) ? key : after;
     }
 
     private void add(Run run) {

@@ -404,6 +404,8 @@ components:
         state: {type: string, enum: [starting, catching_up, running, paused, failing]}
         failure: {type: string}
         waiting_for: {type: string, description: The transaction of its source that is not whole.}
+        watermark: {type: string, format: date-time, description: The earliest of the watermarks that it follows.}
+        watermark_held_by: {type: string, description: Why that is no later.}
         pool: {type: string}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         key: {type: array, items: {type: string}, description: "The columns that it is arranged by."}
@@ -474,6 +476,8 @@ components:
         options: {type: object, additionalProperties: {type: string}}
         state: {type: string, enum: [starting, running, failing]}
         failure: {type: string}
+        watermark: {type: string, format: date-time, description: That of its view.}
+        watermark_held_by: {type: string}
         epoch: {type: integer, format: int64, description: "It holds all changes up to this."}
         error_count: {type: integer, format: int64}
         state_bytes: {type: integer, format: int64}

@@ -36,7 +36,8 @@ public final class Benchmarks {
             Map.entry("pre-hashed", Exchanges::preHashed),
             Map.entry("rows-per-message", Exchanges::rowsPerMessage),
             Map.entry("leader", rig -> LeaderDeletes.run()),
-            Map.entry("expiry", Expiry::run),
+            Map.entry("expiry", Recipes::run),
+            Map.entry("expiry-by-now", Expiry::run),
             Map.entry("percentiles", rig -> PercentileChanges.run()),
             Map.entry("window-appends", rig -> WindowAppends.run())));
 

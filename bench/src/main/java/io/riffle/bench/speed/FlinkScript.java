@@ -11,10 +11,8 @@ record FlinkScript(Workload workload, String broker, String output) {
         for (Workload.Input input : workload.inputs()) {
             String options = "'scan.bounded.mode' = 'latest-offset', 'properties.max.poll.records' = '10000'"
                     + (input.key().isEmpty() ? ", 'scan.startup.mode' = 'earliest-offset'" : "");
-            // Only windows need a watermark. Without one, a join of two times keeps all rows, as Riffle's does.
-            boolean windowed = workload.flinkQuery().contains("TABLE " + input.name());
-            String watermark = windowed ? ", WATERMARK FOR created AS created - INTERVAL '4' SECOND" : "";
-            script.add(table(input.name(), input.columns() + watermark, input.key(), input.topic(), options));
+            script.add(table(
+                    input.name(), input.columns() + workload.watermarkOf(input), input.key(), input.topic(), options));
         }
         script.add(table("written", workload.columns(), workload.key(), output, """
                 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = '%s',

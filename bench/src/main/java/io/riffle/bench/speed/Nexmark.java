@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Nexmark's queries, by their usual numbers. Query 12 is missing because it windows by the time of processing, and 16, 21 and 22
+ * Nexmark's queries, by their usual numbers. 16, 21 and 22
  * because Beam's bids have no channel or URL. Ties are broken by further columns, so that there is one right answer.
  */
 final class Nexmark {
@@ -137,16 +137,11 @@ final class Nexmark {
                     "bidder bigint, n bigint, window_start timestamp(3), window_end timestamp(3)",
                     "bidder, window_start",
                     """
-            SELECT bidder, count(*) AS n, min(created) AS window_start, max(created) + interval '10 seconds' AS window_end
-            FROM (SELECT bidder, created, count(*) FILTER (WHERE starts) OVER (PARTITION BY bidder ORDER BY created) AS session
-                  FROM (SELECT bidder, created, created - lag(created) OVER (PARTITION BY bidder ORDER BY created) > '10 seconds' AS starts
-                        FROM bid) gaps) numbered
-            GROUP BY bidder, session""",
-                    """
-            SELECT bidder, count(*), window_start, window_end
-            FROM TABLE(SESSION(TABLE bid PARTITION BY bidder, DESCRIPTOR(created), INTERVAL '10' SECOND))
+            SELECT bidder, count(*) AS n, window_start, window_end
+                    FROM TABLE(SESSION(TABLE bid PARTITION BY bidder, DESCRIPTOR(created), INTERVAL '10' SECOND))
             GROUP BY bidder, window_start, window_end""",
                     BID),
+            byArrival(),
             query(
                     13,
                     NexmarkAnswers::sideInput,
@@ -204,6 +199,26 @@ final class Nexmark {
                     AUCTION));
 
     private Nexmark() {}
+
+    /** Query 12 windows by the time of processing. That of a message's arrival in Kafka stands for it, so that a replay has one answer. */
+    private static Workload byArrival() {
+        String query = """
+                SELECT bidder, count(*) AS n, window_start, window_end
+                FROM TABLE(TUMBLE(TABLE bid, DESCRIPTOR(arrived), INTERVAL '10' SECOND))
+                GROUP BY bidder, window_start, window_end""";
+        Workload.Input bids = BID.input();
+        return new Workload(
+                "q12",
+                List.of(new Workload.Input(
+                        bids.topic(), bids.columns() + ", arrived timestamp(3) METADATA FROM 'timestamp'", "")),
+                query,
+                query,
+                "bidder bigint, n bigint, window_start timestamp(3), window_end timestamp(3)",
+                "bidder, window_start",
+                BID.messages(),
+                (topics, expected) -> new NexmarkAnswers(Auctions.load(topics), expected).arrivals(topics),
+                null);
+    }
 
     /** For each name, a column for all bids and one for each range of prices. The format takes the filter and the column's name. */
     private static String byPrice(String format, String... names) {

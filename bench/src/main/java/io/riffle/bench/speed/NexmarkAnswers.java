@@ -4,6 +4,7 @@ import static io.riffle.bench.speed.Auctions.time;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.riffle.app.harness.Topics;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.beam.sdk.nexmark.model.Auction;
 import org.apache.beam.sdk.nexmark.model.Bid;
 import org.apache.beam.sdk.nexmark.model.Person;
+import tools.jackson.databind.json.JsonMapper;
 
 /** What each of {@link Nexmark}'s views must end with, worked out from the events in memory. */
 record NexmarkAnswers(Auctions events, Digest rows) {
@@ -155,6 +157,26 @@ record NexmarkAnswers(Auctions events, Digest rows) {
                 }
             }
         });
+    }
+
+    /** Only the topic knows when its messages came. */
+    void arrivals(Topics topics) {
+        record Window(long bidder, long start) {}
+        Map<Window, Long> counts = new HashMap<>();
+        topics.flush();
+        topics.read(
+                Auctions.BID.input().topic(),
+                message -> counts.merge(
+                        new Window(
+                                JsonMapper.shared()
+                                        .readTree(message.value())
+                                        .get("bidder")
+                                        .asLong(),
+                                message.timestamp() / WINDOW_MILLIS * WINDOW_MILLIS),
+                        1L,
+                        Long::sum));
+        counts.forEach((window, count) ->
+                rows.add(window.bidder(), count, time(window.start()), time(window.start() + WINDOW_MILLIS)));
     }
 
     void sideInput() {

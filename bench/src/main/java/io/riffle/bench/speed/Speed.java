@@ -169,7 +169,7 @@ public final class Speed {
         double seconds;
         if (isRiffle(engine)) {
             rig.useJar(Optional.of(engine).filter(Rig.otherJars()::contains));
-            seconds = riffle(workload, output, expected.rows());
+            seconds = riffle(workload, output, expected.rows(), engine.equals("riffle"));
         } else if (engine.equals("streams")) {
             seconds = java(
                     System.getProperty("java.class.path"),
@@ -191,19 +191,20 @@ public final class Speed {
         return seconds;
     }
 
-    private double riffle(Workload workload, String output, long rows) throws Exception {
+    /** Other jars get no watermarks, which they may not know. */
+    private double riffle(Workload workload, String output, long rows, boolean withWatermarks) throws Exception {
         try (RiffleProcess server = rig.server("4g")) {
             Client client = server.client();
             // Flink's planning is not timed either. A table with a key is read as soon as it is made, so these have
             // none.
-            createTables(client, workload, false);
+            createTables(client, workload, false, withWatermarks);
             client.sql("EXPLAIN " + workload.query());
             client.sql(workload.inputs().stream()
                     .map(Workload.Input::name)
                     .collect(Collectors.joining(", ", "DROP TABLE ", "")));
             long before = rig.brokerBytes();
             long start = System.nanoTime();
-            createTables(client, workload, true);
+            createTables(client, workload, true, withWatermarks);
             long end;
             if (workload.key().isEmpty()) {
                 client.sql("CREATE VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', envelope = 'append')"
@@ -230,12 +231,12 @@ public final class Speed {
         }
     }
 
-    private static void createTables(Client client, Workload workload, boolean withKeys) {
+    private static void createTables(Client client, Workload workload, boolean withKeys, boolean withWatermarks) {
         client.sql(workload.inputs().stream()
                 .map(input -> "CREATE TABLE %s (%s%s) WITH (topic = '%s')"
                         .formatted(
                                 input.name(),
-                                input.columns(),
+                                input.columns() + (withWatermarks ? workload.watermarkOf(input) : ""),
                                 !withKeys || input.key().isEmpty() ? "" : ", PRIMARY KEY (" + input.key() + ")",
                                 input.topic()))
                 .collect(Collectors.joining(";")));

@@ -3,6 +3,8 @@ package io.riffle.bench.speed;
 import io.riffle.app.harness.Topics;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,13 @@ record Workload(
         String name() {
             return topic.substring(topic.lastIndexOf('-') + 1);
         }
+    }
+
+    /** What follows an input's columns in both engines: a watermark, if the query has windows of it. */
+    String watermarkOf(Input input) {
+        Matcher window = Pattern.compile("TABLE " + input.name() + "\\b[^,]*, DESCRIPTOR\\((\\w+)")
+                .matcher(flinkQuery);
+        return window.find() ? ", WATERMARK FOR %1$s AS %1$s - INTERVAL '4' SECOND".formatted(window.group(1)) : "";
     }
 
     List<String> topics() {

@@ -1,6 +1,7 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.batch.Direction;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.type.Field;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,6 +29,16 @@ public final class Explain {
         Explain explain = new Explain(plan);
         explain.add(plan.nodes().size() - 1, "");
         return explain.lines;
+    }
+
+    /** A line for each arrangement, which says what bounds it. */
+    public static List<String> state(Plan plan) {
+        StateBounds bounds = new StateBounds(plan);
+        return IntStream.range(0, plan.nodes().size())
+                .boxed()
+                .flatMap(id -> bounds.of(id).stream()
+                        .map(bound -> "State [%s] %s: %s".formatted(id, bound.role(), bound.text())))
+                .toList();
     }
 
     /** How the plan of a one-off query gets at the rows of each table and view that is stored. */
@@ -103,6 +114,16 @@ public final class Explain {
             return details(lookup);
         } else if (node instanceof Node.Constant constant) {
             return "rows=" + constant.rows().size();
+        } else if (node instanceof Node.Enrich enrich) {
+            ExprText pairs = new ExprText(labels.ofPairs(enrich));
+            return "key=" + leading(enrich.keyWidth(), pairs)
+                    + (enrich.condition().equals(Expr.TRUE) ? "" : " on " + pairs.of(enrich.condition()))
+                    + (enrich.outer() ? " outer" : "");
+        } else if (node instanceof Node.AsOf asOf) {
+            ExprText pairs = new ExprText(labels.ofPairs(asOf));
+            return "key=" + leading(asOf.keyWidth(), pairs) + " " + pairs.column(asOf.keyWidth())
+                    + (asOf.direction().descending() ? " <" : " >") + (asOf.inclusive() ? "= " : " ")
+                    + pairs.column(asOf.leftWidth() + asOf.keyWidth()) + (asOf.outer() ? " outer" : "");
         } else if (node instanceof Node.View view) {
             return "key=" + list(view.stored().subList(0, view.keyWidth()), Field::name) + " buckets=" + plan.buckets();
         }
@@ -137,6 +158,13 @@ public final class Explain {
         } else if (node instanceof Node.Timer timer) {
             return ExprText.lower(timer.effect()) + " when " + text.column(0) + (timer.inclusive() ? " <= " : " < ")
                     + new ExprText(List.of("now()")).of(timer.bound());
+        } else if (node instanceof Node.Final last) {
+            return "when " + text.column(last.column()) + " < " + text.of(last.frontier());
+        } else if (node instanceof Node.First first) {
+            return "key=" + leading(first.keyWidth(), text) + " order=" + order(first.keyWidth(), first.order(), text);
+        } else if (node instanceof Node.Sessions sessions) {
+            return "key=" + leading(sessions.keyWidth(), text) + " time=" + text.column(sessions.keyWidth()) + " gap="
+                    + text.of(TimeExprs.interval(sessions.gapMicros())) + (sessions.onlyClosed() ? " closed" : "");
         } else if (node instanceof Node.Join join) {
             return "key=" + leading(join.keyWidth(), text);
         }

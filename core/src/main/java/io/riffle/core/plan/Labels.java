@@ -31,7 +31,20 @@ public final class Labels {
     }
 
     public List<String> of(int node) {
-        List<Label> all = labels.get(node);
+        return namesOf(labels.get(node));
+    }
+
+    /** Those of a left row followed by a right one. */
+    List<String> ofPairs(Node.Binary node) {
+        return namesOf(Stream.concat(labels.get(node.left()).stream(), labels.get(node.right()).stream())
+                .toList());
+    }
+
+    int width(int node) {
+        return labels.get(node).size();
+    }
+
+    private static List<String> namesOf(List<Label> all) {
         Map<String, Long> tables =
                 all.stream().distinct().collect(Collectors.groupingBy(Label::name, Collectors.counting()));
         return all.stream()
@@ -56,7 +69,15 @@ public final class Labels {
         } else if (node instanceof Node.Constant constant) {
             return computed(
                     List.of(), IntStream.rangeClosed(1, constant.types().size()).mapToObj(number -> "column" + number));
-        } else if (node instanceof Node.Join join) {
+        } else if (node instanceof Node.Enrich enrich) {
+            List<Label> pair = Stream.concat(labels.get(enrich.left()).stream(), labels.get(enrich.right()).stream())
+                    .toList();
+            ExprText text = new ExprText(namesOf(pair));
+            return Stream.concat(
+                            labels.get(enrich.left()).stream(),
+                            enrich.values().stream().map(value -> label(value, pair, text)))
+                    .toList();
+        } else if (node instanceof Node.Binary join) {
             return Stream.concat(labels.get(join.left()).stream(), labels.get(join.right()).stream())
                     .toList();
         }
@@ -97,6 +118,10 @@ public final class Labels {
             return computed(
                     input,
                     Stream.concat(Stream.of("?copy?"), window.calls().stream().map(text::of)));
+        } else if (node instanceof Node.Sessions) {
+            return computed(input, Stream.of("window_start", "window_end"));
+        } else if (node instanceof Node.Timer timer && timer.effect() == Node.Timer.Effect.FLAG) {
+            return computed(input, Stream.of("passed(" + text.column(0) + ")"));
         } else if (node instanceof Node.TopK top) {
             return computed(input, top.ranks().stream().map(ExprText::lower));
         }

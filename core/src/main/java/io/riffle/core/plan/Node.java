@@ -36,6 +36,21 @@ public sealed interface Node {
         }
     }
 
+    /** A node with two inputs. */
+    sealed interface Binary extends Node {
+        int left();
+
+        int right();
+
+        /** How many of the first columns of both must be identical. */
+        int keyWidth();
+
+        @Override
+        default List<Integer> inputs() {
+            return List.of(left(), right());
+        }
+    }
+
     /** A node with no input. */
     sealed interface Leaf extends Node {
         @Override
@@ -323,20 +338,89 @@ public sealed interface Node {
      * Each left row followed by each right row whose first columns are identical to its own.
      *
      * @param order the directions in which both sides are arranged, or none if those ascend
+     * @param ranges what the query asks of all pairs. The join may give or leave out those that fail one
      */
-    record Join(int left, int right, int keyWidth, List<Direction> order) implements Node {
+    record Join(
+            int left,
+            int right,
+            int keyWidth,
+            List<Direction> order,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Range> ranges)
+            implements Binary {
+        /** A time of one side's row is at or after one of the other's. Each is an expression on its own side's columns. */
+        public record Range(boolean leftIsLater, Expr later, Expr earlier) {}
+
         public Join {
             order = Objects.requireNonNullElse(order, List.of());
+            ranges = Objects.requireNonNullElse(ranges, List.of());
         }
 
         public Join(int left, int right, int keyWidth) {
-            this(left, right, keyWidth, List.of());
+            this(left, right, keyWidth, List.of(), List.of());
         }
+    }
 
-        @Override
-        public List<Integer> inputs() {
-            return List.of(left, right);
-        }
+    /**
+     * Joins each new left row once, to the right side as it is in that epoch. The left side only gains rows.
+     *
+     * @param order as for a {@link Join}
+     * @param condition on a left row followed by a right one
+     * @param values of such a pair. They follow the left row in the output
+     * @param outer whether a left row with no match stays, with nulls
+     */
+    record Enrich(
+            int left, int right, int keyWidth, List<Direction> order, Expr condition, List<Expr> values, boolean outer)
+            implements Binary {}
+
+    /**
+     * Each left row followed by the right row of its key that comes last before it. On both sides the column after the key is the
+     * time, which on the right is never null.
+     *
+     * @param direction the order of the times; descending, it finds the first row after
+     * @param inclusive whether a right row of the same time counts
+     * @param outer whether a left row with no match stays, with nulls
+     */
+    record AsOf(
+            int left,
+            int right,
+            int keyWidth,
+            Direction direction,
+            boolean inclusive,
+            boolean outer,
+            int leftWidth,
+            List<Type> rightTypes)
+            implements Binary {}
+
+    /**
+     * Each row, then the start and the end of its session. The column after the key is a finite time. A session ends a gap after its
+     * last row.
+     *
+     * @param frontier that of the time, if it has one
+     * @param onlyClosed whether rows come only once the frontier has passed the end of their session
+     */
+    record Sessions(
+            int input,
+            int keyWidth,
+            int width,
+            long gapMicros,
+            @Nullable Expr frontier,
+            boolean onlyClosed) implements Unary {}
+
+    /** The rows that the {@linkplain Frontiers frontier} of a column has passed, and that can therefore no longer change. */
+    record Final(int input, int column, Expr frontier) implements Unary {}
+
+    /**
+     * One row each time that a key enters the input: the first in an order, of those that its epoch brings.
+     *
+     * @param order the directions of the columns after the key
+     */
+    record First(
+            int input,
+            int keyWidth,
+            List<Direction> order,
+            @Nullable Lapse lapse) implements Unary {
+        /** A key of an input that only gains rows enters again with a row whose time lies so long after that of the last one given. */
+        public record Lapse(Expr.Ref time, long micros) {}
     }
 
     /**
@@ -354,7 +438,7 @@ public sealed interface Node {
 
     /**
      * The rows whose first column a bound that grows with the time has passed, or those that it has not. That column is
-     * canonical and never null.
+     * canonical, and null only in a row that is to be flagged.
      *
      * @param bound canonical too, and of one column, which is the time of the epoch
      * @param inclusive whether a value that equals the bound has been passed
@@ -363,7 +447,9 @@ public sealed interface Node {
         /** What happens to a row when it is passed. */
         public enum Effect {
             ENTER,
-            LEAVE
+            LEAVE,
+            /** Each row stays, with a last column that says whether it has been passed. That is null if the first column is. */
+            FLAG
         }
     }
 

@@ -3,6 +3,7 @@ package io.riffle.core.plan;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -10,10 +11,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Operators in an order in which each comes after its inputs. The last is the view.
@@ -107,6 +110,18 @@ public record Plan(
                         expand.kept(),
                         expand.calls().stream().map(change).toList(),
                         expand.keepsEmpty()));
+            } else if (node instanceof Node.Enrich join) {
+                changed.add(new Node.Enrich(
+                        join.left(),
+                        join.right(),
+                        join.keyWidth(),
+                        join.order(),
+                        change.apply(join.condition()),
+                        join.values().stream().map(change).toList(),
+                        join.outer()));
+            } else if (node instanceof Node.Join join) {
+                // One epoch forgets nothing.
+                changed.add(new Node.Join(join.left(), join.right(), join.keyWidth(), join.order(), List.of()));
             } else {
                 changed.add(node instanceof Node.Lookup lookup ? lookup.map(change) : node);
             }
@@ -143,7 +158,8 @@ public record Plan(
 
     /** Whether a function may now give something else for a deleted row than it did when the row came. */
     public boolean mayRetractInVain() {
-        return !onlyInserts() && (callsHost() || (isOutdated() && nodes.stream().anyMatch(Plan::callsFunctions)));
+        return (callsHost() || (isOutdated() && nodes.stream().anyMatch(Plan::callsFunctions)))
+                && !IntStream.range(0, nodes.size()).allMatch(new Growth(nodes, imports)::onlyGains);
     }
 
     /** Whether it calls any of the {@link HostFunctions}. */
@@ -156,7 +172,9 @@ public record Plan(
                 ? project.columns()
                 : node instanceof Node.Filter filter
                         ? List.of(filter.condition())
-                        : node instanceof Node.Expand expand ? expand.calls() : List.of();
+                        : node instanceof Node.Expand expand
+                                ? expand.calls()
+                                : node instanceof Node.Enrich enrich ? List.of(enrich.condition()) : List.of();
     }
 
     private static boolean callsFunctions(Node node) {
@@ -189,7 +207,7 @@ public record Plan(
         for (int id = nodes.size() - 1; id >= 0; id--) {
             Node node = nodes.get(id);
             boolean inputsLast = node instanceof Node.Timer timer
-                    ? timer.effect() == Node.Timer.Effect.ENTER && lasts[id]
+                    ? timer.effect() != Node.Timer.Effect.LEAVE && lasts[id]
                     : lasts[id] || !takesRowsOneByOne(node);
             for (int input : node.inputs()) {
                 lasts[input] |= inputsLast;
@@ -225,22 +243,41 @@ public record Plan(
 
     /** Whether the view is certain never to lose a row. */
     public boolean onlyInserts() {
-        return imports.stream().allMatch(Imported::onlyInserts)
-                && nodes.stream()
-                        .allMatch(node -> node instanceof Node.Source source
-                                ? source.table().envelope() == Table.Envelope.APPEND
-                                : node instanceof Node.Constant
-                                        || node instanceof Node.Import
-                                        || node instanceof Node.Project
-                                        || node instanceof Node.Filter
-                                        || node instanceof Node.Union
-                                        || node instanceof Node.Exchange
-                                        || node instanceof Node.Join
-                                        || node instanceof Node.View
-                                        || (node instanceof Node.Accumulate accumulate
-                                                && accumulate.aggregates().isEmpty())
-                                        || (node instanceof Node.Reduce reduce
-                                                && reduce.aggregates().isEmpty()));
+        return new Growth(nodes, imports).onlyGains(nodes.size() - 1);
+    }
+
+    /** The tables whose watermarks it follows, itself or through its imports. */
+    public SortedSet<String> watermarks() {
+        return Stream.concat(
+                        sources().stream()
+                                .map(Node.Source::table)
+                                .filter(Table::hasWatermark)
+                                .map(Table::name),
+                        imports.stream().flatMap(imported -> imported.watermarks().stream()))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Whether an epoch can change something with no new row, since time has passed. */
+    public boolean followsTime() {
+        return nodes.stream().anyMatch(Node.Timer.class::isInstance)
+                || !watermarks().isEmpty();
+    }
+
+    /** Some nodes, and all from which they take rows. */
+    public List<Node> upstream(IntStream from) {
+        BitSet found = new BitSet();
+        from.forEach(found::set);
+        for (int id = found.length() - 1; id >= 0; id = found.previousSetBit(id - 1)) {
+            nodes.get(id).inputs().forEach(found::set);
+        }
+        return found.stream().mapToObj(nodes::get).toList();
+    }
+
+    public List<Node.Enrich> enrichments() {
+        return nodes.stream()
+                .filter(Node.Enrich.class::isInstance)
+                .map(Node.Enrich.class::cast)
+                .toList();
     }
 
     /** For each node, the most exchanges that lie on a path to it, its own included. */

@@ -203,4 +203,19 @@ public record Reading(
             return partition < offsets.size() ? offsets.get(partition) : 0;
         }
     }
+
+    public Reading withMetadata(Map<String, Metadata> changed) {
+        return new Reading(
+                format,
+                keyFormat,
+                schemas,
+                conventions,
+                changed,
+                latestBy,
+                start,
+                allowsTruncated,
+                paths,
+                csv,
+                unframed);
+    }
 }

@@ -4,7 +4,9 @@ import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -29,6 +31,10 @@ public record Table(
         Timing timing) {
     /** The property with which Debezium's flattening marks a delete. An upsert table obeys it, unless it is a column. */
     public static final String DELETED_MARK = "__deleted";
+
+    /** The columns that {@link #stamped} adds: a message's timestamp and its offset. */
+    public static final List<Field> STAMPS =
+            List.of(new Field("?written?", Type.of(Kind.TIMESTAMPTZ)), new Field("?offset?", Type.BIGINT));
 
     /** The column that {@link #keyedByRow} adds. */
     private static final Field ROW_DIGEST = new Field("?row?", Type.of(Kind.BYTEA));
@@ -126,6 +132,18 @@ public record Table(
     public Table withColumn(Field column) {
         List<Field> all = Stream.concat(fields.stream(), Stream.of(column)).toList();
         return new Table(name, all, key, required, envelope, topic, partitions, placement, reading, timing);
+    }
+
+    /** This table with the {@link #STAMPS} as its last columns. */
+    public Table stamped() {
+        Map<String, Reading.Metadata> metadata = new TreeMap<>(reading.metadata());
+        metadata.put(STAMPS.get(0).name(), Reading.Metadata.TIMESTAMP);
+        metadata.put(STAMPS.get(1).name(), Reading.Metadata.OFFSET);
+        return withColumn(STAMPS.get(0)).withColumn(STAMPS.get(1)).withReading(reading.withMetadata(metadata));
+    }
+
+    public boolean hasWatermark() {
+        return timing.eventTime() != null;
     }
 
     /** Whether a message replaces the row of its key. */

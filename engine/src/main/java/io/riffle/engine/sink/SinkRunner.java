@@ -10,6 +10,7 @@ import io.riffle.kafka.Partition;
 import io.riffle.topology.epoch.Message;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
+import io.riffle.topology.time.Watermark;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -140,6 +141,8 @@ public final class SinkRunner implements AutoCloseable {
                 options,
                 cause != null ? "failing" : phase,
                 cause,
+                census.watermark().flatMap(Watermark::text).orElse(null),
+                census.watermark().map(Watermark::heldBy).orElse(null),
                 reached,
                 census.errors(),
                 spec.computes() ? census.bytes() : 0,

@@ -21,6 +21,8 @@ public record SinkStatus(
         Map<String, String> options,
         String state,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermark,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermarkHeldBy,
         long epoch,
         long errorCount,
         long stateBytes,

@@ -149,6 +149,19 @@ class SourceTransactionsTest {
     }
 
     @Test
+    void eventsWaitForTheFirstSnapshotOfTheTableThatEnrichesThem() {
+        connector.read(new Change("a", 1, 7), "first");
+        feed.json(null, "{'id':1}");
+        engine.execute(Connector.create("a", "") + """
+                CREATE TABLE t (id int) WITH (topic = 'topic');
+                CREATE MATERIALIZED VIEW v AS SELECT id, v FROM t LEFT JOIN a FOR SYSTEM_TIME AS OF now() USING (id)""");
+        engine.timeline().runFor(10_000);
+        connector.read(new Change("a", 2, 8), "last");
+
+        assertThat(rows()).containsExactly("1|7");
+    }
+
+    @Test
     void aTableThatIsAddedLaterJoinsAtTheSameTransaction() {
         engine.execute(Connector.create("a", ""));
         move(1);

@@ -47,6 +47,7 @@ public final class Binding {
 
     private final List<Expr.Ref> namedColumns = new ArrayList<>();
 
+    private final Set<Expr.Ref> sessionEnds = new HashSet<>();
     private final Map<String, Table> tables = new HashMap<>();
 
     private final Map<String, List<String>> seen = new TreeMap<>();
@@ -152,6 +153,11 @@ public final class Binding {
     /** The column of each name in an expression, in the order in which they were bound. */
     List<Expr.Ref> namedColumns() {
         return namedColumns;
+    }
+
+    /** The ends of sessions. Groups that decide one have it as a key even if nothing reads it, since it says when they are final. */
+    Set<Expr.Ref> sessionEnds() {
+        return sessionEnds;
     }
 
     Relation relation(SqlIdentifier identifier) {

@@ -71,7 +71,7 @@ final class ExprBinder {
     private final SetFunctions setFunctions;
     private final Subqueries subqueries;
     private final Map<String, Expr> aliases = new HashMap<>();
-    private boolean isInFilter;
+    private boolean isInCondition;
     private boolean allowsChance;
 
     ExprBinder(Binding binding, Scope scope, SetFunctions setFunctions) {
@@ -92,7 +92,7 @@ final class ExprBinder {
     /** For the body of a function that becomes a part of this clause. It may have no subquery of its own. */
     ExprBinder within(Scope body) {
         ExprBinder inner = new ExprBinder(binding, body, SetFunctions.forbiddenIn("a function"), subqueries);
-        inner.isInFilter = isInFilter;
+        inner.isInCondition = isInCondition;
         return inner;
     }
 
@@ -136,27 +136,27 @@ final class ExprBinder {
         aliases.put(name, expr);
     }
 
+    /** In a view, only a condition may read the time. */
     Expr condition(SqlNode node, String construct) {
-        return PlacedException.placing(node, () -> Coercions.condition(bind(node), construct));
-    }
-
-    /** A condition that decides which rows there are. In a view, only such a one may read the time. */
-    Expr filter(SqlNode node, String construct) {
-        isInFilter = true;
-        Expr condition = condition(node, construct);
-        isInFilter = false;
-        return PlacedException.placing(node, () -> {
-            condition.conjuncts().stream().filter(TimeCondition::readsTime).forEach(TimeCondition::of);
-            if (subqueries.reads().stream().anyMatch(TimeCondition::readsTime)) {
-                throw TimeCondition.refuse("it cannot be the operand of IN, ANY or ALL");
-            }
-            return condition;
-        });
+        boolean isOutermost = !isInCondition;
+        isInCondition = true;
+        Expr condition = PlacedException.placing(node, () -> Coercions.condition(bind(node), construct));
+        isInCondition = !isOutermost;
+        return !isOutermost
+                ? condition
+                : PlacedException.placing(node, () -> {
+                    TimeCondition.check(condition);
+                    if (subqueries.reads().stream().anyMatch(TimeCondition::readsTime)) {
+                        throw TimeCondition.refuse("it cannot be the operand of IN, ANY or ALL");
+                    }
+                    return condition;
+                });
     }
 
     Expr now() {
-        if (binding.isView() && !isInFilter) {
-            throw TimeCondition.refuse("it may only be compared with columns, in WHERE, ON or HAVING");
+        if (binding.isView() && !isInCondition) {
+            throw TimeCondition.refuse(
+                    "it may only be compared with columns, in a condition such as WHERE, FILTER or WHEN");
         }
         return binding.now();
     }

@@ -2,6 +2,7 @@ package io.riffle.sql.bind;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.plan.Node;
@@ -95,15 +96,19 @@ public final class FromBinder {
     private Bound item(SqlNode node, List<Scope.Name> before) {
         if (node instanceof SqlJoin join) {
             Bound left = item(join.getLeft(), before);
-            Bound right = item(join.getRight(), Columns.concat(before, left.names()));
+            Bound right = item(JoinBinder.withoutSystemTime(join.getRight()), Columns.concat(before, left.names()));
             return new JoinBinder(binding, outer)
                     .bind(
                             join,
                             join.getJoinType().generatesNullsOnLeft() ? WholeRows.marked(left, binding) : left,
-                            join.getJoinType().generatesNullsOnRight() ? WholeRows.marked(right, binding) : right);
+                            JoinBinder.padsRight(join) ? WholeRows.marked(right, binding) : right);
         }
         if (node instanceof SqlIdentifier name) {
             return named(name);
+        }
+        if (Syntax.formName(node).equals(Syntax.CURRENT)) {
+            throw PlacedException.at(
+                    node, SqlState.SYNTAX_ERROR, "FOR SYSTEM_TIME is for the right side of a JOIN or LEFT JOIN");
         }
         if (node.getKind() == SqlKind.AS) {
             List<SqlNode> operands = Syntax.operands(node);

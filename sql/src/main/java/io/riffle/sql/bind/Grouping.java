@@ -166,7 +166,7 @@ final class Grouping {
     Sequenced group(Sequenced input, List<Expr> laterReads, long groupSize) {
         Set<Integer> read = Columns.ids(Columns.used(laterReads));
         for (Scope.Name name : scope.names()) {
-            if (read.contains(name.column().column())
+            if ((read.contains(name.column().column()) || binding.sessionEnds().contains(name.column()))
                     && sets.stream().allMatch(set -> isDecidedByTableKey(name.column(), set))) {
                 addKey(name.column());
                 sets = sets.stream()

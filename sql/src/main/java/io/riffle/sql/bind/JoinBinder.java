@@ -1,20 +1,25 @@
 package io.riffle.sql.bind;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
 import io.riffle.core.type.Type;
 import io.riffle.sql.bind.FromBinder.Bound;
+import io.riffle.sql.logical.AsOfCondition;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.logical.Rel.JoinKind;
 import io.riffle.sql.logical.Sequence;
 import io.riffle.sql.syntax.PlacedException;
+import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -23,8 +28,10 @@ import java.util.stream.Stream;
 import org.apache.calcite.sql.JoinType;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlJoin;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlNode;
 import org.apache.calcite.sql.SqlNodeList;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 
 /** Joins two items of a FROM clause. */
 record JoinBinder(Binding binding, Scope outer) {
@@ -58,6 +65,50 @@ record JoinBinder(Binding binding, Scope outer) {
         return Columns.concat(left.names(), right.names());
     }
 
+    /** An item of FROM as it is without FOR SYSTEM_TIME. */
+    static SqlNode withoutSystemTime(SqlNode item) {
+        if (item.getKind() != SqlKind.AS) {
+            return Syntax.formName(item).equals(Syntax.CURRENT)
+                    ? Syntax.operands(item).get(0)
+                    : item;
+        }
+        List<SqlNode> operands = new ArrayList<>(Syntax.operands(item));
+        SqlNode named = operands.set(0, withoutSystemTime(operands.get(0)));
+        return named == operands.get(0) ? item : SqlStdOperatorTable.AS.createCall(item.getParserPosition(), operands);
+    }
+
+    static boolean padsRight(SqlJoin join) {
+        return join.getJoinType().generatesNullsOnRight() || join.getJoinType() == JoinType.LEFT_ASOF;
+    }
+
+    private static boolean isAsOf(SqlJoin join) {
+        return join.getJoinType() == JoinType.ASOF || join.getJoinType() == JoinType.LEFT_ASOF;
+    }
+
+    /** How a join picks its matches, unless it takes all. */
+    private static Optional<Rel.Match.Kind> matchOf(SqlJoin join) {
+        if (withoutSystemTime(join.getRight()) == join.getRight()) {
+            return isAsOf(join) ? Optional.of(Rel.Match.Kind.AS_OF) : Optional.empty();
+        }
+        if (join.getJoinType() != JoinType.INNER && join.getJoinType() != JoinType.LEFT) {
+            throw PlacedException.at(
+                    join, SqlState.SYNTAX_ERROR, "FOR SYSTEM_TIME is for the right side of a JOIN or LEFT JOIN");
+        }
+        return Optional.of(Rel.Match.Kind.CURRENT);
+    }
+
+    private static Rel match(Rel.Match.Kind kind, SqlJoin join, Rel left, Rel right, Expr condition) {
+        Rel.Match match = new Rel.Match(kind, padsRight(join), left, right, condition);
+        if (!Columns.free(match).isEmpty()) {
+            throw PlacedException.unsupported(
+                    join, "this join in a subquery that reads its outer query, or with LATERAL,");
+        }
+        if (kind == Rel.Match.Kind.AS_OF) {
+            PlacedException.placing(join, () -> AsOfCondition.of(match));
+        }
+        return match;
+    }
+
     Bound bind(SqlJoin join, Bound written, Bound right) {
         Bound left = before(written, right);
         Sequence sequence = left.sequence().pairedWith(right.sequence());
@@ -70,6 +121,17 @@ record JoinBinder(Binding binding, Scope outer) {
             throw PlacedException.at(join, SqlState.SYNTAX_ERROR, "every JOIN but CROSS JOIN needs ON or USING");
         }
         Scope scope = outer.inner(names);
+        Optional<Rel.Match.Kind> match = matchOf(join);
+        if (match.isPresent()) {
+            ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
+            Expr on = binder.condition(requireNonNull(condition), "JOIN/ON");
+            if (!binder.subqueries()
+                    .join(Rel.Rows.UNIT, UnaryOperator.identity())
+                    .equals(Rel.Rows.UNIT)) {
+                throw PlacedException.unsupported(condition, "a subquery in the condition of this join");
+            }
+            return new Bound(match(match.get(), join, left.rel(), right.rel(), on), names, sequence);
+        }
         if (condition == null || join.getJoinType() == JoinType.INNER) {
             Rel pairs = join(JoinKind.INNER, left.rel(), right.rel(), Expr.TRUE, join);
             return new Bound(
@@ -78,7 +140,7 @@ record JoinBinder(Binding binding, Scope outer) {
                     sequence);
         }
         ExprBinder binder = new ExprBinder(binding, scope, "JOIN/ON");
-        Expr on = binder.filter(condition, "JOIN/ON");
+        Expr on = binder.condition(condition, "JOIN/ON");
         Set<Integer> read = Columns.ids(Columns.used(binder.subqueries().reads()));
         boolean readsRight = !Collections.disjoint(read, Columns.ids(right.rel().columns()));
         if (readsRight && !Collections.disjoint(read, Columns.ids(left.rel().columns()))) {
@@ -140,14 +202,17 @@ record JoinBinder(Binding binding, Scope outer) {
                                     node)))
                     .toList();
             List<Expr> unified = PlacedException.placing(node, () -> Coercions.unify(pair, "JOIN/USING"));
-            equalities.add(Coercions.compare(Forms.EQUALS, pair.get(0), pair.get(1)));
+            boolean isTime = isAsOf(join) && equalities.size() == shared.size() - 1;
+            equalities.add(Coercions.compare(isTime ? ">=" : Forms.EQUALS, pair.get(0), pair.get(1)));
             merged.add(
                     join.getJoinType() == JoinType.FULL
                             ? new Expr.Call(
                                     Forms.COALESCE, unified, unified.get(0).type())
                             : unified.get(showsRight(join, pair, unified.get(0).type()) ? 1 : 0));
         }
-        Rel joined = join(join, left.rel(), right.rel(), Expr.and(equalities));
+        Rel joined = matchOf(join)
+                .map(kind -> match(kind, join, left.rel(), right.rel(), Expr.and(equalities)))
+                .orElseGet(() -> join(join, left.rel(), right.rel(), Expr.and(equalities)));
         Computed computed = new Computed(binding.columns(), joined);
         joined.columns().forEach(computed::column);
         List<Scope.Name> names = new ArrayList<>();

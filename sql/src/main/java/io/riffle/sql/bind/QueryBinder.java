@@ -41,8 +41,16 @@ public final class QueryBinder {
     }
 
     public static Query bind(Binding binding, SqlNode query) {
-        binding.begin(query);
-        return bind(binding, query, Scope.EMPTY);
+        return bindWhole(binding, query, 0);
+    }
+
+    private static Query bindWhole(Binding binding, SqlNode node, long lapseMicros) {
+        binding.begin(node);
+        if (!Syntax.formName(node).equals(Syntax.EMIT_FINAL)) {
+            return bind(binding, node, Scope.EMPTY);
+        }
+        Query query = bind(binding, Syntax.operands(node).get(0), Scope.EMPTY);
+        return query.on(new Rel.Emit(query.rel(), Rel.Emit.Mode.FINAL, List.of(), lapseMicros));
     }
 
     /** A query whose rows go to a client. */
@@ -51,7 +59,7 @@ public final class QueryBinder {
     }
 
     public static Query bindView(Binding binding, Statement.CreateView view) {
-        Query query = bind(binding, view.query());
+        Query query = bindWhole(binding, view.query(), ViewOptions.lapseMicros(view));
         return new Query(
                 query.rel(), renamed(query.names(), view.columns()), query.shown(), query.order(), query.sequence());
     }

@@ -31,7 +31,9 @@ record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
             "key_message",
             "latest_by",
             "allow_truncated",
-            TimingBinder.TRANSACTION_TOPIC);
+            TimingBinder.TRANSACTION_TOPIC,
+            WatermarkBinder.IDLE_TIMEOUT,
+            WatermarkBinder.ADVANCE_WHEN_IDLE);
 
     private static final List<Conventions.Encoding> ENCODINGS =
             List.of(Conventions.Encoding.TEXT, Conventions.Encoding.BASE64);

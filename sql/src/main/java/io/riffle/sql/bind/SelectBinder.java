@@ -90,7 +90,7 @@ final class SelectBinder implements ExprBinder.SetFunctions {
             grouping.groupBy(groupBy, this::groupKey);
             grouping.shareCallsWith(binder.subqueries());
         }
-        List<Written> having = condition(select.getHaving(), node -> binder.filter(node, "HAVING"));
+        List<Written> having = condition(select.getHaving(), node -> binder.condition(node, "HAVING"));
         if (!windows.isEmpty()) {
             throw PlacedException.at(
                     having.get(0).node(), SqlState.WINDOWING_ERROR, "window functions are not allowed in HAVING");

@@ -3,6 +3,7 @@ package io.riffle.sql.bind;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.topic.TopicSet;
 import io.riffle.core.type.Field;
@@ -10,6 +11,8 @@ import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.sql.logical.Query;
+import io.riffle.sql.logical.Rel;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -19,10 +22,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.calcite.sql.SqlNode;
 
 /** Checks the options of a sink, as far as that needs no knowledge of Iceberg. */
 public final class SinkOptions {
@@ -41,6 +46,8 @@ public final class SinkOptions {
     public static final String TIMESTAMP = "timestamp";
     public static final String TRANSACTION_TOPIC = TimingBinder.TRANSACTION_TOPIC;
 
+    private static final String EMIT = "emit";
+
     public static final String DIFF = "diff";
     public static final String UPSERT = "upsert";
     public static final String DEBEZIUM = "debezium";
@@ -58,9 +65,43 @@ public final class SinkOptions {
             "key_format",
             FORMATS,
             "dialect",
-            List.of("plain", "connect"));
+            List.of("plain", "connect"),
+            EMIT,
+            List.of("first"));
 
     private SinkOptions() {}
+
+    private static Optional<SqlNode> written(Statement.CreateSink create, String option) {
+        return create.options().stream()
+                .filter(each -> each.name().getSimple().equals(option))
+                .map(Statement.Option::value)
+                .findFirst();
+    }
+
+    /** How a sink's options would have its rows come so that none ever goes, if they ask for that. */
+    public static Optional<Rel.Emit.Mode> emitMode(Statement.CreateSink create) {
+        return written(create, EMIT).isPresent() && written(create, KEY).isPresent()
+                ? Optional.of(Rel.Emit.Mode.FIRST)
+                : written(create, ENVELOPE)
+                        .map(Syntax::text)
+                        .filter(APPEND::equals)
+                        .map(any -> Rel.Emit.Mode.APPEND);
+    }
+
+    /** All rows of a sink's view, as they come in such a way. */
+    public static Query emitted(Statement.CreateSink create, Rel.Emit.Mode mode, Binding binding) {
+        Query all = QueryBinder.bind(binding, Syntax.selectFrom(create.view(), null));
+        Computed computed = new Computed(binding.columns(), all.rel());
+        all.shown().forEach(computed::column);
+        List<Expr.Ref> key = written(create, KEY).stream()
+                .filter(any -> mode == Rel.Emit.Mode.FIRST)
+                .flatMap(text ->
+                        PlacedException.placing(text, () -> columns(KEY, Map.of(KEY, Syntax.text(text)), all.fields()))
+                                .stream())
+                .map(place -> computed.column(all.shown().get(place).canonical()))
+                .toList();
+        return new Query(new Rel.Emit(computed.rel(), mode, key, 0), all.names(), all.shown(), List.of());
+    }
 
     /** Takes the plan of the sink's view, and the topics on which that rests. */
     public static Map<String, String> ofCreate(Statement.CreateSink create, Plan plan, Set<String> topics) {
@@ -94,6 +135,7 @@ public final class SinkOptions {
                         TOPIC,
                         ENVELOPE,
                         KEY,
+                        EMIT,
                         "format",
                         "key_format",
                         "dialect",
@@ -104,7 +146,8 @@ public final class SinkOptions {
                         COMMIT_INTERVAL,
                         ALLOW_TRUNCATED),
                 "a sink to a topic");
-        String envelope = options.computeIfAbsent(ENVELOPE, unused -> options.containsKey(KEY) ? UPSERT : DIFF);
+        String envelope = options.computeIfAbsent(
+                ENVELOPE, unused -> options.containsKey(EMIT) ? APPEND : options.containsKey(KEY) ? UPSERT : DIFF);
         for (Statement.Option option : create.options()) {
             PlacedException.placing(
                     option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan, topics));
@@ -137,7 +180,9 @@ public final class SinkOptions {
                     "%s must name one column of type timestamptz or timestamp", TIMESTAMP);
         } else if (name.equals(ENVELOPE) && value.equals(APPEND) && !plan.onlyInserts()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
-                    "the envelope append cannot say that a row has gone, as rows of this view can");
+                    "the envelope append cannot say that a row has gone, as rows of this view can. Give the view EMIT FINAL, join tables FOR SYSTEM_TIME AS OF now(), or give the sink emit = 'first'");
+        } else if (name.equals(EMIT) && !(APPEND.equals(options.get(ENVELOPE)) && options.containsKey(KEY))) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("%s needs the option %s, and the envelope append", EMIT, KEY);
         } else if (name.equals(PARTITIONS)
                 && !(value.matches("[1-9][0-9]{0,4}") && Integer.parseInt(value) <= MAX_PARTITIONS)) {
             throw SqlState.INVALID_PARAMETER_VALUE.error("%s must be between 1 and %s", PARTITIONS, MAX_PARTITIONS);

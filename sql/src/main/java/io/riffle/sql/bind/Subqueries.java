@@ -82,7 +82,7 @@ final class Subqueries {
                         Decorrelator.join(binding.columns(), JoinKind.SEMI, rel, source, inner.rel(), matches));
             } else {
                 int before = subqueries.pending.size();
-                Expr condition = binder.filter(conjunct, name);
+                Expr condition = binder.condition(conjunct, name);
                 (subqueries.pending.size() == before ? plain : afterJoins).add(condition);
             }
         }

@@ -50,11 +50,16 @@ public final class TableBinder {
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
     public static Bound bind(Statement.CreateTable create, Schema schema) {
         TableBinder binder = new TableBinder(create, schema);
-        return binder.options
+        Bound bound = binder.options
                 .find("topic_pattern")
                 .or(() -> binder.options.find("topic"))
                 .map(binder::overTopic)
                 .orElseGet(() -> new Bound(binder.own(), List.of(), List.of(), Map.of()));
+        return new Bound(
+                new WatermarkBinder(binder.options, schema).ofNew(bound.table(), create.watermarks()),
+                bound.columns(),
+                bound.key(),
+                bound.options());
     }
 
     public static Table alter(Table table, Statement.AlterTable alter, Schema schema) {
@@ -64,7 +69,9 @@ public final class TableBinder {
         if (alter instanceof Statement.SetTableOptions set) {
             WrittenOptions options = new WrittenOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
             return new TimingBinder(options, schema)
-                    .alter(new ReadingBinder(options, table, schema.topics()).apply(List.of(), Optional.empty()));
+                    .alter(new ReadingBinder(
+                                    options, new WatermarkBinder(options, schema).alter(table), schema.topics())
+                            .apply(List.of(), Optional.empty()));
         }
         Statement.AddColumn add = (Statement.AddColumn) alter;
         refuseDefault(add.column());

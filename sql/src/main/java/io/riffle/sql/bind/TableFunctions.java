@@ -6,11 +6,13 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expander;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.TimeExprs;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Interval;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import io.riffle.sql.bind.FromBinder.Bound;
+import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Decorrelator;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
@@ -50,7 +52,16 @@ record TableFunctions(Binding binding, Scope scope) {
                 node,
                 () -> name.matches("tumble|hop") && !numbered
                         ? windows(name, Syntax.operands(call), table)
-                        : rows(call, Syntax.operands(node).stream().skip(1).toList(), alias, numbered));
+                        : name.equals("session")
+                                        && !numbered
+                                        && !Syntax.operands(call).isEmpty()
+                                        && isTable(Syntax.operands(call).get(0))
+                                ? sessions(Syntax.operands(call), table)
+                                : rows(
+                                        call,
+                                        Syntax.operands(node).stream().skip(1).toList(),
+                                        alias,
+                                        numbered));
     }
 
     /** Takes the names and types, in turn, that AS declares. */
@@ -171,11 +182,7 @@ record TableFunctions(Binding binding, Scope scope) {
     /** {@code tumble(table, time, size [, offset])} and {@code hop(table, time, slide, size [, offset])}. */
     private Bound windows(String name, List<SqlNode> arguments, Function<SqlNode, Bound> table) {
         int lengths = name.equals("hop") ? 2 : 1;
-        if (arguments.size() < 2 + lengths
-                || arguments.size() > 3 + lengths
-                || !(arguments.get(0) instanceof SqlIdentifier
-                        || arguments.get(0).getKind() == SqlKind.AS
-                        || arguments.get(0).isA(SqlKind.QUERY))) {
+        if (arguments.size() < 2 + lengths || arguments.size() > 3 + lengths || !isTable(arguments.get(0))) {
             throw SqlState.UNDEFINED_FUNCTION.error(
                     "%s takes a table, its time, %sthe size of a window, and optionally an offset",
                     name, lengths == 2 ? "the slide, " : "");
@@ -214,6 +221,55 @@ record TableFunctions(Binding binding, Scope scope) {
                 started.extend(List.of(end), List.of(Coercions.call("+", start, size))),
                 names,
                 source.sequence().pairedWith(Sequence.keyedBy(slide.equals(size) ? List.of() : List.of(start))));
+    }
+
+    private static boolean isTable(SqlNode argument) {
+        return argument instanceof SqlIdentifier || argument.getKind() == SqlKind.AS || argument.isA(SqlKind.QUERY);
+    }
+
+    /** {@code session(table, time, gap [, key...])}. */
+    private Bound sessions(List<SqlNode> arguments, Function<SqlNode, Bound> table) {
+        if (arguments.size() < 3) {
+            throw SqlState.UNDEFINED_FUNCTION.error(
+                    "session takes a table, its time, the gap that ends a session, and the keys that have sessions of their own");
+        }
+        Bound source = table.apply(arguments.get(0));
+        ExprBinder binder = new ExprBinder(binding, scope.inner(source.names()), "session");
+        Expr time = time(arguments.get(1), binder);
+        long gap = TimeExprs.lengthOf(length(arguments.get(2), binder, 1))
+                .orElseThrow(() ->
+                        SqlState.INVALID_PARAMETER_VALUE.error("the gap of a session must be under a thousand years"));
+        List<Expr> keys = arguments.stream()
+                .skip(3)
+                .map(key -> Coercions.sortable(binder.bind(key)))
+                .toList();
+        Rel rows = binder.subqueries()
+                .join(source.rel(), UnaryOperator.identity())
+                .where(List.of(Coercions.call("isfinite", time)));
+        Computed computed = new Computed(binding.columns(), rows);
+        rows.columns().forEach(computed::column);
+        List<Ref> keyColumns = keys.stream()
+                .map(key -> computed.column(key.canonical()))
+                .distinct()
+                .toList();
+        Ref timeColumn = computed.column(time);
+        Ref start = binding.columns().fresh(Type.of(time.type().kind()));
+        Ref end = binding.columns().fresh(start.type());
+        List<Scope.Name> names = new ArrayList<>(source.names());
+        String owner = names.isEmpty() ? "" : names.get(0).table();
+        boolean isKeyedByColumns = keys.stream().allMatch(Ref.class::isInstance);
+        names.add(new Scope.Name(owner, "window_start", start, false, List.of()));
+        names.add(new Scope.Name(
+                owner,
+                "window_end",
+                end,
+                false,
+                isKeyedByColumns ? Columns.concat(Columns.used(keys), List.of(start)) : List.of()));
+        binding.sessionEnds().add(end);
+        return new Bound(
+                new Rel.Sessions(computed.rel(), keyColumns, timeColumn, gap, start, end, false),
+                names,
+                source.sequence());
     }
 
     private static Expr time(SqlNode node, ExprBinder binder) {

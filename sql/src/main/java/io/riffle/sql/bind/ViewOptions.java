@@ -14,9 +14,10 @@ import java.util.List;
 public record ViewOptions(boolean allowsTruncated, String pool) {
     private static final String ALLOW_TRUNCATED = "allow_truncated";
     private static final String POOL = "pool";
+    private static final String FORGET_AFTER = "forget_after";
 
     public static ViewOptions of(Statement.CreateView create, Schema schema) {
-        WrittenOptions options = new WrittenOptions(create.options(), List.of(ALLOW_TRUNCATED, POOL), "a view");
+        WrittenOptions options = written(create);
         if (!create.materialized()) {
             options.refuse(List.of(POOL), "is for a materialized view");
         }
@@ -26,5 +27,17 @@ public record ViewOptions(boolean allowsTruncated, String pool) {
         return new ViewOptions(
                 options.flag(ALLOW_TRUNCATED).orElse(false),
                 options.find(POOL).map(Syntax::text).orElse(Schema.MAIN_POOL));
+    }
+
+    private static WrittenOptions written(Statement.CreateView create) {
+        return new WrittenOptions(create.options(), List.of(ALLOW_TRUNCATED, POOL, FORGET_AFTER), "a view");
+    }
+
+    /** After how long an id that has come once may come again, or 0 if never. */
+    static long lapseMicros(Statement.CreateView create) {
+        if (!Syntax.formName(create.query()).equals(Syntax.EMIT_FINAL)) {
+            written(create).refuse(List.of(FORGET_AFTER), "is for a view with DISTINCT ON and EMIT FINAL");
+        }
+        return written(create).micros(FORGET_AFTER).orElse(0L);
     }
 }

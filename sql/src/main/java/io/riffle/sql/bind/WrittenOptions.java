@@ -1,6 +1,9 @@
 package io.riffle.sql.bind;
 
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.plan.TimeExprs;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.sql.syntax.PlacedException;
@@ -95,6 +98,24 @@ final class WrittenOptions {
     Optional<Boolean> flag(String option) {
         return find(option).map(value ->
                 (Boolean) PlacedException.placing(value, () -> TextForm.parse(Syntax.text(value), Type.BOOLEAN)));
+    }
+
+    /** The length of an interval. */
+    Optional<Long> micros(String option) {
+        return find(option).map(value -> {
+            long micros = PlacedException.placing(
+                            value,
+                            () -> TimeExprs.lengthOf(new Expr.Literal(Syntax.text(value), Type.of(Kind.INTERVAL))))
+                    .orElse(0);
+            if (micros <= 0) {
+                throw PlacedException.at(
+                        value,
+                        SqlState.INVALID_PARAMETER_VALUE,
+                        "%s must be an interval above zero, without months or years",
+                        option);
+            }
+            return micros;
+        });
     }
 
     /** The items of a list like {@code 'a, b'}. */

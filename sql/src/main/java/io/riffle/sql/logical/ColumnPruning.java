@@ -50,6 +50,14 @@ public final class ColumnPruning {
             Set<Integer> both = with(needed, List.of(join.condition()));
             return new Rel.Join(join.kind(), prune(join.left(), both), prune(join.right(), both), join.condition());
         }
+        if (rel instanceof Rel.Match || rel instanceof Rel.Sessions || rel instanceof Rel.Emit) {
+            Set<Integer> read = with(
+                    needed,
+                    rel instanceof Rel.Sessions sessions
+                            ? Columns.concat(sessions.keys(), List.of(sessions.time()))
+                            : rel instanceof Rel.Emit emit ? emit.key() : rel.expressions());
+            return Inputs.map(rel, input -> prune(input, read));
+        }
         if (rel instanceof Rel.Union union) {
             return new Rel.Union(
                     pick(union.columns(), kept),

@@ -204,6 +204,9 @@ public final class Decorrelator {
                             window.calls()),
                     domain);
         }
+        if (rel instanceof Rel.Sessions sessions) {
+            return new Carried(sessions.with(input.rel(), Columns.concat(domain, sessions.keys())), domain);
+        }
         if (rel instanceof Rel.Repeat repeat) {
             return new Carried(new Rel.Repeat(input.rel(), repeat.times()), domain);
         }

@@ -49,6 +49,13 @@ public record FilterPushdown(Stores stores) {
                     : pushIntoOuterJoin(join, conditions);
         }
         List<Expr> rest = new ArrayList<>(conditions);
+        if (rel instanceof Rel.Match || rel instanceof Rel.Emit) {
+            return pushIntoEvents(rel, conditions);
+        }
+        if (rel instanceof Rel.Sessions sessions) {
+            List<Expr> onKeys = take(rest, sessions.keys());
+            return Inputs.map(sessions, input -> push(input, onKeys)).where(rest);
+        }
         if (rel instanceof Rel.Group group) {
             List<Expr> above = rest.stream()
                     .filter(condition -> tellsFormsApart(condition, group.byValue()))
@@ -90,6 +97,20 @@ public record FilterPushdown(Stores stores) {
                 || Set.of(Forms.SAME, Forms.IN, Forms.IS_NULL, Forms.CANONICAL).contains(call.function());
         return call.arguments().stream()
                 .anyMatch(argument -> !(compares && argument instanceof Ref) && tellsFormsApart(argument, columns));
+    }
+
+    /** A condition on the time stays above, where it may take rows out. */
+    private Rel pushIntoEvents(Rel rel, List<Expr> conditions) {
+        List<Expr> rest = new ArrayList<>(conditions);
+        rest.removeIf(TimeCondition::readsTime);
+        Rel events = push(rel.inputs().get(0), take(rest, rel.inputs().get(0).columns()));
+        rest.addAll(conditions.stream().filter(TimeCondition::readsTime).toList());
+        if (!(rel instanceof Rel.Match match)) {
+            return Inputs.map(rel, input -> events).where(rest);
+        }
+        List<Expr> on = new ArrayList<>(match.condition().conjuncts());
+        Rel right = push(match.right(), take(on, match.right().columns()));
+        return new Rel.Match(match.kind(), match.outer(), events, right, Expr.and(on)).where(rest);
     }
 
     private Rel pushIntoOuterJoin(Rel.Join join, List<Expr> conditions) {

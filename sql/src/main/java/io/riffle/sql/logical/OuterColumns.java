@@ -10,7 +10,8 @@ public record OuterColumns(List<Ref> before, List<Ref> after) {
         if (before.isEmpty() || rel.inputs().isEmpty()) {
             return rel;
         }
-        List<Rel> inputs = rel.inputs().stream().map(this::replaceIn).toList();
+        Rel over = Inputs.map(rel, this::replaceIn);
+        List<Rel> inputs = over.inputs();
         Rel input = inputs.get(0);
         if (rel instanceof Rel.Project project) {
             return new Rel.Project(
@@ -26,16 +27,8 @@ public record OuterColumns(List<Ref> before, List<Ref> after) {
                     .map(call -> (Expr.Call) replaceIn(call))
                     .toList();
             return new Rel.Expand(input, expand.kept(), calls, expand.outputs(), expand.keepsEmpty());
-        } else if (rel instanceof Rel.Union union) {
-            return new Rel.Union(union.columns(), inputs);
-        } else if (rel instanceof Rel.Group group) {
-            return group.with(input, group.calls());
-        } else if (rel instanceof Rel.Top top) {
-            return top.with(input, top.bounds());
-        } else if (rel instanceof Rel.Window window) {
-            return new Rel.Window(input, window.keys(), window.order(), window.ties(), window.calls());
         }
-        return new Rel.Repeat(input, ((Rel.Repeat) rel).times());
+        return over;
     }
 
     private Expr replaceIn(Expr expr) {

@@ -311,6 +311,89 @@ public sealed interface Rel {
         }
     }
 
+    /**
+     * A join in which a left row does not meet all right rows that there ever are.
+     *
+     * @param outer whether a left row with no match stays, with nulls
+     */
+    record Match(Kind kind, boolean outer, Rel left, Rel right, Expr condition) implements Rel {
+        /** Which ones it meets. */
+        public enum Kind {
+            /** Those that are there when it comes. */
+            CURRENT,
+            /** The nearest by the inequality of an {@link AsOfCondition}. */
+            AS_OF
+        }
+
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(left.columns(), right.columns());
+        }
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of(left, right);
+        }
+
+        @Override
+        public List<Expr> expressions() {
+            return List.of(condition);
+        }
+    }
+
+    /**
+     * Each row, with the start and the end of its session.
+     *
+     * @param mayWait whether only final rows are wanted of it
+     */
+    record Sessions(Rel input, List<Ref> keys, Ref time, long gapMicros, Ref start, Ref end, boolean mayWait)
+            implements Unary {
+        @Override
+        public List<Ref> columns() {
+            return Columns.concat(input.columns(), List.of(start, end));
+        }
+
+        Sessions with(Rel newInput, List<Ref> newKeys) {
+            return new Sessions(newInput, newKeys, time, gapMicros, start, end, mayWait);
+        }
+    }
+
+    /**
+     * The input as a collection that only gains rows.
+     *
+     * @param lapseMicros after how long an id that has come once may come again, or 0 if never
+     */
+    record Emit(Rel input, Mode mode, List<Ref> key, long lapseMicros) implements Unary {
+        /** How that comes about. */
+        public enum Mode {
+            /** Each row waits until it can no longer change. */
+            FINAL,
+            /** A row is given whenever a key enters. */
+            FIRST,
+            /** No row waits, but where the query leaves open which row stands for an id, the first to come does. */
+            APPEND
+        }
+
+        @Override
+        public List<Ref> columns() {
+            return input.columns();
+        }
+    }
+
+    /**
+     * A top-1 that is to keep the first row for good, if its input allows that.
+     *
+     * @param top on an input that may have more columns than are shown
+     * @param arrival those that say in which order its rows came, if they are known
+     * @param emit what asks for it
+     */
+    record Earliest(Top top, List<Ref> arrival, List<Ref> columns, Emit.Mode emit, long lapseMicros) implements Unary {
+        @Override
+        public Rel input() {
+            return top.input();
+        }
+    }
+
     /** What this relation itself evaluates. */
     default List<Expr> expressions() {
         return this instanceof Project project

@@ -11,6 +11,7 @@ import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * A comparison of a row's value with a bound that grows with {@code now()}, as {@link Node.Timer} takes it. It changes
@@ -24,17 +25,71 @@ public record TimeCondition(Expr value, Expr bound, boolean inclusive, Node.Time
                 || (expr instanceof Expr.Call call && call.arguments().stream().anyMatch(TimeCondition::readsTime));
     }
 
+    /** Whether an expression is one comparison with the time, other than {@code <>}, with no further one within it. */
+    public static boolean isOne(Expr expr) {
+        return isComparison(expr)
+                && readsTime(expr)
+                && !((Expr.Call) expr).function().equals("<>")
+                && ((Expr.Call) expr).arguments().stream().noneMatch(TimeCondition::comparesTime);
+    }
+
+    private static boolean isComparison(Expr expr) {
+        return expr instanceof Expr.Call call && Forms.COMPARISONS.contains(call.function());
+    }
+
+    private static boolean comparesTime(Expr expr) {
+        return expr instanceof Expr.Call call
+                && (isComparison(call)
+                        ? readsTime(call)
+                        : call.arguments().stream().anyMatch(TimeCondition::comparesTime));
+    }
+
+    /** Throws unless a view can keep all that an expression does with the time. */
+    public static void check(Expr expr) {
+        withFlags(expr, condition -> new Expr.Ref(-1, Type.BOOLEAN));
+    }
+
     /**
-     * What a condition that reads the time comes to. An equality comes to two.
+     * An expression that reads flags in the place of the time.
+     *
+     * @param flag gives what says whether the bound of a condition has passed the row
+     * @throws SqlException if it is not of a form that a view can keep
+     */
+    public static Expr withFlags(Expr expr, Function<TimeCondition, Expr> flag) {
+        Expr flagged = readsTime(expr) ? replaceComparisons(expr, flag) : expr;
+        if (readsTime(flagged)) {
+            throw refuse("it may only be compared with columns, by =, <>, <, <=, >, >= or BETWEEN");
+        }
+        return flagged;
+    }
+
+    private static Expr replaceComparisons(Expr expr, Function<TimeCondition, Expr> flag) {
+        if (!(expr instanceof Expr.Call written)) {
+            return expr;
+        }
+        List<Expr> arguments = written.arguments().stream()
+                .map(argument -> replaceComparisons(argument, flag))
+                .toList();
+        Expr.Call call = new Expr.Call(written.function(), arguments, written.type());
+        if (!isComparison(call) || !readsTime(call)) {
+            return call;
+        }
+        boolean differs = call.function().equals("<>");
+        Expr holds = Expr.and(of(differs ? new Expr.Call(Forms.EQUALS, arguments, call.type()) : call).stream()
+                .map(condition -> condition.effect() == Node.Timer.Effect.ENTER
+                        ? flag.apply(condition)
+                        : Expr.test(Forms.NOT, flag.apply(condition)))
+                .toList());
+        return differs ? Expr.test(Forms.NOT, holds) : holds;
+    }
+
+    /**
+     * What a condition comes to that {@link #isOne}. An equality comes to two.
      *
      * @throws SqlException if it is not of a form that a view can keep
      */
     public static List<TimeCondition> of(Expr condition) {
-        if (!(condition instanceof Expr.Call call)
-                || !Forms.COMPARISONS.contains(call.function())
-                || call.function().equals("<>")) {
-            throw refuse("each condition with it must be one comparison, joined to the others by AND");
-        }
+        Expr.Call call = (Expr.Call) condition;
         boolean timeIsFirst = readsTime(call.arguments().get(0));
         Expr bound = call.arguments().get(timeIsFirst ? 0 : 1);
         Expr value = call.arguments().get(timeIsFirst ? 1 : 0);

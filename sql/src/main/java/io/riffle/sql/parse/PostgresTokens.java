@@ -5,6 +5,8 @@ import io.riffle.sql.grammar.SimpleCharStream;
 import io.riffle.sql.grammar.Token;
 import io.riffle.sql.syntax.Syntax;
 import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.apache.calcite.sql.parser.SqlParserPos;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +86,9 @@ final class PostgresTokens extends GrammarTokenManager {
     private int previous = SEMICOLON;
     private String previousWord = "";
     private @Nullable Token next;
+    /** Those after the next that have been looked at. */
+    private final List<Token> ahead = new ArrayList<>();
+
     private boolean isInChange;
     private int depth;
 
@@ -102,11 +107,11 @@ final class PostgresTokens extends GrammarTokenManager {
 
     @Override
     public Token getNextToken() {
-        Token token = next == null ? super.getNextToken() : next;
+        Token token = next == null ? take() : next;
         while (token.kind == HINT_BEG && previous != SELECT) {
             token = skipComment();
         }
-        next = token.kind == EOF ? token : super.getNextToken();
+        next = token.kind == EOF ? token : take();
         if ((previous == FROM || previous == JOIN) && token.kind == ONLY && next.kind == IDENTIFIER) {
             // No table inherits from another.
             return getNextToken();
@@ -130,6 +135,8 @@ final class PostgresTokens extends GrammarTokenManager {
                 && (endsOperand() || previous == VALUES || previous == DEFAULT_)) {
             // Any reserved word will do that keeps it from being taken for an alias.
             token.kind = RETURNS;
+        } else if (token.image.equalsIgnoreCase("emit") && startsEmitClause(next)) {
+            token.kind = RETURNS;
         } else if (isWord(token) && !isKeyword(token.kind, next.kind)) {
             token.kind = IDENTIFIER;
         }
@@ -141,6 +148,24 @@ final class PostgresTokens extends GrammarTokenManager {
         return token;
     }
 
+    private Token take() {
+        return ahead.isEmpty() ? super.getNextToken() : ahead.remove(0);
+    }
+
+    /** Whether the word EMIT before a token is no name. */
+    private boolean startsEmitClause(Token following) {
+        if (following.kind != ON && following.kind != FINAL) {
+            return false;
+        }
+        if (ahead.isEmpty()) {
+            ahead.add(super.getNextToken());
+        }
+        int third = ahead.get(0).kind;
+        return following.kind == ON
+                ? third == WINDOW
+                : Set.of(EOF, SEMICOLON, WITH).contains(third);
+    }
+
     private boolean endsOperand() {
         return Set.of(IDENTIFIER, QUOTED_IDENTIFIER, RPAREN, RBRACKET, NULL, TRUE, FALSE, END)
                         .contains(previous)
@@ -149,11 +174,11 @@ final class PostgresTokens extends GrammarTokenManager {
 
     /** Takes the first word of {@code OPERATOR(pg_catalog.~)}, and gives the operator in its place. */
     private Token operator(Token word) {
-        Token operator = super.getNextToken();
-        if (operator.image.equalsIgnoreCase("pg_catalog") && super.getNextToken().kind == DOT) {
-            operator = super.getNextToken();
+        Token operator = take();
+        if (operator.image.equalsIgnoreCase("pg_catalog") && take().kind == DOT) {
+            operator = take();
         }
-        if (isWord(operator) || super.getNextToken().kind != RPAREN) {
+        if (isWord(operator) || take().kind != RPAREN) {
             throw Syntax.unexpected(word.image, new SqlParserPos(word.beginLine, word.beginColumn));
         }
         next = operator;
@@ -162,11 +187,11 @@ final class PostgresTokens extends GrammarTokenManager {
 
     /** A hint anywhere but after SELECT is a comment. */
     private Token skipComment() {
-        Token token = super.getNextToken();
+        Token token = take();
         while (token.kind != COMMENT_END && token.kind != EOF) {
-            token = super.getNextToken();
+            token = take();
         }
-        return super.getNextToken();
+        return take();
     }
 
     private static boolean isWord(Token token) {
@@ -194,6 +219,7 @@ final class PostgresTokens extends GrammarTokenManager {
             case LEFT, RIGHT -> following != LPAREN;
             case FILTER -> previous == RPAREN && following == LPAREN;
             case OVER -> previous == RPAREN;
+            case ASOF -> (following == JOIN || following == LEFT) && (previous == LEFT || endsOperand());
 
             default -> RESERVED.contains(kind);
         };

@@ -3,6 +3,7 @@ package io.riffle.sql.physical;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Frontiers;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
@@ -96,14 +97,16 @@ final class ImportPlanner {
         Table table = origin.scan().table();
         Relation relation = arrangement.relation();
         read.put(relation.id(), arrangement);
+        List<String> used = sources.used(table).stream()
+                .map(place -> table.fields().get(place).name())
+                .toList();
         return plan.place(new Imported(
                 relation.id(),
                 table.name(),
                 relation.isIndex() ? relation.name() : "",
-                sources.used(table).stream()
-                        .map(place -> table.fields().get(place).name())
-                        .toList(),
-                arrangement.plan().onlyInserts()));
+                used,
+                arrangement.plan().onlyInserts(),
+                isOneRun ? Map.of() : Frontiers.exported(stores.of(table).plan(), used)));
     }
 
     /** A view's import may lose rows though its own input never does, since a new definition can take its place. */

@@ -3,6 +3,7 @@ package io.riffle.sql.physical;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
+import io.riffle.core.plan.Frontiers;
 import io.riffle.core.plan.Home;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
@@ -71,7 +72,8 @@ public final class IndexPlanner {
                 relation.owner(),
                 "",
                 List.of(),
-                relation.plan().onlyInserts()));
+                relation.plan().onlyInserts(),
+                Frontiers.exported(relation.plan(), labels)));
         Flow all =
                 new Flow(plan.add(new Node.Import(from, labels, false)), imported, List.of(), Optional.empty(), false);
         Flow arranged = plan.project(all, plan.columns().fresh(values), values);

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  */
 record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
     /** A side with its key columns first. */
-    private record Side(Flow flow, List<Ref> key) {
+    record Side(Flow flow, List<Ref> key) {
         /** The places in the key of a spread's columns, if it rests on the key alone. */
         Optional<List<Integer>> places(Spread spread) {
             List<Integer> places = spread.columns().stream()
@@ -36,9 +36,18 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         }
     }
 
-    private record Sides(Side left, Side right) {}
+    record Sides(Side left, Side right) {}
 
-    private record Condition(List<JoinKey> keys, List<Expr> rest) {}
+    record Condition(List<JoinKey> keys, List<Expr> rest) {
+        /** What is left to check of pairs that agree on some of the keys. */
+        List<Expr> beyond(List<JoinKey> matched) {
+            Stream<Expr> otherKeys = keys.stream()
+                    .filter(key -> !matched.contains(key))
+                    .map(key ->
+                            Expr.test(key.matchesNulls() ? Forms.IDENTICAL : Forms.EQUALS, key.left(), key.right()));
+            return Columns.concat(otherKeys.toList(), rest);
+        }
+    }
 
     Flow plan(JoinKind kind, Flow left, Flow right, List<Expr> conditions) {
         return plan(kind, new Operand(left), new Operand(right), conditions);
@@ -65,7 +74,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         return plan.union(columns, parts);
     }
 
-    private Optional<Choice> choose(Operand left, Operand right, Condition condition, boolean makesIndexes) {
+    Optional<Choice> choose(Operand left, Operand right, Condition condition, boolean makesIndexes) {
         return probes.choose(
                 left,
                 right,
@@ -84,7 +93,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
                 .isPresent();
     }
 
-    private Side probed(Probe probe) {
+    Side probed(Probe probe) {
         return new Side(
                 probes.imports()
                         .probed(
@@ -101,7 +110,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
     }
 
     /** Some rows by their key, where a probe of the other side wants them. */
-    private Side brought(Flow rows, Probe probe, Function<JoinKey, Expr> half) {
+    Side brought(Flow rows, Probe probe, Function<JoinKey, Expr> half) {
         Side side = keyed(rows, probe.keys(), half);
         List<Ref> placedBy = probe.placedBy().stream().map(side.key()::get).toList();
         return liesAt(side, probe)
@@ -127,7 +136,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
                 .map(this::probed)
                 .orElseGet(() ->
                         brought(withoutNullKeys(right.flow(), anchor.keys(), JoinKey::right), anchor, JoinKey::right));
-        Flow rows = join(new Sides(first, second), anchor.order());
+        Flow rows = join(new Sides(first, second), anchor.order(), condition.rest());
         for (Probe probe : Stream.concat(choice.get().left().stream(), choice.get().right().stream())
                 .toList()) {
             Rel.Project output = probe.origin().output();
@@ -139,10 +148,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
                     Columns.concat(output.columns(), others),
                     Columns.concat(output.values(), others));
         }
-        Stream<Expr> otherKeys = condition.keys().stream()
-                .filter(key -> !anchor.keys().contains(key))
-                .map(key -> Expr.test(key.matchesNulls() ? Forms.IDENTICAL : Forms.EQUALS, key.left(), key.right()));
-        return plan.filter(rows, Columns.concat(otherKeys.toList(), condition.rest()));
+        return plan.filter(rows, condition.beyond(anchor.keys()));
     }
 
     /** The distinct values of some columns. */
@@ -171,7 +177,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         boolean spreadsLeft = condition.keys().isEmpty()
                 && (left.key().equals(Optional.of(List.of())) || left.spreads().contains(Spread.SINGLE));
         Sides sides = spreadsLeft ? swap(colocate(second, first)) : colocate(first, second);
-        return plan.filter(join(sides, List.of()), condition.rest());
+        return plan.filter(join(sides, List.of(), condition.rest()), condition.rest());
     }
 
     private Flow existence(
@@ -206,11 +212,11 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         Sides sides =
                 colocate(keyed(left, keys, JoinKey::left), new Side(distinct(found.flow(), found.key()), found.key()));
         Flow all = sides.left().flow();
-        Flow matched = join(sides, List.of());
+        Flow matched = join(sides, List.of(), List.of());
         return plan.keep(kind == JoinKind.SEMI ? matched : plan.without(all, matched), left.columns());
     }
 
-    private static Condition split(Flow left, Flow right, List<Expr> conditions) {
+    static Condition split(Flow left, Flow right, List<Expr> conditions) {
         Condition split = new Condition(new ArrayList<>(), new ArrayList<>());
         for (Expr condition : conditions) {
             JoinKey.of(condition, Columns.ids(left.columns()), Columns.ids(right.columns()))
@@ -219,7 +225,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         return split;
     }
 
-    private Flow withoutNullKeys(Flow rows, List<JoinKey> keys, Function<JoinKey, Expr> side) {
+    Flow withoutNullKeys(Flow rows, List<JoinKey> keys, Function<JoinKey, Expr> side) {
         return plan.filter(
                 rows,
                 keys.stream()
@@ -229,7 +235,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
     }
 
     /** A key that is a plain column is stored once, not beside that column. */
-    private Side keyed(Flow rows, List<JoinKey> keys, Function<JoinKey, Expr> side) {
+    Side keyed(Flow rows, List<JoinKey> keys, Function<JoinKey, Expr> side) {
         List<Ref> columns = new ArrayList<>();
         List<Expr> values = new ArrayList<>();
         for (JoinKey key : keys) {
@@ -248,7 +254,7 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
     }
 
     /** Moves as few sides as it can. With no key the right side goes to every bucket, and the left stays spread out. */
-    private Sides colocate(Side left, Side right) {
+    Sides colocate(Side left, Side right) {
         for (Spread one : left.flow().spreads()) {
             for (Spread other : right.flow().spreads()) {
                 if (one.home().equals(other.home())
@@ -290,11 +296,12 @@ record JoinPlanner(PlanBuilder plan, ProbePlanner probes) {
         return new Sides(sides.right(), sides.left());
     }
 
-    private Flow join(Sides sides, List<Direction> order) {
+    /** Takes the conditions by which its pairs will be filtered. */
+    private Flow join(Sides sides, List<Direction> order, List<Expr> conditions) {
         Flow left = sides.left().flow();
         Flow right = sides.right().flow();
-        int node = plan.add(
-                new Node.Join(left.node(), right.node(), sides.left().key().size(), order));
+        int node = plan.add(new Node.Join(
+                left.node(), right.node(), sides.left().key().size(), order, Ranges.among(conditions, left, right)));
         Optional<List<Ref>> key =
                 isUnique(sides.right()) ? left.key() : isUnique(sides.left()) ? right.key() : Optional.empty();
         return new Flow(

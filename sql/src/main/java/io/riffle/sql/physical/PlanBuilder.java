@@ -3,6 +3,8 @@ package io.riffle.sql.physical;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Frontiers;
+import io.riffle.core.plan.Growth;
 import io.riffle.core.plan.Home;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Labels;
@@ -100,7 +102,36 @@ final class PlanBuilder {
         return rows.columns().stream().map(Ref::type).toList();
     }
 
+    Node node(int id) {
+        return nodes.get(id);
+    }
+
+    /** A node that is there, on other inputs. */
+    int addOver(int id, List<Integer> inputs) {
+        return add(NodeInputs.replace(nodes.get(id), inputs), inputTypes.get(id));
+    }
+
+    /** Of the nodes so far. */
+    Frontiers frontiers() {
+        return new Frontiers(nodes, imports);
+    }
+
+    Growth growth() {
+        return new Growth(nodes, imports);
+    }
+
+    List<String> namesOf(int node) {
+        return new Labels(nodes, imports).of(node);
+    }
+
+    Imported imported(int place) {
+        return imports.get(place);
+    }
+
     int expand(Flow input, Rel.Expand expand) {
+        if (expand.calls().stream().anyMatch(TimeCondition::readsTime)) {
+            throw TimeCondition.refuse("a function that gives rows cannot take it");
+        }
         return add(
                 new Node.Expand(
                         input.node(),
@@ -115,6 +146,11 @@ final class PlanBuilder {
     }
 
     Flow project(Flow input, List<Ref> outputs, List<? extends Expr> values) {
+        if (values.stream().anyMatch(TimeCondition::readsTime)) {
+            Flags flags = new Flags(this, input);
+            List<Expr> timeless = values.stream().map(flags::replace).toList();
+            return project(flags.rows(), outputs, timeless);
+        }
         List<Expr> located = values.stream().map(input::locate).toList();
         int source = input.node();
         int width = input.columns().size();
@@ -179,15 +215,16 @@ final class PlanBuilder {
         return type.kind().isInteger() || type.kind() == Kind.NUMERIC;
     }
 
-    /** Conditions on the time come last, since those store rows; and of them first the ones that rows leave by. */
+    /** Conditions on the time come last, since those store rows: first the ones that rows leave by, and last any that need flags. */
     Flow filter(Flow input, List<Expr> conditions) {
         List<Expr> plain = new ArrayList<>();
         List<TimeCondition> timed = new ArrayList<>();
+        List<Expr> mixed = new ArrayList<>();
         conditions.forEach(condition -> {
-            if (TimeCondition.readsTime(condition)) {
+            if (TimeCondition.isOne(condition)) {
                 timed.addAll(TimeCondition.of(condition));
             } else {
-                plain.add(condition);
+                (TimeCondition.readsTime(condition) ? mixed : plain).add(condition);
             }
         });
         timed.forEach(condition -> plain.add(Expr.test(Forms.NOT, Expr.test(Forms.IS_NULL, condition.value()))));
@@ -196,12 +233,18 @@ final class PlanBuilder {
                 ? input
                 : input.at(add(new Node.Filter(input.node(), input.locate(Expr.and(plain))), types(input)));
         for (TimeCondition condition : timed) {
-            rows = keep(timer(rows, condition), input.columns());
+            rows = keep(timer(rows, condition, condition.effect()), input.columns());
         }
-        return rows;
+        if (mixed.isEmpty()) {
+            return rows;
+        }
+        Flags flags = new Flags(this, rows);
+        List<Expr> timeless = mixed.stream().map(flags::replace).toList();
+        return keep(filter(flags.rows(), timeless), input.columns());
     }
 
-    private Flow timer(Flow input, TimeCondition condition) {
+    /** A flag is the last column. */
+    Flow timer(Flow input, TimeCondition condition, Node.Timer.Effect effect) {
         Ref first = condition.value() instanceof Ref ref
                 ? ref
                 : columns.fresh(condition.value().type());
@@ -210,13 +253,15 @@ final class PlanBuilder {
                 .toList();
         Flow rows = project(
                 input, Columns.concat(List.of(first), others), Columns.concat(List.of(condition.value()), others));
-        int node = add(new Node.Timer(rows.node(), condition.bound(), condition.inclusive(), condition.effect()));
+        int node = add(new Node.Timer(rows.node(), condition.bound(), condition.inclusive(), effect));
         return new Flow(
                 node,
-                rows.columns(),
+                effect == Node.Timer.Effect.FLAG
+                        ? Columns.concat(rows.columns(), List.of(columns.fresh(Type.BOOLEAN)))
+                        : rows.columns(),
                 rows.spreads(),
                 rows.key(),
-                rows.insertOnly() && condition.effect() == Node.Timer.Effect.ENTER);
+                rows.insertOnly() && effect == Node.Timer.Effect.ENTER);
     }
 
     /** The inputs' columns match these by place. */
@@ -331,7 +376,7 @@ final class PlanBuilder {
             node = rows.reading(target.place(imports.get(rows.from())), rows.columns(), rows.limit());
         }
         int place = target.add(
-                withInputs(
+                NodeInputs.replace(
                         node,
                         node.inputs().stream()
                                 .map(input -> copy(input, target, copied))
@@ -339,57 +384,5 @@ final class PlanBuilder {
                 inputTypes.get(id));
         copied.put(id, place);
         return place;
-    }
-
-    private static Node withInputs(Node node, List<Integer> inputs) {
-        if (inputs.isEmpty()) {
-            return node;
-        }
-        int input = inputs.get(0);
-        if (node instanceof Node.Project project) {
-            return new Node.Project(input, project.columns());
-        } else if (node instanceof Node.Filter filter) {
-            return new Node.Filter(input, filter.condition());
-        } else if (node instanceof Node.Resolve resolve) {
-            return new Node.Resolve(input, resolve.source());
-        } else if (node instanceof Node.Store store) {
-            return new Node.Store(input, store.source());
-        } else if (node instanceof Node.Negate) {
-            return new Node.Negate(input);
-        } else if (node instanceof Node.Repeat) {
-            return new Node.Repeat(input);
-        } else if (node instanceof Node.Expand expand) {
-            return new Node.Expand(input, expand.kept(), expand.calls(), expand.keepsEmpty());
-        } else if (node instanceof Node.Collect collect) {
-            return new Node.Collect(input, collect.keyWidth(), collect.order(), collect.element(), collect.distinct());
-        } else if (node instanceof Node.Percentiles picks) {
-            return new Node.Percentiles(input, picks.keyWidth(), picks.kind(), picks.percentiles());
-        } else if (node instanceof Node.Window window) {
-            return new Node.Window(
-                    input, window.partitionWidth(), window.sortWidth(), window.directions(), window.calls());
-        } else if (node instanceof Node.Timer timer) {
-            return new Node.Timer(input, timer.bound(), timer.inclusive(), timer.effect());
-        } else if (node instanceof Node.Accumulate accumulate) {
-            return new Node.Accumulate(input, accumulate.keyWidth(), accumulate.aggregates());
-        } else if (node instanceof Node.Exchange exchange) {
-            return new Node.Exchange(input, exchange.routing(), exchange.key(), exchange.targets());
-        } else if (node instanceof Node.Reduce reduce) {
-            return new Node.Reduce(input, reduce.keyWidth(), reduce.aggregates());
-        } else if (node instanceof Node.Join join) {
-            return new Node.Join(input, inputs.get(1), join.keyWidth(), join.order());
-        } else if (node instanceof Node.TopK top) {
-            return new Node.TopK(
-                    input,
-                    top.groupWidth(),
-                    top.order(),
-                    top.bounds(),
-                    top.ranks(),
-                    top.form(),
-                    top.stage(),
-                    top.groupSize());
-        } else if (node instanceof Node.View view) {
-            return view.over(input);
-        }
-        return new Node.Union(inputs);
     }
 }

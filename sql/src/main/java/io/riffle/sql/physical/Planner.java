@@ -6,6 +6,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
+import io.riffle.sql.logical.Arrivals;
 import io.riffle.sql.logical.ColumnPruning;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.FilterPushdown;
@@ -33,6 +34,8 @@ public final class Planner {
     private final WindowPlanner windows;
 
     private final ImportPlanner imports;
+    private final MatchPlanner matches;
+    private final EventPlanner events;
 
     private Planner(
             Sources sources, PlanBuilder plan, Stores stores, boolean isOneRun, Optional<Node.TopK.Form> topKForm) {
@@ -43,6 +46,8 @@ public final class Planner {
         this.joins = new JoinPlanner(plan, new ProbePlanner(plan, imports, stores, isOneRun));
         this.groups = new GroupPlanner(plan, tops, joins);
         this.windows = new WindowPlanner(plan, groups, joins);
+        this.matches = new MatchPlanner(plan, joins);
+        this.events = new EventPlanner(plan, tops);
     }
 
     /**
@@ -58,7 +63,7 @@ public final class Planner {
             int minBuckets,
             List<Integer> kept) {
         Query held = query.materialized();
-        Rel rel = simplified(held, stores);
+        Rel rel = simplified(held, columns, stores);
         Sources sources = new Sources(rel);
         int width = sources.tables(false).stream().mapToInt(Table::partitions).reduce(minBuckets, Math::max);
         NavigableSet<Integer> slots = new TreeSet<>(kept);
@@ -83,16 +88,17 @@ public final class Planner {
 
     /** The plan of a query that runs once, in a single bucket. */
     public static Plan forOneRun(Query query, Columns columns, Stores stores) {
-        Rel rel = simplified(query, stores);
+        Rel rel = simplified(query, columns, stores);
         Planner planner =
                 new Planner(new Sources(rel), new PlanBuilder(columns, List.of(0)), stores, true, Optional.empty());
         return planner.view(planner.flow(rel), query);
     }
 
-    private static Rel simplified(Query query, Stores stores) {
+    private static Rel simplified(Query query, Columns columns, Stores stores) {
         List<Ref> stored =
                 Columns.used(Columns.concat(query.shown(), query.sequence().sorted()));
-        return ColumnPruning.apply(new FilterPushdown(stores).apply(query.rel().keep(stored)));
+        return Arrivals.apply(
+                ColumnPruning.apply(new FilterPushdown(stores).apply(query.rel().keep(stored))), columns);
     }
 
     /** Arranges the result by its order, or else by its key, or else by as many columns as can be looked up. */
@@ -210,7 +216,27 @@ public final class Planner {
                             join.condition().conjuncts()),
                     join.columns());
         }
-        Flow input = input((Rel.Unary) rel);
+        if (rel instanceof Rel.Match match) {
+            return plan.keep(
+                    match.kind() == Rel.Match.Kind.AS_OF
+                            ? matches.asOf(match, flow(match.left()), flow(match.right()))
+                            : matches.enrich(match, flow(match.left()), operand(match.right())),
+                    match.columns());
+        }
+        return over(input((Rel.Unary) rel), rel);
+    }
+
+    /** Plans a relation that has one input, given that. */
+    private Flow over(Flow input, Rel rel) {
+        if (rel instanceof Rel.Emit) {
+            return FinalPlanner.plan(plan, input);
+        }
+        if (rel instanceof Rel.Earliest earliest) {
+            return plan.keep(events.earliest(input, earliest), rel.columns());
+        }
+        if (rel instanceof Rel.Sessions sessions) {
+            return plan.keep(events.sessions(input, sessions), rel.columns());
+        }
         if (rel instanceof Rel.Project project) {
             return plan.project(input, project.columns(), project.values());
         }

@@ -9,6 +9,7 @@ import io.riffle.core.plan.Home;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.Timing;
 import io.riffle.core.type.Kind;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Rel;
@@ -32,7 +33,13 @@ final class Sources {
 
     private void collect(Rel rel) {
         if (rel instanceof Rel.Scan scan) {
-            used.computeIfAbsent(scan.table(), table -> new TreeSet<>()).addAll(scan.places());
+            SortedSet<Integer> places = used.computeIfAbsent(scan.table(), table -> new TreeSet<>());
+            places.addAll(scan.places());
+            Timing.EventTime time = scan.table().timing().eventTime();
+            if (time != null) {
+                int width = scan.table().fields().size();
+                places.addAll(List.of(time.column(), width, width + 1));
+            }
         }
         rel.inputs().forEach(this::collect);
     }
@@ -50,8 +57,10 @@ final class Sources {
     }
 
     Flow plan(PlanBuilder plan, Rel.Scan scan) {
-        Table table = scan.table();
-        List<Integer> places = used(table);
+        List<Integer> places = used(scan.table());
+        // The places beyond a table's columns are those of its stamps.
+        Table table =
+                places.contains(scan.table().fields().size()) ? scan.table().stamped() : scan.table();
         List<Ref> columns = places.stream()
                 .map(place -> scan.places().contains(place)
                         ? scan.columns().get(scan.places().indexOf(place))

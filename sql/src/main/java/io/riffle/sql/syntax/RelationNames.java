@@ -130,6 +130,7 @@ public final class RelationNames {
         } else if (node != null
                 && (node.getKind() == SqlKind.AS
                         || Syntax.formName(node).endsWith("rows")
+                        || Syntax.formName(node).equals(Syntax.CURRENT)
                         || Syntax.functionName(node).matches("tumble|hop|session"))) {
             from(Syntax.operands(node).get(0), defined);
         } else {

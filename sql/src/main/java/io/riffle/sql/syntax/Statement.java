@@ -40,6 +40,8 @@ public sealed interface Statement {
 
     record Default(SqlNode value, String text) {}
 
+    record Watermark(SqlIdentifier column, SqlNode value) {}
+
     record Option(SqlIdentifier name, SqlNode value) {}
 
     record Query(SqlNode query) implements Statement {}
@@ -116,6 +118,7 @@ public sealed interface Statement {
             IfExists ifExists,
             List<ColumnDefinition> columns,
             List<SqlNodeList> primaryKeys,
+            List<Watermark> watermarks,
             List<Option> options)
             implements Statement {
         /** By the names of their columns. */

@@ -23,6 +23,12 @@ import org.jspecify.annotations.Nullable;
  * and argument types. A <em>form</em> is a construct of the language, such as CASE. A literal keeps its text.
  */
 public final class Syntax {
+    /** The form around a query that has EMIT FINAL. */
+    public static final String EMIT_FINAL = "emit final";
+
+    /** The form around the name of a table that is read FOR SYSTEM_TIME AS OF now(). */
+    public static final String CURRENT = "as of now";
+
     private static final class Named extends SqlSpecialOperator {
         private final boolean isFunction;
 

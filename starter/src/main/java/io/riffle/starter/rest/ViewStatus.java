@@ -7,6 +7,7 @@ import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.Census;
+import io.riffle.topology.time.Watermark;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,8 @@ record ViewStatus(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String waitingFor,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String outdated,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermark,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermarkHeldBy,
         List<Shown> columns,
         List<String> key,
         long epoch,
@@ -67,6 +70,7 @@ record ViewStatus(
             present = running.state().census();
             epoch = running.state().epoch();
         }
+
         Census census = engine.withIndexes(running, present.orElse(Census.NONE));
         return new ViewStatus(
                 running.relation().name(),
@@ -76,6 +80,8 @@ record ViewStatus(
                 failure,
                 engine.waitsFor(running).orElse(null),
                 outdated,
+                census.watermark().flatMap(Watermark::text).orElse(null),
+                census.watermark().map(Watermark::heldBy).orElse(null),
                 Shown.of(view.fields()),
                 view.keyNames(),
                 epoch,

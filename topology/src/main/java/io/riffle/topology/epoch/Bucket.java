@@ -9,6 +9,7 @@ import io.riffle.state.Runs;
 import io.riffle.topology.input.Inputs;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.operator.Imports;
+import io.riffle.topology.time.Watermark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +82,8 @@ public final class Bucket implements AutoCloseable {
                 (bucket, exchange, epoch, batch) -> post.send(bucket, new Message.Data(exchange, epoch, batch)));
         this.stages = new Stages(spec.plan(), progress, dataflow);
         this.holds = new SinkHolds(progress.holds);
-        this.intake = new Intake(spec, index, setting, progress, dataflow, supply);
+        this.intake = new Intake(spec, index, setting, progress, dataflow, supply, post);
+        dataflow.expire(new Dataflow.Epoch(complete(), 0, false, progress.watermarks.microsAt(complete())));
         this.activeAtMillis = time.millis();
     }
 
@@ -95,6 +97,9 @@ public final class Bucket implements AutoCloseable {
                 dataflow.emit(data.exchange(), data.epoch(), data.batch());
             } else if (message instanceof Message.Seal seal) {
                 progress.stages.get(seal.depth()).sealed[seal.sender()] = seal.epoch();
+            } else if (message instanceof Message.Closing closing) {
+                progress.watermarks.hear(
+                        closing.epoch(), closing.fronts(), spec.plan().buckets());
             } else if (message instanceof Message.Tick tick) {
                 progress.reading = tick;
                 progress.first = progress.first == 0 ? tick.epoch() : progress.first;
@@ -131,6 +136,10 @@ public final class Bucket implements AutoCloseable {
     /** Whether importers can read it at an epoch. */
     boolean has(long epoch) {
         return epoch <= progress.complete() && dataflow.isApart(epoch);
+    }
+
+    Map<String, Watermark> watermarksAt(long epoch) {
+        return progress.watermarks.at(epoch);
     }
 
     Imports.Version at(long epoch) {
@@ -204,7 +213,11 @@ public final class Bucket implements AutoCloseable {
                 post.send(
                         Letter.CLOCK,
                         new Message.Done(
-                                progress.complete(), read, dataflow.alarmMillis(), intake.ends(), progress.taken));
+                                progress.complete(),
+                                read,
+                                Math.min(dataflow.alarmMillis(), intake.alarmMillis()),
+                                intake.ends(),
+                                progress.taken));
                 progress.reported = true;
             }
         }
@@ -280,6 +293,7 @@ public final class Bucket implements AutoCloseable {
                 dataflow.rows().readingFrom(committed),
                 dataflow.errors().readingFrom(committed),
                 dataflow.usage(),
+                progress.watermarks.at(progress.shown()),
                 committed);
     }
 

@@ -4,8 +4,10 @@ import io.riffle.kafka.Partition;
 import io.riffle.state.Entries;
 import io.riffle.state.RunSet;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.time.Watermark;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 
 /**
  * What readers may know of a bucket.
@@ -13,6 +15,7 @@ import java.util.Map;
  * @param epoch the last complete epoch
  * @param covered for each of its partitions, the offset before which all messages are in that epoch
  * @param pins for each sink, the epochs that are kept for it
+ * @param watermarks by table, those of that epoch
  * @param entries what the runs are read from
  */
 public record BucketState(
@@ -22,4 +25,5 @@ public record BucketState(
         RunSet rows,
         RunSet errors,
         List<Dataflow.Usage> usage,
+        SortedMap<String, Watermark> watermarks,
         Entries entries) {}

@@ -9,12 +9,15 @@ import io.riffle.topology.input.Claim;
 import io.riffle.topology.input.Input;
 import io.riffle.topology.input.Subscription;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.time.Fronts;
+import io.riffle.topology.time.Timekeeper;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Reads a bucket's partitions up to the offsets of a tick, and then closes that tick's epoch. */
 final class Intake implements AutoCloseable {
@@ -31,6 +34,12 @@ final class Intake implements AutoCloseable {
     private final Dataflow dataflow;
     private final Supply supply;
     private final Tombstones tombstones;
+    private final Timekeeper timekeeper;
+    private final Post post;
+
+    /** Whether watermarks bound its state, so that a backfill should keep them moving. */
+    private final boolean forgets;
+
     private final SortedMap<Input, Long> starts;
     private final Set<Input> gated;
     private final Map<String, Subscription> subscriptions = new TreeMap<>();
@@ -44,7 +53,15 @@ final class Intake implements AutoCloseable {
     private long starvedAtMillis = Time.NEVER;
     private long retryAtMillis;
 
-    Intake(ViewSpec spec, int bucket, Bucket.Setting setting, Progress progress, Dataflow dataflow, Supply supply) {
+    Intake(
+            ViewSpec spec,
+            int bucket,
+            Bucket.Setting setting,
+            Progress progress,
+            Dataflow dataflow,
+            Supply supply,
+            Post post) {
+        this.post = post;
         this.supply = supply;
         this.setting = setting;
         this.spec = spec;
@@ -53,6 +70,9 @@ final class Intake implements AutoCloseable {
         this.tombstones = new Tombstones(progress.unreadSince, progress.deadlines);
         this.starts = spec.startsOf(bucket);
         this.gated = spec.gated();
+        this.timekeeper =
+                new Timekeeper(spec.plan(), progress.watermarks, subscriptions, this::position, setting.time());
+        this.forgets = progress.hasWatermarks && dataflow.forgets();
         for (Claim claim : spec.mode() == ViewSpec.Mode.RUNNING ? spec.claimsOf(bucket) : List.<Claim>of()) {
             subscriptions.put(claim.topic().topic(), setting.inputs().subscribe(claim, progress.positions));
         }
@@ -95,10 +115,12 @@ final class Intake implements AutoCloseable {
         beganAtMillis = Math.min(beganAtMillis, now);
         List<Input> open = tick.targets().keySet().stream()
                 .filter(input -> position(input) < requireNonNull(tick.targets().get(input)))
+                .filter(input -> !(forgets && tick.mayStopShort() && timekeeper.isAhead(input)))
                 .toList();
         // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
-        long longest =
-                spec.passesOn() ? setting.pace().restMillis() : setting.pace().catchUpMillis();
+        long longest = spec.passesOn() || forgets
+                ? setting.pace().restMillis()
+                : setting.pace().catchUpMillis();
         boolean wouldTear = open.stream().anyMatch(input -> gated.contains(input.at(0)));
         if (wouldTear) {
             longest = setting.pace().catchUpMillis() * (progress.shown() > 0 ? PATIENCE_WHEN_GATED : 1);
@@ -117,9 +139,19 @@ final class Intake implements AutoCloseable {
 
     /** An epoch that ends within a transaction is stepped, and can never be read. */
     private boolean close(Message.Tick tick, boolean isTorn) {
+        if (progress.hasWatermarks && !timekeeper.hasEvidence(tick.timeMillis())) {
+            return starve();
+        }
         starvedAtMillis = Time.NEVER;
         if (!supply.take(tick.imports())) {
             return false;
+        }
+        if (progress.hasWatermarks) {
+            Fronts fronts = new Fronts(
+                    timekeeper.close(tick.timeMillis(), tick.targets()),
+                    supply.watermarks(spec.plan().imports()));
+            IntStream.range(0, spec.plan().buckets())
+                    .forEach(bucket -> post.send(bucket, new Message.Closing(tick.epoch(), fronts)));
         }
         progress.isSpoiled |= isTorn;
         SortedMap<Input, Long> covered = new TreeMap<>(progress.positions);
@@ -147,7 +179,10 @@ final class Intake implements AutoCloseable {
                 checkTombstones(subscription, input, messages);
             }
             for (int source = 0; source < sources.size(); source++) {
-                dataflow.input(spec.plan().nodes().indexOf(sources.get(source)), tick.epoch(), decoded.get(source));
+                dataflow.input(
+                        spec.plan().nodes().indexOf(sources.get(source)),
+                        tick.epoch(),
+                        timekeeper.judge(sources.get(source), input, messages, decoded.get(source), tick.timeMillis()));
             }
             progress.positions.put(input, messages.nextOffset());
             setting.observer().took(messages);
@@ -165,6 +200,11 @@ final class Intake implements AutoCloseable {
         }
         long levelAt = Math.max(subscription.levelAtMillis(input), emptyAtMillis.getOrDefault(input, 0L));
         tombstones.check(input, messages, position(input), levelAt, subscription.tombstoneLife(), now);
+    }
+
+    /** See {@link Timekeeper#alarmMillis}. */
+    long alarmMillis() {
+        return timekeeper.alarmMillis();
     }
 
     /** How far the partitions are known to reach. */

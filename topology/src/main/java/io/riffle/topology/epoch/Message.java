@@ -6,6 +6,7 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlState;
 import io.riffle.topology.input.Extent;
 import io.riffle.topology.input.Input;
+import io.riffle.topology.time.Fronts;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -18,7 +19,7 @@ import java.util.TreeMap;
  * body    = n message*                                          all numbers varints; offsets as {@link Input#write} has them
  * message = 1 epoch time mayStopShort:byte offsets points offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
  *         | 5 sink:text committed wanted | 6 epoch read alarm offsets points | 7 extent | 8 n view:text*
- *         | 9 n epoch* | 10 n (partition offset)*
+ *         | 9 n epoch* | 10 n (partition offset)* | 11 epoch fronts
  * </pre>
  */
 public sealed interface Message {
@@ -50,6 +51,9 @@ public sealed interface Message {
 
     /** The sender has sent all its rows of this epoch for the stage at this depth. */
     record Seal(int sender, int depth, long epoch) implements Message {}
+
+    /** The sender has closed this epoch, and knows this much of its watermarks. */
+    record Closing(long epoch, Fronts fronts) implements Message {}
 
     /** The sender has taken so many more bytes of what it was sent. */
     record Credit(long bytes) implements Message {}
@@ -113,6 +117,8 @@ public sealed interface Message {
                     .writeAll(
                             forget.before().entrySet(),
                             end -> out.writeLong(end.getKey()).writeLong(end.getValue()));
+        } else if (message instanceof Closing closing) {
+            return closing.fronts().write(out.writeByte(11).writeLong(closing.epoch()));
         } else if (message instanceof Seen seen) {
             return seen.extent().write(out.writeByte(7));
         }
@@ -143,6 +149,7 @@ public sealed interface Message {
                 in.readAll(() -> before.put(in.readInt(), in.readLong()));
                 yield new Forget(before);
             }
+            case 11 -> new Closing(in.readLong(), Fronts.read(in));
             default -> throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
         };
     }

@@ -4,6 +4,7 @@ import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.state.Entries;
 import io.riffle.topology.input.Input;
+import io.riffle.topology.time.Watermarks;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
@@ -20,13 +21,15 @@ import org.jspecify.annotations.Nullable;
  * All that a bucket remembers beside its arrangements. It is one entry of the store, written with every change.
  *
  * <pre>
- * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold* sharing
+ * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold* sharing watermarks?
  * closed   = epoch time positions                         positions and the like as {@link Input#write} has them
  * stage    = done node cursor:bytes sealed*               one sealed epoch for each bucket
  * credit   = unconfirmed owed                             one pair for each bucket
  * hold     = sink:text committed n pin*
  * sharing  = n pin* points points isSpoiled:byte sound    what is taken and being taken, as {@link Point#write} has them
  * </pre>
+ *
+ * Only a plan that follows {@link Watermarks} has those.
  */
 public final class Progress {
     /** No arrangement has a key this short. */
@@ -105,11 +108,15 @@ public final class Progress {
     /** If the last complete epoch was spoiled, the last that was not. Else -1. */
     long sound = -1;
 
+    final Watermarks watermarks = new Watermarks();
+    final boolean hasWatermarks;
+
     private byte @Nullable [] saved;
 
     /** That of a bucket which has done nothing yet. */
     public Progress(ViewSpec spec, int bucket) {
         int buckets = spec.plan().buckets();
+        hasWatermarks = !spec.plan().watermarks().isEmpty();
         positions = spec.startsOf(bucket);
         covered = spec.startsOf(bucket);
         stages = Stream.generate(() -> new Stage(buckets))
@@ -171,7 +178,11 @@ public final class Progress {
                         .writeLong(hold.getValue().committed())
                         .writeAll(hold.getValue().pins(), out::writeLong));
         Point.write(taking, Point.write(taken, out.writeAll(pins, out::writeLong)));
-        return out.writeBoolean(isSpoiled).writeLong(sound).toBytes();
+        out.writeBoolean(isSpoiled).writeLong(sound);
+        if (hasWatermarks) {
+            watermarks.write(out);
+        }
+        return out.toBytes();
     }
 
     private void read(ByteReader in) {
@@ -200,5 +211,8 @@ public final class Progress {
         taking = Point.read(in);
         isSpoiled = in.readBoolean();
         sound = in.readLong();
+        if (hasWatermarks) {
+            watermarks.read(in);
+        }
     }
 }

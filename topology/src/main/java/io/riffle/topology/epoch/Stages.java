@@ -10,7 +10,7 @@ import java.util.OptionalLong;
 import java.util.stream.LongStream;
 
 /**
- * Steps a bucket's stages. The first may step an epoch once that is closed. A later one may once every bucket has sealed
+ * Steps a bucket's stages. The first may step an epoch once that is closed, and its watermarks are settled. A later one may once every bucket has sealed
  * the epoch to it, which a bucket does when its own stage before has stepped it. So an epoch is the same prefix of each
  * input on every path through the plan.
  */
@@ -34,7 +34,10 @@ final class Stages {
         for (int depth = progress.stages.size() - 1; depth >= 0 && !progress.closed.isEmpty(); depth--) {
             Progress.Stage stage = progress.stages.get(depth);
             Long epoch = progress.closed.higherKey(stage.done);
-            if (epoch != null && (depth == 0 || LongStream.of(stage.sealed).allMatch(last -> last >= epoch))) {
+            if (epoch != null
+                    && (depth == 0
+                            ? !progress.hasWatermarks || progress.watermarks.isSettled(epoch)
+                            : LongStream.of(stage.sealed).allMatch(last -> last >= epoch))) {
                 return depth;
             }
         }
@@ -46,15 +49,15 @@ final class Stages {
         Progress.Stage stage = progress.stages.get(depth);
         long epoch = requireNonNull(progress.closed.higherKey(stage.done));
         Progress.Closed closed = requireNonNull(progress.closed.get(epoch));
-        stage.cursor = dataflow.step(
-                nodes.get(depth).get(stage.node),
-                new Dataflow.Epoch(epoch, closed.timeMillis(), epoch == progress.first),
-                stage.cursor);
+        Dataflow.Epoch stepping = new Dataflow.Epoch(
+                epoch, closed.timeMillis(), epoch == progress.first, progress.watermarks.microsAt(epoch));
+        stage.cursor = dataflow.step(nodes.get(depth).get(stage.node), stepping, stage.cursor);
         if (stage.cursor != null || ++stage.node < nodes.get(depth).size()) {
             return OptionalLong.empty();
         }
         if (isLast(depth)) {
             complete(epoch, closed);
+            dataflow.expire(stepping);
         }
         stage.node = 0;
         stage.done = epoch;
@@ -70,6 +73,7 @@ final class Stages {
             progress.covered = closed.positions();
         }
         progress.taken = progress.taking;
+        progress.watermarks.keepOnly(kept -> kept == epoch || kept == progress.sound || progress.pins.contains(kept));
         progress.closed.remove(epoch);
         progress.reported = false;
     }

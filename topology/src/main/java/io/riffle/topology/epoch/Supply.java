@@ -1,8 +1,13 @@
 package io.riffle.topology.epoch;
 
+import io.riffle.core.plan.Imported;
 import io.riffle.topology.operator.Imports;
+import io.riffle.topology.time.Watermark;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +100,25 @@ public final class Supply implements Imports {
     @Override
     public Change of(int from) {
         return new Change(version(progress.taken, from), version(progress.taking, from));
+    }
+
+    /** The watermarks of what the closed epoch sees of some imports, as far as that lies in this slot. */
+    SortedMap<String, Watermark> watermarks(List<Imported> imports) {
+        SortedMap<String, Watermark> least = new TreeMap<>();
+        for (int from = 0; from < imports.size(); from++) {
+            Point point = progress.taking.get(from);
+            Bucket exporter = bucketOf(point);
+            if (exporter != null || point.epoch() == 0) {
+                Map<String, Watermark> known = exporter == null ? Map.of() : exporter.watermarksAt(point.epoch());
+                Watermark none = new Watermark(
+                        Watermark.UNKNOWN,
+                        "view \"%s\"".formatted(imports.get(from).relation()));
+                imports.get(from)
+                        .watermarks()
+                        .forEach(table -> least.merge(table, known.getOrDefault(table, none), Watermark::least));
+            }
+        }
+        return least;
     }
 
     private @Nullable Version version(List<Point> points, int from) {

@@ -34,7 +34,7 @@ public final class Inputs implements AutoCloseable {
     /** Kafka tells no reader that its topic has gained partitions, or is another one now. */
     private static final long CHECK_MILLIS = 10_000;
 
-    private static final long RECHECK_MILLIS = 200;
+    static final long RECHECK_MILLIS = 200;
 
     private final Cluster cluster;
     private final Time time;
@@ -93,8 +93,12 @@ public final class Inputs implements AutoCloseable {
     }
 
     /** Looks at a topic again soon. */
-    public synchronized void recheck(String topic) {
-        long soon = time.millis() + RECHECK_MILLIS;
+    public void recheck(String topic) {
+        recheck(topic, RECHECK_MILLIS);
+    }
+
+    synchronized void recheck(String topic, long withinMillis) {
+        long soon = time.millis() + withinMillis;
         if (dueAtMillis.getOrDefault(topic, 0L) > soon) {
             dueAtMillis.put(topic, soon);
             watch.wake();
@@ -206,6 +210,7 @@ public final class Inputs implements AutoCloseable {
                             input.partition()));
                 }
             }
+            subscription.markChecked(askedAtMillis);
             return new Subscription.Facts(inputs, life, misfit);
         });
     }

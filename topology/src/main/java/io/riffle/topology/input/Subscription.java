@@ -35,6 +35,7 @@ public final class Subscription implements AutoCloseable {
     private final Map<Input, Backlog.Cursor> cursors = new HashMap<>();
     private final Map<Node.Source, Decoder> decoders = new HashMap<>();
     private volatile @Nullable Facts facts;
+    private volatile long checkedAtMillis;
 
     Subscription(Inputs inputs, Claim claim, Map<Input, Long> positions) {
         this.inputs = inputs;
@@ -71,6 +72,20 @@ public final class Subscription implements AutoCloseable {
     /** When this process last knew that a partition had nothing unread, by the wall clock, or 0. */
     public long levelAtMillis(Input input) {
         return levelAtMillis.getOrDefault(input, 0L);
+    }
+
+    /** When Kafka was last asked where the partitions end, and has answered, by the wall clock, or 0. */
+    public long checkedAtMillis() {
+        return checkedAtMillis;
+    }
+
+    void markChecked(long wallMillis) {
+        checkedAtMillis = wallMillis;
+    }
+
+    /** Has Kafka asked again, at once or soon. */
+    public void recheck(boolean isUrgent) {
+        inputs.recheck(claim.topic().topic(), isUrgent ? 0 : Inputs.RECHECK_MILLIS);
     }
 
     /** Gives the next messages from one offset on and before another. Returns false if none are at hand yet. */
@@ -155,7 +170,8 @@ public final class Subscription implements AutoCloseable {
         return before != null && before.misfit().isEmpty() && found.misfit().isPresent();
     }
 
-    List<Input> followed() {
+    /** Its partitions, as far as they are known. */
+    public List<Input> followed() {
         Facts known = facts;
         return known == null ? List.of() : known.inputs();
     }

@@ -12,6 +12,7 @@ import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.operator.Imports;
+import java.util.Map;
 
 /** A plan of one bucket, run in memory on the calling thread, with no clock and no Kafka. */
 public final class LocalRun {
@@ -38,11 +39,16 @@ public final class LocalRun {
 
     /** Steps the input so far as one epoch. Takes what {@code now()} is, and what runs between slices and may throw. */
     public void step(long timeMillis, Runnable between) {
+        step(timeMillis, Map.of(), between);
+    }
+
+    /** The same with the watermarks of some tables. */
+    public void step(long timeMillis, Map<String, Long> watermarks, Runnable between) {
         for (int node = 0; node < plan.nodes().size(); node++) {
             byte[] cursor = null;
             do {
                 between.run();
-                cursor = dataflow.step(node, new Dataflow.Epoch(epoch, timeMillis, epoch == 1), cursor);
+                cursor = dataflow.step(node, new Dataflow.Epoch(epoch, timeMillis, epoch == 1, watermarks), cursor);
                 merge();
             } while (cursor != null);
         }

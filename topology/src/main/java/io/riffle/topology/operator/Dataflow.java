@@ -2,11 +2,14 @@ package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.StateBounds;
+import io.riffle.core.plan.TimeExprs;
 import io.riffle.serdes.Decoder;
 import io.riffle.state.Arrangement;
 import io.riffle.state.ChunkCache;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A plan's operators in one bucket, wired together, with their arrangements. */
@@ -36,8 +40,21 @@ public final class Dataflow {
         void send(int bucket, int exchange, long epoch, Batch batch);
     }
 
-    /** An epoch as a step sees it. */
-    public record Epoch(long number, long timeMillis, boolean isFirst) {}
+    /**
+     * An epoch as a step sees it.
+     *
+     * @param timeMillis what {@code now()} is, or 0 if that is not known
+     * @param watermarks by table, in microseconds
+     */
+    public record Epoch(long number, long timeMillis, boolean isFirst, Map<String, Long> watermarks) {
+        public Epoch(long number, long timeMillis, boolean isFirst) {
+            this(number, timeMillis, isFirst, Map.of());
+        }
+
+        long valueOf(Expr frontier) {
+            return TimeExprs.valueOf(frontier, timeMillis == 0 ? Long.MIN_VALUE : timeMillis * 1000, watermarks);
+        }
+    }
 
     /** Where a bucket keeps its state, and the functions that its program lends it. */
     public record Memory(Entries.Writable entries, ChunkCache cache, Sizes sizes, HostFunctions functions) {
@@ -65,6 +82,8 @@ public final class Dataflow {
     private final Arrangement rows;
     private final Arrangement errors;
     private final List<Timer> timers;
+    private final @Nullable StateBounds bounds;
+    private final List<Expiries> expiries = new ArrayList<>();
     private @Nullable StoredTable table;
     private Epoch stepping = new Epoch(0, 0, false);
 
@@ -73,6 +92,7 @@ public final class Dataflow {
         this.plan = plan;
         this.bucket = bucket;
         this.memory = memory;
+        this.bounds = plan.followsTime() ? new StateBounds(plan) : null;
         int last = plan.nodes().size() - 1;
         Wiring view = new NodeWiring(last);
         rows = view.arrange(
@@ -88,10 +108,15 @@ public final class Dataflow {
                 consumers.get(node.inputs().get(port)).add(new Edge(id, port));
             }
             Wiring wiring = new NodeWiring(id);
+            int expiring = expiries.size();
             Operator operator = node instanceof Node.Exchange exchange
                     ? new Exchange(id, exchange, plan.buckets(), sender)
                     : operator(node, wiring);
-            operators.add(guarded && !operator.inputs().isEmpty() ? new StrayRetractions(operator, wiring) : operator);
+            // What an operator has forgotten cannot be told from what it never had.
+            operators.add(
+                    guarded && !operator.inputs().isEmpty() && expiries.size() == expiring
+                            ? new StrayRetractions(operator, wiring)
+                            : operator);
         }
         timers = operators.stream()
                 .filter(Timer.class::isInstance)
@@ -156,6 +181,16 @@ public final class Dataflow {
                     join,
                     wiring,
                     join.inputs().stream().map(input -> probed(input, join)).toList());
+        } else if (node instanceof Node.Enrich enrich) {
+            return new Enrich(enrich, wiring, probed(enrich.right(), enrich), memory.functions());
+        } else if (node instanceof Node.AsOf asOf) {
+            return new AsOf(asOf, wiring);
+        } else if (node instanceof Node.Sessions sessions) {
+            return new Sessions(sessions, wiring);
+        } else if (node instanceof Node.First first) {
+            return new First(first, wiring);
+        } else if (node instanceof Node.Final last) {
+            return new Final(wiring, last.column(), last.frontier(), (batch, epoch) -> wiring.emit(epoch, batch));
         } else if (node instanceof Node.TopK topK) {
             boolean stateless = topK.form() == Node.TopK.Form.MONOTONIC && topK.stage() == Node.TopK.Stage.BUCKET;
             return stateless
@@ -173,7 +208,7 @@ public final class Dataflow {
                         importedErrors, memory.sizes().sliceRows(), (batch, epoch) -> errors.append(epoch, batch)));
     }
 
-    private Optional<History> probed(int input, Node.Join join) {
+    private Optional<History> probed(int input, Node.Binary join) {
         return plan.nodes().get(input) instanceof Node.Import imported && imported.probed()
                 ? Optional.of(ImportedHistory.ofRows(plan, imported, join.keyWidth(), imports))
                 : Optional.empty();
@@ -200,6 +235,19 @@ public final class Dataflow {
     public byte @Nullable [] step(int node, Epoch epoch, byte @Nullable [] cursor) {
         stepping = epoch;
         return operator(node).step(epoch.number(), cursor);
+    }
+
+    /** Lets go of the state that can no longer matter after an epoch, which all operators have stepped. Merges remove it. */
+    public void expire(Epoch epoch) {
+        if (bounds != null) {
+            expiries.forEach(each -> each.advance(epoch));
+            operators.forEach(operator -> operator.expire(epoch));
+        }
+    }
+
+    /** Whether time bounds any of its state. */
+    public boolean forgets() {
+        return !expiries.isEmpty();
     }
 
     /** The earliest time at which an epoch would change something even with no input, or {@link #NEVER}. */
@@ -300,6 +348,11 @@ public final class Dataflow {
             int id = node * ARRANGEMENTS_PER_NODE + arrangements++;
             Arrangement arrangement = new Arrangement(id, layout, memory.sizes(), memory.entries(), memory.cache());
             held.add(node, role + " [" + node + "]", Explain.name(plan.nodes().get(node)), arrangement, merging);
+            Stream.ofNullable(bounds)
+                    .flatMap(all -> all.of(node).stream())
+                    .filter(bound ->
+                            bound.role().equals(role) && !bound.expiries().isEmpty() && merging == Merging.WHEN_STEPPED)
+                    .forEach(bound -> expiries.add(new Expiries(arrangement, layout, bound.expiries())));
             return arrangement;
         }
 
@@ -311,6 +364,11 @@ public final class Dataflow {
         @Override
         public long timeMillis() {
             return stepping.timeMillis();
+        }
+
+        @Override
+        public long valueOf(Expr frontier) {
+            return stepping.valueOf(frontier);
         }
 
         @Override

@@ -27,6 +27,9 @@ interface Operator {
         return null;
     }
 
+    /** Hears of an epoch that all operators have stepped. It needs this only for rows whose expiry the plan cannot express. */
+    default void expire(Dataflow.Epoch epoch) {}
+
     /** The arrangements that hold the sum of all that the operator has taken. */
     default List<Arrangement> inputs() {
         return List.of();

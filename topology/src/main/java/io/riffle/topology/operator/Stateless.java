@@ -5,11 +5,14 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.FailedRows;
 import io.riffle.core.plan.Node;
+import io.riffle.core.type.Type;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The operators that work on each row alone. */
@@ -60,5 +63,12 @@ final class Stateless {
     static Operator accumulate(Node.Accumulate node, Wiring wiring) {
         Accumulators accumulators = new Accumulators(node.aggregates());
         return (port, epoch, batch) -> wiring.emit(epoch, accumulators.accumulate(batch, node.keyWidth()));
+    }
+
+    /** The rows, each followed by nulls of some types. */
+    static Batch padded(Batch rows, List<Type> types) {
+        List<Column> columns = new ArrayList<>(rows.columns());
+        types.forEach(type -> columns.add(new Expr.Literal(null, type).column().repeat(0, rows.size())));
+        return rows.withColumns(columns);
     }
 }

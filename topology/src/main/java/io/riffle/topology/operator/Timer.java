@@ -3,14 +3,17 @@ package io.riffle.topology.operator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.Node;
+import io.riffle.core.type.Type;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
 import io.riffle.state.Slice;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -58,12 +61,31 @@ final class Timer implements Operator {
 
     @Override
     public void accept(int port, long epoch, Batch batch) {
-        Batch known = bound;
-        IntPredicate passed = row -> known != null && isPassed(batch, row, known);
-        if (node.effect() == Node.Timer.Effect.ENTER) {
-            wiring.emit(epoch, batch.filter(passed));
+        Batch timed = batch;
+        if (batch.column(0).mayHaveNulls()) {
+            wiring.emit(epoch, Stateless.padded(batch.filter(batch.column(0)::isNull), List.of(Type.BOOLEAN)));
+            timed = batch.filter(row -> !batch.column(0).isNull(row));
         }
-        waiting.append(epoch, batch.filter(passed.negate()));
+        take(epoch, timed);
+    }
+
+    private void take(long epoch, Batch rows) {
+        Batch known = bound;
+        IntPredicate passed = row -> known != null && isPassed(rows, row, known);
+        if (node.effect() != Node.Timer.Effect.LEAVE) {
+            emit(epoch, rows.filter(passed), true);
+        }
+        waiting.append(epoch, rows.filter(passed.negate()));
+    }
+
+    private void emit(long epoch, Batch rows, boolean arePassed) {
+        if (node.effect() == Node.Timer.Effect.FLAG) {
+            List<Column> columns = new ArrayList<>(rows.columns());
+            columns.add(LongColumn.constant(arePassed ? 1 : 0, rows.size()));
+            wiring.emit(epoch, rows.withColumns(columns));
+        } else if (arePassed == (node.effect() == Node.Timer.Effect.ENTER)) {
+            wiring.emit(epoch, rows);
+        }
     }
 
     @Override
@@ -106,9 +128,8 @@ final class Timer implements Operator {
         Batch rows = slice.rows();
         int passed = countPassed(rows, now);
         waiting.appendRun(epoch, rows.slice(0, passed).negate());
-        wiring.emit(
-                epoch,
-                node.effect() == Node.Timer.Effect.ENTER ? rows.slice(0, passed) : rows.slice(passed, rows.size()));
+        emit(epoch, rows.slice(0, passed), true);
+        emit(epoch, rows.slice(passed, rows.size()), false);
         return slice.resumeAfter();
     }
 
@@ -116,7 +137,8 @@ final class Timer implements Operator {
         Slice slice = waiting.runs().upTo(epoch - 1).scan(after, maxRows);
         Batch passed = slice.rows().slice(0, countPassed(slice.rows(), now));
         waiting.appendRun(epoch, passed.negate());
-        wiring.emit(epoch, node.effect() == Node.Timer.Effect.ENTER ? passed : passed.negate());
+        emit(epoch, passed.negate(), false);
+        emit(epoch, passed, true);
         Batch end = slice.resumeAfter();
         boolean hasMore = end != null && isPassed(end, 0, now);
         Batch last = hasMore ? end : passed.isEmpty() ? null : passed.lastRow();

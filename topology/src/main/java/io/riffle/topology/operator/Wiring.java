@@ -1,6 +1,7 @@
 package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.state.Arrangement;
@@ -31,6 +32,9 @@ interface Wiring {
 
     /** The time of the epoch that is being stepped. It is the same in every bucket, and never goes back. */
     long timeMillis();
+
+    /** The value of a frontier in that epoch. It too is the same in every bucket. */
+    long valueOf(Expr frontier);
 
     /** Whether the epoch that is being stepped is the view's first. */
     boolean isFirstEpoch();

@@ -12,6 +12,7 @@ import io.riffle.topology.input.Input;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -30,14 +31,25 @@ final class Entrant {
     /** All that it imports, directly or not, each after its own imports; and last the view itself. */
     final Set<Entrant> family = new LinkedHashSet<>();
 
-    private final boolean hasTimers;
+    private final boolean followsTime;
+    private final boolean enriches;
+
+    /** Whether it joins events to a table whose topic it reads itself. */
+    private final boolean readsItsTables;
+
+    /** For a view that enriches and has had no epoch: where the topics of its tables ended when that was first asked. */
+    private final Map<Input, Long> firstEnds = new HashMap<>();
 
     private Entrant(ViewSpec spec, Listing listing) {
         this.spec = spec;
         this.listing = listing;
         this.topics = spec.topics();
         this.gated = spec.gated();
-        this.hasTimers = spec.plan().nodes().stream().anyMatch(Node.Timer.class::isInstance);
+        this.followsTime = spec.plan().followsTime();
+        this.enriches = !spec.plan().enrichments().isEmpty();
+        this.readsItsTables =
+                spec.plan().upstream(spec.plan().enrichments().stream().mapToInt(Node.Enrich::right)).stream()
+                        .anyMatch(Node.Source.class::isInstance);
     }
 
     /** By id, each after those that it imports. */
@@ -76,7 +88,7 @@ final class Entrant {
                     ? listing.read() >= view.sum(ends) && listing.alarmMillis() > timeMillis
                     : !listing.alone
                             && listing.target == view.sum(ends)
-                            && (listing.last >= firstEpoch || !view.hasTimers);
+                            && (listing.last >= firstEpoch || !view.followsTime);
             if (hasRead
                     && listing.stamp == view.stamp(ends)
                     && !listing.retired
@@ -116,11 +128,13 @@ final class Entrant {
         return !listing.retired && spec.mode() == ViewSpec.Mode.RUNNING;
     }
 
-    /** For an idle view: whether its next epoch is to be its own. One that reads a topic in two ways must stop in both at the cut. */
+    /** For an idle view: whether its next epoch is to be its own. One that reads a topic in two ways must stop in both at the cut,
+     * and so must one whose events would otherwise meet a table that it has only partly read. */
     boolean isFarBehind(Extent ends, Pace pace) {
         // One that has just caught up is not far behind for long, however much has come meanwhile.
         boolean caughtUp = listing.alone && listing.read() >= listing.target;
         return !caughtUp
+                && !readsItsTables
                 && sum(ends) - listing.read() > pace.farOffsets()
                 && Collections.disjoint(topics, spec.below().topics());
     }
@@ -160,6 +174,28 @@ final class Entrant {
                 return false;
             }
         }
-        return isWhole();
+        return isWhole() && (!enriches || listing.last > 0 || hasTables(sums));
+    }
+
+    /** Whether the transactions that were there at its start have been judged, and the first snapshot of each table is over. */
+    private boolean hasTables(Extent sums) {
+        for (Entrant member : family) {
+            for (Input topic : member.topics) {
+                if (member.gated.contains(topic)
+                        && !topic.isOwn()
+                        && sums.ends().containsKey(topic)) {
+                    long end = firstEnds.computeIfAbsent(topic, sums.ends()::get);
+                    long start = requireNonNull(member.spec.starts().get(topic.topic())).stream()
+                            .mapToLong(Long::longValue)
+                            .sum();
+                    if (end > start
+                            && (sums.judged().getOrDefault(topic, 0L) < end
+                                    || sums.admitted().getOrDefault(topic, 0L) <= start)) {
+                        return false;
+                    }
+                }
+            }
+        }
+        return true;
     }
 }

@@ -2,14 +2,20 @@ package io.riffle.topology.read;
 
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.time.Watermark;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A view's rows and errors at its epoch, and the sizes of its arrangements over all buckets. */
-public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) {
-    public static final Census NONE = new Census(0, 0, List.of());
+/**
+ * A view's rows and errors at its epoch, and the sizes of its arrangements over all buckets.
+ *
+ * @param watermark the earliest of those that it follows
+ */
+public record Census(long rows, long errors, List<Dataflow.Usage> arrangements, Optional<Watermark> watermark) {
+    public static final Census NONE = new Census(0, 0, List.of(), Optional.empty());
 
     static Census of(List<BucketState> buckets, long epoch) {
         Map<String, Dataflow.Usage> usage = new LinkedHashMap<>();
@@ -20,7 +26,13 @@ public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) 
             rows += bucket.rows().upTo(epoch).copies();
             errors += bucket.errors().upTo(epoch).copies();
         }
-        return new Census(rows, errors, List.copyOf(usage.values()));
+        return new Census(
+                rows,
+                errors,
+                List.copyOf(usage.values()),
+                buckets.stream()
+                        .flatMap(bucket -> bucket.watermarks().values().stream())
+                        .reduce(Watermark::least));
     }
 
     /** With an index of the view among its arrangements. */
@@ -33,7 +45,8 @@ public record Census(long rows, long errors, List<Dataflow.Usage> arrangements) 
         return new Census(
                 rows,
                 errors,
-                Stream.concat(arrangements.stream(), Stream.of(usage)).toList());
+                Stream.concat(arrangements.stream(), Stream.of(usage)).toList(),
+                watermark);
     }
 
     public long bytes() {

@@ -15,6 +15,7 @@ import io.riffle.state.RunReader;
 import io.riffle.state.RunSet;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.time.Watermark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,15 +29,15 @@ import java.util.stream.Stream;
  *
  * <pre>
  * report = version:byte floor n pin* failure:bytes subscribed:byte n bucket*         all numbers varints
- * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)*
+ * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)* watermarks
  * runs   = arrangement n run*                                        of the rows, then of the errors; as in a manifest
  * usage  = name:bytes operator:bytes records bytes
  * </pre>
  *
- * Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own.
+ * Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own. Version 2 has no watermarks.
  */
 public final class ReportCodec {
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
 
     private record Remote(Entries entries, RunReader rows, RunReader errors) {}
 
@@ -75,6 +76,7 @@ public final class ReportCodec {
             out.writeAll(
                     bucket.pins().entrySet(),
                     kept -> out.writeText(kept.getKey()).writeAll(kept.getValue(), out::writeLong));
+            Watermark.write(bucket.watermarks(), out);
         });
         return out.toBytes();
     }
@@ -114,6 +116,14 @@ public final class ReportCodec {
         for (int remaining = version == 1 ? 0 : in.readInt(); remaining > 0; remaining--) {
             pins.put(in.readText(), in.readAll(in::readLong));
         }
-        return new BucketState(epoch, covered, pins, rows, errors, usage, remote.entries());
+        return new BucketState(
+                epoch,
+                covered,
+                pins,
+                rows,
+                errors,
+                usage,
+                version < 3 ? new TreeMap<>() : Watermark.readAll(in),
+                remote.entries());
     }
 }
