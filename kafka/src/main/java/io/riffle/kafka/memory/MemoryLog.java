@@ -4,7 +4,9 @@ import io.riffle.kafka.Outgoing;
 import io.riffle.serdes.Labels;
 import io.riffle.serdes.Messages;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -47,7 +49,13 @@ final class MemoryLog {
 
     /** Up to some messages from an offset on. */
     List<Messages.Plain> read(long from, int most) {
-        return messages.tailMap(from).values().stream().limit(most).toList();
+        // A stream would first count all that follow.
+        List<Messages.Plain> read = new ArrayList<>();
+        Iterator<Messages.Plain> rest = messages.tailMap(from).values().iterator();
+        while (read.size() < most && rest.hasNext()) {
+            read.add(rest.next());
+        }
+        return read;
     }
 
     void truncate(long before) {

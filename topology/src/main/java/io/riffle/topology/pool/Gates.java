@@ -46,7 +46,8 @@ final class Gates implements AutoCloseable {
             } else {
                 keeper = new Gatekeeper(
                         source,
-                        seen.admitted(),
+                        seen,
+                        Gatekeeper.LOOKBACK,
                         pool.resources().cluster(),
                         pool.resources().registry(),
                         () -> {

@@ -27,16 +27,18 @@ import org.jspecify.annotations.Nullable;
  * transactions pass without them, and nothing is admitted until the later events that take their place have passed too.
  */
 final class DebeziumRule implements Rule {
-    private static final int MOST_STRETCHES = 20_000;
-
     /** The events of a transaction can be this much behind its END. */
     private static final long SKEW_MILLIS = 1000;
 
     /** Events are taken to have outlived their markers if none has come for this long. */
     private static final long EXPIRED_MILLIS = 5000;
 
+    /** A track that is being searched may hold so many times more. */
+    private static final int SEARCHING_FACTOR = 50;
+
     private final Input markerTopic;
-    private final MarkerOrder order = new MarkerOrder();
+    private final int mostStretches;
+    private final MarkerOrder order;
     private final Snapshots snapshots = new Snapshots();
     private final Map<Lane, Track> tracks = new LinkedHashMap<>();
     private final Map<String, List<Track>> byTopic = new TreeMap<>();
@@ -53,6 +55,9 @@ final class DebeziumRule implements Rule {
     private final Map<Lane, Long> admittedMarkers = new HashMap<>();
     private @Nullable Transaction lastPassed;
 
+    /** Whether all tracks have come to where the markers in sight begin. */
+    private boolean isLevel;
+
     // What the current judgement has come to.
     private long nowMillis;
     private long patientUntilMillis;
@@ -60,7 +65,13 @@ final class DebeziumRule implements Rule {
     private boolean holdsEvents;
     private @Nullable Awaited awaited;
 
-    DebeziumRule(Input markerTopic) {
+    /** The tracks in which the awaited events may yet lie, behind others that cannot be judged before those. They may hold more. */
+    private final Set<Track> searching = new HashSet<>();
+
+    /** Takes how many transactions it remembers. */
+    DebeziumRule(Input markerTopic, int remembered) {
+        this.order = new MarkerOrder(remembered);
+        this.mostStretches = remembered / 5;
         this.markerTopic = markerTopic;
     }
 
@@ -116,6 +127,7 @@ final class DebeziumRule implements Rule {
         awaited = null;
         awaitsEvents = false;
         holdsEvents = false;
+        searching.clear();
         patientUntilMillis = order.sort(now);
         boolean found = false;
         do {
@@ -139,14 +151,19 @@ final class DebeziumRule implements Rule {
         for (Track.Stretch head = track.head(); head != null; head = track.head()) {
             Transaction transaction = head.transaction;
             if (head.isUnseen && !transaction.isPassed) {
-                if (transaction.rank != Transaction.UNRANKED || transaction == snapshots.open()) {
+                if (transaction.isRanked() || transaction == snapshots.open()) {
                     return;
                 }
                 transaction.isReleased = released.contains(transaction.id);
-                if (!transaction.isReleased && !hasOutlivedMarkers(track, head)) {
+                if (transaction.isReleased || hasOutlivedMarkers(track, head)) {
+                    transaction.hasOutlivedMarkers = true;
+                    transaction.wasAdmitted = head.firstOffset < track.lane.admitted.orElse(0);
+                    pass(transaction, false);
+                } else if (track.hasNewRanked()) {
+                    transaction.passAsRepeated();
+                } else {
                     return;
                 }
-                pass(transaction, false);
             }
             track.pop();
             if (transaction.waiting == 0) {
@@ -157,11 +174,15 @@ final class DebeziumRule implements Rule {
 
     /** Takes events of which no marker has been read. */
     private boolean hasOutlivedMarkers(Track track, Track.Stretch events) {
-        if (events.firstOffset < track.lane.admitted.orElse(0) && order.hasReadHistory()) {
-            return true;
+        if (events.firstOffset < track.lane.admitted.orElse(0)) {
+            return order.hasReadHistory() || track.hasNewRanked();
         }
-        if (events.firstOffset >= track.lane.historyEnd || !order.hasReadHistory()) {
+        if (goesOn(track) || events.firstOffset >= track.lane.historyEnd) {
             return false;
+        }
+        // Timestamps are the last resort: a marker that was sent again is later than the events that came before it.
+        if (track.hasNewRanked() || !order.hasReadHistory()) {
+            return track.hasNewRanked();
         }
         if (order.firstMillis() != Long.MAX_VALUE) {
             return events.firstTimestampMillis <= order.firstMillis();
@@ -185,7 +206,26 @@ final class DebeziumRule implements Rule {
         if (!floors.isEmpty()) {
             floors.entrySet().removeIf(floor -> floor.getKey().reach() >= floor.getValue());
         }
-        return blocked.isEmpty() && floors.isEmpty() && (lastPassed == null || order.isSureAfter(lastPassed));
+        isLevel = isLevel || tracks.values().stream().noneMatch(this::mayHoldOlderEvents);
+        return isLevel
+                && blocked.isEmpty()
+                && floors.isEmpty()
+                && (lastPassed == null || order.isSureAfter(lastPassed));
+    }
+
+    /** Whether events may yet turn out to be older than all markers in sight. Those markers must not be admitted without them. */
+    private boolean mayHoldOlderEvents(Track track) {
+        if (goesOn(track) || order.lanes().stream().allMatch(lane -> lane.start == 0)) {
+            return false;
+        }
+        Track.Stretch head = track.head();
+        return head == null
+                ? !track.lane.hasReadHistory() && !track.hasPassedRanked()
+                : !head.transaction.isRanked() && (holdsEvents || !order.hasReadHistory());
+    }
+
+    private boolean goesOn(Track track) {
+        return track.lane.goesOn() && order.lanes().stream().allMatch(Lane::goesOn);
     }
 
     private boolean passNext(Set<String> released) {
@@ -204,9 +244,10 @@ final class DebeziumRule implements Rule {
         }
         next.isReleased = released.contains(next.id);
         boolean isComplete = isComplete(next);
-        if (!isComplete && !next.isRepeated && !next.isReleased && !mayLack(next)) {
+        if (!isComplete && !next.isReleased && !mayLack(next)) {
             return false;
         }
+        next.lacksEvents = !isComplete;
         // A topic that has had no event yet may prove to have some of this transaction.
         pass(next, isComplete && tracks.keySet().stream().allMatch(lane -> lane.reader.knowsItsTables()));
         order.moveOn();
@@ -260,8 +301,7 @@ final class DebeziumRule implements Rule {
 
     /** Whether the first transaction that has not passed, and is not complete, will never be. */
     private boolean mayLack(Transaction transaction) {
-        boolean wasAdmitted = transaction.markerEnd
-                <= requireNonNull(transaction.markerLane).admitted.orElse(0);
+        boolean wasAdmitted = transaction.wasAdmitted;
         if (transaction.counts == null) {
             awaited = new Awaited(transaction.id, "its END is missing in " + markerTopic.topic());
             boolean isIdle = transaction.waiting == 0
@@ -283,6 +323,10 @@ final class DebeziumRule implements Rule {
                     .filter(track -> transaction.isHistory && track.lane.isCompacted && track.lane.hasGaps)
                     .toList();
             if (!isLookedFor || (!isCut && withGaps.isEmpty())) {
+                shortfalls.keySet().stream()
+                        .flatMap(lacking -> requireNonNull(byTopic.get(lacking)).stream())
+                        .filter(track -> !track.isPast(transaction))
+                        .forEach(searching::add);
                 awaitsEvents = !isLookedFor || !isTime(transaction.endedAtMillis + SKEW_MILLIS);
                 awaited = new Awaited(
                         transaction.id,
@@ -323,7 +367,9 @@ final class DebeziumRule implements Rule {
     @Override
     public boolean isFull(Lane lane) {
         Track track = tracks.get(lane);
-        return track == null ? order.isFull() : track.size() > MOST_STRETCHES;
+        return track == null
+                ? order.isFull()
+                : track.size() > mostStretches * (searching.contains(track) ? SEARCHING_FACTOR : 1);
     }
 
     @Override

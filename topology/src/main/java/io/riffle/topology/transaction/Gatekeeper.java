@@ -14,6 +14,7 @@ import io.riffle.kafka.TopicReader;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.transaction.Mark;
 import io.riffle.serdes.transaction.MarkReader;
+import io.riffle.topology.input.Extent;
 import io.riffle.topology.input.Input;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -36,8 +37,8 @@ import org.jspecify.annotations.Nullable;
  * Kafka, so a transaction may be of any size. It stores nothing: each start looks back a little from what was admitted, or else from the ends.
  */
 public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
-    /** How many messages of each topic it looks back. */
-    private static final long LOOKBACK = 100_000;
+    /** How many messages of each topic it usually looks back, and how many transactions it remembers. */
+    public static final int LOOKBACK = 100_000;
 
     private static final long CHECK_MILLIS = 10_000;
     private static final long RETRY_MILLIS = 1000;
@@ -54,6 +55,7 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
     private final Cluster cluster;
     private final Registry registry;
     private final Time time;
+    private final int remembered;
     private final Runnable onNews;
     private final Job job;
     private final TopicReader reader;
@@ -66,23 +68,29 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
     private volatile long checkAtMillis;
     private @Nullable SqlException failure;
     private @Nullable Rule rule;
-    private long lookback = LOOKBACK;
+    private long lookback;
     private String awaitedId = "";
     private long awaitedSinceMillis;
 
-    /** Takes how far its partitions have been admitted, if they have, and what runs when there is a new verdict. */
-    public Gatekeeper(Source source, Map<Input, Long> admitted, Cluster cluster, Registry registry, Runnable onNews) {
+    /** Takes how far its partitions have been judged and admitted, if they have, its {@link #LOOKBACK}, and what runs when there is a new verdict. */
+    public Gatekeeper(Source source, Extent before, int lookback, Cluster cluster, Registry registry, Runnable onNews) {
         this.source = source;
         this.cluster = cluster;
         this.registry = registry;
         this.time = cluster.time();
+        this.remembered = lookback;
+        this.lookback = lookback;
         this.onNews = onNews;
-        SortedMap<Input, Long> own = new TreeMap<>(admitted);
-        own.keySet().removeIf(input -> !source.topics().contains(input.at(0)));
-        this.verdict = new Verdict(new TreeMap<>(), own, "");
+        this.verdict = new Verdict(ofSource(before.judged()), ofSource(before.admitted()), "");
         this.job = time.job("Finding whole transactions in " + source.markers().topic(), Job.Kind.CALL, this::step);
         this.reader = cluster.reader("transactions", true, this);
         job.wake();
+    }
+
+    private SortedMap<Input, Long> ofSource(SortedMap<Input, Long> offsets) {
+        SortedMap<Input, Long> own = new TreeMap<>(offsets);
+        own.keySet().removeIf(input -> !source.topics().contains(input.at(0)));
+        return own;
     }
 
     /** Waits until all that a source's topics hold now has been judged, and returns what is admitted then. */
@@ -95,7 +103,7 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
             IntStream.range(0, offsets.size()).forEach(index -> ends.put(topic.at(index), offsets.get(index)));
         }
         Object news = new Object();
-        try (Gatekeeper keeper = new Gatekeeper(source, Map.of(), cluster, registry, () -> {
+        try (Gatekeeper keeper = new Gatekeeper(source, new Extent(), LOOKBACK, cluster, registry, () -> {
             synchronized (news) {
                 news.notifyAll();
             }
@@ -180,8 +188,9 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
 
     private Rule check() {
         checkAtMillis = time.millis() + CHECK_MILLIS;
-        Rule current =
-                rule != null ? rule : source.marksItself() ? new DiffRule() : new DebeziumRule(source.markerTopic());
+        Rule current = rule != null
+                ? rule
+                : source.marksItself() ? new DiffRule() : new DebeziumRule(source.markerTopic(), remembered);
         for (Input topic : source.topics()) {
             Optional<Cluster.Topic> found =
                     cluster.describe(topic.topic()).filter(each -> each.id().equals(topic.topicId()));
@@ -251,7 +260,7 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
         }
         long now = time.millis();
         Rule.Finding finding = by.judge(released, now);
-        pace(by);
+        throttle(by);
         boolean hasHistory = lanes.values().stream().allMatch(lane -> lane.hasReadHistory() || by.isFull(lane));
         if (hasHistory
                 && by.needsMoreHistory()
@@ -278,7 +287,7 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
         return taken;
     }
 
-    private synchronized void pace(Rule by) {
+    private synchronized void throttle(Rule by) {
         lanes.forEach((partition, lane) -> {
             if (by.isFull(lane)) {
                 if (reading.remove(partition)) {
@@ -297,14 +306,8 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
                 .filter(offsets -> (knowsAll || hasHistory) && !goesBack(offsets))
                 .ifPresent(offsets -> offsets.forEach((input, offset) -> admitted.merge(input, offset, Math::max)));
         SortedMap<Input, Long> judged = new TreeMap<>(verdict.judged());
-        for (Lane lane : knowsAll || hasHistory ? lanes.values() : List.<Lane>of()) {
-            if (admitted.containsKey(lane.input.at(0))) {
-                // Whatever a lane holds beyond all that waits in it cannot be admitted before that.
-                long offset = isHeld && by.isFull(lane)
-                        ? cluster.offset(lane.input.partition(), Cluster.Bound.END)
-                        : by.judged(lane);
-                judged.merge(lane.input, Math.max(offset, admitted.getOrDefault(lane.input, 0L)), Math::max);
-            }
+        if (knowsAll || hasHistory) {
+            judged(by, admitted, isHeld).forEach((input, offset) -> judged.merge(input, offset, Math::max));
         }
         publish(new Verdict(
                 judged,
@@ -313,6 +316,26 @@ public final class Gatekeeper implements TopicReader.Receiver, AutoCloseable {
                         .filter(any -> isHeld)
                         .map(awaited -> "transaction '%s' is not whole: %s".formatted(awaited.id(), awaited.lack()))
                         .orElse("")));
+    }
+
+    /**
+     * The offsets within which no whole transaction waits. A source that is stuck has none anywhere, so a lane that has stopped reading
+     * then counts to its end. That says nothing once the source goes on, and no lane moves until all have been read that far.
+     */
+    private Map<Input, Long> judged(Rule by, SortedMap<Input, Long> admitted, boolean isHeld) {
+        boolean isStuck = isHeld && lanes.values().stream().allMatch(lane -> lane.isAtEnd || by.isFull(lane));
+        Map<Input, Long> judged = new HashMap<>();
+        for (Lane lane : lanes.values()) {
+            boolean skips = isStuck && by.isFull(lane);
+            if (!skips && lane.position < verdict.judged().getOrDefault(lane.input, 0L)) {
+                return Map.of();
+            }
+            if (admitted.containsKey(lane.input.at(0))) {
+                long offset = skips ? cluster.offset(lane.input.partition(), Cluster.Bound.END) : by.judged(lane);
+                judged.put(lane.input, Math.max(offset, admitted.getOrDefault(lane.input, 0L)));
+            }
+        }
+        return judged;
     }
 
     private boolean goesBack(SortedMap<Input, Long> offsets) {

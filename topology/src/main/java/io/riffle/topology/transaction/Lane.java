@@ -50,6 +50,11 @@ final class Lane {
         this.readAtMillis = nowMillis;
     }
 
+    /** Whether it sees all that follows what was admitted before. */
+    boolean goesOn() {
+        return admitted.orElse(-1) >= start;
+    }
+
     boolean hasReadHistory() {
         return position >= historyEnd;
     }

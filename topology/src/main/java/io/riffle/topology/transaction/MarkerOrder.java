@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * them when a connector sends them again.
  */
 final class MarkerOrder {
-    private static final int REMEMBERED = 100_000;
-    private static final int MOST_WAITING = 150_000;
-
     /** The markers of one partition can be this much behind those of another. */
     private static final long SKEW_MILLIS = 200;
 
@@ -30,6 +27,7 @@ final class MarkerOrder {
     private final Map<Lane, Long> reach = new HashMap<>();
     private final Map<String, Transaction> known = new LinkedHashMap<>();
     private final Deque<Transaction> waiting = new ArrayDeque<>();
+    private final int remembered;
     private long ranks;
 
     /** The timestamp of the first marker. */
@@ -37,6 +35,10 @@ final class MarkerOrder {
 
     /** A transaction that was committed before this, and is not known, has been forgotten or was never looked at. */
     private long oldestCommitMillis = Long.MIN_VALUE;
+
+    MarkerOrder(int remembered) {
+        this.remembered = remembered;
+    }
 
     void add(Lane lane) {
         unordered.put(lane, new ArrayDeque<>());
@@ -99,17 +101,31 @@ final class MarkerOrder {
     }
 
     private void rank(Transaction transaction, long commitMillis, Lane lane, Marker marker) {
-        if (transaction.rank == Transaction.UNRANKED && !transaction.isPassed) {
-            transaction.isRepeated =
-                    commitMillis > 0 && commitMillis < oldestCommitMillis && marker.end() > lane.historyEnd;
+        if (transaction.isPassed) {
+            // Its events are about to come again too.
+            known.remove(transaction.id);
+            known.put(transaction.id, transaction);
+        } else if (!transaction.isRanked()
+                && isOld(commitMillis)
+                && marker.end() > lane.admitted.orElse(lane.historyEnd)) {
+            transaction.passAsRepeated();
+        } else if (!transaction.isRanked()) {
             oldestCommitMillis = ranks == 0 && lane.start > 0 ? commitMillis : oldestCommitMillis;
             transaction.rank = ++ranks;
             transaction.commitMillis = commitMillis;
             transaction.markedAtMillis = marker.timestampMillis();
             transaction.markerLane = lane;
             transaction.markerEnd = marker.end();
+            transaction.wasAdmitted = marker.end() <= lane.admitted.orElse(0);
             waiting.add(transaction);
         }
+    }
+
+    /** Transactions can share a time, but not so many. */
+    private boolean isOld(long commitMillis) {
+        return commitMillis > 0
+                && (commitMillis < oldestCommitMillis
+                        || (commitMillis == oldestCommitMillis && ranks > remembered / 4));
     }
 
     /** The first that has not passed. */
@@ -126,7 +142,7 @@ final class MarkerOrder {
     void moveOn() {
         Transaction passed = waiting.remove();
         reach.put(requireNonNull(passed.markerLane), passed.markerEnd);
-        for (Iterator<Transaction> oldest = known.values().iterator(); known.size() > REMEMBERED + waiting.size(); ) {
+        for (Iterator<Transaction> oldest = known.values().iterator(); known.size() > remembered + waiting.size(); ) {
             Transaction forgotten = oldest.next();
             if (!forgotten.isPassed) {
                 break;
@@ -152,7 +168,7 @@ final class MarkerOrder {
     }
 
     boolean isFull() {
-        return waiting.size() > MOST_WAITING;
+        return waiting.size() > remembered * 3L / 2;
     }
 
     boolean hasReadHistory() {

@@ -53,6 +53,10 @@ final class Track {
         return reach;
     }
 
+    boolean hasPassedRanked() {
+        return frontier != null && frontier.transaction.isRanked();
+    }
+
     int size() {
         return stretches.size();
     }
@@ -92,7 +96,7 @@ final class Track {
         Stretch stretch = stretches.removeFirst();
         Transaction transaction = stretch.transaction;
         transaction.waiting -= stretch.isUnseen ? 1 : 0;
-        if (stretch.isUnseen && !transaction.isRepeated && (transaction.isReleased || !precedesStart(transaction))) {
+        if (stretch.firstOffset < lane.admitted.orElse(0) || isNew(stretch)) {
             frontier = stretch;
             isRepeating = false;
         } else {
@@ -102,26 +106,53 @@ final class Track {
         reach = isRepeating ? reach : stretch.end;
     }
 
-    /** Whether an event that looks new must have come before, where the lane has not looked. */
-    private boolean precedesStart(Transaction transaction) {
-        return lane.start > 0
-                && first != null
-                && frontier != null
-                && transaction.rank <= first.transaction.rank
-                && transaction.rank < frontier.transaction.rank;
+    /** Events that have not been seen may yet have come before, where the lane has not looked. */
+    private boolean isNew(Stretch stretch) {
+        Transaction transaction = stretch.transaction;
+        if (!stretch.isUnseen || transaction.isRepeated) {
+            return false;
+        }
+        if (transaction.isReleased || (transaction.wasAdmitted && lane.admitted.isPresent())) {
+            return transaction.isReleased;
+        }
+        if (lane.start == 0 || frontier == null) {
+            return true;
+        }
+        if (transaction == frontier.transaction) {
+            return stretch.lastOrder >= frontier.lastOrder;
+        }
+        return !frontier.transaction.isRanked()
+                || !(transaction.hasOutlivedMarkers || transaction.rank < frontier.transaction.rank);
+    }
+
+    /**
+     * Whether the first events of a ranked transaction wait here. Whatever lies before those is of an earlier one, whose marker has been
+     * read or is before where the looking began.
+     */
+    boolean hasNewRanked() {
+        return stretches.stream()
+                .anyMatch(each -> each.isUnseen
+                        && each.transaction.isRanked()
+                        && !each.transaction.wasAdmitted
+                        && !each.transaction.lacksEvents);
     }
 
     /** Whether events of a transaction that is not passed may lie before the lane's start. */
     boolean mayHaveMissed(Transaction transaction) {
         return lane.start > 0
+                && !lane.goesOn()
                 && (lane.start >= lane.historyEnd
                         ? transaction.isHistory
                         : (first != null && !first.transaction.isPassed)
                                 || transaction.markedAtMillis <= firstTimestampMillis);
     }
 
-    /** Whether it has come to an event of a later transaction. */
+    /** Whether it has come to an event of a later transaction. One that has no marker yet may be an old one that is sent again. */
     boolean isPast(Transaction transaction) {
+        if (transaction.isRanked()) {
+            return stretches.stream()
+                    .anyMatch(each -> each.transaction.isRanked() && each.transaction.rank > transaction.rank);
+        }
         return !stretches.isEmpty()
                 && stretches.getLast().transaction != transaction
                 && !stretches.getLast().transaction.isPassed;

@@ -44,6 +44,15 @@ final class Transaction {
     /** Whether it was admitted long ago, and has only been sent again. */
     boolean isRepeated;
 
+    /** Whether it was admitted before the looking began. */
+    boolean wasAdmitted;
+
+    /** Whether its events are older than all markers that have been read. */
+    boolean hasOutlivedMarkers;
+
+    /** Whether it has passed without all its events. */
+    boolean lacksEvents;
+
     /** Whether an operator has let it through. */
     boolean isReleased;
 
@@ -74,6 +83,16 @@ final class Transaction {
         return seen == null || !seen.containsKey(topic)
                 ? 0
                 : requireNonNull(seen.get(topic)).cardinality();
+    }
+
+    boolean isRanked() {
+        return rank != UNRANKED;
+    }
+
+    /** It has no place among those that wait, and none of its events counts. */
+    void passAsRepeated() {
+        isRepeated = true;
+        pass(true);
     }
 
     /** Takes whether all its events have been seen. */
