@@ -93,6 +93,39 @@ abstract class DriverCases {
         return rows;
     }
 
+    /** Once they are planned, the small ones are answered on the network's thread, and all else must go as before. */
+    @Test
+    void preparedLookUpsOfTheLatestRowsSeeOwnWritesAndNewDefinitions() throws SQLException {
+        try (Connection connection = connect("&prepareThreshold=1&options=-c%20riffle.read=latest");
+                Statement statement = connection.createStatement();
+                PreparedStatement byKind = connection.prepareStatement("SELECT id FROM shelf WHERE kind = ?::int")) {
+            statement.execute("""
+                    CREATE TABLE wares (id int PRIMARY KEY, kind int);
+                    INSERT INTO wares SELECT n, least(n, 50) FROM generate_series(1, 50000) n""");
+            statement.execute("CREATE MATERIALIZED VIEW shelf AS SELECT * FROM wares ORDER BY kind, id");
+            for (int kind = 1; kind <= 30; kind++) {
+                byKind.setInt(1, kind);
+                assertThat(rows(byKind.executeQuery(), "id")).containsExactly("" + kind);
+                if (kind % 10 == 0) {
+                    statement.execute("INSERT INTO wares VALUES (%s, %s)".formatted(-kind, kind));
+                    for (int again = 0; again < 3; again++) {
+                        assertThat(rows(byKind.executeQuery(), "id")).containsExactlyInAnyOrder("" + -kind, "" + kind);
+                    }
+                }
+            }
+            byKind.setInt(1, 50);
+            assertThat(rows(byKind.executeQuery(), "id")).hasSize(49_951);
+            byKind.setString(1, "none");
+            for (int again = 0; again < 3; again++) {
+                assertThatThrownBy(byKind::executeQuery).hasMessageContaining("invalid input syntax");
+            }
+            byKind.setString(1, "7");
+            assertThat(rows(byKind.executeQuery(), "id")).containsExactly("7");
+            server.client().sql("DROP MATERIALIZED VIEW shelf");
+            assertThatThrownBy(byKind::executeQuery).hasMessageContaining("\"shelf\" does not exist");
+        }
+    }
+
     @Test
     void valuesComeBackAsTheyWentInTextAndInBinary() throws SQLException {
         List<Object> values = List.of(

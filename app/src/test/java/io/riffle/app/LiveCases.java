@@ -1,11 +1,16 @@
 package io.riffle.app;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,6 +42,45 @@ abstract class LiveCases {
             if (page.get("next").isNull()) {
                 return Client.JSON.valueToTree(rows).toString();
             }
+        }
+    }
+
+    private Socket send(String request) throws IOException {
+        Socket socket = new Socket(
+                InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort());
+        socket.getOutputStream().write(request.getBytes(UTF_8));
+        return socket;
+    }
+
+    private void awaitMetric(String line) {
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> client.text("/actuator/prometheus").lines().anyMatch(each -> each.matches(line)));
+    }
+
+    @Test
+    void aSubscribersPlaceIsFreeOnceItHangsUpAndAHeadTakesNone() throws IOException {
+        client.sql("CREATE MATERIALIZED VIEW resting AS SELECT 1 AS n");
+        String request = " /v1/views/resting/changes HTTP/1.1\r\nHost: localhost\r\n\r\n";
+        try (Socket head = send("HEAD" + request)) {
+            assertThat(head.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
+            try (Socket subscriber = send("GET" + request)) {
+                assertThat(subscriber.getInputStream().readNBytes(12))
+                        .asString(UTF_8)
+                        .isEqualTo("HTTP/1.1 200");
+                awaitMetric("riffle_subscribers 1.0");
+            }
+            awaitMetric("riffle_subscribers 0.0");
+        }
+    }
+
+    @Test
+    void aQueryIsCanceledWhenItsClientHangsUp() throws IOException {
+        String body = "{\"sql\":\"SELECT count(*) FROM generate_series(1, 2000000000) a, generate_series(1, 1000) b\"}";
+        try (Socket socket =
+                send("POST /v1/sql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
+                        + body.length() + "\r\n\r\n" + body)) {
+            socket.shutdownOutput();
+            assertThat(socket.getInputStream().readAllBytes()).asString(UTF_8).contains("57014", "its client has gone");
         }
     }
 

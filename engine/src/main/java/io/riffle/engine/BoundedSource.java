@@ -11,6 +11,7 @@ import io.riffle.core.type.Type;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
 import io.riffle.serdes.registry.Registry;
+import io.riffle.state.MemoryEntries;
 import io.riffle.state.Sizes;
 import io.riffle.topology.local.LocalRun;
 import io.riffle.topology.operator.Imports;
@@ -108,7 +109,8 @@ record BoundedSource(Plan plan, Node.Source source, Registry registry) {
     /** Looks at the first message of a partition that has a row at the bound. Takes the clock for a message's timestamp. */
     private Sample sample(
             Plan probe, int partition, Map<Integer, List<Messages.Plain>> oldest, LongFunction<Instant> clock) {
-        LocalRun local = new LocalRun(probe, Imports.NONE, Sizes.DEFAULT, PROBE_BYTES, HostFunctions.NONE);
+        LocalRun local =
+                new LocalRun(probe, Imports.NONE, Sizes.DEFAULT, new MemoryEntries(PROBE_BYTES), HostFunctions.NONE);
         Decoder decoder = Decoder.of(source, registry);
         for (Messages.Plain message : oldest.getOrDefault(partition, List.of())) {
             local.input(

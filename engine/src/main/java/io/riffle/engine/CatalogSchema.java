@@ -36,6 +36,7 @@ record CatalogSchema(
         Registry registry,
         Names names,
         Plans plans,
+        QueryRoom room,
         int minBuckets,
         HostFunctions hostFunctions,
         Map<String, Entry> drafts,
@@ -44,17 +45,17 @@ record CatalogSchema(
         implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, entries, unindexed, caller);
+                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, entries, unindexed, caller);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, tables, caller);
+                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, drafts, tables, caller);
     }
 
     CatalogSchema seenBy(Caller other) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, minBuckets, hostFunctions, drafts, unindexed, other);
+                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, drafts, unindexed, other);
     }
 
     /** A limited caller sees its materialized views, and the schemas in which those lie. */
@@ -69,14 +70,8 @@ record CatalogSchema(
     @Override
     public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
         StoredInputs none = new StoredInputs(plan, Map.of(), null, Map.of(), caller.access());
-        return OneRun.answer(
-                        plan,
-                        none,
-                        functions,
-                        cluster.time(),
-                        Duration.ofSeconds(10),
-                        (source, sink) -> Watermark.UNKNOWN)
-                .rows();
+        return OneRun.answer(plan, none, functions, room, Duration.ofSeconds(10), (source, sink) -> Watermark.UNKNOWN)
+                .held();
     }
 
     @Override

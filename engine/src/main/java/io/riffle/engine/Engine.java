@@ -46,6 +46,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -118,12 +119,14 @@ public final class Engine implements AutoCloseable {
         this.log = new TableLog(catalog, cluster, names.tableWriter(), pools::admit);
         this.plans = new Plans(
                 catalog, peers, entry -> new Running(entry, cluster, log, settings.readTimeout(), pools::recheck));
+        QueryRoom room = new QueryRoom(time, scratch, Runtime.getRuntime().maxMemory());
         this.schema = new CatalogSchema(
                 catalog,
                 cluster,
                 resources.registry(),
                 names,
                 plans,
+                room,
                 settings.minBuckets(),
                 resources.functions(),
                 Map.of(),
@@ -140,6 +143,7 @@ public final class Engine implements AutoCloseable {
                 pools,
                 cluster,
                 resources.registry(),
+                room,
                 settings.readTimeout(),
                 settings.queryTimeout(),
                 Access.ALL);
@@ -177,6 +181,15 @@ public final class Engine implements AutoCloseable {
 
     /** The parameters are strings, {@link BigDecimal}s, booleans and nulls. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters, Caller caller) {
+        return execute(sql, parameters, caller, Supplier::get);
+    }
+
+    /** Takes what runs each query, and may cancel it by interrupting its thread. Nothing else may be interrupted. */
+    public List<Result> execute(
+            String sql,
+            List<? extends @Nullable Object> parameters,
+            Caller caller,
+            Function<Supplier<Result>, Result> cancelably) {
         List<Prepared> all =
                 texts.of(sql, parameters.stream().map(Parameters::kindOf).toList(), caller);
         for (Prepared prepared : all) {
@@ -195,7 +208,8 @@ public final class Engine implements AutoCloseable {
             int settled = 0;
             for (Prepared statement : all) {
                 try {
-                    results.add(session.execute(statement, values));
+                    Supplier<Result> run = () -> session.execute(statement, values);
+                    results.add(statement.statement().isQuery() ? cancelably.apply(run) : run.get());
                 } catch (SqlException e) {
                     throw results.isEmpty()
                             ? e
@@ -334,7 +348,7 @@ public final class Engine implements AutoCloseable {
             all = all.withIndex(
                     index.name(),
                     plans.find(index.id())
-                            .flatMap(running -> running.state().census())
+                            .map(running -> running.state().censusSoFar())
                             .orElse(Census.NONE));
         }
         return all;

@@ -8,7 +8,6 @@ import io.riffle.engine.catalog.Entry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Stored;
 import io.riffle.sql.schema.Stores;
-import io.riffle.topology.read.Census;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -97,8 +96,7 @@ record Indexes(Catalog catalog, CatalogSchema schema, Plans plans, Replacements 
                             index.owner(),
                             String.join(", ", index.keyLabels()),
                             running.phase(Optional.empty()),
-                            Long.toString(
-                                    running.state().census().orElse(Census.NONE).bytes()),
+                            Long.toString(running.state().censusSoFar().bytes()),
                             lineage.importersOf(entry.id()).stream()
                                     .map(Entry::name)
                                     .distinct()

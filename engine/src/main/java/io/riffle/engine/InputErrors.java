@@ -37,6 +37,9 @@ public record InputErrors(long count, Batch sample) {
 
     /** Those that a stored table lists, as far as they concern a reader of some columns. */
     static InputErrors of(RunSet listed, BitSet used) {
+        if (listed.isEmpty()) {
+            return NONE;
+        }
         InputErrors[] all = {NONE};
         Lease.drain(after -> listed.lookup(Faults.keysOf(used), after, Sizes.DEFAULT.sliceRows()), rows -> {
             Batch errors = Faults.errorsOf(rows, used);
@@ -46,7 +49,7 @@ public record InputErrors(long count, Batch sample) {
     }
 
     InputErrors plus(InputErrors more) {
-        return new InputErrors(count + more.count, firstFew(sample, more.sample));
+        return more == NONE ? this : new InputErrors(count + more.count, firstFew(sample, more.sample));
     }
 
     /** How many there are, and what the first is. There must be one. */

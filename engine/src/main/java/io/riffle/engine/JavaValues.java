@@ -51,7 +51,7 @@ public final class JavaValues {
     /** A result's rows, each as many times as it stands. */
     public static <T> List<T> rows(Class<T> type, Result result) {
         List<T> rows = new ArrayList<>();
-        for (Batch batch : result.rows()) {
+        for (Batch batch : result.held()) {
             for (int row = 0; row < batch.size(); row++) {
                 for (long copy = 0; copy < batch.diffs().get(row); copy++) {
                     rows.add(row(type, result.columns(), batch, row));

@@ -1,5 +1,6 @@
 package io.riffle.engine;
 
+import io.riffle.core.batch.Allowance;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
@@ -8,7 +9,6 @@ import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.time.Deadline;
-import io.riffle.core.time.Time;
 import io.riffle.core.topic.TopicSet;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.KeyedRows;
@@ -19,7 +19,6 @@ import io.riffle.topology.local.LocalRun;
 import io.riffle.topology.read.Lease;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,7 +27,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.ToLongBiFunction;
 
-/** Answers a query once, by feeding what it reads through its plan in memory. */
+/** Answers a query once, by feeding what it reads through its plan. */
 final class OneRun {
     private static final long MAX_ROWS = 10_000_000;
 
@@ -39,10 +38,10 @@ final class OneRun {
             Plan plan,
             StoredInputs stored,
             HostFunctions functions,
-            Time time,
+            QueryRoom room,
             Duration timeout,
             ToLongBiFunction<Node.Source, Consumer<Decoder.Decoded>> read) {
-        Deadline deadline = time.after(timeout);
+        Deadline deadline = room.time().after(timeout);
         Runnable checkTime = () -> {
             if (deadline.hasPassed()) {
                 throw SqlState.QUERY_CANCELED.error(
@@ -56,24 +55,45 @@ final class OneRun {
             }
         };
         if (DirectRun.fits(plan)) {
-            DirectRun direct = new DirectRun(plan, Runtime.getRuntime().maxMemory() / 8, functions);
+            try {
+                return Allowance.during(QueryRoom.SMALL_ALLOWANCE, () -> directly(plan, stored, functions, checkTime));
+            } catch (Allowance.Exceeded e) {
+                // It needs a place in the room after all.
+            }
+        }
+        return room.run(
+                checkTime,
+                (entries, sizes) -> through(
+                        new LocalRun(plan, stored, sizes, entries, functions), plan, stored, room, checkTime, read));
+    }
+
+    private static Result directly(Plan plan, StoredInputs stored, HostFunctions functions, Runnable checkTime) {
+        DirectRun direct = new DirectRun(plan, QueryRoom.SMALL_BYTES, functions);
+        if (plan.nodes().get(0) instanceof Node.Constant constant) {
+            direct.input(constant.batch());
+        } else {
             stored.read((Node.Lookup) plan.nodes().get(0), rows -> {
                 checkTime.run();
                 direct.input(rows);
             });
-            failOnCause(direct.errors(), Set.of());
-            Batch rows = direct.rows();
-            return new Result(
-                    "SELECT",
-                    plan.view().fields(),
-                    rows.isEmpty()
-                            ? List.of()
-                            : List.of(rows.project(plan.view().shown())),
-                    checked(rows.diffs().total()),
-                    InputErrors.NONE);
         }
-        LocalRun local =
-                new LocalRun(plan, stored, Sizes.DEFAULT, Runtime.getRuntime().maxMemory() / 8, functions);
+        failOnCause(direct.errors(), Set.of());
+        Batch rows = direct.rows();
+        return new Result(
+                "SELECT",
+                plan.view().fields(),
+                rows.isEmpty() ? List.of() : List.of(rows.project(plan.view().shown())),
+                checked(rows.diffs().total()),
+                InputErrors.NONE);
+    }
+
+    private static Result through(
+            LocalRun local,
+            Plan plan,
+            StoredInputs stored,
+            QueryRoom room,
+            Runnable checkTime,
+            ToLongBiFunction<Node.Source, Consumer<Decoder.Decoded>> read) {
         Set<Node.Source> unread = new LinkedHashSet<>(plan.sources());
         Map<String, Long> watermarks = new HashMap<>();
         for (Node.Source source : plan.sources()) {
@@ -94,11 +114,19 @@ final class OneRun {
                 });
             }
         }
-        local.step(time.wallMillis(), watermarks, checkTime);
+        local.step(room.time().wallMillis(), watermarks, checkTime);
         scan(local.errors(), errors -> failOnCause(errors, unread));
         long count = checked(local.rows().copies());
-        List<Batch> rows = new ArrayList<>();
-        scan(local.rows(), batch -> rows.add(batch.project(plan.view().shown())));
+        SpilledRows rows = new SpilledRows(room);
+        try {
+            scan(local.rows(), batch -> {
+                checkTime.run();
+                rows.append(batch.project(plan.view().shown()));
+            });
+        } catch (RuntimeException | OutOfMemoryError e) {
+            rows.close();
+            throw e;
+        }
         return new Result("SELECT", plan.view().fields(), rows, count, InputErrors.of(local.errors()));
     }
 
@@ -111,7 +139,7 @@ final class OneRun {
     }
 
     private static void scan(RunSet runs, Consumer<Batch> sink) {
-        Lease.drain(after -> runs.scan(after, Sizes.DEFAULT.sliceRows()), sink);
+        Lease.drain(after -> runs.scan(after, Sizes.DEFAULT.chunkRows()), sink);
     }
 
     private static boolean hasRow(Node.Source source, Batch rows) {

@@ -29,6 +29,11 @@ final class OwnWrites {
         unasked.put(table.topic(), table.partitions());
     }
 
+    /** Whether {@link #floor} has no need to ask Kafka. */
+    boolean areKnown() {
+        return unasked.isEmpty();
+    }
+
     /** It asks Kafka only the first time after a write. Takes what says whether a topic's table still stands. */
     Map<Partition, Long> floor(Predicate<String> stands) {
         if (!unasked.isEmpty()) {

@@ -1,5 +1,7 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.error.SqlException;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Placeholders;
@@ -12,6 +14,7 @@ import io.riffle.engine.catalog.Contents;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.bind.Parameters;
+import io.riffle.topology.local.DirectRun;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -34,6 +37,7 @@ public final class Prepared {
     /**
      * @param command null if it cannot be planned without values
      * @param lasts whether it stays good while the catalog does
+     * @param isQuick whether it is a {@linkplain DirectRun#isQuick quick look-up} for any values
      */
     private record Planned(
             Contents contents,
@@ -42,7 +46,21 @@ public final class Prepared {
             @Nullable Command command,
             List<Expr> placeholders,
             boolean needsValues,
-            boolean lasts) {}
+            boolean lasts,
+            boolean isQuick) {
+        boolean holdsFor(CatalogSchema now) {
+            return lasts
+                    && contents == now.catalog().contents()
+                    && (schema == now
+                            || (schema.caller().equals(now.caller())
+                                    && schema.unindexed().equals(now.unindexed())));
+        }
+
+        Command filled(Parameters values) {
+            Command open = requireNonNull(command);
+            return placeholders.isEmpty() ? open : open.map(expr -> Placeholders.fill(expr, values::text));
+        }
+    }
 
     private final SqlStatement statement;
     private final List<Kind> declared;
@@ -79,11 +97,7 @@ public final class Prepared {
     private Planned plan(CatalogSchema schema) {
         Contents contents = schema.catalog().contents();
         Planned known = planned;
-        if (known != null
-                && known.lasts()
-                && known.contents() == contents
-                && known.schema().caller().equals(schema.caller())
-                && known.schema().unindexed().equals(schema.unindexed())) {
+        if (known != null && known.holdsFor(schema)) {
             return known;
         }
         SqlStatement qualified = statement.qualified(schema);
@@ -111,7 +125,11 @@ public final class Prepared {
                 command,
                 placeholders,
                 !open.pinned().isEmpty(),
-                command != null && lasts(command, schema));
+                command != null && lasts(command, schema),
+                command instanceof Command.Select select
+                        && open.pinned().isEmpty()
+                        && statement.copyOptions().isEmpty()
+                        && DirectRun.isQuick(select.plan()));
         planned = made;
         return made;
     }
@@ -142,9 +160,25 @@ public final class Prepared {
         if (command == null || plan.needsValues() || texts.size() < statement.parameterCount()) {
             return new Bound(plan.statement(), plan.statement().compile(schema, values, topKForm));
         }
-        return new Bound(
-                plan.statement(),
-                plan.placeholders().isEmpty() ? command : command.map(expr -> Placeholders.fill(expr, values::text)));
+        return new Bound(plan.statement(), plan.filled(values));
+    }
+
+    private @Nullable Planned quickPlan(CatalogSchema schema) {
+        Planned known = planned;
+        return known != null && known.isQuick() && known.holdsFor(schema) ? known : null;
+    }
+
+    /** Whether it is planned already, and as a quick look-up. */
+    boolean isQuick(CatalogSchema schema) {
+        return quickPlan(schema) != null;
+    }
+
+    /** Null unless that is so. It never plans. */
+    Command.@Nullable Select bindQuick(CatalogSchema schema, List<? extends @Nullable String> texts, long nowMicros) {
+        Planned plan = quickPlan(schema);
+        return plan == null || texts.size() != declared.size()
+                ? null
+                : (Command.Select) plan.filled(new Parameters(declared, texts, nowMicros));
     }
 
     /** For a query or a change. A parameter that nothing gives a type is text. */

@@ -47,9 +47,13 @@ record Queries(
         Pools pools,
         Cluster cluster,
         Registry registry,
+        QueryRoom room,
         Duration readTimeout,
         Duration queryTimeout,
         Access access) {
+
+    /** How long a query may keep a thread that serves many clients. */
+    private static final Duration MOMENT = Duration.ofMillis(5);
 
     Queries askedBy(Caller caller) {
         Duration limit = caller.settings().statementTimeout();
@@ -60,6 +64,7 @@ record Queries(
                 pools,
                 cluster,
                 registry,
+                room,
                 bounded.apply(readTimeout),
                 bounded.apply(queryTimeout),
                 caller.access());
@@ -68,6 +73,20 @@ record Queries(
     /** Takes what a {@link Snapshot} does. */
     Result run(Command.Select query, @Nullable Map<Partition, Long> floor) {
         return run(query, floor, null, relation -> true);
+    }
+
+    /** The same for a look-up in one arrangement. It throws where it would have to wait, or takes more than a moment. */
+    Result runAtOnce(Command.Select query, Map<Partition, Long> floor) {
+        Queries hasty = new Queries(catalog, plans, pools, cluster, registry, room, Duration.ZERO, MOMENT, access);
+        try (Snapshot snapshot = new Snapshot(pools, floor)) {
+            return hasty.run(
+                    query,
+                    snapshot,
+                    null,
+                    Map.of(),
+                    relation -> true,
+                    stored -> snapshot.addAtOnce(stored.get(0), cluster.time().after(Duration.ZERO)));
+        }
     }
 
     /**
@@ -153,7 +172,7 @@ record Queries(
                             plan,
                             inputs,
                             query.functions(),
-                            cluster.time(),
+                            room,
                             queryTimeout,
                             (source, sink) -> readTopic(source, snapshot, sink))
                     .withMoreErrors(errors);

@@ -2,6 +2,7 @@ package io.riffle.engine;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param errors those that stand in the views and topics that it read
  */
 public record Result(String command, List<Field> columns, List<Batch> rows, long rowCount, InputErrors errors) {
+    private static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 8;
+
     static Result done(String command, long rowCount) {
         return new Result(command, List.of(), List.of(), rowCount, InputErrors.NONE);
     }
@@ -28,6 +31,39 @@ public record Result(String command, List<Field> columns, List<Batch> rows, long
                 "EXPLAIN",
                 List.of("plan"),
                 explain.lines().stream().map(List::of).toList());
+    }
+
+    /** What the rows take in memory, once they are all there. */
+    public long bytes() {
+        if (rows instanceof SpilledRows spilled) {
+            return spilled.bytes();
+        }
+        long bytes = 0;
+        for (Batch batch : rows) {
+            bytes += batch.bytes();
+        }
+        return bytes;
+    }
+
+    /** All rows in memory, for one who cannot take them piece by piece. */
+    List<Batch> held() {
+        try {
+            if (bytes() > MAX_HELD_BYTES) {
+                throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
+                        "the rows take more than %s MB, which is an eighth of the heap; take fewer at a time",
+                        MAX_HELD_BYTES >> 20);
+            }
+            return List.copyOf(rows);
+        } finally {
+            release();
+        }
+    }
+
+    /** Frees the file of a large answer, whose rows then cannot be read any more. */
+    public void release() {
+        if (rows instanceof SpilledRows spilled) {
+            spilled.close();
+        }
     }
 
     public long errorCount() {

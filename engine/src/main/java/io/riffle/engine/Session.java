@@ -1,5 +1,7 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.error.SqlException;
@@ -121,6 +123,29 @@ public final class Session implements AutoCloseable {
                     ? transaction(block).execute(statements, call)
                     : statements.execute(call, prepared.statement().isQuery() ? floor() : null, ownWrites::add);
         });
+    }
+
+    /** Whether a statement is a look-up that {@link #executeAtOnce} will most likely answer. */
+    public boolean isQuick(Prepared prepared) {
+        return needsNoWait() && prepared.isQuick(statements.schema());
+    }
+
+    private boolean needsNoWait() {
+        return block == null && settings().readsLatest() && ownWrites.areKnown();
+    }
+
+    /** For a thread that must not block. Null, with nothing changed, if only {@link #execute} can give the answer or the error. */
+    public @Nullable Result executeAtOnce(Prepared prepared, List<? extends @Nullable String> parameters) {
+        try {
+            return !needsNoWait()
+                    ? null
+                    : SessionZone.<@Nullable Result>during(settings().zone(), () -> {
+                        Command.Select query = prepared.bindQuick(statements.schema(), parameters, now());
+                        return query == null ? null : statements.queries().runAtOnce(query, requireNonNull(floor()));
+                    });
+        } catch (SqlException | RetiredException e) {
+            return null;
+        }
     }
 
     /** Begins a COPY FROM. Its failures are for the caller to pass on to {@link #fail}. */

@@ -111,6 +111,15 @@ final class Snapshot implements AutoCloseable {
         leases.put(relation.relation().id(), relation.state().lease(deadline));
     }
 
+    /** Takes a relation if it has the caller's own writes, and reading it needs no wait. Throws otherwise. */
+    void addAtOnce(Running relation, Deadline now) {
+        Map<Partition, Long> ends = endsFor(relation);
+        if (!ends.isEmpty()) {
+            relation.state().awaitOffsets(ends, now);
+        }
+        leases.put(relation.relation().id(), relation.state().leaseAtOnce());
+    }
+
     private Cut addTogether(String pool, List<Running> members, Deadline deadline) {
         Map<Partition, Long> ends = new HashMap<>();
         Set<Set<String>> asked = new HashSet<>();

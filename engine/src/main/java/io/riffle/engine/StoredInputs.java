@@ -89,8 +89,8 @@ record StoredInputs(
                                 : UnaryOperator.identity(),
                 sink);
         reader.read();
-        if (writes != null && !writes.latest().isEmpty()) {
-            reader.give(writes.rows());
+        if (writes != null) {
+            reader.give(writes.rowsOf(reader.keys()));
         }
     }
 

@@ -44,7 +44,7 @@ final class TableWriter {
         this.time = time;
         this.turn = new Turn(time);
         this.readTimeout = readTimeout;
-        this.none = new RecentWrites(relation.id(), table.key().size(), Batch.EMPTY);
+        this.none = new RecentWrites(relation.id(), table.key().size(), List.of());
         this.recent = none;
     }
 
@@ -59,7 +59,7 @@ final class TableWriter {
     /** Makes sure that the topic is there, and that it knows the keys of all earlier writes. */
     void join(TableLog.Term term) {
         log.requireTopic(term, table);
-        if (!table.key().isEmpty() && (knownIn != term || recent.latest().size() > MAX_RECENT_ROWS)) {
+        if (!table.key().isEmpty() && (knownIn != term || recent.size() > MAX_RECENT_ROWS)) {
             catchUp();
             knownIn = term;
         }

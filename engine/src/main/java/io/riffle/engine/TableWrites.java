@@ -59,12 +59,17 @@ final class TableWrites {
     /** Runs an INSERT, UPDATE or DELETE. */
     Result apply(Command.Write change, Queries queries) {
         TableWriter table = writerOf(change.table().id());
+        boolean readsNothing =
+                change.plan().imports().isEmpty() && change.plan().sources().isEmpty();
+        List<Batch> constants = readsNothing ? queries.runWhole(change, null).held() : null;
         return write(List.of(table), TableLog.USUAL_TIMEOUT, () -> {
             if (table.recent() == null && !change.plan().imports().isEmpty()) {
                 table.awaitLast();
             }
-            Result found = queries.runWhole(change, table.recent());
-            ChangedRows rows = ChangedRows.of(change, Batch.concat(found.rows()), table::rowsOfKeys);
+            List<Batch> found = constants != null
+                    ? constants
+                    : queries.runWhole(change, table.recent()).held();
+            ChangedRows rows = ChangedRows.of(change, Batch.concat(found), table::rowsOfKeys);
             return Outcome.of(
                     rows.result(),
                     Map.of(table, TableDiffs.of(change.table(), rows.removed(), rows.added(), table::rowsOfKeys)));

@@ -131,7 +131,7 @@ final class Transaction implements AutoCloseable {
     private Result change(Command.Write write) {
         Running table = plans.of(write.table().id());
         ChangedRows rows =
-                ChangedRows.of(write, Batch.concat(run(write.query(), true).rows()), keys -> rowsOfKeys(table, keys));
+                ChangedRows.of(write, Batch.concat(run(write.query(), true).held()), keys -> rowsOfKeys(table, keys));
         change(write.table(), rows.removed(), rows.added());
         return rows.result();
     }

@@ -85,7 +85,23 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
-        wake();
+        if (claim()) {
+            boolean isDone = false;
+            try {
+                isDone = takeWake()
+                        && conversation != null
+                        && idleAlarm == null
+                        && ending() == null
+                        && conversation.advanceAtOnce()
+                        && conversation.idleLimit().isEmpty()
+                        && !takeWake();
+            } finally {
+                if (!isDone) {
+                    claim();
+                    server.workers().execute(this::work);
+                }
+            }
+        }
     }
 
     @Override
@@ -154,14 +170,17 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     /** Has a thread look at it again. */
     void wake() {
-        synchronized (this) {
-            isWoken = true;
-            if (isWorking) {
-                return;
-            }
-            isWorking = true;
+        if (claim()) {
+            server.workers().execute(this::work);
         }
-        server.workers().execute(this::work);
+    }
+
+    /** Notes that there is work, and returns whether the caller is the one to see to it. */
+    private synchronized boolean claim() {
+        boolean wasIdle = !isWorking;
+        isWoken = true;
+        isWorking = true;
+        return wasIdle;
     }
 
     private synchronized boolean takeWake() {

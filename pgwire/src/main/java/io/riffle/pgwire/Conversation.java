@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class Conversation implements AutoCloseable {
 
     private static final int MAX_NAMED = 10_000;
+    private static final int QUICK_BYTES = 1024;
     private static final List<String> REPORTED = List.of(
             "application_name",
             "client_encoding",
@@ -93,6 +94,50 @@ final class Conversation implements AutoCloseable {
             } catch (RuntimeException e) {
                 fail(Connection.explain(e));
             }
+        }
+    }
+
+    /**
+     * On the network's thread: goes on while the messages are those of look-ups that need no wait, since passing each to another thread
+     * would cost more than answering it. Returns whether that has left nothing to do.
+     */
+    boolean advanceAtOnce() {
+        while (streaming == null && copyIn == null && execution == null && script == null && !skipsToSync) {
+            Message next = connection.peek();
+            if (next == null) {
+                return true;
+            }
+            if (replies.isFull() || !connection.channel().isWritable() || !isQuick(next.copy())) {
+                return false;
+            }
+            try {
+                step();
+                if (script != null) {
+                    step();
+                }
+            } catch (RuntimeException e) {
+                fail(Connection.explain(e));
+            }
+        }
+        return false;
+    }
+
+    private boolean isQuick(Message next) {
+        try {
+            return switch (next.type()) {
+                case 'B' -> {
+                    next.text();
+                    Prepared prepared = statement(next.text()).prepared();
+                    yield next.size() <= QUICK_BYTES && prepared != null && session.isQuick(prepared);
+                }
+                case 'D' -> namesPortal(next) && portal(next.text()).runAtOnce(session);
+                case 'E' -> portal(next.text()).runAtOnce(session);
+                case 'S' -> session.status() == Session.Status.IDLE;
+                default -> false;
+            };
+        } catch (RuntimeException e) {
+            // It fails again in the usual way.
+            return false;
         }
     }
 
@@ -343,8 +388,12 @@ final class Conversation implements AutoCloseable {
         }
     }
 
-    /** Only what changes nothing is ever interrupted. */
+    /** Only what changes nothing is ever interrupted, and never the network's thread. */
     private void cancelable(Runnable query) {
+        if (connection.channel().eventLoop().inEventLoop()) {
+            query.run();
+            return;
+        }
         connection.beginCancelable(Thread.currentThread()::interrupt, () -> {});
         try {
             query.run();

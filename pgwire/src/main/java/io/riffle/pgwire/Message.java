@@ -43,6 +43,11 @@ final class Message {
         return body.capacity();
     }
 
+    /** The same from its start, to look into it beforehand. */
+    Message copy() {
+        return new Message(type, body.array());
+    }
+
     boolean hasMore() {
         return body.hasRemaining();
     }

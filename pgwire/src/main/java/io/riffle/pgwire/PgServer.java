@@ -29,7 +29,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLEngine;
 
-/** Serves an engine to PostgreSQL's clients. A connection has a thread only while one of its messages is being worked on. */
+/** Serves an engine to PostgreSQL's clients. A connection has a thread only while one of its messages is being worked on, and none for a look-up. */
 public final class PgServer implements AutoCloseable {
 
     /** Beyond so many connections that have not finished their handshake, the oldest goes. */

@@ -21,6 +21,9 @@ final class Portal {
     static final String CHANGED_COLUMNS = "cached plan must not change result type";
     static final int MAX_COLUMNS = Short.MAX_VALUE;
 
+    private static final int SMALL_ROWS = 100;
+    private static final int SMALL_BYTES = 16 << 10;
+
     private final Named named;
     private final List<@Nullable String> parameters;
     private final boolean[] formats;
@@ -80,6 +83,23 @@ final class Portal {
         return result;
     }
 
+    /** Runs it if that needs no wait. Returns whether it has an answer that is small enough to be sent without one. */
+    boolean runAtOnce(Session session) {
+        Prepared prepared = prepared();
+        if (prepared == null || !session.isQuick(prepared)) {
+            return false;
+        }
+        if (result == null) {
+            Result answer = session.executeAtOnce(prepared, parameters);
+            if (answer == null) {
+                return false;
+            }
+            named.checked(answer.columns());
+            result = answer;
+        }
+        return result.rowCount() <= SMALL_ROWS && result.bytes() <= SMALL_BYTES;
+    }
+
     void describe(Session session, Replies replies) {
         List<Field> columns = result == null ? named.columns(session) : result.columns();
         replies.columns(columns, columns.isEmpty() ? formats : Message.each(formats, columns.size()));
@@ -131,6 +151,7 @@ final class Portal {
                 }
             }
         }
+        result.release();
         return sent;
     }
 }

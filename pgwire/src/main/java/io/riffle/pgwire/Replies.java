@@ -129,9 +129,9 @@ final class Replies {
         return out == null ? channel.newSucceededFuture() : channel.writeAndFlush(out);
     }
 
-    /** Between the rows of a large answer: sends what has gathered, at the client's pace. Throws if that has gone. */
+    /** Between the rows of a large answer: sends what has gathered, at the client's pace. Throws if that has gone. The network's thread never waits. */
     void pace() {
-        if (isFull()) {
+        if (isFull() && !channel.eventLoop().inEventLoop()) {
             ChannelFuture sent = flush();
             try {
                 if (!channel.isActive() || (!channel.isWritable() && !sent.await(WRITE_PATIENCE.toMillis()))) {

@@ -83,8 +83,7 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
         meters.gauge("riffle.view.errors", each -> count(each.state(), Census::errors));
         meters.gauge(
                 "riffle.view.state.bytes",
-                each -> count(
-                        each.state(), census -> engine.withIndexes(each, census).bytes()));
+                each -> engine.withIndexes(each, each.state().censusSoFar()).bytes());
         meters.gauge(
                 "riffle.view.local.buckets", each -> each.state().localBuckets().size());
         meters.counter(

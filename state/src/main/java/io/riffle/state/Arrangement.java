@@ -80,8 +80,9 @@ public final class Arrangement {
         }
         Run run = continues(epoch, rows) && tail != null ? tail.run() : Run.empty(manifest.nextRunId++, epoch, epoch);
         runs.remove(run);
-        List<Batch> pages =
-                rows.split(2 * store.sizes().sliceRows(), 64L * store.sizes().chunkBytes());
+        List<Batch> pages = rows.split(
+                Math.max(2 * store.sizes().sliceRows(), store.sizes().chunkRows()),
+                store.sizes().sliceBytes());
         for (Batch page : pages) {
             run = store.extend(run, page, pages.size() == 1, entries);
         }

@@ -12,7 +12,12 @@ public final class ChunkCache {
     private static final int ENTRY_OVERHEAD_BYTES = 512;
 
     /** The owner keeps apart stores, and also lives of one store: an aborted transaction's run ids are used again. */
-    private record Key(long owner, EntryKey entry) {}
+    private record Key(long owner, int arrangement, long run, EntryKey.Part part, int index) {
+        /** One object, since a look-up pays for each that it must fetch from memory. */
+        Key(long owner, EntryKey entry) {
+            this(owner, entry.arrangement(), entry.run(), entry.part(), entry.index());
+        }
+    }
 
     private final AtomicLong owners = new AtomicLong();
     private final Cache<Key, List<Batch>> cache;

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Entries on the heap, up to a limit, for one-off queries and tests. */
+/** Entries on the heap, up to a limit, for small runs of a plan and for tests. */
 public final class MemoryEntries implements Entries.Writable {
     private final Map<ByteBuffer, byte[]> entries = new ConcurrentHashMap<>();
     private final long maxBytes;

@@ -1,5 +1,6 @@
 package io.riffle.state;
 
+import io.riffle.core.batch.Allowance;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -11,6 +12,7 @@ public final class Overlay implements Entries.Writable {
     private final Entries.Writable under;
     private final byte[] prefix;
     private final Map<ByteBuffer, byte @Nullable []> changes = new LinkedHashMap<>();
+    private long bytes;
 
     public Overlay(Entries.Writable under, byte[] prefix) {
         this.under = under;
@@ -31,6 +33,9 @@ public final class Overlay implements Entries.Writable {
 
     @Override
     public void put(byte[] key, byte[] value) {
+        bytes += value.length;
+        // A slice holds its values several times as it works on them, and only once here.
+        Allowance.claim(bytes / 2);
         changes.put(ByteBuffer.wrap(key), value);
     }
 
@@ -49,11 +54,12 @@ public final class Overlay implements Entries.Writable {
                 under.put(prefixed(prefix, key.array()), value);
             }
         });
-        changes.clear();
+        discard();
         return any;
     }
 
     public void discard() {
         changes.clear();
+        bytes = 0;
     }
 }

@@ -14,13 +14,17 @@ final class RunProbe {
     private final RunStore store;
     private final Run run;
     private final RowOrder order;
-    private final RunStore.Bounds bounds;
+
+    /** Null for a run of one chunk, which is searched at once. */
+    private final RunStore.@Nullable Bounds bounds;
+
     private final Batch keys;
     private final long @Nullable [] hashes;
 
     private final List<Batch> found = new ArrayList<>();
     private final List<Integer> cuts = new ArrayList<>();
     private int rows;
+    private long bytes;
     private int currentKey = -1;
     private int rowsOfKey;
     private int filterPage = -1;
@@ -31,26 +35,37 @@ final class RunProbe {
         this.store = store;
         this.run = run;
         this.order = store.layout().order();
-        this.bounds = store.bounds(run);
+        this.bounds = run.pages() == 0 ? null : store.bounds(run);
         this.keys = keys;
-        this.hashes = run.pages() == 0 ? null : hashes;
+        this.hashes = hashes;
     }
 
     /**
      * Collects the rows of the keys that come after a given row. It stops at the end of the chunk in which it has
-     * {@code maxRows}, and takes no more than {@code maxRowsPerKey} of a key.
+     * {@code maxRows} or, if that is any limit, the bytes of a slice. It takes no more than {@code maxRowsPerKey} of a key.
      *
      * @return whether it stopped early
      */
     boolean collect(@Nullable Batch after, int maxRows, int maxRowsPerKey) {
-        int chunk = after == null ? 0 : order.upperBound(bounds.lasts(), 0, after, 0);
         int key = after == null ? 0 : order.lowerBound(keys, 0, after, 0);
+        if (bounds == null) {
+            int end = keys.size();
+            if (end - key > 1) {
+                Batch only = store.chunk(run, 0);
+                key = order.lowerBound(keys, key, only, 0);
+                end = order.upperBound(keys, key, only, only.size() - 1);
+            }
+            collectFrom(0, key, end, after, maxRowsPerKey);
+            return false;
+        }
+        int chunk = after == null ? 0 : order.upperBound(bounds.lasts(), 0, after, 0);
         for (; key < keys.size(); chunk++) {
             chunk = order.lowerBound(bounds.lasts(), chunk, keys, key);
             if (chunk >= run.chunks()) {
                 break;
             }
-            if (rows >= maxRows) {
+            if (rows >= maxRows
+                    || (maxRows < Integer.MAX_VALUE && bytes >= store.sizes().sliceBytes())) {
                 return true;
             }
             key = order.lowerBound(keys, key, bounds.firsts(), chunk);
@@ -92,12 +107,14 @@ final class RunProbe {
             }
         }
         if (ranges.rows() > 0) {
-            found.add(ranges.select(chunk));
+            Batch taken = ranges.select(chunk);
+            found.add(taken);
+            bytes += taken.bytes();
         }
     }
 
     private @Nullable LongColumn filter(int chunk) {
-        if (hashes == null) {
+        if (hashes == null || bounds == null) {
             return null;
         }
         int page = (int) bounds.firsts().diffs().get(chunk);
@@ -109,7 +126,7 @@ final class RunProbe {
     }
 
     Batch rows() {
-        return Batch.concat(found);
+        return found.isEmpty() ? Batch.EMPTY : Batch.concat(found);
     }
 
     /** For each collected row, 1 if its key may have further rows that were not taken. */

@@ -8,8 +8,10 @@ import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,10 +29,29 @@ public final class RunSet {
 
     private final List<Member> members;
 
+    /** Gives those of the runs that can have the rows of one key, or null if any can. */
+    private final Function<Batch, @Nullable RunSet> narrowing;
+
     private RunSet(Layout layout, List<Member> all) {
+        this(layout, all, key -> null);
+    }
+
+    private RunSet(Layout layout, List<Member> all, Function<Batch, @Nullable RunSet> narrowing) {
         this.layout = layout;
         this.all = all;
         this.members = all.stream().filter(member -> member.run().chunks() > 0).toList();
+        this.narrowing = narrowing;
+    }
+
+    /** The sum of some buckets. Takes what gives the bucket in which all rows of a key lie, or -1 if that is not known. */
+    public static RunSet ofBuckets(List<RunSet> buckets, ToIntFunction<Batch> bucketOfKey) {
+        return new RunSet(
+                buckets.get(0).layout,
+                buckets.stream().flatMap(bucket -> bucket.all.stream()).toList(),
+                key -> {
+                    int bucket = bucketOfKey.applyAsInt(key);
+                    return bucket < 0 ? null : buckets.get(bucket);
+                });
     }
 
     static RunSet of(RunStore store, List<Run> runs) {
@@ -182,6 +203,10 @@ public final class RunSet {
 
     /** The rows of some keys that follow a row, up to about {@code maxRows} from each run. */
     public Slice lookup(Batch keys, @Nullable Batch after, int maxRows) {
+        RunSet narrowed = keys.size() == 1 ? narrowing.apply(keys) : null;
+        if (narrowed != null) {
+            return narrowed.lookup(keys, after, maxRows);
+        }
         long[] hashes = hashes(keys);
         List<Batch> parts = new ArrayList<>();
         Batch end = null;
@@ -194,7 +219,8 @@ public final class RunSet {
         }
         Batch last = end;
         parts.replaceAll(part -> layout.order().between(part, null, last));
-        return new Slice(merge(parts), end);
+        parts.removeIf(Batch::isEmpty);
+        return new Slice(parts.isEmpty() ? Batch.EMPTY : layout.order().merge(parts), end);
     }
 
     /**
@@ -226,11 +252,6 @@ public final class RunSet {
         if (!rows.isEmpty()) {
             parts.add(member.recount().apply(rows));
         }
-    }
-
-    private Batch merge(List<Batch> parts) {
-        return layout.order()
-                .merge(parts.stream().filter(part -> !part.isEmpty()).toList());
     }
 
     private Batch earlier(@Nullable Batch row, Batch other) {

@@ -14,7 +14,10 @@ import java.util.stream.IntStream;
 /** Writes, reads and deletes the entries of one arrangement's runs. */
 record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, ChunkCache cache, long owner) {
 
-    /** Each chunk's first and last row. The diffs of the first rows hold the chunk's page, those of the last its place there. */
+    /**
+     * Each chunk's first and last row, or {@link Separators} in their place. The diffs of the first hold the chunk's page, and those of the
+     * last its place there.
+     */
     record Bounds(Batch firsts, Batch lasts) {}
 
     RunStore readingFrom(Entries other) {
@@ -56,8 +59,13 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
             lasts.add(Batch.of(chunk.slice(chunk.size() - 1, chunk.size()).columns(), LongColumn.of(lasts.size())));
             filters.add(Batch.of(List.of(), KeyFilter.of(chunk, layout.keyWidth())));
         }
-        return put(out, key(run, EntryKey.Part.BOUNDS, run.pages()), List.of(Batch.concat(firsts), Batch.concat(lasts)))
+        Bounds bounds = separators().shorten(new Bounds(Batch.concat(firsts), Batch.concat(lasts)));
+        return put(out, key(run, EntryKey.Part.BOUNDS, run.pages()), List.of(bounds.firsts(), bounds.lasts()))
                 + put(out, key(run, EntryKey.Part.FILTERS, run.pages()), filters);
+    }
+
+    private Separators separators() {
+        return new Separators(layout.order(), Math.max(1, sizes.chunkBytes() / 1024));
     }
 
     void delete(Run run, Entries.Writable out) {
@@ -105,13 +113,12 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
             return new Bounds(only.slice(0, 1), only.slice(only.size() - 1, only.size()));
         }
         List<Batch> both = cached(allBoundsKey(run), unused -> {
-            List<List<Batch>> pages = IntStream.range(0, run.pages())
-                    .mapToObj(page -> load(key(run, EntryKey.Part.BOUNDS, page)))
-                    .toList();
-            return IntStream.range(0, 2)
-                    .mapToObj(side -> Batch.concat(
-                            pages.stream().map(page -> page.get(side)).toList()))
-                    .toList();
+            Bounds all = separators()
+                    .join(() -> IntStream.range(0, run.pages())
+                            .mapToObj(page -> load(key(run, EntryKey.Part.BOUNDS, page)))
+                            .map(page -> new Bounds(page.get(0), page.get(1)))
+                            .iterator());
+            return List.of(all.firsts(), all.lasts());
         });
         return new Bounds(both.get(0), both.get(1));
     }

@@ -9,4 +9,9 @@ package io.riffle.state;
  */
 public record Sizes(int chunkRows, int chunkBytes, int sliceRows) {
     public static final Sizes DEFAULT = new Sizes(2048, 96 << 10, 32_768);
+
+    /** About how many bytes a slice may read of a run, or make, before it ends. */
+    public long sliceBytes() {
+        return 64L * chunkBytes;
+    }
 }

@@ -11,22 +11,23 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Entries on the heap up to a size, and beyond it each in a file of its own. */
-final class SpillingEntries implements Entries.Writable, AutoCloseable {
+public final class SpillingEntries implements Entries.Writable, AutoCloseable {
     private final Path directory;
     private final long heapBytes;
     private final MemoryEntries heap = new MemoryEntries(Long.MAX_VALUE);
     private final Set<Path> files = new HashSet<>();
+    private boolean hasSpilled;
 
-    SpillingEntries(Path directory, long heapBytes) {
+    public SpillingEntries(Path directory, long heapBytes) {
         this.directory = directory;
         this.heapBytes = heapBytes;
     }
 
     @Override
     public byte @Nullable [] get(byte[] key) {
-        Path file = file(key);
+        byte[] held = heap.get(key);
         try {
-            return files.contains(file) ? Files.readAllBytes(file) : heap.get(key);
+            return held == null && files.contains(file(key)) ? Files.readAllBytes(file(key)) : held;
         } catch (IOException e) {
             throw failure(e);
         }
@@ -41,6 +42,8 @@ final class SpillingEntries implements Entries.Writable, AutoCloseable {
         }
         try {
             Files.createDirectories(directory);
+            hasSpilled = true;
+            Disk.checkRoomForScratch(directory);
             files.add(file(key));
             Files.write(file(key), value);
         } catch (IOException e) {
@@ -51,7 +54,7 @@ final class SpillingEntries implements Entries.Writable, AutoCloseable {
     @Override
     public void delete(byte[] key) {
         heap.delete(key);
-        if (files.remove(file(key))) {
+        if (!files.isEmpty() && files.remove(file(key))) {
             remove(file(key));
         }
     }
@@ -60,7 +63,9 @@ final class SpillingEntries implements Entries.Writable, AutoCloseable {
     public void close() {
         files.forEach(this::remove);
         files.clear();
-        remove(directory);
+        if (hasSpilled) {
+            remove(directory);
+        }
     }
 
     private Path file(byte[] key) {

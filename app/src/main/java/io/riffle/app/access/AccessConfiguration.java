@@ -25,6 +25,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configurers.AbstractHttpConfigurer;
 import org.springframework.security.config.http.SessionCreationPolicy;
+import org.springframework.security.config.observation.SecurityObservationSettings;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.core.context.SecurityContextHolder;
@@ -66,11 +67,14 @@ public class AccessConfiguration {
         http.csrf(AbstractHttpConfigurer::disable)
                 .logout(AbstractHttpConfigurer::disable)
                 .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
+                .requestCache(AbstractHttpConfigurer::disable)
+                .servletApi(AbstractHttpConfigurer::disable)
                 .addFilterAfter(
                         new OriginGuard(hosts, auth.allowedOrigins(), !auth.isOn(environment)),
                         HeaderWriterFilter.class);
         if (!auth.isOn(environment)) {
-            return http.authorizeHttpRequests(requests -> requests.anyRequest().permitAll())
+            return http.anonymous(AbstractHttpConfigurer::disable)
+                    .exceptionHandling(AbstractHttpConfigurer::disable)
                     .build();
         }
         return http.authorizeHttpRequests(requests -> requests.dispatcherTypeMatchers(DispatcherType.ERROR)
@@ -141,6 +145,12 @@ public class AccessConfiguration {
                         : grant;
             }
         };
+    }
+
+    /** Timing each filter would cost a request more than a look-up does. */
+    @Bean
+    SecurityObservationSettings observations() {
+        return SecurityObservationSettings.noObservations();
     }
 
     /** Names in paths are users' text. The rules above and the routes match the same decoded segments. */

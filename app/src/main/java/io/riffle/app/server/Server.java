@@ -22,7 +22,9 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
     AccessConfiguration.class,
     RegistryConfiguration.class,
     ImportRoute.class,
-    ApiDocs.class
+    ApiDocs.class,
+    SocketOutlets.class,
+    HangUps.class
 })
 class Server {
     /** Here every route is Riffle's, so an unknown path or method gets a coded problem too. */

@@ -32,8 +32,8 @@ final class LookUps {
     private static final int CLIENTS = 4;
     private static final int SECONDS = Integer.getInteger("seconds", 20);
 
-    /** The clients leave the compiler little of two cores. */
-    private static final int WARM_UP_SECONDS = 2 * SECONDS;
+    /** For each server and protocol. The clients leave the compiler little of two cores. */
+    private static final int WARM_UP_SECONDS = 5 * SECONDS;
 
     private static final String PICK = "\\set k random(0, " + (ROWS - 1) + ")\n";
 
@@ -85,19 +85,20 @@ final class LookUps {
                     Thread.sleep(500);
                 }
                 Pgbench pgbench = new Pgbench(rig.directory(), server.pgPort(), "-c riffle.read=latest");
-                for (String script : List.of(BY_KEY, BY_INDEX)) {
-                    pgbench.run(script, CLIENTS, SECONDS);
-                }
+                pgbench.run(BY_KEY + "\n" + BY_INDEX, CLIENTS, WARM_UP_SECONDS);
                 Rig.report("%s by key: %s", name, pgbench.run(BY_KEY, CLIENTS, SECONDS));
                 Rig.report("%s by index: %s", name, pgbench.run(BY_INDEX, CLIENTS, SECONDS));
             }
             Rig.report(
                     "%s, GET of /rows: %s",
                     name,
-                    overHttp(server, id -> "GET /v1/views/v/rows?id=" + id + " HTTP/1.1\r\nHost: localhost\r\n\r\n"));
+                    overHttp(
+                            server,
+                            WARM_UP_SECONDS,
+                            id -> "GET /v1/views/v/rows?id=" + id + " HTTP/1.1\r\nHost: localhost\r\n\r\n"));
             Rig.report(
                     "%s, POST of /sql: %s",
-                    name, overHttp(server, id -> {
+                    name, overHttp(server, SECONDS, id -> {
                         String body = "{\"sql\":\"SELECT * FROM v WHERE id = $1\",%s\"parameters\":[%s]}"
                                 .formatted(isThisJar ? "\"read\":\"latest\"," : "", id);
                         return "POST /v1/sql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
@@ -115,8 +116,8 @@ final class LookUps {
                 "{\"other\":%s,\"amount\":%s,\"note\":\"row %s\"}".formatted(ROWS - 1 - id, amount, id));
     }
 
-    private static Pgbench.Outcome overHttp(RiffleProcess server, IntFunction<String> request) {
-        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(WARM_UP_SECONDS);
+    private static Pgbench.Outcome overHttp(RiffleProcess server, int warmUpSeconds, IntFunction<String> request) {
+        long from = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUpSeconds);
         List<CompletableFuture<LongStream>> readers = IntStream.range(0, CLIENTS)
                 .mapToObj(seed -> CompletableFuture.supplyAsync(
                         () -> read(URI.create(server.url()).getPort(), request, new Random(seed), from),

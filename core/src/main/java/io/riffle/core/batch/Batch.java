@@ -1,6 +1,7 @@
 package io.riffle.core.batch;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -24,7 +25,8 @@ public record Batch(List<Column> columns, List<Column> counts) {
     }
 
     public static Batch concat(List<Batch> batches) {
-        List<Batch> parts = batches.stream().filter(batch -> !batch.isEmpty()).toList();
+        List<Batch> parts = new ArrayList<>(batches);
+        parts.removeIf(Batch::isEmpty);
         if (parts.size() <= 1) {
             return parts.isEmpty() ? EMPTY : parts.get(0);
         }
@@ -66,7 +68,11 @@ public record Batch(List<Column> columns, List<Column> counts) {
 
     /** The given columns, in the given order, sharing their arrays. */
     public Batch project(List<Integer> indexes) {
-        return withColumns(indexes.stream().map(columns::get).toList());
+        List<Column> picked = new ArrayList<>(indexes.size());
+        for (int index : indexes) {
+            picked.add(columns.get(index));
+        }
+        return withColumns(picked);
     }
 
     /** With zeros in the place of the columns that are not wanted. */
@@ -124,7 +130,8 @@ public record Batch(List<Column> columns, List<Column> counts) {
         if (diffs.isConstant() && diffs.get(0) != 0) {
             return this;
         }
-        Summable[] others = counts.stream().skip(1).map(Summable.class::cast).toArray(Summable[]::new);
+        Summable[] others = new Summable[counts.size() - 1];
+        Arrays.setAll(others, count -> (Summable) counts.get(count + 1));
         return filter(row -> diffs.get(row) != 0 || anyNotZero(others, row));
     }
 
@@ -157,6 +164,19 @@ public record Batch(List<Column> columns, List<Column> counts) {
             bytes += count.bytes();
         }
         return bytes;
+    }
+
+    /** For each row, the summed lengths of its values that have one. */
+    public int[] lengths() {
+        int[] lengths = new int[size()];
+        for (Column column : columns) {
+            if (column instanceof BytesColumn values) {
+                for (int row = 0; row < lengths.length; row++) {
+                    lengths[row] += values.length(row);
+                }
+            }
+        }
+        return lengths;
     }
 
     /** Cuts the rows into pieces within both bounds, except that a row is never cut. */

@@ -105,7 +105,7 @@ public final class ByteWriter {
 
     private void reserve(int count) {
         if (length + count > bytes.length) {
-            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(length, count), bytes.length * 2));
+            bytes = Arrays.copyOf(bytes, Allowance.grown(bytes.length, (long) length + count));
         }
     }
 }

@@ -88,10 +88,12 @@ public final class BytesColumn implements Column {
             return new BytesColumn(NO_DATA, null, gatheredNulls, 0, count);
         }
         int[] newStarts = new int[count + 1];
+        long total = 0;
         for (int i = 0; i < count; i++) {
-            newStarts[i + 1] = Math.addExact(newStarts[i], length(rows[i]));
+            total += length(rows[i]);
+            newStarts[i + 1] = (int) total;
         }
-        byte[] newData = new byte[newStarts[count]];
+        byte[] newData = new byte[Allowance.claim(total)];
         for (int i = 0; i < count; i++) {
             System.arraycopy(data, start(rows[i]), newData, newStarts[i], newStarts[i + 1] - newStarts[i]);
         }
@@ -110,7 +112,7 @@ public final class BytesColumn implements Column {
             return Column.super.repeat(row, count);
         }
         int[] newStarts = new int[count + 1];
-        byte[] newData = Arrays.copyOf(get(row), Math.multiplyExact(length, count));
+        byte[] newData = Arrays.copyOf(get(row), Allowance.claim((long) length * count));
         Arrays.setAll(newStarts, each -> each * length);
         for (int filled = length; filled < newData.length; ) {
             int more = Math.min(filled, newData.length - filled);
@@ -141,16 +143,16 @@ public final class BytesColumn implements Column {
 
     static BytesColumn concat(List<? extends Column> columns) {
         int size = 0;
-        int length = 0;
+        long length = 0;
         for (Column column : columns) {
             size += column.size();
-            length = Math.addExact(length, ((BytesColumn) column).dataLength());
+            length += ((BytesColumn) column).dataLength();
         }
         boolean[] nulls = NullMasks.concat(columns, size);
         if (length == 0) {
             return new BytesColumn(NO_DATA, null, nulls, 0, size);
         }
-        byte[] data = new byte[length];
+        byte[] data = new byte[Allowance.claim(length)];
         int[] starts = new int[size + 1];
         int at = 0;
         for (Column column : columns) {
@@ -188,12 +190,12 @@ public final class BytesColumn implements Column {
                 starts = Arrays.copyOf(starts, starts.length * 2);
                 nulls = nulls == null ? null : Arrays.copyOf(nulls, starts.length);
             }
-            int end = Math.addExact(starts[size], to - from);
+            long end = (long) starts[size] + to - from;
             if (end > data.length) {
-                data = Arrays.copyOf(data, Math.max(end, data.length * 2));
+                data = Arrays.copyOf(data, Allowance.grown(data.length, end));
             }
             System.arraycopy(source, from, data, starts[size], to - from);
-            starts[++size] = end;
+            starts[++size] = (int) end;
         }
 
         @Override

@@ -11,6 +11,10 @@ public final class Seeker {
     private final Column[] targets;
     private final Direction[] directions;
     private final int size;
+
+    /** A single target is as likely to be far as near, so its search halves from the start. */
+    private final boolean hasOneTarget;
+
     /** The first column of each, if plain comparison of longs orders it, which is the usual key. */
     private final @Nullable LongColumn sortedLongs;
 
@@ -19,13 +23,16 @@ public final class Seeker {
     /** Compares on the columns that both batches have. */
     public Seeker(RowOrder order, Batch sorted, Batch targets) {
         int width = Math.min(sorted.columns().size(), targets.columns().size());
-        this.sorted = sorted.columns().subList(0, width).toArray(new Column[width]);
-        this.targets = targets.columns().subList(0, width).toArray(new Column[width]);
+        this.sorted = new Column[width];
+        this.targets = new Column[width];
         this.directions = new Direction[width];
         for (int column = 0; column < width; column++) {
+            this.sorted[column] = sorted.column(column);
+            this.targets[column] = targets.column(column);
             directions[column] = order.direction(column);
         }
         this.size = sorted.size();
+        this.hasOneTarget = targets.size() == 1;
         boolean plain = width > 0
                 && this.sorted[0] instanceof LongColumn
                 && !directions[0].descending()
@@ -53,7 +60,7 @@ public final class Seeker {
 
     private int gallop(int from, int target, int stopAt) {
         int low = from;
-        int high = from;
+        int high = hasOneTarget ? size : from;
         for (int step = 1; high < size && compare(high, target) < stopAt; step *= 2) {
             low = high + 1;
             high += step;

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.riffle.core.aggregate.Aggregate;
 import io.riffle.core.aggregate.Percentile;
+import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.ColumnBuilder;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
@@ -12,6 +14,7 @@ import io.riffle.core.type.ArrayValue;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
+import io.riffle.core.type.Values;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -240,7 +243,19 @@ public sealed interface Node {
     record Resolve(int input, Source source) implements Unary {}
 
     /** Rows that appear in the first epoch, in bucket 0. */
-    record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Leaf {}
+    record Constant(List<Type> types, List<List<Expr.Literal>> rows) implements Leaf {
+        public Batch batch() {
+            List<ColumnBuilder> columns = types.stream()
+                    .map(type -> type.storage().builder(rows.size()))
+                    .toList();
+            for (List<Expr.Literal> row : rows) {
+                for (int column = 0; column < columns.size(); column++) {
+                    Values.append(columns.get(column), row.get(column).value());
+                }
+            }
+            return Batch.inserts(columns.stream().map(ColumnBuilder::build).toList(), rows.size());
+        }
+    }
 
     /** @param row the input's columns, by which {@link FailedRows} describes a row. A plan of version 1 has none */
     record Project(
@@ -539,12 +554,13 @@ public sealed interface Node {
 
         /** The stored column that has a label, or -1. */
         public int placeOf(String label) {
-            return IntStream.concat(
-                            shown.stream()
-                                    .mapToInt(Integer::intValue)
-                                    .filter(place -> stored.get(place).name().equals(label)),
-                            IntStream.range(0, keyWidth)
-                                    .filter(place -> label(place).equals(label)))
+            for (int place : shown) {
+                if (stored.get(place).name().equals(label)) {
+                    return place;
+                }
+            }
+            return IntStream.range(0, keyWidth)
+                    .filter(place -> label(place).equals(label))
                     .findFirst()
                     .orElse(-1);
         }

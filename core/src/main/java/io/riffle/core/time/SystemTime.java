@@ -135,7 +135,7 @@ public final class SystemTime implements Time, AutoCloseable {
             long delay = RETRY_MILLIS;
             try {
                 delay = step.getAsLong();
-            } catch (RuntimeException | VirtualMachineError | LinkageError e) {
+            } catch (RuntimeException | Error e) {
                 report(e);
             } finally {
                 finish(delay);

@@ -4,6 +4,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The time zone in which the calling thread writes, reads and takes apart a {@code timestamptz}. It is UTC but within {@link #during},
@@ -15,7 +16,7 @@ public final class SessionZone {
 
     private SessionZone() {}
 
-    public static <T> T during(ZoneId zone, Supplier<T> work) {
+    public static <T extends @Nullable Object> T during(ZoneId zone, Supplier<T> work) {
         ZoneId before = CURRENT.get();
         CURRENT.set(zone.normalized());
         try {

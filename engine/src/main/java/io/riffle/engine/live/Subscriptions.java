@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 /** All subscriptions of this instance. */
 public final class Subscriptions implements AutoCloseable {
 
-    /** The heap that a subscriber and its connection are given. 100 KB is too little for one over HTTP. */
-    private static final long BYTES_EACH = 256 << 10;
+    /** The heap that a subscriber and its connection are given. */
+    private static final long BYTES_EACH = 64 << 10;
 
     private static final int FILLERS = 4;
 

@@ -2,11 +2,13 @@ package io.riffle.engine.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Allowance;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Job;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
+import io.riffle.state.SliceLimit;
 import io.riffle.topology.epoch.Message;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
@@ -132,7 +134,7 @@ public final class SinkRunner implements AutoCloseable {
         }
         Map<String, String> options = new TreeMap<>(spec.options());
         String from = requireNonNull(options.remove(SinkSpec.VIEW));
-        Census census = view.census().orElse(Census.NONE);
+        Census census = view.censusSoFar();
         String phase = mode == Mode.PAUSED ? "paused" : reached == 0 || !view.leads() ? "starting" : "running";
         return new SinkStatus(
                 spec.name(),
@@ -186,12 +188,14 @@ public final class SinkRunner implements AutoCloseable {
             return Time.NEVER;
         }
         try {
-            Session open = advance(false);
+            Session open = Allowance.during(SliceLimit.MOST_BYTES, () -> advance(false));
             failure = null;
             retryMillis = FIRST_RETRY_MILLIS;
             long untilCommit = epoch >= view.epoch() ? Time.NEVER : Math.max(1, commitAtMillis - time.millis());
             return Math.min(open.release(), waitsForView ? Time.NEVER : untilCommit);
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (OutOfMemoryError e) {
+            return fail(SliceLimit.explain(e));
+        } catch (RuntimeException | Error e) {
             return fail(e);
         }
     }

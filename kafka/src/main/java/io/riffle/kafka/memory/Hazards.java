@@ -20,6 +20,10 @@ public interface Hazards {
         return 10_000;
     }
 
+    default boolean isDiskFull() {
+        return false;
+    }
+
     /** Whether a task goes on without a commit that nobody has asked for. */
     default boolean putsOffCommit() {
         return false;

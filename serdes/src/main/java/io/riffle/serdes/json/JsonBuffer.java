@@ -2,6 +2,7 @@ package io.riffle.serdes.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.riffle.core.batch.Allowance;
 import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Floats;
@@ -240,7 +241,7 @@ final class JsonBuffer {
 
     private void reserve(int count) {
         if (length + count > bytes.length) {
-            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(length, count), bytes.length * 2));
+            bytes = Arrays.copyOf(bytes, Allowance.grown(bytes.length, (long) length + count));
         }
     }
 }

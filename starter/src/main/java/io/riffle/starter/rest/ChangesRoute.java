@@ -13,6 +13,7 @@ import io.riffle.engine.Grant;
 import io.riffle.engine.live.Subscription;
 import io.riffle.sql.schema.Access;
 import io.riffle.sql.schema.Caller;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -22,12 +23,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -47,10 +50,14 @@ public class ChangesRoute {
     private final Engine engine;
     private final Permissions permissions;
     private final Set<EventStream> streams = ConcurrentHashMap.newKeySet();
+    private final Optional<Outlet.Source> outlets;
+    private final Semaphore asyncPlaces =
+            new Semaphore((int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / AsyncOutlet.BYTES_EACH));
     private final Job sweeper;
     private final AtomicBoolean isSweeping = new AtomicBoolean();
 
-    ChangesRoute(Engine engine, Optional<Permissions> permissions, SystemTime time) {
+    ChangesRoute(Engine engine, Optional<Permissions> permissions, Optional<Outlet.Source> outlets, SystemTime time) {
+        this.outlets = outlets;
         this.engine = engine;
         this.permissions = permissions.orElse(Permissions.ALL);
         this.sweeper = time.job("Heartbeats of subscribers", Job.Kind.CALL, () -> {
@@ -73,23 +80,42 @@ public class ChangesRoute {
             @RequestParam MultiValueMap<String, String> query,
             HttpServletRequest request,
             HttpServletResponse response)
-            throws IOException {
+            throws IOException, ServletException {
         Grant grant = permissions.grant();
         Subscription subscription =
                 subscribe(name, RowQuery.single(query), request.getHeader("Last-Event-ID"), grant.access());
+        Optional<Outlet.Source> lean = outlets.filter(source -> source.serves(request));
+        if (lean.isEmpty() && !asyncPlaces.tryAcquire()) {
+            subscription.close();
+            throw SqlState.CANNOT_CONNECT_NOW.error(
+                    "this instance already has all the subscribers that its heap is enough for");
+        }
+        Runnable giveBack = () -> asyncPlaces.release(lean.isEmpty() ? 1 : 0);
+        EventStream stream = null;
         try {
             response.setContentType(MediaType.TEXT_EVENT_STREAM_VALUE);
             response.setCharacterEncoding("UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
             response.setHeader("X-Accel-Buffering", "no");
-            // Filters add their headers as the response is committed, which must be over before another thread writes.
-            response.flushBuffer();
-            EventStream stream =
-                    new EventStream(subscription, request.startAsync(), grant.expiresAt(), streams::remove);
-            streams.add(stream);
+            if (HttpMethod.HEAD.matches(request.getMethod())) {
+                return;
+            }
+            Outlet out = lean.isPresent() ? lean.get().open(request, response) : new AsyncOutlet(request, response);
+            stream = new EventStream(subscription, out, grant.expiresAt(), ended -> {
+                streams.remove(ended);
+                giveBack.run();
+            });
+        } finally {
+            if (stream == null) {
+                subscription.close();
+                giveBack.run();
+            }
+        }
+        streams.add(stream);
+        try {
             stream.start();
-        } catch (IOException | RuntimeException e) {
-            subscription.close();
+        } catch (RuntimeException e) {
+            stream.end();
             throw e;
         }
         if (!isSweeping.getAndSet(true)) {

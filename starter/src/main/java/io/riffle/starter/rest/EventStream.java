@@ -10,11 +10,6 @@ import io.riffle.core.type.Field;
 import io.riffle.engine.live.Event;
 import io.riffle.engine.live.Subscription;
 import io.riffle.serdes.JsonOutput;
-import jakarta.servlet.AsyncContext;
-import jakarta.servlet.AsyncEvent;
-import jakarta.servlet.AsyncListener;
-import jakarta.servlet.ServletOutputStream;
-import jakarta.servlet.WriteListener;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
@@ -31,17 +26,16 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.core.JsonGenerator;
 
 /** Writes one subscription to its response, from whichever thread has news, and only while that does not block. */
-final class EventStream implements WriteListener, AsyncListener {
+final class EventStream {
 
     private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
 
-    /** Only a write shows that a client has gone, and proxies close what stays silent. */
+    /** Only a write is sure to show that a client has gone, and proxies close what stays silent. */
     private static final long HEARTBEAT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final Subscription subscription;
     private final List<Field> fields;
-    private final AsyncContext context;
-    private final ServletOutputStream out;
+    private final Outlet out;
     private final Optional<Instant> expiresAt;
     private final Consumer<EventStream> onEnd;
 
@@ -50,32 +44,20 @@ final class EventStream implements WriteListener, AsyncListener {
 
     private final AtomicBoolean isOver = new AtomicBoolean();
     private volatile long wroteAtNanos = System.nanoTime();
-    private volatile boolean isStarted;
     private boolean owesFlush;
     private boolean hasFailed;
 
-    EventStream(
-            Subscription subscription, AsyncContext context, Optional<Instant> expiresAt, Consumer<EventStream> onEnd)
-            throws IOException {
+    EventStream(Subscription subscription, Outlet out, Optional<Instant> expiresAt, Consumer<EventStream> onEnd) {
         this.subscription = subscription;
         this.fields = subscription.fields();
-        this.context = context;
-        this.out = context.getResponse().getOutputStream();
+        this.out = out;
         this.expiresAt = expiresAt;
         this.onEnd = onEnd;
     }
 
     void start() {
-        context.setTimeout(0);
-        context.addListener(this);
-        out.setWriteListener(this);
+        out.start(this::write, this::end);
         subscription.listen(this::write);
-    }
-
-    @Override
-    public void onWritePossible() {
-        isStarted = true;
-        write();
     }
 
     void beatIfDue() {
@@ -93,7 +75,7 @@ final class EventStream implements WriteListener, AsyncListener {
     }
 
     private void write() {
-        if (!isStarted || asked.getAndIncrement() > 0) {
+        if (asked.getAndIncrement() > 0) {
             return;
         }
         try {
@@ -103,7 +85,8 @@ final class EventStream implements WriteListener, AsyncListener {
                 }
             }
         } catch (IOException | RuntimeException e) {
-            onError(e);
+            LOG.debug("A subscriber has gone", e);
+            end();
         }
     }
 
@@ -197,45 +180,10 @@ final class EventStream implements WriteListener, AsyncListener {
     }
 
     void end() {
-        if (release()) {
-            try {
-                context.complete();
-            } catch (IllegalStateException e) {
-                LOG.debug("The server has ended the request already", e);
-            }
+        if (!isOver.getAndSet(true)) {
+            subscription.close();
+            onEnd.accept(this);
+            out.close();
         }
-    }
-
-    private boolean release() {
-        boolean isFirst = !isOver.getAndSet(true);
-        subscription.close();
-        onEnd.accept(this);
-        return isFirst;
-    }
-
-    @Override
-    public void onError(Throwable cause) {
-        LOG.debug("A subscriber has gone", cause);
-        end();
-    }
-
-    @Override
-    public void onError(AsyncEvent event) {
-        end();
-    }
-
-    @Override
-    public void onTimeout(AsyncEvent event) {
-        end();
-    }
-
-    @Override
-    public void onComplete(AsyncEvent event) {
-        release();
-    }
-
-    @Override
-    public void onStartAsync(AsyncEvent event) {
-        // It is never started again.
     }
 }

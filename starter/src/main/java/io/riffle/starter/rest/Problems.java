@@ -32,6 +32,7 @@ public class Problems extends ResponseEntityExceptionHandler {
             case SNAPSHOT_TOO_OLD -> HttpStatus.GONE;
             case CANNOT_CONNECT_NOW, CONNECTION_FAILURE, SERIALIZATION_FAILURE, OBJECT_IN_USE ->
                 HttpStatus.SERVICE_UNAVAILABLE;
+            case DISK_FULL -> HttpStatus.INSUFFICIENT_STORAGE;
             case INTERNAL_ERROR, DATA_CORRUPTED, IO_ERROR, STATEMENT_COMPLETION_UNKNOWN ->
                 HttpStatus.INTERNAL_SERVER_ERROR;
             default -> HttpStatus.BAD_REQUEST;

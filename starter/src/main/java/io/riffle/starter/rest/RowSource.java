@@ -74,6 +74,11 @@ final class RowSource {
         return 2 * lookup.worth(view) + (backwards.isPresent() ? 1 : 0);
     }
 
+    /** Whether no arrangement could be worth more. */
+    boolean isBest() {
+        return lookup.worth(view) == Node.Lookup.UNIQUE && backwards.isPresent();
+    }
+
     /** What gives the rows after one that it has given. It is told how many are still wanted. */
     Page.Reader on(Lease lease) {
         LookupWalk walk = new LookupWalk(lookup, view);

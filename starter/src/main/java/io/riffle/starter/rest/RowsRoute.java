@@ -122,7 +122,9 @@ public class RowsRoute {
             // An index lacks the columns that only give a view its order.
             boolean showsOrder = wanted.containsKey("_order")
                     || view.view().keyNames().size() == view.view().keyWidth();
-            for (Running index : (wanted.isEmpty() && !access.isLimited()) || !showsOrder
+            for (Running index : (wanted.isEmpty() && !access.isLimited())
+                            || !showsOrder
+                            || best.source().isBest()
                     ? List.<Running>of()
                     : engine.indexesOf(view)) {
                 Reading other = reading(view, index, wanted, access);

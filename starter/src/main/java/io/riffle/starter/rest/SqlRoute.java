@@ -3,12 +3,14 @@ package io.riffle.starter.rest;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
+import io.riffle.core.time.SystemTime;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Result;
 import io.riffle.serdes.JsonOutput;
 import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Settings;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -59,14 +61,17 @@ public class SqlRoute {
     private final Engine engine;
 
     private final Permissions permissions;
+    private final Departures departures;
 
-    SqlRoute(Engine engine, Optional<Permissions> permissions) {
+    SqlRoute(Engine engine, Optional<Permissions> permissions, SystemTime time) {
+        this.departures = new Departures(time);
         this.engine = engine;
         this.permissions = permissions.orElse(Permissions.ALL);
     }
 
     @PostMapping(path = "/v1/sql", consumes = MediaType.APPLICATION_JSON_VALUE)
-    void execute(@RequestBody Request request, HttpServletResponse response) throws IOException {
+    void execute(@RequestBody Request request, HttpServletRequest http, HttpServletResponse response)
+            throws IOException {
         if (request.sql() == null) {
             throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
         }
@@ -79,12 +84,17 @@ public class SqlRoute {
                         : caller.with(
                                 request.read().equals("latest")
                                         ? LATEST
-                                        : caller.settings().with(Settings.READ, request.read())));
-        Json.respond(response, out -> {
-            out.writeArrayPropertyStart("results");
-            results.forEach(result -> write(out, result));
-            out.writeEndArray();
-        });
+                                        : caller.settings().with(Settings.READ, request.read())),
+                query -> departures.watching(http, query));
+        try {
+            Json.respond(response, out -> {
+                out.writeArrayPropertyStart("results");
+                results.forEach(result -> write(out, result));
+                out.writeEndArray();
+            });
+        } finally {
+            results.forEach(Result::release);
+        }
     }
 
     private static void write(JsonGenerator out, Result result) {

@@ -64,14 +64,13 @@ record ViewStatus(
         // Read before the figures, so that those of a running view are there.
         String phase = running.phase(lag);
         // With this lock no bucket commits between reading the epoch and reading its runs.
-        Optional<Census> present;
+        Census present;
         long epoch;
         synchronized (running.state()) {
-            present = running.state().census();
+            present = running.state().censusSoFar();
             epoch = running.state().epoch();
         }
-
-        Census census = engine.withIndexes(running, present.orElse(Census.NONE));
+        Census census = engine.withIndexes(running, present);
         return new ViewStatus(
                 running.relation().name(),
                 running.relation().sql(),

@@ -38,7 +38,7 @@ public final class Bucket implements AutoCloseable {
     /**
      * What a bucket runs in.
      *
-     * @param hasNeighbours says whether other views are at work
+     * @param readsLittle says whether a slice takes fewer messages than a fetch has
      */
     public record Setting(
             Time time,
@@ -47,7 +47,7 @@ public final class Bucket implements AutoCloseable {
             Observer observer,
             Dataflow.Memory memory,
             Supply.Neighbours neighbours,
-            BooleanSupplier hasNeighbours) {}
+            BooleanSupplier readsLittle) {}
 
     /** @param urgent whether somebody waits for the transaction to end */
     public record Output(List<Letter> letters, boolean urgent) {}

@@ -26,4 +26,13 @@ public record BucketState(
         RunSet errors,
         List<Dataflow.Usage> usage,
         SortedMap<String, Watermark> watermarks,
-        Entries entries) {}
+        Entries entries) {
+    /** The size of all its arrangements. */
+    public long bytes() {
+        long bytes = 0;
+        for (Dataflow.Usage part : usage) {
+            bytes += part.bytes();
+        }
+        return bytes;
+    }
+}

@@ -22,8 +22,6 @@ import java.util.stream.IntStream;
 /** Reads a bucket's partitions up to the offsets of a tick, and then closes that tick's epoch. */
 final class Intake implements AutoCloseable {
     private static final long MAX_WAIT_MILLIS = 100;
-    /** Beside other views a slice reads no more. Alone it takes a whole fetch, which sums better. */
-    private static final long NEIGHBOURLY_OFFSETS = 32_768;
 
     /** A view that can be read goes on for so many times as long before it ends an epoch within a transaction. */
     private static final int PATIENCE_WHEN_GATED = 6;
@@ -171,8 +169,9 @@ final class Intake implements AutoCloseable {
         List<Node.Source> sources = subscription.claim().sources();
         boolean keyed = subscription.claim().isKeyed();
         long target = requireNonNull(tick.targets().get(input));
-        long until = setting.hasNeighbours().getAsBoolean()
-                ? Math.min(target, position(input) + NEIGHBOURLY_OFFSETS)
+        // A whole fetch sums better, but may keep other views waiting or be too large.
+        long until = setting.readsLittle().getAsBoolean()
+                ? Math.min(target, position(input) + setting.memory().sizes().sliceRows())
                 : target;
         boolean any = subscription.read(input, position(input), until, (messages, decoded) -> {
             if (keyed) {

@@ -1,12 +1,15 @@
 package io.riffle.topology.local;
 
+import io.riffle.core.batch.Allowance;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
-import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Evaluator;
+import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.expr.Placeholders;
 import io.riffle.core.expr.RowErrors;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.FailedRows;
@@ -15,9 +18,26 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
-/** Runs a plan that only filters and projects what one look-up finds. It needs none of the state that a {@link LocalRun} sets up. */
+/** Runs a plan that only filters and projects some constants, or what one look-up finds. It needs none of the state that a {@link LocalRun} sets up. */
 public final class DirectRun {
+
+    /** The calls whose cost is small whatever their arguments. */
+    private static final Set<String> CHEAP = Set.of(
+            Forms.AND,
+            Forms.OR,
+            Forms.NOT,
+            Forms.IS_NULL,
+            Forms.IN,
+            Forms.CAST,
+            Forms.CANONICAL,
+            "=",
+            "<>",
+            "<",
+            "<=",
+            ">",
+            ">=");
 
     private final Plan plan;
     private final HostFunctions functions;
@@ -25,7 +45,7 @@ public final class DirectRun {
     private final List<Batch> errors = new ArrayList<>();
     private long room;
 
-    /** It may hold up to {@code maxBytes}. */
+    /** It throws {@link Allowance.Exceeded} once it holds more than {@code maxBytes}. */
     public DirectRun(Plan plan, long maxBytes, HostFunctions functions) {
         this.plan = plan;
         this.functions = functions;
@@ -41,10 +61,29 @@ public final class DirectRun {
                 return false;
             }
         }
-        return nodes.get(0) instanceof Node.Lookup lookup && !lookup.isScan();
+        return nodes.get(0) instanceof Node.Constant
+                || (nodes.get(0) instanceof Node.Lookup lookup && !lookup.isScan());
     }
 
-    /** Takes rows of the look-up. */
+    /** Whether it is a look-up that only compares and picks, and so takes no longer than reading its rows does. */
+    public static boolean isQuick(Plan plan) {
+        List<Expr> all = new ArrayList<>();
+        plan.map(expr -> {
+            all.add(expr);
+            return expr;
+        });
+        return fits(plan)
+                && plan.nodes().get(0) instanceof Node.Lookup
+                && all.stream().allMatch(DirectRun::isCheap);
+    }
+
+    private static boolean isCheap(Expr expr) {
+        return !(expr instanceof Expr.Call call)
+                || Placeholders.isOne(call)
+                || (CHEAP.contains(call.function()) && call.arguments().stream().allMatch(DirectRun::isCheap));
+    }
+
+    /** Takes rows of the first node. */
     public void input(Batch found) {
         Batch batch = found;
         for (int id = 1; id < plan.nodes().size() - 1 && !batch.isEmpty(); id++) {
@@ -52,8 +91,7 @@ public final class DirectRun {
         }
         room -= batch.bytes();
         if (room < 0) {
-            throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                    "the result does not fit into memory; page through a view instead");
+            throw new Allowance.Exceeded(batch.bytes());
         }
         rows.add(batch);
     }

@@ -6,25 +6,23 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.serdes.Decoder;
 import io.riffle.state.ChunkCache;
+import io.riffle.state.Entries;
 import io.riffle.state.Hold;
-import io.riffle.state.MemoryEntries;
 import io.riffle.state.RunSet;
 import io.riffle.state.Sizes;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.operator.Imports;
 import java.util.Map;
 
-/** A plan of one bucket, run in memory on the calling thread, with no clock and no Kafka. */
+/** A plan of one bucket, run on the calling thread, with no clock and no Kafka. */
 public final class LocalRun {
     private final Plan plan;
     private final Dataflow dataflow;
     private long epoch = 1;
 
-    /** It may store up to {@code maxBytes}. */
-    public LocalRun(Plan plan, Imports imports, Sizes sizes, long maxBytes, HostFunctions functions) {
+    public LocalRun(Plan plan, Imports imports, Sizes sizes, Entries.Writable entries, HostFunctions functions) {
         this.plan = plan;
-        Dataflow.Memory memory = new Dataflow.Memory(
-                new MemoryEntries(maxBytes), new ChunkCache(64L * sizes.chunkBytes()), sizes, functions);
+        Dataflow.Memory memory = new Dataflow.Memory(entries, new ChunkCache(sizes.sliceBytes()), sizes, functions);
         this.dataflow = new Dataflow(plan, 0, memory, imports, this::arrive);
     }
 

@@ -58,6 +58,11 @@ public final class LookupReader {
         }
     }
 
+    /** All rows that it wants start with one of these, which may have no columns. */
+    public Batch keys() {
+        return walk.keys();
+    }
+
     /** Hands on rows as they are stored. */
     public void give(Batch stored) {
         if (!stored.isEmpty()) {

@@ -40,6 +40,8 @@ public final class MemoryHost implements PoolHost {
     public Application start(Pool pool, Consumer<Optional<SqlException>> onState) {
         MemoryBroker broker = cluster.broker();
         String group = pool.spec().applicationId();
+        pool.watchDisk(() ->
+                Optional.of("the disk is full").filter(any -> cluster.hazards().isDiskFull()));
         List<MemoryTask> own = IntStream.range(0, pool.spec().tasks())
                 .mapToObj(index -> new MemoryTask(pool, index, cluster, address))
                 .toList();

@@ -34,6 +34,9 @@ public final class Dataflow {
 
     private static final int ARRANGEMENTS_PER_NODE = 16;
 
+    /** A batch goes on in pieces of no more slices, since an expression may make each of its rows large. */
+    private static final int SLICES_AT_ONCE = 8;
+
     /** Carries the rows of an exchange to a bucket. */
     @FunctionalInterface
     public interface Sender {
@@ -224,7 +227,10 @@ public final class Dataflow {
 
     /** Hands on rows as the output of a node. For an exchange, these are the rows that have arrived here. */
     public void emit(int node, long epoch, Batch batch) {
-        if (!batch.isEmpty()) {
+        int most = SLICES_AT_ONCE * memory.sizes().sliceRows();
+        if (batch.size() > most) {
+            batch.split(most, Long.MAX_VALUE).forEach(piece -> emit(node, epoch, piece));
+        } else if (!batch.isEmpty()) {
             for (Edge edge : consumers.get(node)) {
                 operator(edge.node()).accept(edge.port(), epoch, batch);
             }

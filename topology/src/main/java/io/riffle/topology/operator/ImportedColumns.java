@@ -12,7 +12,6 @@ import io.riffle.core.plan.Node;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Picks an importer's columns from the rows that one definition stores, and leaves out those with a fault that it would see. */
@@ -28,9 +27,11 @@ public final class ImportedColumns {
      */
     public ImportedColumns(Node.View view, Imported imported, List<String> labels, int keyWidth, boolean keepsFaults) {
         this.faults = view.faults();
-        this.used = used(view, imported);
+        this.used = faults == null ? new BitSet() : used(view, imported);
         this.keyWidth = keyWidth;
-        IntStream.range(0, keyWidth).forEach(places::add);
+        for (int place = 0; place < keyWidth; place++) {
+            places.add(place);
+        }
         labels.forEach(label -> places.add(view.placeOf(label)));
         if (keepsFaults) {
             places.add(requireNonNull(faults));
@@ -40,10 +41,12 @@ public final class ImportedColumns {
     /** The numbers by which {@link Faults} know the columns that an importer uses. */
     public static BitSet used(Node.View view, Imported imported) {
         BitSet used = new BitSet();
-        imported.used().stream()
-                .mapToInt(label -> view.shown().indexOf(view.placeOf(label)))
-                .filter(column -> column >= 0)
-                .forEach(used::set);
+        for (String label : imported.used()) {
+            int column = view.shown().indexOf(view.placeOf(label));
+            if (column >= 0) {
+                used.set(column);
+            }
+        }
         return used;
     }
 
@@ -58,11 +61,9 @@ public final class ImportedColumns {
         BytesColumn packed = faults != null && Faults.areIn((BytesColumn) stored.column(faults))
                 ? (BytesColumn) stored.column(faults)
                 : null;
-        Column[] nullable = rows.columns().stream()
-                .limit(keyWidth)
-                .filter(Column::mayHaveNulls)
-                .toArray(Column[]::new);
-        if (packed == null && nullable.length == 0) {
+        List<Column> nullable = new ArrayList<>(rows.columns().subList(0, keyWidth));
+        nullable.removeIf(column -> !column.mayHaveNulls());
+        if (packed == null && nullable.isEmpty()) {
             return rows;
         }
         long[] diffs = new long[rows.size()];

@@ -34,18 +34,20 @@ final class Join implements Operator {
      * @param swapped whether the other side drives it
      * @param last the end of the range of the driving rows, if one is being matched
      * @param matchedUpTo the last row of the other side that has met this range
+     * @param paired how many rows of the range the next one has met
      */
     private record Cursor(
             int term,
             boolean swapped,
             @Nullable Batch after,
             @Nullable Batch last,
-            @Nullable Batch matchedUpTo) {
+            @Nullable Batch matchedUpTo,
+            int paired) {
         /** Added to the stored term. */
         private static final int SWAPPED = 16;
 
         static Cursor startOf(int term) {
-            return new Cursor(term, false, null, null, null);
+            return new Cursor(term, false, null, null, null, 0);
         }
 
         static Cursor read(byte @Nullable [] bytes) {
@@ -59,18 +61,22 @@ final class Join implements Operator {
                     stored >= SWAPPED,
                     in.readOptionalBatch(),
                     in.readOptionalBatch(),
-                    in.readOptionalBatch());
+                    in.readOptionalBatch(),
+                    in.position() < bytes.length ? in.readInt() : 0);
         }
 
         byte[] toBytes() {
-            return new ByteWriter(64)
+            ByteWriter out = new ByteWriter(64)
                     .writeLong(term + (swapped ? SWAPPED : 0))
                     .writeOptionalBatch(after)
                     .writeOptionalBatch(last)
-                    .writeOptionalBatch(matchedUpTo)
-                    .toBytes();
+                    .writeOptionalBatch(matchedUpTo);
+            return (paired == 0 ? out : out.writeLong(paired)).toBytes();
         }
     }
+
+    /** How many matches a slice has finished, and how many changes it has paired the next with. */
+    private record Reach(int matches, int paired) {}
 
     private static final int TERMS = 4;
     private static final int SWAP_RATIO = 8;
@@ -137,7 +143,7 @@ final class Join implements Operator {
         boolean swapped = cursor.after() == null && cursor.last() == null
                 ? changes.get().records() > SWAP_RATIO * others.get().records()
                 : cursor.swapped();
-        Cursor from = new Cursor(term, swapped, cursor.after(), cursor.last(), cursor.matchedUpTo());
+        Cursor from = new Cursor(term, swapped, cursor.after(), cursor.last(), cursor.matchedUpTo(), cursor.paired());
         return swapped
                 ? drive(epoch, 1 - side, others.get(), changes.get(), from)
                 : drive(epoch, side, changes.get(), others.get(), from);
@@ -152,22 +158,26 @@ final class Join implements Operator {
                     .read(runs -> runs.lookup(
                             keys, cursor.matchedUpTo(), wiring.sizes().sliceRows()));
             Batch found = matches.rows();
-            int taken = found.isEmpty()
-                    ? 0
-                    : emitPairs(epoch, side, changes, others.shape().apply(found));
-            Batch matchedUpTo = taken < found.size() ? found.row(taken - 1) : matches.resumeAfter();
-            if (matchedUpTo != null) {
+            Reach reach = found.isEmpty()
+                    ? new Reach(0, cursor.paired())
+                    : emitPairs(epoch, side, changes, others.shape().apply(found), cursor.paired());
+            int taken = reach.matches();
+            Batch matchedUpTo = taken == found.size()
+                    ? matches.resumeAfter()
+                    : taken == 0 ? cursor.matchedUpTo() : found.row(taken - 1);
+            if (matchedUpTo != null || taken < found.size()) {
                 return new Cursor(
                         cursor.term(),
                         cursor.swapped(),
                         cursor.after(),
                         range.rows().lastRow(),
-                        matchedUpTo);
+                        matchedUpTo,
+                        reach.paired());
             }
         }
         return range.resumeAfter() == null
                 ? null
-                : new Cursor(cursor.term(), cursor.swapped(), range.resumeAfter(), null, null);
+                : new Cursor(cursor.term(), cursor.swapped(), range.resumeAfter(), null, null, 0);
     }
 
     /** The next range of the driving rows, or again the one that is being matched. */
@@ -186,10 +196,13 @@ final class Join implements Operator {
         return new Slice(rows.slice(0, driver.order().upperBound(rows, 0, last, 0)), last);
     }
 
-    /** Pairs matches with the changes of their key until the slice is full, and returns how many it took. */
-    private int emitPairs(long epoch, int side, Batch changes, Batch matches) {
-
+    /** Pairs matches with the changes of their key until the slice is full. Takes how many the first has met already. */
+    private Reach emitPairs(long epoch, int side, Batch changes, Batch matches, int alreadyPaired) {
         int budget = 4 * wiring.sizes().sliceRows();
+        long room = wiring.sizes().sliceBytes();
+        int[] changeLengths = changes.lengths();
+        int[] matchLengths = matches.lengths();
+        int paired = alreadyPaired;
         int[] changeRows = new int[Math.min(budget, matches.size())];
         int[] matchRows = new int[changeRows.length];
         Seeker seeker = new Seeker(order, changes, matches.prefix(keyWidth));
@@ -198,7 +211,7 @@ final class Join implements Operator {
         int from = 0;
         int to = 0;
         int match = 0;
-        for (; match < matches.size() && pairs < budget; match++) {
+        for (; match < matches.size() && pairs < budget && room > 0; match++) {
             if (!continues[match]) {
                 from = seeker.lowerBound(to, match);
                 to = seeker.upperBound(from, match);
@@ -207,9 +220,15 @@ final class Join implements Operator {
                 changeRows = Arrays.copyOf(changeRows, 2 * (pairs + to - from));
                 matchRows = Arrays.copyOf(matchRows, changeRows.length);
             }
-            for (int change = from; change < to; change++) {
+            int change = from + paired;
+            for (; change < to && room > 0; change++) {
                 changeRows[pairs] = change;
                 matchRows[pairs++] = match;
+                room -= (long) changeLengths[change] + matchLengths[match];
+            }
+            paired = change < to ? change - from : 0;
+            if (paired > 0) {
+                break;
             }
         }
         Batch left = side == 0 ? changes.gather(changeRows, pairs) : matches.gather(matchRows, pairs);
@@ -217,6 +236,6 @@ final class Join implements Operator {
         List<Column> columns = new ArrayList<>(left.columns());
         columns.addAll(right.columns());
         wiring.emit(epoch, Batch.of(columns, left.diffs().times(right.diffs())).withoutZeros());
-        return match;
+        return new Reach(match, paired);
     }
 }

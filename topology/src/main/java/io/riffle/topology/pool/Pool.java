@@ -10,10 +10,12 @@ import io.riffle.topology.input.Inputs;
 import io.riffle.topology.read.Cuts;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,7 @@ public final class Pool implements AutoCloseable {
     private volatile Roster roster = Roster.EMPTY;
     private volatile SortedMap<Input, Long> statementEnds = new TreeMap<>();
     private volatile Runnable onChange = () -> {};
+    private volatile Supplier<Optional<String>> disk = Optional::empty;
     private volatile @Nullable ViewSpec lastWorker;
     private volatile long sharedUntilMillis;
 
@@ -117,6 +120,15 @@ public final class Pool implements AutoCloseable {
     /** Sets what runs when a task may have become due for another reason than a letter or the time. */
     public void onChange(Runnable listener) {
         onChange = listener;
+    }
+
+    /** Sets what says so when the disk that holds its state is nearly full. */
+    public void watchDisk(Supplier<Optional<String>> shortage) {
+        disk = shortage;
+    }
+
+    Optional<String> diskShortage() {
+        return disk.get();
     }
 
     /** Counts the times that a topic was found not to fit a view any more. */

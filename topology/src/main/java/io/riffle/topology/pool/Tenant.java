@@ -2,6 +2,7 @@ package io.riffle.topology.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Allowance;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.error.SqlException;
@@ -9,6 +10,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Time;
 import io.riffle.state.Entries;
 import io.riffle.state.Overlay;
+import io.riffle.state.SliceLimit;
 import io.riffle.state.Store;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.BucketState;
@@ -29,7 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One bucket in its task. Each slice writes to an overlay and an outbox. If it throws, both are dropped and the bucket is
- * opened again from the store after a pause, so a failure aborts no transaction and holds up no other view.
+ * opened again from the store after a pause, so a failure aborts no transaction and holds up no other view. If it lacked
+ * memory it is tried again at once, with the next {@link SliceLimit}.
  *
  * <p>Letters that the bucket cannot take wait in the store: under the key 2 is the number of the first and that after the
  * last, and under 255 and its number each letter.
@@ -39,6 +42,10 @@ final class Tenant implements AutoCloseable {
     private static final byte[] PARKED_RANGE = {2};
     private static final long FIRST_PAUSE_MILLIS = 1000;
     private static final long LAST_PAUSE_MILLIS = 60_000;
+
+    /** After this long with smaller slices it tries the usual ones again. */
+    private static final long NARROW_MILLIS = 60_000;
+
     private static final long STAND_BACK_MILLIS = 5;
     private static final Bucket.Output NOTHING = new Bucket.Output(List.of(), false);
 
@@ -56,6 +63,12 @@ final class Tenant implements AutoCloseable {
     private @Nullable BucketState unapplied;
     private @Nullable BucketState unpublished;
     private @Nullable String failure;
+    private SliceLimit limit;
+    private long widenAtMillis = Time.NEVER;
+
+    /** The most that it has stored while the disk had room, or -1 before it has been opened. */
+    private long grantedBytes = -1;
+
     private long firstParked;
     private long nextParked;
     private long dueAtMillis = Time.NEVER;
@@ -66,6 +79,7 @@ final class Tenant implements AutoCloseable {
         this.pool = pool;
         this.address = address;
         this.time = pool.resources().time();
+        this.limit = SliceLimit.of(pool.resources().sizes());
         byte[] prefix = address.prefix();
         Entries all = store.committed();
         this.place = pool.precedence().new Place(address);
@@ -140,13 +154,20 @@ final class Tenant implements AutoCloseable {
         if (bucket == null) {
             Resources resources = pool.resources();
             Dataflow.Memory memory =
-                    new Dataflow.Memory(entries, resources.cache(), resources.sizes(), resources.functions());
+                    new Dataflow.Memory(entries, resources.cache(), limit.sizes(), resources.functions());
             bucket = new Bucket(
                     view.spec(),
                     address.bucket(),
                     new Bucket.Setting(
-                            time, resources.pace(), pool.inputs(), view.state(), memory, neighbours, pool::isShared));
+                            time,
+                            resources.pace(),
+                            pool.inputs(),
+                            view.state(),
+                            memory,
+                            neighbours,
+                            () -> pool.isShared() || widenAtMillis != Time.NEVER));
             unpublished = bucket.state(committed);
+            grantedBytes = grantedBytes < 0 ? unpublished.bytes() : grantedBytes;
         }
         return bucket;
     }
@@ -158,14 +179,41 @@ final class Tenant implements AutoCloseable {
             park();
             return NOTHING;
         }
+        if (time.millis() >= widenAtMillis) {
+            closeBucket();
+            limit = SliceLimit.of(pool.resources().sizes());
+            widenAtMillis = Time.NEVER;
+        }
         try {
-            return slice(view, opened(view), workUntilMillis);
+            return Allowance.during(limit.allowance(), () -> slice(view, opened(view), workUntilMillis));
         } catch (RuntimeException | StackOverflowError | OutOfMemoryError e) {
             entries.discard();
             readParkedRange();
-            fail(e);
+            if (e instanceof OutOfMemoryError lack) {
+                limit.next().ifPresentOrElse(this::narrow, () -> fail(SliceLimit.explain(lack)));
+            } else {
+                fail(e);
+            }
             park();
             return NOTHING;
+        }
+    }
+
+    private void narrow(SliceLimit next) {
+        closeBucket();
+        limit = next;
+        widenAtMillis = time.millis() + NARROW_MILLIS;
+        dueAtMillis = 0;
+    }
+
+    /** Throws if it has grown while the disk is nearly full. It asks only after a step's worth of growth, so a level view goes on. */
+    private void checkGrowth(long bytes) {
+        if (bytes > grantedBytes + 2 * pool.resources().sizes().sliceBytes()) {
+            pool.diskShortage().ifPresent(cause -> {
+                throw SqlState.DISK_FULL.error(
+                        "it is paused, because it grows and %s; it goes on once there is room", cause);
+            });
+            grantedBytes = bytes;
         }
     }
 
@@ -191,6 +239,7 @@ final class Tenant implements AutoCloseable {
         }
         Bucket.Output output = open.flush();
         BucketState state = open.state(committed);
+        checkGrowth(state.bytes());
         boolean worked = !catchesUp && !standsBack && workUntilMillis.isPresent();
         long due = worked ? open.dueAtMillis() : standsBack ? time.millis() + STAND_BACK_MILLIS : 0;
         boolean isSound = worked && !open.isWaiting();

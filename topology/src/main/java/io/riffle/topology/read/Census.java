@@ -17,19 +17,24 @@ import java.util.stream.Stream;
 public record Census(long rows, long errors, List<Dataflow.Usage> arrangements, Optional<Watermark> watermark) {
     public static final Census NONE = new Census(0, 0, List.of(), Optional.empty());
 
-    static Census of(List<BucketState> buckets, long epoch) {
+    /** For a view that cannot be read yet, or not now: only the sizes of the buckets that are there. */
+    static Census ofSizes(List<BucketState> buckets) {
         Map<String, Dataflow.Usage> usage = new LinkedHashMap<>();
+        buckets.forEach(bucket -> bucket.usage().forEach(part -> usage.merge(part.name(), part, Dataflow.Usage::plus)));
+        return new Census(0, 0, List.copyOf(usage.values()), Optional.empty());
+    }
+
+    static Census of(List<BucketState> buckets, long epoch) {
         long rows = 0;
         long errors = 0;
         for (BucketState bucket : buckets) {
-            bucket.usage().forEach(part -> usage.merge(part.name(), part, Dataflow.Usage::plus));
             rows += bucket.rows().upTo(epoch).copies();
             errors += bucket.errors().upTo(epoch).copies();
         }
         return new Census(
                 rows,
                 errors,
-                List.copyOf(usage.values()),
+                ofSizes(buckets).arrangements(),
                 buckets.stream()
                         .flatMap(bucket -> bucket.watermarks().values().stream())
                         .reduce(Watermark::least));

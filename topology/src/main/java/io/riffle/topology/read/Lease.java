@@ -33,10 +33,18 @@ public final class Lease implements AutoCloseable {
     private final boolean follows;
     private final long epoch;
 
+    /** How long a read waits for buckets that have gone. */
+    private final Duration patience;
+
     Lease(ViewState view, long epoch, boolean follows) {
+        this(view, epoch, follows, follows ? FOLLOWER_PATIENCE : ViewState.PATIENCE);
+    }
+
+    Lease(ViewState view, long epoch, boolean follows, Duration patience) {
         this.view = view;
         this.epoch = epoch;
         this.follows = follows;
+        this.patience = patience;
     }
 
     public long epoch() {
@@ -67,7 +75,7 @@ public final class Lease implements AutoCloseable {
 
     /** Reads the view's rows. The reader may be run again, if runs are merged under it. */
     public <T> T rows(Function<RunSet, T> reader) {
-        return read(state -> runs(Part.ROWS, state), reader);
+        return read(Part.ROWS, reader);
     }
 
     /** The view at this epoch, for a one-off query to import. */
@@ -79,14 +87,14 @@ public final class Lease implements AutoCloseable {
         return new Runs() {
             @Override
             public <T> T read(Function<RunSet, T> reader) {
-                return Lease.this.read(state -> runs(part, state), reader);
+                return Lease.this.read(part, reader);
             }
         };
     }
 
     /** Some of the rows that start with a key and follow a row. A key of no columns starts every row. */
     public Slice slice(Part part, Batch key, @Nullable Batch after, int maxRows) {
-        return read(state -> runs(part, state), runs -> slice(runs, key, after, maxRows));
+        return read(part, runs -> slice(runs, key, after, maxRows));
     }
 
     public static Slice slice(RunSet runs, Batch key, @Nullable Batch after, int maxRows) {
@@ -115,7 +123,7 @@ public final class Lease implements AutoCloseable {
 
     /** Reads the view's errors, as {@link #rows} does. */
     public <T> T errors(Function<RunSet, T> reader) {
-        return read(state -> runs(Part.ERRORS, state), reader);
+        return read(Part.ERRORS, reader);
     }
 
     /**
@@ -142,21 +150,13 @@ public final class Lease implements AutoCloseable {
         }
     }
 
-    private RunSet runs(Part part, BucketState state) {
-        return switch (part) {
-            case ROWS -> state.rows().upTo(epoch);
-            case ERRORS -> state.errors().upTo(epoch);
-        };
-    }
-
-    private <T> T read(Function<BucketState, RunSet> part, Function<RunSet, T> reader) {
-        Deadline deadline = view.time().after(follows ? FOLLOWER_PATIENCE : ViewState.PATIENCE);
+    private <T> T read(Part part, Function<RunSet, T> reader) {
+        Deadline deadline = view.time().after(patience);
         List<BucketState> stale = null;
         while (true) {
             List<BucketState> states = view.bucketsFor(this, stale, deadline);
             try {
-                return reader.apply(
-                        states.stream().map(part).reduce(RunSet::plus).orElseThrow());
+                return reader.apply(view.runsOf(part, states, epoch));
             } catch (RunGoneException e) {
                 stale = states;
             }

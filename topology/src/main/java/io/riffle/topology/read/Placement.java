@@ -110,6 +110,13 @@ final class Placement {
         return Optional.of(found);
     }
 
+    List<BucketState> present() {
+        return IntStream.range(0, epochs.length)
+                .mapToObj(this::find)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
     List<Integer> missing() {
         return IntStream.range(0, epochs.length)
                 .filter(bucket -> find(bucket) == null)
@@ -118,10 +125,16 @@ final class Placement {
     }
 
     Optional<String> peerFailure() {
-        return peers.values().stream()
-                .map(Report::failure)
-                .filter(Objects::nonNull)
-                .findFirst();
+        for (Report report : peers.values()) {
+            if (report.failure() != null) {
+                return Optional.of(report.failure());
+            }
+        }
+        return Optional.empty();
+    }
+
+    boolean isAlone() {
+        return peers.isEmpty();
     }
 
     /** What the readers of all other instances hold. */

@@ -8,6 +8,7 @@ import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
 import io.riffle.state.Hold;
+import io.riffle.state.RunSet;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.epoch.ViewSpec;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -57,6 +59,11 @@ public final class ViewState implements Bucket.Observer {
     private volatile List<ViewState> above = List.of();
     private @Nullable String failureBelow;
     private long changes;
+
+    /** What {@link #buckets} gives until the next change, once it has been worked out and unless that is nothing. */
+    private @Nullable List<BucketState> readable;
+
+    private final Map<Lease.Part, EpochRuns> lastRead = new ConcurrentHashMap<>();
     private boolean hasSubscribers;
     private @Nullable SqlException closed;
 
@@ -130,6 +137,8 @@ public final class ViewState implements Bucket.Observer {
     }
 
     private void wakeAll() {
+        readable = null;
+        lastRead.clear();
         listeners.forEach(Runnable::run);
         notifyAll();
     }
@@ -158,12 +167,15 @@ public final class ViewState implements Bucket.Observer {
     }
 
     private Optional<String> ownFailure() {
-        return failures.values().stream().findFirst().map(SqlException::detail);
+        return failures.isEmpty()
+                ? Optional.empty()
+                : failures.values().stream().findFirst().map(SqlException::detail);
     }
 
     /** Takes the addresses of all other instances. */
     public synchronized void meet(Set<String> peers) {
         placement.meet(peers);
+        readable = null;
     }
 
     public synchronized void hear(String peer, Report report) {
@@ -260,17 +272,33 @@ public final class ViewState implements Bucket.Observer {
     /** All buckets, if all can be read at the view's epoch. */
     public synchronized Optional<List<BucketState>> buckets() {
         long epoch = epoch();
-        return placement
-                .all()
-                .filter(all -> closed == null
-                        && epoch > 0
-                        && all.stream()
-                                .allMatch(each -> each.rows().separates(epoch)
-                                        && each.errors().separates(epoch)));
+        if (readable == null && closed == null && epoch > 0) {
+            readable = placement
+                    .all()
+                    .filter(all -> all.stream()
+                            .allMatch(each -> each.rows().separates(epoch)
+                                    && each.errors().separates(epoch)))
+                    .orElse(null);
+        }
+        return Optional.ofNullable(readable);
+    }
+
+    RunSet runsOf(Lease.Part part, List<BucketState> states, long epoch) {
+        EpochRuns known = lastRead.get(part);
+        if (known == null || known.states() != states || known.epoch() != epoch) {
+            known = EpochRuns.of(spec.plan(), part, states, epoch);
+            lastRead.put(part, known);
+        }
+        return known.runs();
     }
 
     public synchronized Optional<Census> census() {
         return buckets().map(all -> Census.of(all, placement.epoch()));
+    }
+
+    /** The same if it can be read, and else the sizes of what there is. */
+    public synchronized Census censusSoFar() {
+        return census().orElseGet(() -> Census.ofSizes(placement.present()));
     }
 
     /** How many of the offsets before the given ones their buckets have not committed in a complete epoch. */
@@ -377,6 +405,15 @@ public final class ViewState implements Bucket.Observer {
         await(deadline, PATIENCE, "", all -> true);
         checkSound();
         return add(new Lease(this, placement.epoch(), follows));
+    }
+
+    /** Leases the view's epoch for a reader that must not wait, for a bucket or for another instance. Throws if it would have to. */
+    public synchronized Lease leaseAtOnce() {
+        checkSound();
+        if (buckets().isEmpty() || !placement.isAlone()) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("\"%s\" cannot be read at once", spec.name());
+        }
+        return add(new Lease(this, placement.epoch(), false, Duration.ZERO));
     }
 
     /** Leases an epoch that something else holds. Reading it fails if it has been merged away. */

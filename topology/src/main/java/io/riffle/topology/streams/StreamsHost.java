@@ -9,6 +9,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.KafkaCluster;
 import io.riffle.kafka.Replication;
+import io.riffle.state.Disk;
 import io.riffle.state.streams.EntryStore;
 import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.pool.Pool;
@@ -63,6 +64,7 @@ public record StreamsHost(
     @Override
     public Application start(Pool pool, Consumer<Optional<SqlException>> onState) {
         ThreadLocal<Map<Integer, Task>> tasks = ThreadLocal.withInitial(ConcurrentHashMap::new);
+        pool.watchDisk(() -> Disk.shortage(stateDir));
         try {
             KafkaStreams streams = new KafkaStreams(
                     topology(pool.spec(), () -> new TaskProcessor(pool, tasks::get)),
