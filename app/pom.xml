@@ -16,6 +16,7 @@
     <codemirror.version>5.65.19</codemirror.version>
     <commons-csv.version>1.14.1</commons-csv.version>
     <jline.version>4.6.0</jline.version>
+    <msk-iam.version>2.4.0</msk-iam.version>
     <swagger-ui.version>5.34.0</swagger-ui.version>
     <uplot.version>1.6.30</uplot.version>
   </properties>
@@ -71,6 +72,19 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-server-common</artifactId>
+    </dependency>
+    <!-- MSK's IAM login. Iceberg's catalogs bring the AWS SDK that it needs. -->
+    <dependency>
+      <groupId>software.amazon.msk</groupId>
+      <artifactId>aws-msk-iam-auth</artifactId>
+      <version>${msk-iam.version}</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

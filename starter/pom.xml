@@ -17,6 +17,11 @@
       <groupId>io.riffle</groupId>
       <artifactId>riffle-pgwire</artifactId>
     </dependency>
+    <!-- Named here so that it is nearer than Calcite's older one, under a Spring Boot that does not manage it. -->
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>

@@ -64,6 +64,21 @@ class LayersTest {
                 .check(CLASSES);
     }
 
+    /** The others must run on whichever version of Kafka an application brings. The server brings its own. */
+    @Test
+    void onlyTheTapsUseKafkasInternalClasses() {
+        noClasses()
+                .that()
+                .haveNameNotMatching(
+                        "io\\.riffle\\.(app\\..*|kafka\\.(ClientTap|Decompression|WholeFetches|WholeSends).*)")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        "org\\.apache\\.kafka\\.(.*\\.internals?|clients|common\\.(compress|message|record|requests|utils))"
+                                + "\\.(?!Bytes$)[A-Z].*")
+                .check(CLASSES);
+    }
+
     @Test
     void packagesHaveNoCycles() {
         slices().matching("io.riffle.(**)").should().beFreeOfCycles().check(CLASSES);

@@ -3,6 +3,7 @@ package io.riffle.engine;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.files.Directories;
 import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
@@ -36,7 +37,6 @@ import io.riffle.topology.read.Census;
 import io.riffle.topology.read.RetiredException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -48,7 +48,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs statements. It is safe for many threads. */
@@ -81,7 +80,7 @@ public final class Engine implements AutoCloseable {
     private final Sinks sinks;
     private final SinkLedger ledger;
     private final Pools pools;
-    private final Control control;
+    private final Supplier<Control> joining;
     private final Time time;
 
     private final Scratch.Space scratch;
@@ -89,8 +88,10 @@ public final class Engine implements AutoCloseable {
     private final Statements statements;
     private final PreparedTexts texts = new PreparedTexts();
     private final Subscriptions subscriptions;
+    private volatile @Nullable Control control;
+    private boolean closed;
 
-    /** Returns once the catalog is read. Views start in the background. */
+    /** It asks Kafka nothing, and takes no statement, until it has {@linkplain #join joined} its deployment. */
     public Engine(Resources given, PoolHost host, PeerLink link, Settings settings, SinkTargets tables) {
         this.time = given.time();
         this.settings = settings;
@@ -103,17 +104,6 @@ public final class Engine implements AutoCloseable {
         this.peers = new Peers(link, time, resources.cache(), this::members);
         this.pools = new Pools(catalog, names, resources, host, peers);
         PoolDefinitions poolDefinitions = new PoolDefinitions(catalog, names, pools, settings.poolTasks());
-        try {
-            new Ownership(catalog, names, host).join(settings.application(), settings.prefixIsChosen());
-            catalog.change(poolDefinitions::ensureMain);
-            Utils.delete(scratch.directory().toFile());
-        } catch (IOException e) {
-            catalog.close();
-            throw new UncheckedIOException("cannot empty " + scratch.directory(), e);
-        } catch (RuntimeException e) {
-            catalog.close();
-            throw e;
-        }
         this.ledger = new SinkLedger(cluster, names.ledgerTopic());
         SinkTargets targets = new Targets(cluster, resources.registry(), scratch, ledger, names::sinkWriter, tables);
         this.log = new TableLog(catalog, cluster, names.tableWriter(), pools::admit);
@@ -151,23 +141,53 @@ public final class Engine implements AutoCloseable {
                 new Statements(settings, definitions, queries, new TableWrites(log, plans, time), link, schema);
         this.subscriptions = new Subscriptions(time, name -> view(name).state(), this::deadline, scratch);
         plans.onSubscribed(subscriptions::expect);
-        this.control = new Control(
-                time,
-                plans,
-                sinks,
-                peers,
-                new Mover(
-                        poolDefinitions,
-                        cluster,
-                        host,
-                        ledger,
-                        () -> peers.addresses().size() + 1),
-                new Switchover(catalog, replacements, indexes, plans, sinks),
-                new Leftovers(catalog, cluster, names, host, pools, ledger),
-                new TableUpkeep(
-                        log,
-                        new TableHistories(
-                                catalog, cluster, plans, log, resources.pace().historyBytes())));
+        this.joining = () -> {
+            catalog.open();
+            cluster.checkUsable(names.catalogTopic(), names.unusedGroup());
+            new Ownership(catalog, names, host).join(settings.application(), settings.prefixIsChosen());
+            catalog.change(poolDefinitions::ensureMain);
+            Directories.delete(scratch.directory());
+            return new Control(
+                    time,
+                    plans,
+                    sinks,
+                    peers,
+                    new Mover(
+                            poolDefinitions,
+                            cluster,
+                            host,
+                            ledger,
+                            () -> peers.addresses().size() + 1),
+                    new Switchover(catalog, replacements, indexes, plans, sinks),
+                    new Leftovers(catalog, cluster, names, host, pools, ledger),
+                    new TableUpkeep(
+                            log,
+                            new TableHistories(
+                                    catalog,
+                                    cluster,
+                                    plans,
+                                    log,
+                                    resources.pace().historyBytes())));
+        };
+    }
+
+    /** Returns once the catalog is read. Views start in the background. It may be called again, after a failure too, by one thread at a time. */
+    public Engine join() {
+        if (control == null) {
+            Control started = joining.get();
+            synchronized (this) {
+                control = started;
+                if (closed) {
+                    started.close();
+                }
+            }
+        }
+        return this;
+    }
+
+    /** Says why one of the pools does not run here, if any has failed. */
+    public Optional<String> poolFailure() {
+        return pools.anyFailure();
     }
 
     private Set<String> members() {
@@ -231,6 +251,9 @@ public final class Engine implements AutoCloseable {
     }
 
     public Session openSession(Caller caller) {
+        if (control == null) {
+            throw SqlState.CANNOT_CONNECT_NOW.error("Riffle has not yet joined its deployment in Kafka");
+        }
         return new Session(this, statements, scratch, caller);
     }
 
@@ -444,7 +467,12 @@ public final class Engine implements AutoCloseable {
     @Override
     public void close() {
         subscriptions.close();
-        control.close();
+        Control started;
+        synchronized (this) {
+            closed = true;
+            started = control;
+        }
+        Optional.ofNullable(started).ifPresent(Control::close);
         log.close();
         ledger.close();
         peers.close();

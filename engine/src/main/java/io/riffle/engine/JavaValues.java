@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -62,9 +63,18 @@ public final class JavaValues {
     }
 
     public static <T> T row(Class<T> type, List<Field> fields, Batch batch, int row) {
+        boolean isValue = isValue(type);
+        if (isValue && fields.size() != 1) {
+            throw SqlState.DATATYPE_MISMATCH.error(
+                    "a row does not fit %s: that takes one column, and it has %s", type.getTypeName(), fields.size());
+        }
         ByteArrayOutputStream json = new ByteArrayOutputStream();
         try (JsonGenerator out = JsonMapper.shared().createGenerator(json)) {
-            JsonOutput.writeObject(out, fields, batch, row);
+            if (isValue) {
+                JsonOutput.writeValue(out, batch.column(0), fields.get(0).type().kind(), row);
+            } else {
+                JsonOutput.writeObject(out, fields, batch, row);
+            }
         }
         try {
             return RowMapper.read(json.toByteArray(), type);
@@ -74,8 +84,17 @@ public final class JavaValues {
                             step.getPropertyName() == null ? "[" + step.getIndex() + "]" : "." + step.getPropertyName())
                     .collect(Collectors.joining());
             throw SqlState.DATATYPE_MISMATCH
-                    .error("a row does not fit %s%s: %s", type.getName(), place, e.getOriginalMessage())
+                    .error("a row does not fit %s%s: %s", type.getTypeName(), place, e.getOriginalMessage())
                     .causedBy(e);
         }
+    }
+
+    /** Whether a type stands for a single value, and has no components that columns could fill. */
+    private static boolean isValue(Class<?> type) {
+        return type.isArray()
+                || type.isEnum()
+                || (type.getPackageName().startsWith("java.")
+                        && type != Object.class
+                        && !Map.class.isAssignableFrom(type));
     }
 }

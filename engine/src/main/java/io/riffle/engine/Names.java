@@ -56,6 +56,11 @@ record Names(String prefix, Time time) {
                 prefix + "-pool-" + generation.id(), generation.tasks(), Math.min(threads, generation.tasks()));
     }
 
+    /** Has the form of a pool's group, but no pool has it. */
+    String unusedGroup() {
+        return prefix + "-pool-" + "0".repeat(16);
+    }
+
     /** The application that a view was in the first release. */
     String firstApplication(String id) {
         return prefix + "-view-" + id;

@@ -124,6 +124,17 @@ final class Pools {
         return Optional.ofNullable(runners.get(name)).flatMap(PoolRunner::failure);
     }
 
+    /** Says why one of the pools does not run here, if any has failed. */
+    Optional<String> anyFailure() {
+        return new TreeSet<>(runners.keySet())
+                .stream()
+                        .flatMap(name ->
+                                failure(name)
+                                        .map(cause -> "pool \"%s\" is failing: %s".formatted(name, cause.detail()))
+                                        .stream())
+                        .findFirst();
+    }
+
     /** The addresses of all instances that run a pool. */
     Set<String> members() {
         return runners.values().stream()
@@ -158,12 +169,13 @@ final class Pools {
                 .pool(view.pool())
                 .map(pool -> peers.cutsOf(pool.id()).latest().waits())
                 .orElse(Map.of());
-        return waits.isEmpty()
+        Optional<String> held = waits.isEmpty()
                 ? Optional.empty()
                 : view.topics().stream()
                         .map(waits::get)
                         .filter(Objects::nonNull)
                         .findFirst();
+        return held.or(view::openTransaction);
     }
 
     void recheck(String topic) {

@@ -1,23 +1,34 @@
 package io.riffle.engine;
 
+import io.riffle.core.error.SqlException;
+import io.riffle.core.type.Interval;
+import io.riffle.core.type.Kind;
+import io.riffle.core.type.TextForm;
+import io.riffle.core.type.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalTime;
+import java.time.Period;
 import java.time.Year;
+import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalAmount;
 import java.util.ArrayList;
 import java.util.Calendar;
 import java.util.Date;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
@@ -52,6 +63,7 @@ final class RowMapper {
             Long.class,
             BigInteger.class);
 
+    private static final Pattern BYTEA = Pattern.compile("\\\\x(?:[0-9a-f]{2})*+");
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(
                     DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
@@ -61,7 +73,9 @@ final class RowMapper {
             .withCoercionConfig(
                     LogicalType.Boolean,
                     coercions -> coercions.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail))
-            .addModule(new SimpleModule().setDeserializerModifier(new Strictness()))
+            .addModule(new SimpleModule()
+                    .addDeserializer(byte[].class, new Bytes())
+                    .setDeserializerModifier(new Strictness()))
             .build();
 
     private RowMapper() {}
@@ -80,6 +94,9 @@ final class RowMapper {
                 DeserializationConfig config, BeanDescription.Supplier type, ValueDeserializer<?> usual) {
             if (WHOLE_NUMBERS.contains(type.getBeanClass())) {
                 return new WholeNumbers(usual);
+            }
+            if (type.getBeanClass() == Duration.class || type.getBeanClass() == Period.class) {
+                return new Intervals(usual);
             }
             if (Stream.of(TemporalAccessor.class, TemporalAmount.class, Date.class, Calendar.class)
                     .anyMatch(time -> time.isAssignableFrom(type.getBeanClass()))) {
@@ -121,6 +138,61 @@ final class RowMapper {
             } catch (ArithmeticException e) {
                 return context.reportInputMismatch(
                         this, "%s is no %s", number, handledType().getSimpleName());
+            }
+        }
+    }
+
+    /** A {@code bytea} is written in hexadecimal. Within {@code jsonb}, bytes are by custom in Base64. */
+    private static final class Bytes extends ValueDeserializer<byte[]> {
+        @Override
+        public byte[] deserialize(JsonParser parser, DeserializationContext context) {
+            boolean isBytea = parser.hasToken(JsonToken.VALUE_STRING)
+                    && BYTEA.matcher(parser.getString()).matches();
+            return isBytea ? HexFormat.of().parseHex(parser.getString().substring(2)) : parser.getBinaryValue();
+        }
+    }
+
+    /** A day counts as 24 hours, as it does when PostgreSQL compares intervals. A month has no fixed length. */
+    private static final class Intervals extends DelegatingDeserializer {
+        Intervals(ValueDeserializer<?> usual) {
+            super(usual);
+        }
+
+        @Override
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> usual) {
+            return new Intervals(usual);
+        }
+
+        @Override
+        public Object deserialize(JsonParser parser, DeserializationContext context) {
+            String text = parser.hasToken(JsonToken.VALUE_STRING) ? parser.getString() : "";
+            if (text.matches("-?P.*")) {
+                return super.deserialize(parser, context);
+            }
+            boolean isDuration = handledType() == Duration.class;
+            Optional<Interval> fitting =
+                    parse(text).filter(interval -> isDuration ? interval.months() == 0 : interval.micros() == 0);
+            if (fitting.isEmpty()) {
+                return context.reportInputMismatch(
+                        this,
+                        "%s is no %s; convert it in the query",
+                        parser.getString(),
+                        handledType().getSimpleName());
+            }
+            Interval interval = fitting.get();
+            return isDuration
+                    ? Duration.ofDays(interval.days()).plus(interval.micros(), ChronoUnit.MICROS)
+                    : Period.of(0, interval.months(), interval.days()).normalized();
+        }
+
+        /** A bare number would be taken for seconds. */
+        private static Optional<Interval> parse(String text) {
+            try {
+                return text.matches("[-+0-9.]*")
+                        ? Optional.empty()
+                        : Optional.of((Interval) TextForm.parse(text, Type.of(Kind.INTERVAL)));
+            } catch (SqlException e) {
+                return Optional.empty();
             }
         }
     }

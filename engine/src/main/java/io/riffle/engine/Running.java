@@ -43,6 +43,9 @@ public final class Running {
     /** Where its input ended when this process first asked. */
     private volatile @Nullable Map<Partition, Long> firstEnds;
 
+    /** Where it ended when this process last asked. */
+    private volatile Map<Partition, Long> lastEnds = Map.of();
+
     private volatile List<Running> below = List.of();
 
     /** Takes what hears of a topic that has gained partitions. */
@@ -168,7 +171,15 @@ public final class Running {
             }
         }
         List<Partition> all = partitions();
-        return zip(all, cluster.offsets(all, Cluster.Bound.END));
+        Map<Partition, Long> ends = zip(all, cluster.offsets(all, Cluster.Bound.END));
+        lastEnds = ends;
+        return ends;
+    }
+
+    /** Names a producer's transaction that keeps it from where its input ended when that was last asked. */
+    Optional<String> openTransaction() {
+        Map<Partition, Long> ends = lastEnds;
+        return state.buckets().isEmpty() || state.lag(ends) == 0 ? Optional.empty() : cluster.openTransaction(ends);
     }
 
     /** Those that it reads, itself or through its imports. */
@@ -220,6 +231,7 @@ public final class Running {
         if (firstEnds == null) {
             firstEnds = ends.orElse(null);
         }
+        lastEnds = ends.orElse(Map.of());
         return ends.map(state::lag);
     }
 

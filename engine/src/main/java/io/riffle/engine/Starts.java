@@ -53,7 +53,7 @@ record Starts(Cluster cluster) {
         Reading.Start start = table.reading().start();
         if (!start.equals(Reading.Start.EARLIEST) && !start.topicId().equals(topicId(table.topic()))) {
             throw SqlState.DATA_EXCEPTION.error(
-                    "%s since table \"%s\" took its start; create the table again",
+                    "%s since table \"%s\" took its start; drop the table and create it again",
                     TopicSet.describeLoss(table.topic()), table.name());
         }
         List<Long> earliest = cluster.startOffsets(table.topic(), table.partitions());

@@ -83,7 +83,7 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
         for (int partition = 0; partition < parts.size(); partition++) {
             Batch rows = parts.get(partition);
             for (Batch piece : rows.isEmpty() ? List.<Batch>of() : rows.split(MESSAGE_ROWS, MESSAGE_BYTES)) {
-                // A row must also fit into one message of the pool's topics.
+
                 if (piece.bytes() > Cluster.MAX_MESSAGE_BYTES - HEADROOM_BYTES) {
                     throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                             "a row is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);

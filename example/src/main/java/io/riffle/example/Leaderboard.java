@@ -15,6 +15,8 @@ public class Leaderboard {
     /** A row of the view. */
     public record Leader(String player, long totalPoints) {}
 
+    static final String LEADERS = "SELECT player, total_points FROM leaders WHERE game = $1 ORDER BY total_points DESC";
+
     private final Riffle riffle;
 
     Leaderboard(Riffle riffle) {
@@ -27,9 +29,6 @@ public class Leaderboard {
 
     @GetMapping("/games/{game}/leaders")
     List<Leader> leaders(@PathVariable String game) {
-        return riffle.query(
-                Leader.class,
-                "SELECT player, total_points FROM leaders WHERE game = $1 ORDER BY total_points DESC",
-                game);
+        return riffle.query(Leader.class, LEADERS, game);
     }
 }

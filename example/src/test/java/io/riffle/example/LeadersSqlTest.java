@@ -23,7 +23,7 @@ class LeadersSqlTest {
         score("ann", 2);
         riffle.send("scores", null, "not JSON");
 
-        assertThat(riffle.query(Leaderboard.Leader.class, "SELECT * FROM leaders ORDER BY total_points DESC"))
+        assertThat(riffle.query(Leaderboard.Leader.class, Leaderboard.LEADERS, "chess"))
                 .containsExactly(
                         new Leaderboard.Leader("ann", 5),
                         new Leaderboard.Leader("bob", 4),

@@ -2,7 +2,7 @@ package io.riffle.kafka;
 
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.serdes.Labels;
-import io.riffle.serdes.row.Header;
+import io.riffle.serdes.Partitioners;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -12,10 +12,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.utils.Utils;
-import org.apache.kafka.common.utils.internals.ByteUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,8 +27,6 @@ final class BulkWriter implements TopicWriter {
 
     /** The most that the open batches of all partitions hold. */
     private static final int OPEN_BYTES = 16 << 20;
-
-    private static final byte[] NO_HEADERS = {0};
 
     /** The records of a partition that have not been sent yet. */
     private static final class OpenBatch {
@@ -72,11 +67,12 @@ final class BulkWriter implements TopicWriter {
                 .map(Integer::valueOf)
                 .map(limit -> Math.min(BATCH_BYTES, limit / 4 * 3))
                 .orElse(CAUTIOUS_BATCH_BYTES);
+        if (!KafkaVersion.hasKnownInternals()) {
+            return untapped(cluster, transactionalId, topic, batchBytes);
+        }
         Map<String, Object> properties = cluster.with(Map.of(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4"));
-        WholeSends wholeSends = new WholeSends(
-                topic,
-                Compression.of(String.valueOf(properties.get(ProducerConfig.COMPRESSION_TYPE_CONFIG)))
-                        .build());
+        WholeSends wholeSends =
+                new WholeSends(topic, String.valueOf(properties.get(ProducerConfig.COMPRESSION_TYPE_CONFIG)));
         KafkaProducer<byte[], byte[]> producer = cluster.transactionalProducer(
                 transactionalId,
                 Map.of(ProducerConfig.BATCH_SIZE_CONFIG, 0, ProducerConfig.COMPRESSION_TYPE_CONFIG, "none"));
@@ -112,14 +108,11 @@ final class BulkWriter implements TopicWriter {
             explained(() -> producer.send(KafkaCluster.record(topic, partition, key, value, labels)));
             return;
         }
-        int chosen = partition != null
-                ? partition
-                : key == null ? sticky : Utils.toPositive(Utils.murmur2(key)) % batches.length;
+        int chosen =
+                partition != null ? partition : key == null ? sticky : Partitioners.ofJavaClient(key, batches.length);
         OpenBatch batch = batches[chosen];
-        byte[] headers = labels.headers().isEmpty()
-                ? NO_HEADERS
-                : Header.write(labels.headers(), new ByteWriter(64)).toBytes();
-        int parts = sizeOf(key) + sizeOf(value) + headers.length;
+        byte[] headers = RecordBatches.encode(labels.headers());
+        int parts = RecordBatches.sizeOf(key) + RecordBatches.sizeOf(value) + headers.length;
         if (batch.records.length() + (long) parts > batchBytes) {
             flush(wholeSends, chosen);
         }
@@ -130,18 +123,7 @@ final class BulkWriter implements TopicWriter {
         }
         long millis = labels.timestampOr(batch.openedAtMillis);
         batch.latestMillis = Math.max(batch.latestMillis, millis);
-        long delta = millis - batch.firstMillis;
-        // The byte is the record's attributes, of which there are none.
-        batch.records
-                .writeLong(1L + ByteUtils.sizeOfVarlong(delta) + ByteUtils.sizeOfVarint(batch.count) + parts)
-                .writeByte(0)
-                .writeLong(delta)
-                .writeLong(batch.count++);
-        batch.records.writeBytes(key).writeBytes(value).writeRaw(headers, 0, headers.length);
-    }
-
-    private static int sizeOf(byte @Nullable [] part) {
-        return part == null ? 1 : ByteUtils.sizeOfVarint(part.length) + part.length;
+        RecordBatches.writeRecord(batch.records, millis - batch.firstMillis, batch.count++, key, value, headers);
     }
 
     private void flush(WholeSends parcels, int partition) {
@@ -170,7 +152,8 @@ final class BulkWriter implements TopicWriter {
             flush(wholeSends, partition);
         }
         if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
-            KafkaCluster.get(lastParcel);
+            Future<RecordMetadata> sent = lastParcel;
+            Right.WRITE_TOPIC.using(topic, () -> KafkaCluster.get(sent));
             if (!wholeSends.hasOpened()) {
                 throw new IllegalStateException("this version of Kafka's producer has sent a parcel unopened");
             }
@@ -182,8 +165,7 @@ final class BulkWriter implements TopicWriter {
         try {
             call.run();
         } catch (KafkaException e) {
-            throw KafkaCluster.failure(e.getCause() instanceof KafkaException cause ? cause : e)
-                    .within("cannot write topic \"" + topic + "\"");
+            throw KafkaCluster.writeFailure(e).within("cannot write topic \"" + topic + "\"");
         }
     }
 

@@ -11,7 +11,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Sees the requests of one of Kafka's clients, and their responses. Kafka has no public hook for this, so a tap goes in by
- * private fields. Where it cannot, its user must do without, which is only slower.
+ * private fields, and only into {@linkplain KafkaVersion#hasKnownInternals the tested version}. Where it cannot, its user must do without,
+ * which is only slower.
  */
 @FunctionalInterface
 interface ClientTap {

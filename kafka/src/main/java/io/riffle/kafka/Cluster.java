@@ -13,10 +13,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RetriableException;
 
 /** A Kafka cluster, as far as Riffle uses it outside Streams. Failures are {@link SqlException}s. */
 public interface Cluster {
-    /** A batch is cut to under a megabyte, but a single row is never cut. */
+    /** The most that a row, or a message of a sink, may have. In Riffle's own topics a large value travels in parts. */
     int MAX_MESSAGE_BYTES = 64 << 20;
 
     /** For a topic that keeps each key's last message. Only whole segments are compacted, so those are small. */
@@ -47,7 +48,16 @@ public interface Cluster {
 
     Set<String> topics();
 
-    /** Creates a topic with the broker's own retention and limits, unless it is there. */
+    /**
+     * Throws unless the brokers are new enough, and the account has all that Riffle needs on one of its topics, on the transactional id of
+     * that name, and on a group.
+     */
+    void checkUsable(String topic, String group);
+
+    /** Names a producer's transaction that has kept readers from some offsets for a while, if Kafka says so soon. */
+    Optional<String> openTransaction(Map<Partition, Long> before);
+
+    /** Creates a topic unless it is there. All settings but its cleanup policy and retention are wishes, which the cluster may refuse. */
     void createUsersTopic(String topic, int partitions, Map<String, String> config);
 
     /** Changes settings of a topic, unless the cluster refuses them. */
@@ -91,7 +101,10 @@ public interface Cluster {
         all.putIfAbsent(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE);
         all.put(TopicConfig.RETENTION_MS_CONFIG, "-1");
         all.put(TopicConfig.RETENTION_BYTES_CONFIG, "-1");
-        all.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(MAX_MESSAGE_BYTES));
+        // A broker refuses timestamps that are far from its clock, unless it sets them itself.
+        all.put(TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG, "LogAppendTime");
+        // Kafka's default, which a broker may have lowered.
+        all.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "1048588");
         createUsersTopic(topic, partitions, all);
     }
 
@@ -132,6 +145,11 @@ public interface Cluster {
                 true;
             default -> false;
         };
+    }
+
+    /** Whether a failure says that no broker has answered, as opposed to one having refused. */
+    static boolean isAway(SqlException failure) {
+        return failure.getCause() instanceof RetriableException;
     }
 
     /** Waits for a message that was {@linkplain #send sent}. */

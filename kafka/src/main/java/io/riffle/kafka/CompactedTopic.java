@@ -1,35 +1,57 @@
 package io.riffle.kafka;
 
+import io.riffle.core.batch.Parts;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.serdes.Messages;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows a compacted topic of one partition, whose content means something only as a whole. */
+/**
+ * Follows a compacted topic of one partition, whose content means something only as a whole. A large value is written as {@link Parts}, with
+ * the first last, so that a reader has the others when that comes.
+ */
 public final class CompactedTopic implements TopicReader.Receiver, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CompactedTopic.class);
 
     private final Cluster cluster;
     private final Partition partition;
     private final Consumer<List<Messages.Plain>> apply;
-    private final TopicReader reader;
+
     private final List<Messages.Plain> pending = new ArrayList<>();
+    private final Map<ByteBuffer, byte[]> laterParts = new HashMap<>();
+
+    /** The keys of the later parts that the topic holds. */
+    private final Set<ByteBuffer> partKeys = ConcurrentHashMap.newKeySet();
+
+    private @Nullable TopicReader reader;
+    private boolean closed;
     private long position;
     private @Nullable SqlException failure;
 
-    /** Makes the topic unless it is there. Takes what applies messages, which is called by one thread at a time. */
+    /** Takes what applies messages, which is called by one thread at a time. */
     public CompactedTopic(Cluster cluster, String topic, Consumer<List<Messages.Plain>> apply) {
         this.cluster = cluster;
         this.partition = new Partition(topic, 0);
         this.apply = apply;
+    }
+
+    /** Makes the topic unless it is there, and begins to read it. If that fails, or the reading does later, it may be called again. */
+    public CompactedTopic start() {
+        String topic = partition.topic();
         cluster.createTopic(topic, 1, Cluster.COMPACTED);
         String policy = cluster.retention(topic).policy().orElse(TopicConfig.CLEANUP_POLICY_COMPACT);
         if (!policy.equals(TopicConfig.CLEANUP_POLICY_COMPACT)) {
@@ -43,16 +65,33 @@ public final class CompactedTopic implements TopicReader.Receiver, AutoCloseable
             throw SqlState.DATA_CORRUPTED.error(
                     "topic %s has lost its messages before offset %s; restore it from a copy", topic, start);
         }
-        this.reader = cluster.reader(topic, true, this);
-    }
-
-    public CompactedTopic start() {
-        reader.read(partition, 0);
+        synchronized (this) {
+            if (!closed && (reader == null || failure != null)) {
+                reader = reader == null ? cluster.reader(topic, true, this) : reader;
+                failure = null;
+                pending.clear();
+                reader.read(partition, position);
+            }
+        }
         return this;
     }
 
+    /** For a value that is known to be small. */
     public Outgoing message(byte[] key, byte @Nullable [] value) {
         return new Outgoing(partition, key, value);
+    }
+
+    /** For a value of any size. They must be written in one transaction, by a writer that has read the topic to its end. */
+    public List<Outgoing> messages(byte[] key, byte @Nullable [] value) {
+        List<byte[]> parts = value == null ? List.of() : Parts.of(value);
+        List<Outgoing> messages = new ArrayList<>();
+        for (int index = 1;
+                index < parts.size() || partKeys.contains(ByteBuffer.wrap(Parts.key(key, index)));
+                index++) {
+            messages.add(message(Parts.key(key, index), index < parts.size() ? parts.get(index) : null));
+        }
+        messages.add(message(key, value == null ? null : parts.get(0)));
+        return messages;
     }
 
     /** Waits until all that the topic holds now has been applied. */
@@ -93,13 +132,34 @@ public final class CompactedTopic implements TopicReader.Receiver, AutoCloseable
         boolean endsWithMessage =
                 !pending.isEmpty() && pending.get(pending.size() - 1).offset() == block.to() - 1;
         if (block.isLast() || !endsWithMessage) {
-            apply.accept(List.copyOf(pending));
+            apply.accept(joined(pending));
             pending.clear();
             synchronized (this) {
                 position = block.to();
                 notifyAll();
             }
         }
+    }
+
+    /** A value that lacks a part is handed on cut short, and so cannot be read. Compaction does that only to one that a later replaces. */
+    private List<Messages.Plain> joined(List<Messages.Plain> messages) {
+        List<Messages.Plain> whole = new ArrayList<>();
+        for (Messages.Plain message : messages) {
+            byte[] key = Objects.requireNonNullElse(message.key(), new byte[0]);
+            byte[] value = message.value();
+            if (!Parts.isOfLaterPart(key)) {
+                byte[] all = Parts.join(
+                        index -> index == 0 ? value : laterParts.get(ByteBuffer.wrap(Parts.key(key, index))));
+                whole.add(all == null ? message : message.withValue(all));
+                laterParts.clear();
+            } else if (value == null) {
+                partKeys.remove(ByteBuffer.wrap(key));
+            } else {
+                partKeys.add(ByteBuffer.wrap(key));
+                laterParts.put(ByteBuffer.wrap(key), value);
+            }
+        }
+        return whole;
     }
 
     @Override
@@ -110,7 +170,10 @@ public final class CompactedTopic implements TopicReader.Receiver, AutoCloseable
     }
 
     @Override
-    public void close() {
-        reader.close();
+    public synchronized void close() {
+        closed = true;
+        if (reader != null) {
+            reader.close();
+        }
     }
 }

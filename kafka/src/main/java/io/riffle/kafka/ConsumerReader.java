@@ -1,5 +1,6 @@
 package io.riffle.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
@@ -9,12 +10,14 @@ import io.riffle.serdes.Messages;
 import io.riffle.serdes.row.Header;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -28,6 +31,9 @@ import org.slf4j.LoggerFactory;
 
 /** Reads with one of Kafka's consumers, on a thread of its own. */
 final class ConsumerReader implements TopicReader {
+    /** Marks a record whose value is {@linkplain WholeFetches whole batches}. It never leaves the process, so no message has it. */
+    static final byte[] PARCEL_KEY = UUID.randomUUID().toString().getBytes(UTF_8);
+
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerReader.class);
     private static final long STOPPED = -1;
     private static final Duration IDLE_POLL = Duration.ofSeconds(5);
@@ -94,7 +100,7 @@ final class ConsumerReader implements TopicReader {
                 } catch (TopicAuthorizationException e) {
                     List.copyOf(positions.keySet()).stream()
                             .filter(each -> e.unauthorizedTopics().contains(each.topic()))
-                            .forEach(each -> fail(each, KafkaCluster.failure(e)));
+                            .forEach(each -> fail(each, Right.READ_TOPIC.isMissing(each.topic(), e)));
                 } catch (RuntimeException | OutOfMemoryError e) {
 
                     LOG.warn("Cannot read from Kafka, and will try again: {}", e.toString());
@@ -173,7 +179,7 @@ final class ConsumerReader implements TopicReader {
                             batches(records.records(partition)),
                             consumer.currentLag(partition).orElse(0) == 0));
                 }
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | LinkageError e) {
                 fail(
                         partition,
                         e instanceof SqlException known
@@ -194,26 +200,33 @@ final class ConsumerReader implements TopicReader {
         return new Partition(partition.topic(), partition.partition());
     }
 
+    /** A record comes by itself from a consumer that is not tapped, or if it is of a format from before batches. */
     private static byte[] batches(List<ConsumerRecord<byte[], byte[]>> records) {
-        if (records.size() == 1) {
-            return batchesOf(records.get(0));
+        if (records.size() == 1 && isParcel(records.get(0))) {
+            return records.get(0).value();
         }
         ByteArrayOutputStream joined = new ByteArrayOutputStream();
-        records.forEach(record -> joined.writeBytes(batchesOf(record)));
+        List<Messages.Plain> loose = new ArrayList<>();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            if (isParcel(record)) {
+                joined.writeBytes(RecordBatches.of(loose));
+                joined.writeBytes(record.value());
+                loose.clear();
+            } else {
+                loose.add(plain(record));
+            }
+        }
+        joined.writeBytes(RecordBatches.of(loose));
         return joined.toByteArray();
     }
 
-    /** A record comes by itself if it is of a format from before batches, or {@link WholeFetches} could not wrap it. */
-    private static byte[] batchesOf(ConsumerRecord<byte[], byte[]> record) {
-        return WholeFetches.isParcel(record)
-                ? record.value()
-                : RecordBatches.of(List.of(new Messages.Plain(
-                        record.offset(),
-                        record.timestamp(),
-                        record.key(),
-                        record.value(),
-                        Stream.of(record.headers().toArray())
-                                .map(header -> new Header(header.key(), header.value()))
-                                .toList())));
+    private static boolean isParcel(ConsumerRecord<byte[], byte[]> record) {
+        return Arrays.equals(record.key(), PARCEL_KEY);
+    }
+
+    private static Messages.Plain plain(ConsumerRecord<byte[], byte[]> record) {
+        List<Header> headers = new ArrayList<>(0);
+        record.headers().forEach(header -> headers.add(new Header(header.key(), header.value())));
+        return new Messages.Plain(record.offset(), record.timestamp(), record.key(), record.value(), headers);
     }
 }

@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -48,18 +49,21 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +74,10 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     /** A transaction that closely follows another is put off until that one's markers are written. */
     public static final int TRANSACTION_BACKOFF_MILLIS = 5;
 
+    /** Starts the id of each of Riffle's clients, and so is in the names of their threads and in what they log. */
+    public static final String CLIENT_MARK = "riffle-client-";
+
+    private static final AtomicInteger CLIENTS = new AtomicInteger();
     private static final int TIMEOUT_MILLIS = 20_000;
     private static final int PEEK_MILLIS = 2000;
     private static final Map<String, Object> PRODUCER = Map.of(
@@ -87,7 +95,9 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private final Map<String, Object> clientProperties;
     private final Optional<Short> replicationFactor;
     private final Time time;
-    private final Admin admin;
+    private final Contact contact;
+    private final TopicMaker maker = new TopicMaker();
+    private final OpenTransactions openTransactions;
 
     /** The topics that it has made, each with the time by which all brokers have heard from the controller. */
     private final Map<String, Deadline> made = new ConcurrentHashMap<>();
@@ -95,17 +105,35 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private @Nullable KafkaProducer<byte[], byte[]> shared;
     private volatile long silentUntilMillis;
 
-    /** Takes settings for all its clients. */
+    /** Takes settings for all its clients. Kafka need not be there yet. */
     public KafkaCluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor, Time time) {
         this.time = time;
         preferNativeLz4();
         this.clientProperties = clientProperties;
         this.replicationFactor = replicationFactor;
-        this.admin = Admin.create(with(Map.of(
-                AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
-                TIMEOUT_MILLIS,
-                AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
-                TIMEOUT_MILLIS / 2)));
+        this.openTransactions = new OpenTransactions(time);
+        this.contact = new Contact(
+                with(Map.of(
+                        AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
+                        TIMEOUT_MILLIS,
+                        AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
+                        TIMEOUT_MILLIS / 2,
+                        AdminClientConfig.METADATA_RECOVERY_STRATEGY_CONFIG,
+                        "none")),
+                time);
+        if (!KafkaVersion.hasKnownInternals()) {
+            LoggerFactory.getLogger(KafkaCluster.class)
+                    .info("Kafka's clients {} take records one by one, which is slower", KafkaVersion.CLIENTS);
+        }
+    }
+
+    /** Why Kafka cannot be reached, while that is so. */
+    public Optional<SqlException> absence() {
+        return contact.absence();
+    }
+
+    private Admin admin() {
+        return contact.admin();
     }
 
     /**
@@ -120,7 +148,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         }
     }
 
-    /** The connection's properties, over some defaults. */
+    /** The properties of one client: those of the connection, over some defaults. */
     public Map<String, Object> with(Map<String, ?> defaults) {
         Map<String, Object> all = new HashMap<>(defaults);
         // A topic that was just made is not known at once. Clients also spin at this pace while Kafka is away.
@@ -130,11 +158,12 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         all.put("receive.buffer.bytes", -1);
         all.put("send.buffer.bytes", -1);
         all.putAll(clientProperties);
+        all.put(AdminClientConfig.CLIENT_ID_CONFIG, CLIENT_MARK + CLIENTS.incrementAndGet());
         return all;
     }
 
     public Replication replication() {
-        return replicationFactor.map(Replication::new).orElseGet(() -> Replication.of(admin));
+        return replicationFactor.map(Replication::new).orElseGet(() -> Replication.of(admin()));
     }
 
     @Override
@@ -169,7 +198,9 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                     () -> {
                         KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                                 properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-                        WholeFetches.install(consumer);
+                        if (KafkaVersion.hasKnownInternals()) {
+                            WholeFetches.install(consumer);
+                        }
                         return consumer;
                     },
                     receiver,
@@ -182,16 +213,21 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     @Override
     public CompletableFuture<Void> send(Outgoing message) {
         CompletableFuture<Void> written = new CompletableFuture<>();
+        String topic = message.partition().topic();
+        absence().ifPresent(written::completeExceptionally);
+        if (written.isDone()) {
+            return written;
+        }
         try {
             shared().send(record(message), (place, error) -> {
                 if (error == null) {
                     written.complete(null);
                 } else {
-                    written.completeExceptionally(failure(error));
+                    written.completeExceptionally(writeFailure(error, topic));
                 }
             });
         } catch (KafkaException e) {
-            written.completeExceptionally(failure(e));
+            written.completeExceptionally(writeFailure(e, topic));
         }
         return written;
     }
@@ -212,8 +248,17 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
             String topic, @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
         Long timestamp = labels.timestampMillis() == Messages.NO_TIMESTAMP ? null : labels.timestampMillis();
         return new ProducerRecord<>(
-                topic, partition, timestamp, key, value, Arrays.asList(RecordBatches.kafkas(labels.headers())));
+                topic,
+                partition,
+                timestamp,
+                key,
+                value,
+                labels.headers().stream()
+                        .<Header>map(header -> new SentHeader(header.name(), header.value()))
+                        .toList());
     }
+
+    private record SentHeader(String key, byte @Nullable [] value) implements Header {}
 
     @Override
     public Transactions transactions(String id, Duration timeout) {
@@ -233,36 +278,66 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     /** A producer that has fenced all earlier ones with its id and ended their transactions. */
     KafkaProducer<byte[], byte[]> transactionalProducer(String id, Map<String, Object> settings) {
+        absence().ifPresent(cause -> {
+            throw cause;
+        });
         Map<String, Object> defaults = new HashMap<>(PRODUCER);
         defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, TRANSACTION_BACKOFF_MILLIS);
         Map<String, Object> properties = with(defaults);
         properties.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, id);
         properties.putAll(settings);
-        KafkaProducer<byte[], byte[]> producer =
-                new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+        KafkaProducer<byte[], byte[]> producer = null;
         try {
+            producer = new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
             producer.initTransactions();
             return producer;
         } catch (KafkaException e) {
-            producer.close(Duration.ZERO);
-            throw failure(e);
+            if (producer != null) {
+                producer.close(Duration.ZERO);
+            }
+            SqlException failure = failure(e);
+            throw failure.getCause() instanceof AuthorizationException refusal
+                    ? Right.WRITE_TRANSACTIONS.isMissing(id, refusal)
+                    : failure;
         }
+    }
+
+    @Override
+    public void checkUsable(String topic, String group) {
+        new Requirements(admin()).check(topic, group);
+    }
+
+    @Override
+    public Optional<String> openTransaction(Map<Partition, Long> before) {
+        List<Partition> partitions = List.copyOf(before.keySet());
+        List<Long> stable = peek(partitions, Bound.STABLE).orElse(List.of());
+        Optional<String> found = Optional.empty();
+        for (int place = 0; place < stable.size() && found.isEmpty(); place++) {
+            Partition partition = partitions.get(place);
+            if (stable.get(place) < before.getOrDefault(partition, 0L)) {
+                found = openTransactions.describe(contact, partition);
+            } else {
+                openTransactions.forget(partition);
+            }
+        }
+        return found;
     }
 
     @Override
     public void abortTransaction(String id) {
         boolean open = attempt(
-                        admin.describeTransactions(List.of(id)).description(id), TransactionalIdNotFoundException.class)
+                        admin().describeTransactions(List.of(id)).description(id),
+                        TransactionalIdNotFoundException.class)
                 .filter(found -> found.state() == TransactionState.ONGOING)
                 .isPresent();
         if (open) {
-            get(admin.fenceProducers(List.of(id)).all());
+            get(admin().fenceProducers(List.of(id)).all());
         }
     }
 
     @Override
     public boolean hasMembers(String group) {
-        return attempt(admin.describeConsumerGroups(List.of(group)).all(), GroupIdNotFoundException.class)
+        return attempt(admin().describeConsumerGroups(List.of(group)).all(), GroupIdNotFoundException.class)
                 .filter(found -> !requireNonNull(found.get(group)).members().isEmpty())
                 .isPresent();
     }
@@ -271,13 +346,15 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     public void deleteGroup(String group) {
         // Static members outlive their process, and a group with members cannot be deleted.
         attempt(
-                admin.removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
+                admin().removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
                         .all(),
                 Exception.class);
         attempt(
-                admin.deleteConsumerGroups(List.of(group)).all(),
+                admin().deleteConsumerGroups(List.of(group)).all(),
                 GroupIdNotFoundException.class,
-                GroupNotEmptyException.class);
+                GroupNotEmptyException.class,
+                // An empty group expires by itself, so Riffle does not need this right.
+                GroupAuthorizationException.class);
     }
 
     /** A topic that this process has just made is asked for until the broker that answers has heard of it. */
@@ -294,8 +371,11 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     private Optional<Topic> describeOnce(String topic) {
         KafkaFuture<TopicDescription> description = requireNonNull(
-                admin.describeTopics(List.of(topic)).topicNameValues().get(topic));
-        return attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class)
+                admin().describeTopics(List.of(topic)).topicNameValues().get(topic));
+        return Right.DESCRIBE_TOPIC
+                .using(
+                        topic,
+                        () -> attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class))
                 .map(found ->
                         new Topic(found.topicId().toString(), found.partitions().size()));
     }
@@ -303,8 +383,8 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     @Override
     public Optional<String> setting(String topic, String name) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        KafkaFuture<Config> config =
-                requireNonNull(admin.describeConfigs(List.of(resource)).values().get(resource));
+        KafkaFuture<Config> config = requireNonNull(
+                admin().describeConfigs(List.of(resource)).values().get(resource));
         return attempt(config, TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
                 .map(found -> found.get(name))
                 .map(ConfigEntry::value);
@@ -318,8 +398,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         Replication replication = replication();
         Map<String, String> all = new HashMap<>(config);
         all.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, Integer.toString(replication.minInSync()));
-        NewTopic wanted = new NewTopic(topic, partitions, replication.factor()).configs(all);
-        attempt(admin.createTopics(List.of(wanted)).all(), TopicExistsException.class);
+        maker.create(admin(), new NewTopic(topic, partitions, replication.factor()), all);
         made.values().removeIf(Deadline::hasPassed);
         made.put(topic, time.after(Duration.ofMillis(TIMEOUT_MILLIS / 2)));
         required(topic);
@@ -332,7 +411,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                         new AlterConfigOp(new ConfigEntry(each.getKey(), each.getValue()), AlterConfigOp.OpType.SET))
                 .toList();
         attempt(
-                admin.incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.TOPIC, topic), changes))
+                admin().incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.TOPIC, topic), changes))
                         .all(),
                 AuthorizationException.class,
                 PolicyViolationException.class,
@@ -342,20 +421,26 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     @Override
     public Set<String> topics() {
-        return get(admin.listTopics().names());
+        return get(admin().listTopics().names());
     }
 
     @Override
     public void deleteTopic(String topic) {
         made.remove(topic);
-        attempt(admin.deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class);
+        Right.DELETE_TOPIC.using(
+                topic,
+                () -> attempt(admin().deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class));
     }
 
     @Override
     public void truncate(Map<Partition, Long> before) {
         Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
         before.forEach((partition, offset) -> deletions.put(kafkas(partition), RecordsToDelete.beforeOffset(offset)));
-        onceHeard(() -> get(admin.deleteRecords(deletions).all()));
+        String topics =
+                before.keySet().stream().map(Partition::topic).distinct().collect(Collectors.joining(", "));
+        Right.DELETE_TOPIC.using(
+                topics,
+                () -> onceHeard(() -> get(admin().deleteRecords(deletions).all())));
     }
 
     @Override
@@ -416,13 +501,17 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private List<Long> offsets(
             List<Partition> partitions, OffsetSpec spec, IsolationLevel isolation, int timeoutMillis) {
         ListOffsetsOptions options = new ListOffsetsOptions(isolation).timeoutMs(timeoutMillis);
-        ListOffsetsResult result = admin.listOffsets(
-                partitions.stream().distinct().collect(Collectors.toMap(KafkaCluster::kafkas, partition -> spec)),
-                options);
+        ListOffsetsResult result = admin().listOffsets(
+                        partitions.stream()
+                                .distinct()
+                                .collect(Collectors.toMap(KafkaCluster::kafkas, partition -> spec)),
+                        options);
         List<Long> offsets = new ArrayList<>();
         for (Partition partition : partitions) {
             try {
-                offsets.add(get(result.partitionResult(kafkas(partition))).offset());
+                offsets.add(Right.DESCRIBE_TOPIC
+                        .using(partition.topic(), () -> get(result.partitionResult(kafkas(partition))))
+                        .offset());
             } catch (SqlException e) {
                 throw e.within("cannot read the offsets of topic \"" + partition.topic() + "\"");
             }
@@ -457,10 +546,35 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         }
     }
 
-    public static SqlException failure(Throwable cause) {
+    /** A client wraps what a broker has said in exceptions of its own, which say less. */
+    public static SqlException failure(Throwable error) {
+        Throwable cause = error;
+        while (!(cause instanceof ApiException) && cause.getCause() instanceof KafkaException inner) {
+            cause = inner;
+        }
+        String advice = cause instanceof InvalidTimestampException
+                ? ". The timestamp is too far from the broker's clock. Unless this instance's clock is wrong, raise the topic's"
+                        + " message.timestamp.after.max.ms or message.timestamp.before.max.ms"
+                : "";
         return SqlState.CONNECTION_FAILURE
-                .error("Kafka: %s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()))
+                .error("Kafka: %s%s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()), advice)
                 .causedBy(cause);
+    }
+
+    /** A producer whose account may write no topic at all is refused before it has named one. */
+    private static SqlException writeFailure(Throwable error, String topic) {
+        SqlException failure = failure(error);
+        return failure.getCause() instanceof AuthorizationException refusal
+                ? Right.WRITE_TOPIC.isMissing(topic, refusal)
+                : failure;
+    }
+
+    /** The same for a transaction, which may write several topics. */
+    static SqlException writeFailure(Throwable error) {
+        SqlException failure = failure(error);
+        return failure.getCause() instanceof TopicAuthorizationException refusal
+                ? Right.WRITE_TOPIC.isMissing(String.join(", ", refusal.unauthorizedTopics()), refusal)
+                : failure;
     }
 
     @Override
@@ -468,6 +582,6 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         if (shared != null) {
             shared.close(Duration.ofSeconds(1));
         }
-        admin.close(Duration.ofSeconds(2));
+        contact.close();
     }
 }

@@ -3,6 +3,7 @@ package io.riffle.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Parts;
 import io.riffle.core.error.SqlException;
 import io.riffle.serdes.Messages;
 import java.io.ByteArrayOutputStream;
@@ -26,7 +27,7 @@ import java.util.stream.IntStream;
  * </pre>
  */
 public final class LargeValues implements TopicReader, TopicReader.Receiver {
-    private static final int PART_BYTES = 900_000;
+    private static final int PART_BYTES = Parts.BYTES;
     private static final byte[] MAGIC = "part".getBytes(UTF_8);
     private static final int KEY_BYTES = MAGIC.length + 2 * Integer.BYTES;
 

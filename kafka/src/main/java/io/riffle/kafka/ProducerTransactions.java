@@ -9,9 +9,11 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 
 /** Transactions of one of Kafka's producers. */
 record ProducerTransactions(KafkaProducer<byte[], byte[]> producer) implements Transactions {
@@ -54,7 +56,10 @@ record ProducerTransactions(KafkaProducer<byte[], byte[]> producer) implements T
             }
             if (cause instanceof RecordTooLargeException) {
                 return SqlState.PROGRAM_LIMIT_EXCEEDED.error(
-                        "a row or definition is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
+                        "Riffle's topics must take messages of Kafka's default size, 1 MB; raise their max.message.bytes");
+            }
+            if (cause instanceof TopicAuthorizationException || cause instanceof InvalidTimestampException) {
+                return KafkaCluster.writeFailure(cause);
             }
         }
         return committing

@@ -27,6 +27,16 @@ public final class Scan implements TopicReader.Receiver {
     /** The offsets from {@code from} to just before {@code until}. */
     public record Range(Partition partition, long from, long until) {}
 
+    private static final class Stalled extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        final String topic;
+
+        Stalled(String topic) {
+            this.topic = topic;
+        }
+    }
+
     private final TopicReader reader;
     private final Time time;
 
@@ -69,12 +79,16 @@ public final class Scan implements TopicReader.Receiver {
                 long until = requireNonNull(ends.get(block.partition()));
                 block.read(piece -> sink.accept(piece.until(until)));
             }
+        } catch (Stalled e) {
+            throw SqlState.CANNOT_CONNECT_NOW.error(
+                    "cannot read topic \"%s\" to its end: %s",
+                    e.topic, cluster.openTransaction(ends).orElse("nothing more has come in time"));
         } finally {
             scan.reader.close();
         }
     }
 
-    private synchronized @Nullable Block next(Duration patience) {
+    private synchronized @Nullable Block next(Duration patience) throws Stalled {
         if (fetched.size() < MAX_QUEUED_BLOCKS) {
             stopped.forEach(partition -> reader.read(
                     partition, requireNonNull(unfetched.get(partition)).from()));
@@ -86,9 +100,7 @@ public final class Scan implements TopicReader.Receiver {
                 throw failure;
             }
             if (!deadline.pause(this)) {
-                throw SqlState.CANNOT_CONNECT_NOW.error(
-                        "cannot read topic \"%s\" to its end: a producer may have a transaction open",
-                        unfetched.keySet().iterator().next().topic());
+                throw new Stalled(unfetched.keySet().iterator().next().topic());
             }
         }
         return fetched.poll();

@@ -1,14 +1,9 @@
 package io.riffle.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
 import org.apache.kafka.clients.ClientResponse;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.FetchResponseData;
@@ -28,9 +23,6 @@ import org.apache.kafka.common.requests.FetchResponse;
  * stay as they are. So positions, aborted transactions, truncation and errors all remain the consumer's work.
  */
 final class WholeFetches {
-
-    /** It never leaves the process, so no message of a topic has it. */
-    private static final byte[] PARCEL_KEY = UUID.randomUUID().toString().getBytes(UTF_8);
 
     private static final int PARCEL_OVERHEAD = 160;
 
@@ -129,12 +121,7 @@ final class WholeFetches {
                 0,
                 last.isTransactional(),
                 last.partitionLeaderEpoch())) {
-            parcel.append(RecordBatch.NO_TIMESTAMP, ByteBuffer.wrap(PARCEL_KEY), batches);
+            parcel.append(RecordBatch.NO_TIMESTAMP, ByteBuffer.wrap(ConsumerReader.PARCEL_KEY), batches);
         }
-    }
-
-    /** Whether a record's value is record batches. */
-    static boolean isParcel(ConsumerRecord<byte[], byte[]> record) {
-        return Arrays.equals(record.key(), PARCEL_KEY);
     }
 }

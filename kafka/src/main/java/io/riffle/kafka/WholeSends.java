@@ -45,9 +45,9 @@ final class WholeSends implements ClientTap {
     private volatile boolean hasOpened;
 
     /** All that the producer sends to the topic must be parcels. */
-    WholeSends(String topic, Compression compression) {
+    WholeSends(String topic, String codec) {
         this.topic = topic;
-        this.compression = compression;
+        this.compression = Compression.of(codec).build();
     }
 
     boolean install(KafkaProducer<byte[], byte[]> producer) {

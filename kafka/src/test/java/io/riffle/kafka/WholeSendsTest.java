@@ -10,7 +10,7 @@ import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Test;
 
 class WholeSendsTest {
-    private final WholeSends sends = new WholeSends("t", Compression.lz4().build());
+    private final WholeSends sends = new WholeSends("t", "lz4");
 
     /** What the producer makes of a parcel. Only the count of its records is looked at. */
     private MemoryRecords parcel(int epoch, int sequence, int count) {

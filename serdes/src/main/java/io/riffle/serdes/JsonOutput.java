@@ -36,7 +36,7 @@ public final class JsonOutput {
         out.writeEndArray();
     }
 
-    private static void writeValue(JsonGenerator out, Column column, Kind kind, int row) {
+    public static void writeValue(JsonGenerator out, Column column, Kind kind, int row) {
         if (column.isNull(row)) {
             out.writeNull();
         } else if (kind.isInteger()) {

@@ -4,11 +4,15 @@ import io.riffle.core.plan.Table;
 import java.util.zip.CRC32;
 
 /** The partitions that Kafka's clients choose for a key's bytes. */
-final class Partitioners {
+public final class Partitioners {
     private static final int MURMUR_SEED = 0x9747b28c;
     private static final int MURMUR_FACTOR = 0x5bd1e995;
 
     private Partitioners() {}
+
+    public static int ofJavaClient(byte[] key, int partitions) {
+        return partition(Table.Partitioner.MURMUR2, key, 0, key.length, partitions);
+    }
 
     static int partition(Table.Partitioner partitioner, byte[] data, int from, int to, int partitions) {
         return switch (partitioner) {

@@ -11,6 +11,7 @@ import io.riffle.engine.JavaValues;
 import io.riffle.engine.Result;
 import io.riffle.engine.live.Event;
 import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Settings;
 import io.riffle.starter.api.Riffle;
 import io.riffle.starter.api.RiffleException;
 import io.riffle.starter.api.Subscription;
@@ -33,6 +34,7 @@ import org.slf4j.LoggerFactory;
 /** The public bean, on the engine. */
 final class EngineRiffle implements Riffle {
     private static final Logger LOG = LoggerFactory.getLogger(EngineRiffle.class);
+    private static final Caller READS_LATEST = Caller.OWNER.with(Settings.DEFAULT.with(Settings.READ, "latest"));
 
     /** A listener has one of these only while there is something to tell it. */
     private final Executor threads = Executors.newCachedThreadPool(work -> {
@@ -42,23 +44,31 @@ final class EngineRiffle implements Riffle {
     });
 
     private final Engine engine;
+    private final Startup startup;
 
-    EngineRiffle(Engine engine) {
+    EngineRiffle(Engine engine, Startup startup) {
         this.engine = engine;
+        this.startup = startup;
     }
 
     @Override
     public long execute(String sql, @Nullable Object... parameters) {
-        return explained(() -> last(sql, parameters).rowCount());
+        return explained(() -> last(sql, parameters, Caller.OWNER).rowCount());
     }
 
     @Override
     public <T> List<T> query(Class<T> rowType, String sql, @Nullable Object... parameters) {
-        return explained(() -> JavaValues.rows(rowType, last(sql, parameters)));
+        return explained(() -> JavaValues.rows(rowType, last(sql, parameters, Caller.OWNER)));
     }
 
-    private Result last(String sql, @Nullable Object[] parameters) {
-        List<Result> results = engine.execute(sql, JavaValues.parameters(parameters));
+    @Override
+    public <T> List<T> queryLatest(Class<T> rowType, String sql, @Nullable Object... parameters) {
+        return explained(() -> JavaValues.rows(rowType, last(sql, parameters, READS_LATEST)));
+    }
+
+    private Result last(String sql, @Nullable Object[] parameters, Caller caller) {
+        startup.check();
+        List<Result> results = engine.execute(sql, JavaValues.parameters(parameters), caller);
         if (results.isEmpty()) {
             throw SqlState.SYNTAX_ERROR.error("the text has no statement");
         }
@@ -71,8 +81,10 @@ final class EngineRiffle implements Riffle {
 
     @Override
     public <T> Subscription subscribe(Class<T> rowType, String view, Consumer<Update<T>> listener) {
-        io.riffle.engine.live.Subscription events = explained(
-                () -> engine.subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty()));
+        io.riffle.engine.live.Subscription events = explained(() -> {
+            startup.check();
+            return engine.subscribe(view, Caller.OWNER, HostFunctions.NONE, Excerpt::of, OptionalLong.empty());
+        });
         CompletableFuture<Void> ended = new CompletableFuture<>();
         ended.whenComplete((none, failure) -> events.close());
         AtomicInteger asked = new AtomicInteger();

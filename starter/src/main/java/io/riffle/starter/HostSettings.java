@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.SaslConfigs;
 import org.apache.kafka.streams.StreamsConfig;
 
 /**
@@ -64,11 +65,24 @@ public final class HostSettings {
             .flatMap(Set::stream)
             .collect(Collectors.toUnmodifiableSet());
 
+    private static final String ALLOWED_ENDPOINTS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
+
     private HostSettings() {}
 
     /** Of the settings for all clients: how to reach the cluster, and tuning. */
     public static Map<String, Object> forClients(Map<String, Object> settings) {
         return only(settings, name -> CONNECTION.matcher(name).matches() || TUNING.contains(name) || isPlugins(name));
+    }
+
+    /**
+     * Kafka 4 calls a token endpoint only if a system property lists it, to guard services that take settings from strangers. These are
+     * the operator's own, so their endpoint is listed, unless the operator has made that list.
+     */
+    static void allowTokenEndpoint(Map<String, Object> settings) {
+        Object url = settings.get(SaslConfigs.SASL_OAUTHBEARER_TOKEN_ENDPOINT_URL);
+        if (url != null) {
+            System.getProperties().putIfAbsent(ALLOWED_ENDPOINTS, url.toString().strip());
+        }
     }
 
     /** Of the settings for Streams: tuning alone, since the host's own topology may run on another cluster. */

@@ -5,7 +5,6 @@ import io.riffle.engine.peer.PeerSecret;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import org.apache.kafka.common.utils.Utils;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
@@ -25,7 +24,8 @@ final class PeerAddress {
         String address = properties.advertisedAddress();
         int port = environment.getProperty("server.port", Integer.class, 8080);
         if (address == null && port > 0 && context instanceof WebApplicationContext) {
-            address = Utils.formatAddress(host(environment.getProperty("server.address", "0.0.0.0")), port);
+            String host = host(environment.getProperty("server.address", "0.0.0.0"));
+            address = (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
         }
         return new PeerClient.Settings(
                 address,

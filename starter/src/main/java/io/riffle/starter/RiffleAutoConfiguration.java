@@ -18,10 +18,12 @@ import io.riffle.starter.api.RiffleFunction;
 import io.riffle.starter.function.BeanFunctions;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.KnownParameters;
+import io.riffle.starter.rest.OwnJson;
 import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.PeerRoutes;
 import io.riffle.starter.rest.Problems;
 import io.riffle.starter.rest.RequestBodies;
+import io.riffle.starter.rest.RouteGate;
 import io.riffle.starter.rest.RowsRoute;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
@@ -40,8 +42,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.streams.StreamsConfig;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -52,6 +56,7 @@ import org.springframework.boot.kafka.autoconfigure.KafkaAutoConfiguration;
 import org.springframework.boot.kafka.autoconfigure.KafkaProperties;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.io.ClassPathResource;
@@ -60,6 +65,7 @@ import org.springframework.kafka.core.KafkaAdmin;
 
 /** Starts the engine, and in a servlet application its routes. */
 @AutoConfiguration(after = KafkaAutoConfiguration.class)
+@Conditional(Usable.class)
 @EnableConfigurationProperties({RiffleProperties.class, PgwireProperties.class, KafkaProperties.class})
 public class RiffleAutoConfiguration {
     private static final int MIN_POOL_TASKS = 8;
@@ -70,13 +76,17 @@ public class RiffleAutoConfiguration {
         return new SystemTime();
     }
 
+    /** It takes the filter of its clients' logs only so that this is there first, and stays longest. */
     @Bean
-    KafkaCluster riffleCluster(RiffleProperties properties, KafkaAdmin kafka, SystemTime time) {
+    KafkaCluster riffleCluster(
+            RiffleProperties properties,
+            KafkaAdmin kafka,
+            SystemTime time,
+            @Qualifier("riffleClientLogs") Optional<AutoCloseable> logs) {
         // Spring has worked the connection out for this bean, with SSL bundles and service connections.
-        return new KafkaCluster(
-                HostSettings.forClients(kafka.getConfigurationProperties()),
-                Optional.ofNullable(properties.replicationFactor()),
-                time);
+        Map<String, Object> settings = HostSettings.forClients(kafka.getConfigurationProperties());
+        HostSettings.allowTokenEndpoint(settings);
+        return new KafkaCluster(settings, Optional.ofNullable(properties.replicationFactor()), time);
     }
 
     @Bean
@@ -158,16 +168,26 @@ public class RiffleAutoConfiguration {
                 targets.orElse(SinkTargets.NONE));
     }
 
-    /** The views stand before any bean gets this one. */
     @Bean
-    Riffle riffle(Engine engine, RiffleProperties properties) throws IOException {
-        try {
-            engine.initialize(statements(properties));
-        } catch (SqlException e) {
-            throw e.within(init(properties).getDescription());
-        }
+    Startup riffleStartup(Engine engine, PeerSecret secret, RiffleProperties properties, SystemTime time)
+            throws IOException {
+        String statements = statements(properties);
+        return new Startup(
+                () -> {
+                    engine.join();
+                    secret.token();
+                    try {
+                        engine.initialize(statements);
+                    } catch (SqlException e) {
+                        throw e.within(init(properties).getDescription());
+                    }
+                },
+                time);
+    }
 
-        return new EngineRiffle(engine);
+    @Bean
+    Riffle riffle(Engine engine, Startup startup) {
+        return new EngineRiffle(engine, startup);
     }
 
     /** It takes the bean only so that the views stand before a client comes. */
@@ -182,17 +202,41 @@ public class RiffleAutoConfiguration {
         return new EngineMetrics(engine);
     }
 
-    /** Nothing but a restart mends an instance that cannot follow the catalog. */
     @Bean
-    HealthIndicator riffleHealthIndicator(Engine engine) {
+    HealthIndicator riffleHealthIndicator(Engine engine, KafkaCluster cluster, Startup startup) {
+        return () -> cluster.absence()
+                .or(startup::obstacle)
+                .map(SqlException::detail)
+                .or(() -> engine.followsCatalog() ? engine.poolFailure() : Optional.of("cannot follow the catalog"))
+                .map(cause -> Health.down().withDetail("cause", cause).build())
+                .orElseGet(() -> Health.up().build());
+    }
+
+    /** For a liveness probe: nothing but a restart mends an instance that cannot follow the catalog. */
+    @Bean
+    HealthIndicator riffleCatalogHealthIndicator(Engine engine) {
         return () ->
                 engine.followsCatalog() ? Health.up().build() : Health.down().build();
     }
 
     @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "ch.qos.logback.classic.LoggerContext")
+    static class Logback {
+        @Bean
+        ClientLogs riffleClientLogs() {
+            return ClientLogs.install();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    @Import({PeerRoutes.class, Problems.class, RequestBodies.class, KnownParameters.class})
-    static class RoutesOfPeers {}
+    @Import({PeerRoutes.class, Problems.class, RequestBodies.class, KnownParameters.class, OwnJson.class})
+    static class RoutesOfPeers {
+        @Bean
+        RouteGate riffleRouteGate(Startup startup) {
+            return new RouteGate(startup::check);
+        }
+    }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)

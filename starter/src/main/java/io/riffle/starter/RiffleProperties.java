@@ -10,6 +10,7 @@ import org.springframework.util.unit.DataSize;
 /**
  * The {@code riffle.*} properties. Kafka is reached as {@code spring.kafka.*} says.
  *
+ * @param enabled whether Riffle runs at all; with false there is none of its beans, as tests of other things may want
  * @param dataDir where local state is kept; it can be rebuilt from Kafka
  * @param prefix starts the name of each of Riffle's topics, groups and transactions; applications that set the same one share a deployment
  * @param replicationFactor of the topics that Riffle makes; three, or as many as there are brokers, if not set
@@ -30,6 +31,7 @@ import org.springframework.util.unit.DataSize;
  */
 @ConfigurationProperties("riffle")
 public record RiffleProperties(
+        @DefaultValue("true") boolean enabled,
         @DefaultValue("riffle-data") String dataDir,
         @DefaultValue(RiffleProperties.DEFAULT_PREFIX) String prefix,
         @Nullable Short replicationFactor,

@@ -10,7 +10,6 @@ import io.riffle.engine.Engine;
 import io.riffle.engine.peer.PeerSecret;
 import io.riffle.engine.sink.SinkStatus;
 import io.riffle.kafka.Cluster;
-import io.riffle.starter.api.Riffle;
 import io.riffle.starter.api.RiffleFunction;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -45,8 +44,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.FileSystemUtils;
 
 /** Applications that embed the starter, on a real cluster of three brokers. Each test has a deployment of its own. */
@@ -78,24 +75,6 @@ class DeploymentTest {
         }
     }
 
-    record Row(long n) {}
-
-    /** An application that is running. */
-    private record Host(ConfigurableApplicationContext context) implements AutoCloseable {
-        Riffle riffle() {
-            return context.getBean(Riffle.class);
-        }
-
-        List<Long> numbers(String query) {
-            return riffle().query(Row.class, query).stream().map(Row::n).toList();
-        }
-
-        @Override
-        public void close() {
-            context.close();
-        }
-    }
-
     @BeforeAll
     static void startKafka() throws Exception {
         ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.OFF);
@@ -121,15 +100,7 @@ class DeploymentTest {
     }
 
     private Host start(Class<?> application, String... properties) {
-        return new Host(new SpringApplicationBuilder(application)
-                .properties(
-                        "spring.kafka.bootstrap-servers=" + kafka.bootstrapServers(),
-                        "spring.main.web-application-type=none",
-                        "spring.main.banner-mode=off",
-                        "logging.level.root=off",
-                        "riffle.data-dir=" + dataDir)
-                .properties(properties)
-                .run());
+        return Host.start(application, kafka.bootstrapServers(), dataDir, properties);
     }
 
     private static List<String> topics(String prefix) throws Exception {
@@ -407,26 +378,31 @@ class DeploymentTest {
     }
 
     @Test
-    void theRoutesOfPeersNeedTheSecretAlsoBesideThePublicOnes() throws Exception {
+    void theRoutesOfPeersNeedTheSecretAndAreNotChangedByTheHostsJackson() throws Exception {
         try (Host host = start(
                 Shop.class,
                 "riffle.prefix=peers",
                 "riffle.routes=true",
+                "spring.jackson.default-property-inclusion=non_empty",
+                "spring.jackson.property-naming-strategy=UPPER_CAMEL_CASE",
                 "spring.main.web-application-type=servlet",
                 "server.address=127.0.0.1",
                 "server.port=0")) {
             assertThat(Stream.of("", "Bearer", "Bearer null", "Bearer " + "0".repeat(64)))
-                    .allSatisfy(header -> assertThat(syncStatus(host, header)).isEqualTo(403));
+                    .allSatisfy(header ->
+                            assertThat(sync(host, header).statusCode()).isEqualTo(403));
 
             PeerSecret ofAnotherInstance = PeerSecret.shared(host.context().getBean(Cluster.class), "peers");
-            assertThat(syncStatus(host, "Bearer " + ofAnotherInstance.token())).isEqualTo(200);
+            assertThat(sync(host, "Bearer " + ofAnotherInstance.token()).body())
+                    .isEqualTo("{\"known\":false,\"reports\":{}}");
+            assertThat(sync(host, "").body()).contains("\"detail\":", "\"code\":\"42501\"");
             assertThatThrownBy(
                             () -> host.riffle().execute("CREATE TABLE s (b bytea) WITH (topic = 'peers-peer-secret')"))
                     .hasMessageContaining("internal");
         }
     }
 
-    private static int syncStatus(Host host, String authorization) throws Exception {
+    private static HttpResponse<String> sync(Host host, String authorization) throws Exception {
         String port = host.context().getEnvironment().getProperty("local.server.port");
         HttpRequest.Builder request = HttpRequest.newBuilder(
                         URI.create("http://127.0.0.1:" + port + "/internal/v1/sync"))
@@ -435,8 +411,6 @@ class DeploymentTest {
         if (!authorization.isEmpty()) {
             request.header("Authorization", authorization);
         }
-        return HttpClient.newHttpClient()
-                .send(request.build(), HttpResponse.BodyHandlers.discarding())
-                .statusCode();
+        return HttpClient.newHttpClient().send(request.build(), HttpResponse.BodyHandlers.ofString());
     }
 }

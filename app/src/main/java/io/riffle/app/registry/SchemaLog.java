@@ -78,7 +78,7 @@ final class SchemaLog implements AutoCloseable {
 
     void commit(List<Change> changes) {
         readTo(writer.commit(changes.stream()
-                .map(change -> open().message(change.key(), PlanJson.write(change)))
+                .flatMap(change -> open().messages(change.key(), PlanJson.write(change)).stream())
                 .toList()));
     }
 

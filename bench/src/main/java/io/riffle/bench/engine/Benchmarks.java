@@ -32,6 +32,7 @@ public final class Benchmarks {
             Map.entry("small-transactions", SourceTransactions::small),
             Map.entry("large-transaction", SourceTransactions::large),
             Map.entry("large-state", UnderLoad::largeState),
+            Map.entry("iam-login", IamLogin::run),
             Map.entry("idle", Liveness::idle),
             Map.entry("distinct-on", DistinctOn::run),
             Map.entry("pre-hashed", Exchanges::preHashed),

@@ -1,14 +1,23 @@
 package io.riffle.core.plan;
 
 import io.riffle.core.error.SqlState;
+import java.lang.reflect.RecordComponent;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.introspect.AccessorNamingStrategy;
+import tools.jackson.databind.introspect.AnnotatedClass;
+import tools.jackson.databind.introspect.AnnotatedMethod;
+import tools.jackson.databind.introspect.DefaultAccessorNamingStrategy;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The stored form of plans and of what holds them: JSON, with a property for each component of each record. */
@@ -22,8 +31,26 @@ public final class PlanJson {
                             .maxNestingDepth(MAX_DEPTH)
                             .build())
                     .build())
-            .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+            .accessorNaming(new ComponentsOnly())
             .build();
+
+    /** A record's method such as {@code isEmpty} is no property. Jackson has a feature for this, but not in 3.0. */
+    private static final class ComponentsOnly extends DefaultAccessorNamingStrategy.Provider {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public AccessorNamingStrategy forRecord(MapperConfig<?> config, AnnotatedClass type) {
+            Set<String> components = Stream.of(type.getRawType().getRecordComponents())
+                    .map(RecordComponent::getName)
+                    .collect(Collectors.toSet());
+            return new AccessorNamingStrategy.Base() {
+                @Override
+                public @Nullable String findNameForRegularGetter(AnnotatedMethod method, String name) {
+                    return components.contains(name) ? name : null;
+                }
+            };
+        }
+    }
 
     private PlanJson() {}
 
@@ -35,7 +62,7 @@ public final class PlanJson {
     public static <T extends Record> T read(byte[] json, Class<T> type, int knownVersion) {
         JsonNode tree = MAPPER.readTree(json);
         checkVersion(type, tree.path("version").asInt(0), knownVersion);
-        return MAPPER.treeToValue(tree, type);
+        return MAPPER.readerFor(type).readValue(tree);
     }
 
     /** The text at a JSON pointer, if the bytes are JSON and have one there. */

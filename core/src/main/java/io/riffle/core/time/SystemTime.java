@@ -110,6 +110,7 @@ public final class SystemTime implements Time, AutoCloseable {
         private final LongSupplier step;
         private @Nullable Future<?> alarm;
         private @Nullable Future<?> run;
+        private @Nullable String reported;
         private boolean wokenMeanwhile;
         private boolean closed;
 
@@ -135,6 +136,7 @@ public final class SystemTime implements Time, AutoCloseable {
             long delay = RETRY_MILLIS;
             try {
                 delay = step.getAsLong();
+                reported = null;
             } catch (RuntimeException | Error e) {
                 report(e);
             } finally {
@@ -142,14 +144,14 @@ public final class SystemTime implements Time, AutoCloseable {
             }
         }
 
+        /** A failure that only repeats itself is logged once. */
         private synchronized void report(Throwable failure) {
-            if (!closed && !timer.isShutdown()) {
-                boolean explained = failure instanceof SqlException;
-                LOG.log(
-                        Logger.Level.WARNING,
-                        "%s will try again: %s".formatted(name, explained ? failure.getMessage() : failure),
-                        explained ? null : failure);
+            boolean explained = failure instanceof SqlException;
+            String cause = String.valueOf(explained ? failure.getMessage() : failure);
+            if (!closed && !timer.isShutdown() && !cause.equals(reported)) {
+                LOG.log(Logger.Level.WARNING, name + " will try again: " + cause, explained ? null : failure);
             }
+            reported = cause;
         }
 
         private synchronized void finish(long delay) {

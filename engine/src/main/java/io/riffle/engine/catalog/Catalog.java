@@ -72,20 +72,19 @@ public final class Catalog implements AutoCloseable {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private volatile Contents contents = Contents.EMPTY;
 
-    /** Returns once it has read the whole topic. */
+    /** It is empty until it is {@linkplain #open opened}. */
     public Catalog(Cluster cluster, String name) {
         this.time = cluster.time();
         this.topic = new CompactedTopic(cluster, name, this::apply);
         this.end = new SharedLook<>(time, topic::end);
         this.writer = new FencedWriter(cluster, name, this::catchUp, TRANSACTION_TIMEOUT);
-        try {
-            topic.start();
-            // Taking the writer's place ends any transaction that a crash left open.
-            writer.exclusively(this::contents);
-        } catch (RuntimeException e) {
-            close();
-            throw e;
-        }
+    }
+
+    /** Returns once it has read the whole topic. It may be called again after a failure. */
+    public void open() {
+        topic.start();
+        // Taking the writer's place ends any transaction that a crash left open.
+        writer.exclusively(this::contents);
     }
 
     /** It is another object after each change. */
@@ -195,7 +194,7 @@ public final class Catalog implements AutoCloseable {
         }
 
         private Change add(String key, @Nullable Record value) {
-            messages.add(topic.message(key.getBytes(UTF_8), value == null ? null : PlanJson.write(value)));
+            messages.addAll(topic.messages(key.getBytes(UTF_8), value == null ? null : PlanJson.write(value)));
             return this;
         }
 

@@ -86,12 +86,19 @@ public class MemoryEngine {
                 POOL_TASKS,
                 Path.of(System.getProperty("java.io.tmpdir"), "riffle-" + UUID.randomUUID()));
         engine = new Engine(
-                new Resources(
-                        cluster, options.registry(), cache, options.sizes(), options.pace(), 64L << 20, functions),
-                host,
-                PeerLink.NONE,
-                settings,
-                new Discarding());
+                        new Resources(
+                                cluster,
+                                options.registry(),
+                                cache,
+                                options.sizes(),
+                                options.pace(),
+                                64L << 20,
+                                functions),
+                        host,
+                        PeerLink.NONE,
+                        settings,
+                        new Discarding())
+                .join();
         timeline.runFor(SETTLE_MILLIS);
     }
 
@@ -113,6 +120,10 @@ public class MemoryEngine {
         host.wake();
     }
 
+    public Instant clock() {
+        return Instant.ofEpochMilli(process.wallMillis());
+    }
+
     public void createTopic(String topic, int partitions) {
         broker.createTopic(topic, partitions, Map.of());
     }
@@ -124,8 +135,13 @@ public class MemoryEngine {
 
     /** Runs statements and returns the result of the last. Rows that have come due by the clock have done so before. */
     public Result execute(String sql) {
+        return execute(sql, List.of());
+    }
+
+    /** The same, with parameters as {@link Engine#execute} takes them. */
+    public Result execute(String sql, List<? extends @Nullable Object> parameters) {
         settle();
-        List<Result> results = engine.execute(sql, List.of());
+        List<Result> results = engine.execute(sql, parameters);
         return results.isEmpty()
                 ? new Result("", List.of(), List.of(), 0, InputErrors.NONE)
                 : results.get(results.size() - 1);

@@ -15,19 +15,44 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What an instance sends as a bearer token, to prove to another that both are of one deployment. */
-public record PeerSecret(String token) {
+public final class PeerSecret {
     /** Follows the prefix in the name of the topic that holds a deployment's secret. */
     public static final String TOPIC_SUFFIX = "-peer-secret";
 
     private static final int BYTES = 32;
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-    /** The first message of the deployment's topic. Instances that find none each write one, and the first counts. */
+    private final Supplier<String> source;
+    private volatile @Nullable String token;
+
+    public PeerSecret(String token) {
+        this(() -> token);
+    }
+
+    private PeerSecret(Supplier<String> source) {
+        this.source = source;
+    }
+
+    /** The deployment's own, which is read when it is first needed. */
     public static PeerSecret shared(Cluster cluster, String prefix) {
-        String topic = prefix + TOPIC_SUFFIX;
+        return new PeerSecret(() -> read(cluster, prefix + TOPIC_SUFFIX));
+    }
+
+    public String token() {
+        String known = token;
+        if (known == null) {
+            known = source.get();
+            token = known;
+        }
+        return known;
+    }
+
+    /** The first message of the topic. Instances that find none each write one, and the first counts. */
+    private static String read(Cluster cluster, String topic) {
         cluster.createTopic(topic, 1, Map.of());
         if (cluster.isEmpty(topic, 1)) {
             byte[] secret = new byte[BYTES];
@@ -39,16 +64,16 @@ public record PeerSecret(String token) {
         return of(all.isEmpty() ? null : all.get(0).value(), topic);
     }
 
-    private static PeerSecret of(byte @Nullable [] message, String topic) {
+    private static String of(byte @Nullable [] message, String topic) {
         if (message == null || message.length != BYTES) {
             throw SqlState.DATA_CORRUPTED.error("topic %s does not begin with a secret; delete it", topic);
         }
-        return new PeerSecret(HexFormat.of().formatHex(message));
+        return HexFormat.of().formatHex(message);
     }
 
     /** The value of the {@code Authorization} header. */
     String header() {
-        return "Bearer " + token;
+        return "Bearer " + token();
     }
 
     /** Whether an {@code Authorization} header holds the secret. The time that this takes gives nothing of it away. */

@@ -22,6 +22,9 @@ import org.slf4j.LoggerFactory;
  * After any failure the session is over, since a commit that throws may have gone through all the same.
  */
 final class Session implements AutoCloseable {
+    /** Ends every failure from which a sink cannot go on. A new sink refuses a target that has rows. */
+    static final String REMEDY = "; drop the sink and create it again, with a new or empty topic or table";
+
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
@@ -86,7 +89,7 @@ final class Session implements AutoCloseable {
         }
         if (!spec.canStartOver()) {
             throw SqlState.SNAPSHOT_TOO_OLD.error(
-                    "%s; create the sink again",
+                    "%s" + REMEDY,
                     at == 0 ? "its table has rows, but no longer says which" : "its view no longer holds epoch " + at);
         }
         LOG.warn("Sink \"{}\" will write its table anew, as its view no longer holds the table's epoch", spec.name());
@@ -155,7 +158,7 @@ final class Session implements AutoCloseable {
                 ? view.lease(time.after(PATIENCE))
                 : holderOf(fixed.getAsLong())
                         .orElseThrow(() -> SqlState.SNAPSHOT_TOO_OLD.error(
-                                "its view no longer holds epoch %s; create the sink again", fixed.getAsLong()))
+                                "its view no longer holds epoch %s" + REMEDY, fixed.getAsLong()))
                         .leaseAgain(fixed.getAsLong());
     }
 

@@ -10,6 +10,7 @@ import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
 import io.riffle.state.SliceLimit;
 import io.riffle.topology.epoch.Message;
+import io.riffle.topology.input.Claim;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
 import io.riffle.topology.time.Watermark;
@@ -124,6 +125,7 @@ public final class SinkRunner implements AutoCloseable {
         // Read before the files, so that those hold at least this epoch.
         long reached = epoch;
         String cause = Optional.ofNullable(failure)
+                .or(this::failureOfOwnPlan)
                 .or(() -> view.failure().map("its view is failing: "::concat))
                 .orElse(null);
         Optional<SinkTargets.Files> files = Optional.empty();
@@ -226,6 +228,13 @@ public final class SinkRunner implements AutoCloseable {
             case WAITING -> {}
         }
         return open;
+    }
+
+    /** A sink of a plain view reads topics itself, and replacing that view would not mend it. */
+    private Optional<String> failureOfOwnPlan() {
+        return view.failureOfItsOwn()
+                .filter(cause -> view.spec().id().equals(spec.id()))
+                .map(cause -> cause.replace(Claim.REMEDY, Session.REMEDY));
     }
 
     private long fail(Throwable error) {

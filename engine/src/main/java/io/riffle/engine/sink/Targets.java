@@ -8,6 +8,7 @@ import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
 import java.lang.annotation.Target;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -54,10 +55,15 @@ public record Targets(
             markers(spec);
             cluster.createUsersTopic(topic, 1, Map.of());
         });
-        cluster.createUsersTopic(
-                spec.topic(),
-                spec.partitions(),
-                keyed ? Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT) : Map.of());
+        Map<String, String> config = new HashMap<>();
+        if (keyed) {
+            config.put(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
+        }
+        if (spec.options().containsKey(SinkOptions.TIMESTAMP)) {
+            // Since Kafka 4 a topic refuses by default what is dated more than an hour ahead.
+            config.put(TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG, Long.toString(Long.MAX_VALUE));
+        }
+        cluster.createUsersTopic(spec.topic(), spec.partitions(), config);
         ledger.begin(spec.id());
     }
 

@@ -65,7 +65,7 @@ final class TopicTarget implements SinkTargets.Target {
     private SinkProgress withoutRecord() {
         if (cluster.endOffsets(spec.topic(), partitions).stream().anyMatch(end -> end > 0)) {
             throw SqlState.DATA_CORRUPTED.error(
-                    "topic %s does not say how far the sink has got; restore it, or create the sink again",
+                    "topic %s does not say how far the sink has got, unless you restore it" + Session.REMEDY,
                     ledger.name());
         }
         return SinkProgress.NONE;
@@ -76,7 +76,7 @@ final class TopicTarget implements SinkTargets.Target {
         Cluster.Topic found = cluster.describe(spec.topic())
                 .filter(topic -> topic.id().equals(spec.topicId()))
                 .orElseThrow(() -> SqlState.UNDEFINED_OBJECT.error(
-                        "topic \"%s\" was deleted; create the sink again", spec.topic()));
+                        "topic \"%s\" was deleted; drop the sink and create it again", spec.topic()));
         spec.markerTopic().filter(topic -> cluster.describe(topic).isEmpty()).ifPresent(topic -> {
             throw SqlState.UNDEFINED_OBJECT.error("topic \"%s\" was deleted; create it again", topic);
         });

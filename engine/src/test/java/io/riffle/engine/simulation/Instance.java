@@ -82,7 +82,7 @@ final class Instance implements Hazards, PeerLink {
             return SESSION_MILLIS;
         });
         try {
-            engine = new Engine(resources, host, this, settings, SinkTargets.NONE);
+            engine = new Engine(resources, host, this, settings, SinkTargets.NONE).join();
             sessionTimeout.wake();
         } catch (SqlException e) {
             World.expect(e);

@@ -10,6 +10,7 @@ import io.riffle.kafka.TopicReader;
 import io.riffle.kafka.TopicWriter;
 import io.riffle.kafka.Transactions;
 import io.riffle.serdes.Labels;
+import io.riffle.serdes.Partitioners;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** One process's connection to a {@link MemoryBroker}. */
@@ -176,13 +176,23 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
 
     /** Where Kafka's Java producer puts a key. */
     public static int partitionOf(byte[] key, int partitions) {
-        return Utils.toPositive(Utils.murmur2(key)) % partitions;
+        return Partitioners.ofJavaClient(key, partitions);
     }
 
     @Override
     public void abortTransaction(String id) {
         // None is ever open.
         ask();
+    }
+
+    @Override
+    public Optional<String> openTransaction(Map<Partition, Long> before) {
+        return Optional.empty();
+    }
+
+    @Override
+    public void checkUsable(String topic, String group) {
+        // Everything is allowed.
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.riffle.kafka.TopicReader;
 import io.riffle.kafka.TopicWriter;
 import io.riffle.kafka.Transactions;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -119,6 +120,13 @@ public final class ClusterWithSets implements Cluster {
         }
     }
 
+    @Override
+    public Optional<String> openTransaction(Map<Partition, Long> before) {
+        Map<Partition, Long> origins = new HashMap<>();
+        before.forEach((partition, offset) -> origin(partition).ifPresent(origin -> origins.put(origin, offset)));
+        return cluster.openTransaction(origins);
+    }
+
     /** A partition that has none behind it is empty. */
     private Optional<List<Long>> ofOrigins(
             List<Partition> partitions, Function<List<Partition>, Optional<List<Long>>> ask) {
@@ -212,5 +220,10 @@ public final class ClusterWithSets implements Cluster {
     @Override
     public void wish(String topic, Map<String, String> config) {
         cluster.wish(topic, config);
+    }
+
+    @Override
+    public void checkUsable(String topic, String group) {
+        cluster.checkUsable(topic, group);
     }
 }

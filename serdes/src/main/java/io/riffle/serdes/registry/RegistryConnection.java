@@ -17,7 +17,6 @@ import java.net.URL;
 import java.net.URLDecoder;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,15 +48,17 @@ public final class RegistryConnection {
     private static final Pattern AUTHORITY =
             Pattern.compile("(?:([^@]*+)@)?+((?:[\\w.-]++|\\[[0-9A-Fa-f:.]++])(?::([0-9]{1,5}))?)");
 
-    /** An address without its user and password, which are in the authorization. */
-    private record Server(String url, @Nullable String authorization) {}
+    /** An address without its user and password, which are in the login. */
+    private record Server(String url, Login login) {}
 
     /** What the registry said, other than that it should be asked again. */
     final class Answer {
         private final int status;
         private final JsonNode body;
+        private final Login login;
 
-        private Answer(int status, JsonNode body) {
+        private Answer(int status, JsonNode body, Login login) {
+            this.login = login;
             this.status = status;
             this.body = body;
         }
@@ -77,7 +78,7 @@ public final class RegistryConnection {
         /** The body of a success, which has the given property. */
         JsonNode require(String property) {
             if (status == 401 || status == 403) {
-                throw unavailable("it answers HTTP " + status + "; check riffle.schema-registry.username and password");
+                throw unavailable("it answers HTTP " + status + "; check " + login.properties());
             }
             if (status != 200) {
                 throw unavailable(("it answers HTTP " + status + " " + message()).strip());
@@ -98,32 +99,31 @@ public final class RegistryConnection {
      * Connects when it is first asked.
      *
      * @param urls of the same registry. One may hold {@code user:password@}
-     * @param credentials {@code user:password} for the addresses that hold none
+     * @param login for the addresses that hold none
      * @param timeout for all that one call of a {@link Registry} asks
      */
-    public RegistryConnection(
-            List<String> urls, @Nullable String credentials, @Nullable SSLContext tls, Duration timeout) {
+    public RegistryConnection(List<String> urls, @Nullable Login login, @Nullable SSLContext tls, Duration timeout) {
         this.servers = (urls.isEmpty() ? Stream.of("") : urls.stream())
-                .map(url -> server(url.strip(), credentials))
+                .map(url -> server(url.strip(), login == null ? Map::of : login))
                 .toList();
         this.timeout = timeout;
         this.tls = tls == null ? null : tls.getSocketFactory();
     }
 
-    private static Server server(String url, @Nullable String credentials) {
+    private static Server server(String url, Login usual) {
         try {
             URI uri = new URI(url);
             Matcher authority = AUTHORITY.matcher(Objects.requireNonNullElse(uri.getRawAuthority(), ""));
             if (authority.matches()
                     && (authority.group(3) == null || Integer.parseInt(authority.group(3)) <= 0xFFFF)
                     && ("http".equals(uri.getScheme()) || "https".equals(uri.getScheme()))) {
-                String user = authority.group(1) == null
-                        ? credentials
-                        : URLDecoder.decode(authority.group(1).replace("+", "%2B"), UTF_8);
+                Login login = authority.group(1) == null
+                        ? usual
+                        : Login.basic(URLDecoder.decode(authority.group(1).replace("+", "%2B"), UTF_8));
                 return new Server(
                         uri.getScheme() + "://" + authority.group(2)
                                 + uri.getRawPath().replaceFirst("/+$", ""),
-                        user == null ? null : "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8)));
+                        login);
             }
         } catch (URISyntaxException e) {
             // Its message would repeat the address with any password in it.
@@ -167,7 +167,10 @@ public final class RegistryConnection {
     /** A connection's own time limits are for single reads, and do not cover the look-up of its host. */
     private Answer exchange(Server server, String path, @Nullable Map<String, String> body, long deadline)
             throws ExecutionException, InterruptedException, TimeoutException {
-        FutureTask<Answer> answer = new FutureTask<>(() -> request(server, path, body));
+        FutureTask<Answer> answer = new FutureTask<>(() -> {
+            Answer first = request(server, path, body);
+            return first.status == 401 && server.login().startOver() ? request(server, path, body) : first;
+        });
         Thread thread = new Thread(answer, "riffle-registry");
         thread.setDaemon(true);
         thread.start();
@@ -185,9 +188,7 @@ public final class RegistryConnection {
         http.setReadTimeout(millis);
         http.setInstanceFollowRedirects(false);
         http.setRequestProperty("Accept", MEDIA_TYPE + ", application/json");
-        if (server.authorization() != null) {
-            http.setRequestProperty("Authorization", server.authorization());
-        }
+        server.login().headers().forEach(http::setRequestProperty);
         if (body != null) {
             http.setRequestProperty("Content-Type", MEDIA_TYPE);
             http.setDoOutput(true);
@@ -197,11 +198,12 @@ public final class RegistryConnection {
         }
         int status = http.getResponseCode();
         try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
-            return new Answer(status, parse(in == null ? new byte[0] : in.readNBytes(MAX_ANSWER_BYTES)));
+            return new Answer(
+                    status, parse(in == null ? new byte[0] : in.readNBytes(MAX_ANSWER_BYTES)), server.login());
         }
     }
 
-    private static JsonNode parse(byte[] body) {
+    static JsonNode parse(byte[] body) {
         try {
             return JsonMapper.shared().readTree(body);
         } catch (JacksonException e) {
@@ -210,6 +212,9 @@ public final class RegistryConnection {
     }
 
     private static String explain(Throwable error) {
+        if (error instanceof Login.Failure) {
+            return String.valueOf(error.getMessage());
+        }
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             if (cause instanceof SSLException) {
                 return "TLS failed (" + cause.getMessage() + "); see riffle.schema-registry.ssl-bundle";

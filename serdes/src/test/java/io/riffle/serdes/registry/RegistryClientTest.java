@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProxySelector;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -67,6 +68,39 @@ class RegistryClientTest {
 
     private Registry client() {
         return client(Duration.ofSeconds(20));
+    }
+
+    private Registry oauthClient() {
+        Login login = new OAuthLogin("http://" + address() + "/token", "me", "s@cret", "read", Map.of());
+        return new RegistryClient(
+                new RegistryConnection(List.of("http://" + address()), login, null, Duration.ofSeconds(20)));
+    }
+
+    @Test
+    void aTokenIsKeptUntilItExpiresOrTheRegistryRefusesIt() {
+        Iterator<String> tokens =
+                List.of("'a','expires_in':0", "'b','expires_in':3600", "'c'").iterator();
+        replies = path -> path.equals("/token")
+                ? new Reply(200, "{'access_token':" + tokens.next() + "}")
+                : new Reply(requests.get(requests.size() - 1).matches(".*ids/4.* b") ? 401 : 200, "{'schema':'s'}");
+        Registry client = oauthClient();
+        for (int id = 1; id <= 4; id++) {
+            assertThat(client.find(Set.of(SchemaId.of("t-value", id)))).hasSize(1);
+        }
+
+        String login = "Basic bWU6cyU0MGNyZXQ=";
+        assertThat(requests)
+                .extracting(request -> request.substring(request.indexOf(' ') + 1))
+                .containsExactly(login, "Bearer a", login, "Bearer b", "Bearer b", "Bearer b", login, "Bearer c");
+    }
+
+    @Test
+    void aRefusedClientSecretIsNamedAndNotShown() {
+        replies = path -> new Reply(401, "{'error':'invalid_client'}");
+
+        assertThatThrownBy(() -> oauthClient().find(Set.of(ONE)))
+                .hasMessageContaining("cannot get a token from http://" + address() + "/token: it answers HTTP 401")
+                .hasMessageNotContaining("cret");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.engine.JavaValues;
+import io.riffle.engine.Result;
 import io.riffle.engine.memory.MemoryEngine;
 import io.riffle.kafka.memory.Hazards;
 import io.riffle.kafka.memory.MemoryBroker;
@@ -15,6 +16,8 @@ import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,8 +52,19 @@ public final class RiffleTester {
         }
     }
 
-    public RiffleTester execute(String sql) {
-        explained(() -> engine.execute(sql));
+    /** Sets what {@code now()} is, and the timestamp of the messages that follow. Until it is set, it is the machine's clock. */
+    public RiffleTester setClock(Instant now) {
+        engine.setClock(now);
+        return this;
+    }
+
+    /** Moves the clock on, where it then stands still. */
+    public RiffleTester advanceClock(Duration time) {
+        return setClock(engine.clock().plus(time));
+    }
+
+    public RiffleTester execute(String sql, @Nullable Object... parameters) {
+        explained(() -> run(sql, parameters));
         return this;
     }
 
@@ -69,18 +83,27 @@ public final class RiffleTester {
             throw new IllegalArgumentException("topic " + topic + " was not given to the constructor");
         }
         byte[] keyBytes = key == null ? null : key.getBytes(UTF_8);
-        int partition = keyBytes == null ? sent % PARTITIONS : MemoryCluster.partitionOf(keyBytes, PARTITIONS);
-        engine.produce(topic, partition, sent++, keyBytes, value == null ? null : value.getBytes(UTF_8));
+        int partition = keyBytes == null ? sent++ % PARTITIONS : MemoryCluster.partitionOf(keyBytes, PARTITIONS);
+        engine.produce(
+                topic,
+                partition,
+                engine.clock().toEpochMilli(),
+                keyBytes,
+                value == null ? null : value.getBytes(UTF_8));
         return this;
     }
 
-    public <T> List<T> query(Class<T> rowType, String sql) {
-        return explained(() -> JavaValues.rows(rowType, engine.execute(sql)));
+    public <T> List<T> query(Class<T> rowType, String sql, @Nullable Object... parameters) {
+        return explained(() -> JavaValues.rows(rowType, run(sql, parameters)));
     }
 
     /** How many errors stand in the views and topics that a query reads. */
-    public long errorCount(String sql) {
-        return explained(() -> engine.execute(sql).errorCount());
+    public long errorCount(String sql, @Nullable Object... parameters) {
+        return explained(() -> run(sql, parameters).errorCount());
+    }
+
+    private Result run(String sql, @Nullable Object[] parameters) {
+        return engine.execute(sql, JavaValues.parameters(parameters));
     }
 
     private static <T> T explained(Supplier<T> work) {

@@ -9,9 +9,11 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
+import java.time.Period;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -130,5 +132,60 @@ class JavaRecordsTest {
         assertThat(riffle.query(
                         Numbers.class, "SELECT 1.50 AS price, 0.1::float8 AS ratio, 1e20 AS large, 5.00 AS total"))
                 .containsExactly(new Numbers(new BigDecimal("1.50"), 0.1, BigInteger.TEN.pow(20), 5));
+    }
+
+    @Test
+    void aRowOfOneColumnMayBeThatValue() {
+        RiffleTester tester = new RiffleTester();
+
+        assertThat(tester.query(Long.class, "VALUES (1), (NULL)")).containsExactlyInAnyOrder(1L, null);
+        assertThat(tester.query(int.class, "SELECT count(*) FROM generate_series(1, $1::int)", 3))
+                .containsExactly(3);
+        assertThat(tester.query(String.class, "SELECT $1 || '!'", "hi")).containsExactly("hi!");
+        assertThat(tester.query(int[].class, "SELECT ARRAY[1, 2]")).containsExactly(new int[] {1, 2});
+        assertThatThrownBy(() -> tester.query(Long.class, "SELECT 1, 2")).hasMessageContaining("takes one column");
+        assertThatThrownBy(() -> tester.query(long.class, "SELECT NULL::int"))
+                .hasMessageContaining("does not fit long");
+        assertThatThrownBy(() -> tester.query(Long.class, "SELECT 2.5")).hasMessageContaining("2.5 is no Long");
+    }
+
+    @Test
+    void bytesAndIntervalsComeBackAsTheyWent() {
+        record Row(byte[] data, Duration span, Period term) {}
+        RiffleTester tester = new RiffleTester();
+        byte[] data = {0, -1, 92};
+        Period term = Period.of(1, 2, -3);
+        for (Duration span : List.of(Duration.ofHours(49).plusNanos(1000), Duration.ofMillis(-1500), Duration.ZERO)) {
+            Row row = tester.query(
+                            Row.class,
+                            "SELECT $1::bytea AS data, $2::interval AS span, $3::interval AS term",
+                            data,
+                            span,
+                            term)
+                    .get(0);
+            assertThat(row).usingRecursiveComparison().isEqualTo(new Row(data, span, term));
+        }
+
+        assertThat(tester.query(byte[].class, "SELECT ''::bytea")).containsExactly(new byte[0]);
+        assertThat(tester.query(Duration.class, "SELECT interval '1 day 2 hours'"))
+                .containsExactly(Duration.ofHours(26));
+        assertThatThrownBy(() -> tester.query(Duration.class, "SELECT interval '1 month'"))
+                .hasMessageContaining("1 mon is no Duration");
+    }
+
+    @Test
+    void theTestersClockMovesNowAndDatesMessages() {
+        RiffleTester tester = new RiffleTester("logins")
+                .setClock(Instant.parse("2030-01-01T12:00:00Z"))
+                .execute("""
+                        CREATE TABLE logins (who text, at timestamptz METADATA FROM 'timestamp') WITH (topic = 'logins');
+                        CREATE MATERIALIZED VIEW recent AS SELECT who FROM logins WHERE at > now() - interval '1 hour'""")
+                .send("logins", null, "{\"who\": \"ann\"}")
+                .advanceClock(Duration.ofMinutes(59))
+                .send("logins", null, "{\"who\": \"bob\"}");
+        assertThat(tester.query(String.class, "SELECT who FROM recent")).containsExactlyInAnyOrder("ann", "bob");
+
+        tester.advanceClock(Duration.ofMinutes(1));
+        assertThat(tester.query(String.class, "SELECT who FROM recent")).containsExactly("bob");
     }
 }

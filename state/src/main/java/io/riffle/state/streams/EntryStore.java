@@ -21,22 +21,29 @@ import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task's entries, in Streams' transactional RocksDB store. Restore, standbys and fencing stay Streams' work; this
- * adds word of each commit, and a view of the committed entries for readers on other threads.
+ * A task's entries, in Streams' RocksDB store. Restore, standbys and fencing stay Streams' work; this adds word of each commit, and a view of
+ * the committed entries for readers on other threads.
+ *
+ * <p>Before Streams 4.4 a store has no transactions, and so can do neither. Readers then see writes early, which does no harm: they ask only
+ * for chunks that a commit has published, which never change, and one that is deleted early has them wait for the next commit.
  */
 public final class EntryStore implements StateStore, Store {
     private final KeyValueStore<Bytes, byte[]> inner;
+    private final IsolationLevel isolation;
     private Runnable afterCommit = () -> {};
 
-    private EntryStore(KeyValueStore<Bytes, byte[]> inner) {
+    private EntryStore(KeyValueStore<Bytes, byte[]> inner, IsolationLevel isolation) {
         this.inner = inner;
+        this.isolation = isolation;
     }
 
-    public static StoreBuilder<EntryStore> builder(String name, Map<String, String> changelogConfig) {
+    /** Takes what readers can get: committed entries only if Streams' stores have transactions. */
+    public static StoreBuilder<EntryStore> builder(String name, IsolationLevel isolation) {
         return new Builder(
                 Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(name), Serdes.Bytes(), Serdes.ByteArray())
                         .withCachingDisabled()
-                        .withLoggingEnabled(changelogConfig));
+                        .withLoggingEnabled(Map.of()),
+                isolation);
     }
 
     /** Sets what runs on the stream thread once a transaction has committed, before any further write. */
@@ -57,7 +64,7 @@ public final class EntryStore implements StateStore, Store {
 
     @Override
     public Entries committed() {
-        ReadOnlyKeyValueStore<Bytes, byte[]> committed = inner.readOnly(IsolationLevel.READ_COMMITTED);
+        ReadOnlyKeyValueStore<Bytes, byte[]> committed = hasTransactions() ? inner.readOnly(isolation) : inner;
         return key -> {
             try {
                 return committed.get(Bytes.wrap(key));
@@ -88,9 +95,20 @@ public final class EntryStore implements StateStore, Store {
     public void commit(Map<TopicPartition, Long> changelogOffsets) {
         inner.commit(changelogOffsets);
         // Streams also commits with no offsets just before it wipes a store.
-        if (!changelogOffsets.isEmpty()) {
+        if (hasTransactions() && !changelogOffsets.isEmpty()) {
             afterCommit.run();
         }
+    }
+
+    private boolean hasTransactions() {
+        return isolation == IsolationLevel.READ_COMMITTED;
+    }
+
+    /** What Streams calls in place of {@link #commit} before 4.3. */
+    @Override
+    @SuppressWarnings("deprecation")
+    public void flush() {
+        inner.flush();
     }
 
     @Override
@@ -139,10 +157,11 @@ public final class EntryStore implements StateStore, Store {
         inner.close();
     }
 
-    private record Builder(StoreBuilder<KeyValueStore<Bytes, byte[]>> inner) implements StoreBuilder<EntryStore> {
+    private record Builder(StoreBuilder<KeyValueStore<Bytes, byte[]>> inner, IsolationLevel isolation)
+            implements StoreBuilder<EntryStore> {
         @Override
         public EntryStore build() {
-            return new EntryStore(inner.build());
+            return new EntryStore(inner.build(), isolation);
         }
 
         @Override
@@ -157,7 +176,7 @@ public final class EntryStore implements StateStore, Store {
 
         @Override
         public StoreBuilder<EntryStore> withLoggingEnabled(Map<String, String> config) {
-            return new Builder(inner.withLoggingEnabled(config));
+            return new Builder(inner.withLoggingEnabled(config), isolation);
         }
 
         @Override

@@ -2,6 +2,7 @@ package io.riffle.topology.epoch;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.batch.Parts;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,7 +20,7 @@ public record Letter(String view, int to, int from, byte[] body) {
     public static final int CLOCK = -1;
 
     /** A message of Kafka's may have a megabyte by default. */
-    static final int MAX_BYTES = 900_000;
+    static final int MAX_BYTES = Parts.BYTES;
 
     private static final int VERSION = 2;
 

@@ -3,6 +3,7 @@ package io.riffle.topology.epoch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.serdes.Messages;
+import io.riffle.topology.input.Claim;
 import io.riffle.topology.input.Input;
 import java.time.Duration;
 import java.util.Map;
@@ -77,7 +78,7 @@ record Tombstones(Map<Input, Long> since, Map<Input, Long> deadlines) {
     private static SqlException missed(Input input, long offset) {
         return SqlState.DATA_EXCEPTION.error(
                 "the view may have missed deletes: it was behind for longer than the delete.retention.ms of topic"
-                        + " \"%s\", and partition %s has no message at offset %s; CREATE OR REPLACE reads the table anew",
-                input.topic(), input.index(), offset);
+                        + " \"%s\", and partition %s has no message at offset %s%s",
+                input.topic(), input.index(), offset, Claim.REMEDY);
     }
 }

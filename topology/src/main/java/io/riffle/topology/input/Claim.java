@@ -3,6 +3,7 @@ package io.riffle.topology.input;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Table;
 import io.riffle.core.topic.TopicSet;
 import io.riffle.kafka.Cluster;
 import java.util.List;
@@ -17,8 +18,9 @@ import java.util.stream.IntStream;
  * @param fixed whether the plan is right only for so many
  */
 public record Claim(Input topic, int bucket, int width, boolean fixed, List<Node.Source> sources) {
-    /** Every failure that only a new reading of the topic mends names this statement. */
-    public static final String REMEDY = "CREATE OR REPLACE";
+    /** Ends every failure that only a new reading of the topic mends. */
+    public static final String REMEDY =
+            "; to read the topic anew, use CREATE OR REPLACE, with allow_truncated = true if rows are lost";
 
     /** Its partitions, among so many. */
     List<Input> inputs(int partitions) {
@@ -38,14 +40,18 @@ public record Claim(Input topic, int bucket, int width, boolean fixed, List<Node
             return Optional.of(SqlState.UNDEFINED_OBJECT.error("topic \"%s\" does not exist", name));
         }
         if (!topic.topicId().isEmpty() && !topic.topicId().equals(found.get().id())) {
-            return Optional.of(SqlState.DATA_EXCEPTION.error(
-                    "%s; CREATE OR REPLACE builds the view anew", TopicSet.describeLoss(name)));
+            return Optional.of(SqlState.DATA_EXCEPTION.error("%s%s", TopicSet.describeLoss(name), REMEDY));
         }
         if (fixed && found.get().partitions() > width) {
             return Optional.of(SqlState.FEATURE_NOT_SUPPORTED.error(
-                    "topic \"%s\" has gained partitions, and the view relies on where its keys were; CREATE OR REPLACE"
-                            + " builds it anew",
-                    name));
+                    "topic \"%s\" has gained partitions, and the view relies on where its keys were%s%s",
+                    name,
+                    sources.stream()
+                                    .anyMatch(source ->
+                                            source.table().placement().partitioner() != Table.Partitioner.UNKNOWN)
+                            ? "; if it still has older messages, drop the table, and create it again without the option partitioner"
+                            : "",
+                    REMEDY));
         }
         return Optional.empty();
     }

@@ -205,9 +205,8 @@ public final class Inputs implements AutoCloseable {
                     subscription.markLevel(input, askedAtMillis);
                 } else if (beyond > 0) {
                     misfit = Optional.of(SqlState.DATA_CORRUPTED.error(
-                            "%s has lost messages that the view has read; restore it, or build the view anew with"
-                                    + " CREATE OR REPLACE",
-                            input.partition()));
+                            "%s has lost messages that the view has read; restore them%s",
+                            input.partition(), input.isOwn() ? "" : Claim.REMEDY));
                 }
             }
             subscription.markChecked(askedAtMillis);

@@ -136,8 +136,7 @@ public final class Subscription implements AutoCloseable {
             throw e.state() != SqlState.SNAPSHOT_TOO_OLD
                     ? e
                     : SqlState.DATA_EXCEPTION.error(
-                            "%s has lost messages that the view had not read; CREATE OR REPLACE builds it anew",
-                            input.partition());
+                            "%s has lost messages that the view had not read%s", input.partition(), Claim.REMEDY);
         }
     }
 

@@ -2,6 +2,7 @@ package io.riffle.topology.move;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.core.batch.Parts;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
@@ -10,12 +11,16 @@ import io.riffle.serdes.Messages;
 import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.ViewSpec;
 import io.riffle.topology.pool.Address;
+import io.riffle.topology.pool.Pieces;
 import io.riffle.topology.pool.PoolSpec;
 import io.riffle.topology.pool.Task;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +35,9 @@ public final class Copy {
     private final Cluster cluster;
     private final PoolSpec target;
     private final List<CompletableFuture<Void>> unsent = new ArrayList<>();
+    /** Of the large entries that were {@linkplain #put put}. */
+    private final Map<ByteBuffer, Integer> partCounts = new HashMap<>();
+
     private long unsentBytes;
 
     public Copy(Cluster cluster, PoolSpec target) {
@@ -78,11 +86,20 @@ public final class Copy {
 
     /** Writes, or with no value deletes, an entry of a bucket. */
     void put(ViewSpec view, int bucket, byte[] key, byte @Nullable [] value) {
-        write(target.changelog(taskOf(view, bucket)), new Address(view.id(), bucket).key(key), value);
+        Partition changelog = target.changelog(taskOf(view, bucket));
+        byte[] whole = new Address(view.id(), bucket).key(key);
+        List<byte[]> parts = value == null ? List.of() : Parts.of(value);
+        int before = Objects.requireNonNullElse(partCounts.remove(ByteBuffer.wrap(whole)), 1);
+        for (int index = 0; index < Math.max(before, parts.size()); index++) {
+            write(changelog, Parts.key(whole, index), index < parts.size() ? parts.get(index) : null);
+        }
+        if (parts.size() > 1) {
+            partCounts.put(ByteBuffer.wrap(whole), parts.size());
+        }
     }
 
     void send(ViewSpec view, Letter letter) {
-        Letter.pack(List.of(letter))
+        Letter.pack(Pieces.cut(letter))
                 .forEach(envelope -> write(target.exchange(taskOf(view, letter.to())), null, envelope));
     }
 

@@ -20,6 +20,7 @@ public final class PoolRunner {
     private static final Logger LOG = LoggerFactory.getLogger(PoolRunner.class);
     private static final long FIRST_PAUSE_MILLIS = 1000;
     private static final long LAST_PAUSE_MILLIS = 60_000;
+    private static final long AWAY_PAUSE_MILLIS = 4000;
     private static final long PURGE_MILLIS = 10_000;
 
     private final Pool pool;
@@ -70,7 +71,8 @@ public final class PoolRunner {
         if (ended) {
             ended = false;
             closeApplication(false);
-            pauseMillis = Math.min(2 * pauseMillis, 2 * LAST_PAUSE_MILLIS);
+            boolean waitsForKafka = failure().filter(Cluster::isAway).isPresent();
+            pauseMillis = Math.min(2 * pauseMillis, 2 * (waitsForKafka ? AWAY_PAUSE_MILLIS : LAST_PAUSE_MILLIS));
             return pauseMillis / 2;
         }
         if (application == null) {
@@ -95,11 +97,13 @@ public final class PoolRunner {
     private void hear(Optional<SqlException> cause) {
         if (cause.isPresent()) {
             SqlException error = cause.get();
-            LOG.error(
-                    "{} is failing: {}",
-                    pool.spec().applicationId(),
-                    error.detail(),
-                    error.state() == SqlState.INTERNAL_ERROR ? error.getCause() : null);
+            if (!failure().map(SqlException::detail).equals(Optional.of(error.detail()))) {
+                LOG.error(
+                        "{} is failing: {}",
+                        pool.spec().applicationId(),
+                        error.detail(),
+                        error.state() == SqlState.INTERNAL_ERROR ? error.getCause() : null);
+            }
             ended = true;
             job.wake();
         }

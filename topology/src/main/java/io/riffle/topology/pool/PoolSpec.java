@@ -28,9 +28,7 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /** Only whole segments are purged or compacted, so those are small. */
-    public static final Map<String, String> TOPIC_CONFIG = Map.of(
-            "segment.bytes", Integer.toString(2 * Cluster.MAX_MESSAGE_BYTES),
-            "max.message.bytes", Integer.toString(Cluster.MAX_MESSAGE_BYTES));
+    private static final Map<String, String> TOPIC_CONFIG = Map.of("segment.bytes", Integer.toString(128 << 20));
 
     public String exchangeTopic() {
         return applicationId + "-exchange";

@@ -6,6 +6,7 @@ import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.time.Time;
 import io.riffle.state.Store;
+import io.riffle.state.StoreInParts;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Supply;
@@ -81,12 +82,12 @@ public final class Task implements AutoCloseable {
     private boolean urgent;
 
     /** It writes nothing before its first {@link #call}. */
-    public Task(Pool pool, int index, Store store, Host host) {
+    public Task(Pool pool, int index, Store entries, Host host) {
         // A zombie that comes back must not go on with a generation that has been copied.
         pool.checkCurrent();
         this.pool = pool;
         this.index = index;
-        this.store = store;
+        this.store = new StoreInParts(entries);
         this.host = host;
         this.time = pool.resources().time();
         this.exchangeOffset = offsetOf(store.get(OFFSET_KEY));
@@ -200,10 +201,10 @@ public final class Task implements AutoCloseable {
 
     private void deliver(Letter letter) {
         if (letter.to() == Letter.CLOCK) {
-            requireNonNull(clock).receive(letter);
+            Pieces.join(letter, store).ifPresent(requireNonNull(clock)::receive);
         } else if (!roster.wasDropped().test(letter.view())) {
             Tenant tenant = tenant(new Address(letter.view(), letter.to()));
-            tenant.deliver(letter);
+            Pieces.join(letter, store).ifPresent(tenant::deliver);
             awake.add(tenant);
         }
     }
@@ -273,7 +274,7 @@ public final class Task implements AutoCloseable {
         if (task == index) {
             deliver(letter);
         } else {
-            outbox.computeIfAbsent(task, unused -> new ArrayList<>()).add(letter);
+            outbox.computeIfAbsent(task, unused -> new ArrayList<>()).addAll(Pieces.cut(letter));
         }
     }
 

@@ -300,7 +300,9 @@ final class Tenant implements AutoCloseable {
         boolean isNamed = cause == error;
         if (view.spec().plan().storedSource().isPresent() && cause.detail().contains(Claim.REMEDY)) {
             cause = cause.state()
-                    .error("%s (for a table, that of any view on it, or an ALTER TABLE ... SET)", cause.detail());
+                    .error(
+                            "%s, on any view of the table; or run ALTER TABLE %s SET (allow_truncated = true)",
+                            cause.detail(), view.spec().name());
         }
         if (!cause.detail().equals(failure)) {
             LOG.error("\"{}\" is failing: {}", view.spec().name(), cause.detail(), isNamed ? null : error);

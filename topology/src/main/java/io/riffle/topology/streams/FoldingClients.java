@@ -89,9 +89,18 @@ final class FoldingClients implements KafkaClientSupplier {
         throw new UnsupportedOperationException("a pool has no global store");
     }
 
+    /** A store with no transactions hears of no commit. But a thread has one producer, whose commit is that of all its tasks. */
     @Override
     public Producer<byte[], byte[]> getProducer(Map<String, Object> config) {
-        return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+        return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()) {
+            @Override
+            public void commitTransaction() {
+                super.commitTransaction();
+                if (!StreamsHost.STORES_HAVE_TRANSACTIONS) {
+                    tasksOfThread.get().values().forEach(Task::committed);
+                }
+            }
+        };
     }
 
     @Override

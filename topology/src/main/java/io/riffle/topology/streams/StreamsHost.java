@@ -6,8 +6,10 @@ import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.files.Directories;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.KafkaCluster;
+import io.riffle.kafka.KafkaVersion;
 import io.riffle.kafka.Replication;
 import io.riffle.state.Disk;
 import io.riffle.state.streams.EntryStore;
@@ -33,14 +35,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.IntegerSerializer;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.AutoOffsetReset;
-import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
@@ -59,6 +61,8 @@ import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 public record StreamsHost(
         KafkaCluster cluster, Map<String, String> settings, Path stateDir, long rocksBytes, int threads)
         implements PoolHost {
+    static final boolean STORES_HAVE_TRANSACTIONS = KafkaVersion.STREAMS.isAtLeast(4, 4);
+
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
     @Override
@@ -81,7 +85,7 @@ public record StreamsHost(
             });
             streams.start();
             return new Running(streams);
-        } catch (KafkaException e) {
+        } catch (KafkaException | LinkageError e) {
             throw explain(e);
         }
     }
@@ -91,20 +95,19 @@ public record StreamsHost(
         public List<String> members() {
             try {
                 return streams.metadataForAllStreamsClients().stream()
-                        .map(member -> Utils.formatAddress(member.host(), member.port()))
+                        .map(member -> (member.host().contains(":") ? "[" + member.host() + "]" : member.host()) + ":"
+                                + member.port())
                         .toList();
             } catch (IllegalStateException | InvalidStateStoreException e) {
                 return List.of();
             }
         }
 
+        /** The options that have replaced these are not in Streams 4.1. */
         @Override
+        @SuppressWarnings({"deprecation", "removal"})
         public void close(boolean leaves) {
-            streams.close(CloseOptions.timeout(CLOSE_TIMEOUT)
-                    .withGroupMembershipOperation(
-                            leaves
-                                    ? CloseOptions.GroupMembershipOperation.LEAVE_GROUP
-                                    : CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
+            streams.close(new KafkaStreams.CloseOptions().timeout(CLOSE_TIMEOUT).leaveGroup(leaves));
         }
     }
 
@@ -116,7 +119,9 @@ public record StreamsHost(
             }
             root = cause;
         }
-        return SqlState.INTERNAL_ERROR.error("%s", root).causedBy(error);
+        return root instanceof ApiException
+                ? KafkaCluster.failure(root)
+                : SqlState.INTERNAL_ERROR.error("%s", root).causedBy(error);
     }
 
     private static Topology topology(PoolSpec spec, ProcessorSupplier<byte[], byte[], Integer, byte[]> processors) {
@@ -131,7 +136,13 @@ public record StreamsHost(
                         new ByteArrayDeserializer(),
                         spec.exchangeTopic())
                 .addProcessor("task", processors, "letters")
-                .addStateStore(EntryStore.builder(PoolSpec.STORE, PoolSpec.TOPIC_CONFIG), "task")
+                .addStateStore(
+                        EntryStore.builder(
+                                PoolSpec.STORE,
+                                STORES_HAVE_TRANSACTIONS
+                                        ? IsolationLevel.READ_COMMITTED
+                                        : IsolationLevel.READ_UNCOMMITTED),
+                        "task")
                 .addSink(
                         "exchange",
                         spec.exchangeTopic(),
@@ -186,7 +197,7 @@ public record StreamsHost(
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, spec.applicationId());
         properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
-        properties.put("enable.transactional.statestores", true);
+        properties.put("enable.transactional.statestores", STORES_HAVE_TRANSACTIONS);
         // A task knows from its own state which letters it has seen, so the earliest offset is always safe. A policy on
         // the source would not do: Streams applies that only in a poll, and a task can commit before its first.
         properties.put(mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG), "earliest");
@@ -217,10 +228,6 @@ public record StreamsHost(
 
     @Override
     public void deleteLocalState(String applicationId) {
-        try {
-            Utils.delete(stateDir.resolve(applicationId).toFile());
-        } catch (IOException e) {
-            throw new UncheckedIOException("cannot remove the state of " + applicationId, e);
-        }
+        Directories.delete(stateDir.resolve(applicationId));
     }
 }
