@@ -125,6 +125,10 @@ public final class Arrangement {
 
     /** Starts the merges that are due. At rest that includes making one run of all, if enough has changed. */
     public void planMerges(Horizon horizon, boolean atRest) {
+        // This comes first, so that rows which have expired are not sorted into others.
+        if (expiry != null && !(atRest ? isSiftedAtRest : isSifted)) {
+            sift(expiry, horizon, atRest);
+        }
         boolean settle = atRest && hasManyNewRows();
         List<Run> stretch = new ArrayList<>();
         for (Run run : runs) {
@@ -138,9 +142,7 @@ public final class Arrangement {
             }
         }
         startMerge(settle ? stretch : MergePolicy.choose(stretch));
-        if (expiry != null && !(atRest ? isSiftedAtRest : isSifted)) {
-            sift(expiry, horizon, atRest);
-        }
+        
         if (atRest && runs.size() <= 1 && manifest.unsettledRows > 0) {
             manifest.unsettledRows = 0;
             changed = true;

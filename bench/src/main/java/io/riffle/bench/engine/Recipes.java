@@ -79,18 +79,20 @@ final class Recipes {
         recipes.series.forEach(Recipes::checkLevel);
     }
 
-    /** Returns when each length ended. The first two fill the windows, and are not measured. */
-    private List<Long> stream(RiffleProcess server) throws Exception {
-        List<Long> ends = new ArrayList<>();
+    /** Returns where the changelog ended after each length. The first two fill the windows, and are not measured. */
+    private List<Map<TopicPartition, Long>> stream(RiffleProcess server) throws Exception {
+        List<Map<TopicPartition, Long>> ends = new ArrayList<>();
         int order = 0;
         for (int length = -2; length < LENGTHS; length++) {
             long began = System.currentTimeMillis();
+            LongSummaryStatistics exchange = new LongSummaryStatistics();
             Map<String, LongSummaryStatistics> state = new LinkedHashMap<>();
             for (int send = 1; send <= SENDS_PER_LENGTH; send++) {
                 for (int last = order + ORDERS_PER_LENGTH / SENDS_PER_LENGTH; order < last; order++) {
                     sendAround(order);
                 }
                 if (send % 5 == 0) {
+                    exchange.accept(unpurged());
                     for (String recipe : RECIPES) {
                         state.computeIfAbsent(recipe, any -> new LongSummaryStatistics())
                                 .accept(server.client()
@@ -103,10 +105,10 @@ final class Recipes {
                         0, began + (long) send * LENGTH_MILLIS / SENDS_PER_LENGTH - System.currentTimeMillis()));
             }
             if (length >= 0) {
-                ends.add(System.currentTimeMillis());
+                ends.add(offsets(internal("changelog"), OffsetSpec.latest()));
                 state.forEach(
                         (recipe, bytes) -> note(recipe + ", mean kB of state", Math.round(bytes.getAverage() / 1000)));
-                note("exchange, messages not yet purged", unpurged());
+                note("exchange, mean messages not yet purged", Math.round(exchange.getAverage()));
                 if (length % 5 == 4) {
                     note("live heap, MB", Rig.liveMegabytes(server));
                 }
@@ -115,27 +117,20 @@ final class Recipes {
         return ends;
     }
 
-    private long unpurged() throws Exception {
-        String exchange = topics.names().stream()
-                .filter(name -> name.contains("-pool-") && name.endsWith("exchange"))
-                .findFirst()
-                .orElseThrow();
-        return offsets(exchange, OffsetSpec.latest()) - offsets(exchange, OffsetSpec.earliest());
+    private String internal(String suffix) throws Exception {
+        return topics.names().stream().filter(name -> name.contains("-pool-") && name.endsWith(suffix)).findFirst().orElseThrow();
     }
 
-    private long offsets(String topic, OffsetSpec which) throws Exception {
-        Map<TopicPartition, OffsetSpec> partitions =
-                requireNonNull(topics.admin()
-                                .describeTopics(List.of(topic))
-                                .allTopicNames()
-                                .get()
-                                .get(topic))
-                        .partitions()
-                        .stream()
-                        .collect(Collectors.toMap(each -> new TopicPartition(topic, each.partition()), each -> which));
-        return topics.admin().listOffsets(partitions).all().get().values().stream()
-                .mapToLong(end -> end.offset())
-                .sum();
+    private long unpurged() throws Exception {
+        String exchange = internal("exchange");
+        Map<TopicPartition, Long> starts = offsets(exchange, OffsetSpec.earliest());
+        return offsets(exchange, OffsetSpec.latest()).entrySet().stream().mapToLong(end -> end.getValue() - starts.getOrDefault(end.getKey(), 0L)).sum();
+    }
+
+    private Map<TopicPartition, Long> offsets(String topic, OffsetSpec which) throws Exception {
+        Map<TopicPartition, OffsetSpec> partitions = requireNonNull(topics.admin().describeTopics(List.of(topic)).allTopicNames().get().get(topic)).partitions().stream()
+                .collect(Collectors.toMap(each -> new TopicPartition(topic, each.partition()), each -> which));
+        return topics.admin().listOffsets(partitions).all().get().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().offset()));
     }
 
     private void note(String name, long value) {
@@ -166,13 +161,10 @@ final class Recipes {
         topics.send(topic, Integer.toString(key), "{%s,\"at\":\"%s\"}".formatted(fields, at));
     }
 
-    /** What compaction keeps of the changelog at some times. The broker's files also hold what its cleaner has not got to. */
-    private void measureChangelog(String broker, List<Long> times) throws Exception {
-        String changelog = topics.names().stream()
-                .filter(name -> name.contains("-pool-") && name.endsWith("changelog"))
-                .findFirst()
-                .orElseThrow();
-        long[] growth = new long[times.size() + 1];
+    /** What compaction keeps of the changelog up to some offsets. The broker's files also hold what its cleaner has not got to. */
+    private void measureChangelog(String broker, List<Map<TopicPartition, Long>> cuts) throws Exception {
+        String changelog = internal("changelog");
+        long[] growth = new long[cuts.size() + 1];
         Map<String, Integer> sizes = new HashMap<>();
         try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                 Map.of("bootstrap.servers", broker, "max.poll.records", 50_000),
@@ -191,14 +183,13 @@ final class Recipes {
                     Integer before =
                             sizes.put(message.partition() + HexFormat.of().formatHex(message.key()), size);
                     growth[
-                            (int) times.stream()
-                                    .filter(time -> time < message.timestamp())
+                            (int) cuts.stream().filter(cut -> cut.getOrDefault(new TopicPartition(changelog, message.partition()), 0L) <= message.offset())
                                     .count()] += size - (before == null ? 0 : before);
                 });
             }
         }
         Arrays.parallelPrefix(growth, Long::sum);
-        Arrays.stream(growth, 0, times.size()).forEach(bytes -> note("changelog, live kB", bytes / 1000));
+        Arrays.stream(growth, 0, cuts.size()).forEach(bytes -> note("changelog, live kB", bytes / 1000));
     }
 
     private void checkResults() throws InterruptedException {

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.engine.TestEngine;
+import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.state.Sizes;
+import io.riffle.topology.epoch.Pace;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -54,6 +56,20 @@ class AlertsTest {
         assertThat(feed.rows("SELECT * FROM v")).containsExactly("1:new", "2:null", "3:late", "4:new", "5:null");
     }
 
+    @Test
+    void aViewOfAnotherPoolReadsItsTableWholeBeforeAnyEventMeetsIt() {
+        Pace hasty = new Pace(10, 0, 1, 1, 10, 1 << 20, 1 << 20);
+        EventFeed slow = new EventFeed(TestEngine.on(new MemoryBroker(), hasty), "");
+        slow.engine.createTopic("users", 1);
+        IntStream.range(0, 200).forEach(id -> slow.engine.produce("users", 0, ("" + id).getBytes(UTF_8), "{\"id\": %s}".formatted(id).getBytes(UTF_8)));
+        slow.send("a", 1, 199, 1, 0);
+        slow.engine.execute("""
+                CREATE POOL other; CREATE TABLE users (id int PRIMARY KEY) WITH (topic = 'users');
+                CREATE MATERIALIZED VIEW v WITH (pool = 'other') AS SELECT v, id FROM a LEFT JOIN users FOR SYSTEM_TIME AS OF now() ON id = k""");
+
+        assertThat(slow.rows("SELECT * FROM v")).containsExactly("1:199");
+    }
+
     private void user(int id, String name) {
         feed.engine.produce(
                 "users",
@@ -80,10 +96,10 @@ class AlertsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"VIEW", "MATERIALIZED VIEW"})
+    @ValueSource(strings = {"VIEW v", "MATERIALIZED VIEW v", "MATERIALIZED VIEW v WITH (pool = 'other')"})
     void aKeyIsWrittenEachTimeThatItEnters(String kind) {
         feed.engine.execute("""
-                CREATE TABLE t (k int, n int); CREATE %s v AS SELECT k, n FROM t WHERE n >= 3;
+                CREATE POOL other; CREATE TABLE t (k int, n int); CREATE %s AS SELECT k, n FROM t WHERE n >= 3;
                 CREATE SINK s FROM v WITH (topic = 'out', envelope = 'append', key = 'k', emit = 'first')""".formatted(kind));
         for (String change : List.of(
                 "INSERT INTO t SELECT 1, n FROM generate_series(1, 40) n",

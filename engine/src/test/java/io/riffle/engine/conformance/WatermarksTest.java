@@ -71,6 +71,25 @@ class WatermarksTest {
                         "a:2:0", "the row has no time: column \"at\" is null"));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            at timestamp                           | topic = 'c', format = 'csv'      | 7,2024-01-01 00:00:%s
+            at timestamp(3)                        | topic_pattern = 'c.*', key = 'k' | {"at": "2024-01-01 00:00:%s"}
+            at timestamp METADATA FROM 'timestamp' | topic = 'c'                      | {"k": 7, "other": %s}
+            """)
+    void anyAppendTableCanHaveAWatermark(String column, String options, String value) {
+        EventFeed feed = feed("");
+        feed.engine.createTopic("c", 1);
+        feed.engine.execute("CREATE TABLE c (k int, %s, WATERMARK FOR at AS at) WITH (%s)".formatted(column, options));
+        feed.engine.execute("CREATE MATERIALIZED VIEW v AS SELECT k, count(*) FROM TABLE(SESSION(TABLE c PARTITION BY k, DESCRIPTOR(at), interval '5 s')) GROUP BY k, window_start EMIT FINAL");
+        for (int second : new int[] {10, 15, 14, 21}) {
+            feed.engine.produce("c", 0, EventFeed.START.plusSeconds(second).toEpochMilli(), "7".getBytes(UTF_8), value.formatted(second).getBytes(UTF_8));
+        }
+
+        assertThat(feed.rows(ROWS)).containsExactly("7:2");
+        assertThat(feed.errors("v")).containsOnlyKeys("c:0:2");
+    }
+
     @Test
     void aQuietPartitionHoldsTheWatermarkUntilItsTimeoutAndThenFindsItPassed() {
         EventFeed feed = feed("");
