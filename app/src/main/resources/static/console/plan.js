@@ -12,7 +12,7 @@ const CHARACTERS = 33;
 export function parsePlan(lines) {
   const nodes = new Map();
   const path = [];
-  for (const line of lines) {
+  for (const line of lines.filter(each => !each.startsWith('State '))) {
     const [, indent, operator, details = '', id] = /^( *)(\w+)(?: (.*))? \[(\d+)\]$/s.exec(line);
     const depth = indent.length / 2;
     if (!nodes.has(id)) {

@@ -142,7 +142,7 @@ public final class Arrangement {
             }
         }
         startMerge(settle ? stretch : MergePolicy.choose(stretch));
-        
+
         if (atRest && runs.size() <= 1 && manifest.unsettledRows > 0) {
             manifest.unsettledRows = 0;
             changed = true;

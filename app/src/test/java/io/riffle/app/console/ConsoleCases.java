@@ -141,6 +141,7 @@ abstract class ConsoleCases {
                     .get("rows")
                     .valueStream()
                     .map(row -> row.get(0).asString().strip().split(" ")[0])
+                    .takeWhile(name -> !name.equals("State"))
                     .toList();
             browser.click("nav a[href='#views/pairs']");
 

@@ -118,19 +118,33 @@ final class Recipes {
     }
 
     private String internal(String suffix) throws Exception {
-        return topics.names().stream().filter(name -> name.contains("-pool-") && name.endsWith(suffix)).findFirst().orElseThrow();
+        return topics.names().stream()
+                .filter(name -> name.contains("-pool-") && name.endsWith(suffix))
+                .findFirst()
+                .orElseThrow();
     }
 
     private long unpurged() throws Exception {
         String exchange = internal("exchange");
         Map<TopicPartition, Long> starts = offsets(exchange, OffsetSpec.earliest());
-        return offsets(exchange, OffsetSpec.latest()).entrySet().stream().mapToLong(end -> end.getValue() - starts.getOrDefault(end.getKey(), 0L)).sum();
+        return offsets(exchange, OffsetSpec.latest()).entrySet().stream()
+                .mapToLong(end -> end.getValue() - starts.getOrDefault(end.getKey(), 0L))
+                .sum();
     }
 
     private Map<TopicPartition, Long> offsets(String topic, OffsetSpec which) throws Exception {
-        Map<TopicPartition, OffsetSpec> partitions = requireNonNull(topics.admin().describeTopics(List.of(topic)).allTopicNames().get().get(topic)).partitions().stream()
-                .collect(Collectors.toMap(each -> new TopicPartition(topic, each.partition()), each -> which));
-        return topics.admin().listOffsets(partitions).all().get().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().offset()));
+        Map<TopicPartition, OffsetSpec> partitions =
+                requireNonNull(topics.admin()
+                                .describeTopics(List.of(topic))
+                                .allTopicNames()
+                                .get()
+                                .get(topic))
+                        .partitions()
+                        .stream()
+                        .collect(Collectors.toMap(each -> new TopicPartition(topic, each.partition()), each -> which));
+        return topics.admin().listOffsets(partitions).all().get().entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, each -> each.getValue().offset()));
     }
 
     private void note(String name, long value) {
@@ -183,8 +197,12 @@ final class Recipes {
                     Integer before =
                             sizes.put(message.partition() + HexFormat.of().formatHex(message.key()), size);
                     growth[
-                            (int) cuts.stream().filter(cut -> cut.getOrDefault(new TopicPartition(changelog, message.partition()), 0L) <= message.offset())
-                                    .count()] += size - (before == null ? 0 : before);
+                                    (int) cuts.stream()
+                                            .filter(cut -> cut.getOrDefault(
+                                                            new TopicPartition(changelog, message.partition()), 0L)
+                                                    <= message.offset())
+                                            .count()] +=
+                            size - (before == null ? 0 : before);
                 });
             }
         }

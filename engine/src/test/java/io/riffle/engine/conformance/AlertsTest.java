@@ -61,7 +61,12 @@ class AlertsTest {
         Pace hasty = new Pace(10, 0, 1, 1, 10, 1 << 20, 1 << 20);
         EventFeed slow = new EventFeed(TestEngine.on(new MemoryBroker(), hasty), "");
         slow.engine.createTopic("users", 1);
-        IntStream.range(0, 200).forEach(id -> slow.engine.produce("users", 0, ("" + id).getBytes(UTF_8), "{\"id\": %s}".formatted(id).getBytes(UTF_8)));
+        IntStream.range(0, 200)
+                .forEach(id -> slow.engine.produce(
+                        "users",
+                        0,
+                        ("" + id).getBytes(UTF_8),
+                        "{\"id\": %s}".formatted(id).getBytes(UTF_8)));
         slow.send("a", 1, 199, 1, 0);
         slow.engine.execute("""
                 CREATE POOL other; CREATE TABLE users (id int PRIMARY KEY) WITH (topic = 'users');

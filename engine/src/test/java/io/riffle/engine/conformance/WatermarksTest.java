@@ -81,9 +81,15 @@ class WatermarksTest {
         EventFeed feed = feed("");
         feed.engine.createTopic("c", 1);
         feed.engine.execute("CREATE TABLE c (k int, %s, WATERMARK FOR at AS at) WITH (%s)".formatted(column, options));
-        feed.engine.execute("CREATE MATERIALIZED VIEW v AS SELECT k, count(*) FROM TABLE(SESSION(TABLE c PARTITION BY k, DESCRIPTOR(at), interval '5 s')) GROUP BY k, window_start EMIT FINAL");
+        feed.engine.execute(
+                "CREATE MATERIALIZED VIEW v AS SELECT k, count(*) FROM TABLE(SESSION(TABLE c PARTITION BY k, DESCRIPTOR(at), interval '5 s')) GROUP BY k, window_start EMIT FINAL");
         for (int second : new int[] {10, 15, 14, 21}) {
-            feed.engine.produce("c", 0, EventFeed.START.plusSeconds(second).toEpochMilli(), "7".getBytes(UTF_8), value.formatted(second).getBytes(UTF_8));
+            feed.engine.produce(
+                    "c",
+                    0,
+                    EventFeed.START.plusSeconds(second).toEpochMilli(),
+                    "7".getBytes(UTF_8),
+                    value.formatted(second).getBytes(UTF_8));
         }
 
         assertThat(feed.rows(ROWS)).containsExactly("7:2");
@@ -177,7 +183,7 @@ class WatermarksTest {
                                     }
                                 })),
                 "");
-        int rows = 20_000;
+        int rows = 40_000;
         for (int row = 0; row < rows; row++) {
             feed.send("a", 0, row, 1, row);
             if (row % 10 == 0) {
