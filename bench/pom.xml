@@ -30,6 +30,18 @@
       <type>test-jar</type>
     </dependency>
     <dependency>
+      <groupId>io.riffle</groupId>
+      <artifactId>riffle-core</artifactId>
+      <type>test-jar</type>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <version>0.30.0</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>

@@ -63,6 +63,7 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -555,7 +556,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         String advice = cause instanceof InvalidTimestampException
                 ? ". The timestamp is too far from the broker's clock. Unless this instance's clock is wrong, raise the topic's"
                         + " message.timestamp.after.max.ms or message.timestamp.before.max.ms"
-                : "";
+                : cause instanceof UnsupportedVersionException ? ". Riffle needs brokers of Kafka 3.0 or later" : "";
         return SqlState.CONNECTION_FAILURE
                 .error("Kafka: %s%s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()), advice)
                 .causedBy(cause);

@@ -227,7 +227,8 @@ final class RecordBatches {
             long baseOffset,
             long baseTimestamp,
             boolean stamped,
-            Messages.Builder messages) {
+            Messages.Builder messages)
+            throws IOException {
         int length = in.readInt();
         int end = in.position() + length;
         in.skip(1);
@@ -241,10 +242,16 @@ final class RecordBatches {
         if (valueLength >= 0) {
             messages.value(bytes, in.skip(valueLength), valueLength);
         }
-        int headerLength = end - in.position();
-        int headers = in.skip(headerLength);
-        if (headerLength > 1) {
-            messages.headers(bytes, headers, headerLength);
+        int headers = in.position();
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            in.skip(in.readInt());
+            in.skip(Math.max(0, in.readInt()));
+        }
+        if (in.position() != end) {
+            throw new IOException("a record is not as long as it says");
+        }
+        if (end - headers > 1) {
+            messages.headers(bytes, headers, end - headers);
         }
     }
 

@@ -3,7 +3,6 @@ package io.riffle.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,7 +16,6 @@ import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Finds at start what would else fail later: brokers that are too old, or a right that is missing. It changes nothing. */
 record Requirements(Admin admin) {
@@ -46,16 +44,10 @@ record Requirements(Admin admin) {
 
     /** Of all requests that Riffle makes, those about open transactions came last. */
     private void checkVersion(String id) {
-        try {
-            Right.WRITE_TRANSACTIONS.using(
-                    id,
-                    () -> KafkaCluster.attempt(
-                            admin.describeTransactions(List.of(id)).all(), TransactionalIdNotFoundException.class));
-        } catch (SqlException e) {
-            throw e.getCause() instanceof UnsupportedVersionException
-                    ? SqlState.FEATURE_NOT_SUPPORTED.error("Riffle needs brokers of Kafka 3.0 or later. %s", e.detail())
-                    : e;
-        }
+        Right.WRITE_TRANSACTIONS.using(
+                id,
+                () -> KafkaCluster.attempt(
+                        admin.describeTransactions(List.of(id)).all(), TransactionalIdNotFoundException.class));
     }
 
     /** A broker may not say, or may not have heard of the topic yet. A missing right is then named when it is used. */

@@ -61,6 +61,12 @@ public final class Benchmarks {
                     arguments.length > 1 ? Integer.parseInt(arguments[1]) : 5000);
             return;
         }
+        if (name.equals("fuzz")) {
+            Fuzzing.run(
+                    arguments.length > 1 ? Integer.parseInt(arguments[1]) : 600,
+                    List.of(arguments).subList(Math.min(2, arguments.length), arguments.length));
+            return;
+        }
         if (name.equals("faults")) {
             Faults.run(
                     arguments.length > 1 ? Long.parseLong(arguments[1]) : 1,
@@ -69,9 +75,9 @@ public final class Benchmarks {
         }
         Benchmark benchmark = ALL.get(name);
         if (benchmark == null) {
-            System.err.println(
-                    "Benchmarks: " + String.join(", ", ALL.keySet())
-                            + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]], simulate [SEEDS [FIRST]]. Further arguments are options for the server's JVM.");
+            System.err.println("Benchmarks: " + String.join(", ", ALL.keySet())
+                    + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]], simulate [SEEDS [FIRST]],"
+                    + " fuzz [SECONDS [TARGET...]]. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;
         }

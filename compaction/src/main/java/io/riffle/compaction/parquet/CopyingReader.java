@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -41,6 +42,7 @@ final class CopyingReader implements FieldReader {
     /** Where each of the dictionary's values starts, if they differ in length. */
     private int[] dictionaryOffsets = {};
 
+    private int dictionarySize;
     private int leftInPage;
     private @Nullable PackedInts levels;
     /** Dictionary indexes, or booleans in runs; null for a plain page. */
@@ -80,7 +82,11 @@ final class CopyingReader implements FieldReader {
         leftInPage = 0;
         DictionaryPage page = pages.readDictionaryPage();
         dictionary = page == null ? EMPTY : buffer(page.getBytes());
-        dictionaryOffsets = new int[page == null || width != VARIABLE ? 0 : page.getDictionarySize()];
+        dictionarySize = page == null ? 0 : page.getDictionarySize();
+        if (dictionarySize > dictionary.limit() / (width == VARIABLE ? Integer.BYTES : width)) {
+            throw new IllegalStateException("a dictionary has more values than its page can hold");
+        }
+        dictionaryOffsets = new int[width == VARIABLE ? dictionarySize : 0];
         for (int index = 1; index < dictionaryOffsets.length; index++) {
             int previous = dictionaryOffsets[index - 1];
             dictionaryOffsets[index] = previous + Integer.BYTES + dictionary.getInt(previous);
@@ -104,7 +110,7 @@ final class CopyingReader implements FieldReader {
             row.write(level);
             row.write(packed != null ? packed.next() : plain.get(plainAt >>> 3) >> (plainAt++ & 7) & 1);
         } else if (packed != null) {
-            int index = packed.next();
+            int index = Objects.checkIndex(packed.next(), dictionarySize);
             copy(dictionary, width == VARIABLE ? dictionaryOffsets[index] : index * width, row);
         } else {
             plainAt = copy(plain, plainAt, row);
@@ -147,13 +153,13 @@ final class CopyingReader implements FieldReader {
         } else {
             DataPageV1 first = (DataPageV1) page;
             ByteBuffer bytes = buffer(first.getBytes());
-            levels = hasLevels ? new PackedInts(from(bytes, Integer.BYTES), 1) : null;
+            levels = hasLevels ? new PackedInts(from(bytes, Integer.BYTES).limit(bytes.getInt(0)), 1) : null;
             plain = hasLevels ? from(bytes, Integer.BYTES + bytes.getInt(0)) : bytes;
             encoding = first.getValueEncoding();
         }
         if (encoding == Encoding.PLAIN || plain.limit() == 0) {
             packed = null;
-        } else if (encoding.usesDictionary()) {
+        } else if (encoding.usesDictionary() && !isBoolean) {
             packed = new PackedInts(from(plain, 1), plain.get(0));
         } else if (encoding == Encoding.RLE && isBoolean) {
             packed = new PackedInts(from(plain, Integer.BYTES), 1);
@@ -162,6 +168,9 @@ final class CopyingReader implements FieldReader {
         }
         plainAt = 0;
         leftInPage = page.getValueCount();
+        if (leftInPage < 0) {
+            throw new IllegalStateException("a page has " + leftInPage + " values");
+        }
     }
 
     private static ByteBuffer buffer(BytesInput bytes) {

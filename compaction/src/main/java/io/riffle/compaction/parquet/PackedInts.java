@@ -51,10 +51,13 @@ final class PackedInts {
             bit = -1;
             repeated = (int) readBytes(nextHeader, (width + 7) / 8);
             nextHeader += (width + 7) / 8;
+            if (width < Integer.SIZE && repeated >>> width != 0) {
+                throw new IllegalStateException("a page has a value of more than " + width + " bits");
+            }
         } else {
             left = Math.multiplyExact(count, 8);
             bit = 8L * nextHeader;
-            nextHeader += count * width;
+            nextHeader = Math.addExact(nextHeader, Math.multiplyExact(count, width));
         }
     }
 

@@ -93,6 +93,9 @@ final class PageStream implements PageReader {
         DataPageHeaderV2 page = header.getData_page_header_v2();
         int repetitionBytes = page.getRepetition_levels_byte_length();
         int levelBytes = repetitionBytes + page.getDefinition_levels_byte_length();
+        if (repetitionBytes < 0 || levelBytes < repetitionBytes || levelBytes > body.length) {
+            throw new IOException("its levels do not lie within it");
+        }
         return DataPageV2.uncompressed(
                 page.getNum_rows(),
                 page.getNum_nulls(),

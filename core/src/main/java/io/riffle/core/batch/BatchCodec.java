@@ -1,8 +1,10 @@
 package io.riffle.core.batch;
 
+import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class BatchCodec {
     private static final int VERSION = 1;
     private static final Storage[] STORAGES = Storage.values();
+
+    private static final int MAX_ROWS = Integer.MAX_VALUE - Byte.SIZE;
 
     private BatchCodec() {}
 
@@ -48,8 +52,17 @@ public final class BatchCodec {
 
     /** Passes over the columns that are not wanted, which then hold zeros. */
     public static Batch read(ByteReader in, IntPredicate wanted) {
-        int size = in.expectVersion("a batch", VERSION).readInt();
-        return new Batch(readColumns(size, in, wanted), readColumns(size, in, count -> true));
+        try {
+            int size = Objects.checkIndex(in.expectVersion("a batch", VERSION).readInt(), MAX_ROWS);
+            List<Column> columns = readColumns(size, in, wanted);
+            List<Column> counts = readColumns(size, in, count -> true);
+            if (!(counts.get(0) instanceof LongColumn)) {
+                throw new IllegalArgumentException("its diffs are not longs");
+            }
+            return new Batch(columns, counts);
+        } catch (IndexOutOfBoundsException | ArithmeticException | IllegalArgumentException | ClassCastException e) {
+            throw SqlState.DATA_CORRUPTED.error("a batch is malformed: %s", e).causedBy(e);
+        }
     }
 
     private static void writeColumns(List<Column> columns, ByteWriter out) {
@@ -78,11 +91,29 @@ public final class BatchCodec {
         return columns;
     }
 
+    private interface ColumnReader {
+        Column read(Storage storage, int size, ByteReader in);
+    }
+
+    private static List<Column> readParts(int size, ByteReader in, ColumnReader reader) {
+        return in.readAll(() -> {
+            Storage storage = STORAGES[in.readByte()];
+            if (storage != Storage.LONG && storage != Storage.BYTES) {
+                throw new IllegalArgumentException("a part of a column has parts");
+            }
+            return reader.read(storage, size, in);
+        });
+    }
+
+    private static int readWidth(ByteReader in) {
+        return Objects.checkIndex(in.readByte(), Long.BYTES + 1);
+    }
+
     private static Column readColumn(Storage storage, int size, ByteReader in) {
         return switch (storage) {
             case LONG -> readPacked(size, readNulls(size, in), in);
             case BYTES -> readBytes(size, in);
-            case NUMERIC, INT128, FLOAT_SUM -> CompositeColumn.of(storage, readColumns(size, in, part -> true));
+            case NUMERIC, INT128, FLOAT_SUM -> CompositeColumn.of(storage, readParts(size, in, BatchCodec::readColumn));
         };
     }
 
@@ -90,14 +121,14 @@ public final class BatchCodec {
         if (storage == Storage.LONG || storage == Storage.BYTES) {
             in.skip(in.readBoolean() ? (size + 7) / 8 : 0);
             long base = in.readLong();
-            int width = in.readByte();
+            int width = readWidth(in);
             if (storage == Storage.LONG) {
-                in.skip(size * width);
+                in.skip(Math.multiplyExact(size, width));
             } else {
                 in.skip(Math.toIntExact(base * size + in.sumPacked(size, width)));
             }
         } else {
-            readColumns(size, in, part -> false);
+            readParts(size, in, BatchCodec::skipColumn);
         }
         return LongColumn.constant(0, size);
     }
@@ -144,7 +175,7 @@ public final class BatchCodec {
 
     private static LongColumn readPacked(int size, boolean @Nullable [] nulls, ByteReader in) {
         long base = in.readLong();
-        int width = in.readByte();
+        int width = readWidth(in);
         return width == 0 && nulls == null
                 ? LongColumn.constant(base, size)
                 : LongColumn.of(in.readPacked(size, base, width), nulls, size);
@@ -165,9 +196,13 @@ public final class BatchCodec {
         if (lengths.isConstant() && lengths.get(0) == 0) {
             return new BytesColumn(new byte[0], null, nulls, 0, size);
         }
+        if (lengths.isConstant()) {
+            // Constant lengths take no space, so nothing has shown yet that there are so many rows.
+            in.require(Math.multiplyExact(lengths.get(0), size));
+        }
         int[] starts = new int[size + 1];
         for (int row = 0; row < size; row++) {
-            starts[row + 1] = starts[row] + (int) lengths.get(row);
+            starts[row + 1] = starts[row] + (int) Objects.checkIndex(lengths.get(row), Integer.MAX_VALUE - starts[row]);
         }
         return new BytesColumn(in.readRaw(starts[size]), starts, nulls, 0, size);
     }

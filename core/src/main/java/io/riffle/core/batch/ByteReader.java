@@ -58,6 +58,11 @@ public final class ByteReader {
         return position;
     }
 
+    /** Throws unless so many bytes are left. */
+    void require(long length) {
+        Objects.checkFromIndexSize(position, length, bytes.length);
+    }
+
     /** Passes over some bytes, and returns where they start. */
     public int skip(int length) {
         if (length < 0 || length > bytes.length - position) {
@@ -121,7 +126,7 @@ public final class ByteReader {
     }
 
     long[] readPacked(int size, long base, int width) {
-        Objects.checkFromIndexSize(position, (long) size * width, bytes.length);
+        require((long) size * width);
         long[] values = new long[size];
         long mask = width == Long.BYTES ? -1 : (1L << (8 * width)) - 1;
         int whole = width == 0 ? 0 : Math.max(0, Math.min(size, (bytes.length - position - Long.BYTES) / width));
@@ -141,7 +146,7 @@ public final class ByteReader {
 
     /** Passes over packed values, and returns their sum without the base. */
     long sumPacked(int size, int width) {
-        int start = skip(size * width);
+        int start = skip(Math.multiplyExact(size, width));
         long sum = 0;
         for (int place = 0; place < width; place++) {
             long digits = 0;
