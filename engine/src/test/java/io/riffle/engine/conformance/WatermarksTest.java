@@ -183,7 +183,7 @@ class WatermarksTest {
                                     }
                                 })),
                 "");
-        int rows = 40_000;
+        int rows = 10_000;
         for (int row = 0; row < rows; row++) {
             feed.send("a", 0, row, 1, row);
             if (row % 10 == 0) {

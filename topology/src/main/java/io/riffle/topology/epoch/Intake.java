@@ -35,7 +35,7 @@ final class Intake implements AutoCloseable {
     private final Timekeeper timekeeper;
     private final Post post;
 
-    /** Whether watermarks bound its state, so that a backfill should keep them moving. */
+    /** Whether watermarks bound its state, so that a backfill should read its partitions in step. */
     private final boolean forgets;
 
     private final SortedMap<Input, Long> starts;
@@ -116,8 +116,7 @@ final class Intake implements AutoCloseable {
                 .filter(input -> !(forgets && tick.mayStopShort() && timekeeper.isAhead(input)))
                 .toList();
         // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
-        long longest = spec.passesOn() || forgets
-                ? setting.pace().restMillis()
+        long longest = spec.passesOn() ? setting.pace().restMillis()
                 : setting.pace().catchUpMillis();
         boolean wouldTear = open.stream().anyMatch(input -> gated.contains(input.at(0)));
         if (wouldTear) {
@@ -146,7 +145,7 @@ final class Intake implements AutoCloseable {
         }
         if (progress.hasWatermarks) {
             Fronts fronts = new Fronts(
-                    timekeeper.close(tick.timeMillis(), tick.targets()),
+                    timekeeper.close(tick.timeMillis(), tick.targets(), setting.pace().farOffsets()),
                     supply.watermarks(spec.plan().imports()));
             IntStream.range(0, spec.plan().buckets())
                     .forEach(bucket -> post.send(bucket, new Message.Closing(tick.epoch(), fronts)));

@@ -9,7 +9,7 @@ import io.riffle.core.batch.ByteWriter;
  * @param slowest the least watermark of those that are not idle
  * @param fastest the greatest of all
  * @param byClock how far the clock would take the watermark if all were idle
- * @param horizon how far the slowest of those with a backlog is likely to get in the next few epochs
+ * @param horizon how far the slowest of those with a backlog is likely to get in the next epoch
  * @param backlogMillis the earliest timestamp of a message at which one of those has stopped
  */
 public record Front(Watermark slowest, long fastest, long byClock, long horizon, long backlogMillis) {

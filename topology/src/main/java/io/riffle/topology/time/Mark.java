@@ -39,13 +39,16 @@ final class Mark {
     /** The time of the last epoch in which it was not known to be quiet. */
     long heardAtMillis;
 
-    /** How far it moves in an epoch of a backfill. */
+    /** How far an epoch of a backfill would move it, to judge by the last that did. */
     long paceMicros;
 
     boolean isIdle;
 
     /** Where {@link #latest} stood when the open epoch first moved it. */
     long movedFrom = Watermark.UNKNOWN;
+
+    /** How many messages the open epoch has taken. */
+    private long taken;
 
     Mark(long heardAtMillis) {
         this.heardAtMillis = heardAtMillis;
@@ -58,6 +61,7 @@ final class Mark {
         paceMicros = in.readLong();
         isIdle = in.readBoolean();
         movedFrom = in.readLong();
+        taken = in.readLong();
     }
 
     ByteWriter write(ByteWriter out) {
@@ -66,7 +70,16 @@ final class Mark {
                 .writeLong(heardAtMillis)
                 .writeLong(paceMicros)
                 .writeBoolean(isIdle)
-                .writeLong(movedFrom);
+                .writeLong(movedFrom).writeLong(taken);
+    }
+
+    /** Ends an epoch. Takes how many messages one of a backfill is to have. */
+    void close(long epochOffsets) {
+        if (movedFrom != Watermark.UNKNOWN) {
+            paceMicros = (long) Math.min(Long.MAX_VALUE / 8.0, (double) (latest - movedFrom) * epochOffsets / taken);
+        }
+        movedFrom = Watermark.UNKNOWN;
+        taken = 0;
     }
 
     long watermark(Timing.EventTime time) {
@@ -85,6 +98,7 @@ final class Mark {
             writtenMillis = stamp < FIRST_REAL_MICROS / 1000 ? nowMillis : Math.min(stamp, nowMillis);
             heardAtMillis = nowMillis;
             isIdle = false;
+            taken += messages.size();
         }
         Batch rows = decoded.rows();
         if (rows.isEmpty()) {

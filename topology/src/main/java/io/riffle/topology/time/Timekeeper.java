@@ -32,9 +32,6 @@ public final class Timekeeper {
     /** How often a watermark that follows the clock moves. */
     private static final long ADVANCE_MILLIS = 1000;
 
-    /** In a backfill, how many of the slowest partition's epochs another may be ahead. */
-    private static final int EPOCHS_AHEAD = 2;
-
     /** One of the bucket's partitions, as a table with a watermark reads it. */
     private record Lane(
             String table, Timing.EventTime time, Subscription subscription, Input input, Mark mark, boolean isAtEnd) {}
@@ -153,8 +150,9 @@ public final class Timekeeper {
         return lacking.isEmpty();
     }
 
-    /** Ends an epoch that {@linkplain #hasEvidence has its evidence}, and that was to be read up to some offsets. */
-    public SortedMap<String, Front> close(long nowMillis, Map<Input, Long> targets) {
+    /** Ends an epoch that {@linkplain #hasEvidence has its evidence}, and that was to be read up to some offsets. Takes how many
+     * messages of the densest partition an epoch of a backfill is to have. */
+    public SortedMap<String, Front> close(long nowMillis, Map<Input, Long> targets, long epochOffsets) {
         SortedMap<String, Front> fronts = new TreeMap<>();
         for (Lane lane : lanes(nowMillis)) {
             Mark mark = lane.mark();
@@ -163,12 +161,7 @@ public final class Timekeeper {
             mark.isIdle = seemsIdle && levelAt >= evidenceSince(lane);
             mark.heardAtMillis = !lane.isAtEnd() || (seemsIdle && !mark.isIdle) ? nowMillis : mark.heardAtMillis;
             boolean hasBacklog = positions.applyAsLong(lane.input()) < targets.getOrDefault(lane.input(), 0L);
-            if (mark.movedFrom != Watermark.UNKNOWN) {
-                mark.paceMicros = Math.max(
-                        mark.latest - mark.movedFrom, hasBacklog && isAhead(lane.input()) ? mark.paceMicros : 0);
-                mark.movedFrom = Watermark.UNKNOWN;
-            }
-
+            mark.close(epochOffsets);
             fronts.merge(
                     lane.table(),
                     front(lane, hasBacklog, nowMillis - Math.max(0, askedAtMillis - levelAt)),
@@ -193,7 +186,7 @@ public final class Timekeeper {
                 lane.time().advancesWhenIdle()
                         ? quietUntilMillis * 1000 - lane.time().delayMicros()
                         : Watermark.UNKNOWN,
-                hasBacklog ? mark.latest + EPOCHS_AHEAD * mark.paceMicros : Front.NO_BACKLOG,
+                hasBacklog ? mark.latest + mark.paceMicros : Front.NO_BACKLOG,
                 hasBacklog ? mark.writtenMillis : Front.NO_BACKLOG);
     }
 
