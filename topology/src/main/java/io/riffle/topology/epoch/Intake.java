@@ -116,8 +116,8 @@ final class Intake implements AutoCloseable {
                 .filter(input -> !(forgets && tick.mayStopShort() && timekeeper.isAhead(input)))
                 .toList();
         // Rows that are only passed on never cancel, so there a long epoch would mostly keep the sink idle.
-        long longest = spec.passesOn() ? setting.pace().restMillis()
-                : setting.pace().catchUpMillis();
+        long longest =
+                spec.passesOn() ? setting.pace().restMillis() : setting.pace().catchUpMillis();
         boolean wouldTear = open.stream().anyMatch(input -> gated.contains(input.at(0)));
         if (wouldTear) {
             longest = setting.pace().catchUpMillis() * (progress.shown() > 0 ? PATIENCE_WHEN_GATED : 1);
@@ -145,7 +145,8 @@ final class Intake implements AutoCloseable {
         }
         if (progress.hasWatermarks) {
             Fronts fronts = new Fronts(
-                    timekeeper.close(tick.timeMillis(), tick.targets(), setting.pace().farOffsets()),
+                    timekeeper.close(
+                            tick.timeMillis(), tick.targets(), setting.pace().farOffsets()),
                     supply.watermarks(spec.plan().imports()));
             IntStream.range(0, spec.plan().buckets())
                     .forEach(bucket -> post.send(bucket, new Message.Closing(tick.epoch(), fronts)));

@@ -70,7 +70,8 @@ final class Mark {
                 .writeLong(heardAtMillis)
                 .writeLong(paceMicros)
                 .writeBoolean(isIdle)
-                .writeLong(movedFrom).writeLong(taken);
+                .writeLong(movedFrom)
+                .writeLong(taken);
     }
 
     /** Ends an epoch. Takes how many messages one of a backfill is to have. */
