@@ -1,5 +1,7 @@
 package io.riffle.bench.engine;
 
+import java.util.Locale;
+import java.util.HashMap;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
@@ -18,7 +20,6 @@ import tools.jackson.databind.JsonNode;
 
 /** What it costs to wait for the transactions of a Debezium source. The messages are laid out as the connector's, without schemas. */
 final class SourceTransactions {
-    private static final String MARKERS = "db.transaction";
     private static final String EVENT = """
             {"before":null,"after":%s,"source":{"version":"3.2.0.Final","connector":"postgresql","name":"db","ts_ms":%s,"snapshot":"false",\
             "db":"shop","sequence":"[\\"24023128\\",\\"24023184\\"]","schema":"public","table":"%s","txId":%s,"lsn":%s,"xmin":null},\
@@ -29,61 +30,84 @@ final class SourceTransactions {
             [{"data_collection":"public.orders","event_count":1},{"data_collection":"public.items","event_count":%s}]""";
     private static final String TOTALS =
             "SELECT count(DISTINCT o.id) AS orders, count(*) AS items FROM orders o JOIN items i ON i.order_id = o.id";
-    private static final List<String> CHOICES = List.of("none", MARKERS);
     private static final int ITEMS = 4;
     private static final int BACKLOG = 200_000;
+    private static final int ROUNDS = 4;
     private static final int RATE = 1000;
     private static final int SECONDS = Integer.getInteger("seconds", 20);
     private static final int LARGE = 5_000_000;
 
+    private final String prefix;
     private final KafkaProducer<String, String> producer;
     private long position;
     private int orders;
 
-    private SourceTransactions(Rig rig) throws Exception {
-        Topics topics = rig.topics(rig.broker());
-        producer = topics.producer(Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 5));
-        topics.create(MARKERS, 1);
-        topics.create("db.public.orders", 2);
-        topics.create("db.public.items", 3);
+    /** Takes what its topics' names begin with, and whether it writes in transactions of Kafka's. */
+    private SourceTransactions(Topics topics, String prefix, boolean holdsBack) throws Exception {
+        this.prefix = prefix;
+        Map<String, Object> settings = new HashMap<>(Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 5));
+        if (holdsBack) {
+            settings.put("transactional.id", prefix);
+        }
+        producer = topics.producer(settings);
+        topics.create(prefix + ".transaction", 1);
+        topics.create(prefix + ".public.orders", 2);
+        topics.create(prefix + ".public.items", 3);
     }
 
-    /** An order with four items in each. The first round warms the JVM. */
+    /** An order with four items in each. The first rounds warm the JVM. */
     static void small(Rig rig) throws Exception {
-        SourceTransactions source = new SourceTransactions(rig);
-        while (source.orders < BACKLOG) {
-            source.commit(ITEMS);
-        }
-        source.producer.flush();
+        Topics topics = rig.topics(rig.broker());
         RiffleProcess server = rig.server("2g");
         Client client = server.client();
-        for (int round = 0; round < 3; round++) {
-            for (String markers : CHOICES) {
-                Duration before = Rig.processorTime(server);
-                double seconds = define(client, markers);
-                Rig.report(
-                        "%s: %.0f events/s, %.1f s of processor time",
-                        markers,
-                        BACKLOG * (ITEMS + 1) / seconds,
-                        Rig.processorTime(server).minus(before).toMillis() / 1e3);
-                Rig.check(client.rows("SELECT * FROM v"), "[[" + BACKLOG + "," + BACKLOG * ITEMS + "]]");
-                client.sql("DROP TABLE orders, items CASCADE");
+        for (int round = 0; round < ROUNDS; round++) {
+            for (boolean waits : List.of(false, true)) {
+                Rig.report("%s: %s", label(waits), new SourceTransactions(topics, "db" + round + waits, true).burst(server, waits));
             }
         }
-        for (String markers : CHOICES) {
-            define(client, markers);
-            Rig.report("%s, %d transactions/s: %s", markers, RATE, source.freshness(client));
+        for (boolean waits : List.of(false, true)) {
+            SourceTransactions source = new SourceTransactions(topics, "db" + waits, false);
+            source.define(client, waits);
+            Rig.report("%s, %d transactions/s: %s", label(waits), RATE, source.freshness(client));
             client.sql("DROP TABLE orders, items CASCADE");
         }
     }
 
+    private static String label(boolean waits) {
+        return waits ? "whole transactions" : "none";
+    }
+
+    /** A running view gets a backlog all at once, so each of its transactions must be found. A new view would skip most. */
+    private String burst(RiffleProcess server, boolean waits) {
+        Client client = server.client();
+        define(client, waits);
+        producer.initTransactions();
+        producer.beginTransaction();
+        while (orders < BACKLOG) {
+            commit(ITEMS);
+        }
+        producer.flush();
+        Duration before = Rig.processorTime(server);
+        long start = System.nanoTime();
+        producer.commitTransaction();
+        Rig.check(client.rows("SELECT * FROM v"), "[[" + BACKLOG + "," + BACKLOG * ITEMS + "]]");
+        String figures = String.format(
+                Locale.ROOT,
+                "%.0f events/s, %.1f s of processor time",
+                BACKLOG * (ITEMS + 1) * 1e9 / (System.nanoTime() - start),
+                Rig.processorTime(server).minus(before).toMillis() / 1e3);
+        producer.close();
+        client.sql("DROP TABLE orders, items CASCADE");
+        return figures;
+    }
+
     /** One transaction that is many times the heap, beside a subscriber that must see all of it at once. */
     static void large(Rig rig) throws Exception {
-        SourceTransactions source = new SourceTransactions(rig);
+        SourceTransactions source = new SourceTransactions(rig.topics(rig.broker()), "db", false);
         RiffleProcess server = rig.server("512m");
         source.commit(1);
         source.producer.flush();
-        define(server.client(), MARKERS);
+        source.define(server.client(), true);
         try (Stream<JsonNode> stream = server.client().subscribe("v")) {
             Iterator<JsonNode> events = stream.iterator();
             Rig.check(items(events.next()), 1);
@@ -97,13 +121,14 @@ final class SourceTransactions {
         }
     }
 
-    private static double define(Client client, String markers) {
+    private void define(Client client, boolean waits) {
         client.sql("""
                 CREATE TABLE orders (id int PRIMARY KEY, customer int)
-                  WITH (topic = 'db.public.orders', envelope = 'debezium', transaction_topic = '%s');
+                  WITH (topic = '%s.public.orders', envelope = 'debezium', transaction_topic = '%s');
                 CREATE TABLE items (id bigint PRIMARY KEY, order_id int, price int)
-                  WITH (topic = 'db.public.items', envelope = 'debezium', transaction_topic = '%1$s')""".formatted(markers));
-        return Rig.timeView(client, "v", TOTALS);
+                  WITH (topic = '%1$s.public.items', envelope = 'debezium', transaction_topic = '%2$s')"""
+                .formatted(prefix, waits ? prefix + ".transaction" : "none"));
+        Rig.timeView(client, "v", TOTALS);
     }
 
     private static int items(JsonNode event) {
@@ -145,13 +170,13 @@ final class SourceTransactions {
         mark(order, MARKER.formatted("BEGIN", order, ++position, null, null, millis));
         String row = "{\"id\":" + order + ",\"customer\":" + order % 1000 + "}";
         send(
-                "db.public.orders",
+                ".public.orders",
                 "{\"id\":" + order + "}",
                 EVENT.formatted(row, millis, "orders", order, ++position, 1, 1));
         for (int item = 1; item <= items; item++) {
             row = "{\"id\":" + ++position + ",\"order_id\":" + order + ",\"price\":" + item % 100 + "}";
             send(
-                    "db.public.items",
+                    ".public.items",
                     "{\"id\":" + position + "}",
                     EVENT.formatted(row, millis, "items", order, position, item + 1, item));
         }
@@ -159,10 +184,10 @@ final class SourceTransactions {
     }
 
     private void send(String topic, String key, String value) {
-        producer.send(new ProducerRecord<>(topic, key, value));
+        producer.send(new ProducerRecord<>(prefix + topic, key, value));
     }
 
     private void mark(int order, String marker) {
-        send(MARKERS, "{\"id\":\"" + order + ":" + position + "\"}", marker);
+        send(".transaction", "{\"id\":\"" + order + ":" + position + "\"}", marker);
     }
 }

@@ -26,6 +26,7 @@ final class JsonMarks {
             .build();
     private static final Set<String> NESTED = Set.of("payload", "transaction", "source");
     private static final byte[] BLOCK = "\"transaction\":{\"id\":\"".getBytes(UTF_8);
+    private static final int BRACE = "\"transaction\":".length();
     private static final byte[] WRAPPER = "{\"schema\":".getBytes(UTF_8);
     private static final byte[] ORDER = "\",\"total_order\":".getBytes(UTF_8);
 
@@ -116,7 +117,7 @@ final class JsonMarks {
     static @Nullable Mark atEnd(byte[] data, int from, int to) {
         int block = to - BLOCK.length;
         int first = Math.max(from, to - TAIL_BYTES);
-        while (block >= first && !(data[block + BLOCK.length - 7] == ':' && isAt(data, block, BLOCK))) {
+        while (block >= first && !(data[block + BRACE] == '{' && isAt(data, block, BLOCK))) {
             block--;
         }
         if (block < first || closings(data, block, to) != (isAt(data, from, WRAPPER) ? 2 : 1)) {

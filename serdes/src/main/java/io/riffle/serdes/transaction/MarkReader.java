@@ -99,6 +99,7 @@ public final class MarkReader {
 
     private Mark read(byte[] data, int from, int to) {
         Mark quick = isNamedAfterTable ? JsonMarks.atEnd(data, from, to) : null;
+        quick = quick == null ? UsualMarker.read(data, from, to) : quick;
         if (quick != null) {
             return quick;
         }

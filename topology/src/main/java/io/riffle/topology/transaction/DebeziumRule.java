@@ -63,6 +63,7 @@ final class DebeziumRule implements Rule {
     private long patientUntilMillis;
     private boolean awaitsEvents;
     private boolean holdsEvents;
+    private boolean knowsTables;
     private @Nullable Awaited awaited;
 
     /** The tracks in which the awaited events may yet lie, behind others that cannot be judged before those. They may hold more. */
@@ -128,7 +129,9 @@ final class DebeziumRule implements Rule {
         awaitsEvents = false;
         holdsEvents = false;
         searching.clear();
+        tracks.values().forEach(Track::beginJudging);
         patientUntilMillis = order.sort(now);
+        knowsTables = tracks.keySet().stream().allMatch(lane -> lane.reader.knowsItsTables());
         boolean found = false;
         do {
             tracks.values().forEach(track -> advance(track, released));
@@ -249,7 +252,7 @@ final class DebeziumRule implements Rule {
         }
         next.lacksEvents = !isComplete;
         // A topic that has had no event yet may prove to have some of this transaction.
-        pass(next, isComplete && tracks.keySet().stream().allMatch(lane -> lane.reader.knowsItsTables()));
+        pass(next, isComplete && knowsTables);
         order.moveOn();
         lastPassed = next;
         return true;

@@ -40,6 +40,11 @@ final class Track {
     private boolean isRepeating;
     private long reach;
 
+    /** What {@link #hasNewRanked} has found, which is asked for each stretch before that. */
+    private @Nullable Stretch newRanked;
+
+    private boolean isSearched;
+
     /** The last {@link #reach} at which all tracks were whole. */
     long admitted;
 
@@ -94,6 +99,7 @@ final class Track {
     /** Moves past the first stretch, which must be of a passed transaction or have been seen before. */
     void pop() {
         Stretch stretch = stretches.removeFirst();
+        isSearched &= stretch != newRanked;
         Transaction transaction = stretch.transaction;
         transaction.waiting -= stretch.isUnseen ? 1 : 0;
         if (stretch.firstOffset < lane.admitted.orElse(0) || isNew(stretch)) {
@@ -130,11 +136,22 @@ final class Track {
      * read or is before where the looking began.
      */
     boolean hasNewRanked() {
-        return stretches.stream()
-                .anyMatch(each -> each.isUnseen
-                        && each.transaction.isRanked()
-                        && !each.transaction.wasAdmitted
-                        && !each.transaction.lacksEvents);
+        if (!isSearched) {
+            newRanked = stretches.stream()
+                    .filter(each -> each.isUnseen
+                            && each.transaction.isRanked()
+                            && !each.transaction.wasAdmitted
+                            && !each.transaction.lacksEvents)
+                    .findFirst()
+                    .orElse(null);
+            isSearched = true;
+        }
+        return newRanked != null;
+    }
+
+    /** There may be more events, and more transactions may have a rank. */
+    void beginJudging() {
+        isSearched = false;
     }
 
     /** Whether events of a transaction that is not passed may lie before the lane's start. */
