@@ -21,6 +21,9 @@ public final class Arrangement {
     /** At rest, all is merged once this fraction of the rows is new. That costs each new row a constant. */
     private static final int SETTLE_FRACTION = 8;
 
+    /** A merge may take so many runs, however large their chunks are. */
+    private static final int LEAST_INPUTS = 4;
+
     /** A run is written again once this fraction of its rows has expired, which costs each of those a constant. */
     private static final int EXPIRED_FRACTION = 2;
 
@@ -193,9 +196,24 @@ public final class Arrangement {
                 stretch.stream().mapToLong(Run::firstEpoch).min().orElseThrow());
     }
 
+    /** Whether a pass over all runs, which holds a chunk of each, takes so much that even those of an open epoch should merge. */
+    public boolean isCrowded() {
+        return runs.size() > LEAST_INPUTS && runs.stream().mapToLong(Run::chunkBytes).sum() > 2 * store.sizes().sliceBytes();
+    }
+
+    /** For the same reason, very many runs make several merges. */
     private void startMerge(List<Run> inputs) {
-        if (inputs.size() > 1) {
-            rewrite(inputs);
+        int from = 0;
+        long bytes = 0;
+        for (int to = 1; to <= inputs.size(); to++) {
+            bytes += inputs.get(to - 1).chunkBytes();
+            if (to == inputs.size() || (to - from >= LEAST_INPUTS && bytes > 2 * store.sizes().sliceBytes())) {
+                if (to - from > 1) {
+                    rewrite(inputs.subList(from, to));
+                }
+                from = to;
+                bytes = 0;
+            }
         }
     }
 

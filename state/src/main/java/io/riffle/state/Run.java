@@ -34,6 +34,11 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
         return totals.rows();
     }
 
+    /** The mean stored size of its chunks. */
+    long chunkBytes() {
+        return totals.bytes() / Math.max(1, chunks);
+    }
+
     void write(ByteWriter out) {
         out.writeLong(id)
                 .writeLong(firstEpoch)

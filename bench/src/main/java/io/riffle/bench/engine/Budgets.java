@@ -63,6 +63,7 @@ final class Budgets {
                 }
             }
             boolean ranOut = server.log().contains("Java heap space");
+            server.log().lines().dropWhile(line -> !line.contains("Java heap space")).limit(15).forEach(System.out::println);
             Rig.report(
                     "%s %s out of heap, and took at most %d MB",
                     name, ranOut ? "ran" : "never ran", Rig.peakMegabytes(server));
@@ -123,12 +124,11 @@ final class Budgets {
     }
 
     private String largeGroup() throws InterruptedException {
-        client.sql(
-                "CREATE MATERIALIZED VIEW all_text AS SELECT length(string_agg(repeat(md5(n::text), 312), '')) FROM numbers");
-        String failure = failure("/v1/views/all_text");
+        caughtUp("all_text", "SELECT length(string_agg(repeat(md5(n::text), 312), '')) FROM numbers");
+        Rig.check(client.sql("SELECT * FROM all_text").get("error_count"), 1);
         client.sql("INSERT INTO numbers VALUES (0)");
         Rig.check(client.rows("SELECT * FROM pairs"), "[[20000]]");
-        return failure + "; other views go on";
+        return "is an error of its view, and others go on";
     }
 
     private JsonNode caughtUp(String view, String query) throws InterruptedException {

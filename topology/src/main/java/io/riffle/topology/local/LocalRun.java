@@ -16,12 +16,18 @@ import java.util.Map;
 
 /** A plan of one bucket, run on the calling thread, with no clock and no Kafka. */
 public final class LocalRun {
+    /** Each piece of input makes a run, and a pass over runs holds a chunk of each. */
+    private static final int PIECES_BETWEEN_MERGES = 32;
+
     private final Plan plan;
+    private final int sliceRows;
     private final Dataflow dataflow;
     private long epoch = 1;
+    private long pieces;
 
     public LocalRun(Plan plan, Imports imports, Sizes sizes, Entries.Writable entries, HostFunctions functions) {
         this.plan = plan;
+        this.sliceRows = sizes.sliceRows();
         Dataflow.Memory memory = new Dataflow.Memory(entries, new ChunkCache(sizes.sliceBytes()), sizes, functions);
         this.dataflow = new Dataflow(plan, 0, memory, imports, this::arrive);
     }
@@ -32,7 +38,14 @@ public final class LocalRun {
 
     /** Feeds a source or a look-up. */
     public void input(Node source, Decoder.Decoded rows) {
-        dataflow.input(plan.nodes().indexOf(source), epoch, rows);
+        Batch errors = rows.errors();
+        for (Batch piece : rows.rows().split(2 * sliceRows, Long.MAX_VALUE)) {
+            dataflow.input(plan.nodes().indexOf(source), epoch, new Decoder.Decoded(piece, errors));
+            errors = Batch.EMPTY;
+            if (++pieces % PIECES_BETWEEN_MERGES == 0) {
+                merge();
+            }
+        }
     }
 
     /** Steps the input so far as one epoch. Takes what {@code now()} is, and what runs between slices and may throw. */

@@ -66,7 +66,10 @@ final class Arrangements {
             Arrangement arrangement = all.get(place).arrangement();
             switch (all.get(place).merging()) {
                 case ALWAYS -> arrangement.planMerges(Horizon.ALL, atRest);
-                case WHEN_STEPPED -> arrangement.planMerges((first, last) -> last <= stepped, atRest);
+                case WHEN_STEPPED -> {
+                    boolean isCrowded = arrangement.isCrowded();
+                    arrangement.planMerges((first, last) -> last <= stepped || (isCrowded && first == last), atRest);
+                }
                 case WHEN_READ -> arrangement.planMerges(ofReaders(arrangement, readers, stepped, passesOn), atRest);
                 case NEVER -> {}
             }
@@ -75,7 +78,7 @@ final class Arrangements {
     }
 
     private static Horizon ofReaders(Arrangement arrangement, Hold readers, long complete, boolean passesOn) {
-        if (arrangement.runCount() <= PATIENT_RUNS) {
+        if (arrangement.runCount() <= PATIENT_RUNS && !arrangement.isCrowded()) {
             return (first, last) -> !passesOn && last <= complete && readers.allowsMerge(first, last);
         }
         return new Hold(

@@ -28,7 +28,7 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /** Only whole segments are purged or compacted, so those are small. */
-    private static final Map<String, String> TOPIC_CONFIG = Map.of("segment.bytes", Integer.toString(128 << 20));
+    private static final Map<String, String> TOPIC_CONFIG = Map.of("segment.bytes", Integer.toString(32 << 20));
 
     public String exchangeTopic() {
         return applicationId + "-exchange";
