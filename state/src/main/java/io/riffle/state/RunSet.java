@@ -1,5 +1,6 @@
 package io.riffle.state;
 
+import java.util.Comparator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
@@ -100,6 +101,13 @@ public final class RunSet {
                 .sorted()
                 .filter(this::separates)
                 .findFirst();
+    }
+
+    /** For runs of one arrangement: whether these are as it was at the time of some others, or later. Ids only rise, and runs only grow. */
+    public boolean isAsLateAs(RunSet other) {
+        Comparator<Run> age = Comparator.comparingLong(Run::id).thenComparingLong(Run::rows);
+        return other.all.stream()
+                .allMatch(earlier -> all.stream().anyMatch(member -> age.compare(member.run(), earlier.run()) >= 0));
     }
 
     /** No diff is of an earlier epoch than this. */

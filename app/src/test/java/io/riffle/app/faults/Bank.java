@@ -36,7 +36,7 @@ final class Bank implements AutoCloseable {
               SELECT payee AS account, amount FROM transfers UNION ALL SELECT payer, -amount FROM transfers;
             CREATE MATERIALIZED VIEW balances AS SELECT account, sum(amount)::bigint AS balance FROM halves GROUP BY account;
             CREATE MATERIALIZED VIEW regions AS
-              SELECT region, sum(amount)::bigint AS balance FROM halves JOIN accounts ON id = account GROUP BY region;
+              SELECT region, sum(balance)::bigint AS balance FROM balances JOIN accounts ON id = account GROUP BY region;
             CREATE MATERIALIZED VIEW leaders AS
               SELECT region, row_number() OVER (PARTITION BY region ORDER BY sum(amount) DESC, account) AS place,
                      account, sum(amount)::bigint AS balance

@@ -21,7 +21,7 @@ class ClusterIT {
     void twoInstancesKeepThePromisesThroughAPauseAndAReplacement(
             @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
         try (FaultRun run = new FaultRun(directory, 2, System.out::println)) {
-            run.start(2);
+            run.start(2, 1);
 
             List<CompletableFuture<Integer>> racing = run.clients().stream()
                     .map(client -> CompletableFuture.supplyAsync(

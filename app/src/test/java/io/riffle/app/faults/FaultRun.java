@@ -1,5 +1,7 @@
 package io.riffle.app.faults;
 
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import io.riffle.app.harness.Brokers;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
@@ -22,7 +24,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Instances and a broker as real processes on loopback, under the {@link Bank}'s load and its {@link Customers}, to which
+ * Instances and brokers as real processes on loopback, under the {@link Bank}'s load and its {@link Customers}, to which
  * faults are done one after the other.
  */
 public final class FaultRun implements AutoCloseable {
@@ -38,7 +40,7 @@ public final class FaultRun implements AutoCloseable {
         WIPE,
         /** A new instance is added, and then an old one stops in good order. */
         JOIN,
-        /** The broker is killed and started again. */
+        /** A broker is killed and started again: the only one at once, and one of several when the others have taken over. */
         BROKER,
         /** An instance is started again with its clock seven minutes off. This needs libfaketime. */
         CLOCK,
@@ -54,6 +56,8 @@ public final class FaultRun implements AutoCloseable {
     private final int standbys;
     private final Consumer<String> report;
     private final RiffleProcess broker;
+    private Brokers brokers;
+    private String bootstrapServers;
     private final List<RiffleProcess> instances = new ArrayList<>();
     private final Map<RiffleProcess, Customers> customers = new HashMap<>();
     private final Customers.Tally tally = new Customers.Tally();
@@ -61,6 +65,7 @@ public final class FaultRun implements AutoCloseable {
     private Bank bank;
     private int launched;
     private int versions;
+    private int passing;
 
     /** An even seed gives each bucket a standby. */
     public FaultRun(Path directory, long seed, Consumer<String> report) {
@@ -71,8 +76,13 @@ public final class FaultRun implements AutoCloseable {
         this.broker = new RiffleProcess(directory.resolve("broker"), JAVA_OPTIONS, "serve", "--riffle.prefix=_broker");
     }
 
-    public void start(int count) throws Exception {
-        topics = new Topics(broker.start().bootstrapServers());
+    /** A single broker is the embedded one. With several, views also come and go. */
+    public void start(int count, int brokerCount) throws Exception {
+        brokers = brokerCount == 1 ? null : new Brokers(directory.resolve("brokers"), brokerCount);
+        bootstrapServers = brokers == null ? broker.start().bootstrapServers() : brokers.bootstrapServers();
+        topics = new Topics(bootstrapServers);
+        await("all brokers", () -> topics.admin().describeCluster().nodes().toCompletionStage()
+                .handle((nodes, failure) -> nodes != null && nodes.size() == brokerCount).toCompletableFuture().join());
         bank = new Bank(topics, random.nextLong());
         for (int each = 0; each < count; each++) {
             launch();
@@ -96,7 +106,7 @@ public final class FaultRun implements AutoCloseable {
                 directory.resolve("instance-" + launched++),
                 JAVA_OPTIONS,
                 "serve",
-                "--bootstrap-servers=" + broker.bootstrapServers(),
+                "--bootstrap-servers=" + bootstrapServers,
                 "--riffle.threads=1",
                 "--riffle.standby-replicas=" + standbys,
                 "--riffle.read-timeout=20s",
@@ -108,7 +118,8 @@ public final class FaultRun implements AutoCloseable {
     }
 
     private void visit(RiffleProcess instance) {
-        customers.put(instance, new Customers(instance.client(), tally));
+        Customers own = new Customers(instance.client(), tally);
+        customers.put(instance, brokers == null ? own : own.defining("passing_" + ++passing));
     }
 
     /** Does a fault, and returns once every instance gives fresh answers again. */
@@ -119,8 +130,10 @@ public final class FaultRun implements AutoCloseable {
         switch (fault) {
             case CRASH -> restart(victim);
             case DEATH -> {
+                Outage outage = outageWithout(victim);
                 victim.kill();
                 awaitOthers(victim, start);
+                report.accept("  /rows was away for %.1f s".formatted(outage.end()));
                 victim.start();
             }
             case PAUSE -> {
@@ -135,7 +148,7 @@ public final class FaultRun implements AutoCloseable {
                 victim.start();
             }
             case JOIN -> replaceInstance(victim);
-            case BROKER -> restart(broker);
+            case BROKER -> restartBroker();
             case CLOCK -> {
                 victim.environment().putAll(wrongClock(random.nextBoolean() ? "+7m" : "-7m"));
                 restart(victim);
@@ -152,11 +165,40 @@ public final class FaultRun implements AutoCloseable {
         process.start();
     }
 
+    private void restartBroker() throws Exception {
+        if (brokers == null) {
+            restart(broker);
+            return;
+        }
+        int node = random.nextInt(brokers.size());
+        brokers.kill(node);
+        Thread.sleep(2000);
+        awaitAll();
+        brokers.start(node);
+        await("all replicas", () -> topics.admin().listTopics(new ListTopicsOptions().listInternal(true)).names().toCompletionStage()
+                .thenCompose(names -> topics.admin().describeTopics(names).allTopicNames().toCompletionStage())
+                .handle((all, failure) -> all != null
+                        && all.values().stream()
+                                .flatMap(topic -> topic.partitions().stream())
+                                .allMatch(partition -> partition.isr().size() == partition.replicas().size()))
+                .toCompletableFuture()
+                .join());
+    }
+
+    private Outage outageWithout(RiffleProcess victim) {
+        return new Outage(instances.stream().filter(each -> each != victim).map(RiffleProcess::client).toList());
+    }
+
     private void replaceInstance(RiffleProcess old) throws Exception {
         visit(launch().awaitReady());
         awaitAll();
+        // A new instance needs some time to copy the tasks that it stands by for.
+        Thread.sleep(standbys * 10_000L);
+        Outage outage = outageWithout(old);
         Check.that(old.stop(), "an instance must stop when asked", old.log());
         instances.remove(old);
+        awaitAll();
+        report.accept("  /rows was away for %.1f s".formatted(outage.end()));
         customers.remove(old).close();
     }
 
@@ -303,5 +345,8 @@ public final class FaultRun implements AutoCloseable {
             topics.close();
         }
         broker.close();
+        if (brokers != null) {
+            brokers.close();
+        }
     }
 }

@@ -170,11 +170,11 @@ public final class Peers implements AutoCloseable {
         return reports;
     }
 
-    /** A committed entry of a bucket that runs here, or no bytes. */
+    /** A committed entry of a bucket that can be read here, or no bytes. */
     public byte[] entry(String id, int bucket, byte[] key) {
         return Optional.ofNullable(views.get(id))
-                .map(view -> view.localBuckets().get(bucket))
-                .map(state -> state.entries().get(key))
+                .flatMap(view -> view.entriesOf(bucket))
+                .map(entries -> entries.get(key))
                 .orElse(new byte[0]);
     }
 

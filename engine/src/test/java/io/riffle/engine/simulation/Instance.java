@@ -142,6 +142,11 @@ final class Instance implements Hazards, PeerLink {
     }
 
     @Override
+    public boolean hasStandbys() {
+        return random.nextBoolean();
+    }
+
+    @Override
     public int fetchSize() {
         return 1 + random.nextInt(12);
     }

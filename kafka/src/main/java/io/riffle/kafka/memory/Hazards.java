@@ -20,6 +20,11 @@ public interface Hazards {
         return 10_000;
     }
 
+    /** Whether a pool that starts keeps a copy of each task's store. */
+    default boolean hasStandbys() {
+        return false;
+    }
+
     default boolean isDiskFull() {
         return false;
     }

@@ -1,5 +1,6 @@
 package io.riffle.state.streams;
 
+import io.riffle.state.StoreInParts;
 import io.riffle.state.Entries;
 import io.riffle.state.Store;
 import java.util.ArrayList;
@@ -30,20 +31,30 @@ import org.jspecify.annotations.Nullable;
 public final class EntryStore implements StateStore, Store {
     private final KeyValueStore<Bytes, byte[]> inner;
     private final IsolationLevel isolation;
+    private final Readers readers;
     private Runnable afterCommit = () -> {};
+    private Runnable onClose = () -> {};
 
-    private EntryStore(KeyValueStore<Bytes, byte[]> inner, IsolationLevel isolation) {
+    /** Hears of each store that opens, for an active task or a standby, and returns what runs when that closes. */
+    @FunctionalInterface
+    public interface Readers {
+        Runnable offer(int task, Entries committed);
+    }
+
+    private EntryStore(KeyValueStore<Bytes, byte[]> inner, IsolationLevel isolation, Readers readers) {
+        this.readers = readers;
         this.inner = inner;
         this.isolation = isolation;
     }
 
     /** Takes what readers can get: committed entries only if Streams' stores have transactions. */
-    public static StoreBuilder<EntryStore> builder(String name, IsolationLevel isolation) {
+    public static StoreBuilder<EntryStore> builder(String name, IsolationLevel isolation, Readers readers) {
         return new Builder(
                 Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(name), Serdes.Bytes(), Serdes.ByteArray())
                         .withCachingDisabled()
                         .withLoggingEnabled(Map.of()),
-                isolation);
+                isolation,
+                readers);
     }
 
     /** Sets what runs on the stream thread once a transaction has committed, before any further write. */
@@ -119,6 +130,7 @@ public final class EntryStore implements StateStore, Store {
     @Override
     public void init(StateStoreContext context, StateStore root) {
         inner.init(context, root);
+        onClose = readers.offer(context.taskId().partition(), new StoreInParts(this).committed());
     }
 
     @Override
@@ -154,14 +166,15 @@ public final class EntryStore implements StateStore, Store {
 
     @Override
     public void close() {
+        onClose.run();
         inner.close();
     }
 
-    private record Builder(StoreBuilder<KeyValueStore<Bytes, byte[]>> inner, IsolationLevel isolation)
+    private record Builder(StoreBuilder<KeyValueStore<Bytes, byte[]>> inner, IsolationLevel isolation, Readers readers)
             implements StoreBuilder<EntryStore> {
         @Override
         public EntryStore build() {
-            return new EntryStore(inner.build(), isolation);
+            return new EntryStore(inner.build(), isolation, readers);
         }
 
         @Override
@@ -176,7 +189,7 @@ public final class EntryStore implements StateStore, Store {
 
         @Override
         public StoreBuilder<EntryStore> withLoggingEnabled(Map<String, String> config) {
-            return new Builder(inner.withLoggingEnabled(config), isolation);
+            return new Builder(inner.withLoggingEnabled(config), isolation, readers);
         }
 
         @Override

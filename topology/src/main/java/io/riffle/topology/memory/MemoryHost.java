@@ -45,6 +45,9 @@ public final class MemoryHost implements PoolHost {
         List<MemoryTask> own = IntStream.range(0, pool.spec().tasks())
                 .mapToObj(index -> new MemoryTask(pool, index, cluster, address))
                 .toList();
+        List<Runnable> standbys = IntStream.range(0, cluster.hazards().hasStandbys() ? own.size() : 0)
+                .mapToObj(index -> pool.standIns().offer(index, new MemoryStandby(cluster, pool.spec().changelog(index))))
+                .toList();
         Runnable wake = () -> own.forEach(MemoryTask::wake);
         // An instance that was counted out joins again as soon as it runs.
         Job rejoin = cluster.time().job("rejoin", Job.Kind.QUICK, () -> {
@@ -67,6 +70,7 @@ public final class MemoryHost implements PoolHost {
             public void close(boolean leaves) {
                 stopListening.run();
                 rejoin.close();
+                standbys.forEach(Runnable::run);
                 own.forEach(MemoryTask::close);
                 tasks.remove(group);
                 if (leaves) {

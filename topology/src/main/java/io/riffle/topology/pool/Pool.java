@@ -32,6 +32,7 @@ public final class Pool implements AutoCloseable {
     private final Announcer announcer;
     private final Inputs inputs;
     private final Precedence precedence;
+    private final StandIns standIns;
     private final Map<Integer, Long> exchangeOffsets = new ConcurrentHashMap<>();
     private final AtomicLong misfits = new AtomicLong();
     private volatile Roster roster = Roster.EMPTY;
@@ -48,6 +49,7 @@ public final class Pool implements AutoCloseable {
         this.cuts = cuts;
         this.checkCurrent = checkCurrent;
         this.precedence = new Precedence(resources.time());
+        this.standIns = new StandIns(this);
         this.announcer = new Announcer(this);
         this.inputs = new Inputs(
                 resources.cluster(),
@@ -73,6 +75,10 @@ public final class Pool implements AutoCloseable {
         return inputs;
     }
 
+    public StandIns standIns() {
+        return standIns;
+    }
+
     Cuts cuts() {
         return cuts;
     }
@@ -87,6 +93,7 @@ public final class Pool implements AutoCloseable {
 
     public void setRoster(Roster changed) {
         roster = changed;
+        changed.members().values().forEach(member -> member.state().onVacancy(standIns::wake));
         announcer.wake();
         wake();
     }
@@ -183,6 +190,7 @@ public final class Pool implements AutoCloseable {
     @Override
     public void close() {
         announcer.close();
+        standIns.close();
         inputs.close();
     }
 }

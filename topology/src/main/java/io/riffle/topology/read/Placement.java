@@ -2,6 +2,7 @@ package io.riffle.topology.read;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.stream.Stream;
 import io.riffle.state.Hold;
 import io.riffle.topology.epoch.BucketState;
 import java.util.ArrayList;
@@ -22,10 +23,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An instance that was paused can go on reporting a bucket that has moved. What it reports was committed, but is
  * old; so a bucket counts only at the latest epoch that anyone has reported for it, and epochs never go back.
+ *
+ * <p>A bucket that nobody runs is <i>vacant</i>. It is then read from a <i>stand-in</i>, if some instance has one.
  */
 final class Placement {
     private final long[] epochs;
     private final Map<Integer, BucketState> local = new HashMap<>();
+    private final Map<Integer, BucketState> standIns = new HashMap<>();
+
+    /** Each bucket as it was last heard of at its latest epoch. */
+    private final Map<Integer, BucketState> lastKnown = new TreeMap<>();
+
     private final Map<String, Report> peers = new TreeMap<>();
     private long epoch;
 
@@ -48,6 +56,7 @@ final class Placement {
 
     void put(int bucket, BucketState state) {
         local.put(bucket, state);
+        standIns.remove(bucket);
         note(bucket, state);
     }
 
@@ -65,7 +74,11 @@ final class Placement {
         report.buckets().forEach(this::note);
     }
 
+    /** Stand-ins of other instances say nothing new, so they are not noted. */
     private void note(int bucket, BucketState state) {
+        if (state.epoch() >= Math.max(1, epochs[bucket])) {
+            lastKnown.put(bucket, state);
+        }
         if (state.epoch() > epochs[bucket]) {
             epochs[bucket] = state.epoch();
             epoch = Arrays.stream(epochs).min().orElseThrow();
@@ -88,8 +101,31 @@ final class Placement {
             return local.get(bucket);
         }
         return peerWith(bucket)
-                .map(peer -> requireNonNull(peers.get(peer)).buckets().get(bucket))
+                .map(peer -> requireNonNull(peers.get(peer)).buckets())
+                .or(() -> Stream.concat(Stream.of(standIns), peers.values().stream().map(Report::standIns))
+                        .filter(states -> isCurrent(bucket, states))
+                        .findFirst())
+                .map(states -> states.get(bucket))
                 .orElse(null);
+    }
+
+    /** The vacant buckets that could be read before, each as it was last heard of. */
+    Map<Integer, BucketState> vacancies() {
+        Map<Integer, BucketState> vacant = new TreeMap<>(lastKnown);
+        vacant.keySet().removeIf(bucket -> isCurrent(bucket, local) || peerWith(bucket).isPresent());
+        return vacant;
+    }
+
+    Map<Integer, BucketState> standIns() {
+        return Collections.unmodifiableMap(standIns);
+    }
+
+    /** Returns whether they are others than before. */
+    boolean standIn(Map<Integer, BucketState> states) {
+        boolean isNew = !standIns.equals(states);
+        standIns.clear();
+        standIns.putAll(states);
+        return isNew;
     }
 
     private boolean isCurrent(int bucket, Map<Integer, BucketState> states) {

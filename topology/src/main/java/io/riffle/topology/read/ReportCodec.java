@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  * usage  = name:bytes operator:bytes records bytes
  * </pre>
  *
- * Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own. Version 2 has no watermarks.
+ * The index of a stand-in has its bits flipped. Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own. Version 2 has no watermarks.
  */
 public final class ReportCodec {
     private static final int VERSION = 3;
@@ -58,8 +58,10 @@ public final class ReportCodec {
         report.hold().pins().forEach(out::writeLong);
         out.writeBytes(report.failure() == null ? null : report.failure().getBytes(UTF_8));
         out.writeBoolean(report.hasSubscribers());
-        out.writeLong(report.buckets().size());
-        new TreeMap<>(report.buckets()).forEach((index, bucket) -> {
+        Map<Integer, BucketState> all = new TreeMap<>(report.buckets());
+        report.standIns().forEach((index, bucket) -> all.put(~index, bucket));
+        out.writeLong(all.size());
+        all.forEach((index, bucket) -> {
             out.writeLong(index).writeLong(bucket.epoch());
             out.writeAll(
                     bucket.covered().entrySet(),
@@ -89,11 +91,13 @@ public final class ReportCodec {
         byte[] failure = in.readBytes();
         boolean hasSubscribers = version > 1 && in.readBoolean();
         Map<Integer, BucketState> buckets = new HashMap<>();
+        Map<Integer, BucketState> standIns = new HashMap<>();
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            int index = in.readInt();
-            buckets.put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
+            int written = in.readInt();
+            int index = written < 0 ? ~written : written;
+            (written < 0 ? standIns : buckets).put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
         }
-        return new Report(hold, buckets, failure == null ? null : new String(failure, UTF_8), hasSubscribers);
+        return new Report(hold, buckets, standIns, failure == null ? null : new String(failure, UTF_8), hasSubscribers);
     }
 
     private Remote remote(int bucket) {

@@ -1,5 +1,8 @@
 package io.riffle.topology.read;
 
+import static java.util.Objects.requireNonNull;
+
+import io.riffle.state.Entries;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -56,6 +59,7 @@ public final class ViewState implements Bucket.Observer {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final Traffic traffic = new Traffic();
     private volatile ViewSpec spec;
+    private volatile Runnable onVacancy = () -> {};
     private volatile List<ViewState> above = List.of();
     private @Nullable String failureBelow;
     private long changes;
@@ -112,6 +116,24 @@ public final class ViewState implements Bucket.Observer {
         failures.remove(bucket);
         traffic.forgetFollowed();
         changed();
+        onVacancy.run();
+    }
+
+    /** Sets what runs, under this object's lock, when a bucket may have lost its instance. */
+    public void onVacancy(Runnable listener) {
+        onVacancy = listener;
+    }
+
+    /** The buckets that nobody runs now, each as it was last heard of. */
+    public synchronized Map<Integer, BucketState> vacancies() {
+        return placement.vacancies();
+    }
+
+    /** Sets the vacant buckets that can be read from a store here. */
+    public synchronized void standIn(Map<Integer, BucketState> states) {
+        if (placement.standIn(states)) {
+            changed();
+        }
     }
 
     /** Sets or clears the reason why a bucket does not advance. */
@@ -180,21 +202,25 @@ public final class ViewState implements Bucket.Observer {
 
     public synchronized void hear(String peer, Report report) {
         if (placement.peers().containsKey(peer)) {
+            Set<Integer> before = requireNonNull(placement.peers().get(peer)).buckets().keySet();
             placement.hear(peer, report);
             wakeAll();
+            if (!report.buckets().keySet().containsAll(before)) {
+                onVacancy.run();
+            }
         }
     }
 
     /** A peer does not answer. Its buckets cannot be read, but its readers may still be there. */
     public synchronized void lose(String peer) {
         Report last = placement.peers().get(peer);
-        if (last != null && (!last.buckets().isEmpty() || last.failure() != null)) {
-            hear(peer, new Report(last.hold(), Map.of(), null, last.hasSubscribers()));
+        if (last != null && (!last.buckets().isEmpty() || !last.standIns().isEmpty() || last.failure() != null)) {
+            hear(peer, new Report(last.hold(), Map.of(), Map.of(), null, last.hasSubscribers()));
         }
     }
 
     public synchronized Report report() {
-        return new Report(ownHold(), Map.copyOf(placement.local()), ownFailure().orElse(null), hasSubscribers);
+        return new Report(ownHold(), Map.copyOf(placement.local()), Map.copyOf(placement.standIns()), ownFailure().orElse(null), hasSubscribers);
     }
 
     public synchronized void setSubscribed(boolean has) {
@@ -252,6 +278,12 @@ public final class ViewState implements Bucket.Observer {
     /** The buckets that run here. */
     public synchronized Map<Integer, BucketState> localBuckets() {
         return Map.copyOf(placement.local());
+    }
+
+    /** The committed entries of a bucket that runs here, or has a stand-in here. */
+    public synchronized Optional<Entries> entriesOf(int bucket) {
+        return Optional.ofNullable(placement.standIns().getOrDefault(bucket, placement.local().get(bucket)))
+                .map(BucketState::entries);
     }
 
     /** Whether bucket 0 is here, and with it the view's sinks and writer. */

@@ -4,6 +4,7 @@ import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
+import io.riffle.topology.pool.StandIns;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.files.Directories;
@@ -71,7 +72,7 @@ public record StreamsHost(
         pool.watchDisk(() -> Disk.shortage(stateDir));
         try {
             KafkaStreams streams = new KafkaStreams(
-                    topology(pool.spec(), () -> new TaskProcessor(pool, tasks::get)),
+                    topology(pool.spec(), pool.standIns(), () -> new TaskProcessor(pool, tasks::get)),
                     properties(pool.spec()),
                     new FoldingClients(tasks::get, cluster.time()));
             streams.setUncaughtExceptionHandler(error -> {
@@ -124,7 +125,7 @@ public record StreamsHost(
                 : SqlState.INTERNAL_ERROR.error("%s", root).causedBy(error);
     }
 
-    private static Topology topology(PoolSpec spec, ProcessorSupplier<byte[], byte[], Integer, byte[]> processors) {
+    private static Topology topology(PoolSpec spec, StandIns standIns, ProcessorSupplier<byte[], byte[], Integer, byte[]> processors) {
         StreamPartitioner<Integer, byte[]> byDestination =
                 (topic, destination, envelope, partitions) -> Optional.of(Set.of(destination));
         return new Topology()
@@ -141,7 +142,7 @@ public record StreamsHost(
                                 PoolSpec.STORE,
                                 STORES_HAVE_TRANSACTIONS
                                         ? IsolationLevel.READ_COMMITTED
-                                        : IsolationLevel.READ_UNCOMMITTED),
+                                        : IsolationLevel.READ_UNCOMMITTED, standIns::offer),
                         "task")
                 .addSink(
                         "exchange",
