@@ -198,7 +198,9 @@ public final class Arrangement {
 
     /** Whether a pass over all runs, which holds a chunk of each, takes so much that even those of an open epoch should merge. */
     public boolean isCrowded() {
-        return runs.size() > LEAST_INPUTS && runs.stream().mapToLong(Run::chunkBytes).sum() > 2 * store.sizes().sliceBytes();
+        return runs.size() > LEAST_INPUTS
+                && runs.stream().mapToLong(Run::chunkBytes).sum()
+                        > 2 * store.sizes().sliceBytes();
     }
 
     /** For the same reason, very many runs make several merges. */
@@ -207,7 +209,8 @@ public final class Arrangement {
         long bytes = 0;
         for (int to = 1; to <= inputs.size(); to++) {
             bytes += inputs.get(to - 1).chunkBytes();
-            if (to == inputs.size() || (to - from >= LEAST_INPUTS && bytes > 2 * store.sizes().sliceBytes())) {
+            if (to == inputs.size()
+                    || (to - from >= LEAST_INPUTS && bytes > 2 * store.sizes().sliceBytes())) {
                 if (to - from > 1) {
                     rewrite(inputs.subList(from, to));
                 }

@@ -1,8 +1,8 @@
 package io.riffle.state;
 
-import java.util.Objects;
 import io.riffle.core.batch.ByteReader;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Reads the runs of an arrangement that another process keeps, from what {@link RunSet#write} said of them there or from a copy of its store. */

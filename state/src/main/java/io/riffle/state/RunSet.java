@@ -1,12 +1,12 @@
 package io.riffle.state;
 
-import java.util.Comparator;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.Counts;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;

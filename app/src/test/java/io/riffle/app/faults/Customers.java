@@ -52,15 +52,19 @@ final class Customers implements AutoCloseable {
     }
 
     private void define(String view) {
-        Client.Answer made = client.trySql(
-                "CREATE MATERIALIZED VIEW IF NOT EXISTS " + view + " AS SELECT coalesce(sum(balance), 0) AS total FROM regions");
+        Client.Answer made = client.trySql("CREATE MATERIALIZED VIEW IF NOT EXISTS " + view
+                + " AS SELECT coalesce(sum(balance), 0) AS total FROM regions");
         Client.Answer read = made.status() == 200 ? client.trySql("SELECT * FROM " + view) : made;
         if (read.status() == 200) {
-            Check.equal("the total of a new view", read.body().at("/results/0/rows").toString(), "[[0]]");
+            Check.equal(
+                    "the total of a new view", read.body().at("/results/0/rows").toString(), "[[0]]");
         }
         for (Client.Answer answer : List.of(read, client.trySql("DROP MATERIALIZED VIEW IF EXISTS " + view))) {
             boolean isInDoubt = answer.body().path("code").asString("").equals("40003");
-            Check.that(answer.status() == 200 || answer.status() == 503 || isInDoubt, "a definition may only be put off", answer);
+            Check.that(
+                    answer.status() == 200 || answer.status() == 503 || isInDoubt,
+                    "a definition may only be put off",
+                    answer);
         }
     }
 

@@ -1,6 +1,5 @@
 package io.riffle.app.faults;
 
-import org.apache.kafka.clients.admin.ListTopicsOptions;
 import io.riffle.app.harness.Brokers;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
@@ -21,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -81,8 +81,15 @@ public final class FaultRun implements AutoCloseable {
         brokers = brokerCount == 1 ? null : new Brokers(directory.resolve("brokers"), brokerCount);
         bootstrapServers = brokers == null ? broker.start().bootstrapServers() : brokers.bootstrapServers();
         topics = new Topics(bootstrapServers);
-        await("all brokers", () -> topics.admin().describeCluster().nodes().toCompletionStage()
-                .handle((nodes, failure) -> nodes != null && nodes.size() == brokerCount).toCompletableFuture().join());
+        await(
+                "all brokers",
+                () -> topics.admin()
+                        .describeCluster()
+                        .nodes()
+                        .toCompletionStage()
+                        .handle((nodes, failure) -> nodes != null && nodes.size() == brokerCount)
+                        .toCompletableFuture()
+                        .join());
         bank = new Bank(topics, random.nextLong());
         for (int each = 0; each < count; each++) {
             launch();
@@ -175,18 +182,30 @@ public final class FaultRun implements AutoCloseable {
         Thread.sleep(2000);
         awaitAll();
         brokers.start(node);
-        await("all replicas", () -> topics.admin().listTopics(new ListTopicsOptions().listInternal(true)).names().toCompletionStage()
-                .thenCompose(names -> topics.admin().describeTopics(names).allTopicNames().toCompletionStage())
-                .handle((all, failure) -> all != null
-                        && all.values().stream()
-                                .flatMap(topic -> topic.partitions().stream())
-                                .allMatch(partition -> partition.isr().size() == partition.replicas().size()))
-                .toCompletableFuture()
-                .join());
+        await(
+                "all replicas",
+                () -> topics.admin()
+                        .listTopics(new ListTopicsOptions().listInternal(true))
+                        .names()
+                        .toCompletionStage()
+                        .thenCompose(names -> topics.admin()
+                                .describeTopics(names)
+                                .allTopicNames()
+                                .toCompletionStage())
+                        .handle((all, failure) -> all != null
+                                && all.values().stream()
+                                        .flatMap(topic -> topic.partitions().stream())
+                                        .allMatch(partition -> partition.isr().size()
+                                                == partition.replicas().size()))
+                        .toCompletableFuture()
+                        .join());
     }
 
     private Outage outageWithout(RiffleProcess victim) {
-        return new Outage(instances.stream().filter(each -> each != victim).map(RiffleProcess::client).toList());
+        return new Outage(instances.stream()
+                .filter(each -> each != victim)
+                .map(RiffleProcess::client)
+                .toList());
     }
 
     private void replaceInstance(RiffleProcess old) throws Exception {

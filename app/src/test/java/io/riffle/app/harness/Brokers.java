@@ -1,6 +1,5 @@
 package io.riffle.app.harness;
 
-import org.slf4j.LoggerFactory;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import java.io.IOException;
@@ -13,11 +12,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
-import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Utils;
+import org.slf4j.LoggerFactory;
 
 /** A cluster of Kafka's own servers on loopback, each a broker and a controller in a process of its own. */
 public final class Brokers implements AutoCloseable {
@@ -30,7 +30,9 @@ public final class Brokers implements AutoCloseable {
     /** Returns at once. Clients wait for the brokers by themselves. */
     public Brokers(Path directory, int count) throws IOException {
         this.directory = Files.createDirectories(directory);
-        this.ports = IntStream.range(0, 2 * count).mapToObj(any -> RiffleProcess.freePort()).toList();
+        this.ports = IntStream.range(0, 2 * count)
+                .mapToObj(any -> RiffleProcess.freePort())
+                .toList();
         String voters = IntStream.range(0, count)
                 .mapToObj(node -> node + "@" + address(count + node))
                 .collect(Collectors.joining(","));
@@ -51,7 +53,14 @@ public final class Brokers implements AutoCloseable {
                     transaction.state.log.num.partitions=3
                     group.initial.rebalance.delay.ms=0
                     log.cleaner.dedupe.buffer.size=16777216
-                    """.formatted(CLUSTER_ID, id, node, directory.resolve("log-" + node), address(node), address(count + node), voters));
+                    """.formatted(
+                            CLUSTER_ID,
+                            id,
+                            node,
+                            directory.resolve("log-" + node),
+                            address(node),
+                            address(count + node),
+                            voters));
             processes.add(launch(node));
         }
     }
@@ -69,7 +78,8 @@ public final class Brokers implements AutoCloseable {
     }
 
     private Process launch(int node) throws IOException {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(RiffleProcess.QUICK_START);
         command.addAll(List.of(
                 "-Xmx768m",
@@ -79,7 +89,8 @@ public final class Brokers implements AutoCloseable {
                 directory.resolve(node + ".properties").toString()));
         return new ProcessBuilder(command)
                 .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.appendTo(directory.resolve(node + ".log").toFile()))
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(
+                        directory.resolve(node + ".log").toFile()))
                 .start();
     }
 

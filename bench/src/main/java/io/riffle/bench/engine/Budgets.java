@@ -63,7 +63,11 @@ final class Budgets {
                 }
             }
             boolean ranOut = server.log().contains("Java heap space");
-            server.log().lines().dropWhile(line -> !line.contains("Java heap space")).limit(15).forEach(System.out::println);
+            server.log()
+                    .lines()
+                    .dropWhile(line -> !line.contains("Java heap space"))
+                    .limit(15)
+                    .forEach(System.out::println);
             Rig.report(
                     "%s %s out of heap, and took at most %d MB",
                     name, ranOut ? "ran" : "never ran", Rig.peakMegabytes(server));

@@ -1,6 +1,5 @@
 package io.riffle.bench.engine;
 
-import java.util.stream.Stream;
 import io.riffle.app.faults.FaultRun;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /** The long {@link FaultRun}: three instances and three brokers, and each kind of fault as often as the others, in a seeded order. */

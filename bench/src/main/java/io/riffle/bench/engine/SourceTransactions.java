@@ -1,14 +1,14 @@
 package io.riffle.bench.engine;
 
-import java.util.Locale;
-import java.util.HashMap;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -45,7 +45,8 @@ final class SourceTransactions {
     /** Takes what its topics' names begin with, and whether it writes in transactions of Kafka's. */
     private SourceTransactions(Topics topics, String prefix, boolean holdsBack) throws Exception {
         this.prefix = prefix;
-        Map<String, Object> settings = new HashMap<>(Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 5));
+        Map<String, Object> settings =
+                new HashMap<>(Map.of("compression.type", "lz4", "batch.size", 256 << 10, "linger.ms", 5));
         if (holdsBack) {
             settings.put("transactional.id", prefix);
         }
@@ -62,7 +63,9 @@ final class SourceTransactions {
         Client client = server.client();
         for (int round = 0; round < ROUNDS; round++) {
             for (boolean waits : List.of(false, true)) {
-                Rig.report("%s: %s", label(waits), new SourceTransactions(topics, "db" + round + waits, true).burst(server, waits));
+                Rig.report(
+                        "%s: %s",
+                        label(waits), new SourceTransactions(topics, "db" + round + waits, true).burst(server, waits));
             }
         }
         for (boolean waits : List.of(false, true)) {
@@ -126,8 +129,7 @@ final class SourceTransactions {
                 CREATE TABLE orders (id int PRIMARY KEY, customer int)
                   WITH (topic = '%s.public.orders', envelope = 'debezium', transaction_topic = '%s');
                 CREATE TABLE items (id bigint PRIMARY KEY, order_id int, price int)
-                  WITH (topic = '%1$s.public.items', envelope = 'debezium', transaction_topic = '%2$s')"""
-                .formatted(prefix, waits ? prefix + ".transaction" : "none"));
+                  WITH (topic = '%1$s.public.items', envelope = 'debezium', transaction_topic = '%2$s')""".formatted(prefix, waits ? prefix + ".transaction" : "none"));
         Rig.timeView(client, "v", TOTALS);
     }
 

@@ -46,7 +46,9 @@ final class UsualMarker {
             }
         }
         Mark mark = message.marker();
-        return message.fits && message.takes('}') && (!isWrapped || message.takes('}')) && message.at == to ? mark : null;
+        return message.fits && message.takes('}') && (!isWrapped || message.takes('}')) && message.at == to
+                ? mark
+                : null;
     }
 
     private @Nullable Mark marker() {

@@ -27,7 +27,8 @@ class UsualMarkerTest {
         String event = "{'after':{'id':1}," + block + ",'op':'c'}";
         assertThat(fromItsEnd(event)).isEqualTo(new Mark.Change("571", 12));
         assertThat(fromItsEnd("{'schema':{},'payload':" + event + "}")).isEqualTo(new Mark.Change("571", 12));
-        assertThat(fromItsEnd("{'after':{" + block + "},'transaction':null,'op':'r'}")).isNull();
+        assertThat(fromItsEnd("{'after':{" + block + "},'transaction':null,'op':'r'}"))
+                .isNull();
     }
 
     @ParameterizedTest

@@ -1,8 +1,8 @@
 package io.riffle.state.streams;
 
-import io.riffle.state.StoreInParts;
 import io.riffle.state.Entries;
 import io.riffle.state.Store;
+import io.riffle.state.StoreInParts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

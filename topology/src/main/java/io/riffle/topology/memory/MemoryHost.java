@@ -46,7 +46,8 @@ public final class MemoryHost implements PoolHost {
                 .mapToObj(index -> new MemoryTask(pool, index, cluster, address))
                 .toList();
         List<Runnable> standbys = IntStream.range(0, cluster.hazards().hasStandbys() ? own.size() : 0)
-                .mapToObj(index -> pool.standIns().offer(index, new MemoryStandby(cluster, pool.spec().changelog(index))))
+                .mapToObj(index -> pool.standIns()
+                        .offer(index, new MemoryStandby(cluster, pool.spec().changelog(index))))
                 .toList();
         Runnable wake = () -> own.forEach(MemoryTask::wake);
         // An instance that was counted out joins again as soon as it runs.

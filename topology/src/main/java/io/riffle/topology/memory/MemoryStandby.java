@@ -29,7 +29,8 @@ final class MemoryStandby implements Entries {
     @Override
     public byte @Nullable [] get(byte[] key) {
         if (cluster.broker().describe(changelog.topic()).isPresent()) {
-            for (Messages.Plain message : cluster.broker().read(changelog, offset, FETCHES * cluster.hazards().fetchSize())) {
+            for (Messages.Plain message : cluster.broker()
+                    .read(changelog, offset, FETCHES * cluster.hazards().fetchSize())) {
                 entries.put(requireNonNull(message.key()), message.value());
                 offset = message.offset() + 1;
             }

@@ -45,7 +45,8 @@ public final class StandIns implements AutoCloseable {
             this.entries = key -> store.get(address.key(key));
             this.arrangement = Dataflow.rowsArrangement(spec.plan());
             this.rows = new RunReader(layout, entries, pool.resources().cache());
-            this.errors = new RunReader(Layout.ascending(0), entries, pool.resources().cache());
+            this.errors =
+                    new RunReader(Layout.ascending(0), entries, pool.resources().cache());
         }
 
         /** Null if it has not come so far. */
@@ -58,7 +59,14 @@ public final class StandIns implements AutoCloseable {
                 boolean isLevel = ofRows.isAsLateAs(last.rows()) && ofErrors.isAsLateAs(last.errors());
                 state = isLevel
                         ? new BucketState(
-                                last.epoch(), last.covered(), last.pins(), ofRows, ofErrors, last.usage(), last.watermarks(), entries)
+                                last.epoch(),
+                                last.covered(),
+                                last.pins(),
+                                ofRows,
+                                ofErrors,
+                                last.usage(),
+                                last.watermarks(),
+                                entries)
                         : null;
                 known = last;
                 manifests = now;

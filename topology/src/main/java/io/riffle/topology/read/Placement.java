@@ -2,7 +2,6 @@ package io.riffle.topology.read;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.stream.Stream;
 import io.riffle.state.Hold;
 import io.riffle.topology.epoch.BucketState;
 import java.util.ArrayList;
@@ -16,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,7 +102,8 @@ final class Placement {
         }
         return peerWith(bucket)
                 .map(peer -> requireNonNull(peers.get(peer)).buckets())
-                .or(() -> Stream.concat(Stream.of(standIns), peers.values().stream().map(Report::standIns))
+                .or(() -> Stream.concat(
+                                Stream.of(standIns), peers.values().stream().map(Report::standIns))
                         .filter(states -> isCurrent(bucket, states))
                         .findFirst())
                 .map(states -> states.get(bucket))
@@ -112,7 +113,8 @@ final class Placement {
     /** The vacant buckets that could be read before, each as it was last heard of. */
     Map<Integer, BucketState> vacancies() {
         Map<Integer, BucketState> vacant = new TreeMap<>(lastKnown);
-        vacant.keySet().removeIf(bucket -> isCurrent(bucket, local) || peerWith(bucket).isPresent());
+        vacant.keySet()
+                .removeIf(bucket -> isCurrent(bucket, local) || peerWith(bucket).isPresent());
         return vacant;
     }
 

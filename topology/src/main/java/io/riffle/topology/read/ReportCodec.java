@@ -95,7 +95,8 @@ public final class ReportCodec {
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             int written = in.readInt();
             int index = written < 0 ? ~written : written;
-            (written < 0 ? standIns : buckets).put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
+            (written < 0 ? standIns : buckets)
+                    .put(index, readBucket(in, version, index, remotes.computeIfAbsent(index, this::remote)));
         }
         return new Report(hold, buckets, standIns, failure == null ? null : new String(failure, UTF_8), hasSubscribers);
     }

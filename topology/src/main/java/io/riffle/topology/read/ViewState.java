@@ -2,7 +2,6 @@ package io.riffle.topology.read;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.state.Entries;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -10,6 +9,7 @@ import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
+import io.riffle.state.Entries;
 import io.riffle.state.Hold;
 import io.riffle.state.RunSet;
 import io.riffle.topology.epoch.Bucket;
@@ -202,7 +202,8 @@ public final class ViewState implements Bucket.Observer {
 
     public synchronized void hear(String peer, Report report) {
         if (placement.peers().containsKey(peer)) {
-            Set<Integer> before = requireNonNull(placement.peers().get(peer)).buckets().keySet();
+            Set<Integer> before =
+                    requireNonNull(placement.peers().get(peer)).buckets().keySet();
             placement.hear(peer, report);
             wakeAll();
             if (!report.buckets().keySet().containsAll(before)) {
@@ -220,7 +221,12 @@ public final class ViewState implements Bucket.Observer {
     }
 
     public synchronized Report report() {
-        return new Report(ownHold(), Map.copyOf(placement.local()), Map.copyOf(placement.standIns()), ownFailure().orElse(null), hasSubscribers);
+        return new Report(
+                ownHold(),
+                Map.copyOf(placement.local()),
+                Map.copyOf(placement.standIns()),
+                ownFailure().orElse(null),
+                hasSubscribers);
     }
 
     public synchronized void setSubscribed(boolean has) {
@@ -282,7 +288,9 @@ public final class ViewState implements Bucket.Observer {
 
     /** The committed entries of a bucket that runs here, or has a stand-in here. */
     public synchronized Optional<Entries> entriesOf(int bucket) {
-        return Optional.ofNullable(placement.standIns().getOrDefault(bucket, placement.local().get(bucket)))
+        return Optional.ofNullable(placement
+                        .standIns()
+                        .getOrDefault(bucket, placement.local().get(bucket)))
                 .map(BucketState::entries);
     }
 

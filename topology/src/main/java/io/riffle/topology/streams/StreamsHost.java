@@ -4,7 +4,6 @@ import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
-import io.riffle.topology.pool.StandIns;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.files.Directories;
@@ -18,6 +17,7 @@ import io.riffle.state.streams.RocksMemory;
 import io.riffle.topology.pool.Pool;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.PoolSpec;
+import io.riffle.topology.pool.StandIns;
 import io.riffle.topology.pool.Task;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -125,7 +125,8 @@ public record StreamsHost(
                 : SqlState.INTERNAL_ERROR.error("%s", root).causedBy(error);
     }
 
-    private static Topology topology(PoolSpec spec, StandIns standIns, ProcessorSupplier<byte[], byte[], Integer, byte[]> processors) {
+    private static Topology topology(
+            PoolSpec spec, StandIns standIns, ProcessorSupplier<byte[], byte[], Integer, byte[]> processors) {
         StreamPartitioner<Integer, byte[]> byDestination =
                 (topic, destination, envelope, partitions) -> Optional.of(Set.of(destination));
         return new Topology()
@@ -142,7 +143,8 @@ public record StreamsHost(
                                 PoolSpec.STORE,
                                 STORES_HAVE_TRANSACTIONS
                                         ? IsolationLevel.READ_COMMITTED
-                                        : IsolationLevel.READ_UNCOMMITTED, standIns::offer),
+                                        : IsolationLevel.READ_UNCOMMITTED,
+                                standIns::offer),
                         "task")
                 .addSink(
                         "exchange",
