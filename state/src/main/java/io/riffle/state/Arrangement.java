@@ -43,6 +43,7 @@ public final class Arrangement {
     private @Nullable Tail tail;
     private boolean changed;
     private @Nullable Expiry expiry;
+    private long lastExpiringEpoch = Long.MAX_VALUE;
 
     /** Whether the runs have been looked through for what has now expired, and whether at rest. */
     private boolean isSifted = true;
@@ -126,6 +127,11 @@ public final class Arrangement {
         return merges.stream().anyMatch(merge -> merge.inputs().contains(run.id()));
     }
 
+    /** No row of a later epoch expires, since its operator has yet to see it. */
+    public void spareAfter(long epoch) {
+        lastExpiringEpoch = epoch;
+    }
+
     /** Starts the merges that are due. At rest that includes making one run of all, if enough has changed. */
     public void planMerges(Horizon horizon, boolean atRest) {
         // This comes first, so that rows which have expired are not sorted into others.
@@ -155,6 +161,7 @@ public final class Arrangement {
     private void sift(Expiry expired, Horizon horizon, boolean atRest) {
         for (Run run : runs) {
             if (run.chunks() > 0
+                    && run.lastEpoch() <= lastExpiringEpoch
                     && !isBeingMerged(run)
                     && horizon.allowsMerge(run.firstEpoch(), run.lastEpoch())
                     && expiredShare(expired, run) * (atRest ? SETTLE_FRACTION : EXPIRED_FRACTION) >= 1) {
@@ -243,11 +250,12 @@ public final class Arrangement {
         Merge merge = merges.remove(merges.size() - 1);
         List<Run> inputs =
                 runs.stream().filter(run -> merge.inputs().contains(run.id())).toList();
+        Expiry expired = merge.output().lastEpoch() <= lastExpiringEpoch ? expiry : null;
         Slice slice = RunSet.of(store, inputs)
-                .scan(pastExpired(merge.after()), store.sizes().sliceRows());
-        Batch rows = expiry == null || slice.rows().isEmpty()
+                .scan(pastExpired(expired, merge.after()), store.sizes().sliceRows());
+        Batch rows = expired == null || slice.rows().isEmpty()
                 ? slice.rows()
-                : slice.rows().filter(expiry.among(slice.rows()).negate());
+                : slice.rows().filter(expired.among(slice.rows()).negate());
         boolean done = slice.resumeAfter() == null;
         Run output = rows.isEmpty() ? merge.output() : store.extend(merge.output(), rows, done, entries);
         changed = true;
@@ -259,8 +267,8 @@ public final class Arrangement {
         add(output);
     }
 
-    private @Nullable Batch pastExpired(@Nullable Batch after) {
-        Batch key = expiry == null ? null : expiry.upTo();
+    private @Nullable Batch pastExpired(@Nullable Expiry expired, @Nullable Batch after) {
+        Batch key = expired == null ? null : expired.upTo();
         return key != null && (after == null || store.layout().order().compare(after, 0, key, 0) <= 0) ? key : after;
     }
 

@@ -128,6 +128,29 @@ class ArrangementTest {
     }
 
     @Test
+    void manyRunsOfAnOpenEpochMergeInGroupsAndLoseNoRowThatHasExpired() {
+        Arrangement arrangement = open(new Sizes(64, 40, 8));
+        arrangement.expire(sorted -> row -> true);
+        arrangement.spareAfter(1);
+        for (int run = 0; run < 400; run++) {
+            arrangement.append(2, numbers(LongStream.range(0, 4).map(row -> row * 1000).map(plus(run))));
+        }
+        assertThat(arrangement.isCrowded()).isTrue();
+
+        arrangement.planMerges(Horizon.ALL, false);
+        while (arrangement.isMerging()) {
+            arrangement.mergeSlice();
+        }
+        assertThat(arrangement.runCount()).isBetween(2, 20);
+        assertThat(arrangement.isCrowded()).isFalse();
+        assertThat(arrangement.runs().copies()).isEqualTo(1600);
+
+        arrangement.spareAfter(2);
+        mergeAll(arrangement, true);
+        assertThat(arrangement.runs().copies()).isZero();
+    }
+
+    @Test
     void deletingEverythingLeavesOnlyTheManifest() {
         Arrangement arrangement = open(TINY);
         Batch rows = Rows.random(new Random(1), KINDS, 500, 1000).prefix(3);

@@ -67,6 +67,7 @@ final class Arrangements {
             switch (all.get(place).merging()) {
                 case ALWAYS -> arrangement.planMerges(Horizon.ALL, atRest);
                 case WHEN_STEPPED -> {
+                    arrangement.spareAfter(stepped);
                     boolean isCrowded = arrangement.isCrowded();
                     arrangement.planMerges((first, last) -> last <= stepped || (isCrowded && first == last), atRest);
                 }
