@@ -133,7 +133,8 @@ class ArrangementTest {
         arrangement.expire(sorted -> row -> true);
         arrangement.spareAfter(1);
         for (int run = 0; run < 400; run++) {
-            arrangement.append(2, numbers(LongStream.range(0, 4).map(row -> row * 1000).map(plus(run))));
+            arrangement.append(
+                    2, numbers(LongStream.range(0, 4).map(row -> row * 1000).map(plus(run))));
         }
         assertThat(arrangement.isCrowded()).isTrue();
 
