@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.starter.rest.Outlet;
 import jakarta.servlet.http.WebConnection;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import org.apache.coyote.http11.upgrade.InternalHttpUpgradeHandler;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
 import org.apache.tomcat.util.net.SSLSupport;
@@ -31,6 +33,12 @@ public final class SocketOutlet implements Outlet, InternalHttpUpgradeHandler {
     private volatile Runnable onReady = () -> {};
     private volatile Runnable onGone = () -> {};
     private volatile boolean isClosed;
+    private volatile boolean isChunked;
+
+    SocketOutlet chunked(boolean is) {
+        isChunked = is;
+        return this;
+    }
 
     @Override
     public void start(Runnable ready, Runnable gone) {
@@ -80,9 +88,17 @@ public final class SocketOutlet implements Outlet, InternalHttpUpgradeHandler {
     @Override
     public void write(byte[] bytes) throws IOException {
         locked(open -> {
-            open.write(false, bytes, 0, bytes.length);
+            for (byte[] part : isChunked
+                    ? List.of(ascii(Integer.toHexString(bytes.length) + "\r\n"), bytes, ascii("\r\n"))
+                    : List.of(bytes)) {
+                open.write(false, part, 0, part.length);
+            }
             return true;
         });
+    }
+
+    private static byte[] ascii(String text) {
+        return text.getBytes(StandardCharsets.US_ASCII);
     }
 
     @Override
@@ -102,8 +118,13 @@ public final class SocketOutlet implements Outlet, InternalHttpUpgradeHandler {
         if (open != null) {
             open.getLock().lock();
             try {
-                open.close();
+                // An empty chunk is the last.
+                write(new byte[0]);
+                flush();
+            } catch (IOException e) {
+                // The client has gone first.
             } finally {
+                open.close();
                 open.getLock().unlock();
             }
         }

@@ -10,7 +10,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
 import org.springframework.http.HttpHeaders;
 
-/** Gives subscribers over HTTP/1 a {@link SocketOutlet}. Their body is not chunked, and ends with the connection. */
+/** Gives subscribers over HTTP/1 a {@link SocketOutlet}. */
 @ConditionalOnBooleanProperty(name = "server.compression.enabled", havingValue = false, matchIfMissing = true)
 final class SocketOutlets implements Outlet.Source, TomcatConnectorCustomizer {
 
@@ -23,8 +23,14 @@ final class SocketOutlets implements Outlet.Source, TomcatConnectorCustomizer {
     @Override
     public Outlet open(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
         response.setHeader(HttpHeaders.CONNECTION, "close");
+        // Tomcat frames no body of a connection that closes. Only chunks let a client tell a crash from an end, so the
+        // outlet writes them.
+        boolean isChunked = request.getProtocol().equals("HTTP/1.1");
+        if (isChunked) {
+            response.setHeader(HttpHeaders.TRANSFER_ENCODING, "chunked");
+        }
         response.flushBuffer();
-        return request.upgrade(SocketOutlet.class);
+        return request.upgrade(SocketOutlet.class).chunked(isChunked);
     }
 
     /** Tomcat's poller closes a socket without its lock. A write that is under way then must not land in another client's buffer. */
