@@ -69,11 +69,13 @@ final class QueryRoom {
     /** The state of one try, which has a place until it is closed. */
     private final class Desk implements Entries.Writable, AutoCloseable {
         private final SpillingEntries entries = new SpillingEntries(newPath(), LARGE_BYTES);
+        private final Runnable check;
         private Places held;
         private long bytes;
 
         Desk(Places places, Runnable check) {
             places.take(check);
+            this.check = check;
             held = places;
         }
 
@@ -91,6 +93,10 @@ final class QueryRoom {
                 }
                 small.give();
                 held = large;
+            }
+            if (bytes > LARGE_BYTES) {
+                // A long merge writes all the time, and is no step of the query.
+                check.run();
             }
             entries.put(key, value);
         }

@@ -64,7 +64,12 @@ class QueryRoomTest {
 
     @Test
     void whatDoesNotFitGoesToTheDiskUntilTheQueryEnds() {
-        assertThat(storing(40, () -> directory.toFile().list())).hasSize(1);
+        String[] files = room.run(() -> {}, (entries, sizes) -> {
+            fill(entries, 40);
+            return directory.toFile().list();
+        });
+        assertThat(files).hasSize(1);
+        assertThatThrownBy(() -> storing(40, () -> "its time is not looked at")).isInstanceOf(SqlException.class);
         assertThat(directory).isEmptyDirectory();
     }
 

@@ -251,8 +251,7 @@ public final class Arrangement {
         List<Run> inputs =
                 runs.stream().filter(run -> merge.inputs().contains(run.id())).toList();
         Expiry expired = merge.output().lastEpoch() <= lastExpiringEpoch ? expiry : null;
-        Slice slice = RunSet.of(store, inputs)
-                .scan(pastExpired(expired, merge.after()), store.sizes().sliceRows());
+        Slice slice = RunSet.of(store, inputs).scan(pastExpired(expired, merge.after()), mergeRows(inputs.size()));
         Batch rows = expired == null || slice.rows().isEmpty()
                 ? slice.rows()
                 : slice.rows().filter(expired.among(slice.rows()).negate());
@@ -265,6 +264,12 @@ public final class Arrangement {
         }
         inputs.forEach(this::delete);
         add(output);
+    }
+
+    /** A slice reads a chunk of each run in any case. So one that has been cut to less than a chunk would mostly read in vain. */
+    private int mergeRows(int runs) {
+        Sizes sizes = store.sizes();
+        return sizes.sliceRows() < sizes.chunkRows() ? Math.max(1, runs / 2) * sizes.chunkRows() : sizes.sliceRows();
     }
 
     private @Nullable Batch pastExpired(@Nullable Expiry expired, @Nullable Batch after) {

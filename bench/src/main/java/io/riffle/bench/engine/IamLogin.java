@@ -23,11 +23,9 @@ public final class IamLogin implements SaslServerFactory {
     private static final AtomicInteger LOGINS = new AtomicInteger();
 
     static void run(Rig rig) throws Exception {
-        Security.addProvider(new Provider("msk", "1", "") {
-            {
-                put("SaslServerFactory." + MECHANISM, IamLogin.class.getName());
-            }
-        });
+        Provider provider = new Provider("msk", "1", "") {};
+        provider.put("SaslServerFactory." + MECHANISM, IamLogin.class.getName());
+        Security.addProvider(provider);
         String client = "127.0.0.1:" + RiffleProcess.freePort();
         String plain = "127.0.0.1:" + RiffleProcess.freePort();
         String controller = "127.0.0.1:" + RiffleProcess.freePort();
