@@ -1,5 +1,7 @@
 package io.riffle.state.streams;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.state.Entries;
 import io.riffle.state.Store;
 import io.riffle.state.StoreInParts;
@@ -10,13 +12,11 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.utils.Bytes;
-import org.apache.kafka.streams.errors.InvalidStateStoreException;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.query.Position;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
-import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
 import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +32,7 @@ public final class EntryStore implements StateStore, Store {
     private final KeyValueStore<Bytes, byte[]> inner;
     private final IsolationLevel isolation;
     private final Readers readers;
+    private @Nullable CommittedEntries committed;
     private Runnable afterCommit = () -> {};
     private Runnable onClose = () -> {};
 
@@ -75,15 +76,7 @@ public final class EntryStore implements StateStore, Store {
 
     @Override
     public Entries committed() {
-        ReadOnlyKeyValueStore<Bytes, byte[]> committed = hasTransactions() ? inner.readOnly(isolation) : inner;
-        return key -> {
-            try {
-                return committed.get(Bytes.wrap(key));
-            } catch (InvalidStateStoreException e) {
-                // To a reader, the runs of a store that has closed are gone.
-                return null;
-            }
-        };
+        return requireNonNull(committed);
     }
 
     @Override
@@ -130,7 +123,13 @@ public final class EntryStore implements StateStore, Store {
     @Override
     public void init(StateStoreContext context, StateStore root) {
         inner.init(context, root);
-        onClose = readers.offer(context.taskId().partition(), new StoreInParts(this).committed());
+        CommittedEntries opened = new CommittedEntries(hasTransactions() ? inner.readOnly(isolation) : inner);
+        committed = opened;
+        Runnable withdraw = readers.offer(context.taskId().partition(), new StoreInParts(this).committed());
+        onClose = () -> {
+            withdraw.run();
+            opened.close();
+        };
     }
 
     @Override
