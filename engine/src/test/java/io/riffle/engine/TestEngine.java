@@ -71,6 +71,11 @@ public final class TestEngine extends MemoryEngine {
             }
 
             @Override
+            public int crews() {
+                return 1 + random.nextInt(2);
+            }
+
+            @Override
             public boolean restartsTask() {
                 return random.nextInt(RESTART_ODDS) == 0;
             }

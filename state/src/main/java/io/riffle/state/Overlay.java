@@ -36,12 +36,19 @@ public final class Overlay implements Entries.Writable {
         bytes += value.length;
         // A slice holds its values several times as it works on them, and only once here.
         Allowance.claim(bytes / 2);
-        changes.put(ByteBuffer.wrap(key), value);
+        change(key, value);
     }
 
     @Override
     public void delete(byte[] key) {
-        changes.put(ByteBuffer.wrap(key), null);
+        change(key, null);
+    }
+
+    /** Changes are applied in the order of the last to each key, so that a manifest follows the chunks that it names. */
+    private void change(byte[] key, byte @Nullable [] value) {
+        ByteBuffer wrapped = ByteBuffer.wrap(key);
+        changes.remove(wrapped);
+        changes.put(wrapped, value);
     }
 
     /** Returns whether there was anything to apply. */

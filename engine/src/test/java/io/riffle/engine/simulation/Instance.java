@@ -152,6 +152,11 @@ final class Instance implements Hazards, PeerLink {
     }
 
     @Override
+    public int crews() {
+        return 1 + random.nextInt(3);
+    }
+
+    @Override
     public boolean putsOffCommit() {
         return random.nextBoolean();
     }

@@ -25,16 +25,21 @@ public interface Hazards {
         return false;
     }
 
+    /** Among how many crews a pool that starts spreads its tasks. */
+    default int crews() {
+        return 1;
+    }
+
     default boolean isDiskFull() {
         return false;
     }
 
-    /** Whether a task goes on without a commit that nobody has asked for. */
+    /** Whether a crew goes on without a commit that nobody has asked for. */
     default boolean putsOffCommit() {
         return false;
     }
 
-    /** Whether a task dies with what it has not committed, and starts again. */
+    /** Whether a task dies, and starts again. What its crew has not committed is lost. */
     default boolean restartsTask() {
         return false;
     }

@@ -49,8 +49,11 @@ public final class Bucket implements AutoCloseable {
             Supply.Neighbours neighbours,
             BooleanSupplier readsLittle) {}
 
-    /** @param urgent whether somebody waits for the transaction to end */
-    public record Output(List<Letter> letters, boolean urgent) {}
+    /**
+     * @param isAwaited whether any of the letters holds up its receiver, or this bucket, until it has come
+     * @param isUrgent whether readers wait for the transaction to end
+     */
+    public record Output(List<Letter> letters, boolean isAwaited, boolean isUrgent) {}
 
     private final ViewSpec spec;
     private final int index;
@@ -64,6 +67,7 @@ public final class Bucket implements AutoCloseable {
     private final Intake intake;
     private final Supply supply;
     private boolean rested;
+    private boolean owesMerge;
     private long activeAtMillis;
 
     public Bucket(ViewSpec spec, int index, Setting setting) {
@@ -170,21 +174,26 @@ public final class Bucket implements AutoCloseable {
         return intake.isStarved();
     }
 
-    /** When {@link #work} should be called even if no letter comes. */
-    public long dueAtMillis() {
+    /** When {@link #work} should be called even if no letter comes, leaving merges aside. */
+    public long stepsAtMillis() {
+        if (spec.mode() != ViewSpec.Mode.RUNNING || post.isStalled() || awaited() != null) {
+            return Time.NEVER;
+        }
+        if (!isWaiting() && (stages.next() >= 0 || owesReport())) {
+            return 0;
+        }
+        return isWaiting() || progress.reading != null ? intake.retryAtMillis() : Time.NEVER;
+    }
+
+    /** When it should be called for the sake of merges. */
+    public long mergesAtMillis() {
         if (spec.mode() != ViewSpec.Mode.RUNNING) {
             return Time.NEVER;
         }
-        boolean isFree = !post.isStalled() && awaited() == null;
-        if (dataflow.isMerging() || (isFree && !isWaiting() && (stages.next() >= 0 || owesReport()))) {
+        if (owesMerge || dataflow.isMerging()) {
             return 0;
         }
-        long reading = isFree && (isWaiting() || progress.reading != null) ? intake.retryAtMillis() : Time.NEVER;
-        return Math.min(
-                reading,
-                !rested && dataflow.isUnsettled()
-                        ? activeAtMillis + setting.pace().restMillis()
-                        : Time.NEVER);
+        return !rested && dataflow.isUnsettled() ? activeAtMillis + setting.pace().restMillis() : Time.NEVER;
     }
 
     private boolean owesReport() {
@@ -196,8 +205,12 @@ public final class Bucket implements AutoCloseable {
         return progress.reading != null || !progress.closed.isEmpty();
     }
 
-    /** Does what there is to do: at least one slice of it, and none that would start after a time. */
-    public void work(long untilMillis) {
+    /**
+     * Does what there is to do: at least one slice of it, and none that would start after a time.
+     *
+     * @param mayMerge whether it merges even if its steps have been short
+     */
+    public void work(long untilMillis, boolean mayMerge) {
         handleOwn();
         if (spec.mode() != ViewSpec.Mode.RUNNING) {
             return;
@@ -221,7 +234,10 @@ public final class Bucket implements AutoCloseable {
                 progress.reported = true;
             }
         }
-        merge(Math.min(untilMillis, time.millis()) + setting.pace().workMillis() / 4);
+        owesMerge = !mayMerge && time.millis() < untilMillis;
+        if (!owesMerge) {
+            merge(Math.min(untilMillis, time.millis()) + setting.pace().workMillis() / 4);
+        }
     }
 
     private boolean slice() {
@@ -250,7 +266,7 @@ public final class Bucket implements AutoCloseable {
         }
     }
 
-    /** Every call merges a little, so merges keep up with any input. Steps come first, as readers wait for those. */
+    /** Every long turn merges a little, so merges keep up with any input. Steps come first, as readers wait for those. */
     private void merge(long untilMillis) {
         if (!rested && time.millis() - activeAtMillis >= setting.pace().restMillis()) {
             // A bucket that rested before the slowest one would keep its last epoch apart until there is input again.

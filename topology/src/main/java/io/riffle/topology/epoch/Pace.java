@@ -4,7 +4,7 @@ package io.riffle.topology.epoch;
  * How a pool spends its time.
  *
  * @param tickMillis the least time between two ticks
- * @param workMillis how long one call of a task goes on starting slices
+ * @param workMillis how long one turn of a task goes on starting slices
  * @param restMillis how long input must stay away before arrangements are merged whole
  * @param catchUpMillis how long a view that is far behind reads before it takes a step
  * @param farOffsets how many offsets behind that is

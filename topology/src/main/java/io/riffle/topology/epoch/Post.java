@@ -15,6 +15,7 @@ final class Post {
     private final long windowBytes;
     private final Outbox outbox = new Outbox();
     private final List<Message> toSelf = new ArrayList<>();
+    private boolean awaited;
     private boolean urgent;
 
     Post(String view, int index, Progress progress, long windowBytes) {
@@ -29,7 +30,7 @@ final class Post {
             toSelf.add(message);
         } else {
             outbox.add(bucket, message);
-            urgent |= !(message instanceof Message.Data);
+            awaited |= !(message instanceof Message.Data);
         }
     }
 
@@ -80,10 +81,11 @@ final class Post {
             letters.add(letter);
             if (body.get(0) instanceof Message.Data) {
                 progress.unconfirmed[bucket] += letter.body().length;
-                urgent |= progress.unconfirmed[bucket] > windowBytes / 2;
+                awaited |= progress.unconfirmed[bucket] > windowBytes / 2;
             }
         });
-        Bucket.Output output = new Bucket.Output(letters, urgent);
+        Bucket.Output output = new Bucket.Output(letters, awaited, urgent);
+        awaited = false;
         urgent = false;
         return output;
     }

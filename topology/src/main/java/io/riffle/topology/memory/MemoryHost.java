@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 public final class MemoryHost implements PoolHost {
     private final MemoryCluster cluster;
     private final String address;
-    private final Map<String, List<MemoryTask>> tasks = new TreeMap<>();
+    private final Map<String, List<MemoryCrew>> running = new TreeMap<>();
 
     public MemoryHost(MemoryCluster cluster, String address) {
         this.cluster = cluster;
@@ -42,14 +42,15 @@ public final class MemoryHost implements PoolHost {
         String group = pool.spec().applicationId();
         pool.watchDisk(() ->
                 Optional.of("the disk is full").filter(any -> cluster.hazards().isDiskFull()));
-        List<MemoryTask> own = IntStream.range(0, pool.spec().tasks())
-                .mapToObj(index -> new MemoryTask(pool, index, cluster, address))
+        int crews = cluster.hazards().crews();
+        List<MemoryCrew> own = IntStream.range(0, crews)
+                .mapToObj(crew -> new MemoryCrew(pool, task -> task / 2 % crews == crew, cluster, address))
                 .toList();
-        List<Runnable> standbys = IntStream.range(0, cluster.hazards().hasStandbys() ? own.size() : 0)
+        List<Runnable> standbys = IntStream.range(0, cluster.hazards().hasStandbys() ? pool.spec().tasks() : 0)
                 .mapToObj(index -> pool.standIns()
                         .offer(index, new MemoryStandby(cluster, pool.spec().changelog(index))))
                 .toList();
-        Runnable wake = () -> own.forEach(MemoryTask::wake);
+        Runnable wake = () -> own.forEach(MemoryCrew::wake);
         // An instance that was counted out joins again as soon as it runs.
         Job rejoin = cluster.time().job("rejoin", Job.Kind.QUICK, () -> {
             broker.join(group, address);
@@ -57,7 +58,7 @@ public final class MemoryHost implements PoolHost {
             return Time.NEVER;
         });
         Runnable stopListening = broker.listenToGroup(group, rejoin::wake);
-        tasks.put(group, own);
+        running.put(group, own);
         pool.onChange(wake);
         rejoin.wake();
         onState.accept(Optional.empty());
@@ -72,8 +73,8 @@ public final class MemoryHost implements PoolHost {
                 stopListening.run();
                 rejoin.close();
                 standbys.forEach(Runnable::run);
-                own.forEach(MemoryTask::close);
-                tasks.remove(group);
+                own.forEach(MemoryCrew::close);
+                running.remove(group);
                 if (leaves) {
                     broker.leave(group::equals, address);
                 }
@@ -83,11 +84,11 @@ public final class MemoryHost implements PoolHost {
 
     /** Has all tasks look at the clock again. */
     public void wake() {
-        tasks.values().forEach(own -> own.forEach(MemoryTask::wake));
+        running.values().forEach(own -> own.forEach(MemoryCrew::wake));
     }
 
     public boolean runs(String applicationId) {
-        return tasks.containsKey(applicationId);
+        return running.containsKey(applicationId);
     }
 
     @Override

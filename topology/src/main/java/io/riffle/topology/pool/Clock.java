@@ -145,8 +145,8 @@ final class Clock implements AutoCloseable {
         changed |= seen.advanceTo(grown);
     }
 
-    long dueAtMillis() {
-        if (roster == null) {
+    long dueAtMillis(Roster current) {
+        if (roster != current) {
             return 0;
         }
         long alarm = alarmMillis == Time.NEVER ? alarmMillis : time.millis() + alarmMillis - time.wallMillis();
@@ -155,7 +155,7 @@ final class Clock implements AutoCloseable {
 
     /** Ticks if that is due, and returns the letters for the views that it lists. */
     List<Letter> work(Roster current) {
-        if (roster == current && dueAtMillis() > time.millis()) {
+        if (dueAtMillis(current) > time.millis()) {
             return List.of();
         }
         follow(current);

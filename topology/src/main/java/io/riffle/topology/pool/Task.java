@@ -2,6 +2,7 @@ package io.riffle.topology.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.riffle.state.PendingStore;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.time.Time;
@@ -26,27 +27,31 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One task of a pool: a partition of the exchange topic, a store, and the buckets that live in it. The first also has the
- * clock. Buckets take turns in short calls, and between calls all state is in the store, so a transaction may end there.
+ * clock. It works in short turns within the calls of its {@link Crew}, on any thread, and after each call all its state can be written.
  */
-public final class Task implements AutoCloseable {
+public final class Task {
     /** Under this key a task keeps the offset up to which it has read its exchange partition. */
     public static final byte[] OFFSET_KEY = Address.TASK.key(new byte[] {0});
 
     private static final int KEYS_DELETED_IN_A_CALL = 256;
 
-    /** What a task runs in. */
-    public interface Host {
-        /** Sends an envelope as part of the current transaction. */
-        void send(int task, byte[] envelope);
+    private static final int PROBE = -2;
 
-        /** Asks for the transaction to end after this call, since somebody waits for what it holds. */
-        void commitSoon();
-    }
+    /**
+     * @param works whether it does more than take its mail
+     * @param untilMillis when it starts no further slice
+     */
+    record Turn(List<Letter> mail, boolean works, boolean mayMerge, long untilMillis) {}
+
+    /** @param isAwaited whether the letter holds up its receiver until it has come */
+    record Posted(int task, Letter letter, boolean isAwaited) {}
+
+    /** @param isUrgent whether somebody waits for the transaction to end */
+    record Output(List<Posted> letters, boolean isUrgent) {}
 
     private final Pool pool;
     private final int index;
-    private final Store store;
-    private final Host host;
+    private final PendingStore store;
     private final Time time;
     private final @Nullable Clock clock;
 
@@ -74,21 +79,21 @@ public final class Task implements AutoCloseable {
     /** The buckets of dropped views, each with the key from which it still has entries. */
     private final SortedMap<Address, byte[]> doomed = new TreeMap<>();
 
-    private final SortedMap<Integer, List<Letter>> outbox = new TreeMap<>();
+    private final List<Posted> outbox = new ArrayList<>();
     private Roster roster = Roster.EMPTY;
     private long misfits;
     private long exchangeOffset;
+    private long lastProbe;
+    private long clockRestsUntilMillis;
     private boolean clockChanged;
     private boolean urgent;
 
-    /** It writes nothing before its first {@link #call}. */
-    public Task(Pool pool, int index, Store entries, Host host) {
+    Task(Pool pool, int index, Store entries) {
         // A zombie that comes back must not go on with a generation that has been copied.
         pool.checkCurrent();
         this.pool = pool;
         this.index = index;
-        this.store = new StoreInParts(entries);
-        this.host = host;
+        this.store = new PendingStore(new StoreInParts(entries));
         this.time = pool.resources().time();
         this.exchangeOffset = offsetOf(store.get(OFFSET_KEY));
         pool.spec().checkNothingLost(pool.resources().cluster(), index, exchangeOffset);
@@ -105,6 +110,19 @@ public final class Task implements AutoCloseable {
 
     static byte[] offsetEntry(long offset) {
         return new ByteWriter(10).writeLong(offset).toBytes();
+    }
+
+    /** A letter that only tells a task that it has all which were sent before. */
+    static Letter probe(long number) {
+        return new Letter("", PROBE, PROBE, new ByteWriter(10).writeLong(number).toBytes());
+    }
+
+    long lastProbe() {
+        return lastProbe;
+    }
+
+    public int index() {
+        return index;
     }
 
     public long exchangeOffset() {
@@ -147,60 +165,73 @@ public final class Task implements AutoCloseable {
     }
 
     /** When it should be called even if no letter comes. */
-    public long dueAtMillis() {
-        if (roster != pool.roster() || misfits != pool.misfits() || !doomed.isEmpty()) {
-            return 0;
-        }
-        long due = clock == null ? Time.NEVER : clock.dueAtMillis();
+    long dueAtMillis() {
+        boolean hasChores = roster != pool.roster() || misfits != pool.misfits() || !doomed.isEmpty();
+        return hasChores ? 0 : Math.min(stepsAtMillis(), mergesAtMillis());
+    }
+
+    /** When it will have something to do that somebody may wait for. */
+    long stepsAtMillis() {
+        long due = clock == null ? Time.NEVER : Math.max(clock.dueAtMillis(roster), clockRestsUntilMillis);
         for (Tenant tenant : awake) {
-            due = Math.min(due, tenant.dueAtMillis());
+            due = Math.min(due, tenant.hasMail() ? 0 : tenant.stepsAtMillis());
         }
         return due;
     }
 
-    /**
-     * Takes envelopes, of which there may be none, and does what is due for a short while.
-     *
-     * @param envelopes by their offsets. Those that it has seen before are passed over
-     * @param nextOffset where they end
-     */
-    public void call(SortedMap<Long, List<Letter>> envelopes, long nextOffset) {
-        long untilMillis = time.millis() + pool.resources().pace().workMillis();
-        if (nextOffset < exchangeOffset) {
+    long mergesAtMillis() {
+        return awake.stream().mapToLong(Tenant::mergesAtMillis).min().orElse(Time.NEVER);
+    }
+
+    /** Starts a call. Envelopes that it has seen before are passed over. */
+    void begin(Crew.Delivery delivery) {
+        if (delivery.nextOffset() < exchangeOffset) {
             // Either the group's offsets have expired, or the topic was made again under a running task.
             pool.spec().checkNothingLost(pool.resources().cluster(), index, exchangeOffset);
         }
         follow();
-        envelopes.tailMap(exchangeOffset).values().forEach(letters -> letters.forEach(this::deliver));
-        if (nextOffset > exchangeOffset) {
-            exchangeOffset = nextOffset;
+        deleteSome();
+        delivery.envelopes().tailMap(exchangeOffset).values().forEach(letters -> letters.forEach(this::deliver));
+        if (delivery.nextOffset() > exchangeOffset) {
+            exchangeOffset = delivery.nextOffset();
             store.put(OFFSET_KEY, offsetEntry(exchangeOffset));
         }
+        clockRestsUntilMillis = 0;
+    }
+
+    /** The buckets that are due take turns, and all take their mail. */
+    Output take(Turn turn) {
+        turn.mail().forEach(this::deliver);
         tick();
-        for (Tenant next = nextToWork(); next != null; next = time.millis() < untilMillis ? nextToWork() : null) {
+        Tenant next = turn.works() ? nextToWork(turn.mayMerge()) : null;
+        while (next != null) {
             awake.remove(next);
-            run(next, OptionalLong.of(untilMillis));
+            run(next, OptionalLong.of(turn.untilMillis()), turn.mayMerge());
+            next = time.millis() < turn.untilMillis() ? nextToWork(turn.mayMerge()) : null;
         }
-        tick();
-        for (Tenant next = nextWithMail(); next != null; next = nextWithMail()) {
-            run(next, OptionalLong.empty());
+        for (next = nextWithMail(); next != null; next = nextWithMail()) {
+            run(next, OptionalLong.empty(), false);
         }
-        deleteSome();
-        if (clock != null && clock.save()) {
-            clockChanged = true;
-            urgent |= clock.takeAwaited();
-        }
-        // An open transaction hides all that follows it in a partition, other views' letters too.
-        if (urgent || (!outbox.isEmpty() && pool.isShared())) {
-            host.commitSoon();
-        }
-        outbox.forEach((task, letters) -> Letter.pack(letters).forEach(envelope -> host.send(task, envelope)));
+        Output output = new Output(List.copyOf(outbox), urgent);
         outbox.clear();
         urgent = false;
+        return output;
+    }
+
+    /** Ends a call. */
+    void end() {
+        clockChanged |= clock != null && clock.save();
+    }
+
+    void write() {
+        store.write();
     }
 
     private void deliver(Letter letter) {
-        if (letter.to() == Letter.CLOCK) {
+        if (letter.to() == PROBE) {
+            lastProbe = new ByteReader(letter.body()).readLong();
+        } else if (letter.to() == Letter.CLOCK) {
+            clockRestsUntilMillis = 0;
             Pieces.join(letter, store).ifPresent(requireNonNull(clock)::receive);
         } else if (!roster.wasDropped().test(letter.view())) {
             Tenant tenant = tenant(new Address(letter.view(), letter.to()));
@@ -213,14 +244,16 @@ public final class Task implements AutoCloseable {
         if (clock != null) {
             clock.work(roster)
                     .forEach(letter -> route(
-                            requireNonNull(roster.members().get(letter.view())).spec(), letter));
+                            requireNonNull(roster.members().get(letter.view())).spec(), letter, true));
+            urgent |= clock.takeAwaited();
+            clockRestsUntilMillis = time.millis() + 1;
         }
     }
 
-    private @Nullable Tenant nextToWork() {
+    private @Nullable Tenant nextToWork(boolean mayMerge) {
         long now = time.millis();
         for (Tenant tenant : awake) {
-            if (tenant.hasMail() || tenant.dueAtMillis() <= now) {
+            if (tenant.hasMail() || (mayMerge ? tenant.dueAtMillis() : tenant.stepsAtMillis()) <= now) {
                 return tenant;
             }
         }
@@ -231,10 +264,10 @@ public final class Task implements AutoCloseable {
         return awake.stream().filter(Tenant::hasMail).findFirst().orElse(null);
     }
 
-    private void run(Tenant tenant, OptionalLong workUntilMillis) {
+    private void run(Tenant tenant, OptionalLong workUntilMillis, boolean mayMerge) {
         Bucket before = tenant.bucket();
         long complete = before == null ? -1 : before.complete();
-        Bucket.Output output = tenant.run(workUntilMillis);
+        Bucket.Output output = tenant.run(workUntilMillis, mayMerge);
         Bucket after = tenant.bucket();
         waiting.compute(tenant, (unused, old) -> after == null ? null : after.awaited());
         if (after != null && after.complete() != complete) {
@@ -243,9 +276,9 @@ public final class Task implements AutoCloseable {
         if (tenant.apply()) {
             Optional.ofNullable(tenant.spec()).ifPresent(pool::noteWork);
         }
-        urgent |= output.urgent();
+        urgent |= output.isUrgent();
         note(tenant);
-        output.letters().forEach(letter -> route(requireNonNull(tenant.spec()), letter));
+        output.letters().forEach(letter -> route(requireNonNull(tenant.spec()), letter, output.isAwaited()));
     }
 
     private void rouse(Predicate<String> hasMoved) {
@@ -267,15 +300,11 @@ public final class Task implements AutoCloseable {
         }
     }
 
-    private void route(ViewSpec view, Letter letter) {
+    private void route(ViewSpec view, Letter letter, boolean isAwaited) {
         int task = letter.to() == Letter.CLOCK
                 ? Clock.TASK
                 : view.taskOf(letter.to(), pool.spec().tasks());
-        if (task == index) {
-            deliver(letter);
-        } else {
-            outbox.computeIfAbsent(task, unused -> new ArrayList<>()).addAll(Pieces.cut(letter));
-        }
+        outbox.add(new Posted(task, letter, isAwaited));
     }
 
     private void deleteSome() {
@@ -299,8 +328,7 @@ public final class Task implements AutoCloseable {
         clockChanged = false;
     }
 
-    @Override
-    public void close() {
+    void close() {
         pool.exchangeOffsets().remove(index);
         Optional.ofNullable(clock).ifPresent(Clock::close);
         tenants.values().forEach(Tenant::close);

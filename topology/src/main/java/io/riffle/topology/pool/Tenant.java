@@ -47,7 +47,7 @@ final class Tenant implements AutoCloseable {
     private static final long NARROW_MILLIS = 60_000;
 
     private static final long STAND_BACK_MILLIS = 5;
-    private static final Bucket.Output NOTHING = new Bucket.Output(List.of(), false);
+    private static final Bucket.Output NOTHING = new Bucket.Output(List.of(), false, false);
 
     private final Pool pool;
     private final Address address;
@@ -71,7 +71,8 @@ final class Tenant implements AutoCloseable {
 
     private long firstParked;
     private long nextParked;
-    private long dueAtMillis = Time.NEVER;
+    private long stepsAtMillis = Time.NEVER;
+    private long mergesAtMillis = Time.NEVER;
     private long pauseMillis = FIRST_PAUSE_MILLIS;
 
     Tenant(Pool pool, Address address, Store store, Supply.Neighbours neighbours) {
@@ -110,9 +111,9 @@ final class Tenant implements AutoCloseable {
         if (now != member) {
             closeBucket();
             member = now;
-            dueAtMillis = now == null ? Time.NEVER : 0;
+            stepsAtMillis = now == null ? Time.NEVER : 0;
         } else if (bucket != null && bucket.sinks().stream().anyMatch(wasDropped)) {
-            dueAtMillis = 0;
+            stepsAtMillis = 0;
         }
     }
 
@@ -124,7 +125,7 @@ final class Tenant implements AutoCloseable {
 
     /** Has an open bucket look at its topics and imports again. */
     void rouse() {
-        dueAtMillis = bucket == null ? dueAtMillis : 0;
+        stepsAtMillis = bucket == null ? stepsAtMillis : 0;
     }
 
     void deliver(Letter letter) {
@@ -135,8 +136,16 @@ final class Tenant implements AutoCloseable {
         return !mail.isEmpty();
     }
 
+    long stepsAtMillis() {
+        return stepsAtMillis;
+    }
+
+    long mergesAtMillis() {
+        return mergesAtMillis;
+    }
+
     long dueAtMillis() {
-        return dueAtMillis;
+        return Math.min(stepsAtMillis, mergesAtMillis);
     }
 
     /** Opens the bucket, so that what it has committed can be read. It writes nothing. */
@@ -173,9 +182,9 @@ final class Tenant implements AutoCloseable {
     }
 
     /** Takes its mail, and if there is a time for that works until then. */
-    Bucket.Output run(OptionalLong workUntilMillis) {
+    Bucket.Output run(OptionalLong workUntilMillis, boolean mayMerge) {
         Roster.Member view = member;
-        if (view == null || (bucket == null && dueAtMillis > time.millis())) {
+        if (view == null || (bucket == null && stepsAtMillis > time.millis())) {
             park();
             return NOTHING;
         }
@@ -185,7 +194,7 @@ final class Tenant implements AutoCloseable {
             widenAtMillis = Time.NEVER;
         }
         try {
-            return Allowance.during(limit.allowance(), () -> slice(view, opened(view), workUntilMillis));
+            return Allowance.during(limit.allowance(), () -> slice(view, opened(view), workUntilMillis, mayMerge));
         } catch (RuntimeException | StackOverflowError | OutOfMemoryError e) {
             entries.discard();
             readParkedRange();
@@ -203,7 +212,7 @@ final class Tenant implements AutoCloseable {
         closeBucket();
         limit = next;
         widenAtMillis = time.millis() + NARROW_MILLIS;
-        dueAtMillis = 0;
+        stepsAtMillis = 0;
     }
 
     /** Throws if it has grown while the disk is nearly full. It asks only after a step's worth of growth, so a level view goes on. */
@@ -217,7 +226,7 @@ final class Tenant implements AutoCloseable {
         }
     }
 
-    private Bucket.Output slice(Roster.Member view, Bucket open, OptionalLong workUntilMillis) {
+    private Bucket.Output slice(Roster.Member view, Bucket open, OptionalLong workUntilMillis, boolean mayMerge) {
         boolean catchesUp = firstParked < nextParked;
         boolean standsBack = false;
         if (catchesUp) {
@@ -233,7 +242,7 @@ final class Tenant implements AutoCloseable {
             standsBack = place.standsBack();
             if (!standsBack) {
                 long startedAt = time.millis();
-                workUntilMillis.ifPresent(open::work);
+                workUntilMillis.ifPresent(until -> open.work(until, mayMerge));
                 place.note(open.isInEpoch() && open.awaited() == null, time.millis() - startedAt);
             }
         }
@@ -241,10 +250,11 @@ final class Tenant implements AutoCloseable {
         BucketState state = open.state(committed);
         checkGrowth(state.bytes());
         boolean worked = !catchesUp && !standsBack && workUntilMillis.isPresent();
-        long due = worked ? open.dueAtMillis() : standsBack ? time.millis() + STAND_BACK_MILLIS : 0;
+        long due = worked ? open.stepsAtMillis() : standsBack ? time.millis() + STAND_BACK_MILLIS : 0;
         boolean isSound = worked && !open.isWaiting();
         mail.clear();
-        dueAtMillis = due;
+        stepsAtMillis = due;
+        mergesAtMillis = worked ? open.mergesAtMillis() : Time.NEVER;
         unapplied = state;
         if (isSound && failure != null) {
             LOG.info(
@@ -252,7 +262,7 @@ final class Tenant implements AutoCloseable {
             failure = null;
             view.state().fail(address.bucket(), null);
         }
-        pauseMillis = isSound && due == Time.NEVER ? FIRST_PAUSE_MILLIS : pauseMillis;
+        pauseMillis = isSound && dueAtMillis() == Time.NEVER ? FIRST_PAUSE_MILLIS : pauseMillis;
         return output;
     }
 
@@ -291,7 +301,7 @@ final class Tenant implements AutoCloseable {
 
     private void fail(Throwable error) {
         closeBucket();
-        dueAtMillis = time.millis() + pauseMillis;
+        stepsAtMillis = time.millis() + pauseMillis;
         pauseMillis = Math.min(2 * pauseMillis, LAST_PAUSE_MILLIS);
         Roster.Member view = requireNonNull(member);
         SqlException cause = error instanceof SqlException known
@@ -323,6 +333,7 @@ final class Tenant implements AutoCloseable {
         if (bucket != null) {
             bucket.close();
             bucket = null;
+            mergesAtMillis = Time.NEVER;
             place.note(false, 0);
         }
     }

@@ -1,9 +1,11 @@
 package io.riffle.topology.streams;
 
+import org.apache.kafka.common.errors.ProducerFencedException;
+import io.riffle.topology.pool.Crew;
 import io.riffle.core.time.Time;
 import io.riffle.topology.pool.Task;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -19,17 +21,13 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
-/**
- * Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain Folding folded}, and end when a task
- * is due. That task then gets an empty fold. Streams fences a zombie through its offset commit, and so only if it has
- * consumed a record: this way a task never works without having done so.
- */
+/** Kafka's own clients for Streams, but that the main consumer's polls come {@linkplain CrewThread#fold folded}, and end when a task is due. */
 final class FoldingClients implements KafkaClientSupplier {
-    private final Supplier<Map<Integer, Task>> tasksOfThread;
+    private final Supplier<CrewThread> thread;
     private final Time time;
 
-    FoldingClients(Supplier<Map<Integer, Task>> tasksOfThread, Time time) {
-        this.tasksOfThread = tasksOfThread;
+    FoldingClients(Supplier<CrewThread> thread, Time time) {
+        this.thread = thread;
         this.time = time;
     }
 
@@ -38,31 +36,18 @@ final class FoldingClients implements KafkaClientSupplier {
         return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
             @Override
             public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-                long due = runnable().values().stream()
-                        .mapToLong(Task::dueAtMillis)
-                        .min()
-                        .orElse(Time.NEVER);
+                long due = thread.get().dueAtMillis(runnable());
                 long wait = Math.max(0, Math.min(timeout.toMillis(), due - time.millis()));
                 ConsumerRecords<byte[], byte[]> records = super.poll(Duration.ofMillis(wait));
-                Map<TopicPartition, Long> positions = new HashMap<>();
-                runnable().forEach((partition, task) -> {
-                    if (task.dueAtMillis() <= time.millis()) {
-                        positions.put(partition, task.exchangeOffset());
-                    }
-                });
-                return Folding.fold(records, positions);
+                Set<TopicPartition> runnable = runnable();
+                return records.nextOffsets().isEmpty() && thread.get().dueAtMillis(runnable) > time.millis()
+                        ? records
+                        : thread.get().fold(records, runnable);
             }
 
-            /** The tasks that have no fold waiting. */
-            private Map<TopicPartition, Task> runnable() {
-                Map<TopicPartition, Task> runnable = new HashMap<>();
-                Set<TopicPartition> paused = paused();
-                for (TopicPartition partition : assignment()) {
-                    Task task = tasksOfThread.get().get(partition.partition());
-                    if (task != null && !paused.contains(partition)) {
-                        runnable.put(partition, task);
-                    }
-                }
+            private Set<TopicPartition> runnable() {
+                Set<TopicPartition> runnable = new HashSet<>(assignment());
+                runnable.removeAll(paused());
                 return runnable;
             }
         };
@@ -95,9 +80,14 @@ final class FoldingClients implements KafkaClientSupplier {
         return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()) {
             @Override
             public void commitTransaction() {
+                Crew crew = thread.get().crew();
+                if (!crew.isWhole()) {
+                    // Streams then drops all that the thread's tasks have not committed, and joins its group again.
+                    throw new ProducerFencedException("some tasks have not written their part of the transaction");
+                }
                 super.commitTransaction();
                 if (!StreamsHost.STORES_HAVE_TRANSACTIONS) {
-                    tasksOfThread.get().values().forEach(Task::committed);
+                    crew.tasks().values().forEach(Task::committed);
                 }
             }
         };

@@ -4,6 +4,9 @@ import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
+import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
+import io.riffle.topology.pool.Crew;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.files.Directories;
@@ -18,7 +21,6 @@ import io.riffle.topology.pool.Pool;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.PoolSpec;
 import io.riffle.topology.pool.StandIns;
-import io.riffle.topology.pool.Task;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -32,7 +34,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -66,15 +67,29 @@ public record StreamsHost(
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
+    /** A crew's writes and commits are all on its stream thread, which could not keep up with more workers. */
+    private static final int WORKERS_OF_A_CREW = 4;
+
+    private static final Executor HELPERS = Executors.newCachedThreadPool(work -> {
+        Thread thread = new Thread(work, "riffle-worker");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    private static int crews(PoolSpec spec) {
+        return -Math.floorDiv(-spec.threads(), WORKERS_OF_A_CREW);
+    }
+
     @Override
     public Application start(Pool pool, Consumer<Optional<SqlException>> onState) {
-        ThreadLocal<Map<Integer, Task>> tasks = ThreadLocal.withInitial(ConcurrentHashMap::new);
+        int workers = -Math.floorDiv(-pool.spec().threads(), crews(pool.spec()));
+        ThreadLocal<CrewThread> threads = ThreadLocal.withInitial(() -> new CrewThread(new Crew(pool, HELPERS, workers)));
         pool.watchDisk(() -> Disk.shortage(stateDir));
         try {
             KafkaStreams streams = new KafkaStreams(
-                    topology(pool.spec(), pool.standIns(), () -> new TaskProcessor(pool, tasks::get)),
+                    topology(pool.spec(), pool.standIns(), () -> new TaskProcessor(cluster.time(), threads::get)),
                     properties(pool.spec()),
-                    new FoldingClients(tasks::get, cluster.time()));
+                    new FoldingClients(threads::get, cluster.time()));
             streams.setUncaughtExceptionHandler(error -> {
                 onState.accept(Optional.of(explain(error)));
                 return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -157,7 +172,7 @@ public record StreamsHost(
 
     private Properties properties(PoolSpec spec) {
         Map<String, Object> config = new HashMap<>();
-        config.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, spec.threads());
+        config.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, crews(spec));
         config.put(mainConsumerPrefix(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG), 4 << 20);
         config.put(mainConsumerPrefix(ConsumerConfig.FETCH_MAX_BYTES_CONFIG), 16 << 20);
         config.put(mainConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 50_000);

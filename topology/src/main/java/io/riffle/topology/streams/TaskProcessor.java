@@ -1,69 +1,55 @@
 package io.riffle.topology.streams;
 
-import static java.util.Objects.requireNonNull;
-
+import io.riffle.core.time.Time;
 import io.riffle.state.streams.EntryStore;
-import io.riffle.topology.pool.Pool;
+import io.riffle.topology.pool.Crew;
 import io.riffle.topology.pool.PoolSpec;
 import io.riffle.topology.pool.Task;
-import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Task} as one of Streams'. Its output is envelopes for the exchange topic, keyed by their destination. */
 final class TaskProcessor implements Processor<byte[], byte[], Integer, byte[]> {
-    private final Pool pool;
-
-    private final Supplier<Map<Integer, Task>> tasksOfThread;
-    private @Nullable Task task;
+    private final Time time;
+    private final Supplier<CrewThread> current;
+    private Runnable onRecord = () -> {};
     private Runnable onClose = () -> {};
 
-    TaskProcessor(Pool pool, Supplier<Map<Integer, Task>> tasksOfThread) {
-        this.pool = pool;
-
-        this.tasksOfThread = tasksOfThread;
+    TaskProcessor(Time time, Supplier<CrewThread> current) {
+        this.time = time;
+        this.current = current;
     }
 
     @Override
     public void init(ProcessorContext<Integer, byte[]> context) {
-        int index = context.taskId().partition();
         EntryStore store = context.getStateStore(PoolSpec.STORE);
-
-        Task opened = new Task(pool, index, store, new Task.Host() {
-            @Override
-            public void send(int destination, byte[] envelope) {
-                context.forward(new Record<>(
-                        destination, envelope, pool.resources().time().wallMillis()));
-            }
-
-            @Override
-            public void commitSoon() {
+        CrewThread thread = current.get();
+        Task task = thread.open(context.taskId().partition(), store);
+        Consumer<Crew.Envelope> send =
+                envelope -> context.forward(new Record<>(envelope.task(), envelope.bytes(), time.wallMillis()));
+        store.afterCommit(task::committed);
+        onRecord = () -> {
+            if (thread.visit(task, send)) {
                 context.commit();
             }
-        });
-        Map<Integer, Task> tasks = tasksOfThread.get();
-        task = opened;
-        tasks.put(index, opened);
-        store.afterCommit(opened::committed);
+        };
         onClose = () -> {
             store.afterCommit(() -> {});
-            tasks.remove(index, opened);
-            opened.close();
+            thread.close(task);
         };
     }
 
     @Override
     public void process(Record<byte[], byte[]> record) {
-        Folding.unfold(record.value(), requireNonNull(task)::call);
+        onRecord.run();
     }
 
     @Override
     public void close() {
         onClose.run();
         onClose = () -> {};
-        task = null;
     }
 }
