@@ -82,7 +82,7 @@ public final class Arrangement {
         if (rows.isEmpty()) {
             return;
         }
-        Run run = continues(epoch, rows) && tail != null ? tail.run() : Run.empty(manifest.nextRunId++, epoch, epoch);
+        Run run = continues(epoch, rows) && tail != null ? tail.run() : manifest.newRun(epoch, epoch);
         runs.remove(run);
         List<Batch> pages = rows.split(
                 Math.max(2 * store.sizes().sliceRows(), store.sizes().chunkRows()),
@@ -105,7 +105,7 @@ public final class Arrangement {
 
     /** Makes it impossible to read the collection as of an epoch. */
     public void blur(long epoch) {
-        add(Run.empty(manifest.nextRunId++, epoch, epoch + 1));
+        add(manifest.newRun(epoch, epoch + 1));
     }
 
     /** Forgets the runs that end by an epoch, but for those that are being merged. */
@@ -229,7 +229,7 @@ public final class Arrangement {
 
     private void rewrite(List<Run> inputs) {
         Run last = inputs.get(inputs.size() - 1);
-        Run output = Run.empty(manifest.nextRunId++, firstEpoch(inputs, last), last.lastEpoch());
+        Run output = manifest.newRun(firstEpoch(inputs, last), last.lastEpoch());
         merges.add(new Merge(inputs.stream().map(Run::id).toList(), output, null));
         tail = null;
         changed = true;

@@ -12,12 +12,7 @@ public final class ChunkCache {
     private static final int ENTRY_OVERHEAD_BYTES = 512;
 
     /** The owner keeps apart stores, and also lives of one store: an aborted transaction's run ids are used again. */
-    private record Key(long owner, int arrangement, long run, EntryKey.Part part, int index) {
-        /** One object, since a look-up pays for each that it must fetch from memory. */
-        Key(long owner, EntryKey entry) {
-            this(owner, entry.arrangement(), entry.run(), entry.part(), entry.index());
-        }
-    }
+    record Key(long owner, int arrangement, long run, EntryKey.Part part, int index) {}
 
     private final AtomicLong owners = new AtomicLong();
     private final Cache<Key, List<Batch>> cache;
@@ -43,15 +38,15 @@ public final class ChunkCache {
     }
 
     @Nullable
-    List<Batch> get(long owner, EntryKey entry) {
-        return cache.getIfPresent(new Key(owner, entry));
+    List<Batch> get(Key key) {
+        return cache.getIfPresent(key);
     }
 
-    void put(long owner, EntryKey entry, List<Batch> batches) {
-        cache.put(new Key(owner, entry), batches);
+    void put(Key key, List<Batch> batches) {
+        cache.put(key, batches);
     }
 
-    void remove(long owner, EntryKey entry) {
-        cache.invalidate(new Key(owner, entry));
+    void remove(Key key) {
+        cache.invalidate(key);
     }
 }

@@ -1,5 +1,7 @@
 package io.riffle.state;
 
+import java.util.stream.Stream;
+import java.util.BitSet;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
@@ -15,28 +17,38 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * manifest = version:byte nextRunId unsettledRows n run* n merge*       all numbers varints
- * run      = id firstEpoch lastEpoch chunks pages rows retractions copies bytes
+ * run      = id place firstEpoch lastEpoch chunks pages rows retractions copies bytes       version 1 has no place
  * merge    = n inputId* run (0 | 1 lastRow:batch)
  * </pre>
  */
 public final class Manifest {
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     record Merge(List<Long> inputs, Run output, @Nullable Batch after) {}
 
     final List<Run> runs = new ArrayList<>();
     final List<Merge> merges = new ArrayList<>();
-    long nextRunId = 1;
     long unsettledRows;
+    private long nextRunId = 1;
 
     Manifest() {}
 
     public Manifest(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes).expectVersion("a manifest", VERSION);
+        ByteReader in = new ByteReader(bytes);
+        boolean hasPlaces = in.readVersion("a manifest", VERSION) > 1;
         nextRunId = in.readLong();
         unsettledRows = in.readLong();
-        runs.addAll(in.readAll(() -> Run.read(in)));
-        merges.addAll(in.readAll(() -> new Merge(in.readAll(in::readLong), Run.read(in), in.readOptionalBatch())));
+        runs.addAll(in.readAll(() -> Run.read(in, hasPlaces)));
+        merges.addAll(in.readAll(() -> new Merge(in.readAll(in::readLong), Run.read(in, hasPlaces), in.readOptionalBatch())));
+    }
+
+    /** A new run, in the first place that is free. */
+    Run newRun(long firstEpoch, long lastEpoch) {
+        BitSet taken = new BitSet();
+        Stream.concat(runs.stream(), merges.stream().map(Merge::output))
+                .filter(run -> run.place() < 0)
+                .forEach(run -> taken.set((int) ~run.place()));
+        return Run.empty(nextRunId++, ~taken.nextClearBit(0), firstEpoch, lastEpoch);
     }
 
     static byte[] key(int arrangement) {

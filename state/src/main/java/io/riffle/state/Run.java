@@ -7,8 +7,11 @@ import io.riffle.core.batch.Counts;
 /**
  * What a manifest knows of a run. Its chunks are written in pages: a page is what one slice of work wrote, and has an
  * entry for its chunks' first and last rows and one for their filters. A run of a single chunk needs no page.
+ *
+ * @param place stands for it in the keys of its entries. A negative one is used again once the run has gone, since Kafka and RocksDB
+ *     remember each deleted key for long. Runs of the first release have their id
  */
-record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Totals totals) {
+record Run(long id, long place, long firstEpoch, long lastEpoch, int chunks, int pages, Totals totals) {
     /** A run's rows, those of them with a negative diff, the sum of their diffs, and their stored size. */
     record Totals(long rows, long retractions, long copies, long bytes) {
         static final Totals ZERO = new Totals(0, 0, 0, 0);
@@ -22,12 +25,12 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
         }
     }
 
-    static Run empty(long id, long firstEpoch, long lastEpoch) {
-        return new Run(id, firstEpoch, lastEpoch, 0, 0, Totals.ZERO);
+    static Run empty(long id, long place, long firstEpoch, long lastEpoch) {
+        return new Run(id, place, firstEpoch, lastEpoch, 0, 0, Totals.ZERO);
     }
 
     Run shifted(long base) {
-        return new Run(id, firstEpoch + base, lastEpoch + base, chunks, pages, totals);
+        return new Run(id, place, firstEpoch + base, lastEpoch + base, chunks, pages, totals);
     }
 
     long rows() {
@@ -41,6 +44,7 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
 
     void write(ByteWriter out) {
         out.writeLong(id)
+                .writeLong(place)
                 .writeLong(firstEpoch)
                 .writeLong(lastEpoch)
                 .writeLong(chunks)
@@ -51,9 +55,11 @@ record Run(long id, long firstEpoch, long lastEpoch, int chunks, int pages, Tota
                 .writeLong(totals.bytes());
     }
 
-    static Run read(ByteReader in) {
+    static Run read(ByteReader in, boolean hasPlace) {
+        long id = in.readLong();
         return new Run(
-                in.readLong(),
+                id,
+                hasPlace ? in.readLong() : id,
                 in.readLong(),
                 in.readLong(),
                 in.readInt(),

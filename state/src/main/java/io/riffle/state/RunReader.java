@@ -12,7 +12,7 @@ public final class RunReader {
     private final ChunkCache cache;
     private final long owner;
 
-    /** The entries must be committed ones, since only these never change under their key. */
+    /** The entries must be committed ones, since the ids of other runs may be used again. */
     public RunReader(Layout layout, Entries entries, ChunkCache cache) {
         this.layout = layout;
         this.entries = entries;
@@ -30,9 +30,9 @@ public final class RunReader {
         return of(arrangement, manifest.length == 0 ? List.of() : new Manifest(manifest).runs);
     }
 
-    public RunSet read(ByteReader in) {
+    public RunSet read(ByteReader in, boolean hasPlaces) {
         int arrangement = in.readInt();
-        List<Run> runs = Stream.generate(() -> Run.read(in)).limit(in.readInt()).toList();
+        List<Run> runs = Stream.generate(() -> Run.read(in, hasPlaces)).limit(in.readInt()).toList();
         return of(arrangement, runs);
     }
 

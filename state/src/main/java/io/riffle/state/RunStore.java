@@ -7,12 +7,13 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.LongColumn;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Writes, reads and deletes the entries of one arrangement's runs. */
 record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, ChunkCache cache, long owner) {
+    private static final IntPredicate ALL = column -> true;
 
     /**
      * Each chunk's first and last row, or {@link Separators} in their place. The diffs of the first hold the chunk's page, and those of the
@@ -29,7 +30,7 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         List<Batch> chunks = rows.split(sizes.chunkRows(), sizes.chunkBytes());
         long bytes = 0;
         for (int index = 0; index < chunks.size(); index++) {
-            bytes += put(out, key(run, EntryKey.Part.CHUNK, run.chunks() + index), List.of(chunks.get(index)));
+            bytes += put(out, run, EntryKey.Part.CHUNK, run.chunks() + index, List.of(chunks.get(index)));
         }
         boolean paged = !isLast || run.chunks() + chunks.size() > 1;
         if (paged) {
@@ -43,6 +44,7 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         Run.Totals totals = run.totals().plus(new Run.Totals(rows.size(), retractions, diffs.total(), bytes));
         return new Run(
                 run.id(),
+                run.place(),
                 run.firstEpoch(),
                 run.lastEpoch(),
                 run.chunks() + chunks.size(),
@@ -60,8 +62,8 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
             filters.add(Batch.of(List.of(), KeyFilter.of(chunk, layout.keyWidth())));
         }
         Bounds bounds = separators().shorten(new Bounds(Batch.concat(firsts), Batch.concat(lasts)));
-        return put(out, key(run, EntryKey.Part.BOUNDS, run.pages()), List.of(bounds.firsts(), bounds.lasts()))
-                + put(out, key(run, EntryKey.Part.FILTERS, run.pages()), filters);
+        return put(out, run, EntryKey.Part.BOUNDS, run.pages(), List.of(bounds.firsts(), bounds.lasts()))
+                + put(out, run, EntryKey.Part.FILTERS, run.pages(), filters);
     }
 
     private Separators separators() {
@@ -70,41 +72,41 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
 
     void delete(Run run, Entries.Writable out) {
         for (int chunk = 0; chunk < run.chunks(); chunk++) {
-            delete(key(run, EntryKey.Part.CHUNK, chunk), out);
+            delete(run, EntryKey.Part.CHUNK, chunk, out);
         }
         for (int page = 0; page < run.pages(); page++) {
-            delete(key(run, EntryKey.Part.BOUNDS, page), out);
-            delete(key(run, EntryKey.Part.FILTERS, page), out);
+            delete(run, EntryKey.Part.BOUNDS, page, out);
+            delete(run, EntryKey.Part.FILTERS, page, out);
         }
-        cache.remove(owner, allBoundsKey(run));
+        cache.remove(allBoundsKey(run));
     }
 
-    private void delete(EntryKey key, Entries.Writable out) {
-        out.delete(key.toBytes());
-        cache.remove(owner, key);
+    private void delete(Run run, EntryKey.Part part, int index, Entries.Writable out) {
+        out.delete(entryKey(run, part, index));
+        cache.remove(cacheKey(run, part, index));
     }
 
     Batch chunk(Run run, int index) {
-        return cached(key(run, EntryKey.Part.CHUNK, index), this::load).get(0);
+        return cached(run, EntryKey.Part.CHUNK, index).get(0);
     }
 
     /** For a pass over a whole run, which would only push more useful chunks out of the cache. */
     Batch chunkOnce(Run run, int index) {
-        EntryKey key = key(run, EntryKey.Part.CHUNK, index);
-        List<Batch> found = cache.get(owner, key);
-        return (found == null ? load(key) : found).get(0);
+        List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.CHUNK, index));
+        return (found == null ? load(run, EntryKey.Part.CHUNK, index, ALL) : found).get(0);
     }
 
     /** The same, {@linkplain Batch#masked masked}. */
     Batch chunkOnce(Run run, int index, IntPredicate wanted) {
-        EntryKey key = key(run, EntryKey.Part.CHUNK, index);
-        List<Batch> found = cache.get(owner, key);
-        return found == null ? load(key, wanted).get(0) : found.get(0).masked(wanted);
+        List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.CHUNK, index));
+        return found == null
+                ? load(run, EntryKey.Part.CHUNK, index, wanted).get(0)
+                : found.get(0).masked(wanted);
     }
 
     /** The filters of a page's chunks, as the diffs of batches. */
     List<Batch> filters(Run run, int page) {
-        return cached(key(run, EntryKey.Part.FILTERS, page), this::load);
+        return cached(run, EntryKey.Part.FILTERS, page);
     }
 
     Bounds bounds(Run run) {
@@ -112,10 +114,10 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
             Batch only = chunk(run, 0);
             return new Bounds(only.slice(0, 1), only.slice(only.size() - 1, only.size()));
         }
-        List<Batch> both = cached(allBoundsKey(run), unused -> {
+        List<Batch> both = cached(allBoundsKey(run), () -> {
             Bounds all = separators()
                     .join(() -> IntStream.range(0, run.pages())
-                            .mapToObj(page -> load(key(run, EntryKey.Part.BOUNDS, page)))
+                            .mapToObj(page -> load(run, EntryKey.Part.BOUNDS, page, ALL))
                             .map(page -> new Bounds(page.get(0), page.get(1)))
                             .iterator());
             return List.of(all.firsts(), all.lasts());
@@ -124,46 +126,50 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
     }
 
     /** Names the page count, since a run can grow while its epoch is open. */
-    private EntryKey allBoundsKey(Run run) {
-        return key(run, EntryKey.Part.BOUNDS, -run.pages());
+    private ChunkCache.Key allBoundsKey(Run run) {
+        return cacheKey(run, EntryKey.Part.BOUNDS, -run.pages());
     }
 
-    private EntryKey key(Run run, EntryKey.Part part, int index) {
-        return new EntryKey(arrangement, run.id(), part, index);
+    private ChunkCache.Key cacheKey(Run run, EntryKey.Part part, int index) {
+        return new ChunkCache.Key(owner, arrangement, run.id(), part, index);
     }
 
-    private List<Batch> cached(EntryKey key, Function<EntryKey, List<Batch>> loader) {
-        List<Batch> batches = cache.get(owner, key);
+    private byte[] entryKey(Run run, EntryKey.Part part, int index) {
+        return new EntryKey(arrangement, run.place(), part, index).toBytes();
+    }
+
+    private List<Batch> cached(Run run, EntryKey.Part part, int index) {
+        return cached(cacheKey(run, part, index), () -> load(run, part, index, ALL));
+    }
+
+    private List<Batch> cached(ChunkCache.Key key, Supplier<List<Batch>> loader) {
+        List<Batch> batches = cache.get(key);
         if (batches == null) {
-            batches = loader.apply(key);
-            cache.put(owner, key, batches);
+            batches = loader.get();
+            cache.put(key, batches);
         }
         return batches;
     }
 
-    /** An entry is a count and then that many batches. */
-    private static long put(Entries.Writable out, EntryKey key, List<Batch> batches) {
-        ByteWriter value = new ByteWriter((int) batches.get(0).bytes() / 2 + 256).writeLong(batches.size());
-        batches.forEach(value::writeBatch);
-        byte[] keyBytes = key.toBytes();
-        out.put(keyBytes, value.toBytes());
-        return (long) keyBytes.length + value.length();
+    /** An entry is the run's id unless that is its place, a count, and then that many batches. */
+    private long put(Entries.Writable out, Run run, EntryKey.Part part, int index, List<Batch> batches) {
+        ByteWriter value = new ByteWriter((int) batches.get(0).bytes() / 2 + 256);
+        if (run.place() != run.id()) {
+            value.writeLong(run.id());
+        }
+        value.writeAll(batches, value::writeBatch);
+        byte[] key = entryKey(run, part, index);
+        out.put(key, value.toBytes());
+        return (long) key.length + value.length();
     }
 
-    private List<Batch> load(EntryKey key) {
-        return load(key, column -> true);
-    }
-
-    private List<Batch> load(EntryKey key, IntPredicate wanted) {
-        byte[] value = entries.get(key.toBytes());
-        if (value == null) {
-            throw new RunGoneException("the store has no " + key);
+    private List<Batch> load(Run run, EntryKey.Part part, int index, IntPredicate wanted) {
+        byte[] value = entries.get(entryKey(run, part, index));
+        ByteReader in = value == null ? null : new ByteReader(value);
+        if (in == null || (run.place() != run.id() && in.readLong() != run.id())) {
+            throw new RunGoneException(
+                    "the store has no %s %s of run %s in arrangement %s".formatted(part, index, run.id(), arrangement));
         }
-        ByteReader in = new ByteReader(value);
-        List<Batch> batches = new ArrayList<>();
-        for (int remaining = in.readInt(); remaining > 0; remaining--) {
-            batches.add(BatchCodec.read(in, wanted));
-        }
-        return batches;
+        return in.readAll(() -> BatchCodec.read(in, wanted));
     }
 }

@@ -1,5 +1,6 @@
 package io.riffle.state;
 
+import java.util.Arrays;
 import io.riffle.core.batch.Parts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +43,17 @@ public record StoreInParts(Store under) implements Store {
         return under.keys(from, most);
     }
 
+    /** A large value that is replaced while it is read is missing. Its first part is replaced first, which shows that. */
     @Override
     public Entries committed() {
         Entries committed = under.committed();
-        return key -> read(committed, key);
+        return key -> {
+            byte[] value = read(committed, key);
+            return value == null
+                            || value.length < Parts.BYTES
+                            || Arrays.equals(committed.get(key), Arrays.copyOf(value, Parts.BYTES))
+                    ? value
+                    : null;
+        };
     }
 }

@@ -22,6 +22,7 @@ public final class Benchmarks {
             Map.entry("chain", Sharing::chain),
             Map.entry("upgrade", Upgrade::run),
             Map.entry("budgets", Budgets::run),
+            Map.entry("soak", Soak::run),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),
             Map.entry("freshness", UnderLoad::freshness),

@@ -33,7 +33,7 @@ public final class Rig implements AutoCloseable {
     private final Path directory = Files.createTempDirectory("riffle-bench");
     private final List<String> javaOptions;
     private final Deque<AutoCloseable> open = new ArrayDeque<>();
-    private @Nullable String broker;
+    private @Nullable RiffleProcess broker;
     private int servers;
     private Optional<String> jar = Optional.empty();
 
@@ -80,11 +80,16 @@ public final class Rig implements AutoCloseable {
     }
 
     public static long peakMegabytes(RiffleProcess process) throws IOException {
-        String peak = Files.readAllLines(Path.of("/proc", "" + process.handle().pid(), "status")).stream()
-                .filter(line -> line.startsWith("VmHWM"))
+        return megabytes(process, "VmHWM");
+    }
+
+    /** A line of what Linux says of a process. */
+    static long megabytes(RiffleProcess process, String name) throws IOException {
+        String size = Files.readAllLines(Path.of("/proc", "" + process.handle().pid(), "status")).stream()
+                .filter(line -> line.startsWith(name))
                 .findFirst()
                 .orElseThrow();
-        return Long.parseLong(peak.replaceAll("\\D", "")) >> 10;
+        return Long.parseLong(size.replaceAll("\\D", "")) >> 10;
     }
 
     /** What the heap holds after a full collection. */
@@ -105,10 +110,10 @@ public final class Rig implements AutoCloseable {
      */
     public String broker() throws IOException, InterruptedException {
         if (broker == null) {
-            broker = start(List.of("-Xmx1g"), "serve").bootstrapServers();
+            broker = start(List.of("-Xmx1g"), "serve");
             if (!Boolean.getBoolean("broker.syncs")) {
                 ConfigEntry never = new ConfigEntry("log.flush.interval.messages", Long.toString(Long.MAX_VALUE));
-                KafkaCluster.get(topics(broker)
+                KafkaCluster.get(topics(broker.bootstrapServers())
                         .admin()
                         .incrementalAlterConfigs(Map.of(
                                 new ConfigResource(ConfigResource.Type.BROKER, ""),
@@ -116,7 +121,11 @@ public final class Rig implements AutoCloseable {
                         .all());
             }
         }
-        return broker;
+        return broker.bootstrapServers();
+    }
+
+    public ProcessHandle brokerProcess() {
+        return requireNonNull(broker).handle();
     }
 
     /** A new server in a cold JVM, with a catalog of its own, on {@link #broker}. */

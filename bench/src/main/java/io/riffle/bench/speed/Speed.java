@@ -2,6 +2,7 @@ package io.riffle.bench.speed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
@@ -26,7 +27,7 @@ import org.apache.kafka.common.utils.Utils;
 
 /**
  * Runs workloads on engines, each time in a cold JVM and to a topic of its own, which is checked. Arguments are names of
- * workloads or {@code nexmark} (the five others, if none is named), of engines (all, if none is), a number of rounds, and options for Riffle's JVM.
+ * workloads, {@code nexmark} or {@code steady} (the other workloads, if none is named), of engines (all, if none is), a number of rounds, and options for Riffle's JVM.
  */
 public final class Speed {
     static final int PARTITIONS = 4;
@@ -48,8 +49,8 @@ public final class Speed {
     /** A peer whose first round takes this many times as long as another's is not the fastest, and gets no further round. */
     private static final double HOPELESS = 1.3;
 
-    /** All engines get these. */
-    private static final List<String> JVM = List.of("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC");
+    /** All engines get these, and so start with all of their heap. */
+    private static final List<String> JVM = List.of("-XX:InitialRAMPercentage=100", "-XX:+UseParallelGC");
 
     private final Rig rig;
     private final Topics topics;
@@ -65,7 +66,7 @@ public final class Speed {
                 .filter(each -> arguments.contains(each.name())
                         || (arguments.contains("nexmark") && Nexmark.ALL.contains(each)))
                 .toList();
-        List<Workload> workloads = named.isEmpty() ? Workloads.ALL : named;
+        List<Workload> workloads = named.isEmpty() && !arguments.contains("steady") ? Workloads.ALL : named;
         List<String> engines = Stream.concat(
                         chosen(ENGINES, each -> arguments.stream().anyMatch(each::startsWith)).stream(),
                         Rig.otherJars().stream())
@@ -82,7 +83,10 @@ public final class Speed {
             for (Workload workload : workloads) {
                 logarithms += Math.log(speed.compare(workload, engines, rounds));
             }
-            if (Double.isFinite(logarithms)) {
+            if (arguments.contains("steady")) {
+                new Steady(rig, speed.topics).run(engines, rounds);
+            }
+            if (Double.isFinite(logarithms) && workloads.size() > 1) {
                 Rig.report("geometric mean: %.2f times the fastest peer", Math.exp(logarithms / workloads.size()));
             }
         }
@@ -146,7 +150,7 @@ public final class Speed {
         return !engine.equals("floor") && !isRiffle(engine);
     }
 
-    private static boolean isRiffle(String engine) {
+    static boolean isRiffle(String engine) {
         return engine.equals("riffle") || Rig.otherJars().contains(engine);
     }
 
@@ -171,12 +175,16 @@ public final class Speed {
             rig.useJar(Optional.of(engine).filter(Rig.otherJars()::contains));
             seconds = riffle(workload, output, expected.rows(), engine.equals("riffle"));
         } else if (engine.equals("streams")) {
-            seconds = java(
+            seconds = java(List.of(
+                    "-cp",
                     System.getProperty("java.class.path"),
                     StreamsJob.class.getName(),
-                    List.of(rig.broker(), workload.name(), output, directory.toString()));
+                    rig.broker(),
+                    workload.name(),
+                    output,
+                    directory.toString()));
         } else {
-            seconds = flink(new FlinkScript(workload, rig.broker(), output), engine.split("-"), directory);
+            seconds = java(new FlinkScript(workload, rig.broker(), output, true).arguments(engine, directory));
         }
         if (Double.isFinite(seconds)) {
             Rig.check(engine + ": " + Digest.ofTopic(topics, output), engine + ": " + expected);
@@ -231,43 +239,37 @@ public final class Speed {
         }
     }
 
-    private static void createTables(Client client, Workload workload, boolean withKeys, boolean withWatermarks) {
+    static void createTables(Client client, Workload workload, boolean withKeys, boolean withWatermarks) {
         client.sql(workload.inputs().stream()
-                .map(input -> "CREATE TABLE %s (%s%s) WITH (topic = '%s')"
+                .map(input -> "CREATE TABLE %s (%s%s) WITH (topic = '%s'%s)"
                         .formatted(
                                 input.name(),
                                 input.columns() + (withWatermarks ? workload.watermarkOf(input) : ""),
                                 !withKeys || input.key().isEmpty() ? "" : ", PRIMARY KEY (" + input.key() + ")",
-                                input.topic()))
+                                input.topic(),
+                                withKeys && input.isDebezium() ? ", envelope = 'debezium'" : ""))
                 .collect(Collectors.joining(";")));
     }
 
-    private double flink(FlinkScript script, String[] variant, Path directory) throws Exception {
-        List<String> arguments =
-                new ArrayList<>(List.of(Files.writeString(directory.resolve("job.sql"), script.statements())
-                        .toString()));
-        arguments.addAll(script.settings(variant[1], Integer.parseInt(variant[2].replace("s", "")), directory));
-        String classPath = "bench/flink/target/classes:"
-                + Files.readString(Path.of("bench/flink/target/classpath")).strip();
-        return java(classPath, "io.riffle.bench.flink.FlinkJob", arguments);
+    static Process start(List<String> arguments, Path errors) throws IOException {
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.add("-Xmx4g");
+        command.addAll(JVM);
+        command.addAll(arguments);
+        return new ProcessBuilder(command).redirectError(errors.toFile()).start();
     }
 
     /** Runs a program that prints its seconds. */
-    private double java(String classPath, String main, List<String> arguments) throws Exception {
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(JVM);
-        command.addAll(List.of("-cp", classPath, main));
-        command.addAll(arguments);
+    private double java(List<String> arguments) throws Exception {
         Path errors = rig.directory().resolve("errors.log");
-        Process process =
-                new ProcessBuilder(command).redirectError(errors.toFile()).start();
+        Process process = start(arguments, errors);
         try {
             if (!process.waitFor(LIMIT_SECONDS + START_SECONDS, TimeUnit.SECONDS)) {
                 return Double.POSITIVE_INFINITY;
             }
             if (process.exitValue() != 0) {
-                throw new IllegalStateException(main + " failed:\n" + Files.readString(errors));
+                throw new IllegalStateException(arguments.get(2) + " failed:\n" + Files.readString(errors));
             }
             return Double.parseDouble(new String(process.getInputStream().readAllBytes(), UTF_8).strip());
         } finally {

@@ -25,8 +25,12 @@ record Workload(
         long messages,
         BiConsumer<Topics, Digest> load,
         HandWritten.@Nullable Job byHand) {
-    /** A table over a topic. With a key it holds upserts, whose message key is an object. */
-    record Input(String topic, String columns, String key) {
+    /** A table over a topic. With a key it holds upserts or Debezium's events, whose message key is an object. */
+    record Input(String topic, String columns, String flinkColumns, String key, boolean isDebezium) {
+        Input(String topic, String columns, String key) {
+            this(topic, columns, columns, key, false);
+        }
+
         /** What follows the topic's last dash. */
         String name() {
             return topic.substring(topic.lastIndexOf('-') + 1);

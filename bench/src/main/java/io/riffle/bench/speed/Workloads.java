@@ -8,10 +8,10 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** The five workloads. Their input is seeded, and in random order. */
+/** The workloads. Their input is seeded, and in random order. */
 final class Workloads {
     /** A prime, so that multiplying by it shuffles any smaller range. */
-    private static final long SHUFFLE = 2_654_435_761L;
+    static final long SHUFFLE = 2_654_435_761L;
 
     private static final int REGIONS = 20;
     private static final int TOP = 10;
@@ -21,7 +21,9 @@ final class Workloads {
             sums("rollup", 10_000_000, 10_000),
             greatest(),
             leaderboard(),
-            join());
+            join(),
+            Documents.WIDE,
+            Marts.CDC);
 
     private Workloads() {}
 

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * the committed entries for readers on other threads.
  *
  * <p>Before Streams 4.4 a store has no transactions, and so can do neither. Readers then see writes early, which does no harm: they ask only
- * for chunks that a commit has published, which never change, and one that is deleted early has them wait for the next commit.
+ * for chunks that a commit has published, which never change, and one that is deleted or replaced early has them wait for the next commit.
  */
 public final class EntryStore implements StateStore, Store {
     private final KeyValueStore<Bytes, byte[]> inner;

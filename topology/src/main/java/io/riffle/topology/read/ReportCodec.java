@@ -113,8 +113,8 @@ public final class ReportCodec {
         for (int remaining = in.readInt(); remaining > 0; remaining--) {
             covered.put(new Partition(in.readText(), version == 1 ? index : in.readInt()), in.readLong());
         }
-        RunSet rows = remote.rows().read(in);
-        RunSet errors = remote.errors().read(in);
+        RunSet rows = remote.rows().read(in, version > 1);
+        RunSet errors = remote.errors().read(in, version > 1);
         List<Dataflow.Usage> usage =
                 in.readAll(() -> new Dataflow.Usage(in.readText(), in.readText(), in.readLong(), in.readLong()));
         Map<String, List<Long>> pins = new HashMap<>();
