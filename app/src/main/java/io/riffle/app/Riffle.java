@@ -1,5 +1,6 @@
 package io.riffle.app;
 
+import io.riffle.app.demo.RehearseCommand;
 import io.riffle.app.demo.DemoCommand;
 import io.riffle.app.importer.ImportCommand;
 import io.riffle.app.server.CannotStartException;
@@ -17,6 +18,7 @@ import picocli.CommandLine.Option;
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
         subcommands = {
             DemoCommand.class,
+            RehearseCommand.class,
             ServeCommand.class,
             SqlCommand.class,
             ImportCommand.class,

@@ -249,7 +249,7 @@ class PoolsTest {
     @Test
     void aBackfillTakesEpochsOfItsOwnBesideAViewThatStaysFresh() {
         MemoryBroker broker = new MemoryBroker();
-        Pace pace = new Pace(100, 0, 1000, 500, 50, 1 << 14, 1 << 15);
+        Pace pace = new Pace(100, 0, 1000, 500, 50, 1 << 14, 1 << 15, 16);
         TestEngine slow = new TestEngine(
                 broker,
                 new MemoryEngine.Options(

@@ -29,7 +29,7 @@ public final class TestEngine extends MemoryEngine {
     public static final Sizes TINY = new Sizes(2, 1 << 10, 4);
 
     /** A call does one slice, and a bucket soon waits for credit. */
-    public static final Pace SLICED = new Pace(100, 0, 1000, 5000, 500_000, 1 << 14, 1 << 15);
+    public static final Pace SLICED = new Pace(100, 0, 1000, 5000, 500_000, 1 << 14, 1 << 15, 1);
 
     private static final int RESTART_ODDS = 200;
     private static final long QUIET_MILLIS = 1500;

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over one run with sorted keys. It skips chunks by their bounds, and then by their filters. */
 final class RunProbe {
+    private static final int FEW_KEYS = 16;
+
     private final RunStore store;
     private final Run run;
     private final RowOrder order;
@@ -28,7 +30,7 @@ final class RunProbe {
     private int currentKey = -1;
     private int rowsOfKey;
     private int filterPage = -1;
-    private List<Batch> filters = List.of();
+    private @Nullable List<Batch> filters;
 
     /** Takes the keys' hashes if they are whole keys, which the filters know. */
     RunProbe(RunStore store, Run run, Batch keys, long @Nullable [] hashes) {
@@ -79,7 +81,7 @@ final class RunProbe {
 
     private void collectFrom(int index, int fromKey, int toKey, @Nullable Batch after, int maxRowsPerKey) {
         LongColumn filter = fromKey < toKey ? filter(index) : null;
-        Batch chunk = Batch.EMPTY;
+        RunStore.Probed chunk = null;
         Seeker seeker = null;
         RowRanges ranges = new RowRanges();
         int position = 0;
@@ -88,9 +90,11 @@ final class RunProbe {
                 continue;
             }
             if (seeker == null) {
-                chunk = store.chunk(run, index);
-                seeker = new Seeker(order, chunk, keys);
-                position = after == null ? 0 : order.upperBound(chunk, 0, after, 0);
+                chunk = after == null && bounds != null && toKey - key <= FEW_KEYS
+                        ? store.probe(run, index, keys.columns().size())
+                        : new RunStore.Probed(store.chunk(run, index));
+                seeker = new Seeker(order, chunk.keys(), keys);
+                position = after == null ? 0 : order.upperBound(chunk.keys(), 0, after, 0);
             }
             int start = seeker.lowerBound(position, key);
             position = seeker.upperBound(start, key);
@@ -106,8 +110,8 @@ final class RunProbe {
                 cuts.add(rows - 1);
             }
         }
-        if (ranges.rows() > 0) {
-            Batch taken = ranges.select(chunk);
+        if (chunk != null && ranges.rows() > 0) {
+            Batch taken = chunk.rows().apply(ranges);
             found.add(taken);
             bytes += taken.bytes();
         }
@@ -120,9 +124,11 @@ final class RunProbe {
         int page = (int) bounds.firsts().diffs().get(chunk);
         if (page != filterPage) {
             filterPage = page;
+            filters = store.filtersAtHand(run, page);
+        } else if (filters == null) {
             filters = store.filters(run, page);
         }
-        return filters.get((int) bounds.lasts().diffs().get(chunk)).diffs();
+        return filters == null ? null : filters.get((int) bounds.lasts().diffs().get(chunk)).diffs();
     }
 
     Batch rows() {

@@ -1,5 +1,8 @@
 package io.riffle.state;
 
+import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import io.riffle.core.batch.RowRanges;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.ByteReader;
@@ -90,6 +93,26 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         return cached(run, EntryKey.Part.CHUNK, index).get(0);
     }
 
+    /** A chunk in which keys are looked up: its rows or just their keys, and what gives the rows that are found. */
+    record Probed(Batch keys, Function<RowRanges, Batch> rows) {
+        Probed(Batch rows) {
+            this(rows, ranges -> ranges.select(rows));
+        }
+    }
+
+    /** For a few keys. A chunk that is not worth decoding is read in its stored form. */
+    Probed probe(Run run, int index, int keyWidth) {
+        List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.CHUNK, index));
+        if (found != null || cache.wantsAnother()) {
+            return new Probed(found != null ? found.get(0) : chunk(run, index));
+        }
+        ByteReader entry = open(run, EntryKey.Part.CHUNK, index);
+        entry.readInt();
+        int start = entry.position();
+        return new Probed(
+                BatchCodec.readPrefix(entry, keyWidth), ranges -> BatchCodec.readRows(entry.at(start), ranges.toArray()));
+    }
+
     /** For a pass over a whole run, which would only push more useful chunks out of the cache. */
     Batch chunkOnce(Run run, int index) {
         List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.CHUNK, index));
@@ -107,6 +130,13 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
     /** The filters of a page's chunks, as the diffs of batches. */
     List<Batch> filters(Run run, int page) {
         return cached(run, EntryKey.Part.FILTERS, page);
+    }
+
+    /** The same if they are in the cache or should be. Else reading them would cost as much as the chunk that they might save. */
+    @Nullable
+    List<Batch> filtersAtHand(Run run, int page) {
+        List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.FILTERS, page));
+        return found != null || !cache.wantsAnother() ? found : filters(run, page);
     }
 
     Bounds bounds(Run run) {
@@ -164,12 +194,17 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
     }
 
     private List<Batch> load(Run run, EntryKey.Part part, int index, IntPredicate wanted) {
+        ByteReader in = open(run, part, index);
+        return in.readAll(() -> BatchCodec.read(in, wanted));
+    }
+
+    private ByteReader open(Run run, EntryKey.Part part, int index) {
         byte[] value = entries.get(entryKey(run, part, index));
         ByteReader in = value == null ? null : new ByteReader(value);
         if (in == null || (run.place() != run.id() && in.readLong() != run.id())) {
             throw new RunGoneException(
                     "the store has no %s %s of run %s in arrangement %s".formatted(part, index, run.id(), arrangement));
         }
-        return in.readAll(() -> BatchCodec.read(in, wanted));
+        return in;
     }
 }

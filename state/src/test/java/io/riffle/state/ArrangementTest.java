@@ -3,6 +3,8 @@ package io.riffle.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.HashSet;
+import java.nio.ByteBuffer;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.batch.Hashing;
@@ -226,6 +228,31 @@ class ArrangementTest {
         assertThat(all.size()).isEqualTo(1_000_000);
         assertThat(IntStream.range(0, all.size()).filter(row -> all.get(row) != row))
                 .isEmpty();
+    }
+
+    @Test
+    void runsUseTheKeysOfThoseThatHaveGoneAndAReaderOfThoseIsNotMisled() {
+        Set<ByteBuffer> keys = new HashSet<>();
+        Arrangement arrangement = new Arrangement(7, LAYOUT, Sizes.DEFAULT, entries, new ChunkCache(0));
+        arrangement.append(1, numbers(LongStream.of(0)));
+        RunSet first = arrangement.runs();
+        for (int epoch = 2; epoch <= 1000; epoch++) {
+            arrangement.append(epoch, numbers(LongStream.of(epoch % 10)));
+            arrangement
+                    .runs()
+                    .readingFrom(key -> {
+                        keys.add(ByteBuffer.wrap(key));
+                        return entries.get(key);
+                    })
+                    .scan(null, 100);
+            mergeAll(arrangement, false);
+            if (epoch > 4) {
+                assertThatThrownBy(() -> first.scan(null, 100)).isInstanceOf(RunGoneException.class);
+            }
+        }
+
+        assertThat(arrangement.runs().copies()).isEqualTo(1000);
+        assertThat(keys).hasSizeLessThan(20);
     }
 
     @Test

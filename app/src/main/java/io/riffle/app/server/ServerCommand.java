@@ -86,6 +86,7 @@ public abstract class ServerCommand implements Runnable {
     /** Starts the server, and runs the given work and then the init file before it reports that it is ready. */
     protected final ConfigurableApplicationContext start(Consumer<ConfigurableApplicationContext> prepare) {
         String script = readInit();
+        Compilers.direct();
         SpringApplication application = new SpringApplication(Server.class);
         application.addInitializers((GenericApplicationContext context) -> {
             configure(context);

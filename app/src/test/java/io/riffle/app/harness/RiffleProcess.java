@@ -66,7 +66,8 @@ public final class RiffleProcess implements AutoCloseable {
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         command.addAll(javaOptions);
-        command.addAll(List.of("-jar", jar));
+        // In place of a jar there may be the options that app/unpack has written.
+        command.addAll(jar.startsWith("@") ? List.of(jar) : List.of("-jar", jar));
         command.addAll(arguments);
         return command;
     }

@@ -23,6 +23,8 @@ public final class Benchmarks {
             Map.entry("upgrade", Upgrade::run),
             Map.entry("budgets", Budgets::run),
             Map.entry("soak", Soak::run),
+            Map.entry("start", Start::run),
+            Map.entry("messages", rig -> MessageCounts.run()),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),
             Map.entry("freshness", UnderLoad::freshness),

@@ -52,11 +52,11 @@ final class Exchanges {
         }
     }
 
-    /** Follows the exchange topic while a join catches up. */
+    /** Follows the exchange topic while a join catches up in two crews. */
     static void rowsPerMessage(Rig rig) throws Exception {
         for (int buckets : List.of(4, 32)) {
             long total = load(rig, "-" + buckets, buckets, ORDERS / 2);
-            try (RiffleProcess server = rig.server("4g");
+            try (RiffleProcess server = rig.server("4g", "--riffle.threads=8");
                     KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                             Map.of(
                                     "bootstrap.servers",
@@ -88,6 +88,7 @@ final class Exchanges {
                     for (ConsumerRecord<byte[], byte[]> record : records) {
                         largest = Math.max(largest, record.value().length);
                         Letter.unpack(record.value(), 0).stream()
+                                .filter(letter -> !letter.view().isEmpty())
                                 .flatMap(letter -> Message.decode(letter.body()).stream())
                                 .flatMap(message -> message instanceof Message.Data data
                                         ? Stream.of(data.batch().size())

@@ -100,7 +100,7 @@ public final class Rig implements AutoCloseable {
         return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)) >> 20;
     }
 
-    static Duration processorTime(RiffleProcess process) {
+    public static Duration processorTime(RiffleProcess process) {
         return process.handle().info().totalCpuDuration().orElseThrow();
     }
 

@@ -1,5 +1,6 @@
 package io.riffle.core.batch;
 
+import java.util.function.Supplier;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -63,6 +64,58 @@ public final class BatchCodec {
         } catch (IndexOutOfBoundsException | ArithmeticException | IllegalArgumentException | ClassCastException e) {
             throw SqlState.DATA_CORRUPTED.error("a batch is malformed: %s", e).causedBy(e);
         }
+    }
+
+    /** The first columns alone, each row inserted once. */
+    public static Batch readPrefix(ByteReader in, int width) {
+        int size = in.expectVersion("a batch", VERSION).readInt();
+        List<Column> columns = new ArrayList<>();
+        for (int remaining = Math.min(width, in.readInt()); remaining > 0; remaining--) {
+            columns.add(readColumn(STORAGES[in.readByte()], size, in));
+        }
+        return Batch.inserts(columns, size);
+    }
+
+    /** Some rows, in ascending order. Only the lengths of other rows' values are read. */
+    public static Batch readRows(ByteReader in, int[] rows) {
+        int size = in.expectVersion("a batch", VERSION).readInt();
+        Supplier<Column> column = () -> pickColumn(STORAGES[in.readByte()], size, in, rows);
+        return new Batch(in.readAll(column), in.readAll(column));
+    }
+
+    private static Column pickColumn(Storage storage, int size, ByteReader in, int[] rows) {
+        if (storage != Storage.LONG && storage != Storage.BYTES) {
+            return CompositeColumn.of(
+                    storage, readParts(size, in, (part, same, reader) -> pickColumn(part, size, in, rows)));
+        }
+        boolean[] nulls = null;
+        if (in.readBoolean()) {
+            int bitmap = in.skip((size + 7) / 8);
+            nulls = new boolean[rows.length];
+            for (int place = 0; place < rows.length; place++) {
+                nulls[place] = (in.at(bitmap + (rows[place] >> 3)).readByte() >> (rows[place] & 7) & 1) != 0;
+            }
+        }
+        long base = in.readLong();
+        int width = readWidth(in);
+        int packed = in.skip(size * width);
+        long[] values = new long[rows.length];
+        Arrays.setAll(values, place -> base + in.at(packed + rows[place] * width).sumPacked(1, width));
+        if (storage == Storage.LONG) {
+            return LongColumn.of(values, nulls, rows.length).compact();
+        }
+        ByteReader lengths = in.at(packed);
+        ByteWriter data = new ByteWriter((int) Arrays.stream(values).sum());
+        int[] starts = new int[rows.length + 1];
+        int next = 0;
+        for (int place = 0; place < rows.length; next = rows[place++] + 1) {
+            in.skip((int) (base * (rows[place] - next) + lengths.sumPacked(rows[place] - next, width)));
+            lengths.skip(width);
+            data.writeRaw(in.readRaw((int) values[place]), 0, (int) values[place]);
+            starts[place + 1] = data.length();
+        }
+        in.skip((int) (base * (size - next) + lengths.sumPacked(size - next, width)));
+        return new BytesColumn(data.toBytes(), starts, nulls, 0, rows.length);
     }
 
     private static void writeColumns(List<Column> columns, ByteWriter out) {

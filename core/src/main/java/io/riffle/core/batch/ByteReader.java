@@ -58,6 +58,11 @@ public final class ByteReader {
         return position;
     }
 
+    /** Another reader of the same bytes. */
+    public ByteReader at(int other) {
+        return new ByteReader(bytes, other);
+    }
+
     /** Throws unless so many bytes are left. */
     void require(long length) {
         Objects.checkFromIndexSize(position, length, bytes.length);

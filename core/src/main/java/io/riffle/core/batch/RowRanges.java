@@ -30,9 +30,10 @@ public final class RowRanges {
 
     /** The selected rows: a slice that copies nothing if there is one range. */
     public Batch select(Batch batch) {
-        if (length <= 2) {
-            return batch.slice(bounds[0], bounds[1]);
-        }
+        return length <= 2 ? batch.slice(bounds[0], bounds[1]) : batch.gather(toArray(), rows);
+    }
+
+    public int[] toArray() {
         int[] selected = new int[rows];
         int count = 0;
         for (int range = 0; range < length; range += 2) {
@@ -40,6 +41,6 @@ public final class RowRanges {
                 selected[count++] = row;
             }
         }
-        return batch.gather(selected, count);
+        return selected;
     }
 }

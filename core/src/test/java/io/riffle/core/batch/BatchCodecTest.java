@@ -3,6 +3,7 @@ package io.riffle.core.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.stream.IntStream;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Kind;
 import java.util.Arrays;
@@ -27,6 +28,22 @@ class BatchCodecTest {
             assertThat(Rows.text(decoded, Rows.KINDS, row)).isEqualTo(Rows.text(whole, Rows.KINDS, row + 3));
             assertThat(decoded.diffs().get(row)).isEqualTo(whole.diffs().get(row + 3));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 9, 300})
+    void someRowsAndTheFirstColumnsAreReadInPlace(int size) {
+        Random random = new Random(size);
+        Batch batch = Rows.random(random, Rows.KINDS, size, 1000);
+        byte[] bytes = BatchCodec.encode(batch);
+        int[] rows = IntStream.range(0, size)
+                .filter(row -> row == size / 2 || random.nextInt(4) == 0)
+                .toArray();
+
+        assertThat(BatchCodec.encode(BatchCodec.readRows(new ByteReader(bytes), rows)))
+                .isEqualTo(BatchCodec.encode(batch.gather(rows, rows.length)));
+        assertThat(BatchCodec.encode(BatchCodec.readPrefix(new ByteReader(bytes), 3)))
+                .isEqualTo(BatchCodec.encode(batch.prefix(3)));
     }
 
     @Test

@@ -58,7 +58,7 @@ class AlertsTest {
 
     @Test
     void aViewOfAnotherPoolReadsItsTableWholeBeforeAnyEventMeetsIt() {
-        Pace hasty = new Pace(10, 0, 1, 1, 10, 1 << 20, 1 << 20);
+        Pace hasty = new Pace(10, 0, 1, 1, 10, 1 << 20, 1 << 20, 16);
         EventFeed slow = new EventFeed(TestEngine.on(new MemoryBroker(), hasty), "");
         slow.engine.createTopic("users", 1);
         IntStream.range(0, 200)

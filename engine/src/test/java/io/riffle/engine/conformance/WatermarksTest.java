@@ -166,7 +166,7 @@ class WatermarksTest {
     /** One partition is ten times as dense as the next, so at equal speeds that one would run far ahead. The third is empty. */
     @Test
     void aBackfillReadsPartitionsInStep() {
-        Pace brief = new Pace(10, 0, 20, 20, 100, 1 << 20, 1 << 20);
+        Pace brief = new Pace(10, 0, 20, 20, 100, 1 << 20, 1 << 20, 16);
         EventFeed feed = new EventFeed(
                 new TestEngine(
                         new MemoryBroker(),

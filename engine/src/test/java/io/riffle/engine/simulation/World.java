@@ -57,7 +57,8 @@ final class World {
                 20 + random.nextInt(200),
                 5 + random.nextInt(60),
                 200 << random.nextInt(8),
-                100 << random.nextInt(8));
+                100 << random.nextInt(8),
+                random.nextBoolean() ? 1 : 16);
         fetchBytes = 1000 << random.nextInt(8);
         cacheBytes = random.nextInt(3) == 0 ? 0 : Integer.MAX_VALUE;
         calm = 1 << random.nextInt(4);

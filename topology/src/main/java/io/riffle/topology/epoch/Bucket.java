@@ -61,6 +61,7 @@ public final class Bucket implements AutoCloseable {
     private final Time time;
     private final Progress progress;
     private final Post post;
+    private final Seals seals;
     private final Dataflow dataflow;
     private final Stages stages;
     private final SinkHolds holds;
@@ -77,16 +78,17 @@ public final class Bucket implements AutoCloseable {
         this.time = setting.time();
         this.progress = Progress.load(spec, index, setting.memory().entries());
         this.post = new Post(spec.id(), index, progress, setting.pace().windowBytes());
+        this.seals = new Seals(spec.plan(), index, setting.pace(), progress, post);
         this.supply = new Supply(spec.plan().slots().get(index), progress, setting.neighbours());
         this.dataflow = new Dataflow(
                 spec.plan(),
                 index,
                 setting.memory(),
                 supply,
-                (bucket, exchange, epoch, batch) -> post.send(bucket, new Message.Data(exchange, epoch, batch)));
-        this.stages = new Stages(spec.plan(), progress, dataflow);
+                (bucket, exchange, epoch, batch) -> seals.send(bucket, new Message.Data(exchange, epoch, batch)));
+        this.stages = new Stages(spec.plan(), progress, dataflow, seals);
         this.holds = new SinkHolds(progress.holds);
-        this.intake = new Intake(spec, index, setting, progress, dataflow, supply, post);
+        this.intake = new Intake(spec, index, setting, progress, dataflow, supply, seals);
         dataflow.expire(new Dataflow.Epoch(complete(), 0, false, progress.watermarks.microsAt(complete())));
         this.activeAtMillis = time.millis();
     }
@@ -98,12 +100,16 @@ public final class Bucket implements AutoCloseable {
     private void handle(List<Message> messages) {
         for (Message message : Outbox.joinData(messages)) {
             if (message instanceof Message.Data data) {
+                seals.took(data);
                 dataflow.emit(data.exchange(), data.epoch(), data.batch());
             } else if (message instanceof Message.Seal seal) {
-                progress.stages.get(seal.depth()).sealed[seal.sender()] = seal.epoch();
+                seals.hear(seal);
+            } else if (message instanceof Message.Tally tally) {
+                seals.hear(tally);
+            } else if (message instanceof Message.Total total) {
+                seals.hear(total);
             } else if (message instanceof Message.Closing closing) {
-                progress.watermarks.hear(
-                        closing.epoch(), closing.fronts(), spec.plan().buckets());
+                seals.hear(closing);
             } else if (message instanceof Message.Tick tick) {
                 progress.reading = tick;
                 progress.first = progress.first == 0 ? tick.epoch() : progress.first;
@@ -259,10 +265,8 @@ public final class Bucket implements AutoCloseable {
                 holds.offer(epoch);
             }
             post.hurry();
-            return;
-        }
-        for (int bucket = 0; bucket < spec.plan().buckets(); bucket++) {
-            post.send(bucket, new Message.Seal(index, depth + 1, epoch));
+        } else {
+            seals.seal(depth + 1, epoch);
         }
     }
 

@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 
 /** Reads a bucket's partitions up to the offsets of a tick, and then closes that tick's epoch. */
 final class Intake implements AutoCloseable {
@@ -33,7 +32,7 @@ final class Intake implements AutoCloseable {
     private final Supply supply;
     private final Tombstones tombstones;
     private final Timekeeper timekeeper;
-    private final Post post;
+    private final Seals seals;
 
     /** Whether watermarks bound its state, so that a backfill should read its partitions in step. */
     private final boolean forgets;
@@ -58,8 +57,8 @@ final class Intake implements AutoCloseable {
             Progress progress,
             Dataflow dataflow,
             Supply supply,
-            Post post) {
-        this.post = post;
+            Seals seals) {
+        this.seals = seals;
         this.supply = supply;
         this.setting = setting;
         this.spec = spec;
@@ -148,8 +147,7 @@ final class Intake implements AutoCloseable {
                     timekeeper.close(
                             tick.timeMillis(), tick.targets(), setting.pace().farOffsets()),
                     supply.watermarks(spec.plan().imports()));
-            IntStream.range(0, spec.plan().buckets())
-                    .forEach(bucket -> post.send(bucket, new Message.Closing(tick.epoch(), fronts)));
+            seals.close(tick.epoch(), fronts);
         }
         progress.isSpoiled |= isTorn;
         SortedMap<Input, Long> covered = new TreeMap<>(progress.positions);

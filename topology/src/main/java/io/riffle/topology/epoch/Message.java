@@ -19,7 +19,8 @@ import java.util.TreeMap;
  * body    = n message*                                          all numbers varints; offsets as {@link Input#write} has them
  * message = 1 epoch time mayStopShort:byte offsets points offsets | 2 exchange epoch batch | 3 sender depth epoch | 4 bytes
  *         | 5 sink:text committed wanted | 6 epoch read alarm offsets points | 7 extent | 8 n view:text*
- *         | 9 n epoch* | 10 n (partition offset)* | 11 epoch fronts
+ *         | 9 n epoch* | 10 numbers | 11 epoch fronts | 12 sender depth epoch numbers | 13 depth epoch rows
+ * numbers = n (key number)*
  * </pre>
  */
 public sealed interface Message {
@@ -51,6 +52,12 @@ public sealed interface Message {
 
     /** The sender has sent all its rows of this epoch for the stage at this depth. */
     record Seal(int sender, int depth, long epoch) implements Message {}
+
+    /** A seal to the bucket that relays them, with how many rows its sender has sent to each bucket. */
+    record Tally(Seal seal, SortedMap<Integer, Long> rows) implements Message {}
+
+    /** From that bucket: all have sealed this epoch to the stage, and have sent the receiver so many rows. */
+    record Total(int depth, long epoch, long rows) implements Message {}
 
     /** The sender has closed this epoch, and knows this much of its watermarks. */
     record Closing(long epoch, Fronts fronts) implements Message {}
@@ -96,10 +103,14 @@ public sealed interface Message {
                     .writeLong(data.epoch())
                     .writeBatch(data.batch());
         } else if (message instanceof Seal seal) {
-            return out.writeByte(3)
-                    .writeLong(seal.sender())
-                    .writeLong(seal.depth())
-                    .writeLong(seal.epoch());
+            return writeSeal(seal, out.writeByte(3));
+        } else if (message instanceof Tally tally) {
+            return write(tally.rows(), writeSeal(tally.seal(), out.writeByte(12)));
+        } else if (message instanceof Total total) {
+            return out.writeByte(13)
+                    .writeLong(total.depth())
+                    .writeLong(total.epoch())
+                    .writeLong(total.rows());
         } else if (message instanceof Credit credit) {
             return out.writeByte(4).writeLong(credit.bytes());
         } else if (message instanceof Keep keep) {
@@ -113,16 +124,30 @@ public sealed interface Message {
         } else if (message instanceof Pin pin) {
             return out.writeByte(9).writeAll(pin.epochs(), out::writeLong);
         } else if (message instanceof Forget forget) {
-            return out.writeByte(10)
-                    .writeAll(
-                            forget.before().entrySet(),
-                            end -> out.writeLong(end.getKey()).writeLong(end.getValue()));
+            return write(forget.before(), out.writeByte(10));
         } else if (message instanceof Closing closing) {
             return closing.fronts().write(out.writeByte(11).writeLong(closing.epoch()));
         } else if (message instanceof Seen seen) {
             return seen.extent().write(out.writeByte(7));
         }
         return out.writeByte(8).writeAll(((Gather) message).views(), out::writeText);
+    }
+
+    private static ByteWriter writeSeal(Seal seal, ByteWriter out) {
+        return out.writeLong(seal.sender()).writeLong(seal.depth()).writeLong(seal.epoch());
+    }
+
+    static ByteWriter write(SortedMap<Integer, Long> numbers, ByteWriter out) {
+        return out.writeAll(
+                numbers.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue()));
+    }
+
+    static SortedMap<Integer, Long> readNumbers(ByteReader in) {
+        SortedMap<Integer, Long> numbers = new TreeMap<>();
+        for (int remaining = in.readInt(); remaining > 0; remaining--) {
+            numbers.put(in.readInt(), in.readLong());
+        }
+        return numbers;
     }
 
     static List<Message> decode(byte[] body) {
@@ -144,12 +169,10 @@ public sealed interface Message {
             case 7 -> new Seen(Extent.read(in));
             case 8 -> new Gather(in.readAll(in::readText));
             case 9 -> new Pin(in.readAll(in::readLong));
-            case 10 -> {
-                SortedMap<Integer, Long> before = new TreeMap<>();
-                in.readAll(() -> before.put(in.readInt(), in.readLong()));
-                yield new Forget(before);
-            }
+            case 10 -> new Forget(readNumbers(in));
             case 11 -> new Closing(in.readLong(), Fronts.read(in));
+            case 12 -> new Tally(new Seal(in.readInt(), in.readInt(), in.readLong()), readNumbers(in));
+            case 13 -> new Total(in.readInt(), in.readLong(), in.readLong());
             default -> throw SqlState.DATA_CORRUPTED.error("an exchange message is of unknown kind %s", kind);
         };
     }

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * progress = version:byte first reported:byte positions covered since deadlines (0 | 1 tick) n closed* stage* credit* n hold* sharing watermarks?
  * closed   = epoch time positions                         positions and the like as {@link Input#write} has them
- * stage    = done node cursor:bytes sealed*               one sealed epoch for each bucket
+ * stage    = done node cursor:bytes sealed* rows rows totalled missing      one sealed epoch for each bucket
+ * rows     = n (bucket count)*
  * credit   = unconfirmed owed                             one pair for each bucket
  * hold     = sink:text committed n pin*
  * sharing  = n pin* points points isSpoiled:byte sound    what is taken and being taken, as {@link Point#write} has them
@@ -49,6 +50,16 @@ public final class Progress {
 
         /** For each bucket, the last epoch that it has sealed to this stage. */
         public final long[] sealed;
+
+        /** See {@link Seals}. By receiver, the rows that this bucket has sent and not yet told of, and those that it has been told of. */
+        final SortedMap<Integer, Long> sentRows = new TreeMap<>();
+
+        final SortedMap<Integer, Long> talliedRows = new TreeMap<>();
+
+        /** The last epoch whose total it has been told, and the rows of that which have not come. */
+        long totalled;
+
+        long missingRows;
 
         Stage(int buckets) {
             sealed = new long[buckets];
@@ -168,6 +179,8 @@ public final class Progress {
         for (Stage stage : stages) {
             out.writeLong(stage.done).writeLong(stage.node).writeBytes(stage.cursor);
             LongStream.of(stage.sealed).forEach(out::writeLong);
+            Message.write(stage.talliedRows, Message.write(stage.sentRows, out));
+            out.writeLong(stage.totalled).writeLong(stage.missingRows);
         }
         for (int bucket = 0; bucket < owed.length; bucket++) {
             out.writeLong(unconfirmed[bucket]).writeLong(owed[bucket]);
@@ -198,6 +211,10 @@ public final class Progress {
             stage.node = in.readInt();
             stage.cursor = in.readBytes();
             Arrays.setAll(stage.sealed, bucket -> in.readLong());
+            stage.sentRows.putAll(Message.readNumbers(in));
+            stage.talliedRows.putAll(Message.readNumbers(in));
+            stage.totalled = in.readLong();
+            stage.missingRows = in.readLong();
         }
         for (int bucket = 0; bucket < owed.length; bucket++) {
             unconfirmed[bucket] = in.readLong();

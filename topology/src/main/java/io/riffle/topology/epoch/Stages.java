@@ -7,7 +7,6 @@ import io.riffle.topology.operator.Dataflow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.stream.LongStream;
 
 /**
  * Steps a bucket's stages. The first may step an epoch once that is closed, and its watermarks are settled. A later one may once every bucket has sealed
@@ -17,9 +16,11 @@ import java.util.stream.LongStream;
 final class Stages {
     private final Progress progress;
     private final Dataflow dataflow;
+    private final Seals seals;
     private final List<List<Integer>> nodes = new ArrayList<>();
 
-    Stages(Plan plan, Progress progress, Dataflow dataflow) {
+    Stages(Plan plan, Progress progress, Dataflow dataflow, Seals seals) {
+        this.seals = seals;
         this.progress = progress;
         this.dataflow = dataflow;
         progress.stages.forEach(stage -> nodes.add(new ArrayList<>()));
@@ -37,7 +38,7 @@ final class Stages {
             if (epoch != null
                     && (depth == 0
                             ? !progress.hasWatermarks || progress.watermarks.isSettled(epoch)
-                            : LongStream.of(stage.sealed).allMatch(last -> last >= epoch))) {
+                            : seals.hasAllRows(stage, epoch))) {
                 return depth;
             }
         }

@@ -10,6 +10,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class Announcer implements AutoCloseable {
     private static final long REPEAT_MILLIS = 2000;
 
+    /** How late a clock may be when it looks by itself. */
+    private static final long LATE_MILLIS = 5;
+
     private final Pool pool;
     private final Time time;
     private final Job job;
@@ -30,22 +33,27 @@ final class Announcer implements AutoCloseable {
     }
 
     private long announce() {
-        resting.set(false);
+        long heardAtMillis = pool.clockLooksAtMillis() + LATE_MILLIS;
+        long now = time.millis();
+        resting.set(now < heardAtMillis);
+        if (now < heardAtMillis) {
+            return heardAtMillis - now;
+        }
         Extent seen = pool.cuts().latest().seen();
         Extent known = pool.extent();
         known.ends().entrySet().removeIf(end -> end.getValue() <= seen.ends().getOrDefault(end.getKey(), 0L));
         if (known.ends().isEmpty() && known.admitted().isEmpty()) {
             return Time.NEVER;
         }
-        long untilRepeat = sentAtMillis + REPEAT_MILLIS - time.millis();
+        long untilRepeat = sentAtMillis + REPEAT_MILLIS - now;
         if (untilRepeat > 0 && !sent.advanceTo(known)) {
             return untilRepeat;
         }
         pool.hintClock(new Message.Seen(known));
         sent = known.copy();
-        sentAtMillis = time.millis();
+        sentAtMillis = now;
         resting.set(true);
-        return pool.resources().pace().tickMillis() / 2;
+        return pool.resources().pace().pauseAfter(0, 0) / 2;
     }
 
     @Override

@@ -80,7 +80,7 @@ final class Clock implements AutoCloseable {
     private long timeMillis;
     private boolean changed;
     private boolean awaited;
-    private long tickedAtMillis;
+    private long nextTickAtMillis;
     private long dueAtMillis;
     private long alarmMillis = Time.NEVER;
 
@@ -90,7 +90,7 @@ final class Clock implements AutoCloseable {
         this.pace = pool.resources().pace();
         this.entries = new Overlay(store, Address.CLOCK.prefix());
         this.gates = new Gates(pool);
-        this.tickedAtMillis = time.millis() - pace.tickMillis();
+        this.nextTickAtMillis = time.millis();
         byte[] saved = entries.get(KEY);
         if (saved != null) {
             ByteReader in = new ByteReader(saved).expectVersion("a pool's clock", VERSION);
@@ -138,7 +138,7 @@ final class Clock implements AutoCloseable {
                         (first, again) -> new Gathering(first.sinceMillis(), again.untilMillis()));
             }
         }
-        dueAtMillis = Math.min(dueAtMillis, tickedAtMillis + pace.tickMillis());
+        dueAtMillis = Math.min(dueAtMillis, nextTickAtMillis);
     }
 
     private void see(Extent grown) {
@@ -150,7 +150,7 @@ final class Clock implements AutoCloseable {
             return 0;
         }
         long alarm = alarmMillis == Time.NEVER ? alarmMillis : time.millis() + alarmMillis - time.wallMillis();
-        return Math.min(dueAtMillis, Math.max(gates.hasNews() ? 0 : alarm, tickedAtMillis + pace.tickMillis()));
+        return Math.min(dueAtMillis, Math.max(gates.hasNews() ? 0 : alarm, nextTickAtMillis));
     }
 
     /** Ticks if that is due, and returns the letters for the views that it lists. */
@@ -170,7 +170,7 @@ final class Clock implements AutoCloseable {
         long wall = Math.max(timeMillis, time.wallMillis());
         Extent ends = seen.sums();
         gatherings.values().removeIf(gathering -> gathering.untilMillis() <= now);
-        Lineup lineup = new Lineup(views.values(), ends, wall, now, tickedAtMillis + pace.tickMillis(), pace);
+        Lineup lineup = new Lineup(views.values(), ends, wall, now, nextTickAtMillis, pace);
         List<Entrant> listed = lineup.choose(gatherings.entrySet().stream()
                 .map(each -> party(each.getKey(), each.getValue()))
                 .toList());
@@ -243,11 +243,13 @@ final class Clock implements AutoCloseable {
     }
 
     private void tick(List<Entrant> listed, Extent ends, long wall) {
+        long now = time.millis();
+        nextTickAtMillis = now + pace.pauseAfter(listed.size(), total(seen) - total(cut));
+        pool.clockLooksAt(nextTickAtMillis);
         cut = seen.copy();
         timeMillis = wall;
         awaited = true;
-        tickedAtMillis = time.millis();
-        dueAtMillis = tickedAtMillis + pace.tickMillis();
+        dueAtMillis = nextTickAtMillis;
         listed.forEach(view -> epoch = Math.max(epoch, view.spec.freshAfter()));
         firstOfTick = epoch + 1;
         long shared = ++epoch;
@@ -258,9 +260,13 @@ final class Clock implements AutoCloseable {
             listing.stamp = view.stamp(ends);
             listing.last = listing.alone ? ++epoch : shared;
             listing.imports = view.latestImports();
-            listing.listedAtMillis = tickedAtMillis;
+            listing.listedAtMillis = now;
             unsaved.add(view.spec.id());
         }
+    }
+
+    private static long total(Extent extent) {
+        return extent.ends().values().stream().mapToLong(Long::longValue).sum();
     }
 
     private List<Letter> ticksTo(Entrant view) {

@@ -41,6 +41,7 @@ public final class Pool implements AutoCloseable {
     private volatile Supplier<Optional<String>> disk = Optional::empty;
     private volatile @Nullable ViewSpec lastWorker;
     private volatile long sharedUntilMillis;
+    private volatile long clockLooksAtMillis = Long.MIN_VALUE;
 
     /** Takes what throws unless the catalog, read to its end, still has this generation running. */
     public Pool(PoolSpec spec, Resources resources, Cuts cuts, Runnable checkCurrent) {
@@ -122,6 +123,15 @@ public final class Pool implements AutoCloseable {
                         && end.getValue() > heard.admitted().getOrDefault(end.getKey(), -1L));
         SortedMap<Input, Long> told = isNews ? whole : new TreeMap<>();
         return new Extent(inputs.ends(), told, told);
+    }
+
+    /** The clock is on this instance, and will look at {@link #extent} by itself at this time. */
+    void clockLooksAt(long millis) {
+        clockLooksAtMillis = millis;
+    }
+
+    long clockLooksAtMillis() {
+        return clockLooksAtMillis;
     }
 
     /** Sets what runs when a task may have become due for another reason than a letter or the time. */

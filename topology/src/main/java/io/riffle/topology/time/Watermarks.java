@@ -1,5 +1,6 @@
 package io.riffle.topology.time;
 
+import java.util.Optional;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import java.util.Collections;
@@ -35,11 +36,11 @@ public final class Watermarks {
     private int heard;
     private final NavigableMap<Long, SortedMap<String, Watermark>> byEpoch = new TreeMap<>();
 
-    /** Takes what one of so many buckets says of an epoch. A view has only one that is not complete. */
-    public void hear(long epoch, Fronts fronts, int buckets) {
+    /** Takes what one of so many buckets says of an epoch. A view has only one that is not complete. Returns what all have said, once they have. */
+    public Optional<Fronts> hear(long epoch, Fronts fronts, int buckets) {
         gathered.add(fronts);
         if (++heard < buckets) {
-            return;
+            return Optional.empty();
         }
         gathered.read()
                 .forEach((table, front) -> floors.merge(
@@ -52,6 +53,7 @@ public final class Watermarks {
         last = gathered;
         gathered = new Fronts();
         heard = 0;
+        return Optional.of(last);
     }
 
     public boolean isSettled(long epoch) {

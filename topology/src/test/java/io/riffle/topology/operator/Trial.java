@@ -160,7 +160,7 @@ final class Trial {
                 Registry.NONE,
                 new ChunkCache(64L * TINY.chunkBytes()),
                 TINY,
-                new Pace(100, 0, 1000, 5000, 30, 500, 1 << 15),
+                new Pace(100, 0, 1000, 5000, 30, 500, 1 << 15, 16),
                 1 << 20);
         new PoolRunner(new Pool(poolSpec, resources, new Cuts(), () -> {}), new MemoryHost(cluster, "only"))
                 .run(new Roster(Map.of(spec.id(), new Roster.Member(spec, view)), id -> false, Map.of()));
