@@ -1,7 +1,7 @@
 package io.riffle.app;
 
-import io.riffle.app.demo.RehearseCommand;
 import io.riffle.app.demo.DemoCommand;
+import io.riffle.app.demo.RehearseCommand;
 import io.riffle.app.importer.ImportCommand;
 import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;

@@ -1,8 +1,8 @@
 package io.riffle.state;
 
-import com.github.benmanes.caffeine.cache.Policy;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
 import io.riffle.core.batch.Batch;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

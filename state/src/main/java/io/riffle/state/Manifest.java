@@ -1,15 +1,15 @@
 package io.riffle.state;
 
-import java.util.stream.Stream;
-import java.util.BitSet;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,8 @@ public final class Manifest {
         nextRunId = in.readLong();
         unsettledRows = in.readLong();
         runs.addAll(in.readAll(() -> Run.read(in, hasPlaces)));
-        merges.addAll(in.readAll(() -> new Merge(in.readAll(in::readLong), Run.read(in, hasPlaces), in.readOptionalBatch())));
+        merges.addAll(
+                in.readAll(() -> new Merge(in.readAll(in::readLong), Run.read(in, hasPlaces), in.readOptionalBatch())));
     }
 
     /** A new run, in the first place that is free. */

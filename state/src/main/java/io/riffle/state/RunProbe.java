@@ -128,7 +128,9 @@ final class RunProbe {
         } else if (filters == null) {
             filters = store.filters(run, page);
         }
-        return filters == null ? null : filters.get((int) bounds.lasts().diffs().get(chunk)).diffs();
+        return filters == null
+                ? null
+                : filters.get((int) bounds.lasts().diffs().get(chunk)).diffs();
     }
 
     Batch rows() {

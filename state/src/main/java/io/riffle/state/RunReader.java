@@ -32,7 +32,9 @@ public final class RunReader {
 
     public RunSet read(ByteReader in, boolean hasPlaces) {
         int arrangement = in.readInt();
-        List<Run> runs = Stream.generate(() -> Run.read(in, hasPlaces)).limit(in.readInt()).toList();
+        List<Run> runs = Stream.generate(() -> Run.read(in, hasPlaces))
+                .limit(in.readInt())
+                .toList();
         return of(arrangement, runs);
     }
 

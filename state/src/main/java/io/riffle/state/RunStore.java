@@ -1,18 +1,18 @@
 package io.riffle.state;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Function;
-import io.riffle.core.batch.RowRanges;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.batch.LongColumn;
+import io.riffle.core.batch.RowRanges;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes, reads and deletes the entries of one arrangement's runs. */
 record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, ChunkCache cache, long owner) {
@@ -110,7 +110,8 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         entry.readInt();
         int start = entry.position();
         return new Probed(
-                BatchCodec.readPrefix(entry, keyWidth), ranges -> BatchCodec.readRows(entry.at(start), ranges.toArray()));
+                BatchCodec.readPrefix(entry, keyWidth),
+                ranges -> BatchCodec.readRows(entry.at(start), ranges.toArray()));
     }
 
     /** For a pass over a whole run, which would only push more useful chunks out of the cache. */

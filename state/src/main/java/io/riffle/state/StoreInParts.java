@@ -1,7 +1,7 @@
 package io.riffle.state;
 
-import java.util.Arrays;
 import io.riffle.core.batch.Parts;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,8 +3,6 @@ package io.riffle.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.HashSet;
-import java.nio.ByteBuffer;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.Direction;
 import io.riffle.core.batch.Hashing;
@@ -12,7 +10,9 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Kind;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;

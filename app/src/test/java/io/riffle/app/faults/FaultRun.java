@@ -11,12 +11,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -25,7 +28,7 @@ import org.apache.kafka.common.utils.Utils;
 
 /**
  * Instances and brokers as real processes on loopback, under the {@link Bank}'s load and its {@link Customers}, to which
- * faults are done one after the other.
+ * faults are done, alone or a few at once.
  */
 public final class FaultRun implements AutoCloseable {
     /** What can be done to the cluster. Each leaves it with as many instances as it had. */
@@ -58,9 +61,12 @@ public final class FaultRun implements AutoCloseable {
     private final RiffleProcess broker;
     private Brokers brokers;
     private String bootstrapServers;
-    private final List<RiffleProcess> instances = new ArrayList<>();
-    private final Map<RiffleProcess, Customers> customers = new HashMap<>();
+    private final List<RiffleProcess> instances = new CopyOnWriteArrayList<>();
+    private final Map<RiffleProcess, Customers> customers = new ConcurrentHashMap<>();
     private final Customers.Tally tally = new Customers.Tally();
+    /** The instances to which nothing is being done. */
+    private volatile List<RiffleProcess> spared = List.of();
+
     private Topics topics;
     private Bank bank;
     private int launched;
@@ -107,7 +113,7 @@ public final class FaultRun implements AutoCloseable {
         return instances.stream().map(RiffleProcess::client).toList();
     }
 
-    private RiffleProcess launch() throws IOException {
+    private synchronized RiffleProcess launch() throws IOException {
         Path lake = Files.createDirectories(Catalogs.defaultDatabase(directory).getParent());
         RiffleProcess instance = new RiffleProcess(
                 directory.resolve("instance-" + launched++),
@@ -124,28 +130,54 @@ public final class FaultRun implements AutoCloseable {
         return instance.launch();
     }
 
-    private void visit(RiffleProcess instance) {
+    private synchronized void visit(RiffleProcess instance) {
         Customers own = new Customers(instance.client(), tally);
         customers.put(instance, brokers == null ? own : own.defining("passing_" + ++passing));
     }
 
-    /** Does a fault, and returns once every instance gives fresh answers again. */
-    public void inflict(Fault fault) throws Exception {
+    /**
+     * Does some faults within a few seconds of each other, each to another process, and returns once every instance gives fresh answers
+     * again. They must be of different kinds, and spare an instance.
+     */
+    public void inflict(Fault... faults) throws Exception {
         Thread.sleep(1000 + random.nextInt(2000));
-        RiffleProcess victim = instances.get(random.nextInt(instances.size()));
+        List<RiffleProcess> left = new ArrayList<>(instances);
+        Collections.shuffle(left, random);
+        long start = System.nanoTime();
+        List<FutureTask<String>> all = new ArrayList<>();
+        for (Fault fault : faults) {
+            RiffleProcess victim = fault == Fault.BROKER ? broker : left.remove(0);
+            long delayMillis = all.isEmpty() ? 0 : random.nextInt(4000);
+            all.add(new FutureTask<>(() -> {
+                Thread.sleep(delayMillis);
+                inflict(fault, victim);
+                return fault + " of " + victim.dataDir().getFileName();
+            }));
+        }
+        spared = left;
+        all.forEach(each -> new Thread(each).start());
+        List<String> done = new ArrayList<>();
+        for (FutureTask<String> each : all) {
+            done.add(each.get());
+        }
+        awaitAll();
+        report.accept("%s: all answer again after %.1f s".formatted(String.join(", ", done), seconds(start)));
+    }
+
+    private void inflict(Fault fault, RiffleProcess victim) throws Exception {
         long start = System.nanoTime();
         switch (fault) {
             case CRASH -> restart(victim);
             case DEATH -> {
-                Outage outage = outageWithout(victim);
+                Outage outage = outage();
                 victim.kill();
-                awaitOthers(victim, start);
+                awaitOthers(start);
                 report.accept("  /rows was away for %.1f s".formatted(outage.end()));
                 victim.start();
             }
             case PAUSE -> {
                 victim.signal("STOP");
-                awaitOthers(victim, start);
+                awaitOthers(start);
                 Thread.sleep(Math.max(0, 16_000 - (System.nanoTime() - start) / 1_000_000));
                 victim.signal("CONT");
             }
@@ -162,9 +194,6 @@ public final class FaultRun implements AutoCloseable {
             }
             case REPLACE -> replaceView(victim);
         }
-        awaitAll();
-        report.accept("%s of %s: all answer again after %.1f s"
-                .formatted(fault, victim.dataDir().getFileName(), seconds(start)));
     }
 
     private static void restart(RiffleProcess process) throws IOException, InterruptedException {
@@ -180,7 +209,7 @@ public final class FaultRun implements AutoCloseable {
         int node = random.nextInt(brokers.size());
         brokers.kill(node);
         Thread.sleep(2000);
-        awaitAll();
+        awaitFresh(spared);
         brokers.start(node);
         await(
                 "all replicas",
@@ -201,30 +230,26 @@ public final class FaultRun implements AutoCloseable {
                         .join());
     }
 
-    private Outage outageWithout(RiffleProcess victim) {
-        return new Outage(instances.stream()
-                .filter(each -> each != victim)
-                .map(RiffleProcess::client)
-                .toList());
+    private Outage outage() {
+        return new Outage(spared.stream().map(RiffleProcess::client).toList());
     }
 
     private void replaceInstance(RiffleProcess old) throws Exception {
-        visit(launch().awaitReady());
-        awaitAll();
+        RiffleProcess added = launch().awaitReady();
+        visit(added);
+        awaitFresh(List.of(added));
         // A new instance needs some time to copy the tasks that it stands by for.
         Thread.sleep(standbys * 10_000L);
-        Outage outage = outageWithout(old);
+        Outage outage = outage();
         Check.that(old.stop(), "an instance must stop when asked", old.log());
         instances.remove(old);
-        awaitAll();
+        awaitFresh(spared);
         report.accept("  /rows was away for %.1f s".formatted(outage.end()));
         customers.remove(old).close();
     }
 
     private void replaceView(RiffleProcess victim) throws Exception {
-        Client other = instances
-                .get((instances.indexOf(victim) + 1) % instances.size())
-                .client();
+        Client other = spared.get(0).client();
         String definition = Bank.balancesAgain(++versions);
         CompletableFuture<Client.Answer> statement = CompletableFuture.supplyAsync(() -> other.trySql(definition));
         Thread.sleep(1000 + random.nextInt(6000));
@@ -252,9 +277,8 @@ public final class FaultRun implements AutoCloseable {
         }
     }
 
-    private void awaitOthers(RiffleProcess victim, long start) throws InterruptedException {
-        awaitFresh(
-                instances.stream().filter(instance -> !instance.equals(victim)).toList());
+    private void awaitOthers(long start) throws InterruptedException {
+        awaitFresh(spared);
         report.accept("  the others have taken over after %.1f s".formatted(seconds(start)));
     }
 

@@ -51,6 +51,7 @@ public final class Brokers implements AutoCloseable {
                     min.insync.replicas=2
                     offsets.topic.num.partitions=3
                     transaction.state.log.num.partitions=3
+                    transaction.abort.timed.out.transaction.cleanup.interval.ms=2000
                     group.initial.rebalance.delay.ms=0
                     log.cleaner.dedupe.buffer.size=16777216
                     """.formatted(

@@ -73,6 +73,12 @@ public final class PageTarget implements Target {
                 HexFormat.of()
                         .parseHex(
                                 "001506151c151c5c150115501506150815ffffffff7c1501155015061508150011001100000000000305bffefdff15"));
+        // A run of no values, which Parquet takes for an endless one.
+        seeds.add(
+                HexFormat.of()
+                        .parseHex(
+                                "071504153015304c1506150400000000000000000000000000000200000000090000040000001500151815382c1550150415081508"
+                                        + "00000200000000000200000000090000040000001500151815382c1550150415004cffffffffffffffffff499224499224499224"));
         return seeds;
     }
 

@@ -40,7 +40,8 @@ final class MessageCounts {
         };
         this.engine = new MemoryEngine(
                 broker,
-                new MemoryEngine.Options(Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, any -> crews));
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, any -> crews));
     }
 
     static void run() {
@@ -58,20 +59,33 @@ final class MessageCounts {
 
     private String epoch(int rows) {
         for (int row = 0; row < rows; row++) {
-            engine.produce(Ingest.TOPIC, row % buckets, 0, null, Ingest.row(row % 997, row, 0).getBytes(UTF_8));
+            engine.produce(
+                    Ingest.TOPIC,
+                    row % buckets,
+                    0,
+                    null,
+                    Ingest.row(row % 997, row, 0).getBytes(UTF_8));
         }
         sent += rows;
-        Rig.check(engine.execute("SELECT 1 FROM v HAVING coalesce(sum(n), 0) = " + sent).rowCount(), 1);
+        Rig.check(
+                engine.execute("SELECT 1 FROM v HAVING coalesce(sum(n), 0) = " + sent)
+                        .rowCount(),
+                1);
         long envelopes = 0;
         long data = 0;
         long control = 0;
         Set<String> rounds = new HashSet<>();
         for (String topic : broker.topics()) {
-            for (Partition partition : Partition.of(topic, topic.endsWith("-exchange") ? broker.describe(topic).orElseThrow().partitions() : 0)) {
+            for (Partition partition : Partition.of(
+                    topic,
+                    topic.endsWith("-exchange")
+                            ? broker.describe(topic).orElseThrow().partitions()
+                            : 0)) {
                 for (Messages.Plain envelope : unread(partition)) {
                     envelopes++;
                     for (Letter letter : Letter.unpack(requireNonNull(envelope.value()), 0)) {
-                        for (Message message : letter.view().isEmpty() ? List.<Message>of() : Message.decode(letter.body())) {
+                        for (Message message :
+                                letter.view().isEmpty() ? List.<Message>of() : Message.decode(letter.body())) {
                             data += message instanceof Message.Data ? 1 : 0;
                             control += message instanceof Message.Data ? 0 : 1;
                             roundOf(message).ifPresent(rounds::add);

@@ -137,7 +137,8 @@ final class Soak {
         topics.send(
                 "accounts",
                 Integer.toString(id),
-                "{\"region\":%d,\"balance\":%d,\"note\":\"%x\"}".formatted(id % REGIONS, balances[id], balances[id] * 31));
+                "{\"region\":%d,\"balance\":%d,\"note\":\"%x\"}"
+                        .formatted(id % REGIONS, balances[id], balances[id] * 31));
     }
 
     private void produce(SplittableRandom random) {

@@ -17,7 +17,8 @@ final class Start {
         for (int round = 0; round < ROUNDS; round++) {
             for (int jar = 0; jar < jars.size(); jar++) {
                 long start = System.nanoTime();
-                try (RiffleProcess server = new RiffleProcess(rig.directory().resolve(round + "-" + jar), List.of(), "serve")) {
+                try (RiffleProcess server =
+                        new RiffleProcess(rig.directory().resolve(round + "-" + jar), List.of(), "serve")) {
                     server.jar(jars.get(jar)).start();
                     Rig.report("%s: %.1f s", jars.get(jar).orElse("riffle"), (System.nanoTime() - start) / 1e9);
                     Rig.check(server.client().rows("SELECT 1"), "[[1]]");

@@ -81,7 +81,11 @@ final class Documents {
         }
         for (int group = 0; group < sums.length; group++) {
             expected.add(
-                    "city-" + group % CITIES, CHANNELS.get(group / CITIES), sums[group][0], sums[group][1], sums[group][2]);
+                    "city-" + group % CITIES,
+                    CHANNELS.get(group / CITIES),
+                    sums[group][0],
+                    sums[group][1],
+                    sums[group][2]);
         }
     }
 }

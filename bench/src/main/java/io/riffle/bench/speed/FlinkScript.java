@@ -1,9 +1,9 @@
 package io.riffle.bench.speed;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 
@@ -25,7 +25,8 @@ record FlinkScript(Workload workload, String broker, String output, boolean isBo
         List<String> arguments = new ArrayList<>(List.of(
                 "-cp",
                 "bench/flink/target/classes:"
-                        + Files.readString(Path.of("bench/flink/target/classpath")).strip(),
+                        + Files.readString(Path.of("bench/flink/target/classpath"))
+                                .strip(),
                 "io.riffle.bench.flink.FlinkJob",
                 Files.writeString(directory.resolve("job.sql"), statements()).toString()));
         arguments.addAll(settings(variant[1], Integer.parseInt(variant[2].replace("s", "")), directory));
@@ -41,12 +42,17 @@ record FlinkScript(Workload workload, String broker, String output, boolean isBo
                     + (isBounded ? ", 'scan.bounded.mode' = 'latest-offset'" : "")
                     + (isUpserted ? "" : ", 'scan.startup.mode' = 'earliest-offset'");
             script.add(table(
-                    input.name(), input.flinkColumns() + workload.watermarkOf(input), input.key(), input.topic(), options));
+                    input.name(),
+                    input.flinkColumns() + workload.watermarkOf(input),
+                    input.key(),
+                    input.topic(),
+                    options));
         }
         script.add(table("written", workload.columns(), workload.key(), output, """
                 %s, 'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = '%s',
                 'properties.transaction.timeout.ms' = '600000', 'properties.compression.type' = 'lz4',
-                'properties.batch.size' = '262144', 'properties.linger.ms' = '100'""".formatted(workload.key().isEmpty() ? APPENDS : UPSERTS, output)));
+                'properties.batch.size' = '262144', 'properties.linger.ms' = '100'""".formatted(
+                        workload.key().isEmpty() ? APPENDS : UPSERTS, output)));
         return script.add("INSERT INTO written " + workload.flinkQuery()).toString();
     }
 

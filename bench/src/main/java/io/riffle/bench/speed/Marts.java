@@ -91,7 +91,11 @@ final class Marts {
             send("customers", id, null, customer(id));
         }
         for (int id = 0; id < PRODUCTS; id++) {
-            send("products", id, null, "{\"id\":%d,\"title\":\"Product %1$d\",\"category\":%d}".formatted(id, id % 200));
+            send(
+                    "products",
+                    id,
+                    null,
+                    "{\"id\":%d,\"title\":\"Product %1$d\",\"category\":%d}".formatted(id, id % 200));
         }
         List<Map<Integer, long[]>> marts = List.of(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
         int[] cents = new int[ORDERS * ITEMS_OF_AN_ORDER];

@@ -2,12 +2,12 @@ package io.riffle.bench.speed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import io.riffle.bench.engine.Floor;
 import io.riffle.bench.engine.Rig;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

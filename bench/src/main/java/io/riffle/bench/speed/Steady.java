@@ -57,7 +57,11 @@ final class Steady {
     private static long[] terms(long key, int number) {
         SplittableRandom values = new SplittableRandom(Hashing.combine(key, number));
         return new long[] {
-            1, values.nextInt(1_000_000), values.nextLong(1_000_000_000_000L), values.nextInt(1000), values.nextInt(400_000)
+            1,
+            values.nextInt(1_000_000),
+            values.nextLong(1_000_000_000_000L),
+            values.nextInt(1000),
+            values.nextInt(400_000)
         };
     }
 

@@ -22,7 +22,7 @@ final class PackedInts {
     }
 
     int next() {
-        while (left == 0) {
+        if (left == 0) {
             readHeader();
         }
         left--;
@@ -46,6 +46,9 @@ final class PackedInts {
             shift += 7;
         } while (part < 0);
         int count = header >>> 1;
+        if (count == 0) {
+            throw new IllegalStateException("a page has a run of no values");
+        }
         if ((header & 1) == 0) {
             left = count;
             bit = -1;

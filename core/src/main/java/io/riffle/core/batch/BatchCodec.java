@@ -1,12 +1,12 @@
 package io.riffle.core.batch;
 
-import java.util.function.Supplier;
 import io.riffle.core.error.SqlState;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,7 +100,8 @@ public final class BatchCodec {
         int width = readWidth(in);
         int packed = in.skip(size * width);
         long[] values = new long[rows.length];
-        Arrays.setAll(values, place -> base + in.at(packed + rows[place] * width).sumPacked(1, width));
+        Arrays.setAll(
+                values, place -> base + in.at(packed + rows[place] * width).sumPacked(1, width));
         if (storage == Storage.LONG) {
             return LongColumn.of(values, nulls, rows.length).compact();
         }

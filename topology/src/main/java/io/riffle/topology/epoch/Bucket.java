@@ -56,7 +56,6 @@ public final class Bucket implements AutoCloseable {
     public record Output(List<Letter> letters, boolean isAwaited, boolean isUrgent) {}
 
     private final ViewSpec spec;
-    private final int index;
     private final Setting setting;
     private final Time time;
     private final Progress progress;
@@ -73,7 +72,6 @@ public final class Bucket implements AutoCloseable {
 
     public Bucket(ViewSpec spec, int index, Setting setting) {
         this.spec = spec;
-        this.index = index;
         this.setting = setting;
         this.time = setting.time();
         this.progress = Progress.load(spec, index, setting.memory().entries());
@@ -199,7 +197,9 @@ public final class Bucket implements AutoCloseable {
         if (owesMerge || dataflow.isMerging()) {
             return 0;
         }
-        return !rested && dataflow.isUnsettled() ? activeAtMillis + setting.pace().restMillis() : Time.NEVER;
+        return !rested && dataflow.isUnsettled()
+                ? activeAtMillis + setting.pace().restMillis()
+                : Time.NEVER;
     }
 
     private boolean owesReport() {

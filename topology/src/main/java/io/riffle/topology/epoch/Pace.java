@@ -33,6 +33,9 @@ public record Pace(
     /** The least time from a tick to the next. Many changes are cheaper together, and a few are better seen soon. */
     public long pauseAfter(int views, long messages) {
         long least = tickMillis / 3;
-        return least + (tickMillis - least) * Math.min(FULL_TICK, Math.max(0, messages) + MESSAGES_FOR_A_VIEW * views) / FULL_TICK;
+        return least
+                + (tickMillis - least)
+                        * Math.min(FULL_TICK, Math.max(0, messages) + MESSAGES_FOR_A_VIEW * views)
+                        / FULL_TICK;
     }
 }

@@ -46,7 +46,8 @@ public final class MemoryHost implements PoolHost {
         List<MemoryCrew> own = IntStream.range(0, crews)
                 .mapToObj(crew -> new MemoryCrew(pool, task -> task / 2 % crews == crew, cluster, address))
                 .toList();
-        List<Runnable> standbys = IntStream.range(0, cluster.hazards().hasStandbys() ? pool.spec().tasks() : 0)
+        List<Runnable> standbys = IntStream.range(
+                        0, cluster.hazards().hasStandbys() ? pool.spec().tasks() : 0)
                 .mapToObj(index -> pool.standIns()
                         .offer(index, new MemoryStandby(cluster, pool.spec().changelog(index))))
                 .toList();

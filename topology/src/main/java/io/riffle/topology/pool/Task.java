@@ -2,10 +2,10 @@ package io.riffle.topology.pool;
 
 import static java.util.Objects.requireNonNull;
 
-import io.riffle.state.PendingStore;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.time.Time;
+import io.riffle.state.PendingStore;
 import io.riffle.state.Store;
 import io.riffle.state.StoreInParts;
 import io.riffle.topology.epoch.Bucket;

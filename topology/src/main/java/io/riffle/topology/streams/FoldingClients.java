@@ -1,8 +1,7 @@
 package io.riffle.topology.streams;
 
-import org.apache.kafka.common.errors.ProducerFencedException;
-import io.riffle.topology.pool.Crew;
 import io.riffle.core.time.Time;
+import io.riffle.topology.pool.Crew;
 import io.riffle.topology.pool.Task;
 import java.time.Duration;
 import java.util.HashSet;
@@ -17,6 +16,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;

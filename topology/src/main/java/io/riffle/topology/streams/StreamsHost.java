@@ -4,9 +4,6 @@ import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.Executor;
-import io.riffle.topology.pool.Crew;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.files.Directories;
@@ -17,6 +14,7 @@ import io.riffle.kafka.Replication;
 import io.riffle.state.Disk;
 import io.riffle.state.streams.EntryStore;
 import io.riffle.state.streams.RocksMemory;
+import io.riffle.topology.pool.Crew;
 import io.riffle.topology.pool.Pool;
 import io.riffle.topology.pool.PoolHost;
 import io.riffle.topology.pool.PoolSpec;
@@ -34,6 +32,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -83,7 +83,8 @@ public record StreamsHost(
     @Override
     public Application start(Pool pool, Consumer<Optional<SqlException>> onState) {
         int workers = -Math.floorDiv(-pool.spec().threads(), crews(pool.spec()));
-        ThreadLocal<CrewThread> threads = ThreadLocal.withInitial(() -> new CrewThread(new Crew(pool, HELPERS, workers)));
+        ThreadLocal<CrewThread> threads =
+                ThreadLocal.withInitial(() -> new CrewThread(new Crew(pool, HELPERS, workers)));
         pool.watchDisk(() -> Disk.shortage(stateDir));
         try {
             KafkaStreams streams = new KafkaStreams(

@@ -1,11 +1,11 @@
 package io.riffle.topology.time;
 
-import java.util.Optional;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
 import java.util.Collections;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;

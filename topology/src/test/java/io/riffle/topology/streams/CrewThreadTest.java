@@ -74,9 +74,11 @@ class CrewThreadTest {
 
     @BeforeEach
     void makeCrew() {
-        MemoryCluster cluster = new MemoryCluster(new MemoryBroker(), new Timeline(0).new Process(() -> 0), Hazards.NONE);
+        MemoryCluster cluster =
+                new MemoryCluster(new MemoryBroker(), new Timeline(0).new Process(() -> 0), Hazards.NONE);
         SPEC.createTopics(cluster);
-        Resources resources = new Resources(cluster, Registry.NONE, new ChunkCache(0), Sizes.DEFAULT, Pace.DEFAULT, 1 << 20);
+        Resources resources =
+                new Resources(cluster, Registry.NONE, new ChunkCache(0), Sizes.DEFAULT, Pace.DEFAULT, 1 << 20);
         thread = new CrewThread(new Crew(new Pool(SPEC, resources, new Cuts(), () -> {}), Runnable::run, 1));
         open();
         open();
