@@ -3,6 +3,9 @@ package io.riffle.serdes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.batch.BytesColumn;
+import io.riffle.core.batch.Column;
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Table;
@@ -59,7 +62,7 @@ final class Placements {
                     table.partitions(),
                     messages.partition());
         }
-        if (claim.layout() == Table.KeyLayout.ANY) {
+        if (claim.layout() == Table.KeyLayout.ANY || isUsualBareKey(data, from, to, keys.column(0), message)) {
             return null;
         }
         byte[] expected = claim.layout() == Table.KeyLayout.BARE ? bare(keys, message) : objects.row(keys, message);
@@ -72,6 +75,23 @@ final class Placements {
                         quote(expected, 0, expected.length),
                         table.name(),
                         lower(claim.layout()));
+    }
+
+    /** Whether a bare key is just its text, or its whole number in the one usual spelling. That needs no key to be written. */
+    private boolean isUsualBareKey(byte[] data, int from, int to, Column keys, int row) {
+        Kind kind = keyFields.get(0).type().kind();
+        if (table.placement().layout() != Table.KeyLayout.BARE || keys.isNull(row)) {
+            return false;
+        }
+        if (kind == Kind.TEXT && keys instanceof BytesColumn texts) {
+            return Arrays.equals(data, from, to, texts.data(), texts.start(row), texts.end(row));
+        }
+        long rest = kind.isInteger() ? ((LongColumn) keys).get(row) : 0;
+        int at = to;
+        for (; rest > 0 && at > from && data[at - 1] == '0' + rest % 10; rest /= 10) {
+            at--;
+        }
+        return rest == 0 && at == from && from < to;
     }
 
     private byte[] bare(Batch keys, int row) {

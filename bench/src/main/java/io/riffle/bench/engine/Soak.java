@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
@@ -180,13 +181,14 @@ final class Soak {
                 "[[50000]]");
     }
 
-    private void define(SplittableRandom random) {
+    private void define(SplittableRandom random) throws Exception {
         String view = "passing_" + random.nextInt(1_000_000);
         client.sql("""
                 CREATE MATERIALIZED VIEW %s AS SELECT balance %% 1000 AS k, count(*) AS n FROM accounts GROUP BY 1;
-                CREATE SINK %1$s_out FROM %1$s WITH (topic = 'passing', envelope = 'diff')""".formatted(view));
+                CREATE SINK %1$s_out FROM %1$s WITH (topic = '%1$s', envelope = 'diff')""".formatted(view));
         Rig.check(client.rows("SELECT sum(n) FROM " + view), "[[" + ACCOUNTS + "]]");
         client.sql("DROP MATERIALIZED VIEW " + view + " CASCADE");
+        topics.admin().deleteTopics(List.of(view)).all().get();
     }
 
     private void sample() throws Exception {
@@ -230,13 +232,17 @@ final class Soak {
 
     private boolean grows(String name) {
         List<Long> values = Objects.requireNonNull(series.get(name));
-        double earlier = mean(values.subList(SAMPLES / 5, 3 * SAMPLES / 5));
-        double later = mean(values.subList(3 * SAMPLES / 5, SAMPLES));
-        Rig.report("%s: %.0f, and then %.0f", name, earlier, later);
-        return later > MOST_GROWTH * earlier + 1;
+        LongSummaryStatistics earlier = summary(values.subList(SAMPLES / 5, 3 * SAMPLES / 5));
+        LongSummaryStatistics later = summary(values.subList(3 * SAMPLES / 5, SAMPLES));
+        Rig.report(
+                "%s: mean %.0f and peak %d, and then %.0f and %d",
+                name, earlier.getAverage(), earlier.getMax(), later.getAverage(), later.getMax());
+        // Files rise and fall slowly, as segments and memtables fill, so a mean depends on where its stretch is cut.
+        return later.getAverage() > MOST_GROWTH * earlier.getAverage() + 1
+                && later.getMax() > MOST_GROWTH * earlier.getMax() + 1;
     }
 
-    private static double mean(List<Long> values) {
-        return values.stream().mapToLong(Long::longValue).average().orElseThrow();
+    private static LongSummaryStatistics summary(List<Long> values) {
+        return values.stream().mapToLong(Long::longValue).summaryStatistics();
     }
 }
