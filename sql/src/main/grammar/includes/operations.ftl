@@ -24,12 +24,16 @@ JAVACODE Statement AlterStatement() {
     }
     Statement.ObjectKind kind = isSink ? Statement.ObjectKind.SINK : Statement.ObjectKind.VIEW;
     SqlIdentifier name = CompoundIdentifier();
+    if (acceptWord("acknowledge")) {
+        expectWord("errors");
+        return new Statement.Acknowledge(kind, name);
+    }
     boolean pauses = acceptWord("pause");
     if (pauses || acceptWord("resume")) {
         return new Statement.Pause(kind, name, pauses);
     }
     if (!isSink) {
-        throw Syntax.unsupported("ALTER MATERIALIZED VIEW with anything but PAUSE or RESUME", nextPos());
+        throw Syntax.unsupported("ALTER MATERIALIZED VIEW with anything but PAUSE, RESUME or ACKNOWLEDGE ERRORS", nextPos());
     }
     return new Statement.AlterSink(name, SinkOptions("set"));
 }

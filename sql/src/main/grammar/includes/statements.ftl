@@ -36,13 +36,15 @@ Statement NextStatement() :
             statement = DropStatement();
         } else if (acceptWord("show")) {
             statement = acceptWord("topics") ? (Statement) new Statement.ShowTopics() : new Statement.Show(ObjectKind("s"));
+        } else if (acceptWords("explain", "analyze")) {
+            statement = Analysis();
         } else if (acceptWord("explain")) {
-            refuse("EXPLAIN ", "analyze", "verbose", "insert", "update", "delete", "create");
+            refuse("EXPLAIN ", "verbose", "insert", "update", "delete", "create");
             if (isWord(1, "(") && !isWord(2, "select", "with", "values", "(")) {
                 throw Syntax.unsupported("EXPLAIN with options", nextPos());
             }
             statement = acceptWords("materialized", "view") || acceptWord("view")
-                ? (Statement) new Statement.ExplainView(CompoundIdentifier())
+                ? (Statement) new Statement.ExplainView(Statement.ObjectKind.VIEW, CompoundIdentifier(), false)
                 : new Statement.Explain(EmittingQuery());
         } else if (acceptWord("copy")) {
             statement = Copy();
@@ -59,6 +61,14 @@ Statement NextStatement() :
     }
     ( <SEMICOLON> | <EOF> )
     { return statement; }
+}
+
+JAVACODE Statement Analysis() {
+    boolean isSink = acceptWord("sink");
+    if (!isSink && !acceptWords("materialized", "view") && !acceptWord("view")) {
+        throw Syntax.unsupported("EXPLAIN ANALYZE of anything but a MATERIALIZED VIEW or a SINK", nextPos());
+    }
+    return new Statement.ExplainView(isSink ? Statement.ObjectKind.SINK : Statement.ObjectKind.VIEW, CompoundIdentifier(), true);
 }
 
 JAVACODE Statement Comment() {
@@ -127,7 +137,8 @@ JAVACODE Statement CreateStatement() {
     }
     if (kind == Statement.ObjectKind.SINK) {
         expectWord("from");
-        return new Statement.CreateSink(name, ifExists, CompoundIdentifier(), SinkOptions("with"));
+        boolean ofErrors = acceptWords("errors", "of");
+        return new Statement.CreateSink(name, ifExists, CompoundIdentifier(), ofErrors, SinkOptions("with"));
     }
     refuse("CREATE TABLE ", "as");
     return CreateTable(name, ifExists);

@@ -1,57 +1,56 @@
-// The REST routes. Every number arrives as the string of its digits, as a double would round bigints and numerics.
+// The REST routes. The values of rows are asked for as text, since a double would round bigints and numerics.
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|[^"\d-]/g;
-
-/** Arrays and objects that lie within `cellDepth` others are values of columns, and arrive as their text too. */
-export function parse(json, cellDepth = Infinity) {
-  let depth = 0;
-  let cellStart;
-  return JSON.parse(json.replace(TOKEN, (token, at) => {
-    if ('[{'.includes(token) && depth++ === cellDepth) {
-      cellStart = at;
-    } else if (']}'.includes(token) && --depth === cellDepth) {
-      return JSON.stringify(json.slice(cellStart, at + 1));
-    }
-    return depth > cellDepth ? '' : /^[-\d]/.test(token) ? `"${token}"` : token;
-  }));
-}
-
+/** A request that was refused, or that has no `status` because no answer of Riffle's came. */
 export class Problem extends Error {
-  constructor({code, detail, position}, status) {
+  constructor({code, detail, position, statement, results}, status) {
     super(code ? `ERROR ${code}: ${detail}` : detail);
-    this.position = Number(position ?? 0);
-    this.status = status;
+    Object.assign(this, {code, position, statement, results, status});
   }
 }
 
-async function call(path, options, cellDepth) {
+const READ_MILLIS = 60_000;
+
+async function call(path, parameters = {}, options = {signal: AbortSignal.timeout(READ_MILLIS)}) {
+  // The page's own address may hold a name and a token, which a request must not.
+  const url = new URL(path, location.origin + location.pathname);
+  url.search = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null));
   let response;
   let body;
   try {
-    response = await fetch(path, options);
-    body = await response.text();
+    response = await fetch(url, options);
+    const isJson = response.ok || response.headers.get('Content-Type')?.includes('problem+json');
+    body = isJson ? await response.json() : null;
   } catch {
     throw new Problem({detail: 'The server does not answer.'});
   }
   if (response.ok) {
-    return parse(body, cellDepth);
+    return body;
   }
-  const coded = response.headers.get('Content-Type')?.includes('problem+json');
-  throw new Problem(coded ? parse(body) : {detail: `The server answers HTTP ${response.status}.`}, response.status);
+  throw body
+    ? new Problem(body, response.status)
+    : new Problem({detail: `The server answers HTTP ${response.status}.`}, response.status < 500 ? response.status : undefined);
 }
 
-export async function execute(sql) {
+/** A browser sends a request again if its connection breaks. With a key, the server does not run the statements twice. */
+export async function execute(sql, {signal, once = false} = {}) {
   const headers = {'Content-Type': 'application/json'};
-  return (await call('v1/sql', {method: 'POST', headers, body: JSON.stringify({sql})}, 5)).results;
+  if (once) {
+    headers['Idempotency-Key'] = crypto.getRandomValues(new Uint32Array(4)).join('-');
+  }
+  return (await call('v1/sql', {}, {method: 'POST', headers, signal, body: JSON.stringify({sql, values: 'text'})})).results;
 }
 
-export const viewPath = name => `v1/views/${encodeURIComponent(name)}`;
+const path = (kind, name) => `v1/${kind}/${encodeURIComponent(name)}`;
 
-export const firstRows = (view, limit) => call(`${viewPath(view)}/rows?_limit=${limit}`, {}, 3);
+export const status = signal => call('v1/status', {}, {signal});
 
-export const errors = view => call(`${viewPath(view)}/errors`);
+export const details = name => call(path('status', name));
 
-export async function catalog() {
-  const [views, tables, sinks] = await Promise.all(['views', 'tables', 'sinks'].map(kind => call(`v1/${kind}`)));
-  return {views, tables, sinks};
-}
+/** Takes `views` or `sinks`. */
+export const describe = (kind, name) => call(path(kind, name));
+
+export const errors = (kind, name, parameters) => call(`${path(kind, name)}/errors`, parameters);
+
+export const rows = (view, parameters) => call(`${path('views', view)}/rows`, {...parameters, _values: 'text'});
+
+export const messages = (topic, parameters) => call(`${path('topics', topic)}/messages`, parameters);

@@ -3,7 +3,7 @@ import {element} from './dom.js';
 
 const KEPT_SECONDS = 300;
 const LEAST_SECONDS = 15;
-const HEIGHT = 130;
+const HEIGHT = 110;
 const compact = new Intl.NumberFormat('en-US', {notation: 'compact'});
 
 /** One figure over the last minutes. A null value leaves a gap. */
@@ -37,6 +37,10 @@ export class Chart {
   }
 
   add(seconds, value) {
+    // A page is also drawn between polls.
+    if (seconds - this.#times.at(-1) < 0.5) {
+      return;
+    }
     this.#times.push(seconds);
     this.#values.push(value);
     while (this.#times[0] < seconds - KEPT_SECONDS) {

@@ -1,119 +1,115 @@
-import {firstRows, parse, viewPath} from './api.js';
-import {element, note, problem, show} from './dom.js';
-import {count, counted} from './format.js';
-import {comparator, grid, scroller} from './grid.js';
+import * as api from './api.js';
+import {button, element, note, onClickOf, problem, select, show} from './dom.js';
+import {count} from './format.js';
+import {grid, scroller} from './grid.js';
+import {Reader} from './reader.js';
 
-const SHOWN_ROWS = 200;
-/** A subscription starts with all of the view. A larger view than this is sampled at each poll instead. */
-const FOLLOWED_ROWS = 20_000;
-const FRAME_MILLIS = 200;
+const PAGE_ROWS = 100;
+/** By the suffix of its parameter, how each kind of filter reads. */
+const TESTS = {'': '=', '.gt': '>', '.gte': '≥', '.lt': '<', '.lte': '≤', '.in': 'in', '.is': 'is'};
+const EXAMPLES = {'.in': 'a,b,c', '.is': 'null or not_null'};
 
-/** A view's rows as they change. They are drawn only between epochs, so never with half of a change. */
+/** One page of a view's rows, read again at each new epoch. The server filters and sorts, so the order is the view's own. */
 export class LiveRows {
+  #name;
+  #columns;
+  #column;
+  #test = select('Test', Object.entries(TESTS));
+  #value = element('input', {'aria-label': 'Value', 'placeholder': 'value'});
+  #chips = element('span', {class: 'chips'});
   #table = scroller();
   #footer = element('div', {}, note('Waiting for the view…'));
-  #rows = new Map();
-  #fresh = new Set();
+  #previous = button('Previous', () => this.#turnTo(this.#page - 1));
+  #next = button('Next', () => this.#turnTo(this.#page + 1));
+  #reader = new Reader(query => api.rows(this.#name, query), (outcome, query) => this.#draw(outcome, query));
+  #filters = new Map();
+  #order;
+  #page = 0;
+  #shown;
   #view;
-  #source;
-  #frame;
-  #last;
-  #sampling = false;
+  #whyStill;
 
-  node = element('div', {id: 'live'}, this.#table, this.#footer);
-  /** The rows added and retracted since subscribing, or null while there is no subscription. */
-  changeCount = null;
+  constructor(name, columns) {
+    this.#name = name;
+    this.#columns = columns;
+    this.#column = select('Column', columns.map(column => [column.name, column.name]));
+    this.#previous.disabled = this.#next.disabled = true;
+    this.node = element('div', {id: 'live'},
+      element('div', {class: 'controls'}, this.#column, this.#test, this.#value, button('Filter', () => this.#filter()), this.#chips),
+      this.#table,
+      element('div', {class: 'pager'}, this.#footer, this.#previous, this.#next));
+    this.#value.addEventListener('keydown', event => event.key === 'Enter' && this.#filter());
+    this.#test.addEventListener('change', () => (this.#value.placeholder = EXAMPLES[this.#test.value] ?? 'value'));
+    onClickOf(this.#chips, 'filter', parameter => {
+      this.#filters.delete(parameter);
+      this.#turnTo(0);
+    });
+    onClickOf(this.#table, 'sort', column => {
+      const was = this.#order?.column === column && this.#order.direction;
+      this.#order = was === 'desc' ? undefined : {column, direction: was ? 'desc' : 'asc'};
+      this.#turnTo(0);
+    });
+  }
 
-  /** Called at each poll, which is also when a broken subscription is made anew. */
-  update(view) {
+  update(view, catalog) {
     this.#view = view;
-    // A hidden tab gives up its subscription: a browser has only six connections to a host for all its tabs.
-    if (document.hidden) {
-      this.close();
-    } else if (Number(view.row_count) > FOLLOWED_ROWS) {
-      this.close();
-      this.#sample();
-    } else if (!this.#source && view.state !== 'starting') {
-      this.#subscribe();
+    this.#whyStill = catalog.isStale ? 'the server does not answer'
+      : catalog.kafkaFailure ? 'Kafka is away'
+        : ['paused', 'failing', 'waiting', 'starting'].includes(view.state) && `the view is ${view.state}`;
+    this.#describe();
+    if (!catalog.isStale && view.epoch > 0) {
+      this.#read();
     }
   }
 
-  close() {
-    this.#source?.close();
-    clearTimeout(this.#frame);
-    this.#source = this.#frame = this.changeCount = null;
-    this.#rows.clear();
-    this.#fresh.clear();
+  #filter() {
+    const [column, test, value] = [this.#column, this.#test, this.#value].map(control => control.value);
+    this.#filters.set(column + test, {value, text: `${column} ${TESTS[test]} ${value}`});
+    this.#value.value = '';
+    this.#turnTo(0);
   }
 
-  #subscribe() {
-    this.#source = new EventSource(`${viewPath(this.#view.name)}/changes`);
-    this.#source.onmessage = message => this.#apply(parse(message.data, 4));
-    this.#source.onerror = event => {
-      this.close();
-      const why = event.data ? parse(event.data).detail : 'the subscription broke off';
-      show(this.#footer, problem(`Not live: ${why}. Trying again…`));
-    };
+  #turnTo(page) {
+    this.#page = Math.max(0, page);
+    show(this.#chips, [...this.#filters].map(([parameter, {text}]) =>
+      element('button', {'class': 'chip', 'type': 'button', 'title': 'Remove this filter', 'data-filter': parameter}, text)));
+    this.#read();
   }
 
-  #apply(event) {
-    this.changeCount ??= 0;
-    for (const {diff, row} of event.changes) {
-      const values = this.#values(row);
-      const key = JSON.stringify(values);
-      const copies = (this.#rows.get(key)?.copies ?? 0) + Number(diff);
-      if (copies === 0) {
-        this.#rows.delete(key);
-      } else {
-        this.#rows.set(key, {key, values, copies});
-      }
-      if (!event.snapshot) {
-        this.#fresh.add(key);
-        this.changeCount += Math.abs(Number(diff));
-      }
+  #read() {
+    this.#reader.want({
+      ...Object.fromEntries([...this.#filters].map(([parameter, {value}]) => [parameter, value])),
+      _order: this.#order && `"${this.#order.column.replace(/["\\]/g, '\\$&')}.${this.#order.direction}"`,
+      _skip: this.#page * PAGE_ROWS || null,
+      _limit: PAGE_ROWS,
+    }, this.#view.epoch);
+  }
+
+  #draw({answer, error}, query) {
+    const rows = answer?.rows.map(row => this.#columns.map(column => row[column.name])) ?? [];
+    const keys = rows.map(row => JSON.stringify(row));
+    const before = this.#shown?.query === query && !this.#shown.error ? new Set(this.#shown.keys) : null;
+    const headed = this.#columns.map(column => ({...column, heading: element('button',
+      {'type': 'button', 'data-sort': column.name, 'data-direction': this.#order?.column === column.name ? this.#order.direction : null},
+      column.name)}));
+    show(this.#table, grid(headed, rows, index => before && !before.has(keys[index])));
+    if (!before) {
+      this.#table.scrollTop = 0;
     }
-    this.#last = event;
-    if (event.complete) {
-      this.#frame ??= setTimeout(() => this.#draw(), FRAME_MILLIS);
-    }
+    this.#shown = {query, keys, error, epoch: answer?.epoch};
+    this.#previous.disabled = this.#page === 0;
+    this.#next.disabled = !answer?.next;
+    this.#describe();
   }
 
-  #values(row) {
-    return this.#view.columns.map(column => row[column.name]);
-  }
-
-  #draw() {
-    this.#frame = null;
-    if (!this.#last.complete) {
-      return;
-    }
-    const comparators = this.#view.columns.map(column => comparator(column.type));
-    const sorted = [...this.#rows.values()].sort((left, right) =>
-      comparators.reduce((order, compare, place) => order || compare(left.values[place], right.values[place]), 0));
-    const shown = sorted.slice(0, SHOWN_ROWS)
-      .flatMap(row => Array(Math.min(row.copies, SHOWN_ROWS)).fill(row))
-      .slice(0, SHOWN_ROWS);
-    const total = sorted.reduce((sum, row) => sum + row.copies, 0);
-    show(this.#table,
-      grid(this.#view.columns, shown.map(row => row.values), index => this.#fresh.has(shown[index].key)));
-    show(this.#footer, note((total > shown.length ? `The first ${shown.length} of ` : '')
-      + `${counted(total, 'row')}, live, at epoch ${this.#last.epoch}`));
-    this.#fresh.clear();
-  }
-
-  async #sample() {
-    if (this.#sampling) {
-      return;
-    }
-    this.#sampling = true;
-    try {
-      const {epoch, rows} = await firstRows(this.#view.name, SHOWN_ROWS);
-      show(this.#table, grid(this.#view.columns, rows.map(row => this.#values(row))));
-      show(this.#footer, note(`${rows.length} of ${count(this.#view.row_count)} rows at epoch ${epoch}, read each second`));
-    } catch (error) {
-      show(this.#footer, problem(error.message));
-    } finally {
-      this.#sampling = false;
+  #describe() {
+    if (this.#shown) {
+      const {query, keys, error, epoch} = this.#shown;
+      const range = keys.length === 0 ? 'No rows' : `Rows ${count(query._skip + 1)}–${count(query._skip + keys.length)}`;
+      const total = this.#filters.size > 0 || keys.length === 0 ? '' : ` of ${count(this.#view.row_count)}`;
+      show(this.#footer, error
+        ? problem(error.message)
+        : note(`${range}${total} at epoch ${epoch}, ${this.#whyStill ? `standing still: ${this.#whyStill}` : 'live'}`));
     }
   }
 }

@@ -1,28 +1,16 @@
-// A plan as a graph: the view on top, and below each operator its inputs.
-import {shape} from './dom.js';
-import {bytes, counted} from './format.js';
+// A plan as a graph: the view on top, and below each operator its inputs. The more of the time an operator takes, the warmer its colour.
+import {drawing, shape} from './dom.js';
+import {bytes, clip, compact, duration, percent} from './format.js';
 
-const WIDTH = 240;
+const WIDTH = 290;
 const GAP = 16;
 const LINE = 15;
 const PADDING = 7;
-const CHARACTERS = 33;
-
-/** Reads EXPLAIN's lines. An operator that is `Shared` is one node with several readers. */
-export function parsePlan(lines) {
-  const nodes = new Map();
-  const path = [];
-  for (const line of lines.filter(each => !each.startsWith('State '))) {
-    const [, indent, operator, details = '', id] = /^( *)(\w+)(?: (.*))? \[(\d+)\]$/s.exec(line);
-    const depth = indent.length / 2;
-    if (!nodes.has(id)) {
-      nodes.set(id, {id, operator, details, inputs: []});
-    }
-    path[depth] = nodes.get(id);
-    path[depth - 1]?.inputs.push(path[depth]);
-  }
-  return [...nodes.values()];
-}
+const CHARACTERS = 40;
+/** The shares of the time from which each colour starts. */
+const HEATS = [0.05, 0.15, 0.3, 0.5];
+const NOTABLE_SKEW = 1.5;
+const TELLING_ROWS = 1000;
 
 /** Gives each node a lane, and a level below all its readers. An input's number is less than its reader's. */
 function arrange(nodes) {
@@ -48,14 +36,28 @@ function arrange(nodes) {
     places.get(node).lane = own.length === 0 ? lanes++ : (own[0] + own.at(-1)) / 2;
     return places.get(node).lane;
   };
-  assign(nodes[0]);
+  [...nodes].reverse().forEach(node => places.get(node).lane ?? assign(node));
   return {places, lanes};
 }
 
-export function drawPlan(nodes, arrangements) {
+/** What is written in an operator's box below its name: each line's class and text. */
+function linesOf(node, share) {
+  return [
+    node.details !== '' && ['details', node.details],
+    ['cost', `${duration(node.seconds)}, ${percent(share)} · rows ${compact(node.rows_in)} → ${compact(node.rows_out)}`],
+    node.state_bytes > 0 && ['size', `state: ${compact(node.state_records)} records, ${bytes(node.state_bytes)}`],
+    node.skew >= NOTABLE_SKEW && node.rows_in >= TELLING_ROWS && ['skew', `bucket ${node.busiest_bucket} has ${node.skew.toFixed(1)} × the average`],
+    ...node.hot_keys.map(hot => ['hot', `${percent(hot.share)} have ${hot.key}`]),
+  ].filter(Boolean);
+}
+
+/** Takes the `operators` of `/v1/status/{name}`. */
+export function drawPlan(operators) {
+  const total = operators.reduce((sum, operator) => sum + operator.seconds, 0) || 1;
+  const nodes = operators.map(operator => ({...operator, lines: linesOf(operator, operator.seconds / total)}));
+  nodes.forEach(node => (node.inputs = node.inputs.map(id => nodes[id])));
   const {places, lanes} = arrange(nodes);
-  const held = node => arrangements.filter(arrangement => arrangement.name.endsWith(`[${node.id}]`));
-  const height = node => 2 * PADDING + LINE * (1 + (node.details ? 1 : 0) + held(node).length);
+  const height = node => 2 * PADDING + LINE * (1 + node.lines.length);
   const heights = [];
   for (const [node, {level}] of places) {
     heights[level] = Math.max(heights[level] ?? 0, height(node));
@@ -66,31 +68,21 @@ export function drawPlan(nodes, arrangements) {
 
   const edge = (node, input) => {
     const [fromX, fromY, toX, toY] = [x(input) + WIDTH / 2, y(input), x(node) + WIDTH / 2, y(node) + height(node)];
-    const bend = toY + GAP / 2;
+    const bend = top(places.get(node).level + 1) - GAP / 2;
     return shape('path', {class: 'edge', d: `M${fromX} ${fromY}V${bend}H${toX}V${toY}m-4 5l4-5l4 5`});
   };
   const box = node => {
-    const row = (index, kind, text, extra = {}) =>
-      shape('text', {class: kind, x: 10, y: PADDING + 11 + index * LINE, ...extra}, clip(text));
-    const sizes = held(node).map(each =>
-      `${each.name.replace(/ \[\d+\]$/, '')}: ${counted(each.records, 'record')}, ${bytes(each.bytes)}`);
+    const row = (index, kind, text, left = 10) => shape('text', {class: kind, x: left, y: PADDING + 11 + index * LINE}, clip(text, CHARACTERS));
     const {stage} = places.get(node);
-    const place = node.operator === 'Exchange' ? `from stage ${stage}` : `stage ${stage}`;
-    return shape('g', {'class': 'node', 'data-operator': node.operator, 'transform': `translate(${x(node)} ${y(node)})`},
-      shape('title', {}, [`${node.operator} ${node.details}`, ...sizes].join('\n')),
+    const heat = HEATS.filter(least => node.seconds / total >= least).length;
+    return shape('g', {'class': 'node', 'data-operator': node.operator, 'data-heat': heat, 'transform': `translate(${x(node)} ${y(node)})`},
+      shape('title', {}, [node.operator, ...node.lines.map(([, text]) => text)].join('\n')),
       shape('rect', {width: WIDTH, height: height(node), rx: 6}),
       row(0, 'operator', node.operator),
-      row(0, 'stage', place, {x: WIDTH - 10}),
-      node.details !== '' && row(1, 'details', node.details),
-      sizes.map((size, index) => row(index + (node.details ? 2 : 1), 'size', size)));
+      row(0, 'stage', `${node.operator === 'Exchange' ? 'from ' : ''}stage ${stage} · [${node.id}]`, WIDTH - 10),
+      node.lines.map(([kind, text], index) => row(index + 1, kind, text)));
   };
-  const size = {width: lanes * (WIDTH + GAP) - GAP + 2, height: top(heights.length) - GAP + 1};
-  return shape('svg', {...size, 'role': 'img', 'aria-label': 'The plan'},
+  return drawing('The plan', lanes * (WIDTH + GAP) - GAP + 2, top(heights.length) - GAP + 1,
     nodes.flatMap(node => node.inputs.map(input => edge(node, input))),
-    nodes.map(box));
-}
-
-function clip(text) {
-  const characters = [...text];
-  return characters.length > CHARACTERS ? `${characters.slice(0, CHARACTERS - 1).join('')}…` : text;
+    [...nodes].reverse().map(box));
 }

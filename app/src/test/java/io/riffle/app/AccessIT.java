@@ -271,6 +271,9 @@ class AccessIT {
                                 "/v1/tables",
                                 "/v1/sinks",
                                 "/v1/views/v/errors",
+                                "/v1/status",
+                                "/v1/status/v",
+                                "/v1/topics/t/messages",
                                 "/actuator/prometheus",
                                 "/registry/subjects")
                         .map(mine::tryGet))

@@ -36,6 +36,7 @@ record CatalogSchema(
         Registry registry,
         Names names,
         Plans plans,
+        Statuses monitor,
         QueryRoom room,
         int minBuckets,
         HostFunctions hostFunctions,
@@ -45,17 +46,50 @@ record CatalogSchema(
         implements Schema {
     CatalogSchema with(Map<String, Entry> entries) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, entries, unindexed, caller);
+                catalog,
+                cluster,
+                registry,
+                names,
+                plans,
+                monitor,
+                room,
+                minBuckets,
+                hostFunctions,
+                entries,
+                unindexed,
+                caller);
     }
 
     CatalogSchema withoutIndexesOf(Set<String> tables) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, drafts, tables, caller);
+                catalog,
+                cluster,
+                registry,
+                names,
+                plans,
+                monitor,
+                room,
+                minBuckets,
+                hostFunctions,
+                drafts,
+                tables,
+                caller);
     }
 
     CatalogSchema seenBy(Caller other) {
         return new CatalogSchema(
-                catalog, cluster, registry, names, plans, room, minBuckets, hostFunctions, drafts, unindexed, other);
+                catalog,
+                cluster,
+                registry,
+                names,
+                plans,
+                monitor,
+                room,
+                minBuckets,
+                hostFunctions,
+                drafts,
+                unindexed,
+                other);
     }
 
     /** A limited caller sees its materialized views, and the schemas in which those lie. */

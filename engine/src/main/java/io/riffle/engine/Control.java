@@ -47,6 +47,7 @@ final class Control implements AutoCloseable {
         });
         plans.onFailure(failing::wake);
         jobs.add(failing);
+        jobs.add(new LagGroups(plans, leftovers.cluster(), leftovers.names()).start());
         jobs.add(time.job("Forgetting deleted keys", Job.Kind.CALL, new DeletedKeys(plans, pools, time)::advance));
         List<Job> ofTables = tables.start(time, plans, pools);
         jobs.add(time.job("Replacing views", Job.Kind.UPKEEP, switchover::advance));

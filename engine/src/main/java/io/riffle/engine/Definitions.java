@@ -86,6 +86,9 @@ record Definitions(
             Entry entry = catalog.findById(pause.relation().id()).orElseThrow();
             catalog.put(entry.isPaused() == pause.pauses() ? List.of() : List.of(entry.paused(pause.pauses())));
             return pause.tag();
+        } else if (command instanceof Command.Acknowledge seen) {
+            catalog.put(List.of(schema().monitor().acknowledging(seen.relation())));
+            return seen.tag();
         } else if (command instanceof Command.SetPool set) {
             pools.set(set);
             return set.tag();
@@ -232,7 +235,7 @@ record Definitions(
     }
 
     private static boolean appends(Map<String, String> options) {
-        return SinkOptions.APPEND.equals(options.get(SinkOptions.ENVELOPE));
+        return SinkOptions.APPEND.equals(options.get(SinkOptions.ENVELOPE)) || SinkSpec.writesErrors(options);
     }
 
     private void alterSink(Command.AlterSink alter) {

@@ -1,6 +1,5 @@
 package io.riffle.engine;
 
-import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.files.Directories;
@@ -22,6 +21,7 @@ import io.riffle.engine.peer.Peers;
 import io.riffle.engine.sink.SinkLedger;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.engine.sink.Targets;
+import io.riffle.engine.status.TopicMessage;
 import io.riffle.kafka.sets.ClusterWithSets;
 import io.riffle.sql.SqlStatement;
 import io.riffle.sql.bind.Parameters;
@@ -43,6 +43,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
@@ -110,19 +111,21 @@ public final class Engine implements AutoCloseable {
         this.plans = new Plans(
                 catalog, peers, entry -> new Running(entry, cluster, log, settings.readTimeout(), pools::recheck));
         QueryRoom room = new QueryRoom(time, scratch, Runtime.getRuntime().maxMemory());
+        this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
         this.schema = new CatalogSchema(
                 catalog,
                 cluster,
                 resources.registry(),
                 names,
                 plans,
+                new Statuses(plans, pools, sinks, cluster, settings.readTimeout()),
                 room,
                 settings.minBuckets(),
                 resources.functions(),
                 Map.of(),
                 Set.of(),
                 Caller.OWNER);
-        this.sinks = new Sinks(catalog, plans, pools, link, targets, time, settings.readTimeout());
+
         Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
         Indexes indexes = new Indexes(catalog, schema, plans, replacements);
         Definitions definitions = new Definitions(
@@ -201,11 +204,14 @@ public final class Engine implements AutoCloseable {
 
     /** The parameters are strings, {@link BigDecimal}s, booleans and nulls. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters, Caller caller) {
-        return execute(sql, parameters, caller, Supplier::get);
+        return attempt(sql, parameters, caller, Supplier::get).orThrow();
     }
 
-    /** Takes what runs each query, and may cancel it by interrupting its thread. Nothing else may be interrupted. */
-    public List<Result> execute(
+    /**
+     * The same, for a caller who wants the results before a failure too. It throws only if no statement may begin. Takes what runs each
+     * query, and may cancel it by interrupting its thread. Nothing else may be interrupted.
+     */
+    public Outcome attempt(
             String sql,
             List<? extends @Nullable Object> parameters,
             Caller caller,
@@ -223,27 +229,9 @@ public final class Engine implements AutoCloseable {
         }
         List<@Nullable String> values = new ArrayList<>();
         parameters.forEach(value -> values.add(value == null ? null : value.toString()));
-        List<Result> results = new ArrayList<>();
         try (Session session = openSession(caller)) {
-            int settled = 0;
-            for (Prepared statement : all) {
-                try {
-                    Supplier<Result> run = () -> session.execute(statement, values);
-                    results.add(statement.statement().isQuery() ? cancelably.apply(run) : run.get());
-                } catch (SqlException e) {
-                    throw results.isEmpty()
-                            ? e
-                            : e.within("statement " + (results.size() + 1) + " failed, and those before "
-                                    + (settled == results.size() ? "it" : "its transaction") + " took effect");
-                }
-                settled = session.status() == Session.Status.IDLE ? results.size() : settled;
-            }
-            if (session.status() != Session.Status.IDLE) {
-                throw SqlState.INVALID_TRANSACTION_STATE.error(
-                        "the transaction has no COMMIT, and was rolled back; it must end in the request that begins it");
-            }
+            return Outcome.of(all, session, values, cancelably);
         }
-        return results;
     }
 
     PreparedTexts texts() {
@@ -386,6 +374,15 @@ public final class Engine implements AutoCloseable {
         return catalog.isFollowing();
     }
 
+    public Statuses statuses() {
+        return schema.monitor();
+    }
+
+    /** The newest messages of a user's topic, or those of one partition before an offset. */
+    public List<TopicMessage> browse(String topic, OptionalInt partition, OptionalLong before, int limit) {
+        return new TopicBrowser(schema).newest(topic, partition, before, limit);
+    }
+
     public Sinks sinks() {
         return sinks;
     }
@@ -446,12 +443,7 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    /** What the sources of a view wait for, if one of their transactions is not whole. */
-    public Optional<String> waitsFor(Running relation) {
-        return pools.waitsOf(relation);
-    }
-
-    /** The same for a table, in any pool that reads it. */
+    /** What a table waits for in any pool that reads it, if one of its source's transactions is not whole. */
     public Optional<String> waitsFor(Table table) {
         return pools.latestCuts().stream()
                 .flatMap(cut -> Stream.ofNullable(

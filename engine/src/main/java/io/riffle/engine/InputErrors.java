@@ -66,7 +66,7 @@ public record InputErrors(long count, Batch sample) {
     }
 
     private static Batch firstFew(Batch some, Batch more) {
-        Batch all = Batch.concat(List.of(some, more));
+        Batch all = Batch.concat(List.of(ErrorRows.narrowed(some), ErrorRows.narrowed(more)));
         return all.size() <= SAMPLE_SIZE ? all : all.slice(0, SAMPLE_SIZE);
     }
 }

@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The names of Riffle's topics and groups. They hold ids, never users' names. */
+/** The names of Riffle's topics and groups. Those that hold state have ids, never users' names. */
 record Names(String prefix, Time time) {
 
     private static final String OF_APPLICATION = "(?:-exchange|-state-changelog)";
@@ -54,6 +54,11 @@ record Names(String prefix, Time time) {
     PoolSpec spec(PoolEntry.Generation generation, int threads) {
         return new PoolSpec(
                 prefix + "-pool-" + generation.id(), generation.tasks(), Math.min(threads, generation.tasks()));
+    }
+
+    /** The group whose offsets show how far a relation has read. People look it up, so it has the name and not the id. */
+    String lagGroup(String relation) {
+        return prefix + "-lag-" + relation;
     }
 
     /** Has the form of a pool's group, but no pool has it. */

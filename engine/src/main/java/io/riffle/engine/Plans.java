@@ -7,6 +7,8 @@ import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.peer.Peers;
+import io.riffle.engine.sink.SinkSpec;
+import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.pool.Roster;
 import io.riffle.topology.read.ViewState;
 import java.util.ArrayList;
@@ -41,6 +43,7 @@ final class Plans {
     private volatile @Nullable Snapshot snapshot;
     private volatile Runnable onFailure = () -> {};
     private volatile Runnable onLead = () -> {};
+    private volatile Runnable onChange = () -> {};
     private volatile Consumer<String> onSubscribed = view -> {};
 
     Plans(Catalog catalog, Peers peers, Function<Entry, Running> factory) {
@@ -68,7 +71,12 @@ final class Plans {
                 }
             }
         }
-        above.forEach((id, importers) -> requireNonNull(running.get(id)).state().feed(importers));
+        Map<String, List<Bucket.ErrorSink>> errorSinks = errorSinks(contents);
+        above.forEach((id, importers) -> {
+            ViewState state = requireNonNull(running.get(id)).state();
+            state.feed(importers);
+            state.setErrorSinks(errorSinks.getOrDefault(id, List.of()));
+        });
         for (Running plan : List.copyOf(running.values())) {
             String id = plan.relation().id();
             if (contents.findById(id)
@@ -96,6 +104,24 @@ final class Plans {
         Snapshot made = new Snapshot(contents, rosters, views);
         snapshot = made;
         return made;
+    }
+
+    /** By the id of a plan, the sinks that write its errors, or will once a definition that is being built has taken over. */
+    private static Map<String, List<Bucket.ErrorSink>> errorSinks(Contents contents) {
+        Map<String, List<Bucket.ErrorSink>> found = new HashMap<>();
+        for (Entry sink : contents.entries(Entry.Role.STANDING)) {
+            if (sink.isSink() && SinkSpec.writesErrors(sink.options())) {
+                contents.entries().stream()
+                        .filter(view -> view.isLive()
+                                && view.relation().isMaterializedView()
+                                && view.name().equals(SinkSpec.viewOf(sink)))
+                        .forEach(view -> new Lineage(contents)
+                                .family(view)
+                                .forEach(each -> found.computeIfAbsent(each.id(), id -> new ArrayList<>())
+                                        .add(new Bucket.ErrorSink(sink.id(), view.id()))));
+            }
+        }
+        return found;
     }
 
     /** Brings an entry's plan up to date, after those that it imports. Takes the importers of each that has been. */
@@ -138,8 +164,14 @@ final class Plans {
                 }
             });
         }
+        plan.state().listen(() -> onChange.run());
         peers.add(plan.state());
         return plan;
+    }
+
+    /** Sets what runs with each commit of any plan. */
+    void onChange(Runnable listener) {
+        onChange = listener;
     }
 
     /** Sets what runs when a plan begins or ceases to fail. */

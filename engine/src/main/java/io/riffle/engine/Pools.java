@@ -169,13 +169,12 @@ final class Pools {
                 .pool(view.pool())
                 .map(pool -> peers.cutsOf(pool.id()).latest().waits())
                 .orElse(Map.of());
-        Optional<String> held = waits.isEmpty()
+        return waits.isEmpty()
                 ? Optional.empty()
                 : view.topics().stream()
                         .map(waits::get)
                         .filter(Objects::nonNull)
                         .findFirst();
-        return held.or(view::openTransaction);
     }
 
     void recheck(String topic) {

@@ -230,7 +230,8 @@ final class Rebuild {
             if (before == null || !create.materialized()) {
                 throw cannotFollow("sink", sink, "it can go only from one materialized view to another");
             }
-            if (!before.view().fields().equals(create.plan().view().fields())) {
+            if (!SinkSpec.writesErrors(sink.options())
+                    && !before.view().fields().equals(create.plan().view().fields())) {
                 throw cannotFollow("sink", sink, describeChange(before, create.plan()));
             }
             if (sink.relation().plan() == null) {

@@ -4,6 +4,7 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.time.Deadline;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.sink.SinkSpec;
+import io.riffle.engine.status.Acknowledged;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Partition;
 import io.riffle.sql.schema.Relation;
@@ -11,6 +12,7 @@ import io.riffle.sql.schema.Schema;
 import io.riffle.topology.epoch.ViewSpec;
 import io.riffle.topology.input.Input;
 import io.riffle.topology.pool.Roster;
+import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.ViewState;
 import java.time.Duration;
 import java.util.HashMap;
@@ -32,6 +34,11 @@ public final class Running {
     /** A view that has caught up once counts as running until it falls this far behind. */
     private static final long RUNNING_LAG = 100_000;
 
+    private record Goal(Map<Partition, Long> ends, long sinceMillis) {}
+
+    /** How many of so many errors were not acknowledged, by an entry and at an epoch. */
+    private record Unseen(Entry entry, long epoch, long errors, long count) {}
+
     private final Cluster cluster;
     private final Consumer<String> onGrowth;
     private final ViewState state;
@@ -43,8 +50,10 @@ public final class Running {
     /** Where its input ended when this process first asked. */
     private volatile @Nullable Map<Partition, Long> firstEnds;
 
-    /** Where it ended when this process last asked. */
-    private volatile Map<Partition, Long> lastEnds = Map.of();
+    /** Ends that it was found not to have reached, until it has. */
+    private volatile @Nullable Goal goal;
+
+    private volatile @Nullable Unseen unseen;
 
     private volatile List<Running> below = List.of();
 
@@ -171,15 +180,7 @@ public final class Running {
             }
         }
         List<Partition> all = partitions();
-        Map<Partition, Long> ends = zip(all, cluster.offsets(all, Cluster.Bound.END));
-        lastEnds = ends;
-        return ends;
-    }
-
-    /** Names a producer's transaction that keeps it from where its input ended when that was last asked. */
-    Optional<String> openTransaction() {
-        Map<Partition, Long> ends = lastEnds;
-        return state.buckets().isEmpty() || state.lag(ends) == 0 ? Optional.empty() : cluster.openTransaction(ends);
+        return zip(all, cluster.offsets(all, Cluster.Bound.END));
     }
 
     /** Those that it reads, itself or through its imports. */
@@ -193,7 +194,7 @@ public final class Running {
                 .toList();
     }
 
-    private static Map<Partition, Long> zip(List<Partition> partitions, List<Long> offsets) {
+    static Map<Partition, Long> zip(List<Partition> partitions, List<Long> offsets) {
         return IntStream.range(0, offsets.size()).boxed().collect(Collectors.toMap(partitions::get, offsets::get));
     }
 
@@ -215,27 +216,77 @@ public final class Running {
         }
     }
 
-    /** How many messages it is behind, if that can be said now. */
-    public Optional<Long> lag() {
+    /** Names a producer's transaction that keeps it from where its input ends. */
+    Optional<String> openTransaction() {
+        return openTransaction(new Look(cluster));
+    }
+
+    Optional<String> openTransaction(Look look) {
+        return ends(look).filter(ends -> state.lag(ends) > 0).flatMap(look::openTransaction);
+    }
+
+    /** Where its input ends, if it can be read and Kafka says so soon. */
+    Optional<Map<Partition, Long>> ends(Look look) {
         if (state.buckets().isEmpty()) {
             return Optional.empty();
         }
-        state.buckets()
-                .orElse(List.of())
-                .forEach(bucket -> bucket.covered()
-                        .keySet()
-                        .forEach(read -> partitions.merge(read.topic(), read.index() + 1, Math::max)));
-        List<Partition> all = partitions();
-        Optional<Map<Partition, Long>> ends =
-                cluster.peek(all, Cluster.Bound.END).map(offsets -> zip(all, offsets));
+        positions().keySet().forEach(read -> partitions.merge(read.topic(), read.index() + 1, Math::max));
+        Optional<Map<Partition, Long>> ends = look.ends(partitions());
         if (firstEnds == null) {
             firstEnds = ends.orElse(null);
         }
-        lastEnds = ends.orElse(Map.of());
-        return ends.map(state::lag);
+        return ends;
     }
 
-    /** {@code starting}, {@code catching_up}, {@code running}, {@code paused} or {@code failing}, for a {@link #lag}. */
+    /** For each partition that it rests on, the offset before which all messages are in a complete epoch. */
+    Map<Partition, Long> positions() {
+        Map<Partition, Long> all = new HashMap<>();
+        state.present()
+                .values()
+                .forEach(bucket ->
+                        bucket.covered().forEach((partition, offset) -> all.merge(partition, offset, Math::max)));
+        Set<String> topics = topics();
+        all.keySet().removeIf(partition -> !topics.contains(partition.topic()));
+        return all;
+    }
+
+    /**
+     * How much older it is than its input, which ends at some offsets: how long a recent message took, or how long it is known to have
+     * been behind, whichever is more.
+     */
+    long freshnessMillis(Map<Partition, Long> ends) {
+        if (state.lag(ends) == 0) {
+            goal = null;
+            return 0;
+        }
+        long now = cluster.time().millis();
+        Goal known = goal;
+        Goal unreached = known == null || state.lag(known.ends()) == 0 ? new Goal(ends, now) : known;
+        goal = unreached;
+        return Math.max(now - unreached.sinceMillis(), state.throughput().freshnessMillis());
+    }
+
+    /** How many of its errors nobody has acknowledged. That takes a pass over them, so it is worked out only when they have changed. */
+    long unacknowledged(Lease lease) {
+        Entry current = entry;
+        Unseen known = unseen;
+        long count = lease.errorCount();
+        if (known == null
+                || known.entry() != current
+                || known.errors() != count
+                || lease.errors(runs -> runs.nextChange(known.epoch()).isPresent())) {
+            Unseen now = new Unseen(
+                    current,
+                    lease.epoch(),
+                    count,
+                    Acknowledged.in(current.options()).countOthers(lease));
+            unseen = now;
+            return now.count();
+        }
+        return known.count();
+    }
+
+    /** {@code starting}, {@code catching_up}, {@code running}, {@code paused} or {@code failing}, when it is so many messages behind. */
     public String phase(Optional<Long> lag) {
         if (state.failure().isPresent()) {
             return "failing";
@@ -243,8 +294,8 @@ public final class Running {
         if (entry.isPaused()) {
             return "paused";
         }
-        Map<Partition, Long> goal = firstEnds;
-        boolean behind = (goal != null && state.lag(goal) > 0) || lag.orElse(0L) > RUNNING_LAG;
+        Map<Partition, Long> first = firstEnds;
+        boolean behind = (first != null && state.lag(first) > 0) || lag.orElse(0L) > RUNNING_LAG;
         return state.buckets().isEmpty() ? "starting" : behind ? "catching_up" : "running";
     }
 }

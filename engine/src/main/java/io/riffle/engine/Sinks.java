@@ -116,7 +116,8 @@ public final class Sinks {
         known.put(sink.id(), new Known(sink, source.entry(), runner));
     }
 
-    private Optional<Running> sourceOf(Entry sink) {
+    /** What computes a sink's rows. */
+    Optional<Running> sourceOf(Entry sink) {
         return plans.find(sink.id())
                 .or(() -> catalog.find(SinkSpec.viewOf(sink), Entry.Role.STANDING)
                         .flatMap(view -> plans.find(view.id())));
@@ -155,7 +156,7 @@ public final class Sinks {
         return status(named(name));
     }
 
-    private SinkStatus status(SinkRunner runner) {
+    SinkStatus status(SinkRunner runner) {
         try {
             return atLeader(runner, "status", STATUS_TIMEOUT).orElseGet(runner::status);
         } catch (SqlException e) {

@@ -99,7 +99,7 @@ final class Snapshot implements AutoCloseable {
             return wait.get();
         } catch (SqlException e) {
             throw relations.stream()
-                    .flatMap(relation -> pools.waitsOf(relation).stream())
+                    .flatMap(relation -> pools.waitsOf(relation).or(relation::openTransaction).stream())
                     .findFirst()
                     .map(cause -> e.state().error("%s; %s", e.detail(), cause))
                     .orElse(e);

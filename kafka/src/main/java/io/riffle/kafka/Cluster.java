@@ -95,6 +95,9 @@ public interface Cluster {
 
     void deleteGroup(String group);
 
+    /** Sets the offsets of a consumer group that has no members. */
+    void commitOffsets(String group, Map<Partition, Long> offsets);
+
     /** Creates a topic whose messages never expire, unless it is there. */
     default void createTopic(String topic, int partitions, Map<String, String> config) {
         Map<String, String> all = new HashMap<>(config);

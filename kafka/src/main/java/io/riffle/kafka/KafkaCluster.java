@@ -35,7 +35,6 @@ import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -51,9 +50,6 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.GroupAuthorizationException;
-import org.apache.kafka.common.errors.GroupIdNotFoundException;
-import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
@@ -338,24 +334,17 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     @Override
     public boolean hasMembers(String group) {
-        return attempt(admin().describeConsumerGroups(List.of(group)).all(), GroupIdNotFoundException.class)
-                .filter(found -> !requireNonNull(found.get(group)).members().isEmpty())
-                .isPresent();
+        return new Group(admin(), group).hasMembers();
     }
 
     @Override
     public void deleteGroup(String group) {
-        // Static members outlive their process, and a group with members cannot be deleted.
-        attempt(
-                admin().removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
-                        .all(),
-                Exception.class);
-        attempt(
-                admin().deleteConsumerGroups(List.of(group)).all(),
-                GroupIdNotFoundException.class,
-                GroupNotEmptyException.class,
-                // An empty group expires by itself, so Riffle does not need this right.
-                GroupAuthorizationException.class);
+        new Group(admin(), group).delete();
+    }
+
+    @Override
+    public void commitOffsets(String group, Map<Partition, Long> offsets) {
+        new Group(admin(), group).commit(offsets);
     }
 
     /** A topic that this process has just made is asked for until the broker that answers has heard of it. */

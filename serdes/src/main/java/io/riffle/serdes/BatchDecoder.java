@@ -35,7 +35,7 @@ final class BatchDecoder implements Decoder {
                 SqlException error = SqlState.DATA_CORRUPTED.error(
                         "Riffle did not write this message; table \"%s\" takes rows by INSERT only",
                         source.table().name());
-                errors.addMessage(error, messages.topic(), messages.partition(), messages.offset(message));
+                errors.addMessage(error, messages.atFault(message));
             }
         }
         return new Decoded(Batch.concat(batches), errors.build());

@@ -9,6 +9,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.expr.Evaluator;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
@@ -140,8 +141,13 @@ final class KeyedChanges {
         keyOfRow[size] = key;
         boolean told = table.reading().latestBy() == Reading.LatestBy.OFFSET_THEN_TIMESTAMP || effect == Effect.PUT;
         effects[size++] = (told ? effect : Effect.TOMBSTONE).code();
+        // A value that Debezium left out is mostly found in an earlier message, so such an error is not worth the
+        // bytes.
         rowErrors.append(
-                error == null ? KeyedRows.NOTHING : MessageErrors.pack(error, messages, messages.offset(message)));
+                error == null
+                        ? KeyedRows.NOTHING
+                        : ErrorRows.pack(
+                                error, lacking.length > 0 ? messages.placeOf(message) : messages.atFault(message)));
         unavailable.append(lacking);
     }
 

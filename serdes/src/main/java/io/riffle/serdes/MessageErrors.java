@@ -23,13 +23,7 @@ final class MessageErrors {
     }
 
     void add(int message, SqlException error) {
-        rows.addMessage(error, messages.origin().topic(), messages.origin().partition(), messages.offset(message));
-    }
-
-    /** As {@link ErrorRows#pack}. */
-    static byte[] pack(SqlException error, Messages messages, long offset) {
-        return ErrorRows.pack(
-                error, messages.origin().topic(), messages.origin().partition(), offset);
+        rows.addMessage(error, messages.atFault(message));
     }
 
     Decoder.Decoded beside(Batch good) {

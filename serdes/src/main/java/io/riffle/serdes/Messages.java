@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.topic.TopicSet;
 import io.riffle.serdes.row.Header;
 import io.riffle.serdes.row.Payloads;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -114,6 +116,27 @@ public final class Messages {
                 keyEnd(message) < 0 ? null : Arrays.copyOfRange(data(), keyStart(message), keyEnd(message)),
                 valueEnd(message) < 0 ? null : Arrays.copyOfRange(data(), valueStart(message), valueEnd(message)),
                 headers(message));
+    }
+
+    /** A message as its error keeps it. */
+    public ErrorRows.Message atFault(int message) {
+        return new ErrorRows.Message(
+                origin.topic(),
+                origin.partition(),
+                offset(message),
+                timestampMillis(message),
+                Content.of(plain(message)).toBytes());
+    }
+
+    /** The same with only its place and its time. */
+    public ErrorRows.Message placeOf(int message) {
+        return new ErrorRows.Message(
+                origin.topic(), origin.partition(), offset(message), timestampMillis(message), null);
+    }
+
+    /** Which of the messages has an offset. One must. */
+    public int indexOf(long offset) {
+        return Objects.checkIndex(Arrays.binarySearch(parts.offsets, first, end, offset) - first, size());
     }
 
     /** Each message by itself. */

@@ -7,6 +7,7 @@ import io.riffle.core.batch.BytesColumn;
 import io.riffle.core.batch.Column;
 import io.riffle.core.batch.LongColumn;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
@@ -168,7 +169,7 @@ final class SalvagingDecoder implements Decoder {
                 int column = layout.values().get(firstValue + place);
                 lacking.computeIfAbsent(row, unused -> new BitSet()).set(firstValue + place);
                 SqlException error = Unavailable.error(table.fields().get(column));
-                blame(row, column, MessageErrors.pack(error, messages, offsets.get(row)));
+                blame(row, column, ErrorRows.pack(error, messages.placeOf(messages.indexOf(offsets.get(row)))));
             });
         }
 

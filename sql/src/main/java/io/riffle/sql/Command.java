@@ -120,6 +120,9 @@ public sealed interface Command {
     /** Stops a materialized view or a sink where it is, or lets it go on. */
     record Pause(String tag, Relation relation, boolean pauses) implements Command {}
 
+    /** Marks as seen the errors that a materialized view or a sink has now. */
+    record Acknowledge(String tag, Relation relation) implements Command {}
+
     /** Makes a pool, or changes those of its sizes that are given. */
     record SetPool(String tag, String name, String sql, OptionalInt tasks, OptionalInt threads) implements Command {}
 

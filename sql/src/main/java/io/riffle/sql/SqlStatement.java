@@ -100,6 +100,11 @@ public final class SqlStatement {
         return part.text();
     }
 
+    /** Where it begins in the text that it was parsed from, as an index of a string. */
+    public int start() {
+        return part.start();
+    }
+
     public boolean onlyReads() {
         Statement statement = part.statement();
         return statement instanceof Statement.Query
@@ -123,6 +128,7 @@ public final class SqlStatement {
                 || part.statement() instanceof Statement.AlterSink
                 || part.statement() instanceof Statement.ReleaseTransaction
                 || part.statement() instanceof Statement.Pause
+                || part.statement() instanceof Statement.Acknowledge
                 || part.statement() instanceof Statement.OnPool;
     }
 

@@ -69,6 +69,9 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                     Columns.concat(Explain.lines(asView), Explain.state(asView)),
                     isFinal ? List.of() : Explain.reads(select(explain.query()).plan())));
         }
+        if (statement instanceof Statement.ExplainView explain && explain.analyzes()) {
+            return new Command.Explain(schema.monitor().analyze(running(explain.name(), explain.kind())));
+        }
         if (statement instanceof Statement.ExplainView explain) {
             Relation view = required(explain.name(), Statement.ObjectKind.VIEW);
             Plan plan = planOf(view);
@@ -121,6 +124,11 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         }
         if (statement instanceof Statement.ReleaseTransaction release) {
             return new Command.ReleaseTransaction(required(release.table(), Statement.ObjectKind.TABLE), release.id());
+        }
+        if (statement instanceof Statement.Acknowledge seen) {
+            return new Command.Acknowledge(
+                    seen.kind() == Statement.ObjectKind.SINK ? "ALTER SINK" : "ALTER MATERIALIZED VIEW",
+                    running(seen.name(), seen.kind()));
         }
         if (statement instanceof Statement.Pause pause) {
             return pause(pause);
@@ -205,8 +213,25 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         return new Command.AlterTable(Relation.ofTable(before.id(), sql, table, null));
     }
 
+    /** A view or a sink that has a plan of its own running, and so has operators and errors. */
+    private Relation running(SqlIdentifier name, Statement.ObjectKind kind) {
+        Relation relation = required(name, kind);
+        if (relation.plan() == null) {
+            throw PlacedException.at(
+                    name,
+                    SqlState.WRONG_OBJECT_TYPE,
+                    kind == Statement.ObjectKind.SINK
+                            ? "sink \"%s\" only writes what its materialized view has computed; name that view"
+                            : "\"%s\" is not a materialized view",
+                    relation.name());
+        }
+        return relation;
+    }
+
     private Command createSink(Statement.CreateSink create, String text) {
-        Relation view = required(create.view(), Statement.ObjectKind.VIEW);
+        Relation view = create.ofErrors()
+                ? running(create.view(), Statement.ObjectKind.VIEW)
+                : required(create.view(), Statement.ObjectKind.VIEW);
         Optional<Command.CreateView> own =
                 view.isMaterializedView() ? Optional.empty() : Optional.of(SqlStatement.replan(view, schema, topKForm));
         Plan plan = own.map(Command.CreateView::plan).orElseGet(() -> planOf(view));

@@ -6,6 +6,7 @@ import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
 import io.riffle.sql.bind.Parameters;
 import io.riffle.sql.schema.Caller;
+import io.riffle.sql.schema.Monitor;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.schema.TopicFacts;
@@ -128,5 +129,10 @@ final class TestSchema implements Schema {
     @Override
     public List<Batch> rowsOf(Plan plan, HostFunctions functions) {
         throw new UnsupportedOperationException("nothing runs here");
+    }
+
+    @Override
+    public Monitor monitor() {
+        throw new UnsupportedOperationException("nothing runs");
     }
 }

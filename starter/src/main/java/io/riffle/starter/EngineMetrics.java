@@ -10,33 +10,63 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
+import io.riffle.engine.Statuses;
 import io.riffle.engine.sink.SinkRunner;
+import io.riffle.engine.status.Status;
+import io.riffle.kafka.KafkaCluster;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.read.ViewState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Meters for each view and sink, which come and go with them. Their values are worked out only when they are read. */
 final class EngineMetrics implements MeterBinder, AutoCloseable {
-    private static final List<String> PHASES = List.of("starting", "catching_up", "running", "paused", "failing");
+    /** The meters that are read within this time share one look at Kafka. */
+    private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Engine engine;
+    private final KafkaCluster cluster;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(work -> {
         Thread thread = new Thread(work, "riffle-metrics");
         thread.setDaemon(true);
         return thread;
     });
 
-    EngineMetrics(Engine engine) {
+    private final Map<Running, Status.Run> runs = new HashMap<>();
+    private @Nullable Function<Running, Status.Run> look;
+    private long lookedAtNanos;
+
+    EngineMetrics(Engine engine, KafkaCluster cluster) {
+        this.cluster = cluster;
         this.engine = engine;
+    }
+
+    /** The time counts from the last answer, so that a slow one does not make each meter ask again. */
+    private synchronized Status.Run run(Running plan) {
+        if (look == null || System.nanoTime() - lookedAtNanos > LOOK_NANOS) {
+            look = engine.statuses().look();
+            runs.clear();
+        }
+        Status.Run run = runs.get(plan);
+        if (run == null) {
+            run = look.apply(plan);
+            runs.put(plan, run);
+            lookedAtNanos = System.nanoTime();
+        }
+        return run;
+    }
+
+    private double figure(Running plan, Function<Status.Run, @Nullable Long> figure) {
+        Long value = figure.apply(run(plan));
+        return value == null ? Double.NaN : value;
     }
 
     @Override
@@ -45,6 +75,8 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
                         "riffle.instances",
                         engine,
                         each -> each.peers().addresses().size() + 1)
+                .register(registry);
+        Gauge.builder("riffle.kafka.reachable", cluster, each -> each.absence().isEmpty() ? 1 : 0)
                 .register(registry);
         Gauge.builder("riffle.subscribers", engine, Engine::subscribers).register(registry);
         Map<Running, List<Meter>> views = new HashMap<>();
@@ -72,44 +104,55 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
 
         Meters<Running> meters =
                 new Meters<>(registry, view, Tags.of("view", view.relation().name()), new ArrayList<>());
-        meters.gauge(
-                "riffle.view.lag.messages",
-                each -> each.lag().map(Long::doubleValue).orElse(Double.NaN));
-        meters.gauge(
-                "riffle.view.freshness.seconds",
-                each -> each.state().throughput().freshnessMillis() / 1000.0);
+        meters.gauge("riffle.view.lag.messages", each -> figure(each, Status.Run::lagMessages));
+        meters.gauge("riffle.view.freshness.seconds", each -> figure(each, Status.Run::freshnessMillis) / 1000);
         meters.gauge("riffle.view.epoch", each -> each.state().epoch());
         meters.gauge("riffle.view.rows", each -> count(each.state(), Census::rows));
         meters.gauge("riffle.view.errors", each -> count(each.state(), Census::errors));
-        meters.gauge(
-                "riffle.view.state.bytes",
-                each -> engine.withIndexes(each, each.state().censusSoFar()).bytes());
+        meters.gauge("riffle.view.unacknowledged.errors", each -> figure(each, Status.Run::unacknowledgedErrorCount));
+        meters.gauge("riffle.view.state.bytes", each -> run(each).stateBytes());
         meters.gauge(
                 "riffle.view.local.buckets", each -> each.state().localBuckets().size());
         meters.counter(
                 "riffle.view.messages.in", each -> each.state().throughput().messagesIn());
         meters.counter("riffle.view.rows.out", each -> each.state().throughput().rowsOut());
-        for (String phase : PHASES) {
+        for (String phase : Statuses.STATES) {
             new Meters<>(registry, view, meters.tags().and("state", phase), meters.made())
-                    .gauge(
-                            "riffle.view.state",
-                            each -> each.phase(Optional.empty()).equals(phase) ? 1 : 0);
+                    .gauge("riffle.view.state", each -> run(each).state().equals(phase) ? 1 : 0);
         }
         return meters.made();
     }
 
-    private static List<Meter> ofSink(SinkRunner sink, MeterRegistry registry) {
+    private List<Meter> ofSink(SinkRunner sink, MeterRegistry registry) {
         Meters<SinkRunner> meters =
                 new Meters<>(registry, sink, Tags.of("sink", sink.spec().name()), new ArrayList<>());
         meters.gauge("riffle.sink.active", each -> !each.view().leads() ? 0 : 1);
-        meters.gauge("riffle.sink.failing", each -> each.isFailing() ? 1 : 0);
+        meters.gauge(
+                "riffle.sink.failing",
+                each -> each.isFailing()
+                                || (each.spec().computes()
+                                        && each.view().failure().isPresent())
+                        ? 1
+                        : 0);
         meters.gauge("riffle.sink.epoch", each -> !each.view().leads() ? Double.NaN : each.epoch());
         meters.gauge(
                 "riffle.sink.lag.seconds",
                 each -> !each.view().leads() ? Double.NaN : each.behindFor().toMillis() / 1000.0);
+        if (sink.spec().computes()) {
+            meters.gauge("riffle.sink.lag.messages", each -> ofPlan(each, Status.Run::lagMessages));
+            meters.gauge("riffle.sink.errors", each -> ofPlan(each, Status.Run::errorCount));
+            meters.gauge(
+                    "riffle.sink.unacknowledged.errors", each -> ofPlan(each, Status.Run::unacknowledgedErrorCount));
+        }
         meters.counter("riffle.sink.commits", SinkRunner::commits);
         meters.counter("riffle.sink.rows.out", SinkRunner::rowsOut);
         return meters.made();
+    }
+
+    private double ofPlan(SinkRunner sink, Function<Status.Run, @Nullable Long> figure) {
+        return engine.running(sink.spec().id())
+                .map(plan -> figure(plan, figure))
+                .orElse(Double.NaN);
     }
 
     private static double count(ViewState view, ToDoubleFunction<Census> figure) {

@@ -18,6 +18,7 @@ import io.riffle.starter.api.RiffleFunction;
 import io.riffle.starter.function.BeanFunctions;
 import io.riffle.starter.rest.ChangesRoute;
 import io.riffle.starter.rest.KnownParameters;
+import io.riffle.starter.rest.MessageRoutes;
 import io.riffle.starter.rest.OwnJson;
 import io.riffle.starter.rest.Pages;
 import io.riffle.starter.rest.PeerRoutes;
@@ -27,6 +28,7 @@ import io.riffle.starter.rest.RouteGate;
 import io.riffle.starter.rest.RowsRoute;
 import io.riffle.starter.rest.SinkRoutes;
 import io.riffle.starter.rest.SqlRoute;
+import io.riffle.starter.rest.StatusRoutes;
 import io.riffle.starter.rest.TableRoutes;
 import io.riffle.starter.rest.ViewRoutes;
 import io.riffle.state.ChunkCache;
@@ -198,8 +200,8 @@ public class RiffleAutoConfiguration {
     }
 
     @Bean
-    EngineMetrics riffleMetrics(Engine engine) {
-        return new EngineMetrics(engine);
+    EngineMetrics riffleMetrics(Engine engine, KafkaCluster cluster) {
+        return new EngineMetrics(engine, cluster);
     }
 
     @Bean
@@ -241,7 +243,15 @@ public class RiffleAutoConfiguration {
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     @ConditionalOnBooleanProperty("riffle.routes")
-    @Import({SqlRoute.class, ViewRoutes.class, RowsRoute.class, ChangesRoute.class, SinkRoutes.class, TableRoutes.class
+    @Import({
+        SqlRoute.class,
+        ViewRoutes.class,
+        RowsRoute.class,
+        ChangesRoute.class,
+        SinkRoutes.class,
+        TableRoutes.class,
+        StatusRoutes.class,
+        MessageRoutes.class
     })
     static class Routes {
         @Bean

@@ -8,6 +8,7 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.riffle.engine.Engine;
 import io.riffle.engine.sink.SinkStatus;
+import io.riffle.engine.status.Status;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
@@ -275,9 +276,10 @@ class ManagedClusterTest {
             producer.send(new ProducerRecord<>("in-held", "{\"n\": 1}")).get();
 
             await().untilAsserted(() -> {
-                assertThat(engine().view("sum_held").lag()).contains(1L);
-                assertThat(engine().waitsFor(engine().view("sum_held")).orElse(""))
-                        .contains(named);
+                Status.Run held = engine().statuses().of("sum_held").run();
+                assertThat(held.lagMessages()).isEqualTo(1L);
+                assertThat(held.state()).isEqualTo("waiting");
+                assertThat(held.waitingFor()).contains(named);
             });
             for (String relation : List.of("sum_held", "held")) {
                 assertThatThrownBy(() -> host.numbers("SET statement_timeout = 200; SELECT n FROM " + relation))
@@ -287,7 +289,12 @@ class ManagedClusterTest {
         }
 
         assertThat(host.numbers("SELECT n FROM sum_held")).containsExactly(1L);
-        assertThat(engine().waitsFor(engine().view("sum_held"))).isEmpty();
+        assertThat(engine().statuses().of("sum_held").run().state()).isEqualTo("running");
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(admin.listConsumerGroupOffsets("shop-lag-sum_held")
+                                .partitionsToOffsetAndMetadata()
+                                .get())
+                        .hasSize(1));
     }
 
     @Test

@@ -2,8 +2,6 @@ package io.riffle.app.registry;
 
 import io.riffle.kafka.Cluster;
 import io.riffle.starter.RiffleProperties;
-import org.apache.tomcat.util.buf.EncodedSolidusHandling;
-import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -22,12 +20,6 @@ public class RegistryConfiguration {
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             return !context.getEnvironment().containsProperty("riffle.schema-registry.url");
         }
-    }
-
-    /** Protobuf's serializers name the subject of an import after its path, and Tomcat would refuse the escaped slash. */
-    @Bean
-    TomcatConnectorCustomizer slashesInSubjects() {
-        return connector -> connector.setEncodedSolidusHandling(EncodedSolidusHandling.PASS_THROUGH.getValue());
     }
 
     @Bean

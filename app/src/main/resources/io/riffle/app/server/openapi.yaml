@@ -19,6 +19,8 @@ paths:
       tags: [SQL]
       summary: Run statements
       description: They run in turn, each on its own; the first that fails ends the request. A SELECT sees all that was in the input topics when it was asked.
+      parameters:
+        - {name: Idempotency-Key, in: header, schema: {type: string}, description: "An instance refuses a key that it has had within 15 minutes."}
       requestBody:
         required: true
         content:
@@ -30,6 +32,7 @@ paths:
               properties:
                 sql: {type: string}
                 read: {type: string, enum: [fresh, latest], default: fresh, description: "With `latest`, a SELECT reads the last complete epoch at once."}
+                values: {type: string, enum: [json, text], default: json, description: "With `text`, each value but a boolean is a string."}
                 parameters: {type: array, items: {}, description: "For `$1`, `$2` and so on."}
             example: {sql: "SELECT $1::int + 1 AS two", parameters: [1]}
       responses:
@@ -66,6 +69,8 @@ paths:
         - {name: _columns, in: query, schema: {type: string}, description: Names with commas between them.}
         - {name: _order, in: query, schema: {type: string}, example: "a,b.desc"}
         - {name: _limit, in: query, schema: {type: integer, default: 10000, minimum: 1, maximum: 1000000}}
+        - {name: _skip, in: query, schema: {type: integer, default: 0, minimum: 0, maximum: 1000000}, description: Pass over so many rows.}
+        - {name: _values, in: query, schema: {type: string, enum: [json, text], default: json}}
         - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before. It gives 410 once its lease has run out. Filters beside it must be those of that page.}
         - {name: _min_epoch, in: query, schema: {type: integer, format: int64}, description: Wait for this epoch.}
         - {name: _fresh, in: query, schema: {type: boolean, default: false}, description: Wait as SELECT does.}
@@ -94,9 +99,14 @@ paths:
     get:
       tags: [Views]
       summary: List a view's errors
+      parameters:
+        - {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, description: "As for rows, on `code`, `detail`, `topic`, `partition`, `offset`, `timestamp`, `count` and `acknowledged`.", example: {}}
+        - {name: _search, in: query, schema: {type: string}, description: "A text that the detail, the key or the value must hold."}
+        - {name: _limit, in: query, schema: {type: integer, default: 1000, minimum: 1, maximum: 1000}}
+        - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before.}
       responses:
         "200":
-          description: Their exact count, and up to 1,000 of them.
+          description: Their exact count, and a page of them, the newest first.
           content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/tables:
@@ -140,6 +150,21 @@ paths:
           description: The sink.
           content: {application/json: {schema: {$ref: "#/components/schemas/Sink"}}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/sinks/{name}/errors:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Sinks]
+      summary: List the errors of what computes a sink's rows
+      parameters:
+        - {name: filters, in: query, style: form, explode: true, schema: {type: object, additionalProperties: {type: string}}, description: "As for rows, on `code`, `detail`, `topic`, `partition`, `offset`, `timestamp`, `count` and `acknowledged`.", example: {}}
+        - {name: _search, in: query, schema: {type: string}, description: "A text that the detail, the key or the value must hold."}
+        - {name: _limit, in: query, schema: {type: integer, default: 1000, minimum: 1, maximum: 1000}}
+        - {name: _cursor, in: query, schema: {type: string}, description: The `next` of the page before.}
+      responses:
+        "200":
+          description: Their exact count, and a page of them, the newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/sinks/{name}/compact:
     parameters: [{$ref: "#/components/parameters/name"}]
     post:
@@ -149,6 +174,39 @@ paths:
         "200":
           description: The sink, when that is done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Sink"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/status:
+    get:
+      tags: [Operations]
+      summary: How every table, view, index and sink is doing
+      responses:
+        "200":
+          description: By name. `kafka_failure` is there while Kafka is away.
+          content: {application/json: {schema: {type: object, properties: {instances: {type: integer}, kafka_failure: {type: string}, relations: {type: array, items: {$ref: "#/components/schemas/Status"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/status/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Operations]
+      summary: How one of them is doing, by partition and by operator
+      responses:
+        "200":
+          description: Its status, with `sql`, `columns`, `partitions` and `operators`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/topics/{name}/messages:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      tags: [Operations]
+      summary: The newest messages of a topic, for the admin role
+      parameters:
+        - {name: partition, in: query, schema: {type: integer}}
+        - {name: before, in: query, schema: {type: integer, format: int64}, description: An offset of that partition.}
+        - {name: _limit, in: query, schema: {type: integer, default: 50, minimum: 1, maximum: 1000}}
+      responses:
+        "200":
+          description: The newest first.
+          content: {application/json: {schema: {type: object, properties: {messages: {type: array, items: {$ref: "#/components/schemas/Message"}}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /actuator/health/liveness:
     get:
@@ -382,6 +440,8 @@ components:
         code: {type: string, description: "The SQLSTATE."}
         detail: {type: string}
         position: {type: integer, description: "In the SQL text, counted in characters from 1."}
+        statement: {type: object, properties: {position: {type: integer}, length: {type: integer}}, description: "The one of several that failed."}
+        results: {type: array, items: {$ref: "#/components/schemas/Result"}, description: "Of the statements before it that took effect."}
     Column:
       type: object
       properties:
@@ -401,7 +461,7 @@ components:
       properties:
         name: {type: string}
         sql: {type: string}
-        state: {type: string, enum: [starting, catching_up, running, paused, failing]}
+        state: {type: string, enum: [starting, catching_up, running, waiting, paused, failing]}
         failure: {type: string}
         waiting_for: {type: string, description: The transaction of its source that is not whole.}
         watermark: {type: string, format: date-time, description: The earliest of the watermarks that it follows.}
@@ -413,6 +473,7 @@ components:
         row_count: {type: integer, format: int64}
         lag_messages: {type: [integer, "null"]}
         error_count: {type: integer, format: int64}
+        unacknowledged_error_count: {type: [integer, "null"]}
         state_bytes: {type: integer, format: int64}
         arrangements: {type: array, items: {$ref: "#/components/schemas/Arrangement"}}
         replacement: {$ref: "#/components/schemas/View"}
@@ -443,7 +504,34 @@ components:
       type: object
       properties:
         error_count: {type: integer, format: int64}
-        errors: {type: array, items: {$ref: "#/components/schemas/Error"}}
+        errors:
+          type: array
+          items:
+            allOf: [{$ref: "#/components/schemas/Error"}, {$ref: "#/components/schemas/Message"}]
+            properties: {count: {type: integer, format: int64}, acknowledged: {type: boolean}}
+        next: {type: [string, "null"]}
+    Message:
+      type: object
+      description: Bytes that are no text come in Base64, as `key_base64` or `value_base64`. Only the admin role is given them.
+      properties:
+        partition: {type: [integer, "null"]}
+        offset: {type: [integer, "null"]}
+        timestamp: {type: [string, "null"], format: date-time}
+        key: {type: [string, "null"]}
+        value: {type: [string, "null"]}
+        headers: {type: array, items: {type: object, properties: {name: {type: string}, value: {type: [string, "null"]}}}}
+    Status:
+      type: object
+      description: The columns of `riffle_status` that have a value, and these.
+      properties:
+        name: {type: string}
+        kind: {type: string, enum: [table, view, materialized_view, index, sink]}
+        reads: {type: array, items: {type: string}}
+        topic: {type: string}
+        messages_in: {type: integer, format: int64, description: "The sum of the offsets that it has reached."}
+        rows_out: {type: integer, format: int64, description: "The diffs that its buckets have made on their instances."}
+        partitions: {type: array, items: {type: object}, description: "Its rows of `riffle_lag`."}
+        operators: {type: array, items: {type: object}, description: "As in `riffle_operators`, with `inputs` and `hot_keys`."}
     Error:
       type: object
       properties:
@@ -460,7 +548,7 @@ components:
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
         topic: {type: string, description: "With `message_count`, for a table over your topic."}
         message_count: {type: integer, format: int64}
-        state: {type: string, enum: [starting, catching_up, running, paused, failing], description: "With what follows, for a table that is stored."}
+        state: {type: string, enum: [starting, catching_up, running, waiting, paused, failing], description: "With what follows, for a table that is stored."}
         failure: {type: string}
         waiting_for: {type: string, description: The transaction of its source that is not whole.}
         row_count: {type: integer, format: int64}
@@ -479,6 +567,7 @@ components:
         watermark: {type: string, format: date-time, description: That of its view.}
         watermark_held_by: {type: string}
         epoch: {type: integer, format: int64, description: "It holds all changes up to this."}
+        lag_seconds: {type: number, description: "How long ago it last held all that its view did."}
         error_count: {type: integer, format: int64}
         state_bytes: {type: integer, format: int64}
         metadata_location: {type: [string, "null"]}

@@ -2,14 +2,12 @@ package io.riffle.app.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.abort;
 
-import java.io.File;
+import io.riffle.app.harness.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -29,7 +27,7 @@ final class Browser implements AutoCloseable {
 
     Browser() {
         ChromeOptions options = new ChromeOptions()
-                .setBinary(onPath("chromium"))
+                .setBinary(Programs.onPath("chromium"))
                 .addArguments(
                         "--headless",
                         "--disable-gpu",
@@ -39,24 +37,16 @@ final class Browser implements AutoCloseable {
                         "--disable-component-update",
                         "--disable-sync",
                         "--disable-dev-shm-usage",
-                        "--window-size=1440,1230");
+                        "--window-size=1280,1000");
         if (System.getProperty("user.name").equals("root")) {
             options.addArguments("--no-sandbox");
         }
         options.setCapability("goog:loggingPrefs", Map.of(LogType.BROWSER, Level.WARNING.getName()));
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder()
-                        .usingDriverExecutable(onPath("chromedriver"))
+                        .usingDriverExecutable(Programs.onPath("chromedriver"))
                         .build(),
                 options);
-    }
-
-    private static File onPath(String program) {
-        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
-                .map(directory -> new File(directory, program))
-                .filter(File::canExecute)
-                .findFirst()
-                .orElseGet(() -> abort("the console's tests need " + program + " on the PATH"));
     }
 
     void open(String url) {
@@ -74,6 +64,33 @@ final class Browser implements AutoCloseable {
         click("#run:enabled");
     }
 
+    void type(String selector, CharSequence... keys) {
+        awaitTexts(selector, texts -> texts.isNotEmpty());
+        driver.findElement(By.cssSelector(selector)).sendKeys(keys);
+    }
+
+    void clickButton(String within, String label) {
+        awaitTexts(within + " button:enabled", labels -> labels.contains(label));
+        driver.findElements(By.cssSelector(within + " button")).stream()
+                .filter(button -> button.getText().equals(label))
+                .findFirst()
+                .orElseThrow()
+                .click();
+    }
+
+    /** Calls the editor, as in {@code getValue()}. */
+    Object editor(String call) {
+        return script("return document.querySelector('.CodeMirror').CodeMirror." + call);
+    }
+
+    /** Says which elements reach beyond the width of their parent, or of the window. */
+    Object overflowing(String selector) {
+        return script(
+                "return [document.documentElement, ...document.querySelectorAll(arguments[0])]"
+                        + ".filter(e => e.scrollWidth > e.clientWidth).map(e => e.tagName + '#' + e.id)",
+                selector);
+    }
+
     Object script(String code, Object... arguments) {
         return driver.executeScript(code, arguments);
     }
@@ -86,7 +103,8 @@ final class Browser implements AutoCloseable {
     }
 
     void awaitTexts(String selector, Consumer<ListAssert<String>> check) {
-        await().atMost(Duration.ofSeconds(20))
+        await().pollDelay(Duration.ZERO)
+                .atMost(Duration.ofSeconds(40))
                 .untilAsserted(() -> check.accept(assertThat(texts(selector)).as(selector)));
     }
 

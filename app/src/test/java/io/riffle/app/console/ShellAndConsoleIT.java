@@ -3,6 +3,7 @@ package io.riffle.app.console;
 import static org.awaitility.Awaitility.await;
 
 import io.riffle.app.harness.RiffleProcess;
+import io.riffle.app.server.MonitoringCases;
 import io.riffle.app.shell.ShellCases;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -43,6 +44,13 @@ class ShellAndConsoleIT {
     class Shell extends ShellCases {
         Shell() {
             super(url);
+        }
+    }
+
+    @Nested
+    class Monitoring extends MonitoringCases {
+        Monitoring() {
+            super(url, demo.bootstrapServers());
         }
     }
 

@@ -47,6 +47,7 @@ class ApiDocsTest {
                 .map(each -> each.has("$ref")
                         ? description.at(each.get("$ref").asString().substring(1))
                         : each)
+                .filter(each -> each.get("in").asString().equals("query"))
                 .map(each -> each.get("name").asString())
                 .collect(Collectors.toCollection(TreeSet::new));
         return names.contains("filters") ? Set.of() : names;

@@ -16,6 +16,7 @@ public final class Benchmarks {
 
     private static final Map<String, Benchmark> ALL = new TreeMap<>(Map.<String, Benchmark>ofEntries(
             Map.entry("many-views", ManyViews::run),
+            Map.entry("figures", FigureCost::run),
             Map.entry("neighbours", Neighbours::run),
             Map.entry("shared-table", Sharing::table),
             Map.entry("indexes", Sharing::indexes),
@@ -79,7 +80,7 @@ public final class Benchmarks {
         Benchmark benchmark = ALL.get(name);
         if (benchmark == null) {
             System.err.println("Benchmarks: " + String.join(", ", ALL.keySet())
-                    + ", jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]], simulate [SEEDS [FIRST]],"
+                    + ", console, jmh, speed [WORKLOAD...] [ENGINE...] [ROUNDS], faults [SEED [COUNT]], simulate [SEEDS [FIRST]],"
                     + " fuzz [SECONDS [TARGET...]]. Further arguments are options for the server's JVM.");
             System.exit(2);
             return;

@@ -49,7 +49,23 @@ final class EncodingFunctions {
         }
     }
 
+    /** Bytes that are ASCII stand for themselves, and others are a backslash and three octal digits. */
+    private static String escaped(byte[] bytes) {
+        StringBuilder text = new StringBuilder(bytes.length);
+        for (byte each : bytes) {
+            if (each > 0) {
+                text.append(each == '\\' ? "\\" : "").append((char) each);
+            } else {
+                text.append('\\').append(Integer.toOctalString(0x200 | (each & 0xFF)), 1, 4);
+            }
+        }
+        return text.toString();
+    }
+
     private static String encode(byte[] bytes, String format) {
+        if (format.equalsIgnoreCase("escape")) {
+            return escaped(bytes);
+        }
         if (isHex(format)) {
             return HexFormat.of().formatHex(bytes);
         }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -19,6 +20,7 @@ public final class Explain {
     private final Set<Integer> shown = new HashSet<>();
 
     private final Labels labels;
+    private IntFunction<String> notes = id -> "";
 
     private Explain(Plan plan) {
         this.plan = plan;
@@ -26,7 +28,18 @@ public final class Explain {
     }
 
     public static List<String> lines(Plan plan) {
+        return lines(plan, id -> "");
+    }
+
+    /** What each node does, by its number. Its {@link #name} is not repeated. */
+    public static List<String> details(Plan plan) {
+        return plan.nodes().stream().map(new Explain(plan)::details).toList();
+    }
+
+    /** Takes what gives the end of the line of the node with a number. */
+    public static List<String> lines(Plan plan, IntFunction<String> notes) {
         Explain explain = new Explain(plan);
+        explain.notes = notes;
         explain.add(plan.nodes().size() - 1, "");
         return explain.lines;
     }
@@ -98,7 +111,7 @@ public final class Explain {
             return;
         }
         Node node = plan.nodes().get(id);
-        lines.add(indent + line(id) + " [" + id + "]");
+        lines.add(indent + line(id) + " [" + id + "]" + notes.apply(id));
         node.inputs().forEach(input -> add(input, indent + "  "));
     }
 

@@ -130,7 +130,7 @@ final class Session implements AutoCloseable {
             mustCover = null;
         }
         try (Lease now = next()) {
-            Changes changes = new Changes(committed, now);
+            Changes changes = new Changes(committed, now, spec.writesErrors() ? Lease.Part.ERRORS : Lease.Part.ROWS);
             records = changes.records();
             boolean isNew = committed == null || changes.crossesViews();
             if (!isNew && records > 0 && !commitIsDue) {

@@ -7,6 +7,7 @@ import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Job;
 import io.riffle.core.time.Time;
+import io.riffle.engine.status.Acknowledged;
 import io.riffle.kafka.Partition;
 import io.riffle.state.SliceLimit;
 import io.riffle.topology.epoch.Message;
@@ -136,6 +137,7 @@ public final class SinkRunner implements AutoCloseable {
         }
         Map<String, String> options = new TreeMap<>(spec.options());
         String from = requireNonNull(options.remove(SinkSpec.VIEW));
+        options.remove(Acknowledged.OPTION);
         Census census = view.censusSoFar();
         String phase = mode == Mode.PAUSED ? "paused" : reached == 0 || !view.leads() ? "starting" : "running";
         return new SinkStatus(
@@ -148,6 +150,7 @@ public final class SinkRunner implements AutoCloseable {
                 census.watermark().flatMap(Watermark::text).orElse(null),
                 census.watermark().map(Watermark::heldBy).orElse(null),
                 reached,
+                behindFor().toMillis() / 1000.0,
                 census.errors(),
                 spec.computes() ? census.bytes() : 0,
                 files.map(SinkTargets.Files::metadataLocation).orElse(null),

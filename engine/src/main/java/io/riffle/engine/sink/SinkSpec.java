@@ -126,6 +126,15 @@ public record SinkSpec(
         return options.containsKey(SinkOptions.TOPIC);
     }
 
+    /** Whether it writes its view's errors, and not its rows. */
+    public boolean writesErrors() {
+        return writesErrors(options);
+    }
+
+    public static boolean writesErrors(Map<String, String> options) {
+        return SinkOptions.ERRORS.equals(options.get(SinkOptions.ENVELOPE));
+    }
+
     public String topic() {
         return requireNonNull(options.get(SinkOptions.TOPIC));
     }

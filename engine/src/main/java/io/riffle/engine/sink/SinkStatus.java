@@ -10,6 +10,7 @@ import tools.jackson.databind.annotation.JsonNaming;
  * What is said of a sink.
  *
  * @param epoch the sink holds all changes up to this
+ * @param lagSeconds how long ago it last held all that its view did
  * @param stateBytes what it stores to compute a plain view
  * @param metadataLocation null unless it has an Iceberg table open
  */
@@ -24,6 +25,7 @@ public record SinkStatus(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermark,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String watermarkHeldBy,
         long epoch,
+        double lagSeconds,
         long errorCount,
         long stateBytes,
         @Nullable String metadataLocation,

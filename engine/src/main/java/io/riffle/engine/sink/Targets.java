@@ -59,6 +59,10 @@ public record Targets(
         if (keyed) {
             config.put(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
         }
+        if (spec.writesErrors()) {
+            // A message that only just fitted its own topic gains headers, and may be compressed less.
+            config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(8 << 20));
+        }
         if (spec.options().containsKey(SinkOptions.TIMESTAMP)) {
             // Since Kafka 4 a topic refuses by default what is dated more than an hour ahead.
             config.put(TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG, Long.toString(Long.MAX_VALUE));
@@ -70,6 +74,7 @@ public record Targets(
     /** A new sink writes only its view's rows. Among older messages, those would not add up to the view. */
     private void refuseIfUsed(SinkSpec spec) {
         if (spec.envelope().equals(SinkOptions.APPEND)
+                || spec.writesErrors()
                 || cluster.partitionCount(spec.topic())
                         .filter(partitions -> !cluster.isEmpty(spec.topic(), partitions))
                         .isEmpty()) {
@@ -102,6 +107,11 @@ public record Targets(
     }
 
     private SinkEncoder encoder(SinkSpec spec) {
-        return SinkEncoder.of(spec.topic(), spec.view().fields(), spec.key(), spec.options(), registry);
+        return SinkEncoder.of(
+                spec.topic(),
+                spec.view().fields(),
+                spec.key(),
+                spec.writesErrors() ? Map.of() : spec.options(),
+                registry);
     }
 }

@@ -100,14 +100,20 @@ final class TopicTarget implements SinkTargets.Target {
             checkTopic();
         }
         long epoch = changes.now().epoch();
-        try (Changes.Sorted sorted = changes.groupedBy(messages.isKeyed() ? messages.key() : List.of(), space)) {
+        try (Changes.Sorted sorted = changes.groupedBy(
+                spec.writesErrors() ? DeadLetters.ORDER : messages.isKeyed() ? messages.key() : List.of(), space)) {
             // Nothing of an epoch may be committed before it is known that all of it can be.
             if (messages.isKeyed()) {
                 uniqueKeys.check(changes, sorted);
             }
             Epoch out = new Epoch(epoch, keep);
-            messages.write(sorted, epoch, partitions, out);
-            if (out.count == 0 && changes.before() != null && !changes.crossesViews()) {
+            if (spec.writesErrors()) {
+                DeadLetters.write(sorted, spec.options().getOrDefault(SinkSpec.VIEW, ""), out);
+            } else {
+                messages.write(sorted, epoch, partitions, out);
+            }
+            // Errors stay listed until their sink has recorded their epoch, also those that have come and gone.
+            if (out.count == 0 && changes.before() != null && !changes.crossesViews() && !spec.writesErrors()) {
                 return false;
             }
             messages.end(epoch, partitions, out::write);

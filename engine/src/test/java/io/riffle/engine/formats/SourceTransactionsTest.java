@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.engine.TestEngine;
 import io.riffle.engine.formats.Connector.Change;
+import io.riffle.engine.status.Status;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
@@ -52,7 +53,9 @@ class SourceTransactionsTest {
 
     private Optional<String> waitsFor() {
         engine.timeline().runFor(3000);
-        return engine.engine().waitsFor(engine.engine().view("v"));
+        Status.Run run = engine.engine().statuses().of("v").run();
+        assertThat(run.state()).isEqualTo(run.waitingFor() == null ? "running" : "waiting");
+        return Optional.ofNullable(run.waitingFor());
     }
 
     @Test

@@ -28,6 +28,7 @@ public final class MemoryBroker {
     private final Map<String, Stored> topics = new TreeMap<>();
     private final Map<String, Long> writerEpochs = new HashMap<>();
     private final Map<String, Set<String>> groups = new TreeMap<>();
+    private final Map<String, Map<Partition, Long>> offsets = new HashMap<>();
     private final Set<Consumer<Partition>> listeners = new LinkedHashSet<>();
     private long topicsMade;
 
@@ -132,6 +133,11 @@ public final class MemoryBroker {
         logs.forEach(MemoryLog::skip);
         touched.forEach(this::announce);
         return ends;
+    }
+
+    /** What a group has committed. */
+    public Map<Partition, Long> offsets(String group) {
+        return offsets.computeIfAbsent(group, unused -> new HashMap<>());
     }
 
     public List<String> members(String group) {

@@ -201,7 +201,13 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
     }
 
     @Override
+    public void commitOffsets(String group, Map<Partition, Long> offsets) {
+        ask().offsets(group).putAll(offsets);
+    }
+
+    @Override
     public void deleteGroup(String group) {
+        ask().offsets(group).clear();
         change(broker -> broker.members(group).forEach(member -> broker.leave(group::equals, member)));
     }
 }

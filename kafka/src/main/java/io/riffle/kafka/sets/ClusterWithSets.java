@@ -122,9 +122,13 @@ public final class ClusterWithSets implements Cluster {
 
     @Override
     public Optional<String> openTransaction(Map<Partition, Long> before) {
+        return cluster.openTransaction(ofOrigins(before));
+    }
+
+    private Map<Partition, Long> ofOrigins(Map<Partition, Long> offsets) {
         Map<Partition, Long> origins = new HashMap<>();
-        before.forEach((partition, offset) -> origin(partition).ifPresent(origin -> origins.put(origin, offset)));
-        return cluster.openTransaction(origins);
+        offsets.forEach((partition, offset) -> origin(partition).ifPresent(origin -> origins.put(origin, offset)));
+        return origins;
     }
 
     /** A partition that has none behind it is empty. */
@@ -147,8 +151,8 @@ public final class ClusterWithSets implements Cluster {
         });
     }
 
-    /** It never waits. */
-    private Optional<Partition> origin(Partition partition) {
+    /** A partition as Kafka knows it, or nothing if a set has none there yet. It never waits. */
+    public Optional<Partition> origin(Partition partition) {
         return TopicSet.named(partition.topic()).isEmpty()
                 ? Optional.of(partition)
                 : Optional.ofNullable(layouts.get(partition.topic())).flatMap(layout -> layout.at(partition.index()));
@@ -210,6 +214,11 @@ public final class ClusterWithSets implements Cluster {
     @Override
     public boolean hasMembers(String group) {
         return cluster.hasMembers(group);
+    }
+
+    @Override
+    public void commitOffsets(String group, Map<Partition, Long> offsets) {
+        cluster.commitOffsets(group, ofOrigins(offsets));
     }
 
     @Override

@@ -53,6 +53,9 @@ public final class SinkOptions {
     public static final String DEBEZIUM = "debezium";
     public static final String APPEND = "append";
 
+    /** The envelope that the catalog has for a sink of a view's errors. No statement can name it. */
+    public static final String ERRORS = "errors";
+
     private static final int MAX_PARTITIONS = 10_000;
     private static final Pattern NAME =
             Pattern.compile("\\G\\s*(?:\"((?:[^\"]|\"\")++)\"|([^\\s,\"]++))\\s*(?:,(?!$)|$)");
@@ -80,6 +83,9 @@ public final class SinkOptions {
 
     /** How a sink's options would have its rows come so that none ever goes, if they ask for that. */
     public static Optional<Rel.Emit.Mode> emitMode(Statement.CreateSink create) {
+        if (create.ofErrors()) {
+            return Optional.empty();
+        }
         return written(create, EMIT).isPresent() && written(create, KEY).isPresent()
                 ? Optional.of(Rel.Emit.Mode.FIRST)
                 : written(create, ENVELOPE)
@@ -105,6 +111,9 @@ public final class SinkOptions {
 
     /** Takes the plan of the sink's view, and the topics on which that rests. */
     public static Map<String, String> ofCreate(Statement.CreateSink create, Plan plan, Set<String> topics) {
+        if (create.ofErrors()) {
+            return ofErrors(create, plan, topics);
+        }
         if (create.options().stream()
                 .anyMatch(option -> option.name().getSimple().equals(TOPIC))) {
             return ofTopic(create, plan, topics);
@@ -125,6 +134,27 @@ public final class SinkOptions {
                     "%s 2 is for a view that only gains rows, and rows of this view can go",
                     FORMAT_VERSION);
         }
+        return options;
+    }
+
+    private static Map<String, String> ofErrors(Statement.CreateSink create, Plan plan, Set<String> topics) {
+        Map<String, String> options =
+                check(create.options(), List.of(TOPIC, PARTITIONS, COMMIT_INTERVAL), "a sink of errors");
+        if (!options.containsKey(TOPIC)) {
+            throw PlacedException.at(
+                    create.name(), SqlState.INVALID_PARAMETER_VALUE, "a sink of errors needs the option %s", TOPIC);
+        }
+        if (plan.isOutdated()) {
+            throw PlacedException.at(
+                    create.view(),
+                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    "the view keeps no messages with its errors, as an earlier release planned it; replace it first");
+        }
+        for (Statement.Option option : create.options()) {
+            PlacedException.placing(
+                    option.value(), () -> checkTopicOption(option.name().getSimple(), options, plan, topics));
+        }
+        options.put(ENVELOPE, ERRORS);
         return options;
     }
 

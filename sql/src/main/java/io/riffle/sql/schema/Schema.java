@@ -89,4 +89,6 @@ public interface Schema {
     Optional<Integer> partitionsOf(String topic);
 
     TopicFacts topics();
+
+    Monitor monitor();
 }

@@ -86,6 +86,8 @@ public final class RelationNames {
             used.add(alter.name());
         } else if (statement instanceof Statement.Pause pause) {
             used.add(pause.name());
+        } else if (statement instanceof Statement.Acknowledge acknowledge) {
+            used.add(acknowledge.name());
         } else if (statement instanceof Statement.ExplainView explain) {
             used.add(explain.name());
         } else if (statement instanceof Statement.ReleaseTransaction release) {

@@ -111,7 +111,8 @@ public sealed interface Statement {
 
     record Explain(SqlNode query) implements Statement {}
 
-    record ExplainView(SqlIdentifier name) implements Statement {}
+    /** @param analyzes whether it asks what each operator has done, which it may of a sink too */
+    record ExplainView(ObjectKind kind, SqlIdentifier name, boolean analyzes) implements Statement {}
 
     record CreateTable(
             SqlIdentifier name,
@@ -168,7 +169,7 @@ public sealed interface Statement {
         }
     }
 
-    record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, List<Option> options)
+    record CreateSink(SqlIdentifier name, IfExists ifExists, SqlIdentifier view, boolean ofErrors, List<Option> options)
             implements Statement {}
 
     /** A parameter of a function, or a column of its result. */
@@ -203,6 +204,8 @@ public sealed interface Statement {
     record Drop(ObjectKind kind, List<SqlIdentifier> names, boolean ifExists, boolean cascade) implements Statement {}
 
     record Show(ObjectKind kind) implements Statement {}
+
+    record Acknowledge(ObjectKind kind, SqlIdentifier name) implements Statement {}
 
     /** A PAUSE or a RESUME. */
     record Pause(ObjectKind kind, SqlIdentifier name, boolean pauses) implements Statement {}

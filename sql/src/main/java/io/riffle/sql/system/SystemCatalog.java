@@ -93,7 +93,8 @@ public final class SystemCatalog {
                         .map(name ->
                                 row("name", name, "setting", caller.settings().get(name)));
             case "pg_get_keywords()" -> Script.reservedWords().stream().map(word -> row("word", word));
-            default -> Stream.of();
+            default ->
+                table.startsWith("riffle_") ? schema.monitor().rows(table, caller.access()).stream() : Stream.of();
         };
         return rows.toList();
     }

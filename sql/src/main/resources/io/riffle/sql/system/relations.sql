@@ -142,3 +142,15 @@ CREATE TABLE information_schema.referential_constraints (
 CREATE TABLE information_schema.sequences (
   sequence_catalog name, sequence_schema name, sequence_name name, data_type text, start_value text, minimum_value text,
   maximum_value text, increment text, cycle_option text);
+
+-- How Riffle is doing. The Monitor gives these their rows.
+CREATE TABLE pg_catalog.riffle_status (
+  name text, kind text, pool text, state text, failure text, waiting_for text, epoch bigint, row_count bigint, state_bytes bigint,
+  lag_messages bigint, freshness_seconds float8, error_count bigint, unacknowledged_error_count bigint);
+CREATE TABLE pg_catalog.riffle_lag (name text, topic text, "partition" int, current_offset bigint, end_offset bigint, lag_messages bigint);
+CREATE TABLE pg_catalog.riffle_errors (
+  name text, code text, detail text, topic text, "partition" int, "offset" bigint, "timestamp" timestamptz, count bigint,
+  acknowledged bool, key bytea, value bytea);
+CREATE TABLE pg_catalog.riffle_operators (
+  name text, id int, operator text, details text, seconds float8, rows_in bigint, rows_out bigint, state_records bigint,
+  state_bytes bigint, skew float8, busiest_bucket int, hot_key text, hot_key_share float8);

@@ -21,8 +21,13 @@ record Page(List<Batch> rows, @Nullable Batch rest) {
         Slice after(@Nullable Batch row, long wanted);
     }
 
-    /** Takes the {@link #rest} of the page before. */
-    static Page read(Reader reader, @Nullable Batch rest, long limit) {
+    /** Takes the {@link #rest} of the page before, and how many rows to pass over from there. */
+    static Page read(Reader reader, @Nullable Batch rest, long skip, long limit) {
+        Batch first = skip == 0 ? rest : read(reader, rest, skip).rest();
+        return skip > 0 && first == null ? new Page(List.of(), null) : read(reader, first, limit);
+    }
+
+    private static Page read(Reader reader, @Nullable Batch rest, long limit) {
         List<Batch> rows = new ArrayList<>();
         long room = limit;
         Slice slice = rest == null ? reader.after(null, limit + 1) : new Slice(rest, rest);

@@ -3,6 +3,9 @@ package io.riffle.starter.rest;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,6 +19,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler;
+import tools.jackson.core.JsonGenerator;
 
 /** Failures of Riffle's routes as RFC 9457 problems, each with its SQLSTATE as {@code code}. */
 @RestControllerAdvice(basePackageClasses = Problems.class)
@@ -24,7 +28,34 @@ public class Problems extends ResponseEntityExceptionHandler {
 
     @ExceptionHandler
     ResponseEntity<ProblemDetail> sql(SqlException error, HttpServletRequest request) {
-        HttpStatus status = switch (error.state()) {
+        return problem(statusOf(error, request), error);
+    }
+
+    /** Writes a problem with more properties, which may be too large to hold. */
+    static void respond(
+            SqlException error, HttpServletRequest request, HttpServletResponse response, Consumer<JsonGenerator> more)
+            throws IOException {
+        HttpStatus status = statusOf(error, request);
+        response.setStatus(status.value());
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        if (status == HttpStatus.SERVICE_UNAVAILABLE) {
+            response.setHeader(HttpHeaders.RETRY_AFTER, "1");
+        }
+        Json.writeObject(response.getOutputStream(), out -> {
+            out.writeStringProperty("detail", error.detail())
+                    .writeStringProperty("instance", request.getRequestURI())
+                    .writeNumberProperty("status", status.value())
+                    .writeStringProperty("title", status.getReasonPhrase())
+                    .writeStringProperty("code", error.state().code());
+            if (error.position() > 0) {
+                out.writeNumberProperty("position", error.position());
+            }
+            more.accept(out);
+        });
+    }
+
+    private static HttpStatus statusOf(SqlException error, HttpServletRequest request) {
+        return switch (error.state()) {
             case UNDEFINED_TABLE ->
                 request.getRequestURI().endsWith("/v1/sql") ? HttpStatus.BAD_REQUEST : HttpStatus.NOT_FOUND;
             case DUPLICATE_TABLE, UNIQUE_VIOLATION, DEPENDENT_OBJECTS_STILL_EXIST -> HttpStatus.CONFLICT;
@@ -37,7 +68,6 @@ public class Problems extends ResponseEntityExceptionHandler {
                 HttpStatus.INTERNAL_SERVER_ERROR;
             default -> HttpStatus.BAD_REQUEST;
         };
-        return problem(status, error);
     }
 
     @ExceptionHandler

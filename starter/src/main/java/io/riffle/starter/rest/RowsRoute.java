@@ -15,7 +15,6 @@ import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
-import io.riffle.serdes.JsonOutput;
 import io.riffle.sql.schema.Access;
 import io.riffle.topology.read.Lease;
 import io.riffle.topology.read.RetiredException;
@@ -42,6 +41,9 @@ public class RowsRoute {
     private static final long MAX_LIMIT = 1_000_000;
     private static final Set<String> OPTIONS = Set.of("_limit", "_cursor", "_min_epoch", "_fresh");
 
+    /** A column of such a name wins over the option. */
+    private static final Set<String> YIELDING_OPTIONS = Set.of("_skip", "_values");
+
     /** What a read wants, and how it is had from one arrangement. */
     private record Reading(Running rows, Excerpt excerpt, RowSource source) {}
 
@@ -67,7 +69,18 @@ public class RowsRoute {
             throws IOException {
         Access access = permissions.grant().access();
         Map<String, String> parameters = RowQuery.single(query);
+        Map<String, String> yielding = new TreeMap<>(parameters);
+        yielding.keySet().retainAll(YIELDING_OPTIONS);
+        if (!yielding.isEmpty()) {
+            engine.view(name, access).view().fields().forEach(field -> yielding.remove(field.name()));
+        }
+        ValueForm form = ValueForm.of(yielding.get("_values"), "_values");
+        long skip = (Long) option(yielding, "_skip", Type.BIGINT, 0L);
+        if (skip < 0 || skip > MAX_LIMIT) {
+            throw SqlState.INVALID_PARAMETER_VALUE.error("_skip must be between 0 and %s", MAX_LIMIT);
+        }
         Map<String, String> wanted = new TreeMap<>(parameters);
+        wanted.keySet().removeAll(yielding.keySet());
         wanted.keySet().removeAll(OPTIONS);
         long limit = (Long) option(parameters, "_limit", Type.BIGINT, DEFAULT_LIMIT);
         if (limit < 1 || limit > MAX_LIMIT) {
@@ -79,7 +92,7 @@ public class RowsRoute {
                     cursor == null ? start(name, parameters, wanted, access) : resume(name, cursor, wanted, access);
             try (Lease lease = start.lease()) {
                 RowSource source = start.reading().source();
-                Page page = Page.read(source.on(lease), start.rest(), limit);
+                Page page = Page.read(source.on(lease), start.rest(), skip, limit);
                 Batch rest = page.rest();
                 String next = rest == null
                         ? null
@@ -101,8 +114,7 @@ public class RowsRoute {
                 long errors = access.isLimited() ? 0 : lease.errorCount();
                 Json.respond(response, out -> {
                     out.writeNumberProperty("epoch", lease.epoch());
-                    Json.writeCopies(
-                            out, "rows", rows, (batch, row) -> JsonOutput.writeObject(out, fields, batch, row));
+                    Json.writeCopies(out, "rows", rows, (batch, row) -> form.writeObject(out, fields, batch, row));
                     out.writeNumberProperty("error_count", errors).writeStringProperty("next", next);
                 });
             }

@@ -1,21 +1,31 @@
 package io.riffle.starter.rest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.riffle.core.batch.Batch;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.time.SystemTime;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
+import io.riffle.engine.Outcome;
 import io.riffle.engine.Result;
 import io.riffle.serdes.JsonOutput;
+import io.riffle.sql.SqlStatement;
 import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Settings;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -34,10 +44,12 @@ public class SqlRoute {
     /** Statements, and values for their {@code $1}, {@code $2} and so on.
      *
      * @param read what {@code riffle.read} starts as
+     * @param values names a {@link ValueForm}
      */
     record Request(
             @Nullable String sql,
             @Nullable String read,
+            @Nullable String values,
 
             @JsonDeserialize(contentUsing = Parameter.class) @Nullable
             List<@Nullable Object> parameters) {}
@@ -63,6 +75,12 @@ public class SqlRoute {
     private final Permissions permissions;
     private final Departures departures;
 
+    /** The hashes of the keys that requests have lately had. */
+    private final Cache<UUID, Boolean> keys = Caffeine.newBuilder()
+            .maximumSize(100_000)
+            .expireAfterWrite(Duration.ofMinutes(15))
+            .build();
+
     SqlRoute(Engine engine, Optional<Permissions> permissions, SystemTime time) {
         this.departures = new Departures(time);
         this.engine = engine;
@@ -76,7 +94,9 @@ public class SqlRoute {
             throw SqlState.PROTOCOL_VIOLATION.error("the request needs the property \"sql\"");
         }
         Caller caller = Caller.of(permissions.grant().access());
-        List<Result> results = engine.execute(
+        ValueForm form = ValueForm.of(request.values(), "values");
+        refuseRepeat(http.getHeader("Idempotency-Key"));
+        Outcome outcome = engine.attempt(
                 request.sql(),
                 Objects.requireNonNullElse(request.parameters(), List.of()),
                 request.read() == null
@@ -86,18 +106,43 @@ public class SqlRoute {
                                         ? LATEST
                                         : caller.settings().with(Settings.READ, request.read())),
                 query -> departures.watching(http, query));
+        SqlException failure = outcome.failure();
+        SqlStatement failed = outcome.failed();
+        List<Result> results = failed == null ? outcome.orThrow() : outcome.results();
+        Consumer<JsonGenerator> writeResults = out -> {
+            out.writeArrayPropertyStart("results");
+            results.forEach(result -> write(out, result, form));
+            out.writeEndArray();
+        };
         try {
-            Json.respond(response, out -> {
-                out.writeArrayPropertyStart("results");
-                results.forEach(result -> write(out, result));
-                out.writeEndArray();
-            });
+            if (failure == null || failed == null) {
+                Json.respond(response, writeResults);
+            } else {
+                String sql = request.sql();
+                Problems.respond(
+                        failure,
+                        http,
+                        response,
+                        writeResults.andThen(out -> out.writeObjectPropertyStart("statement")
+                                .writeNumberProperty("position", sql.codePointCount(0, failed.start()) + 1)
+                                .writeNumberProperty(
+                                        "length", failed.text().codePoints().count())
+                                .writeEndObject()));
+            }
         } finally {
             results.forEach(Result::release);
         }
     }
 
-    private static void write(JsonGenerator out, Result result) {
+    /** A browser sends a request again, unasked, when its connection breaks before the answer. */
+    private void refuseRepeat(@Nullable String key) {
+        if (key != null && keys.asMap().putIfAbsent(UUID.nameUUIDFromBytes(key.getBytes(UTF_8)), true) != null) {
+            throw SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
+                    "a request with this Idempotency-Key has come before, and its answer was lost or is still to come");
+        }
+    }
+
+    private static void write(JsonGenerator out, Result result, ValueForm form) {
         out.writeStartObject().writeStringProperty("command", result.command()).writeArrayPropertyStart("columns");
         for (Field column : result.columns()) {
             out.writeStartObject()
@@ -107,7 +152,7 @@ public class SqlRoute {
         }
         out.writeEndArray();
         Json.writeCopies(
-                out, "rows", result.rows(), (batch, row) -> JsonOutput.writeArray(out, result.columns(), batch, row));
+                out, "rows", result.rows(), (batch, row) -> form.writeArray(out, result.columns(), batch, row));
         out.writeNumberProperty("row_count", result.rowCount()).writeNumberProperty("error_count", result.errorCount());
         Batch errors = result.errors().sample();
         out.writeArrayPropertyStart("errors");

@@ -6,11 +6,14 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.plan.Table;
 import io.riffle.core.topic.TopicSet;
 import io.riffle.engine.Engine;
+import io.riffle.engine.Running;
+import io.riffle.engine.status.Status;
 import io.riffle.kafka.Cluster;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.operator.Dataflow;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.ModelAttribute;
@@ -57,13 +60,14 @@ public class TableRoutes {
 
     @GetMapping("/v1/tables")
     List<TableStatus> tables() {
-        return engine.tables().stream().map(this::status).toList();
+        Function<Running, Status.Run> look = engine.statuses().look();
+        return engine.tables().stream().map(table -> status(table, look)).toList();
     }
 
-    private TableStatus status(Relation relation) {
+    private TableStatus status(Relation relation, Function<Running, Status.Run> look) {
         Table table = requireNonNull(relation.table());
         List<ViewStatus.Shown> columns = ViewStatus.Shown.of(table.fields());
-        Optional<ViewStatus> rows = engine.rowsOf(relation).map(stored -> ViewStatus.of(stored, engine));
+        Optional<ViewStatus> rows = engine.rowsOf(relation).map(stored -> ViewStatus.of(stored, engine, look));
         return new TableStatus(
                 table.name(),
                 relation.sql(),

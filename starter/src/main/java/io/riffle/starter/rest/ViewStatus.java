@@ -5,11 +5,12 @@ import io.riffle.core.plan.Node;
 import io.riffle.core.type.Field;
 import io.riffle.engine.Engine;
 import io.riffle.engine.Running;
+import io.riffle.engine.status.Status;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.read.Census;
 import io.riffle.topology.time.Watermark;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.annotation.JsonNaming;
@@ -32,6 +33,7 @@ record ViewStatus(
         long rowCount,
         @Nullable Long lagMessages,
         long errorCount,
+        @Nullable Long unacknowledgedErrorCount,
         long stateBytes,
         List<Dataflow.Usage> arrangements,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ViewStatus replacement) {
@@ -45,24 +47,26 @@ record ViewStatus(
         }
     }
 
-    static ViewStatus of(Running running, Engine engine) {
+    static ViewStatus of(Running running, Engine engine, Function<Running, Status.Run> look) {
         return of(
                 running,
                 engine,
+                look.apply(running),
                 engine.outdated(running).orElse(null),
                 engine.replacement(running.relation().name())
-                        .map(next -> of(next, engine, null, null))
+                        .map(next -> of(next, engine, look.apply(next), null, null))
                         .orElse(null));
     }
 
     private static ViewStatus of(
-            Running running, Engine engine, @Nullable String outdated, @Nullable ViewStatus replacement) {
+            Running running,
+            Engine engine,
+            Status.Run run,
+            @Nullable String outdated,
+            @Nullable ViewStatus replacement) {
 
         Node.View view = running.view();
-        String failure = running.state().failure().orElse(null);
-        Optional<Long> lag = running.lag();
-        // Read before the figures, so that those of a running view are there.
-        String phase = running.phase(lag);
+
         // With this lock no bucket commits between reading the epoch and reading its runs.
         Census present;
         long epoch;
@@ -75,9 +79,9 @@ record ViewStatus(
                 running.relation().name(),
                 running.relation().sql(),
                 running.pool(),
-                phase,
-                failure,
-                engine.waitsFor(running).orElse(null),
+                run.state(),
+                run.failure(),
+                run.waitingFor(),
                 outdated,
                 census.watermark().flatMap(Watermark::text).orElse(null),
                 census.watermark().map(Watermark::heldBy).orElse(null),
@@ -85,8 +89,9 @@ record ViewStatus(
                 view.keyNames(),
                 epoch,
                 census.rows(),
-                lag.orElse(null),
+                run.lagMessages(),
                 census.errors(),
+                run.unacknowledgedErrorCount(),
                 census.bytes(),
                 census.arrangements(),
                 replacement);

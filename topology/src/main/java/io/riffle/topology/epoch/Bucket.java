@@ -1,5 +1,6 @@
 package io.riffle.topology.epoch;
 
+import io.riffle.core.plan.Plan;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
@@ -9,10 +10,12 @@ import io.riffle.state.Runs;
 import io.riffle.topology.input.Inputs;
 import io.riffle.topology.operator.Dataflow;
 import io.riffle.topology.operator.Imports;
+import io.riffle.topology.operator.Meter;
 import io.riffle.topology.time.Watermark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +36,16 @@ public final class Bucket implements AutoCloseable {
         long reached();
 
         void took(Messages messages);
+
+        /** It outlasts the bucket, which is opened again after a pause or a failure. */
+        Meter meter(int bucket, Plan plan);
+
+        /** The sinks that write its errors, as its own or as those of a view above it. */
+        List<ErrorSink> errorSinks();
     }
+
+    /** The ids of a dead-letter sink, and of a definition of its view. */
+    public record ErrorSink(String sink, String view) {}
 
     /**
      * What a bucket runs in.
@@ -83,12 +95,24 @@ public final class Bucket implements AutoCloseable {
                 index,
                 setting.memory(),
                 supply,
-                (bucket, exchange, epoch, batch) -> seals.send(bucket, new Message.Data(exchange, epoch, batch)));
+                (bucket, exchange, epoch, batch) -> seals.send(bucket, new Message.Data(exchange, epoch, batch)),
+                Optional.of(new Dataflow.Watch(setting.observer().meter(index, spec.plan()), this::errorsWritten)));
         this.stages = new Stages(spec.plan(), progress, dataflow, seals);
         this.holds = new SinkHolds(progress.holds);
         this.intake = new Intake(spec, index, setting, progress, dataflow, supply, seals);
         dataflow.expire(new Dataflow.Epoch(complete(), 0, false, progress.watermarks.microsAt(complete())));
         this.activeAtMillis = time.millis();
+    }
+
+    /** An importer has a bucket in this slot, and each of its epochs has taken all that this one had by then. */
+    private long errorsWritten() {
+        long written = Long.MAX_VALUE;
+        for (ErrorSink each : setting.observer().errorSinks()) {
+            Bucket holder = each.view().equals(spec.id()) ? this : supply.neighbour(each.view());
+            Progress.Kept kept = holder == null ? null : holder.progress.holds.get(each.sink());
+            written = Math.min(written, kept == null ? 0 : kept.committed());
+        }
+        return written;
     }
 
     public void receive(List<Letter> letters) {
@@ -313,6 +337,7 @@ public final class Bucket implements AutoCloseable {
                 dataflow.rows().readingFrom(committed),
                 dataflow.errors().readingFrom(committed),
                 dataflow.usage(),
+                dataflow.meter().figures(),
                 progress.watermarks.at(progress.shown()),
                 committed);
     }

@@ -9,6 +9,7 @@ import io.riffle.topology.input.Claim;
 import io.riffle.topology.input.Input;
 import io.riffle.topology.input.Subscription;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Meter;
 import io.riffle.topology.time.Fronts;
 import io.riffle.topology.time.Timekeeper;
 import java.util.HashMap;
@@ -171,6 +172,8 @@ final class Intake implements AutoCloseable {
         long until = setting.readsLittle().getAsBoolean()
                 ? Math.min(target, position(input) + setting.memory().sizes().sliceRows())
                 : target;
+        // Where several sources read one topic, the first gets the time of all their decoding.
+        dataflow.meter().turnTo(spec.plan().nodes().indexOf(sources.get(0)));
         boolean any = subscription.read(input, position(input), until, (messages, decoded) -> {
             if (keyed) {
                 checkTombstones(subscription, input, messages);
@@ -184,6 +187,7 @@ final class Intake implements AutoCloseable {
             progress.positions.put(input, messages.nextOffset());
             setting.observer().took(messages);
         });
+        dataflow.meter().turnTo(Meter.REST);
         if (any && keyed) {
             tombstones.advance(input, subscription.levelAtMillis(input), subscription.tombstoneLife());
         }

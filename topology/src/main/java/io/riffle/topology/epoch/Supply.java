@@ -69,10 +69,16 @@ public final class Supply implements Imports {
     }
 
     private @Nullable Bucket bucketOf(Point point) {
-        ViewSpec spec = neighbours.spec(point.view());
-        return spec == null || point.epoch() == 0 || !hasSlot(spec)
+        return point.epoch() == 0 ? null : neighbour(point.view());
+    }
+
+    /** Another view's bucket in this slot, if it has one and that is open. */
+    @Nullable
+    Bucket neighbour(String view) {
+        ViewSpec spec = neighbours.spec(view);
+        return spec == null || !hasSlot(spec)
                 ? null
-                : neighbours.bucket(point.view(), spec.plan().slots().indexOf(slot));
+                : neighbours.bucket(view, spec.plan().slots().indexOf(slot));
     }
 
     /** Fixes what an epoch sees, unless an import has yet to get there. */

@@ -15,7 +15,7 @@ import java.util.Map;
  * looking for merges visit only those that may have changed.
  */
 final class Arrangements {
-    private record Held(String name, String operator, Arrangement arrangement, Wiring.Merging merging) {
+    private record Held(int node, String name, String operator, Arrangement arrangement, Wiring.Merging merging) {
         Dataflow.Usage usage() {
             RunSet runs = arrangement.runs();
             return new Dataflow.Usage(name, operator, runs.records(), runs.bytes());
@@ -36,10 +36,15 @@ final class Arrangements {
     private final BitSet merging = new BitSet();
     private long plannedEpoch = -1;
     private boolean plannedAtRest;
+    private final Meter meter;
+
+    Arrangements(Meter meter) {
+        this.meter = meter;
+    }
 
     void add(int node, String name, String operator, Arrangement arrangement, Wiring.Merging when) {
         int place = all.size();
-        all.add(new Held(name, operator, arrangement, when));
+        all.add(new Held(node, name, operator, arrangement, when));
         usage.add(all.get(place).usage());
         ofNode.computeIfAbsent(node, added -> new BitSet()).set(place);
         read.set(place, when == Wiring.Merging.WHEN_READ);
@@ -99,7 +104,9 @@ final class Arrangements {
     void mergeSlice() {
         changed.or(merging);
         for (int place : merging.stream().toArray()) {
+            int outer = meter.turnTo(all.get(place).node());
             all.get(place).arrangement().mergeSlice();
+            meter.turnTo(outer);
             merging.set(place, all.get(place).arrangement().isMerging());
         }
     }

@@ -8,6 +8,7 @@ import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Table;
+import io.riffle.serdes.Messages;
 import io.riffle.state.Arrangement;
 import io.riffle.state.Layout;
 import java.util.ArrayList;
@@ -153,9 +154,7 @@ final class CheckedDiffs implements Resolve.Resolver {
         one.addMessage(
                 SqlState.DATA_EXCEPTION.error(
                         "the message deletes a row that table \"%s\" does not have", table.name()),
-                table.topic(),
-                (int) partition,
-                offset);
+                new ErrorRows.Message(table.topic(), (int) partition, offset, Messages.NO_TIMESTAMP, null));
         return Batch.of(one.build().columns(), LongColumn.of(count));
     }
 

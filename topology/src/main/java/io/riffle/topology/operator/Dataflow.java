@@ -5,7 +5,6 @@ import io.riffle.core.batch.RowOrder;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Explain;
-import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.StateBounds;
@@ -23,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,10 +68,22 @@ public final class Dataflow {
 
     /** The size of one arrangement. */
     public record Usage(String name, String operator, long records, long bytes) {
+        /** The number of its node in the plan, with which its name ends. */
+        public int node() {
+            return Integer.parseInt(name, name.lastIndexOf('[') + 1, name.length() - 1, 10);
+        }
+
         public Usage plus(Usage other) {
             return new Usage(name, operator, records + other.records, bytes + other.bytes);
         }
     }
+
+    /**
+     * What a plan that stands has beside its state.
+     *
+     * @param errorsWritten the last epoch whose errors every dead-letter sink has written, which need not stay listed for those
+     */
+    public record Watch(Meter meter, LongSupplier errorsWritten) {}
 
     private record Edge(int node, int port) {}
 
@@ -81,16 +93,25 @@ public final class Dataflow {
     private final Imports imports;
     private final List<Operator> operators = new ArrayList<>();
     private final List<List<Edge>> consumers = new ArrayList<>();
-    private final Arrangements held = new Arrangements();
+    private final Arrangements held;
+    private final Meter meter;
     private final Arrangement rows;
-    private final Arrangement errors;
+    private final ViewErrors errors;
     private final List<Timer> timers;
     private final @Nullable StateBounds bounds;
     private final List<Expiries> expiries = new ArrayList<>();
     private @Nullable StoredTable table;
     private Epoch stepping = new Epoch(0, 0, false);
 
+    /** For a plan that runs once. */
     public Dataflow(Plan plan, int bucket, Memory memory, Imports imports, Sender sender) {
+        this(plan, bucket, memory, imports, sender, Optional.empty());
+    }
+
+    public Dataflow(Plan plan, int bucket, Memory memory, Imports imports, Sender sender, Optional<Watch> watch) {
+        this.meter = watch.map(Watch::meter).orElseGet(() -> new Meter(plan));
+        this.held = new Arrangements(meter);
+        meter.reset();
         this.imports = imports;
         this.plan = plan;
         this.bucket = bucket;
@@ -102,7 +123,7 @@ public final class Dataflow {
                 "rows",
                 new Layout(new RowOrder(plan.view().order()), plan.view().filterWidth()),
                 Wiring.Merging.WHEN_READ);
-        errors = view.arrange("errors", Layout.ascending(0), Wiring.Merging.WHEN_READ);
+        errors = new ViewErrors(plan, view, watch.map(Watch::errorsWritten));
         boolean guarded = plan.mayRetractInVain();
         for (int id = 0; id <= last; id++) {
             Node node = plan.nodes().get(id);
@@ -207,8 +228,7 @@ public final class Dataflow {
         return new ViewRows(
                 rows,
                 errors,
-                new Importer(
-                        importedErrors, memory.sizes().sliceRows(), (batch, epoch) -> errors.append(epoch, batch)));
+                new Importer(importedErrors, memory.sizes().sliceRows(), (batch, epoch) -> errors.add(epoch, batch)));
     }
 
     private Optional<History> probed(int input, Node.Binary join) {
@@ -219,10 +239,20 @@ public final class Dataflow {
 
     /** Feeds a source with decoded messages. */
     public void input(int source, long epoch, Decoder.Decoded decoded) {
-        errors.append(epoch, table == null ? decoded.errors() : Faults.listed(decoded.errors()));
-        if (!decoded.rows().isEmpty()) {
-            operator(source).accept(0, epoch, decoded.rows());
+        if (!decoded.errors().isEmpty()) {
+            held.touch(plan.nodes().size() - 1);
+            errors.addLasting(epoch, decoded.errors());
         }
+        if (!decoded.rows().isEmpty()) {
+            accept(source, 0, epoch, decoded.rows());
+        }
+    }
+
+    private void accept(int node, int port, long epoch, Batch batch) {
+        int outer = meter.turnTo(node);
+        meter.takes(node, batch);
+        operator(node).accept(port, epoch, batch);
+        meter.turnTo(outer);
     }
 
     /** Hands on rows as the output of a node. For an exchange, these are the rows that have arrived here. */
@@ -231,8 +261,9 @@ public final class Dataflow {
         if (batch.size() > most) {
             batch.split(most, Long.MAX_VALUE).forEach(piece -> emit(node, epoch, piece));
         } else if (!batch.isEmpty()) {
+            meter.gives(node, batch);
             for (Edge edge : consumers.get(node)) {
-                operator(edge.node()).accept(edge.port(), epoch, batch);
+                accept(edge.node(), edge.port(), epoch, batch);
             }
         }
     }
@@ -240,7 +271,10 @@ public final class Dataflow {
     /** See {@link Operator#step}. All the node's inputs must have finished the epoch. */
     public byte @Nullable [] step(int node, Epoch epoch, byte @Nullable [] cursor) {
         stepping = epoch;
-        return operator(node).step(epoch.number(), cursor);
+        int outer = meter.turnTo(node);
+        byte[] next = operator(node).step(epoch.number(), cursor);
+        meter.turnTo(outer);
+        return next;
     }
 
     /** Lets go of the state that can no longer matter after an epoch, which all operators have stepped. Merges remove it. */
@@ -324,7 +358,11 @@ public final class Dataflow {
     }
 
     public RunSet errors() {
-        return errors.runs();
+        return errors.all().runs();
+    }
+
+    public Meter meter() {
+        return meter;
     }
 
     public List<Usage> usage() {
@@ -399,7 +437,7 @@ public final class Dataflow {
 
         @Override
         public void emitErrors(long epoch, Batch batch) {
-            errors.append(epoch, batch);
+            errors.add(epoch, batch);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.riffle.topology.operator;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Imported;
 import io.riffle.core.plan.Node;
@@ -17,8 +18,10 @@ import java.util.function.Supplier;
  * The rows or the errors of an import.
  *
  * @param part gives those of one version
+ * @param sumsDefinitions whether two definitions that show the same columns also store them alike
  */
-record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version, Part> part) implements History {
+record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version, Part> part, boolean sumsDefinitions)
+        implements History {
     /** Takes the width of the key of the join that probes them, or 0. */
     static ImportedHistory ofRows(Plan plan, Node.Import node, int keyWidth, Imports imports) {
         Imported imported = plan.imports().get(node.from());
@@ -26,32 +29,40 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
         Map<String, ImportedColumns> ofDefinition = new HashMap<>();
         // A function could give any number of rows for one that has long been deleted.
         boolean mustSum = plan.nodes().stream().anyMatch(Node.Expand.class::isInstance);
-        return new ImportedHistory(() -> imports.of(node.from()), version -> {
-            ImportedColumns columns = ofDefinition.computeIfAbsent(
-                    version.id(),
-                    id -> new ImportedColumns(version.view(), imported, node.columns(), keyWidth, keepsFaults));
-            return new Part(
-                    version.rows(),
-                    new RowOrder(version.view().order()),
-                    columns::of,
-                    mustSum ? Optional.empty() : Optional.of(columns::reads));
-        });
+        return new ImportedHistory(
+                () -> imports.of(node.from()),
+                version -> {
+                    ImportedColumns columns = ofDefinition.computeIfAbsent(
+                            version.id(),
+                            id -> new ImportedColumns(version.view(), imported, node.columns(), keyWidth, keepsFaults));
+                    return new Part(
+                            version.rows(),
+                            new RowOrder(version.view().order()),
+                            columns::of,
+                            mustSum ? Optional.empty() : Optional.of(columns::reads));
+                },
+                true);
     }
 
     /** An index keeps its table's errors as they are listed there. Any other importer takes those that concern it. */
     static ImportedHistory ofErrors(Plan plan, int from, Imports imports) {
-        return new ImportedHistory(() -> imports.of(from), version -> {
-            boolean picks = version.view().faults() != null && plan.view().faults() == null;
-            return new Part(
-                    version.errors(),
-                    RowOrder.ASCENDING,
-                    errors -> picks
-                            ? Faults.errorsOf(
-                                    errors,
-                                    ImportedColumns.used(
-                                            version.view(), plan.imports().get(from)))
-                            : errors);
-        });
+        return new ImportedHistory(
+                () -> imports.of(from),
+                version -> {
+                    boolean picks =
+                            version.view().faults() != null && plan.view().faults() == null;
+                    return new Part(
+                            version.errors(),
+                            RowOrder.ASCENDING,
+                            errors -> picks
+                                    ? Faults.errorsOf(
+                                            errors,
+                                            ImportedColumns.used(
+                                                    version.view(),
+                                                    plan.imports().get(from)))
+                                    : ErrorRows.widened(errors));
+                },
+                false);
     }
 
     @Override
@@ -89,8 +100,8 @@ record ImportedHistory(Supplier<Imports.Change> change, Function<Imports.Version
                 : Optional.of(part.apply(before).negated());
     }
 
-    private static boolean areAlike(Imports.Version one, Imports.Version other) {
+    private boolean areAlike(Imports.Version one, Imports.Version other) {
         return one.id().equals(other.id())
-                || one.view().over(0).equals(other.view().over(0));
+                || (sumsDefinitions && one.view().over(0).equals(other.view().over(0)));
     }
 }

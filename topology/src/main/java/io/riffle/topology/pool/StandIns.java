@@ -65,6 +65,7 @@ public final class StandIns implements AutoCloseable {
                                 ofRows,
                                 ofErrors,
                                 last.usage(),
+                                last.figures(),
                                 last.watermarks(),
                                 entries)
                         : null;

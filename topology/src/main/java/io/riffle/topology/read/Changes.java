@@ -1,6 +1,7 @@
 package io.riffle.topology.read;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
 import io.riffle.state.RunSet;
 import io.riffle.state.Scratch;
@@ -18,7 +19,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param before null to start from nothing
  */
-public record Changes(@Nullable Lease before, Lease now) {
+public record Changes(@Nullable Lease before, Lease now, Lease.Part part) {
+    /** Those of its rows. */
+    public Changes(@Nullable Lease before, Lease now) {
+        this(before, now, Lease.Part.ROWS);
+    }
+
     /** Diffs in an order that depends only on their values. They can be read more than once. */
     public interface Sorted extends AutoCloseable {
         void scan(Consumer<Batch> sink);
@@ -39,36 +45,46 @@ public record Changes(@Nullable Lease before, Lease now) {
     /** How many diffs are stored for this. They may sum to fewer. */
     public long records() {
         if (before != null && before.isOfSameView(now)) {
-            return now.rows(runs -> runs.after(before.epoch()).records());
+            return now.read(part, runs -> runs.after(before.epoch()).records());
         }
-        return now.rows(RunSet::records) + (before == null ? 0 : before.rows(RunSet::records));
+        return now.read(part, RunSet::records) + (before == null ? 0 : before.read(part, RunSet::records));
     }
 
     /** The diffs, of the view's shown columns. Equal rows may come apart, and cancel. */
     public void scan(Consumer<Batch> sink) {
-        Consumer<Batch> shown = rows -> sink.accept(rows.project(now.view().shown()));
+        Consumer<Batch> shown = rows -> sink.accept(shown(now, rows));
         if (before != null && before.isOfSameView(now)) {
             Lease.drain(
-                    last -> now.rows(runs -> runs.after(before.epoch()).scan(last, Sizes.DEFAULT.sliceRows())), shown);
+                    last -> now.read(part, runs -> runs.after(before.epoch()).scan(last, Sizes.DEFAULT.sliceRows())),
+                    shown);
             return;
         }
         if (before != null) {
             before.scan(
-                    Lease.Part.ROWS,
-                    Batch.EMPTY,
-                    rows -> sink.accept(rows.project(before.view().shown()).negate()));
+                    part, Batch.EMPTY, rows -> sink.accept(shown(before, rows).negate()));
         }
-        now.scan(Lease.Part.ROWS, Batch.EMPTY, shown);
+        now.scan(part, Batch.EMPTY, shown);
+    }
+
+    private Batch shown(Lease lease, Batch stored) {
+        return part == Lease.Part.ROWS ? stored.project(lease.view().shown()) : ErrorRows.widened(stored);
     }
 
     /** The same summed, and with rows together that agree on some of the shown columns. */
     public Sorted groupedBy(List<Integer> key, Scratch.Space space) {
         Node.View view = now.view();
-        if (!crossesViews() && view.shown().size() == view.stored().size() && isPrefix(view, key)) {
+        if (part == Lease.Part.ROWS
+                && !crossesViews()
+                && view.shown().size() == view.stored().size()
+                && isPrefix(view, key)) {
             return this::scan;
         }
         List<Integer> keyFirst = Stream.concat(
-                        key.stream(), IntStream.range(0, view.shown().size()).boxed())
+                        key.stream(),
+                        IntStream.range(
+                                        0,
+                                        part == Lease.Part.ROWS ? view.shown().size() : ErrorRows.WIDTH)
+                                .boxed())
                 .distinct()
                 .toList();
         List<Integer> back =

@@ -150,7 +150,7 @@ public final class Lease implements AutoCloseable {
         }
     }
 
-    private <T> T read(Part part, Function<RunSet, T> reader) {
+    <T> T read(Part part, Function<RunSet, T> reader) {
         Deadline deadline = view.time().after(patience);
         List<BucketState> stale = null;
         while (true) {

@@ -10,9 +10,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -148,11 +148,10 @@ final class Placement {
         return Optional.of(found);
     }
 
-    List<BucketState> present() {
-        return IntStream.range(0, epochs.length)
-                .mapToObj(this::find)
-                .filter(Objects::nonNull)
-                .toList();
+    SortedMap<Integer, BucketState> present() {
+        SortedMap<Integer, BucketState> found = new TreeMap<>();
+        IntStream.range(0, epochs.length).forEach(bucket -> found.computeIfAbsent(bucket, this::find));
+        return found;
     }
 
     List<Integer> missing() {

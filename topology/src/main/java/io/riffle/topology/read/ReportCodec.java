@@ -15,10 +15,12 @@ import io.riffle.state.RunReader;
 import io.riffle.state.RunSet;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.operator.Dataflow;
+import io.riffle.topology.operator.Figures;
 import io.riffle.topology.time.Watermark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -29,15 +31,16 @@ import java.util.stream.Stream;
  *
  * <pre>
  * report = version:byte floor n pin* failure:bytes subscribed:byte n bucket*         all numbers varints
- * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)* watermarks
+ * bucket = index epoch n (topic:text partition offset)* runs runs n usage* n (sink:text n pin*)* watermarks n figures*
  * runs   = arrangement n run*                                        of the rows, then of the errors; as in a manifest
  * usage  = name:bytes operator:bytes records bytes
  * </pre>
  *
- * The index of a stand-in has its bits flipped. Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own. Version 2 has no watermarks.
+ * The index of a stand-in has its bits flipped. Version 1 says nothing of subscribers. It has no pins, and no partitions, which were the buckets' own. Version 2 has no watermarks,
+ * and version 3 no {@link Figures}.
  */
 public final class ReportCodec {
-    private static final int VERSION = 3;
+    private static final int VERSION = 4;
 
     private record Remote(Entries entries, RunReader rows, RunReader errors) {}
 
@@ -79,6 +82,7 @@ public final class ReportCodec {
                     bucket.pins().entrySet(),
                     kept -> out.writeText(kept.getKey()).writeAll(kept.getValue(), out::writeLong));
             Watermark.write(bucket.watermarks(), out);
+            out.writeAll(bucket.figures(), figures -> figures.write(out));
         });
         return out.toBytes();
     }
@@ -121,14 +125,8 @@ public final class ReportCodec {
         for (int remaining = version == 1 ? 0 : in.readInt(); remaining > 0; remaining--) {
             pins.put(in.readText(), in.readAll(in::readLong));
         }
-        return new BucketState(
-                epoch,
-                covered,
-                pins,
-                rows,
-                errors,
-                usage,
-                version < 3 ? new TreeMap<>() : Watermark.readAll(in),
-                remote.entries());
+        SortedMap<String, Watermark> watermarks = version < 3 ? new TreeMap<>() : Watermark.readAll(in);
+        List<Figures> figures = version < 4 ? List.of() : in.readAll(() -> Figures.read(in));
+        return new BucketState(epoch, covered, pins, rows, errors, usage, figures, watermarks, remote.entries());
     }
 }

@@ -10,9 +10,13 @@ final class Traffic {
     /** The one message that is being followed from its topic into an epoch. */
     private record Followed(Partition partition, long offset, long timestampMillis) {}
 
+    /** How long a measure of freshness says something of the present. */
+    private static final long TELLING_MILLIS = 30_000;
+
     private long messagesIn;
     private long rowsOut;
     private long freshnessMillis;
+    private long measuredAtMillis;
     private @Nullable Followed followed;
 
     void took(Messages messages) {
@@ -31,6 +35,7 @@ final class Traffic {
         }
         if (followed != null && now.covered().getOrDefault(followed.partition(), 0L) > followed.offset()) {
             freshnessMillis = Math.max(0, wallMillis - followed.timestampMillis());
+            measuredAtMillis = wallMillis;
             followed = null;
         }
     }
@@ -39,7 +44,8 @@ final class Traffic {
         followed = null;
     }
 
-    ViewState.Throughput throughput() {
-        return new ViewState.Throughput(messagesIn, rowsOut, freshnessMillis);
+    ViewState.Throughput throughput(long wallMillis) {
+        return new ViewState.Throughput(
+                messagesIn, rowsOut, wallMillis - measuredAtMillis > TELLING_MILLIS ? 0 : freshnessMillis);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
+import io.riffle.core.plan.Plan;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
 import io.riffle.kafka.Partition;
@@ -15,6 +16,7 @@ import io.riffle.state.RunSet;
 import io.riffle.topology.epoch.Bucket;
 import io.riffle.topology.epoch.BucketState;
 import io.riffle.topology.epoch.ViewSpec;
+import io.riffle.topology.operator.Meter;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -48,7 +50,7 @@ public final class ViewState implements Bucket.Observer {
      * What has gone through the buckets that run here.
      *
      * @param rowsOut the diffs that they have committed
-     * @param freshnessMillis from the timestamp of a recent message to the commit of its epoch
+     * @param freshnessMillis from the timestamp of a recent message to the commit of its epoch, or 0 if none has come lately
      */
     public record Throughput(long messagesIn, long rowsOut, long freshnessMillis) {}
 
@@ -61,6 +63,8 @@ public final class ViewState implements Bucket.Observer {
     private volatile ViewSpec spec;
     private volatile Runnable onVacancy = () -> {};
     private volatile List<ViewState> above = List.of();
+    private volatile List<Bucket.ErrorSink> errorSinks = List.of();
+    private final Map<Integer, Meter> meters = new ConcurrentHashMap<>();
     private @Nullable String failureBelow;
     private long changes;
 
@@ -94,6 +98,7 @@ public final class ViewState implements Bucket.Observer {
     }
 
     public synchronized void update(ViewSpec changed) {
+
         spec = changed;
         changed();
     }
@@ -188,6 +193,25 @@ public final class ViewState implements Bucket.Observer {
         above = importers;
     }
 
+    public void setErrorSinks(List<Bucket.ErrorSink> sinks) {
+        errorSinks = sinks;
+    }
+
+    @Override
+    public List<Bucket.ErrorSink> errorSinks() {
+        return errorSinks;
+    }
+
+    @Override
+    public Meter meter(int bucket, Plan plan) {
+        return meters.compute(bucket, (unused, known) -> known != null && known.isOf(plan) ? known : new Meter(plan));
+    }
+
+    /** The buckets that are anywhere, by their numbers, also while the view cannot be read. */
+    public synchronized SortedMap<Integer, BucketState> present() {
+        return placement.present();
+    }
+
     private Optional<String> ownFailure() {
         return failures.isEmpty()
                 ? Optional.empty()
@@ -273,7 +297,7 @@ public final class ViewState implements Bucket.Observer {
     }
 
     public synchronized Throughput throughput() {
-        return traffic.throughput();
+        return traffic.throughput(time.wallMillis());
     }
 
     /** Whether any instance has a lease. */
@@ -338,7 +362,8 @@ public final class ViewState implements Bucket.Observer {
 
     /** The same if it can be read, and else the sizes of what there is. */
     public synchronized Census censusSoFar() {
-        return census().orElseGet(() -> Census.ofSizes(placement.present()));
+        return census().orElseGet(
+                        () -> Census.ofSizes(List.copyOf(placement.present().values())));
     }
 
     /** How many of the offsets before the given ones their buckets have not committed in a complete epoch. */

@@ -17,6 +17,7 @@ import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Times;
 import io.riffle.serdes.Decoder;
 import io.riffle.serdes.Messages;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -111,16 +112,18 @@ final class Mark {
         LongColumn written = (LongColumn) rows.column(width - 2);
         LongColumn offsets = (LongColumn) rows.column(width - 1);
         ErrorRows errors = new ErrorRows();
+        BitSet blamed = new BitSet();
         Batch kept = rows.filter(row -> {
             long at = times.get(row);
             long watermark = Math.max(floor, watermark(time));
             if (times.isNull(row) || Times.isInfinite(at) || at < watermark) {
                 Field column = source.table().fields().get(time.column());
+                int message = messages.indexOf(offsets.get(row));
+                // A message may hold thousands of rows, so only its first error keeps its bytes.
                 errors.addMessage(
                         refusal(column, times, row, watermark),
-                        messages.origin().topic(),
-                        messages.origin().partition(),
-                        offsets.get(row));
+                        blamed.get(message) ? messages.placeOf(message) : messages.atFault(message));
+                blamed.set(message);
                 return false;
             }
             long stamp = written.get(row) < FIRST_REAL_MICROS ? Long.MAX_VALUE : written.get(row);
