@@ -3,8 +3,9 @@ import {quoted} from './format.js';
 
 const MOST_CHOICES = 50;
 const NAMES = `
-  SELECT CASE table_schema WHEN 'public' THEN '' ELSE table_schema || '.' END || table_name, column_name
-  FROM information_schema.columns ORDER BY 1, ordinal_position;
+  SELECT CASE nspname WHEN 'public' THEN '' ELSE nspname || '.' END || relname, attname
+  FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
+  ORDER BY attrelid, attnum;
   SELECT word FROM pg_get_keywords()`;
 const SYSTEM_RELATIONS = ['riffle_errors', 'riffle_lag', 'riffle_operators', 'riffle_status'];
 const NAME = String.raw`(?:"(?:[^"]|"")+"|[\p{L}_][\p{L}\p{N}_$]*)`;
