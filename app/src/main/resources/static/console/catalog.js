@@ -5,13 +5,16 @@ const SECTIONS = {materialized_view: 'views', view: 'views', table: 'tables', si
 
 export const link = (section, name) => `#${section}/${encodeURIComponent(name)}`;
 
+/** A sink may commit only every few minutes. */
+export const isBehind = relation => relation.freshness_seconds > (relation.kind === 'sink' ? 900 : 60);
+
 /** Why somebody should look at a relation, the worst first, or 0. */
 export function trouble(relation) {
   const reasons = [
     relation.state === 'failing',
     relation.state === 'waiting',
     relation.unacknowledged_error_count > 0,
-    relation.freshness_seconds > 60,
+    isBehind(relation),
     relation.state === 'paused',
   ];
   return reasons.includes(true) ? reasons.length - reasons.indexOf(true) : 0;

@@ -86,7 +86,7 @@ async function poll() {
   } else {
     hasHeard = true;
     catalog.take(status);
-    warn(catalog.kafkaFailure ? `Kafka is away, so views stand still. ${catalog.kafkaFailure}` : '');
+    warn(catalog.kafkaFailure ? `Kafka is away, so views stand still: ${catalog.kafkaFailure.replace(/^Kafka: /, '')}` : '');
   }
 }
 

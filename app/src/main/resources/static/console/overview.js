@@ -1,4 +1,4 @@
-import {trouble} from './catalog.js';
+import {isBehind, trouble} from './catalog.js';
 import {badge, card, element, figures, note, show} from './dom.js';
 import {bytes, count, counted, duration} from './format.js';
 import {drawGraph, withInputs} from './graph.js';
@@ -11,7 +11,7 @@ const COLUMNS = columnsOf({name: 'text', state: 'text', lag: 'bigint', why: 'tex
 function why(relation) {
   return relation.failure ?? relation.waiting_for ?? [
     relation.unacknowledged_error_count > 0 && `${counted(relation.unacknowledged_error_count, 'error')} not acknowledged`,
-    relation.freshness_seconds > 60 && `${duration(relation.freshness_seconds)} behind its input`,
+    isBehind(relation) && `${duration(relation.freshness_seconds)} behind its input`,
   ].filter(Boolean).join('; ');
 }
 
@@ -36,7 +36,8 @@ export class Overview {
       })),
       element('div', {id: 'attention'}, troubled.length > 0 && card(`Needs attention · ${troubled.length}`,
         scroller(grid(COLUMNS, troubled.slice(0, LISTED_TROUBLES).map(relation =>
-          [element('a', {href: relation.href}, relation.name), badge(relation.state), count(relation.lag_messages), why(relation)]))))),
+          [element('a', {href: relation.href}, relation.name), badge(relation.state), count(relation.lag_messages), why(relation)]))),
+        troubled.length > LISTED_TROUBLES && note(`The worst ${LISTED_TROUBLES}. Filter the list to see others.`))),
       card('Data flow',
         undrawn > 0 && note(`${count(undrawn)} more are not drawn. Filter the list by name or state, or open one, to see them.`),
         catalog.relations.length === 0 && note('There is nothing yet. Pick one of your ', element('a', {href: '#topics'}, 'topics'),

@@ -9,8 +9,9 @@ function summary(relation) {
     relation.kind === 'sink' ? `from ${relation.reads[0]}` : `${compact(relation.row_count)} row${relation.row_count === 1 ? '' : 's'}`,
     relation.state_bytes > 0 && ` · ${bytes(relation.state_bytes)}`,
     ` · lag ${compact(relation.lag_messages)}`,
+    relation.error_count > 0 && ' · ',
     relation.error_count > 0 && element('span',
-      {class: relation.unacknowledged_error_count > 0 ? 'problem' : null}, ` · ${counted(relation.error_count, 'error')}`),
+      {class: relation.unacknowledged_error_count > 0 ? 'problem' : null}, counted(relation.error_count, 'error')),
   ];
 }
 

@@ -61,10 +61,12 @@ export class TopicPage {
   #topic;
   #users = element('div');
   #partition = element('input', {'type': 'number', 'min': 0, 'placeholder': 'All partitions', 'aria-label': 'Partition'});
-  #older = button('Older', () => this.#look(this.#oldest));
+  #older = button('Older', () => {
+    this.#partition.value = this.#oldest.partition;
+    this.#look(this.#oldest.offset);
+  });
   #table = element('div', {id: 'messages', class: 'canvas'}, note('Reading…'));
   #reader = new Reader(({parameters}) => api.messages(this.#topic, parameters), outcome => this.#draw(outcome));
-  #question;
   #oldest;
   #catalog;
 
@@ -72,7 +74,7 @@ export class TopicPage {
     this.#topic = topic;
     const create = button('Create a table', () => editor.offer(`CREATE TABLE ${this.#tableName()} WITH (topic = ${literal(topic)})`));
     create.id = 'create-table';
-    this.#older.title = 'Offsets are those of one partition, so choose one first';
+    this.#older.title = 'Goes back within one partition';
     this.node = element('div', {},
       element('div', {class: 'head'}, element('div', {class: 'summary'}, element('h2', {}, topic), this.#users), create),
       card('Newest messages',
@@ -97,15 +99,14 @@ export class TopicPage {
   }
 
   #look(before) {
-    this.#question = {parameters: {partition: this.#partition.value || null, before, _limit: PAGE_MESSAGES}, at: performance.now()};
     this.#older.disabled = true;
-    this.#reader.want(this.#question);
+    this.#reader.want({parameters: {partition: this.#partition.value || null, before, _limit: PAGE_MESSAGES}, at: performance.now()});
   }
 
   #draw({answer, error}) {
     const messages = answer?.messages ?? [];
-    this.#oldest = messages.at(-1)?.offset;
-    this.#older.disabled = this.#question.parameters.partition === null || !this.#oldest;
+    this.#oldest = messages.at(-1);
+    this.#older.disabled = !this.#oldest?.offset || messages.some(message => message.partition !== this.#oldest.partition);
     show(this.#table, error ? problem(error.message) : messages.length === 0 ? note('No messages') : grid(MESSAGES, messages.map(message =>
       [time(message.timestamp), message.partition, message.offset, part(message, 'key'), part(message, 'value'), headersOf(message)])));
   }

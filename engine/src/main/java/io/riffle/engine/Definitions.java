@@ -87,7 +87,7 @@ record Definitions(
             catalog.put(entry.isPaused() == pause.pauses() ? List.of() : List.of(entry.paused(pause.pauses())));
             return pause.tag();
         } else if (command instanceof Command.Acknowledge seen) {
-            catalog.put(List.of(schema().monitor().acknowledging(seen.relation())));
+            catalog.put(schema().monitor().acknowledging(seen.relation()));
             return seen.tag();
         } else if (command instanceof Command.SetPool set) {
             pools.set(set);

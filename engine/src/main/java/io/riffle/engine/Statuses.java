@@ -1,5 +1,6 @@
 package io.riffle.engine;
 
+import java.util.Set;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -267,13 +268,29 @@ public final class Statuses implements Monitor {
         }
     }
 
-    /** A relation's entry, with the errors that it has now marked as seen. */
-    Entry acknowledging(Relation relation) {
+    /**
+     * A relation's entry with the errors that it has now marked as seen, and likewise those of the views and sinks that import these. It
+     * waits for none of them, since every other change of the catalog would wait too.
+     */
+    List<Entry> acknowledging(Relation relation) {
         Running plan = plans.of(relation.id());
-        // Every other change of the catalog waits meanwhile.
+        Acknowledged seen;
         try (Lease lease = plan.state().lease(cluster.time().after(Duration.ZERO))) {
-            return plan.entry().with(Acknowledged.all(lease));
+            seen = Acknowledged.all(lease);
         }
+        List<Entry> changed = new ArrayList<>(List.of(plan.entry().with(seen.toOptions())));
+        Lineage lineage = new Lineage(plans.snapshot().contents());
+        for (Entry above : lineage.above(Set.of(relation.name()))) {
+            Optional<ViewState> state = plans.find(above.id())
+                    .map(Running::state)
+                    .filter(found -> !above.relation().isIndex() && found.failure().isEmpty() && found.census().orElse(Census.NONE).errors() > 0);
+            if (state.isPresent() && lineage.below(above.plan()).contains(plan.entry())) {
+                try (Lease lease = state.get().lease(cluster.time().after(Duration.ZERO))) {
+                    changed.add(above.with(Acknowledged.in(above.options()).andThoseOf(seen, lease).toOptions()));
+                }
+            }
+        }
+        return changed;
     }
 
     @Override

@@ -189,6 +189,22 @@ class ErrorsTest {
     }
 
     @Test
+    void anErrorIsAcknowledgedAlsoInTheViewsAboveButTheirOwnAreNot() {
+        start();
+        engine.execute("CREATE MATERIALIZED VIEW above AS SELECT 1 / (n - 5) FROM v; CREATE MATERIALIZED VIEW top AS SELECT count(*) FROM above");
+        sendRow(0);
+        sendRow(5);
+        send("broken");
+        settle();
+
+        engine.execute("ALTER MATERIALIZED VIEW v ACKNOWLEDGE ERRORS");
+        assertThat(List.of(counts("v"), counts("above"), counts("top"))).containsExactly("[[2,0]]", "[[3,1]]", "[[3,1]]");
+
+        engine.execute("ALTER MATERIALIZED VIEW top ACKNOWLEDGE ERRORS; ALTER MATERIALIZED VIEW v ACKNOWLEDGE ERRORS");
+        assertThat(List.of(counts("above"), counts("top"))).containsExactly("[[3,1]]", "[[3,0]]");
+    }
+
+    @Test
     void aSinkOfAPlainViewHasErrorsOfItsOwn() {
         start();
         engine.execute("CREATE VIEW plain AS SELECT n FROM events; CREATE SINK out FROM plain WITH (topic = 'out')");
@@ -282,7 +298,7 @@ class ErrorsTest {
         sendLate(5000);
 
         assertThat(counts("v")).isEqualTo("[[20000,17000]]");
-        assertThat(counts("above")).isEqualTo("[[20000,20000]]");
+        assertThat(counts("above")).isEqualTo("[[20000,17000]]");
         assertThat(listed("v")).isBetween(10_001L, 11_251L).isEqualTo(listed("above"));
         assertThat(Answers.rows(engine, "SELECT sum(count), max(\"offset\") FROM riffle_errors WHERE name = 'v'"))
                 .isEqualTo("[[20000,20000]]");

@@ -1,5 +1,6 @@
 package io.riffle.starter;
 
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.FunctionCounter;
@@ -79,11 +80,12 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
         Gauge.builder("riffle.kafka.reachable", cluster, each -> each.absence().isEmpty() ? 1 : 0)
                 .register(registry);
         Gauge.builder("riffle.subscribers", engine, Engine::subscribers).register(registry);
-        Map<Running, List<Meter>> views = new HashMap<>();
+        // A view that is renamed needs new meters.
+        Map<Map.Entry<Running, String>, List<Meter>> views = new HashMap<>();
         Map<SinkRunner, List<Meter>> sinks = new HashMap<>();
         timer.scheduleWithFixedDelay(
                 () -> {
-                    follow(registry, views, engine.views(), view -> ofView(view, registry));
+                    follow(registry, views, engine.views().stream().map(view -> Map.entry(view, view.relation().name())).toList(), named -> ofView(named.getKey(), registry));
                     follow(registry, sinks, engine.sinks().runners(), sink -> ofSink(sink, registry));
                 },
                 0,
@@ -93,8 +95,8 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
 
     private static <T> void follow(
             MeterRegistry registry, Map<T, List<Meter>> meters, List<T> now, Function<T, List<Meter>> make) {
-        meters.keySet().stream()
-                .filter(each -> !now.contains(each))
+        Set<T> present = Set.copyOf(now);
+        meters.keySet().stream().filter(each -> !present.contains(each))
                 .toList()
                 .forEach(gone -> requireNonNull(meters.remove(gone)).forEach(registry::remove));
         now.forEach(each -> meters.computeIfAbsent(each, make));

@@ -13,7 +13,7 @@ import jdk.jfr.consumer.RecordingFile;
 
 /**
  * What it costs to keep the figures of operators. Two runs differ by more than that, so it is measured within one: as the
- * share of a profiler's samples of Streams' threads that lie in the code which keeps them.
+ * share of a profiler's samples of the pool's threads that lie in the code which keeps them.
  */
 final class FigureCost {
     private static final int ROWS = 5_000_000;
@@ -57,7 +57,7 @@ final class FigureCost {
         jcmd(server, "JFR.stop", "name=run", "filename=" + file);
         List<RecordedEvent> samples = RecordingFile.readAllEvents(file).stream()
                 .filter(event -> event.getEventType().getName().equals("jdk.ExecutionSample")
-                        && event.getThread("sampledThread").getJavaName().contains("StreamThread"))
+                        && event.getThread("sampledThread").getJavaName().matches("riffle-worker.*|.*StreamThread.*"))
                 .toList();
         long keeping = samples.stream()
                 .filter(sample -> sample.getStackTrace().getFrames().stream()

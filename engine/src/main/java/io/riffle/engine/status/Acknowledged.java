@@ -63,19 +63,28 @@ public final class Acknowledged {
         return read;
     }
 
-    /** The option that says that all errors of an epoch are seen. */
-    public static Map<String, String> all(Lease lease) {
+    /** All errors of an epoch. */
+    public static Acknowledged all(Lease lease) {
         Acknowledged seen = new Acknowledged();
         lease.scan(Lease.Part.ERRORS, Batch.EMPTY, seen::add);
-        ByteWriter out = new ByteWriter(256).writeByte(VERSION).writeLong(seen.mask);
-        out.writeAll(
-                seen.ofMessages.entrySet(),
-                each -> out.writeLong(each.getKey())
-                        .writeLong(each.getValue().offset())
-                        .writeLong(each.getValue().count()));
-        out.writeAll(
-                seen.ofExpressions.entrySet(),
-                each -> out.writeLong(each.getKey()).writeLong(each.getValue()));
+        return seen;
+    }
+
+    /** Those errors of an epoch that this has, or that are among those seen in a plan which it imports, in any number of copies. */
+    public Acknowledged andThoseOf(Acknowledged below, Lease lease) {
+        Acknowledged seen = new Acknowledged();
+        lease.scan(Lease.Part.ERRORS, Batch.EMPTY, errors -> {
+            IntPredicate isBelow = below.among(errors.prefix(errors.columns().size()));
+            seen.add(errors.filter(among(errors).or(isBelow)));
+        });
+        return seen;
+    }
+
+    /** As the options of an entry have it. */
+    public Map<String, String> toOptions() {
+        ByteWriter out = new ByteWriter(256).writeByte(VERSION).writeLong(mask);
+        out.writeAll(ofMessages.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue().offset()).writeLong(each.getValue().count()));
+        out.writeAll(ofExpressions.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue()));
         return Map.of(OPTION, Base64.getEncoder().encodeToString(out.toBytes()));
     }
 
