@@ -11,6 +11,8 @@ const CHARACTERS = 40;
 const HEATS = [0.05, 0.15, 0.3, 0.5];
 const NOTABLE_SKEW = 1.5;
 const TELLING_ROWS = 1000;
+/** A key with this share of an operator's rows stands out. */
+export const ALARMING_SHARE = 0.5;
 
 /** Gives each node a lane, and a level below all its readers. An input's number is less than its reader's. */
 function arrange(nodes) {
@@ -46,8 +48,8 @@ function linesOf(node, share) {
     node.details !== '' && ['details', node.details],
     ['cost', `${duration(node.seconds)}, ${percent(share)} · rows ${compact(node.rows_in)} → ${compact(node.rows_out)}`],
     node.state_bytes > 0 && ['size', `state: ${compact(node.state_records)} records, ${bytes(node.state_bytes)}`],
-    node.skew >= NOTABLE_SKEW && node.rows_in >= TELLING_ROWS && ['skew', `bucket ${node.busiest_bucket} has ${node.skew.toFixed(1)} × the average`],
-    ...node.hot_keys.map(hot => ['hot', `${percent(hot.share)} have ${hot.key}`]),
+    node.skew >= NOTABLE_SKEW && node.rows_in >= TELLING_ROWS && [share >= HEATS[2] ? 'skew alarm' : 'skew', `bucket ${node.busiest_bucket} has ${node.skew.toFixed(1)} × the average`],
+    ...node.hot_keys.map(hot => [hot.share >= ALARMING_SHARE ? 'hot alarm' : 'hot', `${percent(hot.share)} have ${hot.key}`]),
   ].filter(Boolean);
 }
 

@@ -7,12 +7,10 @@ import {bytes, count, duration, percent, quoted} from './format.js';
 import {drawGraph, withInputs, withReaders} from './graph.js';
 import {columnsOf, grid, scroller} from './grid.js';
 import {LiveRows} from './live-rows.js';
-import {drawPlan} from './plan.js';
+import {ALARMING_SHARE, drawPlan} from './plan.js';
 import {Reader} from './reader.js';
 
 const DRAWN_RELATIONS = 20;
-/** A key that has this share of an operator's rows is named at the top of the page. */
-const NOTABLE_SHARE = 0.5;
 const PARTITIONS = columnsOf({topic: 'text', partition: 'integer', read: 'bigint', end: 'bigint', lag: 'bigint'});
 
 /** All about one table, view or sink. What does not apply to it is left out. */
@@ -119,7 +117,7 @@ export class RelationPage {
         },
       }));
     const hot = (this.#details.operators ?? []).flatMap(operator =>
-      operator.hot_keys.filter(key => key.share >= NOTABLE_SHARE).map(key => ({operator, key})));
+      operator.hot_keys.filter(key => key.share >= ALARMING_SHARE).map(key => ({operator, key})));
     show(this.#notices,
       relation.failure && problem(relation.failure),
       this.#failure && !this.#catalog.isStale && problem(this.#failure),

@@ -67,7 +67,9 @@ final class LagGroups {
                 isDone &= attempt(() -> remove(name));
             }
         }
+        Look look = new Look(cluster);
         for (Running plan : plans.all()) {
+            plan.noteFirstEnds(look);
             if (plan.entry().is(Entry.Role.STANDING)
                     && !plan.relation().isIndex()
                     && !plan.relation().isOwnTable()

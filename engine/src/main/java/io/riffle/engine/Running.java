@@ -216,6 +216,13 @@ public final class Running {
         }
     }
 
+    /** A busy view is always a little behind, and would seem to be catching up to whoever first asks where its input ends. */
+    void noteFirstEnds(Look look) {
+        if (firstEnds == null) {
+            ends(look);
+        }
+    }
+
     /** Names a producer's transaction that keeps it from where its input ends. */
     Optional<String> openTransaction() {
         return openTransaction(new Look(cluster));

@@ -1,5 +1,6 @@
 package io.riffle.engine;
 
+import io.riffle.engine.status.Status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -185,6 +186,18 @@ class StatusTest {
                 .isEqualTo("[[0,1,3,2],[1,1,3,2],[2,1,2,1],[3,1,2,1]]");
         engine.execute("ALTER MATERIALIZED VIEW v RESUME");
         assertThat(Answers.rows(engine, status)).isEqualTo("[[\"running\",0,0]]");
+    }
+
+    @Test
+    void aViewThatHasCaughtUpIsRunningAlsoIfItIsBehindWhenFirstAsked() {
+        engine.execute("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM clicks");
+        engine.timeline().runFor(11_000);
+        send(6, n -> "a");
+
+        Status.Run run = engine.engine().statuses().of("v").run();
+
+        assertThat(run.lagMessages()).isEqualTo(6);
+        assertThat(run.state()).isEqualTo("running");
     }
 
     @Test
