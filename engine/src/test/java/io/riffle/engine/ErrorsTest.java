@@ -314,6 +314,25 @@ class ErrorsTest {
     }
 
     @Test
+    void aStoredTableSumsUpMessagesThatNameNoKeyAndKeepsTheErrorsThatCanGo() {
+        startLarge();
+        engine.createTopic("stock", 1);
+        engine.execute("""
+                CREATE TABLE stock (id int PRIMARY KEY, n int) WITH (topic = 'stock');
+                CREATE MATERIALIZED VIEW levels AS SELECT * FROM stock""");
+        engine.produce("stock", 0, "1".getBytes(UTF_8), "{\"n\": \"bad\"}".getBytes(UTF_8));
+        IntStream.range(0, 500).forEach(each -> engine.produce("stock", 0, null, "x".repeat(32 << 10).getBytes(UTF_8)));
+        assertThat(counts("levels")).isEqualTo("[[501,501]]");
+        assertThat(listed("levels")).isLessThan(350);
+        assertThat(values(page("levels", "\"bad\"", null, 9))).containsExactly("{\"n\": \"bad\"}");
+
+        engine.produce("stock", 0, "1".getBytes(UTF_8), "{\"n\": 1}".getBytes(UTF_8));
+
+        assertThat(counts("levels")).isEqualTo("[[500,500]]");
+        assertThat(engine.execute("SELECT * FROM stock").errorCount()).isEqualTo(500);
+    }
+
+    @Test
     void largeMessagesAreBoundedByTheirBytes() {
         startLarge();
         IntStream.range(0, 600).forEach(each -> send("x".repeat(32 << 10)));
