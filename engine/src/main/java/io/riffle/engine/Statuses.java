@@ -1,6 +1,5 @@
 package io.riffle.engine;
 
-import java.util.Set;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.Expr;
@@ -35,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -283,10 +283,14 @@ public final class Statuses implements Monitor {
         for (Entry above : lineage.above(Set.of(relation.name()))) {
             Optional<ViewState> state = plans.find(above.id())
                     .map(Running::state)
-                    .filter(found -> !above.relation().isIndex() && found.failure().isEmpty() && found.census().orElse(Census.NONE).errors() > 0);
+                    .filter(found -> !above.relation().isIndex()
+                            && found.failure().isEmpty()
+                            && found.census().orElse(Census.NONE).errors() > 0);
             if (state.isPresent() && lineage.below(above.plan()).contains(plan.entry())) {
                 try (Lease lease = state.get().lease(cluster.time().after(Duration.ZERO))) {
-                    changed.add(above.with(Acknowledged.in(above.options()).andThoseOf(seen, lease).toOptions()));
+                    changed.add(above.with(Acknowledged.in(above.options())
+                            .andThoseOf(seen, lease)
+                            .toOptions()));
                 }
             }
         }

@@ -191,14 +191,16 @@ class ErrorsTest {
     @Test
     void anErrorIsAcknowledgedAlsoInTheViewsAboveButTheirOwnAreNot() {
         start();
-        engine.execute("CREATE MATERIALIZED VIEW above AS SELECT 1 / (n - 5) FROM v; CREATE MATERIALIZED VIEW top AS SELECT count(*) FROM above");
+        engine.execute(
+                "CREATE MATERIALIZED VIEW above AS SELECT 1 / (n - 5) FROM v; CREATE MATERIALIZED VIEW top AS SELECT count(*) FROM above");
         sendRow(0);
         sendRow(5);
         send("broken");
         settle();
 
         engine.execute("ALTER MATERIALIZED VIEW v ACKNOWLEDGE ERRORS");
-        assertThat(List.of(counts("v"), counts("above"), counts("top"))).containsExactly("[[2,0]]", "[[3,1]]", "[[3,1]]");
+        assertThat(List.of(counts("v"), counts("above"), counts("top")))
+                .containsExactly("[[2,0]]", "[[3,1]]", "[[3,1]]");
 
         engine.execute("ALTER MATERIALIZED VIEW top ACKNOWLEDGE ERRORS; ALTER MATERIALIZED VIEW v ACKNOWLEDGE ERRORS");
         assertThat(List.of(counts("above"), counts("top"))).containsExactly("[[3,1]]", "[[3,0]]");
@@ -321,7 +323,9 @@ class ErrorsTest {
                 CREATE TABLE stock (id int PRIMARY KEY, n int) WITH (topic = 'stock');
                 CREATE MATERIALIZED VIEW levels AS SELECT * FROM stock""");
         engine.produce("stock", 0, "1".getBytes(UTF_8), "{\"n\": \"bad\"}".getBytes(UTF_8));
-        IntStream.range(0, 500).forEach(each -> engine.produce("stock", 0, null, "x".repeat(32 << 10).getBytes(UTF_8)));
+        IntStream.range(0, 500)
+                .forEach(each ->
+                        engine.produce("stock", 0, null, "x".repeat(32 << 10).getBytes(UTF_8)));
         assertThat(counts("levels")).isEqualTo("[[501,501]]");
         assertThat(listed("levels")).isLessThan(350);
         assertThat(values(page("levels", "\"bad\"", null, 9))).containsExactly("{\"n\": \"bad\"}");

@@ -1,6 +1,5 @@
 package io.riffle.engine;
 
-import io.riffle.engine.status.Status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.riffle.core.plan.Keys;
 import io.riffle.core.plan.Plan;
 import io.riffle.engine.status.OperatorStatus;
+import io.riffle.engine.status.Status;
 import io.riffle.kafka.Partition;
 import io.riffle.state.ChunkCache;
 import io.riffle.state.Sizes;

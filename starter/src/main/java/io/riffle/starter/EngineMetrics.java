@@ -1,6 +1,5 @@
 package io.riffle.starter;
 
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.FunctionCounter;
@@ -21,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -85,7 +85,13 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
         Map<SinkRunner, List<Meter>> sinks = new HashMap<>();
         timer.scheduleWithFixedDelay(
                 () -> {
-                    follow(registry, views, engine.views().stream().map(view -> Map.entry(view, view.relation().name())).toList(), named -> ofView(named.getKey(), registry));
+                    follow(
+                            registry,
+                            views,
+                            engine.views().stream()
+                                    .map(view -> Map.entry(view, view.relation().name()))
+                                    .toList(),
+                            named -> ofView(named.getKey(), registry));
                     follow(registry, sinks, engine.sinks().runners(), sink -> ofSink(sink, registry));
                 },
                 0,
@@ -96,7 +102,8 @@ final class EngineMetrics implements MeterBinder, AutoCloseable {
     private static <T> void follow(
             MeterRegistry registry, Map<T, List<Meter>> meters, List<T> now, Function<T, List<Meter>> make) {
         Set<T> present = Set.copyOf(now);
-        meters.keySet().stream().filter(each -> !present.contains(each))
+        meters.keySet().stream()
+                .filter(each -> !present.contains(each))
                 .toList()
                 .forEach(gone -> requireNonNull(meters.remove(gone)).forEach(registry::remove));
         now.forEach(each -> meters.computeIfAbsent(each, make));

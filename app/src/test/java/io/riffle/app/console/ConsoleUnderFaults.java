@@ -195,7 +195,8 @@ class ConsoleUnderFaults {
                     .endsWith("Kafka is away");
             assertThat(client.text("/actuator/prometheus")).containsPattern("riffle_kafka_reachable\\S* 0");
             browser.screenshot("kafka-away");
-            assertThat(client.rows("SELECT row_count, lag_messages FROM riffle_status WHERE name = 'by_shop'")).isEqualTo("[[1001,null]]");
+            assertThat(client.rows("SELECT row_count, lag_messages FROM riffle_status WHERE name = 'by_shop'"))
+                    .isEqualTo("[[1001,null]]");
         } finally {
             broker.start();
         }

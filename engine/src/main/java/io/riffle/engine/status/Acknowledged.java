@@ -83,8 +83,13 @@ public final class Acknowledged {
     /** As the options of an entry have it. */
     public Map<String, String> toOptions() {
         ByteWriter out = new ByteWriter(256).writeByte(VERSION).writeLong(mask);
-        out.writeAll(ofMessages.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue().offset()).writeLong(each.getValue().count()));
-        out.writeAll(ofExpressions.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue()));
+        out.writeAll(
+                ofMessages.entrySet(),
+                each -> out.writeLong(each.getKey())
+                        .writeLong(each.getValue().offset())
+                        .writeLong(each.getValue().count()));
+        out.writeAll(
+                ofExpressions.entrySet(), each -> out.writeLong(each.getKey()).writeLong(each.getValue()));
         return Map.of(OPTION, Base64.getEncoder().encodeToString(out.toBytes()));
     }
 
