@@ -59,6 +59,22 @@ class SourceTransactionsTest {
     }
 
     @Test
+    void eventsThatAreOlderThanMarkersWhichWereSentAgainStillWaitForTheirOwn() {
+        connector.commit(new Change("b", 2, 7));
+        move(1);
+        connector.deliver(partition -> partition.topic().equals(Connector.topicOf("a")), Integer.MAX_VALUE);
+        connector.restart(0);
+        connector.deliver(partition -> partition.topic().equals(Connector.MARKERS), 1);
+        createView("");
+        assertThat(waitsFor()).isPresent();
+        assertThat(rows()).isEmpty();
+
+        connector.deliverAll();
+
+        assertThat(rows()).containsExactly("a|1|1", "b|1|-1", "b|2|7");
+    }
+
+    @Test
     void aTransactionShowsOnceAllItsEventsAndItsEndAreThere() {
         createView("");
         move(1);

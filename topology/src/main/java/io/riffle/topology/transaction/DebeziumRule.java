@@ -187,13 +187,14 @@ final class DebeziumRule implements Rule {
         if (track.hasNewRanked() || !order.hasReadHistory()) {
             return track.hasNewRanked();
         }
+        // A topic that has lost no marker has yet to get theirs.
+        if (order.lanes().stream().allMatch(lane -> lane.start == 0)) {
+            return false;
+        }
         if (order.firstMillis() != Long.MAX_VALUE) {
             return events.firstTimestampMillis <= order.firstMillis();
         }
         Lane markers = order.lanes().iterator().next();
-        if (order.lanes().stream().allMatch(lane -> lane.start == 0)) {
-            return false;
-        }
         boolean isLongEnough = isTime(markers.readAtMillis + EXPIRED_MILLIS);
         holdsEvents |= !isLongEnough;
         return isLongEnough;
