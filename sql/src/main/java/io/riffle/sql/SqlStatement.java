@@ -177,8 +177,13 @@ public final class SqlStatement {
         return part.statement() instanceof Statement.Change || part.statement() instanceof Statement.CopyIn;
     }
 
+    /** Those that tell how Riffle is doing do not count, so that they can be read while Kafka is away. */
     public boolean namesRelations() {
-        return !new RelationNames(part.statement()).used().isEmpty();
+        return new RelationNames(part.statement())
+                .used().stream()
+                        .map(name -> name.names.get(name.names.size() - 1))
+                        .anyMatch(name -> !name.startsWith("riffle_")
+                                || SystemRelations.find("pg_catalog." + name).isEmpty());
     }
 
     /** Whether it is a COPY of a SUBSCRIBE. */
