@@ -26,7 +26,7 @@ JAVACODE Statement SessionStatement() {
     if (acceptWord("reset")) {
         return acceptWord("all") ? (Statement) new Statement.ResetAll() : new Statement.Set("RESET", SettingName(), null, false);
     }
-    if (isWord(1, "show") && !isWord(2, "tables", "views", "materialized", "indexes", "sinks", "functions", "topics", "pools", ";", "")) {
+    if (isWord(1, "show") && !isWord(2, "create", "tables", "views", "materialized", "indexes", "sinks", "functions", "topics", "pools", ";", "")) {
         getNextToken();
         return new Statement.ShowSetting(acceptWord("all") ? null : SettingName());
     }

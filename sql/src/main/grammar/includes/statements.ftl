@@ -12,19 +12,16 @@ Statement NextStatement() :
         if (isWord(2, "pool") || (isWord(1, "show") && isWord(2, "pools"))) {
             statement = PoolStatement();
         }
-        if (statement == null && isWord(1, "alter") && !isWord(2, "table")) {
+        if (statement == null && isWord(1, "alter")) {
             statement = AlterStatement();
         }
         if (statement != null) {
             return EndOf(statement);
         }
-        if (acceptWords("alter", "table")) {
-            return AlterTable();
-        }
         if (acceptWord("alter")) {
             refuse("ALTER ", "aggregate", "collation", "conversion", "database", "default", "domain", "event", "extension", "foreign",
-                "function", "group", "index", "language", "large", "operator", "policy", "procedure", "publication", "role", "routine", "rule",
-                "schema", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text", "trigger", "type", "user", "view");
+                "group", "language", "large", "operator", "policy", "procedure", "publication", "role", "routine", "rule",
+                "sequence", "server", "statistics", "subscription", "system", "tablespace", "text", "trigger", "type", "user");
             throw new ParseException();
         }
         refuse("", "analyze", "call", "checkpoint", "close", "cluster", "declare", "discard", "do", "execute", "fetch",
@@ -35,7 +32,9 @@ Statement NextStatement() :
         } else if (acceptWord("drop")) {
             statement = DropStatement();
         } else if (acceptWord("show")) {
-            statement = acceptWord("topics") ? (Statement) new Statement.ShowTopics() : new Statement.Show(ObjectKind("s"));
+            statement = ShowStatement();
+        } else if (acceptWord("describe")) {
+            statement = new Statement.Describe(CompoundIdentifier());
         } else if (acceptWords("explain", "analyze")) {
             statement = Analysis();
         } else if (acceptWord("explain")) {
@@ -69,6 +68,18 @@ JAVACODE Statement Analysis() {
         throw Syntax.unsupported("EXPLAIN ANALYZE of anything but a MATERIALIZED VIEW or a SINK", nextPos());
     }
     return new Statement.ExplainView(isSink ? Statement.ObjectKind.SINK : Statement.ObjectKind.VIEW, CompoundIdentifier(), true);
+}
+
+JAVACODE Statement ShowStatement() {
+    if (acceptWord("topics")) {
+        return new Statement.ShowTopics();
+    }
+    if (acceptWord("create")) {
+        Statement.ObjectKind kind = ObjectKind("");
+        return new Statement.ShowCreate(kind, CompoundIdentifier());
+    }
+    boolean onlyMaterialized = isWord(1, "materialized");
+    return new Statement.Show(ObjectKind("s"), onlyMaterialized);
 }
 
 JAVACODE Statement Comment() {
@@ -128,7 +139,7 @@ JAVACODE Statement CreateStatement() {
     if (kind == Statement.ObjectKind.VIEW) {
         return CreateView(name, ifExists, materialized);
     }
-    if (replace) {
+    if (replace && kind != Statement.ObjectKind.TABLE) {
         throw Syntax.unsupported("CREATE OR REPLACE " + kind, pos);
     }
     if (kind == Statement.ObjectKind.SCHEMA) {
@@ -220,7 +231,10 @@ JAVACODE void TableElement(List<Statement.ColumnDefinition> columns, List<SqlNod
 
 JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     SqlIdentifier name = SimpleIdentifier();
+    Token typeStart = getToken(1);
     SqlNode type = PostgresType();
+    String typeText = TextSince(typeStart);
+    SqlNode field = null;
     SqlNode metadata = null;
     SqlNode path = null;
     Statement.Default fallback = null;
@@ -228,7 +242,9 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
     while (true) {
         refuse("", "unique", "check", "references", "generated", "constraint");
         if (isWord(1, "collate")) {
+            Token first = getToken(1);
             type = Collate(type);
+            typeText += " " + TextSince(first);
         } else if (acceptWords("primary", "key")) {
             keys.add(SqlNodeList.of(name));
         } else if (acceptWords("not", "null")) {
@@ -237,45 +253,21 @@ JAVACODE Statement.ColumnDefinition ColumnDefinition(List<SqlNodeList> keys) {
             metadata = acceptWord("from") ? PlainLiteral()
                 : Syntax.literal("string", name.getSimple(), name.getParserPosition());
         } else if (acceptWord("default")) {
-            Token first = getToken(1);
-            fallback = new Statement.Default(Concatenation(), TextSince(first));
+            fallback = ColumnDefault();
         } else if (acceptWord("path")) {
             path = PlainLiteral();
+        } else if (acceptWord("field")) {
+            field = PlainLiteral();
         } else if (!acceptWord("null")) {
             break;
         }
     }
-    return new Statement.ColumnDefinition(name, type, required, metadata, path, fallback);
+    return new Statement.ColumnDefinition(name, type, typeText, required, metadata, path, field, fallback);
 }
 
-Statement AlterTable() :
-{
-    final SqlIdentifier name;
-    final Statement statement;
-}
-{
-    name = CompoundIdentifier() statement = TableAction(name) ( <SEMICOLON> | <EOF> )
-    { return statement; }
-}
-
-JAVACODE Statement TableAction(SqlIdentifier table) {
-    if (isWord(1, "set")) {
-        return new Statement.SetTableOptions(table, SinkOptions("set"));
-    }
-    if (acceptWords("release", "transaction")) {
-        return new Statement.ReleaseTransaction(table, Syntax.text(PlainLiteral()));
-    }
-    refuse("ALTER TABLE ... ", "alter", "drop", "rename", "owner");
-    expectWord("add");
-    refuse("ALTER TABLE ... ADD ", "constraint", "primary", "unique", "check", "foreign");
-    acceptWord("column");
-    Statement.IfExists ifExists = acceptWords("if", "not", "exists") ? Statement.IfExists.SKIP : Statement.IfExists.FAIL;
-    List<SqlNodeList> keys = new ArrayList<SqlNodeList>();
-    Statement.ColumnDefinition column = ColumnDefinition(keys);
-    if (column.required() || !keys.isEmpty()) {
-        throw Syntax.unsupported("adding a column that may not be null", column.name().getParserPosition());
-    }
-    return new Statement.AddColumn(table, ifExists, column);
+JAVACODE Statement.Default ColumnDefault() {
+    Token first = getToken(1);
+    return new Statement.Default(Concatenation(), TextSince(first));
 }
 
 void TableOption(List<Statement.Option> settings) :

@@ -5,6 +5,8 @@ import io.riffle.app.demo.RehearseCommand;
 import io.riffle.app.importer.ImportCommand;
 import io.riffle.app.server.CannotStartException;
 import io.riffle.app.server.ServeCommand;
+import io.riffle.app.shell.ApplyCommand;
+import io.riffle.app.shell.DumpCommand;
 import io.riffle.app.shell.SqlCommand;
 import io.riffle.compaction.cli.CompactCommand;
 import io.riffle.core.error.SqlException;
@@ -16,11 +18,14 @@ import picocli.CommandLine.Option;
 @Command(
         name = "riffle",
         description = "SQL materialized views over Kafka topics, kept up to date incrementally.",
+        versionProvider = Riffle.Version.class,
         subcommands = {
             DemoCommand.class,
             RehearseCommand.class,
             ServeCommand.class,
             SqlCommand.class,
+            DumpCommand.class,
+            ApplyCommand.class,
             ImportCommand.class,
             CompactCommand.class
         })
@@ -30,6 +35,20 @@ public final class Riffle {
             usageHelp = true,
             description = "Shows this help.")
     boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Shows the version.")
+    boolean version;
+
+    /** The version in the jar's manifest. */
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"riffle " + Riffle.class.getPackage().getImplementationVersion()};
+        }
+    }
 
     private Riffle() {}
 

@@ -9,6 +9,7 @@ import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.util.FileSystemUtils;
 
 @Timeout(180)
 class CommandsIT {
@@ -23,7 +25,7 @@ class CommandsIT {
     Path directory;
 
     @Test
-    void theDemoSurvivesAKillWithItsBrokerAndInitIsSafeToRepeat() throws Exception {
+    void theDemoSurvivesAKillAndARestoreAndInitIsSafeToRepeat() throws Exception {
         Path init = Files.writeString(directory.resolve("init.sql"), """
                 CREATE TABLE notes (body text);
                 INSERT INTO notes VALUES ('seed');
@@ -39,6 +41,14 @@ class CommandsIT {
             long orders =
                     client.sql("SELECT orders FROM totals").at("/rows/0/0").asLong();
             demo.kill();
+            Path backup = directory.resolve("backup");
+            // The broker's indexes are sparse files, which Java would copy in full.
+            assertThat(new ProcessBuilder("cp", "-a", demo.dataDir().toString(), backup.toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
+            FileSystemUtils.deleteRecursively(demo.dataDir());
+            Files.move(backup, demo.dataDir());
             Files.writeString(
                     init,
                     Files.readString(init)
@@ -55,10 +65,45 @@ class CommandsIT {
                             .get("place")
                             .asInt())
                     .isEqualTo(1);
+            restoreFromFiles(demo);
+            assertThat(client.rows("SELECT * FROM note_count")).isEqualTo("[[2]]");
             assertThat(demo.stop()).isTrue();
             Files.writeString(init, "CREATE MATERIALIZED VIEW note_count AS SELECT count(body) FROM notes");
             assertThatThrownBy(demo::start).hasMessageContaining("the definition differs from the one that stands");
         }
+    }
+
+    /** Runs a command of the jar, and returns what it printed. */
+    private static String riffle(int exitCode, String... arguments) throws Exception {
+        Process process = new ProcessBuilder(RiffleProcess.command(RiffleProcess.QUICK_START, List.of(arguments)))
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output).isEqualTo(exitCode);
+        return output;
+    }
+
+    /** As the manual says: the definitions and the rows of an own table go to files, and come back from those. */
+    private void restoreFromFiles(RiffleProcess server) throws Exception {
+        String url = "--url=" + server.url();
+        String dump = riffle(0, "dump", url);
+        Path definitions =
+                Files.writeString(directory.resolve("backup.sql"), dump.replace("\n", "\r\n"), StandardCharsets.UTF_16);
+        Path rows = Files.writeString(
+                directory.resolve("notes.jsonl"),
+                riffle(0, "sql", url, "--format", "json", "-c", "SELECT * FROM notes"));
+        server.client().sql("DROP TABLE notes CASCADE");
+
+        assertThat(riffle(0, "apply", definitions.toString(), url))
+                .contains("create   table notes", "keep     materialized view totals", "Made 2 changes.");
+        riffle(0, "import", "notes", rows.toString(), url);
+
+        assertThat(server.client().get("/v1/definitions").get("sql").asString()).isEqualTo(dump);
+    }
+
+    @Test
+    void theVersionIsThatOfTheBuild() throws Exception {
+        assertThat(riffle(0, "--version")).matches("riffle \\d+\\.\\d+\\.\\d+\\S*\\R");
     }
 
     @Test

@@ -128,6 +128,29 @@ abstract class LakeCases {
     }
 
     @Test
+    void aTableGainsTheColumnsThatItsViewDoes() throws Exception {
+        client.sql("""
+                CREATE TABLE grown (n int); INSERT INTO grown VALUES (1), (2);
+                CREATE MATERIALIZED VIEW grown_view AS SELECT n FROM grown""");
+        client.sql(createSink("grown", ""));
+        Table table = catalog.loadTable(Catalogs.tableName("lake.grown"));
+        awaitRows(table, 2);
+
+        client.sql(
+                "CREATE OR REPLACE MATERIALIZED VIEW grown_view AS SELECT -n AS negated, n::bigint FROM grown; INSERT INTO grown VALUES (3)");
+        awaitRows(table, 3);
+        client.sql("DELETE FROM grown WHERE n = 1");
+        client.awaitSink("grown_sink", "grown_view");
+
+        table.refresh();
+        assertThat(table.schema().columns())
+                .map(column -> column.name() + " " + column.type())
+                .containsExactly("negated int", "n long");
+        assertThat(table.currentSnapshot().summary()).containsEntry("total-position-deletes", "1");
+        client.sql("DROP TABLE grown CASCADE");
+    }
+
+    @Test
     void aNewSinkLeavesRowsThatCompactionMayHaveTakenFromItsTopic() throws Exception {
         Table table = sinkOfFour("drafts");
         client.sql("DROP SINK drafts_sink");

@@ -28,6 +28,7 @@ import java.util.Set;
  * What statements can name: the catalog's relations, and users' topics.
  *
  * @param drafts see {@link Lineage}
+ * @param newPools the names of pools that are about to be made
  * @param unindexed the ids of the tables whose indexes a query must not use
  */
 record CatalogSchema(
@@ -41,6 +42,7 @@ record CatalogSchema(
         int minBuckets,
         HostFunctions hostFunctions,
         Map<String, Entry> drafts,
+        Set<String> newPools,
         Set<String> unindexed,
         Caller caller)
         implements Schema {
@@ -56,6 +58,24 @@ record CatalogSchema(
                 minBuckets,
                 hostFunctions,
                 entries,
+                newPools,
+                unindexed,
+                caller);
+    }
+
+    CatalogSchema withPools(Set<String> pools) {
+        return new CatalogSchema(
+                catalog,
+                cluster,
+                registry,
+                names,
+                plans,
+                monitor,
+                room,
+                minBuckets,
+                hostFunctions,
+                drafts,
+                pools,
                 unindexed,
                 caller);
     }
@@ -72,6 +92,7 @@ record CatalogSchema(
                 minBuckets,
                 hostFunctions,
                 drafts,
+                newPools,
                 tables,
                 caller);
     }
@@ -88,6 +109,7 @@ record CatalogSchema(
                 minBuckets,
                 hostFunctions,
                 drafts,
+                newPools,
                 unindexed,
                 other);
     }
@@ -152,7 +174,7 @@ record CatalogSchema(
 
     @Override
     public List<String> names(Statement.ObjectKind kind) {
-        return catalog.contents().entries(Entry.Role.STANDING).stream()
+        return lineage().standing().stream()
                 .filter(entry -> entry.relation().kind() == kind && isVisible(entry.relation()))
                 .map(Entry::name)
                 .toList();
@@ -218,7 +240,7 @@ record CatalogSchema(
 
     @Override
     public boolean hasPool(String name) {
-        return catalog.contents().pool(name).isPresent();
+        return newPools.contains(name) || catalog.contents().pool(name).isPresent();
     }
 
     @Override

@@ -29,6 +29,10 @@ final class Comments {
         for (Map.Entry<String, String> comment : of(old).entrySet()) {
             heir = set(heir, comment.getKey(), comment.getValue());
         }
-        return heir;
+        return heir.with(entry.options());
+    }
+
+    static Entry renameColumn(Entry entry, String column, String newName) {
+        return set(entry.without(PREFIX + column), newName, of(entry).getOrDefault(column, ""));
     }
 }

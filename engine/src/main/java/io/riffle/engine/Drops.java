@@ -7,6 +7,7 @@ import io.riffle.sql.Command;
 import io.riffle.sql.schema.Relation;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -32,7 +33,7 @@ record Drops(Catalog catalog, Plans plans, Replacements replacements) {
                 continue;
             }
             if (entry.is(Entry.Role.BUILDING)) {
-                dropped.add(entry);
+                dropped.addAll(withOthersThatWait(entry, gone));
                 if (!isNamed || gone.contains(entry.life().root())) {
                     dropped.addAll(replacements.group(entry.life().root()));
                 }
@@ -54,6 +55,21 @@ record Drops(Catalog catalog, Plans plans, Replacements replacements) {
                     String.join(", ", named), String.join(", ", others));
         }
         catalog.put(dropped.stream().map(entry -> entry.as(Entry.Role.DROPPED)).toList());
+    }
+
+    /** A file, or several statements that have joined, take effect whole or not at all. Those that never will give way. */
+    private List<Entry> withOthersThatWait(Entry building, Set<String> gone) {
+        String root = building.life().root();
+        List<Entry> group = replacements.group(root);
+        List<String> stated =
+                group.stream().filter(Deployment::isStated).map(Entry::name).toList();
+        if (!DefinitionFiles.isRootOfFile(root) && (stated.size() <= 1 || gone.containsAll(stated))) {
+            return List.of(building);
+        }
+        if (!replacements.isStuck(root)) {
+            throw Replacements.stillCatchingUp(building);
+        }
+        return group;
     }
 
     /** A replaced definition reads nothing, so it can outlive its inputs for the sake of its importers. */

@@ -124,12 +124,11 @@ public final class Engine implements AutoCloseable {
                 resources.functions(),
                 Map.of(),
                 Set.of(),
+                Set.of(),
                 Caller.OWNER);
-
-        Replacements replacements = new Replacements(catalog, schema, plans, pools, settings.topKForm());
+        Replacements replacements = new Replacements(catalog, schema, plans, pools, targets, settings);
         Indexes indexes = new Indexes(catalog, schema, plans, replacements);
-        Definitions definitions = new Definitions(
-                catalog, cluster, names, settings.tablePartitions(), targets, replacements, indexes, poolDefinitions);
+        Definitions definitions = new Definitions(catalog, replacements, indexes, poolDefinitions);
         Queries queries = new Queries(
                 catalog,
                 plans,
@@ -238,10 +237,14 @@ public final class Engine implements AutoCloseable {
         return texts;
     }
 
-    public Session openSession(Caller caller) {
+    private void checkJoined() {
         if (control == null) {
             throw SqlState.CANNOT_CONNECT_NOW.error("Riffle has not yet joined its deployment in Kafka");
         }
+    }
+
+    public Session openSession(Caller caller) {
+        checkJoined();
         return new Session(this, statements, scratch, caller);
     }
 
@@ -250,6 +253,12 @@ public final class Engine implements AutoCloseable {
         try (Session session = openSession(Caller.OWNER)) {
             SqlStatement.parse(sql).forEach(new Initializer(statements, session)::run);
         }
+    }
+
+    /** All definitions as one text, and the way to make them match another. */
+    public DefinitionFiles definitions() {
+        checkJoined();
+        return new DefinitionFiles(statements.definitions());
     }
 
     /** Runs an INSERT, UPDATE or DELETE that another instance has passed on, and returns its result. */

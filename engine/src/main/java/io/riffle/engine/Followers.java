@@ -38,9 +38,9 @@ final class Followers {
         for (int from = 0; from < plan.imports().size(); from++) {
             Imported imported = plan.imports().get(from);
             Entry old = lineage.findById(imported.id()).orElseThrow();
-            Entry next = lineage.drafts().getOrDefault(old.name(), old);
+            Entry next = lineage.successorOf(old.name()).orElse(old);
             ids.add(next.id());
-            Entry owner = lineage.drafts().get(imported.relation());
+            Entry owner = lineage.successorOf(imported.relation()).orElse(null);
             if (owner != null) {
                 if (next == old || !canSupply(importer, imported, old, next) || reliesOnPast(plan, from)) {
                     return false;

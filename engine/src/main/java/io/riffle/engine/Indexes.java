@@ -14,6 +14,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,7 +24,7 @@ record Indexes(Catalog catalog, CatalogSchema schema, Plans plans, Replacements 
     /** An automatic index that is just the same gets the name. The caller holds the catalog exclusively. */
     void create(Relation index) {
         Entry draft = schema.draftIndex(index);
-        replacements.refuseIfBeingReplaced(draft, "");
+        replacements.refuseIfBeingReplaced(draft, Set.of());
         Optional<Entry> same = schema
                 .lineage()
                 .indexesOf(draft.plan().imports().get(0).id())
@@ -39,7 +41,7 @@ record Indexes(Catalog catalog, CatalogSchema schema, Plans plans, Replacements 
         Map<String, Entry> changed = new LinkedHashMap<>();
         for (Relation index : indexes) {
             Entry entry = catalog.findById(index.id()).orElseThrow();
-            replacements.refuseIfBeingReplaced(entry, "");
+            replacements.refuseIfBeingReplaced(entry, Set.of());
             List<Entry> importers = schema.lineage().importersOf(entry.id());
             if (index.isAutomatic() && !importers.isEmpty()) {
                 throw SqlState.DEPENDENT_OBJECTS_STILL_EXIST.error(
@@ -48,10 +50,14 @@ record Indexes(Catalog catalog, CatalogSchema schema, Plans plans, Replacements 
             }
             Entry gone = importers.isEmpty()
                     ? entry.as(Entry.Role.DROPPED)
-                    : named(entry, Stores.indexName(entry.plan(), "auto", schema.with(changed)::isTaken), "");
+                    : automatic(entry, schema.with(changed)::isTaken);
             changed.put(gone.name(), gone);
         }
         catalog.put(Followers.with(catalog.contents(), List.copyOf(changed.values()), Map.of()));
+    }
+
+    static Entry automatic(Entry index, Predicate<String> isTaken) {
+        return named(index, Stores.indexName(index.plan(), "auto", isTaken), "");
     }
 
     private static Entry named(Entry index, String name, String sql) {

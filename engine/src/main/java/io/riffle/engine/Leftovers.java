@@ -1,10 +1,13 @@
 package io.riffle.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.sink.SinkLedger;
 import io.riffle.kafka.Cluster;
+import io.riffle.sql.bind.Change;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.topology.pool.PoolHost;
 import java.util.List;
@@ -20,8 +23,8 @@ record Leftovers(Catalog catalog, Cluster cluster, Names names, PoolHost host, P
     void reap() {
         List<Entry> dropped = catalog.entries(Entry.Role.DROPPED);
         for (Entry entry : dropped) {
-            if (entry.relation().isOwnTable()) {
-                cluster.deleteTopic(names.tableTopic(entry.id()));
+            if (entry.relation().isOwnTable() && !entry.sharesTopic()) {
+                cluster.deleteTopic(requireNonNull(entry.relation().table()).topic());
             }
             if (entry.options().containsKey(SinkOptions.TOPIC)) {
                 ledger.forget(entry.id());
@@ -56,7 +59,7 @@ record Leftovers(Catalog catalog, Cluster cluster, Names names, PoolHost host, P
         Contents contents = catalog.contents();
         return names.ownerOf(name)
                 .filter(owner -> !pools.runs(owner.application()))
-                .filter(owner -> contents.wasDropped(owner.id())
+                .filter(owner -> contents.wasDroppedWithTopic(owner.id())
                         || (owner.isFirstReleases()
                                 && contents.findById(owner.id())
                                         .filter(entry -> !entry.awaitsMove())

@@ -7,6 +7,7 @@ import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.sink.SinkSpec;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -29,7 +31,32 @@ record Lineage(Contents contents, Map<String, Entry> drafts) {
     }
 
     Optional<Entry> find(String name) {
-        return Optional.ofNullable(drafts.get(name)).or(() -> contents.find(name));
+        return Optional.ofNullable(drafts.get(name))
+                .or(() -> contents.find(name).filter(entry -> !isRenamed(entry)));
+    }
+
+    private boolean isRenamed(Entry entry) {
+        return !drafts.isEmpty()
+                && drafts.values().stream().anyMatch(draft -> draft.id().equals(entry.id()));
+    }
+
+    /** All that would stand with the drafts. */
+    List<Entry> standing() {
+        if (drafts.isEmpty()) {
+            return contents.entries(Entry.Role.STANDING);
+        }
+        Set<String> ids = drafts.values().stream().map(Entry::id).collect(Collectors.toSet());
+        return Stream.concat(
+                        contents.entries(Entry.Role.STANDING).stream()
+                                .filter(entry -> !drafts.containsKey(entry.name()) && !ids.contains(entry.id())),
+                        drafts.values().stream())
+                .toList();
+    }
+
+    /** A name's draft, unless that is the entry which stands, with changes that need no new state. */
+    Optional<Entry> successorOf(String name) {
+        return Optional.ofNullable(drafts.get(name))
+                .filter(draft -> contents.findById(draft.id()).isEmpty());
     }
 
     Optional<Entry> findById(String id) {
@@ -82,9 +109,16 @@ record Lineage(Contents contents, Map<String, Entry> drafts) {
 
     /** The names of all that an entry reads, directly or not. */
     Set<String> namesUnder(Entry entry) {
-        Set<String> names = new HashSet<>(entry.uses());
+        return withNamesUnder(entry.uses());
+    }
+
+    /** Some names, and those of all that they read. */
+    Set<String> withNamesUnder(Collection<String> some) {
+        Set<String> names = new HashSet<>(some);
         for (Deque<String> open = new ArrayDeque<>(names); !open.isEmpty(); ) {
-            contents.standing(open.remove())
+            String name = open.remove();
+            Optional.ofNullable(drafts.get(name))
+                    .or(() -> contents.standing(name))
                     .ifPresent(used -> used.uses().stream().filter(names::add).forEach(open::add));
         }
         return names;
@@ -128,7 +162,7 @@ record Lineage(Contents contents, Map<String, Entry> drafts) {
 
     /** The indexes of a relation that stand, or are drafts. */
     List<Entry> indexesOf(String id) {
-        return Stream.concat(contents.entries(Entry.Role.STANDING).stream(), drafts.values().stream())
+        return standing().stream()
                 .filter(entry -> entry.relation().isIndex() && entry.plan().isImporterOf(id))
                 .toList();
     }

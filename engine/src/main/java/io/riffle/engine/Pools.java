@@ -62,8 +62,11 @@ final class Pools {
             PoolRunner runner = requireNonNull(runners.get(name));
             Optional<PoolSpec> wanted = contents.pool(name).flatMap(this::specOf);
             if (!wanted.equals(Optional.of(runner.pool().spec()))) {
-                runner.stop(!wanted.map(PoolSpec::applicationId)
-                        .equals(Optional.of(runner.pool().spec().applicationId())));
+                // It may go on under another name.
+                runner.stop(contents.pools().stream()
+                        .flatMap(pool -> specOf(pool).stream())
+                        .noneMatch(spec ->
+                                spec.applicationId().equals(runner.pool().spec().applicationId())));
                 runners.remove(name);
             }
         }

@@ -10,6 +10,7 @@ import io.riffle.core.plan.Timing;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.type.SessionZone;
 import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Partition;
@@ -70,9 +71,20 @@ record Queries(
                 caller.access());
     }
 
-    /** Takes what a {@link Snapshot} does. */
-    Result run(Command.Select query, @Nullable Map<Partition, Long> floor) {
-        return run(query, floor, null, relation -> true);
+    /**
+     * Takes what a {@link Snapshot} does, and the catalog as it was before the query was planned. After a switch the query is planned
+     * again, since it might read some old definitions and some new ones.
+     */
+    Result run(Command.Select query, @Nullable Map<Partition, Long> floor, Contents known) {
+        Deadline deadline = cluster.time().after(readTimeout);
+        try (Snapshot snapshot = new Snapshot(pools, floor)) {
+            return run(query, snapshot, null, Map.of(), relation -> true, stored -> {
+                snapshot.add(stored, topicsOf(query.plan()), deadline);
+                if (catalog.contents().hasSwitchedSince(known)) {
+                    throw new RetiredException("a relation");
+                }
+            });
+        }
     }
 
     /** The same for a look-up in one arrangement. It throws where it would have to wait, or takes more than a moment. */
@@ -96,25 +108,18 @@ record Queries(
      * @param recent the writes to the table that spare its writer the wait
      */
     Result runWhole(Command.Write write, @Nullable RecentWrites recent) {
-        Result result = run(write.query(), null, recent, relation -> !relation.isOwnTable());
-        result.errors().refuseWrite();
-        return result;
-    }
-
-    private Result run(
-            Command.Select query,
-            @Nullable Map<Partition, Long> floor,
-            @Nullable RecentWrites recent,
-            Predicate<Relation> errorsCount) {
+        Command.Select query = write.query();
         Deadline deadline = cluster.time().after(readTimeout);
-        try (Snapshot snapshot = new Snapshot(pools, floor)) {
-            return run(query, snapshot, recent, Map.of(), errorsCount, stored -> {
+        try (Snapshot snapshot = new Snapshot(pools, null)) {
+            Result result = run(query, snapshot, recent, Map.of(), relation -> !relation.isOwnTable(), stored -> {
                 if (recent != null
                         && stored.removeIf(each -> each.relation().id().equals(recent.tableId()))) {
                     snapshot.addLatest(plans.of(recent.tableId()), deadline);
                 }
                 snapshot.add(stored, topicsOf(query.plan()), deadline);
             });
+            result.errors().refuseWrite();
+            return result;
         }
     }
 

@@ -2,91 +2,140 @@ package io.riffle.engine;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
-import io.riffle.core.plan.Node;
-import io.riffle.core.plan.Plan;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
+import io.riffle.engine.sink.SinkTargets;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
 import io.riffle.topology.input.Claim;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.TreeSet;
 
 /**
- * Builds new definitions beside those that stand, and switches to them: for CREATE OR REPLACE, for ALTER TABLE on a stored table, and
- * for upgrades. The caller holds the catalog exclusively.
+ * Builds new definitions beside those that stand, and switches to them: for CREATE OR REPLACE, ALTER TABLE, a file that is applied, and
+ * upgrades. The entries that switch together are a <i>group</i>. The caller holds the catalog exclusively.
  */
 record Replacements(
-        Catalog catalog, CatalogSchema schema, Plans plans, Pools pools, Optional<Node.TopK.Form> topKForm) {
-    /** Begins to build a view, in place of any definition of it that is being built. A table below it that cannot go on is read anew. */
-    void begin(Entry standing, Command.CreateView create) {
-        String root = standing.name();
-        if (catalog.find(root, Entry.Role.BUILDING)
-                .filter(entry ->
-                        entry.life().root().equals(root) && isSame(entry, create) && works(entry) && !isStuck(root))
+        Catalog catalog,
+        CatalogSchema schema,
+        Plans plans,
+        Pools pools,
+        SinkTargets targets,
+        Engine.Settings settings) {
+
+    /**
+     * Carries out a CREATE or an ALTER TABLE. What is new stands at once, unless it joins a group.
+     *
+     * @param joined the roots of the groups that it takes the place of. Their statements are planned again, together with this one
+     */
+    void begin(SqlStatement statement, Set<String> joined) {
+        String name = statement.created().or(statement::alteredTable).orElseGet(statement::meaning);
+        Optional<Entry> building = catalog.find(name, Entry.Role.BUILDING);
+        if (building.filter(entry -> Deployment.isStated(entry)
+                        && Engine.standsAsWritten(entry, statement)
+                        && works(entry)
+                        && !isStuck(entry.life().root()))
                 .isPresent()) {
             return;
         }
-        Rebuild.LossCheck check = create.allowsTruncated() ? (input, entry, plan) -> {} : ExpiredInput::refuseLoss;
-        Rebuild rebuild = new Rebuild(schema, topKForm, root, root, check);
+        Map<String, SqlStatement> stated = new LinkedHashMap<>();
+        joined.stream()
+                .filter(root -> !isStuck(root))
+                .flatMap(root -> group(root).stream())
+                .filter(Deployment::isStated)
+                .forEach(entry -> stated.put(
+                        entry.name(),
+                        SqlStatement.parse(entry.relation().sql()).get(0).replacing()));
+        if (stated.put(name, statement) != null && !statement.replaces()) {
+            throw stillCatchingUp(building.orElseThrow());
+        }
+        Deployment deployment = Deployment.ofStatements(this, stated);
+        Set<String> replaced = new HashSet<>(joined);
+        if (catalog.find(name).map(entry -> entry.relation().table()).isPresent()) {
+            if (isBeingAltered(name, deployment)) {
+                return;
+            }
+            replaced.add(name);
+        }
+        boolean isNew = joined.isEmpty() && catalog.find(name).isEmpty();
+        start(deployment, deployment.firstChanged().orElse(name), replaced, isNew);
+    }
+
+    /** Whether a table is already becoming what a deployment would make it. Throws if it is becoming something else. */
+    private boolean isBeingAltered(String name, Deployment deployment) {
+        Optional<Entry> building = catalog.find(name, Entry.Role.BUILDING)
+                .filter(entry -> failureOf(entry.life().root()).isEmpty());
+        String wanted = deployment.rebuild().schema().find(name).orElseThrow().sql();
+        if (building.isPresent() && !building.get().relation().sql().equals(wanted)) {
+            throw stillCatchingUp(building.get());
+        }
+        return building.isPresent();
+    }
+
+    /** The roots of the groups that a CREATE statement reads or changes anything of, and that it could join. */
+    Set<String> groupsAround(SqlStatement statement) {
+        List<Entry> building = catalog.entries(Entry.Role.BUILDING);
+        if (building.isEmpty()) {
+            return Set.of();
+        }
         Lineage lineage = schema.lineage();
-        List<Entry> above = lineage.above(Set.of(root));
-        List<Entry> broken = create.materialized()
-                ? lineage.below(create.plan()).stream()
-                        .filter(tables()::isBroken)
-                        .toList()
-                : List.of();
-        for (Entry table : broken) {
-            Entry anew = tables().anew(table, table.relation());
-            check.check(schema.expiredInput(), anew, anew.plan());
-            rebuild.replace(table, anew);
+        Set<String> changed = new HashSet<>();
+        statement.created().ifPresent(changed::add);
+        lineage.above(changed).forEach(entry -> changed.add(entry.name()));
+        Set<String> near = new HashSet<>(changed);
+        near.addAll(Deployment.namesIn(
+                statement, catalog.entries().stream().map(Entry::name).toList()));
+        Set<String> under = lineage.withNamesUnder(near);
+        Set<String> roots = new TreeSet<>();
+        for (Entry entry : building) {
+            String root = entry.life().root();
+            boolean isOwn = statement
+                    .created()
+                    .filter(name -> name.equals(root) || (name.equals(entry.name()) && Deployment.isStated(entry)))
+                    .isPresent();
+            boolean isNear = under.contains(entry.name()) || !Collections.disjoint(lineage.namesUnder(entry), changed);
+            if (isOwn
+                    || (isNear
+                            && group(root).stream().anyMatch(Deployment::isStated)
+                            && failureOf(root).isEmpty())) {
+                roots.add(root);
+            }
         }
-        lineage.above(broken.stream().map(Entry::name).collect(Collectors.toSet())).stream()
-                .filter(entry -> entry != standing && !above.contains(entry))
-                .forEach(rebuild::reach);
-        if (isSame(standing, create) && works(standing)) {
-            rebuild.reach(standing);
+        return roots;
+    }
+
+    /**
+     * Stores what a deployment has drafted. A group that has nothing to catch up on takes over at once.
+     *
+     * @param replaced the roots of the groups that are cancelled for it
+     * @param isNew whether it is just one new thing, which need not wait for a switch
+     */
+    void start(Deployment deployment, String root, Set<String> replaced, boolean isNew) {
+        deployment.entries(root).forEach(entry -> refuseIfBeingReplaced(entry, replaced));
+        deployment.prepare();
+        List<Entry> built = deployment.entries(root);
+        List<Entry> changed = new ArrayList<>();
+        replaced.forEach(each -> changed.addAll(cancelled(each)));
+        if (isNew) {
+            built.forEach(entry ->
+                    changed.add(entry.without(Deployment.STATED).withLife(new Entry.Life(Entry.Role.STANDING, 0, ""))));
+        } else if (!built.isEmpty()
+                && built.stream().allMatch(entry -> entry.relation().plan() == null)) {
+            promoted(built).stream()
+                    .filter(entry -> !Amendments.isOne(entry)
+                            && !replaced.contains(
+                                    entry.is(Entry.Role.BUILDING) ? entry.life().root() : ""))
+                    .forEach(changed::add);
         } else {
-            rebuild.replace(standing, broken.isEmpty() ? create : rebuild.replan(create.relation(standing.id())), true);
+            changed.addAll(built);
         }
-        above.forEach(rebuild::reach);
-        start(root, rebuild);
-    }
-
-    /** Begins to build a stored table anew. */
-    void begin(Entry table, Entry draft) {
-        Rebuild rebuild = new Rebuild(schema, topKForm, table.name(), table.name(), ExpiredInput::refuseLoss);
-        rebuild.replace(table, draft);
-        schema.lineage().above(Set.of(table.name())).forEach(rebuild::reach);
-        start(table.name(), rebuild);
-    }
-
-    /** Begins to build anew the views that have taken in a function's body. It is replaced when they are. */
-    void beginFunction(Entry standing, Entry draft) {
-        String root = standing.name();
-        SqlStatement written = SqlStatement.parse(draft.relation().sql()).get(0);
-        if (Engine.standsAsWritten(standing, written)) {
-            catalog.put(cancelled(root));
-        } else if (catalog.find(root, Entry.Role.BUILDING)
-                .filter(entry -> Engine.standsAsWritten(entry, written))
-                .isEmpty()) {
-            Rebuild rebuild = new Rebuild(schema, topKForm, root, root, ExpiredInput::refuseLoss);
-            rebuild.redefine(standing, draft);
-            schema.lineage().above(Set.of(root)).forEach(rebuild::reach);
-            start(root, rebuild);
-        }
-    }
-
-    private void start(String root, Rebuild rebuild) {
-        List<Entry> built = rebuild.entries();
-        built.forEach(entry -> refuseIfBeingReplaced(entry, root));
-        List<Entry> changed = new ArrayList<>(cancelled(root));
-        changed.addAll(built.stream().allMatch(entry -> entry.relation().plan() == null) ? promoted(built) : built);
         catalog.put(changed);
     }
 
@@ -95,7 +144,7 @@ record Replacements(
     }
 
     /** A view that does not work is built anew, even in the same words. */
-    private boolean works(Entry view) {
+    boolean works(Entry view) {
         return new Starts(schema.cluster()).stillFit(view)
                 && plans.find(view.id())
                         .flatMap(running -> running.state().failureOfItsOwn())
@@ -106,16 +155,21 @@ record Replacements(
         return plans.find(entry.id()).flatMap(running -> running.state().failure());
     }
 
+    /** Why one of a group is failing, if any is. */
+    Optional<String> failureOf(String root) {
+        return group(root).stream().flatMap(entry -> failure(entry).stream()).findFirst();
+    }
+
     /** The entries that build an outdated view again. The views that have taken in its definition have plans of their own, and stay. */
     List<Entry> upgrade(Entry view) {
-        Rebuild rebuild = new Rebuild(schema, topKForm, view.id(), view.name(), ExpiredInput::refuseAnyLoss);
+        Rebuild rebuild = new Rebuild(schema, settings.topKForm(), Set.of(), ExpiredInput::refuseAnyLoss);
         Command.CreateView again = rebuild.replan(view.relation());
         if (!view.plan().view().fields().equals(again.plan().view().fields())) {
             throw SqlState.DATATYPE_MISMATCH.error("%s", Rebuild.describeChange(view.plan(), again.plan()));
         }
-        rebuild.replace(view, again, false);
+        rebuild.replace(view, again, "an earlier release planned it");
         schema.lineage().above(Set.of(view.name())).forEach(rebuild::reach);
-        return rebuild.entries();
+        return rebuild.entries(view.id());
     }
 
     /** The outdated view for whose sake an entry is being built, unless a statement began that. */
@@ -124,10 +178,11 @@ record Replacements(
     }
 
     /** What is made now would read a definition that is about to go. An upgrade gives way, and begins again later. So does, for good, a group that is stuck. */
-    void refuseIfBeingReplaced(Entry entry, String ownRoot) {
+    void refuseIfBeingReplaced(Entry entry, Set<String> ownRoots) {
         Lineage lineage = schema.lineage();
         for (Entry building : catalog.entries(Entry.Role.BUILDING)) {
-            if (!building.life().root().equals(ownRoot)
+            if (!ownRoots.contains(building.life().root())
+                    && !catalog.contents().wasDropped(building.id())
                     && (building.name().equals(entry.name())
                             || lineage.namesUnder(entry).contains(building.name())
                             || lineage.namesUnder(building).contains(entry.name()))) {
@@ -151,7 +206,6 @@ record Replacements(
                 "the new definition of \"%s\" is still catching up; try again when it has taken over", building.name());
     }
 
-    /** The entries that are being built because of one statement. */
     List<Entry> group(String root) {
         return catalog.entries(Entry.Role.BUILDING).stream()
                 .filter(entry -> entry.life().root().equals(root))
@@ -170,47 +224,12 @@ record Replacements(
     }
 
     private List<Entry> promoted(List<Entry> group) {
-        Lineage lineage = schema.lineage();
-        List<Entry> changed = new ArrayList<>();
-        Map<String, String> successors = new HashMap<>();
-        long base = pools.nextBase(group.stream()
+        long last = group.stream()
                 .flatMap(entry -> catalog.find(entry.name()).stream())
                 .flatMap(old -> plans.find(old.id()).stream())
                 .mapToLong(old -> old.state().epoch())
                 .max()
-                .orElse(0));
-        for (Entry entry : group) {
-            Optional<Entry> old = catalog.find(entry.name());
-            old.ifPresent(found -> {
-                changed.add(
-                        found.relation().plan() == null
-                                ? found.as(Entry.Role.DROPPED)
-                                : Followers.retire(found, lineage, base));
-                successors.put(found.id(), entry.id());
-            });
-            changed.add(old.map(found -> Comments.inherit(StoredTables.succeeding(found, entry), found))
-                    .orElse(entry)
-                    .withLife(new Entry.Life(
-                            Entry.Role.STANDING, base, entry.life().root())));
-            lineage.sinksOf(entry.name()).forEach(sink -> changed.add(sink.from(entry)));
-        }
-        return Followers.with(catalog.contents(), changed, successors);
-    }
-
-    /** Which of its imports' arrangements a plan reads depends on when it was made, and is no difference. */
-    private static boolean isSame(Entry entry, Command.CreateView create) {
-        Plan before = entry.relation().plan();
-        Plan after = create.plan();
-        return SqlStatement.parse(entry.relation().sql())
-                        .get(0)
-                        .definesSameAs(SqlStatement.parse(create.sql()).get(0))
-                && (before == null
-                        || (!before.isOutdated()
-                                && before.view().fields().equals(after.view().fields())
-                                && Set.copyOf(before.sources()).equals(Set.copyOf(after.sources()))
-                                && before.importedNames().equals(after.importedNames())
-                                && (before.imports().isEmpty()
-                                        ? before.nodes().equals(after.nodes()) && before.buckets() == after.buckets()
-                                        : entry.relation().seen().equals(create.seen()))));
+                .orElse(0);
+        return Promotion.of(group, schema, pools.nextBase(last));
     }
 }

@@ -161,6 +161,11 @@ final class StagedRows implements AutoCloseable {
                 .within("line " + ((LongColumn) rows.column(width)).get(row));
     }
 
+    /** All rows, in the columns of the table's arrangement and perhaps more. */
+    Iterable<Batch> rows() {
+        return slices(List::of);
+    }
+
     /** The messages for the table's topic, made as they are asked for. */
     Iterable<Outgoing> records() {
         return slices(this::recordsOf);

@@ -3,17 +3,23 @@ package io.riffle.engine;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteReader;
 import io.riffle.core.batch.ByteWriter;
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Table;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
+import io.riffle.core.type.Field;
 import io.riffle.core.type.SessionZone;
+import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Catalog;
+import io.riffle.engine.catalog.Contents;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.peer.PeerLink;
 import io.riffle.kafka.Partition;
 import io.riffle.sql.Command;
+import io.riffle.sql.Rewording;
 import io.riffle.sql.SqlStatement;
-import io.riffle.sql.bind.Parameters;
 import io.riffle.sql.schema.Caller;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.syntax.Statement;
@@ -22,6 +28,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +36,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs single statements, each of which takes effect alone. */
@@ -68,10 +76,19 @@ record Statements(
         if (call.prepared().statement().changesSchema()) {
             return define(call.prepared().statement().qualified(schema));
         }
-        Prepared.Bound bound = bind(call);
+        Contents known = catalog().contents();
+        Prepared.Bound bound;
+        try {
+            bound = bind(call);
+        } catch (SqlException e) {
+            if (catalog().contents().hasSwitchedSince(known)) {
+                return execute(call, floor, written);
+            }
+            throw e;
+        }
         try {
             if (bound.command() instanceof Command.Select select) {
-                return queries.run(select, floor);
+                return queries.run(select, floor, known);
             }
             if (bound.command() instanceof Command.Write write) {
                 written.accept(write.table());
@@ -103,7 +120,19 @@ record Statements(
         if (command instanceof Command.ShowPools) {
             return queries.pools().show();
         }
-        Statement.ObjectKind kind = ((Command.Show) command).kind();
+        if (command instanceof Command.ShowCreate show) {
+            return Result.text(
+                    "SHOW",
+                    List.of("name", "sql"),
+                    show.relations().stream()
+                            .map(relation -> List.of(relation.name(), Rewording.standalone(relation, schema)))
+                            .toList());
+        }
+        if (command instanceof Command.Describe describe) {
+            return describe(describe.relation(), describe.columns());
+        }
+        Command.Show show = (Command.Show) command;
+        Statement.ObjectKind kind = show.kind();
         if (kind == Statement.ObjectKind.INDEX) {
             return definitions.indexes().show();
         }
@@ -111,8 +140,37 @@ record Statements(
                 "SHOW",
                 List.of("name", "sql"),
                 relations().stream()
-                        .filter(relation -> relation.kind() == kind)
+                        .filter(relation ->
+                                show.onlyMaterialized() ? relation.isMaterializedView() : relation.kind() == kind)
                         .map(relation -> List.of(relation.name(), relation.sql()))
+                        .toList());
+    }
+
+    /** A view's key is what it is arranged by. */
+    private Result describe(Relation relation, List<Field> columns) {
+        Table table = relation.table();
+        Plan plan = relation.plan();
+        List<String> key = table != null
+                ? table.key().stream().map(column -> columns.get(column).name()).toList()
+                : plan != null ? plan.view().keyNames() : List.of();
+        Map<String, Statement.Default> defaults = relation.defaults();
+        Map<String, String> comments = schema.commentsOn(relation);
+        return Result.typed(
+                "SHOW",
+                Stream.of("name", "type", "nullable", "key", "default", "comment")
+                        .map(name -> new Field(name, name.matches("nullable|key") ? Type.BOOLEAN : Type.TEXT))
+                        .toList(),
+                columns.stream()
+                        .map(column -> Arrays.<@Nullable String>asList(
+                                column.name(),
+                                column.type().toString(),
+                                String.valueOf(
+                                        table == null || !table.required().contains(columns.indexOf(column))),
+                                String.valueOf(key.contains(column.name())),
+                                Optional.ofNullable(defaults.get(column.name()))
+                                        .map(Statement.Default::text)
+                                        .orElse(null),
+                                comments.get(column.name())))
                         .toList());
     }
 
@@ -165,16 +223,30 @@ record Statements(
 
     /** Takes a statement whose names need no search path. It means the same in every time zone. */
     Result define(SqlStatement statement) {
+        return define(statement, false);
+    }
+
+    static void checkLength(SqlStatement statement) {
         if (statement.text().length() > MAX_DEFINITION_CHARS) {
             throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                     "a definition may have at most %s characters", MAX_DEFINITION_CHARS);
         }
+    }
+
+    /** See {@link Definitions#define}. */
+    Result define(SqlStatement statement, boolean joins) {
+        checkLength(statement);
+        TableChanges.awaitStarted(definitions.replacements(), List.of(statement));
         String tag = SessionZone.during(
-                ZoneOffset.UTC, () -> catalog().exclusively(() -> definitions.apply(compile(statement))));
+                ZoneOffset.UTC, () -> catalog().exclusively(() -> definitions.define(statement, joins)));
         statement
                 .alteredTable()
-                .ifPresent(name -> new TableChanges(catalog(), definitions.replacements())
-                        .await(name, time().after(settings.queryTimeout())));
+                .or(() -> statement
+                        .created()
+                        .filter(any -> statement.createdKind().equals(Optional.of(Statement.ObjectKind.TABLE))
+                                && statement.replaces()))
+                .ifPresent(name ->
+                        TableChanges.await(definitions.replacements(), name, time().after(settings.queryTimeout())));
         Deadline deadline = time().after(SWITCH_WAIT);
         while (isUnderWay(statement) && !deadline.hasPassed()) {
             time().sleep(10);
@@ -193,13 +265,14 @@ record Statements(
         }
         return statement
                 .created()
-                .map(name -> !definitions.replacements().group(name).isEmpty())
+                .map(name -> catalog().find(name, Entry.Role.BUILDING).isPresent()
+                        || !definitions.replacements().group(name).isEmpty())
                 .orElse(!catalog().entries(Entry.Role.DROPPED).isEmpty());
     }
 
     /** For a statement with no parameters. */
     Command compile(SqlStatement statement) {
-        return statement.compile(schema, Parameters.NONE, settings.topKForm());
+        return Definitions.compile(statement, schema, settings);
     }
 
     /** By name. */

@@ -19,6 +19,7 @@ import io.riffle.topology.local.LookupReader;
 import io.riffle.topology.operator.ImportedColumns;
 import io.riffle.topology.operator.Imports;
 import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.RetiredException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,7 +43,15 @@ record StoredInputs(
         Access access)
         implements Imports {
     private Imports.Version version(int from) {
-        return version(requireNonNull(leases.get(plan.imports().get(from).id())), uncommitted);
+        Imported imported = plan.imports().get(from);
+        Imports.Version version = version(requireNonNull(leases.get(imported.id())), uncommitted);
+        for (String label : imported.used()) {
+            if (version.view().placeOf(label) < 0) {
+                // The column has been renamed since the query was planned.
+                throw new RetiredException(imported.relation());
+            }
+        }
+        return version;
     }
 
     static Imports.Version version(Lease lease, Map<String, Scratch> uncommitted) {

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.expr.Casts;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.TableComparison;
 import io.riffle.core.time.Deadline;
+import io.riffle.core.type.Field;
+import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.serdes.KeyedRows;
 import io.riffle.serdes.Stamps;
@@ -68,10 +72,13 @@ record StoredTables(CatalogSchema schema, Plans plans) {
                                 .isPresent());
     }
 
-    /** A successor that keeps nothing of a broken table. */
+    /** A successor that keeps nothing of a table. */
     Entry anew(Entry old, Relation altered) {
-        return draft(
-                withNewId(altered), Math.max(schema.minBuckets(), old.plan().buckets()));
+        Relation relation = withNewId(altered);
+        Plan before = old.relation().plan();
+        return isDue(relation)
+                ? draft(relation, Math.max(schema.minBuckets(), before == null ? 1 : before.buckets()))
+                : schema.draft(relation, Set.of(), Schema.MAIN_POOL);
     }
 
     private Relation withNewId(Relation table) {
@@ -82,22 +89,47 @@ record StoredTables(CatalogSchema schema, Plans plans) {
     Entry heir(Entry old, Relation altered) {
         Table table = current(altered);
         List<Long> starts = new Starts(schema.cluster()).of(table);
-        if (!table.reading().allowsTruncated()) {
-            refuseIfRowsStayAsTheyAre(old, table, starts);
+        Table before = requireNonNull(old.relation().table());
+        TableComparison change = new TableComparison(before, table);
+        List<Integer> origins = new ArrayList<>(change.origins());
+        Optional<String> effect =
+                change.keepsOptions() ? Optional.empty() : Optional.of("the options would change nothing");
+        for (int column = origins.size() - 1; column >= 0; column--) {
+            Field field = table.fields().get(column);
+            int origin = origins.get(column);
+            if (origin < 0
+                    || !Casts.isAssignable(
+                            before.fields().get(origin).type().kind(),
+                            field.type().kind())) {
+                origins.set(column, -1);
+                effect = Optional.of("column \"" + field.name() + "\" would be NULL");
+            } else if (table.required().contains(column) && !before.required().contains(origin)) {
+                effect = Optional.of("column \"" + field.name() + "\" would not be checked");
+            }
         }
-        // With other options a message may name another key, or one where it named none.
-        boolean addsColumn = table.fields().size()
-                > requireNonNull(old.relation().table()).fields().size();
-        List<Long> ends = addsColumn ? schema.cluster().endOffsets(table.topic(), table.partitions()) : List.of();
-        Relation relation = withNewId(altered).withPlan(TablePlanner.heir(table, old.relation(), starts, ends));
+        effect.filter(any -> !table.reading().allowsTruncated())
+                .ifPresent(what -> refuseIfRowsStayAsTheyAre(old, table, starts, what));
+        // With other options or types a message may name another key, or one where it named none.
+        boolean keepsKeys = change.keepsOptions() && keyTypes(before).equals(keyTypes(table));
+        List<Long> ends = keepsKeys ? schema.cluster().endOffsets(table.topic(), table.partitions()) : List.of();
+        Relation relation =
+                withNewId(altered).withPlan(TablePlanner.heir(table, old.relation(), starts, ends, origins));
         return schema.draft(relation, Set.of(), Schema.MAIN_POOL)
                 .reading(Map.of(table.topic(), starts), old.topicIds())
                 .with(old.options());
     }
 
+    private static List<Type> keyTypes(Table table) {
+        return table.key().stream()
+                .map(column -> table.fields().get(column).type())
+                .toList();
+    }
+
     /** An entry as it takes over from another. An heir then imports nothing, and stands for all that its forebear has read. */
     static Entry succeeding(Entry old, Entry next) {
-        if (next.relation().table() == null || !next.plan().isImporterOf(old.id())) {
+        if (next.relation().table() == null
+                || next.relation().plan() == null
+                || !next.plan().isImporterOf(old.id())) {
             return next;
         }
         Map<String, List<Long>> starts = new HashMap<>();
@@ -112,7 +144,7 @@ record StoredTables(CatalogSchema schema, Plans plans) {
         return next.withPlan(next.plan().withImports(List.of())).reading(starts, next.topicIds());
     }
 
-    private void refuseIfRowsStayAsTheyAre(Entry old, Table table, List<Long> starts) {
+    private void refuseIfRowsStayAsTheyAre(Entry old, Table table, List<Long> starts, String effect) {
         List<Long> before = requireNonNull(old.starts().get(table.topic()));
         OptionalInt cut = IntStream.range(0, starts.size())
                 .filter(index -> starts.get(index) > (index < before.size() ? before.get(index) : 0))
@@ -136,12 +168,10 @@ record StoredTables(CatalogSchema schema, Plans plans) {
             });
         }
         if (count[0] > 0) {
-            int width = requireNonNull(old.relation().table()).fields().size();
+
             throw SqlState.DATA_EXCEPTION.error(
                     "%s in %s %s of table \"%s\", such as %s: %s. To accept this, run ALTER TABLE %s SET (allow_truncated = true)",
-                    table.fields().size() > width
-                            ? "column \"" + table.fields().get(width).name() + "\" would be NULL"
-                            : "the options would change nothing",
+                    effect,
                     count[0],
                     count[0] == 1 ? "row" : "rows",
                     table.name(),

@@ -72,16 +72,36 @@ final class Switchover {
                         .anyMatch(entry ->
                                 entry.name().equals(root) && entry.relation().table() != null)
                 && replacements.isStuck(root)) {
-            catalog.change(() ->
-                    catalog.put(replacements.group(root).equals(group) ? replacements.cancelled(root) : List.of()));
+            cancel(root, group);
             return;
         }
         List<Running> views =
                 group.stream().flatMap(entry -> plans.find(entry.id()).stream()).toList();
         boolean leads = views.isEmpty() || views.get(0).state().leads();
         if (leads && !group.isEmpty() && views.stream().filter(this::isNear).count() == views.size()) {
-            catalog.change(() -> replacements.finish(root, group));
+            List<Optional<Long>> lost = views.stream().map(this::unconverted).toList();
+            if (lost.stream().flatMap(Optional::stream).anyMatch(rows -> rows > 0)) {
+                cancel(root, group);
+            } else if (lost.stream().allMatch(Optional::isPresent)) {
+                catalog.change(() -> replacements.finish(root, group));
+            }
         }
+    }
+
+    private void cancel(String root, List<Entry> group) {
+        catalog.change(
+                () -> catalog.put(replacements.group(root).equals(group) ? replacements.cancelled(root) : List.of()));
+    }
+
+    /** How many rows of an own table its next definition cannot convert, if that is known. They were written just as it was begun. */
+    private Optional<Long> unconverted(Running next) {
+        if (TableChanges.riskOf(next.entry()).isEmpty()) {
+            return Optional.of(0L);
+        }
+        return catalog.find(next.relation().name())
+                .flatMap(old -> plans.find(old.id()))
+                .flatMap(old -> old.state().census())
+                .flatMap(before -> next.state().census().map(after -> after.errors() - before.errors()));
     }
 
     private boolean isNear(Running view) {

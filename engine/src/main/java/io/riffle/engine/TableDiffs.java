@@ -88,7 +88,8 @@ record TableDiffs(Table table, Node.View view, Batch stored) {
                     throw SqlState.PROGRAM_LIMIT_EXCEEDED.error(
                             "a row is larger than %s MB", Cluster.MAX_MESSAGE_BYTES >> 20);
                 }
-                messages.addAll(LargeValues.split(new Partition(table.topic(), partition), TableMessage.encode(piece)));
+                messages.addAll(
+                        LargeValues.split(new Partition(table.topic(), partition), TableMessage.encode(table, piece)));
             }
         }
         return messages;

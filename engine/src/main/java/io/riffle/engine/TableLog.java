@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.plan.Conversion;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Time;
 import io.riffle.engine.catalog.Catalog;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -75,6 +77,22 @@ final class TableLog implements AutoCloseable {
         }
     }
 
+    /** What the writers of one topic share. There are several while its table is being altered. */
+    static final class Line {
+        final Turn turn;
+
+        @Nullable
+        Write last;
+
+        @Nullable
+        TableWriter lastWriter;
+
+        private Line(Time time) {
+            this.turn = new Turn(time);
+        }
+    }
+
+    private final Map<String, Line> lines = new ConcurrentHashMap<>();
     private final Catalog catalog;
     private final Cluster cluster;
     private final String id;
@@ -95,6 +113,16 @@ final class TableLog implements AutoCloseable {
         this.cluster = cluster;
         this.id = id;
         this.pools = pools;
+    }
+
+    Line lineOf(String topic) {
+        lines.keySet().retainAll(tables().stream().map(Table::topic).toList());
+        return lines.computeIfAbsent(topic, unused -> new Line(cluster.time()));
+    }
+
+    /** How the definition that is about to take a table's place converts its rows, if there is one and that can fail. */
+    Optional<Conversion> riskFor(Table table) {
+        return catalog.find(table.name(), Entry.Role.BUILDING).flatMap(TableChanges::riskOf);
     }
 
     /** Sets what runs after each commit. */
@@ -162,7 +190,8 @@ final class TableLog implements AutoCloseable {
     }
 
     private List<Table> tables() {
-        return catalog.standing().stream()
+        return catalog.entries().stream()
+                .filter(entry -> entry.isLive() && !entry.sharesTopic())
                 .map(Entry::relation)
                 .filter(Relation::isOwnTable)
                 .map(relation -> requireNonNull(relation.table()))

@@ -6,8 +6,10 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Time;
+import io.riffle.engine.catalog.Entry;
 import io.riffle.sql.schema.Relation;
 import io.riffle.topology.read.Lease;
+import io.riffle.topology.read.RetiredException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +25,7 @@ final class TableWriter {
     private static final int MAX_RECENT_ROWS = 10_000;
 
     final Turn turn;
-    private final Table table;
+    private final TableLog.Line line;
     private final Running rows;
     private final TableLog log;
     private final Time time;
@@ -34,22 +36,45 @@ final class TableWriter {
     /** The term in which {@link #recent} has all that the arrangement may lack. */
     private TableLog.@Nullable Term knownIn;
 
-    private TableLog.@Nullable Write last;
-
     TableWriter(Running rows, TableLog log, Time time, Duration readTimeout) {
         Relation relation = rows.relation();
-        this.table = requireNonNull(relation.table());
+        Table table = requireNonNull(relation.table());
+        this.line = log.lineOf(table.topic());
         this.rows = rows;
         this.log = log;
         this.time = time;
-        this.turn = new Turn(time);
+        this.turn = line.turn;
         this.readTimeout = readTimeout;
         this.none = new RecentWrites(relation.id(), table.key().size(), List.of());
         this.recent = none;
     }
 
     Table table() {
-        return table;
+        return requireNonNull(rows.relation().table());
+    }
+
+    /** Throws once the table has another definition, whose rows may have other columns. */
+    void checkStands() {
+        if (!rows.entry().is(Entry.Role.STANDING)) {
+            throw new RetiredException(rows.relation().name());
+        }
+    }
+
+    /** Throws if any of some stored rows could not stay once the table has been altered, as it is about to be. */
+    void checkConvertible(Iterable<Batch> stored) {
+        log.riskFor(table())
+                .ifPresent(conversion -> stored.forEach(diffs -> {
+                    try {
+                        conversion.check(
+                                diffs.isEmpty()
+                                        ? diffs
+                                        : diffs.filter(row -> diffs.diffs().get(row) > 0)
+                                                .project(rows.view().shown()));
+                    } catch (SqlException e) {
+                        throw e.within("table \"" + rows.relation().name()
+                                + "\" is being altered, and could not keep the row");
+                    }
+                }));
     }
 
     Running rows() {
@@ -58,11 +83,13 @@ final class TableWriter {
 
     /** Makes sure that the topic is there, and that it knows the keys of all earlier writes. */
     void join(TableLog.Term term) {
-        log.requireTopic(term, table);
-        if (!table.key().isEmpty() && (knownIn != term || recent.size() > MAX_RECENT_ROWS)) {
+        log.requireTopic(term, table());
+        if (!table().key().isEmpty()
+                && (knownIn != term || line.lastWriter != this || recent.size() > MAX_RECENT_ROWS)) {
             catchUp();
             knownIn = term;
         }
+        line.lastWriter = this;
     }
 
     /** Waits until the arrangement has all writes. */
@@ -75,24 +102,24 @@ final class TableWriter {
     /** Waits until no write is under way. Their failures end their term, and are for their own statements to report. */
     void awaitLast() {
         try {
-            Optional.ofNullable(last).ifPresent(log::await);
+            Optional.ofNullable(line.last).ifPresent(log::await);
         } catch (SqlException e) {
             knownIn = null;
         }
-        last = null;
+        line.last = null;
     }
 
     /** Null for a table with no key, whose reader must wait for it. */
     @Nullable
     RecentWrites recent() {
-        return table.key().isEmpty() ? null : recent;
+        return table().key().isEmpty() ? null : recent;
     }
 
     /** Takes note of a write, and of its diffs unless those are too many to remember. */
     void submitted(TableLog.Write write, Optional<Batch> diffs) {
-        last = write;
+        line.last = write;
         knownIn = diffs.isPresent() ? knownIn : null;
-        recent = table.key().isEmpty() ? none : diffs.map(recent::after).orElse(recent);
+        recent = table().key().isEmpty() ? none : diffs.map(recent::after).orElse(recent);
     }
 
     /** At least the rows that some sorted keys have now. It needs no turn, but then they may be a little old. */

@@ -9,8 +9,10 @@ import io.riffle.core.time.Time;
 import io.riffle.kafka.Outgoing;
 import io.riffle.sql.Command;
 import io.riffle.sql.schema.Relation;
+import io.riffle.topology.read.RetiredException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,7 @@ final class TableWrites {
      */
     record Outcome(Result result, Iterable<Outgoing> messages, Function<TableWriter, Optional<Batch>> diffs) {
         static Outcome of(Result result, Map<TableWriter, TableDiffs> diffs) {
+            diffs.forEach((table, changes) -> table.checkConvertible(List.of(changes.stored())));
             return new Outcome(
                     result,
                     diffs.values().stream()
@@ -79,7 +82,8 @@ final class TableWrites {
     /** Adds all the rows or none. */
     void load(String tableId, StagedRows staged) {
         TableWriter table = writerOf(tableId);
-        write(List.of(table), staged.timeToWrite(), () -> {
+        writeFixed(List.of(table), staged.timeToWrite(), () -> {
+            table.checkConvertible(staged.rows());
             staged.checkUnique(table::rowsOfKeys);
             return new Outcome(Result.done("COPY", 0), staged.records(), any -> Optional.empty());
         });
@@ -87,8 +91,11 @@ final class TableWrites {
 
     /** Commits the diffs of a transaction, by the ids of their tables, unless another has changed the same rows since they were read. */
     void commit(SortedMap<String, Batch> stored) {
-        List<TableWriter> tables = stored.keySet().stream().map(this::writerOf).toList();
-        write(tables, TableLog.USUAL_TIMEOUT, () -> {
+        List<TableWriter> tables = stored.keySet().stream()
+                .map(this::writerOf)
+                .sorted(Comparator.comparing(writer -> writer.table().topic()))
+                .toList();
+        writeFixed(tables, TableLog.USUAL_TIMEOUT, () -> {
             Map<TableWriter, TableDiffs> all = new LinkedHashMap<>();
             for (TableWriter table : tables) {
                 Relation relation = table.rows().relation();
@@ -111,7 +118,21 @@ final class TableWrites {
         return plans.of(id).writer().orElseThrow();
     }
 
-    /** Takes tables in the order of their ids. The work runs again if another instance has got in between. */
+    /** For rows that have their columns already, and so cannot be worked out again for a table's next definition. */
+    private void writeFixed(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
+        try {
+            write(tables, timeout, work);
+        } catch (RetiredException e) {
+            throw altered();
+        }
+    }
+
+    static SqlException altered() {
+        return SqlState.SERIALIZATION_FAILURE.error(
+                "could not serialize access: a table was altered meanwhile; nothing was changed");
+    }
+
+    /** Takes tables in the order of their topics. The work runs again if another instance has got in between. */
     private Result write(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
         for (int attempt = 1; ; attempt++) {
             Optional<Result> result = attempt(tables, timeout, work);
@@ -129,8 +150,11 @@ final class TableWrites {
     private Optional<Result> attempt(List<TableWriter> tables, Duration timeout, Supplier<Outcome> work) {
         Outcome outcome;
         TableLog.Write write;
+        // Two definitions of one table have one turn.
+        tables.forEach(TableWriter::checkStands);
         tables.forEach(table -> table.turn.take());
         try {
+            tables.forEach(TableWriter::checkStands);
             TableLog.Term term = log.term(timeout);
             tables.forEach(table -> table.join(term));
             try {

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Imported;
+import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Partition;
 import io.riffle.sql.Command;
 import io.riffle.sql.SqlStatement;
@@ -65,6 +66,12 @@ final class Transaction implements AutoCloseable {
             return define(statement.qualified(statements.schema()));
         }
         refuseIfDeferring();
+        if (diffs.keySet().stream()
+                .anyMatch(id -> plans.find(id)
+                        .filter(table -> table.entry().is(Entry.Role.STANDING))
+                        .isEmpty())) {
+            throw TableWrites.altered();
+        }
         Command command = bind(call);
         try {
             if (command instanceof Command.Select select) {

@@ -7,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.BatchCodec;
 import io.riffle.core.batch.Hashing;
+import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
+import io.riffle.core.expr.RowErrors;
+import io.riffle.core.plan.Conversion;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.PlanJson;
+import io.riffle.core.plan.Table;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.sink.SinkProgress;
 import io.riffle.kafka.Cluster;
@@ -40,6 +44,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -226,7 +231,28 @@ class GoldenTest {
                         .consolidate(Batch.concat(List.of(stored, rows.negate())))
                         .size())
                 .isZero();
-        assertThat(golden("table-message.bin", () -> TableMessage.encode(rows))).isEqualTo(TableMessage.encode(rows));
+        assertThat(golden("table-message.bin", () -> new TableMessage(rows, 0).toBytes()))
+                .isEqualTo(new TableMessage(rows, 0).toBytes());
+    }
+
+    @Test
+    void anAlteredTableAndAMessageOfItsLaterLayoutOpen() throws IOException {
+        Entry entry = Entry.read(golden("../v2/altered-table.json", () -> {
+            TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
+            engine.execute(
+                    "CREATE TABLE t (a int); ALTER TABLE t ADD b int NOT NULL DEFAULT 7; ALTER TABLE t ALTER a TYPE bigint USING 2 * a; ALTER TABLE t RENAME TO u");
+            return PlanJson.write(Entry.of(engine.find("u").orElseThrow(), Set.of(), "main", 0));
+        }));
+        Table table = entry.relation().table();
+        Batch rows = Batch.inserts(List.of(LongColumn.of(3)), 1);
+        for (Conversion conversion : table.past().conversions()) {
+            rows = conversion.apply(rows, new RowErrors(1));
+        }
+        byte[] message = TableMessage.encode(table, rows);
+
+        assertThat(table.stateName()).isEqualTo("t");
+        assertThat(rows.columns()).map(column -> ((LongColumn) column).get(0)).containsExactly(6L, 7L);
+        assertThat(golden("../v2/altered-table-message.bin", () -> message)).isEqualTo(message);
     }
 
     @Test

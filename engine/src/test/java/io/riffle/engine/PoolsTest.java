@@ -121,7 +121,7 @@ class PoolsTest {
             CREATE MATERIALIZED VIEW v WITH (pool = 'p') AS SELECT 1         | pool "p" does not exist
             CREATE VIEW v WITH (pool = 'main') AS SELECT 1                   | is for a materialized view
             CREATE VIEW v AS SELECT 1; ALTER MATERIALIZED VIEW v PAUSE       | is not a materialized view
-            ALTER MATERIALIZED VIEW total RENAME TO other                    | PAUSE, RESUME or ACKNOWLEDGE
+            ALTER MATERIALIZED VIEW total OWNER TO other                     | PAUSE, RESUME, RENAME or ACKNOWLEDGE
             ALTER SINK total PAUSE                                           | is not a sink
             """)
     void whatMakesNoSenseIsRefusedByName(String sql, String cause) {

@@ -21,8 +21,9 @@ public interface Decoder {
     Decoded decode(Messages messages);
 
     /** A registry that cannot answer makes {@link #decode} throw, so that no message is judged without it. */
-    static Decoder of(Node.Source source, Registry registry) {
-        Table table = source.table();
+    static Decoder of(Node.Source named, Registry registry) {
+        Table table = named.table().asInMessages();
+        Node.Source source = new Node.Source(table, named.columns(), named.spoils());
         Formats formats = new Formats(table, registry);
         Decoder decoder = source.spoils() == Node.Source.Spoils.VALUE
                 ? new SalvagingDecoder(source, narrow -> ofEnvelope(narrow, formats))

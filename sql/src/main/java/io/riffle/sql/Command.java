@@ -4,6 +4,7 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Plan;
+import io.riffle.core.plan.Renaming;
 import io.riffle.core.plan.Table;
 import io.riffle.core.type.Field;
 import io.riffle.sql.bind.Change;
@@ -95,8 +96,16 @@ public sealed interface Command {
         }
     }
 
-    /** A table over a user's topic as it is to be, with no plan. */
-    record AlterTable(Relation altered) implements Command {}
+    /**
+     * A table as it is to be, with no plan.
+     *
+     * @param reshapes whether views that read its topic themselves must come to read it so too
+     */
+    record AlterTable(Relation altered, boolean reshapes) implements Command {}
+
+    record Rename(String tag, Renaming renaming) implements Command {}
+
+    record RenamePool(String name, String newName) implements Command {}
 
     record ReleaseTransaction(Relation table, String id) implements Command {}
 
@@ -112,10 +121,14 @@ public sealed interface Command {
             String name, String sql, Relation view, Plan plan, List<Relation> indexes, Map<String, String> options)
             implements Command {}
 
-    /** Sets some options of a sink and leaves the others. */
+    /** Sets some options of a sink and leaves the others. The relation has them in its text. */
     record AlterSink(Relation sink, Map<String, String> options) implements Command {}
 
-    record Show(Statement.ObjectKind kind) implements Command {}
+    record Show(Statement.ObjectKind kind, boolean onlyMaterialized) implements Command {}
+
+    record ShowCreate(List<Relation> relations) implements Command {}
+
+    record Describe(Relation relation, List<Field> columns) implements Command {}
 
     /** Stops a materialized view or a sink where it is, or lets it go on. */
     record Pause(String tag, Relation relation, boolean pauses) implements Command {}

@@ -85,7 +85,7 @@ record SchemaCompiler(Schema schema) {
     }
 
     /** An index goes with its relation. */
-    private List<Relation> members(String start) {
+    List<Relation> members(String start) {
         return Stream.of(Statement.ObjectKind.TABLE, Statement.ObjectKind.VIEW, Statement.ObjectKind.SINK)
                 .flatMap(kind -> schema.names(kind).stream())
                 .filter(name -> name.startsWith(start))

@@ -1,5 +1,6 @@
 package io.riffle.sql;
 
+import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.expr.QuotingFunctions;
 import io.riffle.core.plan.Node;
@@ -10,6 +11,9 @@ import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.FromBinder;
 import io.riffle.sql.bind.FunctionBinder;
 import io.riffle.sql.bind.Parameters;
+import io.riffle.sql.bind.PoolOptions;
+import io.riffle.sql.bind.SinkOptions;
+import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
@@ -23,6 +27,7 @@ import io.riffle.sql.syntax.RelationNames;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
 import io.riffle.sql.system.SystemRelations;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -86,6 +91,13 @@ public final class SqlStatement {
                         Binding.forView(schema, Parameters.NONE).again(view)));
     }
 
+    /** Those of a table or a view. Anything else has none. */
+    public static List<Field> columnsOf(Relation relation, Schema schema) {
+        return relation.table() == null && relation.kind() != Statement.ObjectKind.VIEW
+                ? List.of()
+                : new StatementCompiler(schema, Parameters.NONE, Optional.empty()).columnsOf(relation);
+    }
+
     /** Checks a function that stands, on what its names mean in a schema. */
     public static Command.CreateFunction recheck(Relation function, Schema schema) {
         SqlStatement statement = parse(function.sql()).get(0);
@@ -113,6 +125,8 @@ public final class SqlStatement {
                 || statement instanceof Statement.Explain
                 || statement instanceof Statement.ExplainView
                 || statement instanceof Statement.Show
+                || statement instanceof Statement.ShowCreate
+                || statement instanceof Statement.Describe
                 || statement instanceof Statement.OnSession
                 || statement instanceof Statement.ShowPools;
     }
@@ -126,6 +140,8 @@ public final class SqlStatement {
                 || part.statement() instanceof Statement.Drop
                 || part.statement() instanceof Statement.DropFunction
                 || part.statement() instanceof Statement.AlterSink
+                || part.statement() instanceof Statement.Rename
+                || part.statement() instanceof Statement.RenameColumn
                 || part.statement() instanceof Statement.ReleaseTransaction
                 || part.statement() instanceof Statement.Pause
                 || part.statement() instanceof Statement.Acknowledge
@@ -161,7 +177,7 @@ public final class SqlStatement {
         if (part.statement() instanceof Statement.Comment) {
             return "COMMENT";
         }
-        Matcher words = TAG.matcher(part.text());
+        Matcher words = TAG.matcher(part.meaning().isEmpty() ? part.text() : part.meaning());
         return words.lookingAt()
                 ? (words.group(1) + " " + words.group(2).replaceAll("\\s+", " ")).toUpperCase(Locale.ROOT)
                 : "ALTER";
@@ -245,6 +261,130 @@ public final class SqlStatement {
 
     public boolean createsIndex() {
         return part.statement() instanceof Statement.CreateIndex;
+    }
+
+    /** Whether it is a CREATE OR REPLACE. */
+    public boolean replaces() {
+        Statement statement = part.statement();
+        return Statement.IfExists.REPLACE
+                == (statement instanceof Statement.CreateTable table
+                        ? table.ifExists()
+                        : statement instanceof Statement.CreateView view
+                                ? view.ifExists()
+                                : statement instanceof Statement.CreateFunction function
+                                        ? function.ifExists()
+                                        : Statement.IfExists.FAIL);
+    }
+
+    /** This CREATE statement as one that takes the place of whatever has its name. Its text stays. */
+    public SqlStatement replacing() {
+        Statement.IfExists replace = Statement.IfExists.REPLACE;
+        Statement changed = part.statement();
+        if (changed instanceof Statement.CreateTable table) {
+            changed = new Statement.CreateTable(
+                    table.name(), replace, table.columns(), table.primaryKeys(), table.watermarks(), table.options());
+        } else if (changed instanceof Statement.CreateView view) {
+            changed = new Statement.CreateView(
+                    view.name(), replace, view.materialized(), view.columns(), view.options(), view.query());
+        } else if (changed instanceof Statement.CreateSink sink) {
+            changed = new Statement.CreateSink(sink.name(), replace, sink.view(), sink.ofErrors(), sink.options());
+        } else if (changed instanceof Statement.CreateFunction old) {
+            changed = new Statement.CreateFunction(
+                    old.name(), replace, old.parameters(), old.results(), old.givesRows(), old.strict(), old.body());
+        }
+        return new SqlStatement(
+                script, new Script.Part(changed, part.text(), part.meaning(), part.start(), part.parameters()));
+    }
+
+    /** What kind of relation it creates. */
+    public Optional<Statement.ObjectKind> createdKind() {
+        Statement statement = part.statement();
+        return Optional.ofNullable(
+                statement instanceof Statement.CreateTable
+                        ? Statement.ObjectKind.TABLE
+                        : statement instanceof Statement.CreateView
+                                ? Statement.ObjectKind.VIEW
+                                : statement instanceof Statement.CreateSink
+                                        ? Statement.ObjectKind.SINK
+                                        : statement instanceof Statement.CreateIndex
+                                                ? Statement.ObjectKind.INDEX
+                                                : statement instanceof Statement.CreateFunction
+                                                        ? Statement.ObjectKind.FUNCTION
+                                                        : statement instanceof Statement.CreateSchema
+                                                                ? Statement.ObjectKind.SCHEMA
+                                                                : null);
+    }
+
+    /** The names of the relations that a definition reads, and of the functions that it may call, without their types. */
+    public List<String> mentions() {
+        Statement statement = part.statement();
+        return script.placingFailures(() -> {
+            if (statement instanceof Statement.CreateView || statement instanceof Statement.CreateFunction) {
+                try {
+                    List<String> names = new ArrayList<>();
+                    QueryText.variants(text(), query -> {
+                        names.addAll(query.mentions());
+                        return List.of();
+                    });
+                    return names;
+                } catch (SqlException e) {
+                    // Compiling it says what is wrong with the function's body.
+                    return List.of();
+                }
+            }
+            return statement instanceof Statement.CreateTable table
+                    ? table.defaults().values().stream()
+                            .flatMap(value -> Syntax.walk(value.value()))
+                            .map(Syntax::functionName)
+                            .toList()
+                    : new RelationNames(statement)
+                            .used().stream().map(Syntax::objectName).toList();
+        });
+    }
+
+    /** Whether it is a view that accepts the loss of input which has expired. */
+    public boolean allowsTruncated() {
+        return part.statement() instanceof Statement.CreateView view
+                && script.placingFailures(() -> ViewOptions.allowsTruncated(view));
+    }
+
+    /** The topic and the Iceberg table that a CREATE SINK names, as options. */
+    public Map<String, String> sinkTarget() {
+        Map<String, String> target = new HashMap<>();
+        if (part.statement() instanceof Statement.CreateSink sink) {
+            sink.options().forEach(option -> target.put(option.name().getSimple(), Syntax.text(option.value())));
+        }
+        target.keySet().retainAll(List.of(SinkOptions.TOPIC, SinkOptions.TABLE));
+        return target;
+    }
+
+    public boolean comments() {
+        return part.statement() instanceof Statement.Comment;
+    }
+
+    /** The sizes that a CREATE POOL or an ALTER POOL gives, whether or not the pool is there. */
+    public Optional<Command.SetPool> poolSizes() {
+        List<Statement.Option> written = part.statement() instanceof Statement.CreatePool create
+                ? create.options()
+                : part.statement() instanceof Statement.AlterPool alter ? alter.options() : null;
+        return Optional.ofNullable(written)
+                .map(options -> script.placingFailures(() -> PoolOptions.of(options)))
+                .map(sizes -> new Command.SetPool(
+                        tag(),
+                        ((Statement.OnPool) part.statement()).name().getSimple(),
+                        text(),
+                        sizes.tasks(),
+                        sizes.threads()));
+    }
+
+    /** A failure of the statement as a whole, placed at its start unless it has a place. */
+    public SqlException placed(SqlException failure) {
+        return script.placeAt(failure, part.start());
+    }
+
+    /** Its words, in a form that does not depend on their layout. */
+    public String meaning() {
+        return part.meaning();
     }
 
     /** The name in a CREATE POOL. */

@@ -1,13 +1,12 @@
 package io.riffle.sql;
 
-import static java.util.Objects.requireNonNull;
-
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Excerpt;
 import io.riffle.core.plan.Explain;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.plan.Table;
+import io.riffle.core.type.Field;
 import io.riffle.sql.bind.Binding;
 import io.riffle.sql.bind.ChangeBinder;
 import io.riffle.sql.bind.ExcerptBinder;
@@ -18,11 +17,13 @@ import io.riffle.sql.bind.PoolOptions;
 import io.riffle.sql.bind.QueryBinder;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.sql.bind.TableBinder;
+import io.riffle.sql.bind.TableRedefinition;
 import io.riffle.sql.bind.ViewOptions;
 import io.riffle.sql.logical.Columns;
 import io.riffle.sql.logical.Query;
 import io.riffle.sql.logical.Rel;
 import io.riffle.sql.parse.TableText;
+import io.riffle.sql.parse.Wording;
 import io.riffle.sql.physical.Planner;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
@@ -69,6 +70,19 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                     Columns.concat(Explain.lines(asView), Explain.state(asView)),
                     isFinal ? List.of() : Explain.reads(select(explain.query()).plan())));
         }
+        if (statement instanceof Statement.Describe describe) {
+            Relation found = Binding.forOneRun(schema, parameters).relation(describe.name());
+            return new Command.Describe(found, columnsOf(found));
+        }
+        if (statement instanceof Statement.ShowCreate show) {
+            return new Command.ShowCreate(named(show.kind(), show.name()));
+        }
+        if (statement instanceof Statement.Rename rename) {
+            return new RenameCompiler(this).rename(rename);
+        }
+        if (statement instanceof Statement.RenameColumn rename) {
+            return new RenameCompiler(this).renameColumn(rename);
+        }
         if (statement instanceof Statement.ExplainView explain && explain.analyzes()) {
             return new Command.Explain(schema.monitor().analyze(running(explain.name(), explain.kind())));
         }
@@ -93,7 +107,9 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                     : createTable(create, text);
         }
         if (statement instanceof Statement.AlterTable alter) {
-            return alterTable(alter, text);
+            Relation before = required(alter.name(), Statement.ObjectKind.TABLE);
+            return new Command.AlterTable(
+                    new TableRedefinition(before, schema, parameters).alter(alter), TableRedefinition.reshapes(alter));
         }
         if (statement instanceof Statement.CreateView create) {
             return isSkipped(create.name(), create.ifExists())
@@ -120,7 +136,7 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
                     : createSink(create, text);
         }
         if (statement instanceof Statement.AlterSink alter) {
-            return new Command.AlterSink(required(alter.name(), Statement.ObjectKind.SINK), SinkOptions.ofAlter(alter));
+            return alterSink(alter);
         }
         if (statement instanceof Statement.ReleaseTransaction release) {
             return new Command.ReleaseTransaction(required(release.table(), Statement.ObjectKind.TABLE), release.id());
@@ -145,11 +161,17 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         if (statement instanceof Statement.Drop drop) {
             return drop.kind() == Statement.ObjectKind.SCHEMA ? new SchemaCompiler(schema).drop(drop) : drop(drop);
         }
-        return new Command.Show(((Statement.Show) statement).kind());
+        Statement.Show show = (Statement.Show) statement;
+        return new Command.Show(show.kind(), show.onlyMaterialized());
     }
 
     /** What was found out about the topic is stored as if it had been written. */
     private Command createTable(Statement.CreateTable create, String text) {
+        Optional<Relation> before = existing(create.name(), Statement.ObjectKind.TABLE);
+        if (before.isPresent()) {
+            return new Command.AlterTable(
+                    new TableRedefinition(before.get(), schema, parameters).replace(create, text), true);
+        }
         TableBinder.Bound bound = TableBinder.bind(create, schema);
         return new Command.CreateTable(
                 TableText.complete(text, bound.columns(), bound.key(), bound.options()), bound.table());
@@ -198,6 +220,9 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
             }
             throw PoolOptions.missing(change.name(), name);
         }
+        if (change instanceof Statement.RenamePool rename) {
+            return new RenameCompiler(this).renamePool(rename);
+        }
         if (change instanceof Statement.AlterPool alter) {
             PoolOptions options = PoolOptions.of(alter.options());
             return new Command.SetPool("ALTER POOL", name, text, options.tasks(), options.threads());
@@ -205,12 +230,35 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         return change instanceof Statement.StartPoolOver ? new Command.StartPoolOver(name) : new Command.DropPool(name);
     }
 
-    /** A table's text is all the statements that made it what it is. */
-    private Command alterTable(Statement.AlterTable alter, String text) {
-        Relation before = required(alter.name(), Statement.ObjectKind.TABLE);
-        Table table = TableBinder.alter(requireNonNull(before.table()), alter, schema);
-        String sql = table.equals(before.table()) ? before.sql() : before.sql() + ";\n" + text;
-        return new Command.AlterTable(Relation.ofTable(before.id(), sql, table, null));
+    private Command alterSink(Statement.AlterSink alter) {
+        Relation sink = required(alter.name(), Statement.ObjectKind.SINK);
+        Map<String, String> options = SinkOptions.ofAlter(alter);
+        String text = sink.sql();
+        for (Map.Entry<String, String> option : options.entrySet()) {
+            Wording wording = new Wording(text);
+            text = wording.withOption(
+                    ((Statement.CreateSink) wording.statement()).options(), option.getKey(), option.getValue());
+        }
+        return new Command.AlterSink(sink.withSql(text), options);
+    }
+
+    /** Several functions may have one name. */
+    List<Relation> named(Statement.ObjectKind kind, SqlIdentifier name) {
+        List<Relation> found = switch (kind) {
+            case FUNCTION -> FunctionBinder.named(Syntax.objectName(name), schema);
+            case SCHEMA -> List.of(new SchemaCompiler(schema).required(name));
+            case TABLE, VIEW, INDEX, SINK -> List.of(required(name, kind));
+        };
+        if (found.isEmpty()) {
+            throw PlacedException.at(name, SqlState.UNDEFINED_FUNCTION, "function %s does not exist", name);
+        }
+        return found;
+    }
+
+    /** For a table or a view. */
+    List<Field> columnsOf(Relation relation) {
+        Table table = relation.table();
+        return table != null ? table.fields() : planOf(relation).view().fields();
     }
 
     /** A view or a sink that has a plan of its own running, and so has operators and errors. */
@@ -315,10 +363,7 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         Relation relation = required(
                 comment.name(), kind != null ? kind : isView ? Statement.ObjectKind.VIEW : Statement.ObjectKind.TABLE);
         if (column != null) {
-            Table table = relation.table();
-            TableBinder.places(
-                    List.of(column),
-                    table != null ? table.fields() : planOf(relation).view().fields());
+            TableBinder.places(List.of(column), columnsOf(relation));
         }
         return new Command.Comment(relation, column == null ? "" : column.getSimple(), comment.text());
     }
@@ -377,7 +422,7 @@ record StatementCompiler(Schema schema, Parameters parameters, Optional<Node.Top
         return found;
     }
 
-    private Relation required(SqlIdentifier name, Statement.ObjectKind kind) {
+    Relation required(SqlIdentifier name, Statement.ObjectKind kind) {
         return existing(name, kind).orElseThrow(() -> missing(name, kind));
     }
 

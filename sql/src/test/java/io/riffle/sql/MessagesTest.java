@@ -92,7 +92,7 @@ class MessagesTest {
             UPDATE orders SET (amount, note) = (1, 'a')                  | assigning a row
             CREATE TABLE t (a int) PARTITION BY RANGE (a)                | this clause of CREATE
             DROP SEQUENCE s                                              | DROP SEQUENCE
-            ALTER VIEW v RENAME TO w                                     | ALTER VIEW
+            ALTER VIEW v OWNER TO w                                     | ALTER VIEW
             REFRESH MATERIALIZED VIEW v                                  | REFRESH
             CREATE MATERIALIZED VIEW v AS SELECT 1 WITH NO DATA          | WITH NO DATA
             CREATE INDEX ON orders (note text_pattern_ops)               | an operator class

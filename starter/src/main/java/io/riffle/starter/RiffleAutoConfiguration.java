@@ -17,6 +17,7 @@ import io.riffle.starter.api.Riffle;
 import io.riffle.starter.api.RiffleFunction;
 import io.riffle.starter.function.BeanFunctions;
 import io.riffle.starter.rest.ChangesRoute;
+import io.riffle.starter.rest.DefinitionRoutes;
 import io.riffle.starter.rest.KnownParameters;
 import io.riffle.starter.rest.MessageRoutes;
 import io.riffle.starter.rest.OwnJson;
@@ -249,6 +250,7 @@ public class RiffleAutoConfiguration {
         RowsRoute.class,
         ChangesRoute.class,
         SinkRoutes.class,
+        DefinitionRoutes.class,
         TableRoutes.class,
         StatusRoutes.class,
         MessageRoutes.class

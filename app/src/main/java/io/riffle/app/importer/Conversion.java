@@ -1,5 +1,6 @@
 package io.riffle.app.importer;
 
+import io.riffle.app.shell.ProgressBar;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

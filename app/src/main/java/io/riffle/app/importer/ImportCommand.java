@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.shell.Api;
 import io.riffle.app.shell.Printable;
+import io.riffle.app.shell.ProgressBar;
 import io.riffle.app.shell.ShellException;
 import io.riffle.app.shell.SqlCommand;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package io.riffle.app.importer;
 
+import io.riffle.app.shell.ProgressBar;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.FilterReader;

@@ -160,9 +160,10 @@ public final class IcebergTargets implements SinkTargets, AutoCloseable {
 
         @Override
         public boolean commit(Changes given, Runnable keep) {
-            // A view's new definition may lack rows of the old one.
-            Changes changes =
-                    given.crossesViews() && !takesDeletes && canStartOver ? new Changes(null, given.now()) : given;
+            // A view's new definition may lack rows of the old one, and a row is deleted by finding all its columns in
+            // a file.
+            boolean startsOver = given.crossesViews() && (!takesDeletes || given.changesColumns()) && canStartOver;
+            Changes changes = startsOver ? new Changes(null, given.now()) : given;
             OptionalLong after = changes.after();
             long memory = Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
             return explained(() -> {

@@ -35,6 +35,8 @@ public final class Api {
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .build();
 
+    private static final String DEFINITIONS = "/v1/definitions";
+
     public record Column(String name, String type) {}
 
     record Result(
@@ -78,6 +80,24 @@ public final class Api {
         }
     }
 
+    /** What becomes of one thing when a file is applied. */
+    record Step(String action, String kind, String name, String why) {
+        boolean changes() {
+            return !action.equals("keep") && !action.equals("leave");
+        }
+    }
+
+    /** A plan that is catching up for a file. */
+    record Building(
+            String name,
+            @Nullable Long lagMessages,
+            @Nullable Long rowCount,
+            @Nullable String failure) {}
+
+    private record Steps(List<Step> steps) {}
+
+    private record Text(String sql) {}
+
     private record Results(@Nullable List<Result> results) {}
 
     private final HttpClient http = HttpClient.newBuilder()
@@ -119,6 +139,26 @@ public final class Api {
                 .header("Content-Type", "application/x-ndjson")
                 .POST(lines);
         return read(open(request), Loaded.class);
+    }
+
+    String dump() throws InterruptedException {
+        return read(open(request(DEFINITIONS)), Text.class).sql();
+    }
+
+    List<Step> apply(String sql, boolean prune, boolean dryRun) throws InterruptedException {
+        HttpRequest.Builder request = request(DEFINITIONS)
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(
+                        JSON.writeValueAsBytes(Map.of("sql", sql, "prune", prune, "dry_run", dryRun))));
+        return read(open(request), Steps.class).steps();
+    }
+
+    List<Building> pending() throws InterruptedException {
+        return List.of(read(open(request(DEFINITIONS + "/pending")), Building[].class));
+    }
+
+    void cancelPending() throws InterruptedException {
+        read(open(request(DEFINITIONS + "/pending").DELETE()), Building[].class);
     }
 
     List<View> views() throws InterruptedException {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -114,11 +115,17 @@ public final class SqlCommand implements Callable<Integer> {
         return command;
     }
 
-    private static String read(Path path) {
+    /** A file in UTF-8, or in UTF-16 with its byte order mark, as PowerShell writes one. */
+    static String read(Path path) {
         boolean piped = path.equals(STANDARD_INPUT);
         try {
             byte[] bytes = piped ? System.in.readAllBytes() : Files.readAllBytes(path);
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString().replaceFirst("^\uFEFF", "");
+            boolean isWide = bytes.length > 1 && (bytes[0] & bytes[1] & 0xfe) == 0xfe && bytes[0] != bytes[1];
+            return (isWide ? StandardCharsets.UTF_16 : UTF_8)
+                    .newDecoder()
+                    .decode(ByteBuffer.wrap(bytes))
+                    .toString()
+                    .replaceFirst("^\uFEFF", "");
         } catch (IOException e) {
             throw badUsage("cannot read " + (piped ? "standard input" : path) + ": " + why(e));
         }

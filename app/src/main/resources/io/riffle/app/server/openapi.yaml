@@ -10,6 +10,7 @@ tags:
   - {name: Views}
   - {name: Tables}
   - {name: Sinks}
+  - {name: Definitions}
   - {name: Operations}
   - {name: Registry, description: "The part of Confluent's API that serializers use, unless `--schema-registry-url` is given."}
 
@@ -207,6 +208,53 @@ paths:
         "200":
           description: The newest first.
           content: {application/json: {schema: {type: object, properties: {messages: {type: array, items: {$ref: "#/components/schemas/Message"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/definitions:
+    get:
+      tags: [Definitions]
+      summary: All definitions, as statements in an order that runs
+      responses:
+        "200":
+          description: The text.
+          content: {application/json: {schema: {type: object, properties: {sql: {type: string}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      tags: [Definitions]
+      summary: Begin to make the definitions match a text
+      description: It returns at once. All changes take effect together, when `/v1/definitions/pending` has become empty.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [sql]
+              additionalProperties: false
+              properties:
+                sql: {type: string}
+                prune: {type: boolean, description: Drops what the text does not have.}
+                dry_run: {type: boolean, description: Only says what would be done.}
+      responses:
+        "200":
+          description: What becomes of each thing.
+          content: {application/json: {schema: {type: object, properties: {steps: {type: array, items: {$ref: "#/components/schemas/Step"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/definitions/pending:
+    get:
+      tags: [Definitions]
+      summary: What is catching up for a text that has yet to take effect
+      responses:
+        "200":
+          description: Nothing if no text is pending.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Building"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      tags: [Definitions]
+      summary: Give up on that text, and keep what stands
+      responses:
+        "200":
+          description: What is still pending, which is nothing.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Building"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /actuator/health/liveness:
     get:
@@ -478,6 +526,20 @@ components:
         arrangements: {type: array, items: {$ref: "#/components/schemas/Arrangement"}}
         replacement: {$ref: "#/components/schemas/View"}
         outdated: {type: string, description: "What becomes of a view that an earlier release planned."}
+    Step:
+      type: object
+      properties:
+        action: {enum: [keep, create, alter, rebuild, drop, leave]}
+        kind: {type: string}
+        name: {type: string}
+        why: {type: string}
+    Building:
+      type: object
+      properties:
+        name: {type: string}
+        lag_messages: {type: [integer, "null"]}
+        row_count: {type: [integer, "null"]}
+        failure: {type: string}
     Arrangement:
       type: object
       properties:

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.NullOrder;
 import org.apache.iceberg.PartitionSpec;
@@ -16,8 +17,10 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.SortOrderBuilder;
+import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
@@ -47,6 +50,39 @@ record Layout(TableIdentifier name, Schema schema, PartitionSpec spec, List<Sort
             }
         }
         return builder;
+    }
+
+    /** Whether a table's columns become these by adding some and promoting others. */
+    boolean widens(Schema table) {
+        List<NestedField> kept = schema.columns().stream()
+                .filter(column -> table.asStruct().field(column.name()) != null)
+                .toList();
+        return !describe(table).equals(describe(schema))
+                && kept.size() == table.columns().size()
+                && IntStream.range(0, kept.size()).allMatch(place -> {
+                    NestedField old = table.columns().get(place);
+                    return old.isOptional()
+                            && old.name().equals(kept.get(place).name())
+                            && TypeUtil.isPromotionAllowed(
+                                    old.type(), kept.get(place).type().asPrimitiveType());
+                });
+    }
+
+    /** Takes the columns of a table that this {@link #widens}. */
+    UpdateSchema widen(UpdateSchema update, Schema table) {
+        String previous = null;
+        for (NestedField column : schema.columns()) {
+            String name = column.name();
+            if (table.asStruct().field(name) != null) {
+                update.updateColumn(name, column.type().asPrimitiveType());
+            } else if (previous == null) {
+                update.addColumn(null, name, column.type()).moveFirst(name);
+            } else {
+                update.addColumn(null, name, column.type()).moveAfter(name, previous);
+            }
+            previous = name;
+        }
+        return update;
     }
 
     static String describe(Schema schema) {

@@ -124,7 +124,10 @@ public final class SinkTable {
                     catalog.name(), definition.table());
         }
         checkOwner(table, definition);
-        checkShape(table, definition, layout);
+        boolean mustGrow = layout.widens(table.schema());
+        if (!mustGrow) {
+            checkShape(table, definition, layout);
+        }
         EpochMark.preserve(table);
         if (Inputs.of(table).isEmpty()
                 && epoch(table, SnapshotUtil.currentAncestors(table), definition)
@@ -132,7 +135,9 @@ public final class SinkTable {
             definition.inputs().putOn(table.updateProperties()).commit();
         }
         SinkTable sink = new SinkTable(catalog, table, definition, layout);
-        sink.sortBy(definition.sortBy());
+        if (!mustGrow) {
+            sink.sortBy(definition.sortBy());
+        }
         return sink;
     }
 
@@ -159,8 +164,16 @@ public final class SinkTable {
         return begin(new SinkTransaction.Start.After(epoch), space, memoryBytes);
     }
 
-    /** Begins the view's whole content. It takes the place of the table's, if the table is at an earlier epoch or none. */
+    /** Begins the view's whole content. It takes the place of the table's, if the table is at an earlier epoch or none.
+     * A table that lacks some of the sink's columns gets them first, and those that are narrower are widened.
+     */
     public synchronized SinkTransaction replacement(SpillSpace space, long memoryBytes) {
+        table.refresh();
+        if (layout.widens(table.schema())) {
+            checkOwner(table, definition);
+            layout.widen(table.updateSchema(), table.schema()).commit();
+            sortBy(definition.sortBy());
+        }
         return begin(new SinkTransaction.Start.Replacing(), space, memoryBytes);
     }
 

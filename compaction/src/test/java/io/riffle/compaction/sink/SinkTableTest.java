@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
@@ -53,6 +54,42 @@ class SinkTableTest extends SinkTest {
         assertThat(catalog.loadTable(Catalogs.tableName("shop.revenue")).history())
                 .hasSize(4)
                 .allMatch(entry -> entry.timestampMillis() <= System.currentTimeMillis());
+    }
+
+    @Test
+    void aTableGainsAndWidensColumnsOnlyWithNewContent() {
+        List<Field> before = List.of(new Field("id", Type.INTEGER), new Field("total", Type.numeric(5, 1)));
+        List<Field> after = List.of(
+                new Field("a.b", Type.TEXT),
+                new Field("id", Type.BIGINT),
+                new Field("n", Type.INTEGER),
+                new Field("total", Type.numeric(9, 1)));
+        Function<List<Field>, SinkDefinition> definition =
+                fields -> new SinkDefinition("s1", "shop.grown", fields, "total", "bucket(2, id)", List.of("id"));
+        try (SinkTransaction first =
+                SinkTable.create(catalog, definition.apply(before)).replacement(space, MEMORY_BYTES)) {
+            first.add(batch(before, List.of("+1 1|1.5", "+1 2|2.5")));
+            assertThat(first.commit(1)).isTrue();
+        }
+
+        SinkTable sink = SinkTable.open(catalog, definition.apply(after));
+        assertThatThrownBy(() -> sink.changesAfter(1, space, MEMORY_BYTES)).hasMessageContaining("has the columns");
+        sink.replacement(space, MEMORY_BYTES).close();
+        compactAll(sink.load(), TINY);
+        assertThat(content(sink)).containsExactlyInAnyOrder("null|1|null|1.5", "null|2|null|2.5");
+
+        SinkTable restarted = SinkTable.open(catalog, definition.apply(after));
+        try (SinkTransaction whole = restarted.replacement(space, MEMORY_BYTES)) {
+            whole.add(batch(after, List.of("+1 x|1|7|1.5", "+1 y|3000000000|8|12345678.5")));
+            assertThat(whole.commit(2)).isTrue();
+        }
+        try (SinkTransaction next = restarted.changesAfter(2, space, MEMORY_BYTES)) {
+            next.add(batch(after, List.of("-1 x|1|7|1.5")));
+            assertThat(next.commit(3)).isTrue();
+        }
+        assertThat(content(restarted)).containsExactly("y|3000000000|8|12345678.5");
+        assertThatThrownBy(() -> SinkTable.open(catalog, definition.apply(before)))
+                .hasMessageContaining("has the columns");
     }
 
     @Test

@@ -134,7 +134,7 @@ public final class Frontiers {
                             Map.of(
                                     source.columns().indexOf(time.column()),
                                     TimeExprs.watermark(
-                                            source.table().name(),
+                                            source.table().stateName(),
                                             source.table()
                                                     .fields()
                                                     .get(time.column())

@@ -227,11 +227,12 @@ public sealed interface Node {
     /**
      * Once, the rows of the table that this one will replace, as messages of its source, where the topic cannot give them again.
      *
-     * @param former the source of that table, which is the plan's only import
+     * @param former the source of that table, the plan's only import. For each new column, {@code origins} has its column or -1
      * @param starts where the topic now begins in each partition
      * @param ends before these offsets a message gives its key no row unless that table has one, since the delete may have expired
      */
-    record Inherit(Source former, Source source, List<Long> starts, List<Long> ends) implements Leaf {}
+    record Inherit(Source former, Source source, List<Long> starts, List<Long> ends, List<Integer> origins)
+            implements Leaf {}
 
     /** As {@link Resolve}, for a table that others import. It stores each key's message as the view's row, and so only once. */
     record Store(int input, Source source) implements Unary {}

@@ -80,9 +80,13 @@ public record Plan(
 
     /** With another timing for the table that has a name. Its state stays right. */
     public Plan withTiming(String table, Timing timing) {
-        UnaryOperator<Node.Source> change = source -> source.table().name().equals(table)
-                ? new Node.Source(source.table().withTiming(timing), source.columns(), source.spoils())
-                : source;
+        return withTables(read ->
+                read.name().equals(table) ? read.withTiming(read.timing().with(timing)) : read);
+    }
+
+    Plan withTables(UnaryOperator<Table> replacement) {
+        UnaryOperator<Node.Source> change =
+                source -> new Node.Source(replacement.apply(source.table()), source.columns(), source.spoils());
         List<Node> changed = nodes.stream()
                 .map(node -> node instanceof Node.Source source
                         ? change.apply(source)
@@ -127,6 +131,28 @@ public record Plan(
             }
         }
         return new Plan(version, buckets, changed, slots, imports, placements);
+    }
+
+    /** Whether another plan has the same operators on the same relations, whatever they call the columns of a row that fails. */
+    public boolean computesSameAs(Plan other) {
+        return withoutRows().equals(other.withoutRows())
+                && imports.stream()
+                        .map(Imported::relation)
+                        .toList()
+                        .equals(other.imports.stream().map(Imported::relation).toList());
+    }
+
+    private List<Node> withoutRows() {
+        return nodes.stream()
+                .map(node -> node instanceof Node.Project project
+                        ? new Node.Project(project.input(), project.columns())
+                        : node instanceof Node.Filter filter
+                                ? new Node.Filter(filter.input(), filter.condition())
+                                : node instanceof Node.Expand expand
+                                        ? new Node.Expand(
+                                                expand.input(), expand.kept(), expand.calls(), expand.keepsEmpty())
+                                        : node)
+                .toList();
     }
 
     public boolean isImporterOf(String id) {
@@ -252,7 +278,7 @@ public record Plan(
                         sources().stream()
                                 .map(Node.Source::table)
                                 .filter(Table::hasWatermark)
-                                .map(Table::name),
+                                .map(Table::stateName),
                         imports.stream().flatMap(imported -> imported.watermarks().stream()))
                 .collect(Collectors.toCollection(TreeSet::new));
     }

@@ -3,6 +3,8 @@ package io.riffle.core.plan;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /**
  * How the messages of a user's topic are read.
@@ -211,6 +213,42 @@ public record Reading(
                 schemas,
                 conventions,
                 changed,
+                latestBy,
+                start,
+                allowsTruncated,
+                paths,
+                csv,
+                unframed);
+    }
+
+    Reading withColumnNames(UnaryOperator<String> rename) {
+        return new Reading(
+                format,
+                keyFormat,
+                schemas,
+                new Conventions(renamed(conventions.units(), rename), conventions.decimals(), conventions.bytes()),
+                renamed(metadata, rename),
+                latestBy,
+                start,
+                allowsTruncated,
+                renamed(paths, rename),
+                csv,
+                unframed);
+    }
+
+    private static <T> Map<String, T> renamed(Map<String, T> byColumn, UnaryOperator<String> rename) {
+        Map<String, T> all = new TreeMap<>();
+        byColumn.forEach((column, value) -> all.put(rename.apply(column), value));
+        return all;
+    }
+
+    public Reading withSchemas(List<String> changed) {
+        return new Reading(
+                format,
+                keyFormat,
+                changed,
+                conventions,
+                metadata,
                 latestBy,
                 start,
                 allowsTruncated,

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -28,7 +29,8 @@ public record Table(
         int partitions,
         Placement placement,
         Reading reading,
-        Timing timing) {
+        Timing timing,
+        Past past) {
     /** The property with which Debezium's flattening marks a delete. An upsert table obeys it, unless it is a column. */
     public static final String DELETED_MARK = "__deleted";
 
@@ -39,9 +41,10 @@ public record Table(
     /** The column that {@link #keyedByRow} adds. */
     private static final Field ROW_DIGEST = new Field("?row?", Type.of(Kind.BYTEA));
 
-    /** A table of format version 1 has no timing. */
+    /** A table of format version 1 has no timing and no past. */
     public Table {
         timing = Objects.requireNonNullElse(timing, Timing.NONE);
+        past = Objects.requireNonNullElse(past, Past.NONE);
     }
 
     public Table(
@@ -62,7 +65,8 @@ public record Table(
                 partitions,
                 new Placement(key, Partitioner.UNKNOWN, KeyLayout.ANY),
                 Reading.JSON,
-                Timing.NONE);
+                Timing.NONE,
+                Past.NONE);
     }
 
     /**
@@ -71,6 +75,17 @@ public record Table(
      * @param key the columns that the message key holds, or none
      */
     public record Placement(List<Integer> key, Partitioner partitioner, KeyLayout layout) {}
+
+    /**
+     * What a table remembers of its earlier definitions.
+     *
+     * @param firstName the name that stored state knows it by, or empty if that is its own
+     * @param fieldNames by a column's name, what messages call it, where that differs
+     * @param conversions for one of Riffle's own tables, how each layout of its rows became the next
+     */
+    public record Past(String firstName, Map<String, String> fieldNames, List<Conversion> conversions) {
+        public static final Past NONE = new Past("", Map.of(), List.of());
+    }
 
     /** The function from a key's bytes to its partition. */
     public enum Partitioner {
@@ -108,19 +123,83 @@ public record Table(
     }
 
     public Table withPartitions(int count) {
-        return new Table(name, fields, key, required, envelope, topic, count, placement, reading, timing);
+        return new Table(name, fields, key, required, envelope, topic, count, placement, reading, timing, past);
     }
 
     public Table withPlacement(Placement newPlacement) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement, reading, timing);
+        return new Table(name, fields, key, required, envelope, topic, partitions, newPlacement, reading, timing, past);
     }
 
     public Table withReading(Reading newReading) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, placement, newReading, timing);
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, newReading, timing, past);
     }
 
     public Table withTiming(Timing newTiming) {
-        return new Table(name, fields, key, required, envelope, topic, partitions, placement, reading, newTiming);
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, reading, newTiming, past);
+    }
+
+    public Table withPast(Past newPast) {
+        return new Table(name, fields, key, required, envelope, topic, partitions, placement, reading, timing, newPast);
+    }
+
+    public Table withTopic(String newTopic, int count) {
+        return new Table(name, fields, key, required, envelope, newTopic, count, placement, reading, timing, past);
+    }
+
+    public Table withName(String newName) {
+        Past kept = new Past(stateName(), past.fieldNames(), past.conversions());
+        return new Table(newName, fields, key, required, envelope, topic, partitions, placement, reading, timing, kept);
+    }
+
+    /** The name under which its watermark is stored. Renaming the table does not change it. */
+    public String stateName() {
+        return past.firstName().isEmpty() ? name : past.firstName();
+    }
+
+    /** What messages call a column. */
+    public String fieldName(int column) {
+        String own = fields.get(column).name();
+        return past.fieldNames().getOrDefault(own, own);
+    }
+
+    /** Whether a column is found in messages by its {@link #fieldName}. A key's always is, even if it has a path in the value. */
+    public boolean isFoundByName(int column) {
+        String own = fields.get(column).name();
+        return envelope != Envelope.BATCHES
+                && !reading.metadata().containsKey(own)
+                && (!reading.paths().containsKey(own) || placement.key().contains(column));
+    }
+
+    /** This table with other names for some columns, which go on reading what they did. */
+    public Table withColumnNames(UnaryOperator<String> rename) {
+        Map<String, String> inMessages = new TreeMap<>();
+        for (int column = 0; column < fields.size(); column++) {
+            String now = rename.apply(fields.get(column).name());
+            if (isFoundByName(column) && !now.equals(fieldName(column))) {
+                inMessages.put(now, fieldName(column));
+            }
+        }
+        return new Table(
+                name,
+                fields.stream()
+                        .map(field -> new Field(rename.apply(field.name()), field.type()))
+                        .toList(),
+                key,
+                required,
+                envelope,
+                topic,
+                partitions,
+                placement,
+                reading.withColumnNames(rename),
+                timing,
+                new Past(past.firstName(), inMessages, past.conversions()));
+    }
+
+    /** This table with the names that its columns have in messages. */
+    public Table asInMessages() {
+        return past.fieldNames().isEmpty()
+                ? this
+                : withColumnNames(column -> past.fieldNames().getOrDefault(column, column));
     }
 
     /** Whether it advances only by whole statements, or by whole transactions of its source. */
@@ -131,7 +210,7 @@ public record Table(
     /** This table with one more column, which may be null. */
     public Table withColumn(Field column) {
         List<Field> all = Stream.concat(fields.stream(), Stream.of(column)).toList();
-        return new Table(name, all, key, required, envelope, topic, partitions, placement, reading, timing);
+        return new Table(name, all, key, required, envelope, topic, partitions, placement, reading, timing, past);
     }
 
     /** This table with the {@link #STAMPS} as its last columns. */
@@ -140,6 +219,11 @@ public record Table(
         metadata.put(STAMPS.get(0).name(), Reading.Metadata.TIMESTAMP);
         metadata.put(STAMPS.get(1).name(), Reading.Metadata.OFFSET);
         return withColumn(STAMPS.get(0)).withColumn(STAMPS.get(1)).withReading(reading.withMetadata(metadata));
+    }
+
+    /** Whether a column is one that only plans have. */
+    static boolean isAdded(Field column) {
+        return STAMPS.contains(column) || column.equals(ROW_DIGEST);
     }
 
     public boolean hasWatermark() {
@@ -164,7 +248,8 @@ public record Table(
                 partitions,
                 placement,
                 reading,
-                timing);
+                timing,
+                past);
     }
 
     public boolean isKeyedByRow() {

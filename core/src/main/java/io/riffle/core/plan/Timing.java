@@ -34,4 +34,15 @@ public record Timing(
     public Timing withEventTime(EventTime changed) {
         return new Timing(markers, changed);
     }
+
+    /** With all of another timing that a running plan can take: not the watermark's column or delay. */
+    Timing with(Timing other) {
+        EventTime theirs = other.eventTime;
+        return new Timing(
+                other.markers,
+                eventTime == null || theirs == null
+                        ? eventTime
+                        : new EventTime(
+                                eventTime.column, eventTime.delayMicros, theirs.idleMillis, theirs.advancesWhenIdle));
+    }
 }

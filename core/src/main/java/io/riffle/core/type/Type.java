@@ -66,6 +66,20 @@ public record Type(
                 kind, precision, scale, collation == Collation.DEFAULT || !kind.isCollatable() ? null : collation);
     }
 
+    /** Whether each value of this type is one of another too, and is stored and written alike there. */
+    public boolean fitsIn(Type wider) {
+        if (kind.isInteger() && wider.kind.isInteger()) {
+            return kind.widensTo(wider.kind);
+        }
+        boolean isLonger = wider.precision == ANY || (precision != ANY && precision <= wider.precision);
+        return equals(wider)
+                || (kind == wider.kind
+                        && (kind == Kind.TEXT || kind == Kind.NUMERIC)
+                        && scale == wider.scale
+                        && collate == wider.collate
+                        && isLonger);
+    }
+
     public Storage storage() {
         return kind.storage();
     }

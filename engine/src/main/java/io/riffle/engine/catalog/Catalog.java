@@ -3,6 +3,7 @@ package io.riffle.engine.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -56,7 +56,11 @@ public final class Catalog implements AutoCloseable {
         static final int VERSION = 1;
     }
 
-    private record Dropped(int version) {
+    private record Dropped(
+            int version,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Boolean leavesTopic) {
         static final int VERSION = 1;
     }
 
@@ -68,7 +72,7 @@ public final class Catalog implements AutoCloseable {
     private final Time time;
     private final FencedWriter writer;
     private final SharedLook<Long> end;
-    private final Set<String> droppedIds = ConcurrentHashMap.newKeySet();
+    private final Map<String, Boolean> droppedIds = new ConcurrentHashMap<>();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private volatile Contents contents = Contents.EMPTY;
 
@@ -176,13 +180,18 @@ public final class Catalog implements AutoCloseable {
             return add(POOL + pool.name(), pool);
         }
 
+        public Change rename(PoolEntry pool, String name) {
+            return add(POOL + pool.name(), null).put(pool.named(name));
+        }
+
         public Change setOwner(String application) {
             return add(OWNER, new Owner(Owner.VERSION, application));
         }
 
         /** Forgets all of a dropped entry but that it was dropped. */
         public Change remove(Entry entry) {
-            return add(DROPPED + entry.id(), new Dropped(Dropped.VERSION)).add(entry.id(), null);
+            return add(DROPPED + entry.id(), new Dropped(Dropped.VERSION, entry.sharesTopic() ? true : null))
+                    .add(entry.id(), null);
         }
 
         public Change remove(PoolEntry pool) {
@@ -190,7 +199,7 @@ public final class Catalog implements AutoCloseable {
         }
 
         public Change drop(PoolEntry.@Nullable Generation generation) {
-            return generation == null ? this : add(DROPPED + generation.id(), new Dropped(Dropped.VERSION));
+            return generation == null ? this : add(DROPPED + generation.id(), new Dropped(Dropped.VERSION, null));
         }
 
         private Change add(String key, @Nullable Record value) {
@@ -229,8 +238,8 @@ public final class Catalog implements AutoCloseable {
                         key.substring(POOL.length()),
                         (name, old) -> value == null ? null : PlanJson.read(value, PoolEntry.class, PoolEntry.VERSION));
             } else if (key.startsWith(DROPPED) && value != null) {
-                PlanJson.read(value, Dropped.class, Dropped.VERSION);
-                droppedIds.add(key.substring(DROPPED.length()));
+                Dropped mark = PlanJson.read(value, Dropped.class, Dropped.VERSION);
+                droppedIds.put(key.substring(DROPPED.length()), Boolean.TRUE.equals(mark.leavesTopic()));
             } else {
                 Entry before = byId.remove(key);
                 unreadable.remove(key);

@@ -8,12 +8,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the catalog held at one moment. */
 public final class Contents {
-    static final Contents EMPTY = new Contents(Map.of(), Map.of(), Map.of(), Set.of(), null, 0);
+    static final Contents EMPTY = new Contents(Map.of(), Map.of(), Map.of(), Map.of(), null, 0);
 
     /** An entry that this release cannot read. It fails what names it, and nothing else. */
     record Unreadable(String name, SqlException cause) {}
@@ -21,7 +20,9 @@ public final class Contents {
     final Map<String, Entry> byId;
     final Map<String, Unreadable> unreadable;
     final Map<String, PoolEntry> pools;
-    final Set<String> dropped;
+    /** With each id, whether it has left its table's topic to another. */
+    final Map<String, Boolean> dropped;
+
     final @Nullable String owner;
     final long lastBase;
     private final List<Entry> entries;
@@ -32,7 +33,7 @@ public final class Contents {
             Map<String, Entry> byId,
             Map<String, Unreadable> unreadable,
             Map<String, PoolEntry> pools,
-            Set<String> dropped,
+            Map<String, Boolean> dropped,
             @Nullable String owner,
             long lastBase) {
         this.byId = byId;
@@ -82,12 +83,23 @@ public final class Contents {
     /** Whether the catalog says that an id was dropped. An id that it merely does not have was not. */
     public boolean wasDropped(String id) {
         Entry entry = byId.get(id);
-        return entry == null ? dropped.contains(id) : entry.is(Entry.Role.DROPPED);
+        return entry == null ? dropped.containsKey(id) : entry.is(Entry.Role.DROPPED);
+    }
+
+    /** The same for the topic that is named after an id. That of an altered table lives on with its next definition. */
+    public boolean wasDroppedWithTopic(String id) {
+        Entry entry = byId.get(id);
+        return wasDropped(id) && !(entry == null ? dropped.getOrDefault(id, true) : entry.sharesTopic());
     }
 
     /** The highest epoch base that any entry has had. */
     public long lastBase() {
         return entries.stream().mapToLong(entry -> entry.life().epochBase()).reduce(lastBase, Math::max);
+    }
+
+    /** Whether any new definitions have taken over. */
+    public boolean hasSwitchedSince(Contents earlier) {
+        return this != earlier && lastBase() != earlier.lastBase();
     }
 
     /** By name. */

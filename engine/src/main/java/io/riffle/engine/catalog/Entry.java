@@ -8,11 +8,13 @@ import io.riffle.core.plan.Table;
 import io.riffle.sql.schema.Relation;
 import io.riffle.sql.schema.Schema;
 import io.riffle.sql.syntax.Statement;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,8 @@ public record Entry(
     public static final int VERSION = 2;
 
     private static final String PAUSED = "paused";
+    private static final String FORMERLY = "formerly";
+    private static final String SHARES_TOPIC = "shares topic";
 
     /** What an entry is to its name. */
     public enum Role {
@@ -54,8 +58,8 @@ public record Entry(
      * An entry's place among the definitions that a name has had.
      *
      * @param epochBase above all epochs of the definitions before, and below all at which it is read by its name
-     * @param root for a replacement, the name in the OR REPLACE that began it, or the id of the outdated view that it
-     *     builds again. All with one root switch together.
+     * @param root for a replacement, the name in the statement that began it, a digest of the file that did, or the id of the
+     *     outdated view that it builds again. All with one root switch together.
      */
     public record Life(Role role, long epochBase, String root) {}
 
@@ -154,9 +158,49 @@ public record Entry(
     }
 
     public Entry paused(boolean pauses) {
+        return pauses ? with(Map.of(PAUSED, "true")) : without(PAUSED);
+    }
+
+    public Entry without(String option) {
         Map<String, String> all = new TreeMap<>(options);
-        all.compute(PAUSED, (name, before) -> pauses ? "true" : null);
+        all.remove(option);
         return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, all, life, pool);
+    }
+
+    public Entry using(Collection<String> names) {
+        return new Entry(
+                version,
+                createdAtMillis,
+                relation,
+                starts,
+                topicIds,
+                List.copyOf(new TreeSet<>(names)),
+                options,
+                life,
+                pool);
+    }
+
+    public Entry inPool(String name) {
+        return new Entry(version, createdAtMillis, relation, starts, topicIds, uses, options, life, name);
+    }
+
+    /** The texts that it had before it was altered or renamed, and the statements that did that. */
+    public String formerly() {
+        return options.getOrDefault(FORMERLY, "");
+    }
+
+    public Entry formerly(String... statements) {
+        String all = Stream.of(statements).filter(text -> !text.isEmpty()).collect(Collectors.joining(";\n"));
+        return all.isEmpty() ? without(FORMERLY) : with(Map.of(FORMERLY, all));
+    }
+
+    /** Whether it is one of Riffle's own tables whose topic belongs to another definition of that, and must outlive this one. */
+    public boolean sharesTopic() {
+        return options.containsKey(SHARES_TOPIC);
+    }
+
+    public Entry sharingTopic(boolean shares) {
+        return shares && relation.isOwnTable() ? with(Map.of(SHARES_TOPIC, "true")) : without(SHARES_TOPIC);
     }
 
     public boolean is(Role role) {

@@ -51,4 +51,8 @@ public record PoolEntry(
     public PoolEntry with(int changedThreads, boolean sized) {
         return new PoolEntry(version, id, name, sql, changedThreads, sized, running, next, mover);
     }
+
+    PoolEntry named(String newName) {
+        return new PoolEntry(version, id, newName, sql, threads, sizedByUser, running, next, mover);
+    }
 }

@@ -92,7 +92,7 @@ final class Hub {
 
     /** False once it has ended, or is about to since its view has gone. */
     boolean isSound() {
-        return failure == null && !watched.isClosed();
+        return failure == null && !watched.isClosed() && feed.isUnderItsName();
     }
 
     void count(Subscription subscriber) {

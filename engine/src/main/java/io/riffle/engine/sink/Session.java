@@ -130,7 +130,11 @@ final class Session implements AutoCloseable {
             mustCover = null;
         }
         try (Lease now = next()) {
-            Changes changes = new Changes(committed, now, spec.writesErrors() ? Lease.Part.ERRORS : Lease.Part.ROWS);
+            Changes changes = new Changes(
+                    committed,
+                    now,
+                    spec.writesErrors() ? Lease.Part.ERRORS : Lease.Part.ROWS,
+                    spec.view().fields());
             records = changes.records();
             boolean isNew = committed == null || changes.crossesViews();
             if (!isNew && records > 0 && !commitIsDue) {

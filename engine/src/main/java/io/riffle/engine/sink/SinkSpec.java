@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Plan;
 import io.riffle.core.type.Field;
+import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Entry;
@@ -18,6 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A sink as the catalog has it, with the columns of its view.
@@ -41,6 +44,7 @@ public record SinkSpec(
     /** The option under which the catalog keeps the name of a sink's view. */
     public static final String VIEW = "from";
 
+    private static final int MAX_ICEBERG_DIGITS = 38;
     private static final Pattern OWN_TOPIC = Pattern.compile(".*-table-[0-9a-f]{16}");
 
     /** Takes the plan that computes the sink's rows: its materialized view's, or for a plain view its own. */
@@ -50,7 +54,7 @@ public record SinkSpec(
                 sink.id(),
                 sink.name(),
                 sink.relation().sql(),
-                sink.paused(false).options(),
+                sink.paused(false).formerly("").options(),
                 plan,
                 topicId,
                 sink.relation().plan() != null,
@@ -104,6 +108,34 @@ public record SinkSpec(
 
     public Node.View view() {
         return plan.view();
+    }
+
+    /**
+     * Whether its target can take a view with other columns. Those that it has must stay in their order, and may only widen. A key
+     * that has a schema must stay as it is, since its bytes would change.
+     */
+    public boolean canGoOnWith(List<Field> next) {
+        List<Field> fields = view().fields();
+        List<String> names = fields.stream().map(Field::name).toList();
+        List<Field> kept =
+                next.stream().filter(field -> names.contains(field.name())).toList();
+        // Protobuf numbers the fields in their order.
+        boolean isNumbered = Stream.of("format", "key_format").map(options::get).anyMatch("protobuf"::equals);
+        if (computes
+                || !kept.stream().map(Field::name).toList().equals(names)
+                || (isNumbered && !next.subList(0, kept.size()).equals(kept))) {
+            return fields.equals(next);
+        }
+        boolean hasPlainKey = options.getOrDefault("key_format", options.getOrDefault("format", "json"))
+                        .equals("json")
+                && !"connect".equals(options.get("dialect"));
+        return IntStream.range(0, fields.size()).allMatch(column -> {
+            Type from = fields.get(column).type();
+            Type to = kept.get(column).type();
+            boolean outgrowsIceberg =
+                    !writesTopic() && to.kind() == Kind.NUMERIC && to.precision() > MAX_ICEBERG_DIGITS;
+            return from.equals(to) || (from.fitsIn(to) && !outgrowsIceberg && (hasPlainKey || !key().contains(column)));
+        });
     }
 
     /** For a topic that is not there yet. */

@@ -67,7 +67,7 @@ public interface SinkTargets {
         void close();
     }
 
-    /** Refuses options that no table could be made for. */
+    /** Refuses options or columns that the target could not take. */
     void check(SinkSpec spec);
 
     void create(SinkSpec spec);

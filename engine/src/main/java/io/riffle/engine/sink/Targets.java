@@ -29,7 +29,10 @@ public record Targets(
         implements SinkTargets {
     @Override
     public void check(SinkSpec spec) {
-        if (!spec.writesTopic()) {
+        if (spec.writesTopic()) {
+            // This registers its schemas, which the registry may refuse.
+            encoder(spec);
+        } else {
             tables.check(spec);
         }
     }

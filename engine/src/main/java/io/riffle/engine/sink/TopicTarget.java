@@ -103,7 +103,8 @@ final class TopicTarget implements SinkTargets.Target {
         try (Changes.Sorted sorted = changes.groupedBy(
                 spec.writesErrors() ? DeadLetters.ORDER : messages.isKeyed() ? messages.key() : List.of(), space)) {
             // Nothing of an epoch may be committed before it is known that all of it can be.
-            if (messages.isKeyed()) {
+            // One that was begun has been checked.
+            if (messages.isKeyed() && progress.begun() != epoch) {
                 uniqueKeys.check(changes, sorted);
             }
             Epoch out = new Epoch(epoch, keep);

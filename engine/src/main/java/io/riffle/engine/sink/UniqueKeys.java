@@ -99,7 +99,7 @@ final class UniqueKeys implements AutoCloseable {
         if (keys == null) {
             Scratch fresh = new Scratch(space, key.size());
             keys = fresh;
-            new Changes(null, epoch).scan(rows -> fresh.add(rows.project(key)));
+            new Changes(null, epoch, Lease.Part.ROWS, spec.view().fields()).scan(rows -> fresh.add(rows.project(key)));
         }
         return keys;
     }

@@ -1,6 +1,7 @@
 package io.riffle.engine.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.riffle.kafka.Partition;
 import io.riffle.serdes.Messages;
@@ -73,6 +74,29 @@ class SinkFormatsTest {
 
         assertThat(feed.engine.engine().sinks().status("s").failure()).contains(why);
         assertThat(feed.engine.broker().end(new Partition("topic", 0))).isZero();
+    }
+
+    @ParameterizedTest
+    @MethodSource("forms")
+    void aSinkFollowsAddedAndWiderColumns(String format, String envelope) {
+        String view = "CREATE OR REPLACE MATERIALIZED VIEW narrow AS SELECT %s FROM source";
+        feed.engine.execute(view.formatted("id, small, big")
+                + "; CREATE SINK s FROM narrow WITH (topic = 'topic', key = 'id', envelope = '%s', %s)"
+                        .formatted(envelope, format));
+        boolean isNumbered = format.contains("protobuf");
+        assertThatThrownBy(() -> feed.engine.execute(
+                        view.formatted(isNumbered ? "id, note, small, big" : "id::bigint, small, big")))
+                .hasMessageContaining("sink \"s\" cannot follow");
+
+        feed.engine.execute(view.formatted(isNumbered ? "id, small::int, big, note" : "note, id, small::bigint, big"));
+        feed.engine.execute("UPDATE source SET big = 4; DELETE FROM source WHERE id = 0");
+        feed.table(
+                "(id int, small bigint, big bigint, note text"
+                        + (envelope.equals("diff") ? ")" : ", PRIMARY KEY (id))"),
+                "envelope = '%s', %s".formatted(envelope, format.split(",", -1)[0]));
+
+        assertThat(feed.rows()).containsExactly("1|-2|4|Zoë");
+        assertThat(feed.errors()).isEmpty();
     }
 
     @Test

@@ -57,6 +57,9 @@ record Aftermath(World world, Witness witness, Users users) {
                 engine.execute("ALTER MATERIALIZED VIEW " + name + " RESUME", List.of());
             }
         }
+        if (engine.definitions().building().stream().anyMatch(next -> hasLostInput(next.state()))) {
+            engine.definitions().cancel();
+        }
         for (Running view : engine.views()) {
             String name = view.relation().name();
             if (hasLostInput(view.state())
@@ -85,6 +88,7 @@ record Aftermath(World world, Witness witness, Users users) {
         assertThat(Users.rows(engine.execute("SELECT * FROM books", List.of()).get(0)))
                 .isEqualTo(world.books.last());
         assertThat(users.readNotes(instance)).isTrue();
+        assertThat(engine.definitions().building()).isEmpty();
         engine.sinks().all().forEach(sink -> checkSink(engine, sink));
     }
 
@@ -112,6 +116,10 @@ record Aftermath(World world, Witness witness, Users users) {
     private void checkSink(Engine engine, SinkStatus sink) {
         if (sink.state().equals("paused")) {
             engine.execute("ALTER SINK " + sink.name() + " RESUME", List.of());
+        }
+        if (sink.name().equals(Deployer.SINK)) {
+            Deployer.checkSink(world, engine);
+            return;
         }
         Bag rows = replay(sink.name(), sink.view());
         ViewState view = engine.sinks().runners().stream()

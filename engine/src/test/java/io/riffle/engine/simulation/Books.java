@@ -2,8 +2,10 @@ package io.riffle.engine.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.core.plan.Table;
 import io.riffle.engine.formats.Connector;
 import io.riffle.kafka.memory.MemoryBroker;
+import io.riffle.sql.schema.Schema;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,12 +17,12 @@ import java.util.stream.Stream;
 /** Transactions of both kinds, and views that show it if one is seen in part. */
 final class Books {
     /** The view {@code books} must be a state that the source has had. */
-    static final String STATEMENTS =
-            Connector.create("north", "") + Connector.create("south", "") + """
+    static final String STATEMENTS = Connector.create("north", "") + Connector.create("south", "") + """
             CREATE MATERIALIZED VIEW IF NOT EXISTS books AS SELECT 0 AS t, id, v FROM north UNION ALL SELECT 1, id, v FROM south;
             CREATE TABLE IF NOT EXISTS debits (id int PRIMARY KEY, n int);
             CREATE TABLE IF NOT EXISTS credits (n int);
-            """ + balance("other", 0);
+            """
+            + balance("other", 0, "n FROM debits", "n FROM credits");
 
     private static final List<String> TABLES = List.of("north", "south", "unread");
 
@@ -40,11 +42,21 @@ final class Books {
     }
 
     /** A view whose one value must be zero. */
-    private static String balance(String pool, int variant) {
+    private static String balance(String pool, int variant, String debits, String credits) {
         return """
                 CREATE OR REPLACE MATERIALIZED VIEW balance WITH (pool = '%s') AS
-                SELECT coalesce(sum(n), 0) AS total FROM (SELECT n FROM debits UNION ALL SELECT n FROM credits) AS a%s;
-                """.formatted(pool, variant);
+                  SELECT coalesce(sum(n), 0)::bigint AS total FROM (SELECT %s UNION ALL SELECT %s) AS a%s (n);
+                """.formatted(pool, debits, credits, variant);
+    }
+
+    /** A table as an instance knows it. Its name, and that of its amount, may have gained an underscore. */
+    static Table table(Instance instance, String name) {
+        Schema schema = instance.engine().schema();
+        return schema.find(name).or(() -> schema.find(name + "_")).orElseThrow().table();
+    }
+
+    static String amountOf(Table table) {
+        return table.fields().get(table.key().size()).name();
     }
 
     /** The source commits, and its connector delivers some of what it has to, or starts again. */
@@ -79,17 +91,18 @@ final class Books {
     }
 
     /** A text of statements that keeps the own tables in balance. */
-    String ownChange() {
+    String ownChange(Instance instance) {
         int id = 2 * ++values;
-        return switch (random.nextInt(6)) {
-            case 0 -> balance(random.nextBoolean() ? "other" : "main", values);
-            case 1 -> "BEGIN; DELETE FROM debits; DELETE FROM credits; COMMIT";
-            case 2 -> "BEGIN; UPDATE credits SET n = -n; UPDATE debits SET n = -n; COMMIT";
-            case 3 -> "INSERT INTO debits VALUES (%s, %s), (%s, %s)".formatted(id, id, id + 1, -id);
-            default ->
-                "BEGIN; INSERT INTO debits VALUES (%1$s, %1$s); INSERT INTO credits VALUES (-1), (1 - %1$s); COMMIT"
-                        .formatted(id);
+        Table debits = table(instance, "debits");
+        Table credits = table(instance, "credits");
+        String text = switch (random.nextInt(6)) {
+            case 0 -> balance(random.nextBoolean() ? "other" : "main", values, "%2$s FROM %1$s", "%4$s FROM %3$s");
+            case 1 -> "BEGIN; DELETE FROM %1$s; DELETE FROM %3$s; COMMIT";
+            case 2 -> "BEGIN; UPDATE %3$s SET %4$s = -%4$s; UPDATE %1$s SET %2$s = -%2$s; COMMIT";
+            case 3 -> "INSERT INTO %1$s VALUES (%5$s, %5$s), (%5$s + 1, -%5$s)";
+            default -> "BEGIN; INSERT INTO %1$s VALUES (%5$s, %5$s); INSERT INTO %3$s VALUES (-1), (1 - %5$s); COMMIT";
         };
+        return text.formatted(debits.name(), amountOf(debits), credits.name(), amountOf(credits), id);
     }
 
     static boolean checks(String view) {

@@ -47,7 +47,7 @@ public final class Simulation {
     private Outcome run() {
         world.instances.forEach(Instance::start);
         world.timeline.afterStep(witness::look);
-        world.instances.get(0).engine().execute(Users.FIXED + ";" + Books.STATEMENTS, List.of());
+        world.instances.get(0).engine().execute(Users.FIXED + ";" + Books.STATEMENTS + Deployer.STATEMENTS, List.of());
         IntStream.range(0, 3)
                 .forEach(view -> Users.attempt(world.instances.get(0), users.replacement(Users.VIEWS.get(view), view)));
         world.beginStorm(users::define);
@@ -95,7 +95,7 @@ public final class Simulation {
             watchers.advance();
         } else {
             synchronized (world) {
-                Users.attempt(instance, world.books.ownChange());
+                Users.attempt(instance, world.books.ownChange(instance));
             }
         }
     }

@@ -36,6 +36,7 @@ final class Users {
     private final Random random;
     private final Set<Long> written = new TreeSet<>();
     private final Set<Long> perhapsWritten = new TreeSet<>();
+    private final Deployer deployer;
     private int sinks;
     private long notes;
     private int readsTogether;
@@ -43,6 +44,7 @@ final class Users {
     Users(World world) {
         this.world = world;
         this.random = world.random;
+        this.deployer = new Deployer(world);
     }
 
     int readsTogether() {
@@ -60,11 +62,21 @@ final class Users {
     }
 
     void define(Instance instance) {
+        if (random.nextInt(6) == 0) {
+            deployer.apply(
+                    instance,
+                    VIEWS.stream()
+                            .filter(any -> random.nextInt(3) == 0)
+                            .map(name -> replacement(name, VIEWS.indexOf(name)))
+                            .toList());
+            deployer.read(instance);
+            return;
+        }
         String view = world.pick(VIEWS);
         String sink = "s" + random.nextInt(sinks + 1);
         attempt(
                 instance,
-                switch (random.nextInt(26)) {
+                switch (random.nextInt(32)) {
                     case 0 -> "DROP VIEW " + view + " CASCADE";
                     case 1, 2 -> "ALTER MATERIALIZED VIEW " + view + (random.nextBoolean() ? " PAUSE" : " RESUME");
                     case 3 -> "ALTER SINK " + sink + (random.nextBoolean() ? " PAUSE" : " RESUME");
@@ -85,6 +97,7 @@ final class Users {
                                         random.nextInt(3) == 0 ? "accounts (g)" : view + " (k, s DESC)");
                     case 13 -> "DROP INDEX i" + random.nextInt(3);
                     case 14 -> "ALTER TABLE accounts ADD COLUMN more%s int".formatted(random.nextInt(100));
+                    case 15, 16, 17, 18, 19, 20 -> deployer.alteration(instance);
                     default -> replacement(view, VIEWS.indexOf(view));
                 });
     }
@@ -114,6 +127,7 @@ final class Users {
 
     /** Returns whether there was an answer. */
     boolean readNotes(Instance instance) {
+        deployer.read(instance);
         Optional<Bag> answer = attempt(instance, "SELECT 0, id FROM notes UNION ALL SELECT 1, n FROM noted")
                 .map(Users::rows);
         answer.ifPresent(rows -> {

@@ -31,6 +31,9 @@ final class Witness {
         private final Engine engine;
         private final Map<Running, Boolean> seen = new IdentityHashMap<>();
 
+        /** Another object after each change of the catalog. */
+        private List<Running> catalog = List.of();
+
         Watch(Engine engine) {
             this.engine = engine;
         }
@@ -92,7 +95,12 @@ final class Witness {
         for (Instance instance : world.instances) {
             if (!instance.isDead() && instance.engine() != null) {
                 Engine engine = instance.engine();
-                views.computeIfAbsent(engine, Watch::new).changed().forEach(view -> look(engine, view));
+                Watch watch = views.computeIfAbsent(engine, Watch::new);
+                if (watch.catalog != engine.views()) {
+                    watch.catalog = engine.views();
+                    Deployer.checkWhole(engine);
+                }
+                watch.changed().forEach(view -> look(engine, view));
             }
         }
     }

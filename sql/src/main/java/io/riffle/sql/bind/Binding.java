@@ -151,7 +151,7 @@ public final class Binding {
     }
 
     /** The column of each name in an expression, in the order in which they were bound. */
-    List<Expr.Ref> namedColumns() {
+    public List<Expr.Ref> namedColumns() {
         return namedColumns;
     }
 
@@ -160,7 +160,7 @@ public final class Binding {
         return sessionEnds;
     }
 
-    Relation relation(SqlIdentifier identifier) {
+    public Relation relation(SqlIdentifier identifier) {
         String name = Syntax.objectName(identifier);
         uses.add(name);
         return schema.find(name)

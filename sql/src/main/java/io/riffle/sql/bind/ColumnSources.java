@@ -8,15 +8,18 @@ import io.riffle.core.topic.TopicSet;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.TextForm;
 import io.riffle.core.type.Type;
+import io.riffle.sql.parse.TableText;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlNode;
 
@@ -28,7 +31,7 @@ final class ColumnSources {
     private final Map<String, Reading.Metadata> metadata;
     private final Map<String, ValuePath> paths;
 
-    /** Takes those of the table's columns that are new. */
+    /** Takes those of the table's columns that are written. */
     ColumnSources(Table table, List<Statement.ColumnDefinition> columns) {
         this.table = table;
         this.metadata = new TreeMap<>(table.reading().metadata());
@@ -49,6 +52,34 @@ final class ColumnSources {
 
     Map<String, ValuePath> paths() {
         return paths;
+    }
+
+    /** Takes the table with its metadata and paths. */
+    Table withFieldNames(Table read, List<Statement.ColumnDefinition> columns) {
+        Map<String, String> names = new TreeMap<>();
+        for (Statement.ColumnDefinition column : columns) {
+            String field = column.field() == null ? column.name().getSimple() : Syntax.text(column.field());
+            if (column.field() != null && (!read.isFoundByName(placeOf(column)) || !TableText.isName(field))) {
+                throw invalid(column, "FIELD takes a name, and is not for a column with METADATA or a PATH");
+            }
+            if (!field.equals(column.name().getSimple())) {
+                names.put(column.name().getSimple(), field);
+            }
+        }
+        Table named = read.withPast(new Table.Past("", names, List.of()));
+        List<String> fields = IntStream.range(0, named.fields().size())
+                .mapToObj(named::fieldName)
+                .toList();
+        for (Statement.ColumnDefinition column : columns) {
+            String field = named.fieldName(placeOf(column));
+            if (Collections.frequency(fields, field) > 1) {
+                throw invalid(
+                        column,
+                        "two columns would be called %s in messages; give one another name and a PATH"
+                                .formatted(TextForm.quote(field)));
+            }
+        }
+        return named;
     }
 
     private void addPath(Statement.ColumnDefinition column, SqlNode written) {

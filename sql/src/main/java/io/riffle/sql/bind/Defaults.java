@@ -28,6 +28,16 @@ final class Defaults {
         IntStream.range(0, fields.size()).forEach(defaults::bind);
     }
 
+    /** What the rows that are there get in a new column. */
+    Expr forEarlierRows(int column) {
+        Statement.Default given = written.get(fields.get(column).name());
+        Expr value = bind(column);
+        if (given != null && !(value instanceof Expr.Literal)) {
+            throw PlacedException.unsupported(given.value(), "adding a column whose default differs from row to row");
+        }
+        return value;
+    }
+
     Expr of(int column) {
         try {
             return bind(column);

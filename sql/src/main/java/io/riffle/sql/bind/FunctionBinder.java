@@ -157,7 +157,7 @@ public final class FunctionBinder {
         return dropped;
     }
 
-    static List<Relation> named(String name, Schema schema) {
+    public static List<Relation> named(String name, Schema schema) {
         return schema.names(Statement.ObjectKind.FUNCTION).stream()
                 .filter(each -> withoutTypes(each).equals(name))
                 .sorted()
@@ -165,7 +165,7 @@ public final class FunctionBinder {
                 .toList();
     }
 
-    static String withoutTypes(String name) {
+    public static String withoutTypes(String name) {
         return name.substring(0, name.lastIndexOf('('));
     }
 }

@@ -6,7 +6,6 @@ import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
 import io.riffle.core.plan.TopicSchema;
 import io.riffle.sql.logical.Columns;
-import io.riffle.sql.schema.TopicFacts;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
 import io.riffle.sql.syntax.Syntax;
@@ -14,13 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.calcite.sql.SqlNode;
 
 /** Checks what a table says of how its values are read. */
-record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
-    /** The options that ALTER TABLE can set. */
-    static final List<String> ALTERABLE = List.of(
+record ReadingBinder(WrittenOptions options, Table table) {
+    static final List<String> OPTIONS = List.of(
             "key_format",
             "timestamp_unit",
             "decimal_encoding",
@@ -51,7 +50,7 @@ record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
             options.refuse(List.of("latest_by"), "is for keys that move, and a partitioner says that they do not");
         }
         Conventions conventions = before.conventions();
-        Reading.Unframed unframed = columns.isEmpty() ? unframed(options, before, topics) : before.unframed();
+
         Table changed = table.withReading(new Reading(
                 before.format(),
                 keyFormat(sources),
@@ -71,22 +70,19 @@ record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
                 options.flag("allow_truncated").orElse(before.allowsTruncated()),
                 sources.paths(),
                 before.csv(),
-                unframed));
-        if (!unframed.equals(before.unframed())) {
-            topics.schema(table.topic(), changed.reading(), table.envelope());
-        }
+                before.unframed()));
         checkRaw(changed, columns);
-        return changed.withReading(changed.reading().withCsv(csv(changed)));
+        return sources.withFieldNames(changed.withReading(changed.reading().withCsv(csv(changed))), columns);
     }
 
-    /** The descriptors and the names of types, changed as the options say. */
-    static Reading.Unframed unframed(WrittenOptions options, Reading reading, TopicFacts topics) {
+    /** The descriptors and the names of types. Takes what gives the descriptors in a file. */
+    static Reading.Unframed unframed(WrittenOptions options, Reading reading, UnaryOperator<String> files) {
         if (reading.format() != Reading.Format.PROTOBUF) {
             options.refuse(List.of("descriptor_file", "message", "key_message"), "is for format 'protobuf'");
         }
         Reading.Unframed before = reading.unframed();
         String descriptors = options.find("descriptor_file")
-                .map(file -> PlacedException.placing(file, () -> topics.descriptors(Syntax.text(file))))
+                .map(file -> PlacedException.placing(file, () -> files.apply(Syntax.text(file))))
                 .orElse(before.descriptors());
         if (descriptors.isEmpty()) {
             options.refuse(List.of("key_message"), "needs the option descriptor_file");
@@ -110,11 +106,7 @@ record ReadingBinder(WrittenOptions options, Table table, TopicFacts topics) {
         if (!delimiter.matches("[^\"\r\n]")) {
             options.refuse(List.of("delimiter"), "must be one character, and no quote or end of a line");
         }
-        return new Reading.Csv(
-                delimiter,
-                reading.csv().width() > 0
-                        ? reading.csv().width()
-                        : changed.plainColumns().size());
+        return new Reading.Csv(delimiter, changed.plainColumns().size());
     }
 
     private static void checkRaw(Table changed, List<Statement.ColumnDefinition> columns) {

@@ -56,6 +56,9 @@ public final class SinkOptions {
     /** The envelope that the catalog has for a sink of a view's errors. No statement can name it. */
     public static final String ERRORS = "errors";
 
+    /** The options that a sink can change without starting anew. */
+    public static final List<String> ALTERABLE = List.of(SORT_BY, COMMIT_INTERVAL);
+
     private static final int MAX_PARTITIONS = 10_000;
     private static final Pattern NAME =
             Pattern.compile("\\G\\s*(?:\"((?:[^\"]|\"\")++)\"|([^\\s,\"]++))\\s*(?:,(?!$)|$)");
@@ -263,7 +266,7 @@ public final class SinkOptions {
     }
 
     public static Map<String, String> ofAlter(Statement.AlterSink alter) {
-        return check(alter.options(), List.of(SORT_BY, COMMIT_INTERVAL), "ALTER SINK");
+        return check(alter.options(), ALTERABLE, "ALTER SINK");
     }
 
     /** The length of an interval's text. */

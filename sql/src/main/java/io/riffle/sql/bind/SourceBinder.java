@@ -40,10 +40,16 @@ final class SourceBinder {
     private final Schema schema;
 
     /** Takes the value of the option that names the topics. */
-    SourceBinder(Statement.CreateTable create, SqlNode written, WrittenOptions options, Schema schema) {
+    SourceBinder(
+            Statement.CreateTable create,
+            SqlNode written,
+            WrittenOptions options,
+            Schema schema,
+            Optional<FormerTable> former) {
         this.options = options;
         this.schema = schema;
-        topic = PlacedException.placing(written, () -> topic(Syntax.text(written)));
+        topic = former.map(before -> before.table().topic())
+                .orElseGet(() -> PlacedException.placing(written, () -> topic(Syntax.text(written))));
         partitions = PlacedException.placing(
                 written,
                 () -> schema.partitionsOf(topic)

@@ -22,11 +22,12 @@ import java.util.stream.IntStream;
 import org.apache.calcite.sql.SqlIdentifier;
 import org.apache.calcite.sql.SqlNode;
 
-/** Checks CREATE TABLE and ALTER TABLE. */
+/** Checks CREATE TABLE. */
 public final class TableBinder {
     private static final int MAX_PARTITIONS = 1024;
     private static final List<String> TOPIC_OPTIONS = Columns.concat(
-            Columns.concat(SourceBinder.OPTIONS, List.of("key", "partitioner", "key_layout")), ReadingBinder.ALTERABLE);
+            Columns.concat(SourceBinder.OPTIONS, List.of("key", "partitioner", "key_layout")), ReadingBinder.OPTIONS);
+    static final List<String> OPTIONS = Columns.concat(TOPIC_OPTIONS, List.of("partitions"));
 
     /** A new table, and what its statement left to be found out from JSON messages: columns, a primary key and options. */
     public record Bound(Table table, List<Field> columns, List<String> key, Map<String, String> options) {}
@@ -39,17 +40,23 @@ public final class TableBinder {
     private final WrittenOptions options;
     private final String name;
 
-    private TableBinder(Statement.CreateTable create, Schema schema) {
+    private final Optional<FormerTable> former;
+
+    private TableBinder(Statement.CreateTable create, Schema schema, Optional<FormerTable> former) {
         this.create = create;
         this.schema = schema;
-        this.options =
-                new WrittenOptions(create.options(), Columns.concat(TOPIC_OPTIONS, List.of("partitions")), "a table");
+        this.former = former;
+        this.options = new WrittenOptions(create.options(), OPTIONS, "a table");
         this.name = Syntax.objectName(create.name());
     }
 
     /** A table of Riffle's own gets an empty topic, and no partitions unless it names them. */
     public static Bound bind(Statement.CreateTable create, Schema schema) {
-        TableBinder binder = new TableBinder(create, schema);
+        return bind(create, schema, Optional.empty());
+    }
+
+    static Bound bind(Statement.CreateTable create, Schema schema, Optional<FormerTable> former) {
+        TableBinder binder = new TableBinder(create, schema, former.flatMap(FormerTable::onSameTopic));
         Bound bound = binder.options
                 .find("topic_pattern")
                 .or(() -> binder.options.find("topic"))
@@ -62,38 +69,6 @@ public final class TableBinder {
                 bound.options());
     }
 
-    public static Table alter(Table table, Statement.AlterTable alter, Schema schema) {
-        if (table.envelope() == Table.Envelope.BATCHES) {
-            throw PlacedException.unsupported(alter.name(), "ALTER TABLE on one of Riffle's own tables");
-        }
-        if (alter instanceof Statement.SetTableOptions set) {
-            WrittenOptions options = new WrittenOptions(set.options(), ReadingBinder.ALTERABLE, "ALTER TABLE");
-            return new TimingBinder(options, schema)
-                    .alter(new ReadingBinder(
-                                    options, new WatermarkBinder(options, schema).alter(table), schema.topics())
-                            .apply(List.of(), Optional.empty()));
-        }
-        Statement.AddColumn add = (Statement.AddColumn) alter;
-        refuseDefault(add.column());
-        Field column = field(add.column());
-        if (table.fields().stream().noneMatch(field -> field.name().equals(column.name()))) {
-            return new ReadingBinder(
-                            new WrittenOptions(List.of(), List.of(), "ALTER TABLE"),
-                            table.withColumn(column),
-                            schema.topics())
-                    .apply(List.of(add.column()), registered(table.topic(), table.reading(), table.envelope(), schema));
-        }
-        if (add.ifExists() == Statement.IfExists.FAIL) {
-            throw PlacedException.at(
-                    add.column().name(),
-                    SqlState.DUPLICATE_COLUMN,
-                    "column \"%s\" of relation \"%s\" already exists",
-                    column.name(),
-                    table.name());
-        }
-        return table;
-    }
-
     private static void refuseDefault(Statement.ColumnDefinition column) {
         Statement.Default fallback = column.fallback();
         if (fallback != null) {
@@ -104,12 +79,12 @@ public final class TableBinder {
     private Table own() {
         options.refuse(TOPIC_OPTIONS, "needs the option topic");
         for (Statement.ColumnDefinition column : create.columns()) {
-            if (column.metadata() != null || column.path() != null) {
+            if (column.metadata() != null || column.path() != null || column.field() != null) {
                 throw PlacedException.at(
                         column.name(),
                         SqlState.INVALID_TABLE_DEFINITION,
                         "%s needs the option topic",
-                        column.path() == null ? "METADATA" : "PATH");
+                        column.metadata() != null ? "METADATA" : column.path() != null ? "PATH" : "FIELD");
             }
         }
         List<Field> fields = fields(List.of());
@@ -128,14 +103,13 @@ public final class TableBinder {
     private Bound overTopic(SqlNode written) {
         create.columns().forEach(TableBinder::refuseDefault);
         options.refuse(List.of("partitions"), "is for Riffle's own tables; a topic has its own");
-        SourceBinder source = new SourceBinder(create, written, options, schema);
+        SourceBinder source = new SourceBinder(create, written, options, schema, former);
         Table.Envelope envelope = source.envelope;
-        Reading bare = Reading.of(source.format, source.start());
-        Reading reading = bare.withUnframed(ReadingBinder.unframed(options, bare, schema.topics()));
+        Reading reading = reading(source);
         Optional<TopicSchema> registered = PlacedException.placing(
                 options.find("message").orElse(written),
                 () -> create.listsColumns()
-                        ? registered(source.topic, reading, envelope, schema)
+                        ? registered(source.topic, reading, envelope)
                         : schema.topics().schema(source.topic, reading, envelope));
         boolean keyed = envelope == Table.Envelope.UPSERT || envelope == Table.Envelope.DEBEZIUM;
         if (!create.listsColumns()
@@ -170,13 +144,17 @@ public final class TableBinder {
                 source.partitions,
                 placement(fields, key),
                 reading,
-                Timing.NONE);
+                Timing.NONE,
+                Table.Past.NONE);
         List<Field> proposed = source.format.hasSchemas()
                 ? List.of()
                 : fields.subList(0, fields.size() - create.columns().size());
         return new Bound(
                 new TimingBinder(options, schema)
-                        .ofNew(new ReadingBinder(options, table, schema.topics()).apply(create.columns(), registered)),
+                        .ofNew(
+                                new ReadingBinder(options, table).apply(create.columns(), registered),
+                                former.flatMap(found -> found.keeping(TimingBinder.TRANSACTION_TOPIC))
+                                        .filter(before -> before.envelope() == envelope)),
                 proposed,
                 proposed.isEmpty() || !create.primaryKeys().isEmpty()
                         ? List.of()
@@ -184,9 +162,35 @@ public final class TableBinder {
                 source.found);
     }
 
-    private static Optional<TopicSchema> registered(
-            String topic, Reading reading, Table.Envelope envelope, Schema schema) {
-        return reading.format().hasSchemas() ? schema.topics().schema(topic, reading, envelope) : Optional.empty();
+    private Reading reading(SourceBinder source) {
+        Optional<FormerTable> same =
+                former.filter(found -> found.table().reading().format() == source.format);
+        Reading bare = Reading.of(
+                        source.format,
+                        former.flatMap(found -> found.keeping("start"))
+                                .map(table -> table.reading().start())
+                                .orElseGet(source::start))
+                .withSchemas(
+                        same.map(found -> found.table().reading().schemas()).orElse(List.of()));
+        return bare.withUnframed(ReadingBinder.unframed(
+                options,
+                bare,
+                file -> same.flatMap(found -> found.keeping("descriptor_file"))
+                        .map(table -> table.reading().unframed().descriptors())
+                        .orElseGet(() -> schema.topics().descriptors(file))));
+    }
+
+    /** A table that has all its columns already needs no newer schema, and so no registry. */
+    private Optional<TopicSchema> registered(String topic, Reading reading, Table.Envelope envelope) {
+        boolean isKnown = former.map(FormerTable::table)
+                .filter(before -> before.reading().format() == reading.format()
+                        && before.reading().unframed().equals(reading.unframed())
+                        && before.envelope() == envelope
+                        && names(before.fields()).containsAll(names(fields(List.of()))))
+                .isPresent();
+        return reading.format().hasSchemas() && !isKnown
+                ? schema.topics().schema(topic, reading, envelope)
+                : Optional.empty();
     }
 
     private Shape writtenShape() {
@@ -320,6 +324,12 @@ public final class TableBinder {
                 options.constant("partitioner", List.of(Table.Partitioner.MURMUR2, Table.Partitioner.CRC32));
         if (partitioner.isEmpty()) {
             options.refuse(List.of("key_layout"), "needs the option partitioner");
+        }
+        // The first release did not check the claim, and its tables go without it.
+        if (partitioner.isEmpty()
+                || former.flatMap(found -> found.keeping("partitioner"))
+                        .filter(before -> !before.keysStayInPlace())
+                        .isPresent()) {
             return new Table.Placement(key, Table.Partitioner.UNKNOWN, Table.KeyLayout.ANY);
         }
         List<Table.KeyLayout> layouts = key.size() == 1

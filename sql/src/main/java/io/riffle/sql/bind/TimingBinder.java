@@ -16,8 +16,12 @@ record TimingBinder(WrittenOptions options, Schema schema) {
     static final String TRANSACTION_TOPIC = "transaction_topic";
     static final String NONE = "none";
 
-    /** A new table waits for its source's transactions wherever those can be told. */
-    Table ofNew(Table table) {
+    /** A new table waits for its source's transactions wherever those can be told. Takes one whose markers are to stay. */
+    Table ofNew(Table table, Optional<Table> former) {
+        if (former.isPresent()) {
+            return table.withTiming(
+                    table.timing().withMarkers(former.get().timing().markers()));
+        }
         Optional<String> usual = TopicSet.isPattern(table.topic())
                 ? Optional.empty()
                 : switch (table.envelope()) {
@@ -32,7 +36,7 @@ record TimingBinder(WrittenOptions options, Schema schema) {
                                 .withMarkers(usual.map(this::markers).orElse(Timing.Markers.NONE))));
     }
 
-    Table alter(Table table) {
+    private Table alter(Table table) {
         return options.find(TRANSACTION_TOPIC)
                 .map(written -> table.withTiming(table.timing()
                         .withMarkers(PlacedException.placing(written, () -> named(Syntax.text(written), table)))))

@@ -25,8 +25,11 @@ public record ViewOptions(boolean allowsTruncated, String pool) {
             throw PoolOptions.missing(name, Syntax.text(name));
         });
         return new ViewOptions(
-                options.flag(ALLOW_TRUNCATED).orElse(false),
-                options.find(POOL).map(Syntax::text).orElse(Schema.MAIN_POOL));
+                allowsTruncated(create), options.find(POOL).map(Syntax::text).orElse(Schema.MAIN_POOL));
+    }
+
+    public static boolean allowsTruncated(Statement.CreateView create) {
+        return written(create).flag(ALLOW_TRUNCATED).orElse(false);
     }
 
     private static WrittenOptions written(Statement.CreateView create) {

@@ -70,7 +70,7 @@ record WatermarkBinder(WrittenOptions options, Schema schema) {
         return delay.orElseThrow();
     }
 
-    Table alter(Table table) {
+    private Table alter(Table table) {
         Timing.EventTime time = table.timing().eventTime();
         if (time == null) {
             options.refuse(List.of(IDLE_TIMEOUT, ADVANCE_WHEN_IDLE), "is for a table with WATERMARK FOR");

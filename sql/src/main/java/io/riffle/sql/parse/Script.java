@@ -9,6 +9,7 @@ import io.riffle.sql.grammar.Token;
 import io.riffle.sql.grammar.TokenMgrError;
 import io.riffle.sql.syntax.PlacedException;
 import io.riffle.sql.syntax.Statement;
+import io.riffle.sql.syntax.Syntax;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class Script {
     private static final Pattern PARAMETER = Pattern.compile("\\$[0-9]{1,5}");
     private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
     private static final Pattern CREATE_VARIANTS = Pattern.compile(
-            "^create (?:or replace )?(table|view|materialized view|sink|pool|function) (?:if not exists )?");
+            "^create (?:or replace )?(table|view|materialized view|sink|pool|function|index|schema) (?:if not exists )?");
 
     private static final Pattern VIEW_OPTIONS = Pattern.compile(" with \\( ([^()]*) \\)(?= as )");
 
@@ -131,7 +132,7 @@ public final class Script {
                 continue;
             }
             Statement statement = next(parser);
-            boolean defines = first.kind == GrammarConstants.CREATE || statement instanceof Statement.AlterTable;
+            boolean defines = Syntax.isOneOf(first.image, "create", "alter");
             StringJoiner words = new StringJoiner(" ");
             Token last = first;
             int parameters = 0;
@@ -182,6 +183,10 @@ public final class Script {
         } catch (StackOverflowError e) {
             throw SqlState.STATEMENT_TOO_COMPLEX.error("the statement is nested too deeply");
         }
+    }
+
+    public SqlException placeAt(SqlException error, int offset) {
+        return placer.apply(error, offset);
     }
 
     private SqlException place(SqlException error, int offset) {

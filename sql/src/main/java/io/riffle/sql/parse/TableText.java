@@ -1,6 +1,5 @@
 package io.riffle.sql.parse;
 
-import io.riffle.core.error.SqlException;
 import io.riffle.core.type.Field;
 import io.riffle.sql.grammar.Grammar;
 import io.riffle.sql.grammar.GrammarConstants;
@@ -28,11 +27,10 @@ public final class TableText {
         StringBuilder whole = new StringBuilder(text.substring(0, text.length() - 1));
         options.forEach((name, value) -> whole.append(", " + name + " = '" + value + "'"));
         List<String> elements = new ArrayList<>(columns.stream()
-                .map(column -> identifier(column.name()) + " " + column.type())
+                .map(column -> Wording.identifier(column.name()) + " " + column.type())
                 .toList());
         if (!key.isEmpty()) {
-            elements.add(
-                    key.stream().map(TableText::identifier).collect(Collectors.joining(", ", "PRIMARY KEY (", ")")));
+            elements.add(key.stream().map(Wording::identifier).collect(Collectors.joining(", ", "PRIMARY KEY (", ")")));
         }
         if (!elements.isEmpty()) {
             Grammar parser = Script.parser(text);
@@ -53,21 +51,6 @@ public final class TableText {
         return !name.isEmpty()
                 && name.length() <= Script.MAX_NAME_LENGTH
                 && name.chars().noneMatch(Character::isISOControl);
-    }
-
-    /** A name, in quotes if it needs them. */
-    private static String identifier(String name) {
-        try {
-            if (name.matches("[a-z_][a-z0-9_]*")
-                    && !new Script("CREATE TABLE t (" + name + " int, PRIMARY KEY (" + name + "))")
-                            .parse()
-                            .isEmpty()) {
-                return name;
-            }
-        } catch (SqlException e) {
-            // It is a keyword.
-        }
-        return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     /** Whether one statement is a CREATE TABLE that lists no columns, and another is what {@link #complete} may have made of it. */

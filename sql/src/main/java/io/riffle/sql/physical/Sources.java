@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.core.expr.Expr;
 import io.riffle.core.expr.Expr.Ref;
 import io.riffle.core.expr.Forms;
+import io.riffle.core.plan.Conversion;
 import io.riffle.core.plan.Home;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
@@ -96,13 +97,17 @@ final class Sources {
         if (source.table().isResolvedAfterExchange()) {
             node = plan.add(new Node.Resolve(node, source));
         }
+        Flow rows = new Flow(
+                node,
+                Columns.concat(canonical, columns),
+                spread.stream().toList(),
+                rewritten.isEmpty() ? columnsAt.apply(table.key()) : Optional.empty(),
+                table.envelope() == Table.Envelope.APPEND);
+        // A row that was inserted before its table was altered may be deleted in another partition.
+        boolean hasMoved =
+                table.partitions() > 1 && table.past().conversions().stream().anyMatch(Conversion::movesRows);
         return plan.keep(
-                new Flow(
-                        node,
-                        Columns.concat(canonical, columns),
-                        spread.stream().toList(),
-                        rewritten.isEmpty() ? columnsAt.apply(table.key()) : Optional.empty(),
-                        table.envelope() == Table.Envelope.APPEND),
+                hasMoved ? plan.exchange(rows, columnsAt.apply(table.key()).orElse(columns), Node.Routing.HASH) : rows,
                 scan.columns());
     }
 
@@ -159,7 +164,7 @@ final class Sources {
         }
         Table.Placement placement = table.placement();
         List<String> spelling = placement.key().stream()
-                .map(table.fields()::get)
+                .map(table.asInMessages().fields()::get)
                 .map(field -> (placement.layout() == Table.KeyLayout.OBJECT ? field.name() + " " : "")
                         + (field.type().kind().isInteger()
                                 ? Kind.BIGINT

@@ -34,10 +34,10 @@ public final class TablePlanner {
     }
 
     /** A new definition in the buckets of the one that stands, from which it {@linkplain Node.Inherit inherits}. */
-    public static Plan heir(Table table, Relation former, List<Long> starts, List<Long> ends) {
+    public static Plan heir(Table table, Relation former, List<Long> starts, List<Long> ends, List<Integer> origins) {
         Plan before = requireNonNull(former.plan());
         Node.Source source = before.storedSource().orElseThrow();
-        return plan(table, before.slots(), heir -> new Node.Inherit(source, heir, starts, ends))
+        return plan(table, before.slots(), heir -> new Node.Inherit(source, heir, starts, ends, origins))
                 .withImports(List.of(new Imported(former.id(), former.name(), "", List.of(), false)));
     }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A table, a view, an index, a sink or a function.
  *
  * @param id never used again, even if the name is
- * @param sql the statement that created it, and for a table those that altered it. An index that a join made has none
+ * @param sql the statement that would create it as it is now. An index that a join made has none
  * @param table null but for a table
  * @param plan what runs for it: that of a materialized view, a stored table, an index, or a sink of a plain view
  * @param seen for a view, the columns that each relation in its text had when it was made; these are what {@code *} means
@@ -54,7 +54,11 @@ public record Relation(
                 : Map.of();
     }
 
-    public Relation withPlan(Plan changed) {
+    public Relation withSql(String changed) {
+        return new Relation(id, kind, name, changed, table, plan, seen);
+    }
+
+    public Relation withPlan(@Nullable Plan changed) {
         return new Relation(id, kind, name, sql, table, changed, seen);
     }
 }

@@ -3,6 +3,7 @@ package io.riffle.sql.schema;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.expr.HostFunctions;
 import io.riffle.core.plan.Plan;
+import io.riffle.sql.parse.Wording;
 import io.riffle.sql.syntax.Statement;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,14 @@ public interface Schema {
         return dot > 0 && !name.startsWith(PUBLIC + ".") && hasSchema(name.substring(0, dot))
                 ? name.substring(0, dot)
                 : PUBLIC;
+    }
+
+    /** A name of the catalog as a statement writes it. */
+    default String written(String name) {
+        String schema = schemaOf(name);
+        return schema.equals(PUBLIC)
+                ? Wording.identifier(name)
+                : Wording.identifier(schema) + "." + Wording.identifier(name.substring(schema.length() + 1));
     }
 
     /** Those schemas of the caller's search path that exist. */

@@ -82,6 +82,18 @@ public final class RelationNames {
             used.add(comment.name());
         } else if (statement instanceof Statement.AlterTable alter) {
             used.add(alter.name());
+        } else if (statement instanceof Statement.Rename rename
+                && rename.kind() != Statement.ObjectKind.SCHEMA
+                && rename.kind() != Statement.ObjectKind.FUNCTION) {
+            used.add(rename.name());
+        } else if (statement instanceof Statement.RenameColumn rename) {
+            used.add(rename.name());
+        } else if (statement instanceof Statement.ShowCreate show
+                && show.kind() != Statement.ObjectKind.SCHEMA
+                && show.kind() != Statement.ObjectKind.FUNCTION) {
+            used.add(show.name());
+        } else if (statement instanceof Statement.Describe describe) {
+            used.add(describe.name());
         } else if (statement instanceof Statement.AlterSink alter) {
             used.add(alter.name());
         } else if (statement instanceof Statement.Pause pause) {

@@ -29,13 +29,21 @@ public sealed interface Statement {
         REPLACE
     }
 
-    /** A column. One that comes from the message itself has the name of that part as its {@code metadata}, and one from deep in the value has a {@code path}. */
+    /**
+     * A column.
+     *
+     * @param metadata the part of the message itself that it comes from
+     * @param path where it lies deep in the value
+     * @param field what messages call it, if that is not its name
+     */
     record ColumnDefinition(
             SqlIdentifier name,
             SqlNode type,
+            String typeText,
             boolean required,
             @Nullable SqlNode metadata,
             @Nullable SqlNode path,
+            @Nullable SqlNode field,
             @Nullable Default fallback) {}
 
     record Default(SqlNode value, String text) {}
@@ -144,6 +152,36 @@ public sealed interface Statement {
 
     record SetTableOptions(SqlIdentifier name, List<Option> options) implements AlterTable {}
 
+    record ResetTableOptions(SqlIdentifier name, SqlNodeList options) implements AlterTable {}
+
+    /** An ALTER TABLE on a column that is there. */
+    sealed interface AlterColumn extends AlterTable {
+        SqlIdentifier column();
+    }
+
+    record DropColumn(SqlIdentifier name, SqlIdentifier column, boolean ifExists) implements AlterColumn {}
+
+    record SetColumnType(
+            SqlIdentifier name,
+            SqlIdentifier column,
+            String typeText,
+            @Nullable SqlNode using) implements AlterColumn {}
+
+    record SetColumnDefault(
+            SqlIdentifier name,
+            SqlIdentifier column,
+            @Nullable Default fallback) implements AlterColumn {}
+
+    record SetColumnRequired(SqlIdentifier name, SqlIdentifier column, boolean required) implements AlterColumn {}
+
+    /** @param parameters those of a function, unless no other has its name */
+    record Rename(
+            ObjectKind kind, SqlIdentifier name, @Nullable List<Parameter> parameters, SqlIdentifier to)
+            implements Statement {}
+
+    record RenameColumn(ObjectKind kind, SqlIdentifier name, SqlIdentifier column, SqlIdentifier to)
+            implements Statement {}
+
     record CreateView(
             SqlIdentifier name,
             IfExists ifExists,
@@ -203,7 +241,11 @@ public sealed interface Statement {
 
     record Drop(ObjectKind kind, List<SqlIdentifier> names, boolean ifExists, boolean cascade) implements Statement {}
 
-    record Show(ObjectKind kind) implements Statement {}
+    record Show(ObjectKind kind, boolean onlyMaterialized) implements Statement {}
+
+    record ShowCreate(ObjectKind kind, SqlIdentifier name) implements Statement {}
+
+    record Describe(SqlIdentifier name) implements Statement {}
 
     record Acknowledge(ObjectKind kind, SqlIdentifier name) implements Statement {}
 
@@ -220,6 +262,8 @@ public sealed interface Statement {
     record AlterPool(SqlIdentifier name, List<Option> options) implements OnPool {}
 
     record StartPoolOver(SqlIdentifier name) implements OnPool {}
+
+    record RenamePool(SqlIdentifier name, SqlIdentifier to) implements OnPool {}
 
     record DropPool(SqlIdentifier name, boolean ifExists) implements OnPool {}
 

@@ -153,7 +153,7 @@ final class CheckedDiffs implements Resolve.Resolver {
         ErrorRows one = new ErrorRows();
         one.addMessage(
                 SqlState.DATA_EXCEPTION.error(
-                        "the message deletes a row that table \"%s\" does not have", table.name()),
+                        "the message deletes a row that table \"%s\" does not have", table.stateName()),
                 new ErrorRows.Message(table.topic(), (int) partition, offset, Messages.NO_TIMESTAMP, null));
         return Batch.of(one.build().columns(), LongColumn.of(count));
     }

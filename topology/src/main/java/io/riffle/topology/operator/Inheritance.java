@@ -7,8 +7,13 @@ import io.riffle.core.batch.LongColumn;
 import io.riffle.core.batch.RowOrder;
 import io.riffle.core.batch.Seeker;
 import io.riffle.core.expr.Expr;
+import io.riffle.core.expr.Forms;
+import io.riffle.core.expr.HostFunctions;
+import io.riffle.core.plan.Excerpt;
+import io.riffle.core.plan.Faults;
 import io.riffle.core.plan.Node;
 import io.riffle.core.type.Kind;
+import io.riffle.core.type.Type;
 import io.riffle.core.type.Values;
 import io.riffle.serdes.Effect;
 import io.riffle.serdes.KeyedRows;
@@ -17,6 +22,8 @@ import io.riffle.state.Slice;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -98,24 +105,46 @@ record Inheritance(Node.Inherit node, Imports imports, Wiring wiring) implements
         BitSet added = new BitSet();
         for (int value = 0; value < layout.valueCount(); value++) {
             int column = layout.values().get(value);
-            int place = former.values().indexOf(column);
+            int origin = node.origins().get(column);
+            int place = former.values().indexOf(origin);
+            Type type = node.source().table().fields().get(column).type();
             added.set(value, place < 0);
-            columns.add(
-                    place < 0
-                            ? new Expr.Literal(
-                                            null,
-                                            node.source()
-                                                    .table()
-                                                    .fields()
-                                                    .get(column)
-                                                    .type())
-                                    .column()
-                                    .repeat(0, rows.size())
-                            : rows.column(former.firstValue() + place));
+            Expr inherited = place < 0
+                    ? new Expr.Literal(null, type)
+                    : as(
+                            new Expr.Ref(
+                                    former.firstValue() + place,
+                                    node.former().table().fields().get(origin).type()),
+                            type);
+            columns.add(Excerpt.compute(List.of(inherited), rows, HostFunctions.NONE)
+                    .column(0));
         }
-        columns.add(former.errors(rows));
+        columns.add(renumbered(former.errors(rows)));
         columns.add(Values.column(Kind.BYTEA, List.of(hasExpired ? new byte[0] : added.toByteArray()))
                 .repeat(0, rows.size()));
         return rows.withColumns(columns);
+    }
+
+    private static Expr as(Expr value, Type type) {
+        return value.type().fitsIn(type) ? value : Expr.call(Forms.ASSIGN, type, value);
+    }
+
+    /** Faults know a column by its place in the table. */
+    private Column renumbered(BytesColumn faults) {
+        if (!Faults.areIn(faults)) {
+            return faults;
+        }
+        List<byte[]> all = new ArrayList<>();
+        for (int row = 0; row < faults.size(); row++) {
+            SortedMap<Integer, byte[]> kept = new TreeMap<>();
+            Faults.unpack(faults.get(row)).forEach((column, error) -> {
+                if (column == Faults.WHOLE_ROW || node.origins().contains(column)) {
+                    kept.put(
+                            column == Faults.WHOLE_ROW ? column : node.origins().indexOf(column), error);
+                }
+            });
+            all.add(Faults.pack(kept));
+        }
+        return Values.column(Kind.BYTEA, all);
     }
 }

@@ -32,8 +32,14 @@ final class Gates implements AutoCloseable {
                 .filter(spec -> spec.mode() != ViewSpec.Mode.RETIRED));
         Set<Input> topics =
                 sources.stream().flatMap(source -> source.topics().stream()).collect(Collectors.toSet());
+        // The topic of an own table is named after its first definition, and outlives that.
+        Set<String> read = roster.members().values().stream()
+                .flatMap(member -> member.spec().starts().keySet().stream())
+                .collect(Collectors.toSet());
         Predicate<Input> isGone = input -> input.isOwn()
-                ? roster.wasDropped().test(input.topic().substring(input.topic().lastIndexOf('-') + 1))
+                ? !read.contains(input.topic())
+                        && roster.wasDropped()
+                                .test(input.topic().substring(input.topic().lastIndexOf('-') + 1))
                 : !topics.contains(input.at(0));
         seen.judged().keySet().removeIf(isGone);
         seen.admitted().keySet().removeIf(isGone);

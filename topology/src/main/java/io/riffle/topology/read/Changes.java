@@ -1,8 +1,10 @@
 package io.riffle.topology.read;
 
 import io.riffle.core.batch.Batch;
+import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.ErrorRows;
 import io.riffle.core.plan.Node;
+import io.riffle.core.type.Field;
 import io.riffle.state.RunSet;
 import io.riffle.state.Scratch;
 import io.riffle.state.Sizes;
@@ -15,14 +17,42 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What turns a view at one epoch into the view at a later one. The earlier may be of the definition that the later has
- * replaced, if both show the same columns.
+ * replaced.
  *
  * @param before null to start from nothing
+ * @param fields the columns of the diffs. A definition that lacks one has nulls in it
  */
-public record Changes(@Nullable Lease before, Lease now, Lease.Part part) {
-    /** Those of its rows. */
+public record Changes(@Nullable Lease before, Lease now, Lease.Part part, List<Field> fields) {
+
+    /** Those of its rows, in the columns that the later epoch has. */
     public Changes(@Nullable Lease before, Lease now) {
-        this(before, now, Lease.Part.ROWS);
+        this(before, now, Lease.Part.ROWS, now.view().fields());
+    }
+
+    /** Whether the earlier epoch has other columns. */
+    public boolean changesColumns() {
+        return before != null && !before.view().fields().equals(fields);
+    }
+
+    private Batch shown(Batch rows, Node.View view) {
+        if (part == Lease.Part.ERRORS) {
+            return ErrorRows.widened(rows);
+        }
+        if (view.fields().equals(fields)) {
+            return rows.project(view.shown());
+        }
+        List<String> names = namesOf(view);
+        return rows.isEmpty()
+                ? rows
+                : rows.withColumns(fields.stream()
+                        .map(field -> names.contains(field.name())
+                                ? rows.column(view.shown().get(names.indexOf(field.name())))
+                                : new Expr.Literal(null, field.type()).column().repeat(0, rows.size()))
+                        .toList());
+    }
+
+    private static List<String> namesOf(Node.View view) {
+        return view.fields().stream().map(Field::name).toList();
     }
 
     /** Diffs in an order that depends only on their values. They can be read more than once. */
@@ -50,9 +80,9 @@ public record Changes(@Nullable Lease before, Lease now, Lease.Part part) {
         return now.read(part, RunSet::records) + (before == null ? 0 : before.read(part, RunSet::records));
     }
 
-    /** The diffs, of the view's shown columns. Equal rows may come apart, and cancel. */
+    /** The diffs. Equal rows may come apart, and cancel. */
     public void scan(Consumer<Batch> sink) {
-        Consumer<Batch> shown = rows -> sink.accept(shown(now, rows));
+        Consumer<Batch> shown = rows -> sink.accept(shown(rows, now.view()));
         if (before != null && before.isOfSameView(now)) {
             Lease.drain(
                     last -> now.read(part, runs -> runs.after(before.epoch()).scan(last, Sizes.DEFAULT.sliceRows())),
@@ -61,29 +91,30 @@ public record Changes(@Nullable Lease before, Lease now, Lease.Part part) {
         }
         if (before != null) {
             before.scan(
-                    part, Batch.EMPTY, rows -> sink.accept(shown(before, rows).negate()));
+                    part,
+                    Batch.EMPTY,
+                    rows -> sink.accept(shown(rows, before.view()).negate()));
         }
         now.scan(part, Batch.EMPTY, shown);
-    }
-
-    private Batch shown(Lease lease, Batch stored) {
-        return part == Lease.Part.ROWS ? stored.project(lease.view().shown()) : ErrorRows.widened(stored);
     }
 
     /** The same summed, and with rows together that agree on some of the shown columns. */
     public Sorted groupedBy(List<Integer> key, Scratch.Space space) {
         Node.View view = now.view();
+        List<Integer> own = part == Lease.Part.ERRORS || view.fields().equals(fields)
+                ? key
+                : key.stream()
+                        .map(column -> namesOf(view).indexOf(fields.get(column).name()))
+                        .toList();
         if (part == Lease.Part.ROWS
                 && !crossesViews()
                 && view.shown().size() == view.stored().size()
-                && isPrefix(view, key)) {
+                && isPrefix(view, own)) {
             return this::scan;
         }
         List<Integer> keyFirst = Stream.concat(
                         key.stream(),
-                        IntStream.range(
-                                        0,
-                                        part == Lease.Part.ROWS ? view.shown().size() : ErrorRows.WIDTH)
+                        IntStream.range(0, part == Lease.Part.ROWS ? fields.size() : ErrorRows.WIDTH)
                                 .boxed())
                 .distinct()
                 .toList();

@@ -9,9 +9,12 @@ import io.riffle.core.expr.Expr;
 import io.riffle.core.plan.Comparison;
 import io.riffle.core.plan.Node;
 import io.riffle.core.time.Deadline;
+import io.riffle.core.type.Field;
 import io.riffle.state.Scratch;
 import io.riffle.state.Slice;
+import io.riffle.topology.epoch.ViewSpec;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -37,6 +40,8 @@ public final class Feed implements AutoCloseable {
     private final Expr condition;
     private final Supplier<Deadline> deadline;
     private final Scratch.Space space;
+    private final String name;
+    private final List<Field> fields;
     private ViewState view;
     private Lease lease;
     private boolean owesContent;
@@ -60,6 +65,8 @@ public final class Feed implements AutoCloseable {
         this.space = space;
         this.view = view;
         this.nextView = view;
+        this.name = view.spec().name();
+        this.fields = view.view().fields();
         this.lease = lease;
     }
 
@@ -87,6 +94,12 @@ public final class Feed implements AutoCloseable {
         return view;
     }
 
+    /** False once the view or one of its columns has been renamed. */
+    public boolean isUnderItsName() {
+        ViewSpec spec = view.spec();
+        return spec.name().equals(name) && spec.plan().view().fields().equals(fields);
+    }
+
     /** That of the last step which it has finished. */
     public long epoch() {
         return lease.epoch();
@@ -98,6 +111,9 @@ public final class Feed implements AutoCloseable {
 
     /** Begins the next step, unless it is level with the view. Throws if that has gone. */
     public Optional<Step> begin() {
+        if (!isUnderItsName()) {
+            throw SqlState.UNDEFINED_TABLE.error("the view or one of its columns was renamed; subscribe again");
+        }
         boolean isContent = owesContent;
         long since = isContent ? 0 : lease.epoch();
         if (isContent || view.passes(since, view.time().after(Duration.ZERO))) {

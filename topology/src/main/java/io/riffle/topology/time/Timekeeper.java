@@ -74,8 +74,8 @@ public final class Timekeeper {
         if (!source.table().hasWatermark()) {
             return decoded;
         }
-        Watermark floor = state.floors.get(source.table().name());
-        return mark(source.table().name(), input, nowMillis)
+        Watermark floor = state.floors.get(source.table().stateName());
+        return mark(source.table().stateName(), input, nowMillis)
                 .judge(source, messages, decoded, floor == null ? Watermark.UNKNOWN : floor.micros(), nowMillis);
     }
 
@@ -92,7 +92,7 @@ public final class Timekeeper {
         return !reading.isEmpty()
                 && reading.stream()
                         .map(table -> state.marks
-                                .getOrDefault(table.name(), Collections.emptySortedMap())
+                                .getOrDefault(table.stateName(), Collections.emptySortedMap())
                                 .get(input.index()))
                         .allMatch(mark -> mark != null
                                 && (horizon == Front.NO_BACKLOG
@@ -109,11 +109,11 @@ public final class Timekeeper {
                 subscription
                         .followed()
                         .forEach(input -> lanes.add(new Lane(
-                                table.name(),
+                                table.stateName(),
                                 requireNonNull(table.timing().eventTime()),
                                 subscription,
                                 input,
-                                mark(table.name(), input, nowMillis),
+                                mark(table.stateName(), input, nowMillis),
                                 positions.applyAsLong(input) >= ends.getOrDefault(input, Long.MAX_VALUE))));
             }
         }
@@ -196,11 +196,11 @@ public final class Timekeeper {
         for (Table table : tables) {
             Timing.EventTime declared = requireNonNull(table.timing().eventTime());
             for (Mark mark : state.marks
-                    .getOrDefault(table.name(), Collections.emptySortedMap())
+                    .getOrDefault(table.stateName(), Collections.emptySortedMap())
                     .values()) {
                 alarm = mark.isIdle ? alarm : Math.min(alarm, mark.heardAtMillis + declared.idleMillis());
             }
-            Front front = state.last.read().get(table.name());
+            Front front = state.last.read().get(table.stateName());
             if (declared.advancesWhenIdle() && front != null && front.isIdle()) {
                 alarm = Math.min(alarm, state.timeMillis + ADVANCE_MILLIS);
             }

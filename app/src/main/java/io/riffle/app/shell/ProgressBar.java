@@ -1,4 +1,4 @@
-package io.riffle.app.importer;
+package io.riffle.app.shell;
 
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -7,8 +7,8 @@ import java.io.PrintWriter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A line, rewritten in place, that shows how much of a stream has been read. It shows nothing but on a terminal. */
-final class ProgressBar {
+/** A line, rewritten in place, that shows how much of some work is done. It shows nothing but on a terminal. */
+public final class ProgressBar {
     private static final int WIDTH = 30;
     private static final long PAUSE_NANOS = 100_000_000;
 
@@ -16,12 +16,12 @@ final class ProgressBar {
     private long shownAtNanos = System.nanoTime();
     private int shownLength;
 
-    ProgressBar(@Nullable PrintWriter terminal) {
+    public ProgressBar(@Nullable PrintWriter terminal) {
         this.terminal = terminal;
     }
 
     /** Takes what is being done while the stream is read, and what after that. */
-    InputStream watch(InputStream in, long size, String during, String after) {
+    public InputStream watch(InputStream in, long size, String during, String after) {
         return new FilterInputStream(in) {
             private long done;
 
@@ -38,20 +38,19 @@ final class ProgressBar {
     private synchronized void advance(long done, long size, String doing) {
         if (System.nanoTime() - shownAtNanos > PAUSE_NANOS || (done == size && shownLength > 0)) {
             shownAtNanos = System.nanoTime();
-            int percent = (int) Math.min(100, 100 * done / Math.max(1, size));
-            int filled = WIDTH * percent / 100;
-            show(String.format(
-                    Locale.ROOT,
-                    "[%s%s] %3d%% of %,d MB  %s",
-                    "#".repeat(filled),
-                    " ".repeat(WIDTH - filled),
-                    percent,
-                    (size >> 20) + 1,
-                    doing));
+            show(done, size, String.format(Locale.ROOT, "of %,d MB  %s", (size >> 20) + 1, doing));
         }
     }
 
-    synchronized void clear() {
+    /** Takes what to say after the percentage. */
+    public synchronized void show(long done, long size, String more) {
+        int percent = (int) Math.min(100, 100 * done / Math.max(1, size));
+        int filled = WIDTH * percent / 100;
+        show(String.format(
+                Locale.ROOT, "[%s%s] %3d%% %s", "#".repeat(filled), " ".repeat(WIDTH - filled), percent, more));
+    }
+
+    public synchronized void clear() {
         show("");
     }
 
