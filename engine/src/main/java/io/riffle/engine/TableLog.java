@@ -59,6 +59,11 @@ final class TableLog implements AutoCloseable {
         private final List<Write> queue = new ArrayList<>();
         private final Set<String> foundTopics = ConcurrentHashMap.newKeySet();
 
+        /** The topics of the commit that is under way. */
+        private final Set<String> writing = ConcurrentHashMap.newKeySet();
+
+        private volatile boolean isBrokenOff;
+
         private Term(Transactions producer, Duration timeout, Map<Partition, Long> ends) {
             this.producer = producer;
             this.timeout = timeout;
@@ -268,12 +273,19 @@ final class TableLog implements AutoCloseable {
                             .flatMap(write -> StreamSupport.stream(write.messages.spliterator(), false))
                             .toList();
             ends = current.producer.commit(() -> StreamSupport.stream(all.spliterator(), false)
-                    .map(this::counted)
+                    .map(message -> counted(current, message))
                     .iterator());
         } catch (SqlException e) {
-            failure = e;
+            failure = current.isBrokenOff && e.state() != SqlState.STATEMENT_COMPLETION_UNKNOWN ? overtaken() : e;
+        } catch (IllegalStateException e) {
+            // That is what a producer throws once it is closed.
+            if (!current.isBrokenOff) {
+                throw e;
+            }
+            failure = overtaken();
         } finally {
             synchronized (this) {
+                current.writing.clear();
                 for (Write write : group) {
                     write.ends = ends;
                     write.failure = ends == null ? failure : null;
@@ -291,7 +303,37 @@ final class TableLog implements AutoCloseable {
         }
     }
 
-    private Outgoing counted(Outgoing message) {
+    /** Whether a topic's table has been dropped, so that the topic may be deleted at any time. */
+    boolean isDropped(String topic) {
+        return tables().stream().noneMatch(table -> table.topic().equals(topic));
+    }
+
+    /** Has a listener run after each change of the catalog. */
+    void onCatalogChange(Runnable listener) {
+        catalog.onChange(listener);
+    }
+
+    /**
+     * Ends a commit that writes a table which has been dropped. Its producer would wait many minutes for the topic to come back, and
+     * hold up the writes to all other tables. Those that shared its transaction run again.
+     */
+    void breakOffIfDropped() {
+        Term current;
+        synchronized (this) {
+            current = term;
+            if (current == null || current.writing.stream().noneMatch(this::isDropped)) {
+                return;
+            }
+            current.isBrokenOff = true;
+        }
+        current.producer.close();
+    }
+
+    private Outgoing counted(Term current, Outgoing message) {
+        if (current.writing.add(message.partition().topic())
+                && isDropped(message.partition().topic())) {
+            throw overtaken();
+        }
         bytesWritten.merge(
                 message.partition().topic(), requireNonNull(message.value()).length + OVERHEAD_BYTES, Long::sum);
         return message;

@@ -16,9 +16,14 @@ record TableUpkeep(TableLog log, TableHistories histories) {
             trimming.wake();
             return Time.NEVER;
         });
+        Job breaking = time.job("Ending writes to dropped tables", Job.Kind.CALL, () -> {
+            log.breakOffIfDropped();
+            return Time.NEVER;
+        });
+        log.onCatalogChange(breaking::wake);
         pools.onCut(ends::wake);
         plans.onLead(takeOver::wake);
         log.onCommit(trimming::wake);
-        return List.of(ends, trimming, takeOver);
+        return List.of(ends, trimming, takeOver, breaking);
     }
 }

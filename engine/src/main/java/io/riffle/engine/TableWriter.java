@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlException;
+import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Table;
 import io.riffle.core.time.Time;
 import io.riffle.engine.catalog.Entry;
@@ -53,8 +54,11 @@ final class TableWriter {
         return requireNonNull(rows.relation().table());
     }
 
-    /** Throws once the table has another definition, whose rows may have other columns. */
+    /** Throws once the table has been dropped, or has another definition, whose rows may have other columns. */
     void checkStands() {
+        if (log.isDropped(table().topic())) {
+            throw SqlState.UNDEFINED_TABLE.error("table \"%s\" was dropped while the statement ran", table().name());
+        }
         if (!rows.entry().is(Entry.Role.STANDING)) {
             throw new RetiredException(rows.relation().name());
         }

@@ -341,14 +341,17 @@ class DeploymentsTest {
 
     @Test
     void acceptingALossIsNoChangeOfWords() {
-        engine.execute("CREATE VIEW seen AS SELECT seconds FROM visits; CREATE MATERIALIZED VIEW total AS SELECT sum(seconds) FROM seen; SELECT * FROM total");
+        engine.execute(
+                "CREATE VIEW seen AS SELECT seconds FROM visits; CREATE MATERIALIZED VIEW total AS SELECT sum(seconds) FROM seen; SELECT * FROM total");
         engine.broker().truncate(new Partition("visits", 0), 2);
         String same = "CREATE OR REPLACE VIEW seen WITH (allow_truncated = true) AS SELECT seconds FROM visits";
 
         assertThat(rows(same + "; SELECT * FROM total")).isEqualTo("[[6]]");
         assertThat(apply(same, false)).isEmpty();
-        assertThatThrownBy(() -> begin("CREATE VIEW seen AS SELECT seconds, 1 AS n FROM visits", false)).hasMessageContaining("would miss rows");
-        assertThat(apply(same.replace("seconds", "seconds, 1 AS n"), false)).containsExactly("ALTER seen", "REBUILD total");
+        assertThatThrownBy(() -> begin("CREATE VIEW seen AS SELECT seconds, 1 AS n FROM visits", false))
+                .hasMessageContaining("would miss rows");
+        assertThat(apply(same.replace("seconds", "seconds, 1 AS n"), false))
+                .containsExactly("ALTER seen", "REBUILD total");
         assertThat(rows("SELECT * FROM total")).isEqualTo("[[4]]");
     }
 
