@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
+import io.riffle.core.time.Deadline;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Type;
 import io.riffle.engine.catalog.Catalog;
@@ -29,6 +30,7 @@ import java.util.SortedMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The pools of the catalog as they run in this process. */
 final class Pools {
@@ -45,6 +47,7 @@ final class Pools {
     private final Map<String, PoolRunner> runners = new ConcurrentHashMap<>();
 
     private boolean closed;
+    private volatile @Nullable Contents followed;
     private volatile Runnable onCut = () -> {};
 
     Pools(Catalog catalog, Names names, Resources resources, PoolHost host, Peers peers) {
@@ -76,7 +79,15 @@ final class Pools {
                     .ifPresent(spec -> runners.computeIfAbsent(entry.name(), name -> open(entry, spec))
                             .run(requireNonNull(plans.rosters().get(entry.name()))));
         }
+        followed = contents;
         onCut.run();
+    }
+
+    /** Waits, for a while at most, until the pools of this instance have been told what the catalog says. */
+    void awaitFollowed(Deadline deadline) {
+        while (followed != catalog.contents() && !deadline.hasPassed()) {
+            deadline.time().sleep(10);
+        }
     }
 
     private Optional<PoolSpec> specOf(PoolEntry entry) {

@@ -190,6 +190,8 @@ record TableChanges(Replacements replacements, Rebuild rebuild) {
         Catalog catalog = replacements.catalog();
         Entry building = catalog.find(name, Entry.Role.BUILDING).orElse(null);
         if (building == null) {
+            // What is produced from now on must be read as the table now says.
+            replacements.pools().awaitFollowed(deadline.within(START_PATIENCE));
             return;
         }
         String root = building.life().root();
