@@ -2,6 +2,7 @@ package io.riffle.app.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.core.plan.ValuePath;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
@@ -32,6 +33,11 @@ record Decoding(Table table, List<String> schemas) implements Registry {
                 new Table("t", fields, key, key, envelope, "topic", 1)
                         .withReading(Reading.of(format, Reading.Start.EARLIEST)),
                 schemas);
+    }
+
+    Decoding withPath(String column, ValuePath path) {
+        Reading reading = table.reading();
+        return new Decoding(table.withReading(reading.forColumns(Map.of(column, path), reading.conventions())), schemas);
     }
 
     /** Only an {@code append} table's rows are told. */

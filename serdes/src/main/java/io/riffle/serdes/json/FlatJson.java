@@ -27,6 +27,7 @@ final class FlatJson {
     private final JsonFormat fields;
     private final JsonColumn[] columns;
     private final Claims claims;
+    private final JsonPaths paths;
     private final byte[] data;
     private final FlatStrings strings;
     /** What led up to each value of the last message, which is its name and a colon, and its column. The next one likely has the same. */
@@ -34,11 +35,14 @@ final class FlatJson {
 
     private final JsonFormat.@Nullable Property[] targets = new JsonFormat.Property[MAX_PROPERTIES];
 
+    private final JsonPaths.@Nullable Branch[] branches = new JsonPaths.Branch[MAX_PROPERTIES];
+
     /** For each of those, whether it belongs to a column of the table, read or not. */
     private final boolean[] known = new boolean[MAX_PROPERTIES];
 
     /** Each message in the data must be followed by a line feed, at which every loop here stops. */
-    FlatJson(JsonFormat fields, JsonColumn[] columns, Claims claims, byte[] data) {
+    FlatJson(JsonFormat fields, JsonColumn[] columns, Claims claims, JsonPaths paths, byte[] data) {
+        this.paths = paths;
         this.claims = claims;
         this.fields = fields;
         this.columns = columns;
@@ -46,7 +50,7 @@ final class FlatJson {
         this.strings = new FlatStrings(data);
     }
 
-    /** Appends the message's values to the columns. If it declines, it may have appended some. */
+    /** Appends the message's values to the columns, and shows them to the paths. If it declines, it may have appended some. */
     boolean read(int from, int to) {
         claims.beginObject();
         int at = skipSpace(from);
@@ -64,7 +68,10 @@ final class FlatJson {
             }
             anyKnown |= known[property];
             JsonFormat.Property target = targets[property];
-            at = readValue(at, to, target != null && claims.admits(target) ? columns[target.place()] : null);
+            JsonColumn column = target != null && claims.admits(target) ? columns[target.place()] : null;
+            JsonPaths.Branch branch = branches[property];
+            int end = branch == null ? at : paths.search(branch, at, to);
+            at = branch == null || (column != null && end != DECLINED) ? readValue(at, to, column) : end;
             if (at == DECLINED) {
                 return false;
             }
@@ -73,7 +80,7 @@ final class FlatJson {
                 return data[at] == '}'
                         && at < to
                         && skipSpace(at + 1) >= to
-                        && (anyKnown || !fields.paths().isEmpty());
+                        && (anyKnown || paths.size() > 0);
             }
         }
         return false;
@@ -88,6 +95,7 @@ final class FlatJson {
         }
         JsonFormat.Property target = fields.property(name);
         known[property] = target != null;
+        branches[property] = paths.through(name);
         names[property] = Arrays.copyOfRange(data, from, colon + 1);
         targets[property] = target == null || target.place() < 0 ? null : target;
         return skipSpace(colon + 1);

@@ -1,5 +1,6 @@
 package io.riffle.serdes.json;
 
+import io.riffle.core.plan.ValuePath;
 import io.riffle.core.type.Field;
 import io.riffle.serdes.row.Names;
 import io.riffle.serdes.row.Payloads;
@@ -45,7 +46,7 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
     private final Selection selection;
     private final Wrappers wrappers;
     private final JsonRecords records;
-    private final List<JsonPath> paths;
+    private final List<ValuePath> paths;
 
     /** Finds the exact names of all the table's columns, without making a string. */
     private final PropertyNameMatcher matcher;
@@ -64,7 +65,7 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
                                 selection.table().fields().get(column).type().kind())
                         .anyMatch(kind -> kind.isArray() || kind.isDocument()));
         this.paths = selection.nested().stream()
-                .map(nested -> new JsonPath(nested.path()))
+                .map(Selection.Nested::path)
                 .toList();
         List<String> names =
                 selection.table().fields().stream().map(Field::name).toList();
@@ -88,7 +89,7 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
     }
 
     /** One for each of the selection's nested columns. */
-    List<JsonPath> paths() {
+    List<ValuePath> paths() {
         return paths;
     }
 

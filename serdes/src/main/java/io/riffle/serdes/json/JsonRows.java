@@ -41,6 +41,7 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
     private final byte[] data;
     private final JsonColumn[] columns;
     private final Claims claims;
+    private final JsonPaths paths;
     private final FlatJson flat;
 
     /** What the columns have their meanings from, or null if a bare key has given them another. */
@@ -63,7 +64,8 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
                 .mapToObj(place -> new JsonColumn(format.selection(), rows, place))
                 .toArray(JsonColumn[]::new);
         this.claims = new Claims(format.selection().names(), rows, columns.length);
-        this.flat = new FlatJson(format, columns, claims, data);
+        this.paths = new JsonPaths(format.paths(), data);
+        this.flat = new FlatJson(format, columns, claims, paths, data);
     }
 
     @Override
@@ -162,19 +164,29 @@ final class JsonRows implements RowReader<JsonFormat.Part> {
         if (described != schema) {
             use(described);
         }
-        if (!readFlat(from, to) && !readShared(from, to)) {
+        JsonFormat.Part value = new JsonFormat.Part(from, to, described);
+        paths.begin(value);
+        if (readFlat(from, to)) {
+            endRow();
+            return;
+        }
+        if (!readShared(from, to)) {
             close();
             claimColumns(from, to);
             readAlone(from, to, this::readProperties);
         }
-        endRow(new JsonFormat.Part(from, to, described));
+        endRow(value);
     }
 
     /** Fills the columns that paths lead to within a well-formed value, and then those that are left. */
     private void endRow(JsonFormat.Part value) {
-        List<JsonPath> paths = format.paths();
+        paths.search(value);
+        endRow();
+    }
+
+    private void endRow() {
         for (int path = 0; path < paths.size(); path++) {
-            JsonFormat.Part part = paths.get(path).find(data, value);
+            JsonFormat.Part part = paths.found(path);
             if (part != null) {
                 readPart(part, format.selection().nested().get(path).place());
             }

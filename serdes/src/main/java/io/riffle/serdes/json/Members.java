@@ -62,6 +62,15 @@ final class Members {
                         && Arrays.equals(string(nameStart, nameEnd).getBytes(UTF_8), name));
     }
 
+    boolean isObject() {
+        return isObject;
+    }
+
+    /** Where the object or array ends, once its last member has been passed. */
+    int closed() {
+        return closed;
+    }
+
     int start() {
         return start;
     }
