@@ -79,6 +79,10 @@ public final class PageTarget implements Target {
                         .parseHex(
                                 "071504153015304c1506150400000000000000000000000000000200000000090000040000001500151815382c1550150415081508"
                                         + "00000200000000000200000000090000040000001500151815382c1550150415004cffffffffffffffffff499224499224499224"));
+        // Levels that are bit-packed.
+        seeds.add(HexFormat.of().parseHex("001500151c151c2c15501500150815080000060000000bdbb66ddbb655555505"));
+        // Booleans that go on beyond their length.
+        seeds.add(HexFormat.of().parseHex("051506151415145c155015011550150615001500110000010000000b5555555555"));
         return seeds;
     }
 

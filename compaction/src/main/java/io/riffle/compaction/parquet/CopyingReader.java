@@ -152,8 +152,11 @@ final class CopyingReader implements FieldReader {
             encoding = second.getDataEncoding();
         } else {
             DataPageV1 first = (DataPageV1) page;
+            if (hasLevels && first.getDlEncoding() != Encoding.RLE) {
+                throw new IllegalStateException("a page has its levels in the encoding " + first.getDlEncoding());
+            }
             ByteBuffer bytes = buffer(first.getBytes());
-            levels = hasLevels ? new PackedInts(from(bytes, Integer.BYTES).limit(bytes.getInt(0)), 1) : null;
+            levels = hasLevels ? bitsAfterLength(bytes) : null;
             plain = hasLevels ? from(bytes, Integer.BYTES + bytes.getInt(0)) : bytes;
             encoding = first.getValueEncoding();
         }
@@ -162,7 +165,7 @@ final class CopyingReader implements FieldReader {
         } else if (encoding.usesDictionary() && !isBoolean) {
             packed = new PackedInts(from(plain, 1), plain.get(0));
         } else if (encoding == Encoding.RLE && isBoolean) {
-            packed = new PackedInts(from(plain, Integer.BYTES), 1);
+            packed = bitsAfterLength(plain);
         } else {
             throw new IllegalStateException("a page has the encoding " + encoding + ", which the footer does not list");
         }
@@ -171,6 +174,10 @@ final class CopyingReader implements FieldReader {
         if (leftInPage < 0) {
             throw new IllegalStateException("a page has " + leftInPage + " values");
         }
+    }
+
+    private static PackedInts bitsAfterLength(ByteBuffer bytes) {
+        return new PackedInts(from(bytes, Integer.BYTES).limit(bytes.getInt(0)), 1);
     }
 
     private static ByteBuffer buffer(BytesInput bytes) {
