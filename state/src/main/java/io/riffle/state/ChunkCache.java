@@ -1,5 +1,6 @@
 package io.riffle.state;
 
+import java.time.Duration;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Policy;
@@ -13,6 +14,9 @@ public final class ChunkCache {
     private static final int ENTRY_OVERHEAD_BYTES = 512;
     private static final int MISSES_TO_AN_ENTRY = 16;
 
+    /** Nothing tells the cache of a view that was dropped, or of a run that another instance has merged. */
+    private static final Duration LIFE = Duration.ofMinutes(10);
+
     /** The owner keeps apart stores, and also lives of one store: an aborted transaction's run ids are used again. */
     record Key(long owner, int arrangement, long run, EntryKey.Part part, int index) {}
 
@@ -25,6 +29,7 @@ public final class ChunkCache {
     public ChunkCache(long maxBytes) {
         this.cache = Caffeine.newBuilder()
                 .executor(Runnable::run)
+                .expireAfterAccess(LIFE)
                 .maximumWeight(maxBytes)
                 .weigher(ChunkCache::weigh)
                 .build();
