@@ -4,6 +4,7 @@ import io.riffle.core.time.Time;
 import io.riffle.engine.catalog.Catalog;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.kafka.Partition;
+import io.riffle.topology.epoch.ViewSpec;
 import io.riffle.topology.read.ViewState;
 import java.util.HashMap;
 import java.util.List;
@@ -105,7 +106,6 @@ final class Switchover {
     }
 
     private boolean isNear(Running view) {
-
         if (view.state().buckets().isEmpty() || view.state().failure().isPresent()) {
             return false;
         }
@@ -114,11 +114,23 @@ final class Switchover {
         if (view.state().lag(goal.ends()) > 0) {
             return false;
         }
-        boolean near = time.millis() - goal.setAtMillis() < NEAR_MILLIS;
+        boolean near = time.millis() - goal.setAtMillis() < NEAR_MILLIS || isLevelWithStanding(view, goal);
         if (!near) {
             goals.remove(id);
         }
         return near && upgrades.admits(view.entry(), goal.ends());
+    }
+
+    /** Where every epoch takes long, no definition is ever near its inputs' ends. One that is as far as the old is as good. */
+    private boolean isLevelWithStanding(Running view, Goal goal) {
+        return catalog.find(view.relation().name())
+                .flatMap(standing -> plans.find(standing.id()))
+                .filter(old -> old.state().spec().mode() == ViewSpec.Mode.RUNNING
+                        && old.state().failure().isEmpty())
+                .map(Running::positions)
+                .filter(positions -> positions.keySet().equals(goal.ends().keySet())
+                        && view.state().lag(positions) == 0)
+                .isPresent();
     }
 
     private boolean isUnused(Entry retired) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.riffle.core.error.SqlException;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.PlanJson;
+import io.riffle.core.time.Job;
 import io.riffle.engine.catalog.Entry;
 import io.riffle.engine.formats.MemoryRegistry;
 import io.riffle.engine.memory.MemoryEngine;
@@ -16,6 +17,7 @@ import io.riffle.kafka.memory.MemoryBroker;
 import io.riffle.serdes.registry.Framing;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.registry.SchemaId;
+import io.riffle.state.Sizes;
 import io.riffle.topology.epoch.Pace;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -285,6 +287,39 @@ class PoolsTest {
         }
 
         assertThat(lateEpochs).hasSizeGreaterThan(3).doesNotContainAnyElementsOf(smallEpochs);
+    }
+
+    @Test
+    void aReplacementTakesOverInAPoolWhoseEpochsAllTakeLong() {
+        boolean[] isSlow = {false};
+        TestEngine slow = new TestEngine(
+                new MemoryBroker(),
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> new Hazards() {
+                            @Override
+                            public int crews() {
+                                return 2;
+                            }
+
+                            @Override
+                            public long delayMillis() {
+                                return isSlow[0] && random.nextInt(2000) > 0 ? 5 : 0;
+                            }
+                        }));
+        slow.createTopic("t", 4);
+        slow.execute(TABLE + "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM t; SELECT * FROM v");
+        isSlow[0] = true;
+        slow.timeline().new Process(() -> 0)
+                .job("producer", Job.Kind.QUICK, () -> {
+                    slow.produce("t", 0, null, "{\"n\":1}".getBytes(UTF_8));
+                    return 50;
+                })
+                .wake();
+
+        slow.engine().execute("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT sum(n) FROM t", List.of());
+        slow.timeline().runFor(300_000);
+
+        assertThat(slow.engine().view("v").relation().sql()).contains("sum(n)");
     }
 
     @Test

@@ -2,12 +2,12 @@ package io.riffle.app.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.riffle.core.plan.ValuePath;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.error.SqlState;
 import io.riffle.core.plan.Node;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.ValuePath;
 import io.riffle.core.testing.Rows;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
@@ -37,7 +37,8 @@ record Decoding(Table table, List<String> schemas) implements Registry {
 
     Decoding withPath(String column, ValuePath path) {
         Reading reading = table.reading();
-        return new Decoding(table.withReading(reading.forColumns(Map.of(column, path), reading.conventions())), schemas);
+        return new Decoding(
+                table.withReading(reading.forColumns(Map.of(column, path), reading.conventions())), schemas);
     }
 
     /** Only an {@code append} table's rows are told. */

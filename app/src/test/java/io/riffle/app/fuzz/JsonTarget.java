@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.riffle.core.plan.ValuePath;
 import io.riffle.core.plan.Reading;
 import io.riffle.core.plan.Table;
+import io.riffle.core.plan.ValuePath;
 import io.riffle.core.type.Field;
 import io.riffle.core.type.Kind;
 import io.riffle.core.type.Type;
@@ -46,8 +46,10 @@ final class JsonTarget implements Target {
 
     @Override
     public boolean check(byte[] input) {
-        List<Field> fields =
-                List.of(new Field("w", Type.BIGINT), new Field("v", TYPES.get((input[0] & 0xFF) % TYPES.size())), new Field("p", Type.TEXT));
+        List<Field> fields = List.of(
+                new Field("w", Type.BIGINT),
+                new Field("v", TYPES.get((input[0] & 0xFF) % TYPES.size())),
+                new Field("p", Type.TEXT));
         List<String> texts = List.of(new String(input, 1, input.length - 1, ISO_8859_1).split("\\|", 4));
         List<byte[]> messages =
                 texts.stream().map(text -> text.getBytes(ISO_8859_1)).toList();
@@ -55,7 +57,8 @@ final class JsonTarget implements Target {
         Decoding.of(Reading.Format.JSON, Table.Envelope.DEBEZIUM, fields, List.of())
                 .decode(all, messages);
 
-        Decoding table = Decoding.of(Reading.Format.JSON, Table.Envelope.APPEND, fields, List.of()).withPath("p", PATH);
+        Decoding table = Decoding.of(Reading.Format.JSON, Table.Envelope.APPEND, fields, List.of())
+                .withPath("p", PATH);
         List<List<String>> rows = new ArrayList<>();
         List<String> errors = new ArrayList<>();
         for (String text : texts) {

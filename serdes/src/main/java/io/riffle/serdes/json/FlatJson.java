@@ -77,10 +77,7 @@ final class FlatJson {
             }
             at = skipSpace(at);
             if (data[at] != ',') {
-                return data[at] == '}'
-                        && at < to
-                        && skipSpace(at + 1) >= to
-                        && (anyKnown || paths.size() > 0);
+                return data[at] == '}' && at < to && skipSpace(at + 1) >= to && (anyKnown || paths.size() > 0);
             }
         }
         return false;

@@ -64,9 +64,7 @@ public final class JsonFormat implements RowReader.Format<JsonFormat.Part> {
                         .mapToObj(column ->
                                 selection.table().fields().get(column).type().kind())
                         .anyMatch(kind -> kind.isArray() || kind.isDocument()));
-        this.paths = selection.nested().stream()
-                .map(Selection.Nested::path)
-                .toList();
+        this.paths = selection.nested().stream().map(Selection.Nested::path).toList();
         List<String> names =
                 selection.table().fields().stream().map(Field::name).toList();
         matcher = FACTORY.constructNameMatcher(

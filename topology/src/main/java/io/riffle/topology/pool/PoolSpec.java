@@ -29,7 +29,10 @@ public record PoolSpec(String applicationId, int tasks, int threads) {
 
     /** Only whole segments are purged or compacted, so those are small and end soon. */
     private static final Map<String, String> TOPIC_CONFIG = Map.of(
-            "segment.bytes", Integer.toString(32 << 20), "segment.ms", Long.toString(Duration.ofMinutes(10).toMillis()));
+            "segment.bytes",
+            Integer.toString(32 << 20),
+            "segment.ms",
+            Long.toString(Duration.ofMinutes(10).toMillis()));
 
     public String exchangeTopic() {
         return applicationId + "-exchange";
