@@ -39,6 +39,8 @@ final class MemoryCrew implements AutoCloseable {
     private final SortedMap<Integer, Open> open = new TreeMap<>();
     private final List<Outgoing> sent = new ArrayList<>();
     private long commitAtMillis = Time.NEVER;
+    private boolean hasWritten;
+    private int restarts;
 
     MemoryCrew(Pool pool, IntPredicate mayRun, MemoryCluster cluster, String member) {
         this.pool = pool;
@@ -68,8 +70,10 @@ final class MemoryCrew implements AutoCloseable {
         if (delay > 0) {
             return delay;
         }
+        // A restart writes probes, so a crew that rests would never be quiet if it could restart.
+        int dying = hasWritten && hazards.restartsTask() ? candidates.get(restarts++ % candidates.size()) : -1;
         List<Open> ending = open.values().stream()
-                .filter(running -> hazards.restartsTask() || (isLost(running) && !hazards.putsOffCommit()))
+                .filter(running -> running.task().index() == dying || (isLost(running) && !hazards.putsOffCommit()))
                 .toList();
         if (commitAtMillis == Time.NEVER) {
             ending.forEach(this::shut);
@@ -164,6 +168,7 @@ final class MemoryCrew implements AutoCloseable {
                 open.values().stream().anyMatch(this::isFenced) ? -1 : any.epoch(),
                 sent,
                 cluster.time().wallMillis());
+        hasWritten = !sent.isEmpty();
         sent.clear();
         commitAtMillis = Time.NEVER;
         cluster.hazards().afterChange();
