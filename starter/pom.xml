@@ -60,6 +60,13 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Its tests mostly wait for brokers, and no other module can be built meanwhile. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -290,6 +290,19 @@ class PoolsTest {
     }
 
     @Test
+    void theRowsOfAnEpochThatEndsInAViewsFirstTransactionAreCounted() {
+        TestEngine whole = new TestEngine(
+                new MemoryBroker(),
+                new MemoryEngine.Options(
+                        Sizes.DEFAULT, Pace.DEFAULT, 0, Optional.empty(), Registry.NONE, random -> Hazards.NONE));
+        whole.execute("CREATE MATERIALIZED VIEW first AS SELECT 1; SELECT * FROM first");
+
+        whole.execute("CREATE MATERIALIZED VIEW v AS VALUES (1), (2); SELECT * FROM v");
+
+        assertThat(whole.state("v").throughput().rowsOut()).isEqualTo(2);
+    }
+
+    @Test
     void aReplacementTakesOverInAPoolWhoseEpochsAllTakeLong() {
         boolean[] isSlow = {false};
         TestEngine slow = new TestEngine(

@@ -53,7 +53,9 @@ final class MessageCounts {
                     CREATE MATERIALIZED VIEW v WITH (pool = 'wide') AS %s""".formatted(buckets, Ingest.TABLE, UnderLoad.COUNTS));
             counts.epoch(0);
             Rig.report("%d buckets, one row: %s", buckets, counts.epoch(1));
-            Rig.report("%d buckets, rows between most of them: %s", buckets, counts.epoch(4 * buckets * buckets));
+            Rig.report(
+                    "%d buckets, rows between most of them, in as many epochs as they take: %s",
+                    buckets, counts.epoch(4 * buckets * buckets));
         }
     }
 

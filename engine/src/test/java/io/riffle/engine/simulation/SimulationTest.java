@@ -14,6 +14,7 @@ class SimulationTest {
     void thePromisesHoldThroughFaults() {
         Long only = Long.getLong("riffle.seed");
         List<Simulation.Outcome> outcomes = (only == null ? LongStream.range(0, SEEDS) : LongStream.of(only))
+                .parallel()
                 .mapToObj(Simulation::run)
                 .toList();
 

@@ -69,6 +69,7 @@ final class Tenant implements AutoCloseable {
     /** The most that it has stored while the disk had room, or -1 before it has been opened. */
     private long grantedBytes = -1;
 
+    private long publishedEpoch;
     private long firstParked;
     private long nextParked;
     private long stepsAtMillis = Time.NEVER;
@@ -176,7 +177,10 @@ final class Tenant implements AutoCloseable {
                             neighbours,
                             () -> pool.isShared() || widenAtMillis != Time.NEVER));
             unpublished = bucket.state(committed);
-            grantedBytes = grantedBytes < 0 ? unpublished.bytes() : grantedBytes;
+            if (grantedBytes < 0) {
+                grantedBytes = unpublished.bytes();
+                publishedEpoch = unpublished.epoch();
+            }
         }
         return bucket;
     }
@@ -324,7 +328,8 @@ final class Tenant implements AutoCloseable {
     /** All that it has written is committed. */
     void publish() {
         if (unpublished != null && member != null) {
-            member.state().publish(address.bucket(), unpublished);
+            member.state().publish(address.bucket(), publishedEpoch, unpublished);
+            publishedEpoch = unpublished.epoch();
         }
         unpublished = null;
     }

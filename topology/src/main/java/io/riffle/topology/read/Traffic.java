@@ -29,9 +29,9 @@ final class Traffic {
         }
     }
 
-    void committed(@Nullable BucketState before, BucketState now, long wallMillis) {
-        if (before != null && before.epoch() < now.epoch() && now.rows().separates(before.epoch())) {
-            rowsOut += now.rows().upTo(now.epoch()).after(before.epoch()).records();
+    void committed(long epochBefore, BucketState now, long wallMillis) {
+        if (epochBefore < now.epoch() && now.rows().separates(epochBefore)) {
+            rowsOut += now.rows().upTo(now.epoch()).after(epochBefore).records();
         }
         if (followed != null && now.covered().getOrDefault(followed.partition(), 0L) > followed.offset()) {
             freshnessMillis = Math.max(0, wallMillis - followed.timestampMillis());

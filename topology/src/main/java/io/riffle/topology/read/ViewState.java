@@ -109,8 +109,9 @@ public final class ViewState implements Bucket.Observer {
         return () -> listeners.remove(listener);
     }
 
-    public synchronized void publish(int bucket, BucketState state) {
-        traffic.committed(placement.local().get(bucket), state, time.wallMillis());
+    /** Takes the epoch that the bucket had when it was last published here, or else when it was opened. */
+    public synchronized void publish(int bucket, long epochBefore, BucketState state) {
+        traffic.committed(epochBefore, state, time.wallMillis());
         placement.put(bucket, state);
         changed();
     }
