@@ -14,6 +14,15 @@ class LeadersSqlTest {
                 "scores", null, "{\"game\": \"chess\", \"player\": \"" + player + "\", \"points\": " + points + "}");
     }
 
+    /** The manual shows this one. */
+    @Test
+    void aFirstScoreLeads() {
+        riffle.send("scores", null, "{\"game\": \"chess\", \"player\": \"ann\", \"points\": 3}");
+
+        assertThat(riffle.query(Leaderboard.Leader.class, Leaderboard.LEADERS, "chess"))
+                .containsExactly(new Leaderboard.Leader("ann", 3));
+    }
+
     @Test
     void theThreeBestPlayersOfAGameLead() {
         score("ann", 3);
