@@ -3,142 +3,141 @@ package io.riffle.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.riffle.engine.formats.MemoryRegistry;
+import io.riffle.kafka.Partition;
+import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.SqlStatement;
 import io.riffle.state.Sizes;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** The examples of the pages on SQL, on the tables that the first of them defines. */
+/** Runs the examples of every page of the manual, and compares what they print. {@link ManualReader} says how to write one. */
 class ManualTest {
-    private static final Pattern EXAMPLE = Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL);
+    private static final Pattern HAS_SQL = Pattern.compile("```sql|(?m)^(curl|psql|\\./riffle sql) ");
 
-    private static final Pattern BLOCK = Pattern.compile("```(\\w*)\n(.*?)```", Pattern.DOTALL);
-    private static final Pattern MESSAGES = Pattern.compile("-t (\\S+) <<END\n(.*?)END", Pattern.DOTALL);
+    /** Their examples need many messages, and {@link StatusTest} and {@code RecipesTest} run them all. */
+    private static final Set<String> RUN_ELSEWHERE = Set.of("docs/monitoring.md", "docs/recipes.md");
 
-    private static List<String> examples(String page) throws IOException {
-        return EXAMPLE.matcher(Files.readString(Path.of("../docs", page)))
-                .results()
-                .map(found -> found.group(1))
-                .toList();
-    }
+    /** The pages whose queries must also work as materialized views. */
+    private static final Set<String> ON_SQL = Set.of("docs/sql.md", "docs/functions.md", "docs/windows.md");
 
-    private static TestEngine withTables(String tables) {
-        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
-        engine.execute(tables);
-        engine.execute("""
-                INSERT INTO orders VALUES (1, 1, 9.99, '2999-01-01', '{"items": [{"sku": "a"}]}');
-                INSERT INTO customers VALUES (1, 'north');
-                INSERT INTO clicks VALUES (1, '2024-01-01');
-                INSERT INTO posts VALUES ('{news}')""");
-        return engine;
-    }
+    /** A query and its rows at the end of a page, where the page itself does not show that its statements had their effect. */
+    private static final Map<String, List<String>> OUTCOMES = Map.of(
+            "docs/sharing.md",
+            List.of("SELECT * FROM revenue ORDER BY region", "[[\"north\",9.99],[\"south\",1.00]]"),
+            "docs/deploying.md",
+            List.of("SELECT * FROM revenue, best, targets", "[[\"north\",5,1,5,\"north\",100,true]]"),
+            "docs/transactions.md",
+            List.of("SELECT money, balance FROM total, accounts ORDER BY id", "[[100,70],[100,30]]"));
 
-    @Test
-    void theExampleOfViewsOnViewsRuns() throws IOException {
-        TestEngine engine = withTables(examples("sql.md").get(0));
-        engine.execute(
-                "INSERT INTO customers VALUES (5, 'south'); INSERT INTO orders (id, customer_id, amount) VALUES (2, 5, 1)");
+    private static final String PROTO = "syntax = \"proto3\"; package shop; message Order { int64 id = 1; }";
 
-        assertThat(engine.execute(examples("sharing.md").get(0)).rowCount()).isEqualTo(1);
-        assertThat(Answers.rows(engine, "SELECT * FROM revenue ORDER BY region"))
-                .isEqualTo("[[\"north\",9.99],[\"south\",1.00]]");
-        assertThat(Files.readString(Path.of("../docs/sharing.md")))
-                .contains(
-                        Answers.plan(
-                                        engine,
-                                        "SELECT region, sum(amount) FROM sales WHERE customer_id = 5 GROUP BY region")
-                                .stream()
-                                .filter(line -> line.matches("(View|Import|As a).*"))
-                                .toList());
-    }
+    private final MemoryRegistry registry = new MemoryRegistry();
+    private final TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty(), registry);
 
-    @Test
-    void theExamplesOfDeployingRunAndPrintWhatThePageSays() throws IOException {
-        String page = Files.readString(Path.of("../docs/deploying.md"));
-        List<String> examples = examples("deploying.md");
-        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
-        engine.createTopic("orders", 2);
-        engine.produce("orders", 0, "1".getBytes(UTF_8), "{\"region\": \"north\", \"amount\": 5}".getBytes(UTF_8));
-        engine.execute(examples.get(0));
-
-        String plan =
-                engine.engine().definitions().apply(new DefinitionFiles.Request(examples.get(1), false, false)).stream()
-                        .map(step -> step.action().name().toLowerCase(Locale.ROOT) + " " + step.kind() + " "
-                                + step.name() + (step.why().isEmpty() ? "" : ": " + step.why()))
-                        .collect(Collectors.joining("\n"));
-        examples.subList(2, examples.size()).forEach(engine::execute);
-
-        assertThat(page.replaceAll(" +", " "))
-                .contains(plan, engine.find("sales").orElseThrow().sql());
-        assertThat(Answers.rows(engine, "SELECT * FROM revenue, best, targets"))
-                .isEqualTo("[[\"north\",5,1,5,\"north\",100,true]]");
-    }
-
-    /** It takes the page's blocks in turn: it sends the messages, applies the definitions, and compares the rows. */
-    @Test
-    void theTutorialGivesTheRowsThatItShows() throws IOException {
-        TestEngine engine = new TestEngine(Sizes.DEFAULT, 0, Optional.empty());
-        Stream.of("customers", "orders").forEach(table -> engine.createTopic("shop.public." + table, 1));
-        String query = "";
-        int answers = 0;
-        for (MatchResult block : BLOCK.matcher(Files.readString(Path.of("../docs/tutorial.md")))
-                .results()
-                .toList()) {
-            String text = block.group(2);
-            if (block.group(1).equals("sh")) {
-                MESSAGES.matcher(text)
-                        .results()
-                        .forEach(sent -> sent.group(2)
-                                .lines()
-                                .map(line -> line.split("[|]"))
-                                .forEach(message -> engine.produce(
-                                        sent.group(1), 0, message[0].getBytes(UTF_8), message[1].getBytes(UTF_8))));
-            } else if (text.startsWith("SELECT")) {
-                query = text;
-            } else if (block.group(1).equals("sql")) {
-                engine.engine().definitions().apply(new DefinitionFiles.Request(text, false, false));
-            } else {
-                assertThat(Answers.rows(engine, query).replace("],[", "\n").replaceAll("[\\[\\]\"]", ""))
-                        .isEqualTo(text.strip().replaceAll(" *[|] *", ","));
-                answers++;
+    static List<String> pages() throws IOException {
+        List<String> pages = new ArrayList<>(List.of("README.md"));
+        try (DirectoryStream<Path> docs = Files.newDirectoryStream(Path.of("../docs"), "*.md")) {
+            for (Path page : docs) {
+                if (HAS_SQL.matcher(Files.readString(page)).find()) {
+                    pages.add("docs/" + page.getFileName());
+                }
             }
         }
-        assertThat(answers).isEqualTo(3);
+        return pages.stream()
+                .filter(page -> !RUN_ELSEWHERE.contains(page))
+                .sorted()
+                .toList();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"sql.md", "functions.md", "windows.md"})
-    void everyExampleRunsAsAViewAndGivesRows(String page) throws IOException {
-        String tables = examples("sql.md").get(0);
-        TestEngine engine = withTables(tables);
-        List<SqlStatement> statements = examples(page).stream()
-                .filter(example -> !example.equals(tables))
-                .flatMap(example -> SqlStatement.parse(example).stream())
+    @MethodSource("pages")
+    void theExamplesRunAndPrintWhatThePageShows(String page, @TempDir Path directory) throws IOException {
+        // A .proto file will do for a descriptor file.
+        Path descriptors = Files.writeString(directory.resolve("shop.proto"), PROTO);
+        String text = Files.readString(Path.of("..", page)).replace("/etc/riffle/shop.desc", descriptors.toString());
+        if (text.replaceAll("\\s+", " ").contains("[the tables of the SQL page]")) {
+            engine.execute(ManualReader.blocks(Files.readString(Path.of("../docs/sql.md")))
+                    .get(0)
+                    .group(2));
+        }
+        provideWhatIsTakenForGranted(page);
+        List<MatchResult> blocks = ManualReader.blocks(text);
+
+        try (ManualReader reader = new ManualReader(engine, statement -> before(page, statement))) {
+            reader.follow(blocks);
+        }
+
+        if (ON_SQL.contains(page)) {
+            checkAsViews(blocks);
+        }
+        List<String> outcome = OUTCOMES.get(page);
+        if (outcome != null) {
+            assertThat(Answers.rows(engine, outcome.get(0))).isEqualTo(outcome.get(1));
+        }
+    }
+
+    private void provideWhatIsTakenForGranted(String page) {
+        switch (page) {
+            case "docs/deploying.md" -> {
+                engine.createTopic("orders", 2);
+                engine.produce(
+                        "orders", 0, "1".getBytes(UTF_8), "{\"region\": \"north\", \"amount\": 5}".getBytes(UTF_8));
+            }
+            case "docs/operations.md" -> {
+                engine.createTopic("payments", 1);
+                IntStream.range(0, 10)
+                        .forEach(each -> engine.produce("payments", 0, null, "{\"amount\": 1}".getBytes(UTF_8)));
+            }
+            case "docs/schemas.md" -> {
+                registry.register(
+                        "orders-value",
+                        "{\"type\": \"record\", \"name\": \"Order\", \"fields\": [{\"name\": \"id\", \"type\": \"long\"}]}");
+                registry.register("users-key", Registry.Registered.PROTOBUF, PROTO);
+                registry.register("users-value", Registry.Registered.PROTOBUF, PROTO);
+            }
+            default -> {}
+        }
+    }
+
+    /** Retention does what the page says that it has. */
+    private void before(String page, SqlStatement statement) {
+        if (page.equals("docs/operations.md") && statement.replaces()) {
+            engine.execute("SELECT * FROM total");
+            engine.broker().truncate(new Partition("payments", 0), 7);
+        }
+    }
+
+    /** Each view that a page has made gives rows, and so does a view of each of its queries, but for those that it shows to fail. */
+    private void checkAsViews(List<MatchResult> blocks) {
+        List<SqlStatement> statements = IntStream.range(0, blocks.size())
+                .filter(place -> blocks.get(place).group(1).equals("sql"))
+                .filter(place -> place + 1 == blocks.size()
+                        || !blocks.get(place + 1).group(2).startsWith("ERROR"))
+                .boxed()
+                .flatMap(place -> SqlStatement.parse(blocks.get(place).group(2)).stream())
+                .filter(statement -> statement.isQuery() || statement.text().startsWith("CREATE MATERIALIZED VIEW"))
                 .toList();
 
         assertThat(statements).isNotEmpty().allSatisfy(statement -> {
-            if (statement.text().startsWith("CREATE FUNCTION")) {
-                engine.execute(statement.text());
-                return;
+            if (statement.isQuery()) {
+                engine.execute("CREATE MATERIALIZED VIEW example AS " + statement.text());
             }
-            String name = statement.created().orElse("example");
-            engine.execute(
-                    statement.created().isPresent()
-                            ? statement.text()
-                            : "CREATE MATERIALIZED VIEW example AS " + statement.text());
-            Result rows = engine.execute("SELECT * FROM " + name);
-            engine.execute("DROP VIEW " + name);
+            Result rows = engine.execute("SELECT * FROM " + statement.created().orElse("example"));
+            engine.execute("DROP VIEW IF EXISTS example");
             assertThat(rows.rowCount()).as(statement.text()).isPositive();
             assertThat(rows.errorCount()).as(statement.text()).isZero();
         });

@@ -15,18 +15,17 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The examples of the pages on event time, as they are written there. */
+/** The recipes of the manual, as they are written there. */
 class RecipesTest {
     private static final Pattern EXAMPLE = Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL);
     private static final List<String> STREAMS = List.of("orders", "payments", "logins", "clicks", "trades", "prices");
 
     private final EventFeed feed = new EventFeed(new TestEngine(new Sizes(4, 1 << 10, 8), 0, Optional.empty()), "");
 
-    private String run(String page) throws IOException {
+    private void createRecipes() throws IOException {
         Stream.concat(STREAMS.stream(), Stream.of("customers")).forEach(topic -> feed.engine.createTopic(topic, 1));
-        String text = Files.readString(Path.of("../docs", page));
+        String text = Files.readString(Path.of("../docs/recipes.md"));
         EXAMPLE.matcher(text).results().forEach(example -> feed.engine.execute(example.group(1)));
-        return text;
     }
 
     private void send(String topic, int minute, String fields) {
@@ -59,7 +58,7 @@ class RecipesTest {
 
     @Test
     void eachRecipeWritesItsResultsOnce() throws IOException {
-        run("recipes.md");
+        createRecipes();
         customer("north");
         IntStream.of(0, 2, 4).forEach(minute -> send("logins", minute, "'user_id': 1, 'ok': false"));
         IntStream.of(5, 8, 11).forEach(minute -> send("logins", minute, "'user_id': 2, 'ok': false"));
@@ -88,18 +87,5 @@ class RecipesTest {
                     .filteredOn(line -> line.contains("nothing bounds it"))
                     .hasSize(1);
         }
-    }
-
-    @Test
-    void theFirstExampleOfEventTimeClosesItsWindows() throws IOException {
-        String page = run("event-time.md");
-        IntStream.of(0, 0, 1, 2).forEach(minute -> send("logins", minute, "'user_id': 1"));
-
-        assertThat(feed.rows("SELECT n FROM attempts")).containsExactly("2");
-        assertThat(feed.rows("EXPLAIN VIEW attempts").stream().map(line -> line.replaceFirst("\\d+]", "")))
-                .containsAll(page.lines()
-                        .filter(line -> line.startsWith("State ["))
-                        .map(line -> line.replaceFirst("\\d+]", ""))
-                        .toList());
     }
 }
