@@ -268,12 +268,12 @@ class ErrorsTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4})
-    void eachErrorIsWrittenOnceThroughRestartsPausesAndAReplacement(long seed) {
+    void eachErrorIsWrittenOnceThroughRestartsPausesAndChangesOfItsView(long seed) {
         engine = new TestEngine(Answers.TINY, seed, Optional.empty());
         start();
         engine.execute(DEAD.formatted("v"));
         Random random = new Random(seed);
-        for (int offset = 0; offset < 60; offset++) {
+        for (int offset = 0; offset < 90; offset++) {
             send("broken " + offset);
             for (int steps = random.nextInt(12); steps > 0; steps--) {
                 engine.step();
@@ -283,11 +283,19 @@ class ErrorsTest {
                 case 20 -> engine.execute("ALTER SINK dead PAUSE");
                 case 30 -> engine.execute("ALTER SINK dead RESUME");
                 case 40 -> engine.execute("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT n FROM events");
+                case 55 -> engine.execute("ALTER MATERIALIZED VIEW v RENAME TO w; ALTER SINK dead RENAME TO letters");
+                case 65 -> engine.execute("ALTER MATERIALIZED VIEW w RENAME TO v; ALTER SINK letters RENAME TO dead");
+                case 75 ->
+                    engine.engine()
+                            .definitions()
+                            .apply(new DefinitionFiles.Request(
+                                    EVENTS.replace("n int", "n bigint") + ";" + DEAD.formatted("v"), false, false));
                 default -> {}
             }
         }
 
-        assertLettersAreOfOffsets(0, 59);
+        assertLettersAreOfOffsets(0, 89);
+        assertThat(engine.find("v").orElseThrow().sql()).contains("share");
     }
 
     @Test
