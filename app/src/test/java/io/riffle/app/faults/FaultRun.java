@@ -1,5 +1,6 @@
 package io.riffle.app.faults;
 
+import tools.jackson.databind.JsonNode;
 import io.riffle.app.harness.Brokers;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
@@ -66,6 +67,9 @@ public final class FaultRun implements AutoCloseable {
     private final Customers.Tally tally = new Customers.Tally();
     /** The instances to which nothing is being done. */
     private volatile List<RiffleProcess> spared = List.of();
+
+    /** Why fresh reads have failed when they were last tried. */
+    private volatile List<JsonNode> refusals = List.of();
 
     private Topics topics;
     private Bank bank;
@@ -288,15 +292,20 @@ public final class FaultRun implements AutoCloseable {
 
     private void awaitFresh(List<RiffleProcess> some) throws InterruptedException {
         await("a fresh answer of every view", () -> {
-            List<CompletableFuture<Integer>> reads = new ArrayList<>();
+            List<CompletableFuture<Client.Answer>> reads = new ArrayList<>();
             for (RiffleProcess instance : some) {
                 Client client = instance.client();
                 Customers.VIEWS.forEach(view -> reads.add(CompletableFuture.supplyAsync(
-                        () -> client.tryGet("/v1/views/" + view + "/rows?_fresh=true&_limit=1")
-                                .status(),
+                        () -> client.tryGet("/v1/views/" + view + "/rows?_fresh=true&_limit=1"),
                         work -> new Thread(work).start())));
             }
-            return reads.stream().map(CompletableFuture::join).toList().stream().allMatch(status -> status == 200);
+            List<JsonNode> refused = reads.stream()
+                    .map(CompletableFuture::join)
+                    .filter(answer -> answer.status() != 200)
+                    .map(Client.Answer::body)
+                    .toList();
+            refusals = refused;
+            return refused.isEmpty();
         });
     }
 
@@ -304,7 +313,7 @@ public final class FaultRun implements AutoCloseable {
         Instant deadline = Instant.now().plus(RECOVERY);
         while (!condition.getAsBoolean()) {
             rethrow();
-            Check.that(Instant.now().isBefore(deadline), what + " must come in time", "nothing");
+            Check.that(Instant.now().isBefore(deadline), what + " must come in time", refusals);
             Thread.sleep(100);
         }
         rethrow();
