@@ -262,7 +262,7 @@ public final class Messages {
         /** Room is made for the messages still to come by the size of those so far, once there are this many. */
         private static final int TELLING_MESSAGES = 64;
 
-        private static final int MOST_BYTES_GUESSED = 32 << 20;
+        private static final int MOST_BYTES_GUESSED = 16 << 20;
 
         private final long[] offsets;
         private final long[] timestamps;

@@ -129,11 +129,12 @@ public final class KeyCursor {
     /** The first row that is not before a target, or is after it. A search costs the logarithm of its distance from a guess. */
     private int search(Batch sorted, int guess, Batch target, int targetRow, int past) {
         int width = Math.min(directions.length, target.columns().size());
-        int low = Math.max(0, Math.min(guess, sorted.size()));
+        int size = sorted.size();
+        int low = Math.max(0, Math.min(guess, size));
         int high = low;
-        for (int step = 1; high < sorted.size() && compare(sorted, high, target, targetRow, width) < past; step *= 2) {
+        for (int step = 1; high < size && compare(sorted, high, target, targetRow, width) < past; step *= 2) {
             low = high + 1;
-            high = Math.min(sorted.size(), high + step);
+            high = Math.min(size, high + step);
         }
         boolean wentForward = low > guess;
         for (int step = 1;

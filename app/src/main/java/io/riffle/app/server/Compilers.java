@@ -13,8 +13,9 @@ import javax.management.ObjectName;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells HotSpot's optimizing compiler what to leave alone. It would spend the first quarter of a minute on code that only the start
- * needs, while views wait for theirs.
+ * Tells HotSpot's optimizing compiler what to leave alone, since a small machine has only one thread for it. It would spend the first
+ * quarter of a minute on code that only the start needs, and on inlining loops over rows into their callers, which gains nothing.
+ * Meanwhile views would run on slow code.
  */
 final class Compilers {
     private Compilers() {}

@@ -1,6 +1,5 @@
 package io.riffle.app.faults;
 
-import tools.jackson.databind.JsonNode;
 import io.riffle.app.harness.Brokers;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
@@ -26,6 +25,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.common.utils.Utils;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Instances and brokers as real processes on loopback, under the {@link Bank}'s load and its {@link Customers}, to which

@@ -47,7 +47,7 @@ public record Batch(List<Column> columns, List<Column> counts) {
     }
 
     public int size() {
-        return counts.get(0).size();
+        return diffs().size();
     }
 
     public boolean isEmpty() {

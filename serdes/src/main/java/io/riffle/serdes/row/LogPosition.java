@@ -20,16 +20,23 @@ public final class LogPosition {
 
     /** Takes one of the {@link #FIELDS}. A file's name ends in its number, as in {@code mysql-bin.000003}. */
     public void add(String field, String value) {
-        String digits = field.equals("file") ? value.substring(value.lastIndexOf('.') + 1) : value;
-        if (digits.isEmpty()
-                || digits.length() > MAX_DIGITS
-                || !digits.chars().allMatch(digit -> digit >= '0' && digit <= '9')) {
+        boolean isFile = field.equals("file");
+        int from = isFile ? value.lastIndexOf('.') + 1 : 0;
+        if (from == value.length() || value.length() - from > MAX_DIGITS) {
             return;
         }
-        if (field.equals("file")) {
-            file = Long.parseLong(digits);
+        long number = 0;
+        for (int at = from; at < value.length(); at++) {
+            int digit = value.charAt(at) - '0';
+            if (digit < 0 || digit > 9) {
+                return;
+            }
+            number = 10 * number + digit;
+        }
+        if (isFile) {
+            file = number;
         } else {
-            offset = Long.parseLong(digits);
+            offset = number;
         }
     }
 
