@@ -7,7 +7,6 @@ import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Message;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -21,34 +20,48 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** What an exchange costs against topics that are already hashed by the key, and how full its messages are. */
 final class Exchanges {
+    private static final int ROUNDS = 3;
     private static final int ORDERS = 4_000_000;
     private static final int CUSTOMERS = 200_000;
     private static final String AGGREGATE =
-            "SELECT customer, count(*) AS n, sum(amount) AS total FROM orders GROUP BY customer";
+            "SELECT customer, count(*) AS n, sum(amount) AS amount FROM orders GROUP BY customer";
     private static final String JOIN =
             "SELECT c.id, c.region, o.amount FROM orders o JOIN customers c ON c.id = o.customer";
 
     private Exchanges() {}
 
+    /** With four threads all buckets are in one crew, and exchange in memory. With sixteen they do so through Kafka, as instances do. */
     static void preHashed(Rig rig) throws Exception {
         long total = load(rig, "", 4, ORDERS);
         // The first run only warms the broker.
-        time(rig, AGGREGATE, true, "SELECT sum(total) FROM v", total);
-        for (boolean declared : List.of(true, false)) {
-            Rig.report("aggregate, %s", time(rig, AGGREGATE, declared, "SELECT sum(total) FROM v", total));
-            Rig.report("join, %s", time(rig, JOIN, declared, "SELECT sum(amount) FROM v", total));
+        time(rig, 4, AGGREGATE, false, total);
+        for (int threads : List.of(4, 16)) {
+            for (String query : List.of(AGGREGATE, JOIN)) {
+                double[] declared = new double[ROUNDS];
+                double[] exchanged = new double[ROUNDS];
+                for (int round = 0; round < ROUNDS; round++) {
+                    declared[round] = time(rig, threads, query, true, total);
+                    exchanged[round] = time(rig, threads, query, false, total);
+                }
+                Rig.report(
+                        "%s on %d threads: declared %.1f s, exchanged %.1f s",
+                        query.equals(JOIN) ? "join" : "aggregate",
+                        threads,
+                        Rig.median(declared),
+                        Rig.median(exchanged));
+            }
         }
     }
 
-    private static String time(Rig rig, String query, boolean declared, String check, long total) throws Exception {
-        try (RiffleProcess server = rig.server("4g")) {
+    private static double time(Rig rig, int threads, String query, boolean declared, long total) throws Exception {
+        try (RiffleProcess server = rig.server("4g", "--riffle.threads=" + threads)) {
             Client client = server.client();
             define(client, "", declared);
             double seconds = Rig.timeView(client, "v", query);
-            Rig.check(client.rows(check), "[[" + total + "]]");
-            int exchanges = client.rows("EXPLAIN " + query).split("Exchange").length - 1;
+            Rig.check(client.rows("SELECT sum(amount) FROM v"), "[[" + total + "]]");
+            Rig.check(client.rows("EXPLAIN " + query).contains("Exchange"), !declared);
             client.sql("DROP TABLE orders, customers CASCADE");
-            return String.format(Locale.ROOT, "%d exchanges: %.1f s", exchanges, seconds);
+            return seconds;
         }
     }
 

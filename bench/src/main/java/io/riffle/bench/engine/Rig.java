@@ -1,5 +1,6 @@
 package io.riffle.bench.engine;
 
+import java.nio.file.NoSuchFileException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -20,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -124,8 +126,29 @@ public final class Rig implements AutoCloseable {
         return broker.bootstrapServers();
     }
 
+    /** The share of a JVM's processor time that its compilers have taken. On two cores it never ends their threads. */
+    public static Duration compilerTime(ProcessHandle process) throws IOException {
+        long nanos = 0;
+        for (File thread : requireNonNull(new File("/proc/" + process.pid() + "/task").listFiles())) {
+            try {
+                if (Files.readString(thread.toPath().resolve("comm")).contains("Compiler")) {
+                    String figures = Files.readString(thread.toPath().resolve("schedstat"));
+                    nanos += Long.parseLong(figures.substring(0, figures.indexOf(' ')));
+                }
+            } catch (NoSuchFileException e) {
+                // The thread has just ended.
+            }
+        }
+        return Duration.ofNanos(nanos);
+    }
+
     public ProcessHandle brokerProcess() {
         return requireNonNull(broker).handle();
+    }
+
+    /** The processor time that the {@link #broker} has taken. */
+    public Duration brokerTime() {
+        return processorTime(requireNonNull(broker));
     }
 
     /** A new server in a cold JVM, with a catalog of its own, on {@link #broker}. */
@@ -186,6 +209,10 @@ public final class Rig implements AutoCloseable {
                 .filter(arrangements)
                 .mapToLong(each -> each.get(property).asLong())
                 .sum();
+    }
+
+    static double median(double[] values) {
+        return DoubleStream.of(values).sorted().toArray()[values.length / 2];
     }
 
     public static void check(Object found, Object expected) {

@@ -212,6 +212,7 @@ public final class Speed {
                     .collect(Collectors.joining(", ", "DROP TABLE ", "")));
             long before = rig.brokerBytes();
             Duration busy = Rig.processorTime(server);
+            Duration brokerBusy = rig.brokerTime();
             long start = System.nanoTime();
             createTables(client, workload, true, withWatermarks);
             long end;
@@ -231,8 +232,9 @@ public final class Speed {
             }
             double seconds = (end - start) / 1e9;
             Rig.report(
-                    "  riffle: %.1f s of processor time, peak RSS %d MB, and %.2f bytes written to Kafka for each of the input",
+                    "  riffle: %.1f s of processor time and %.1f of the broker's, peak RSS %d MB, and %.2f bytes written to Kafka for each of the input",
                     Rig.processorTime(server).minus(busy).toMillis() / 1e3,
+                    rig.brokerTime().minus(brokerBusy).toMillis() / 1e3,
                     Rig.peakMegabytes(server),
                     (rig.brokerBytes() - before) / (double) rig.brokerBytes(workload.topics()));
             client.sql("DROP VIEW v CASCADE");

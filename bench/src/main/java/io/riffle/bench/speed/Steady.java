@@ -4,10 +4,12 @@ import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
 import io.riffle.bench.engine.Rig;
 import io.riffle.core.batch.Hashing;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -26,7 +28,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * The processor time of an engine and the broker for each change of a random key, once the view of {@code accumulate} has caught up and the JVM
- * is warm. The rows that the changes lead to are checked in the engine's topic.
+ * is warm. Both engines commit their output once a second. The rows that the changes lead to are checked in the engine's topic.
  */
 final class Steady {
     private static final long KEYS = Long.getLong("keys", 1_000_000);
@@ -38,6 +40,20 @@ final class Steady {
 
     /** State that is larger than this gets a small heap. */
     private static final long MANY_KEYS = 10_000_000;
+
+    /** Microseconds. The JVMs' compilers go on for many minutes at these rates, so their time is told apart. */
+    private record Cost(double engine, double broker, double compilers) {
+        double total() {
+            return engine + broker + compilers;
+        }
+
+        Cost since(Cost before, int changes) {
+            return new Cost(
+                    (engine - before.engine) / changes,
+                    (broker - before.broker) / changes,
+                    (compilers - before.compilers) / changes);
+        }
+    }
 
     private final Rig rig;
     private final Topics topics;
@@ -95,8 +111,9 @@ final class Steady {
         try (RiffleProcess server = rig.server(KEYS > MANY_KEYS ? "512m" : "4g")) {
             Speed.createTables(server.client(), VIEW, true, false);
             server.client()
-                    .sql("CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = 'k')"
-                            .formatted(VIEW.query(), output));
+                    .sql(
+                            "CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = 'k', commit_interval = '1s')"
+                                    .formatted(VIEW.query(), output));
             measure(engine, server.handle(), output, rounds);
         }
     }
@@ -119,34 +136,36 @@ final class Steady {
         forget(output);
         changedInThisRun.clear();
         send(RATES.get(0), WARM_UP_SECONDS);
-        Map<Integer, List<double[]>> costs = new LinkedHashMap<>();
+        Map<Integer, List<Cost>> costs = new LinkedHashMap<>();
         for (int round = 0; round < rounds; round++) {
             for (int rate : RATES) {
                 send(rate, 2);
-                long own = nanosOf(process);
-                long brokers = nanosOf(rig.brokerProcess());
+                Cost before = costSoFar(process);
                 send(rate, SECONDS);
-                double changes = 1e3 * rate * SECONDS;
-                costs.computeIfAbsent(rate, unused -> new ArrayList<>()).add(new double[] {
-                    (nanosOf(process) - own) / changes, (nanosOf(rig.brokerProcess()) - brokers) / changes
-                });
+                costs.computeIfAbsent(rate, unused -> new ArrayList<>())
+                        .add(costSoFar(process).since(before, rate * SECONDS));
             }
         }
         long sentAt = System.nanoTime();
         long doneAt = Output.lastGrowthNanos(topics.admin(), output, Duration.ofSeconds(4), written -> true);
         check(output);
         costs.forEach((rate, all) -> {
-            all.sort((one, other) -> Double.compare(one[0] + one[1], other[0] + other[1]));
-            double[] median = all.get(all.size() / 2);
+            all.sort(Comparator.comparingDouble(Cost::total));
+            Cost median = all.get(all.size() / 2);
             Rig.report(
-                    "steady on %s, %d keys, %d changes/s: %.0f microseconds a change, of which the broker takes %.0f",
-                    engine, KEYS, rate, median[0] + median[1], median[1]);
+                    "steady on %s, %d keys, %d changes/s: %.0f microseconds a change: the engine %.0f, the broker %.0f, and their compilers %.0f",
+                    engine, KEYS, rate, median.total(), median.engine(), median.broker(), median.compilers());
         });
         Rig.report("  the last change was written after %.1f s", (doneAt - sentAt) / 1e9);
     }
 
-    private static long nanosOf(ProcessHandle process) {
-        return process.info().totalCpuDuration().orElseThrow().toNanos();
+    private Cost costSoFar(ProcessHandle engine) throws IOException {
+        Duration ofEngine = Rig.compilerTime(engine);
+        Duration ofBroker = Rig.compilerTime(rig.brokerProcess());
+        return new Cost(
+                engine.info().totalCpuDuration().orElseThrow().minus(ofEngine).toNanos() / 1e3,
+                rig.brokerTime().minus(ofBroker).toNanos() / 1e3,
+                ofEngine.plus(ofBroker).toNanos() / 1e3);
     }
 
     private void forget(String topic) throws Exception {
