@@ -36,14 +36,19 @@ public final class Allowance {
 
     /** Returns a size, if an array may have it. */
     public static int claim(long bytes) {
-        if (bytes > ALWAYS_ALLOWED && bytes > Math.min(LONGEST_ARRAY, CURRENT.get())) {
+        if (bytes > ALWAYS_ALLOWED && bytes > most()) {
             throw new Exceeded(bytes);
         }
         return (int) bytes;
     }
 
-    /** The size to which a growing array goes on, so as to hold some bytes. */
+    private static long most() {
+        return Math.min(LONGEST_ARRAY, CURRENT.get());
+    }
+
+    /** The size to which a growing array goes on, so as to hold some bytes. It doubles, but not beyond the allowance. */
     public static int grown(int size, long needed) {
-        return (int) Math.max(claim(needed), Math.min(2L * size, LONGEST_ARRAY));
+        long doubled = 2L * size;
+        return (int) Math.max(claim(needed), doubled > ALWAYS_ALLOWED ? Math.min(doubled, most()) : doubled);
     }
 }
