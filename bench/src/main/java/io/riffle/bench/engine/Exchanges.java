@@ -6,6 +6,7 @@ import io.riffle.app.harness.Topics;
 import io.riffle.topology.epoch.Letter;
 import io.riffle.topology.epoch.Message;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -37,11 +38,11 @@ final class Exchanges {
         time(rig, 4, AGGREGATE, false, total);
         for (int threads : List.of(4, 16)) {
             for (String query : List.of(AGGREGATE, JOIN)) {
-                double[] declared = new double[ROUNDS];
-                double[] exchanged = new double[ROUNDS];
+                List<Double> declared = new ArrayList<>();
+                List<Double> exchanged = new ArrayList<>();
                 for (int round = 0; round < ROUNDS; round++) {
-                    declared[round] = time(rig, threads, query, true, total);
-                    exchanged[round] = time(rig, threads, query, false, total);
+                    declared.add(time(rig, threads, query, true, total));
+                    exchanged.add(time(rig, threads, query, false, total));
                 }
                 Rig.report(
                         "%s on %d threads: declared %.1f s, exchanged %.1f s",

@@ -21,7 +21,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -211,8 +210,8 @@ public final class Rig implements AutoCloseable {
                 .sum();
     }
 
-    static double median(double[] values) {
-        return DoubleStream.of(values).sorted().toArray()[values.length / 2];
+    public static double median(List<Double> values) {
+        return values.stream().sorted().toList().get(values.size() / 2);
     }
 
     public static void check(Object found, Object expected) {

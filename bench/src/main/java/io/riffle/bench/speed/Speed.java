@@ -135,14 +135,14 @@ public final class Speed {
                 "%s on %s: %s thousand messages/s; seconds %s",
                 workload.name(),
                 engine,
-                Double.isInfinite(median(times))
+                Double.isInfinite(Rig.median(times))
                         ? "under " + workload.messages() / LIMIT_SECONDS / 1000
-                        : Math.round(workload.messages() / median(times) / 1000),
+                        : Math.round(workload.messages() / Rig.median(times) / 1000),
                 times.stream()
                         .map(time -> String.format(Locale.ROOT, "%.1f", time))
                         .toList()));
         return seconds.containsKey("riffle")
-                ? fastestPeer(seconds, Speed::median) / median(seconds.get("riffle"))
+                ? fastestPeer(seconds, Rig::median) / Rig.median(seconds.get("riffle"))
                 : Double.NaN;
     }
 
@@ -160,10 +160,6 @@ public final class Speed {
                 .mapToDouble(engine -> time.applyAsDouble(engine.getValue()))
                 .min()
                 .orElse(Double.NaN);
-    }
-
-    private static double median(List<Double> times) {
-        return times.stream().sorted().toList().get(times.size() / 2);
     }
 
     private double time(Workload workload, String engine, Digest expected) throws Exception {
