@@ -77,11 +77,13 @@ class WholeBatchesIT {
     }
 
     private static void write(BulkWriter writer, int partitions, int from, int to) {
-        writer.begin(partitions);
+        writer.begin();
+        TopicWriter.Bundle bundle = writer.bundle(partitions);
         for (int each = from; each < to; each++) {
             String value = valueOf(each);
-            writer.send(null, ("k" + each).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8), Labels.NONE);
+            bundle.add(null, ("k" + each).getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8), Labels.NONE);
         }
+        bundle.send();
     }
 
     private static String valueOf(int message) {
@@ -135,7 +137,9 @@ class WholeBatchesIT {
             cluster.createUsersTopic("narrow", 1, Map.of("max.message.bytes", "4000"));
             try (BulkWriter writer = BulkWriter.open(cluster, "narrow", "narrow")) {
                 write(writer, 1, 0, 10);
-                writer.send(0, null, new byte[5000], Labels.NONE);
+                TopicWriter.Bundle large = writer.bundle(1);
+                large.add(0, null, new byte[5000], Labels.NONE);
+                large.send();
 
                 assertThatThrownBy(() -> commit(writer)).hasStackTraceContaining("RecordTooLargeException");
             }

@@ -40,10 +40,12 @@ public final class WholeSendsCost {
                     : BulkWriter.untapped(cluster, topic, topic, BATCH_BYTES)) {
                 long before = processorNanos();
                 for (int commit = 0; commit < COMMITS; commit++) {
-                    writer.begin(PARTITIONS);
+                    writer.begin();
+                    TopicWriter.Bundle bundle = writer.bundle(PARTITIONS);
                     for (int message = 0; message < MESSAGES_OF_COMMIT; message++) {
-                        writer.send(null, keys[message], values[message], Labels.NONE);
+                        bundle.add(null, keys[message], values[message], Labels.NONE);
                     }
+                    bundle.send();
                     writer.commit();
                 }
                 return (processorNanos() - before) / (double) (COMMITS * MESSAGES_OF_COMMIT);

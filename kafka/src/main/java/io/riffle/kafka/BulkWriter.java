@@ -4,7 +4,9 @@ import io.riffle.core.batch.ByteWriter;
 import io.riffle.serdes.Labels;
 import io.riffle.serdes.Partitioners;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -25,10 +27,7 @@ final class BulkWriter implements TopicWriter {
     /** Kafka's default, for a topic whose limit may not be asked for. */
     private static final int CAUTIOUS_BATCH_BYTES = 16 << 10;
 
-    /** The most that the open batches of all partitions hold. */
-    private static final int OPEN_BYTES = 16 << 20;
-
-    /** The records of a partition that have not been sent yet. */
+    /** The records of a partition that have not been packed yet. */
     private static final class OpenBatch {
         final ByteWriter records = new ByteWriter(256);
         int count;
@@ -43,21 +42,16 @@ final class BulkWriter implements TopicWriter {
     private final String topic;
     private final KafkaProducer<byte[], byte[]> producer;
     private final @Nullable WholeSends wholeSends;
-    private final int mostBatchBytes;
-    private OpenBatch[] batches = new OpenBatch[0];
-    private int batchBytes;
-
-    /** Where messages with no key go, until that partition's batch is full. */
-    private int sticky;
-
+    private final int batchBytes;
+    private long bundles;
     private @Nullable Future<RecordMetadata> lastParcel;
 
     private BulkWriter(
-            String topic, KafkaProducer<byte[], byte[]> producer, @Nullable WholeSends wholeSends, int mostBatchBytes) {
+            String topic, KafkaProducer<byte[], byte[]> producer, @Nullable WholeSends wholeSends, int batchBytes) {
         this.topic = topic;
         this.producer = producer;
         this.wholeSends = wholeSends;
-        this.mostBatchBytes = mostBatchBytes;
+        this.batchBytes = batchBytes;
     }
 
     /** Fences all earlier writers with the id. */
@@ -85,59 +79,93 @@ final class BulkWriter implements TopicWriter {
 
     /** A writer that hands its producer one record at a time, for a version of Kafka's client that cannot be tapped. */
     static BulkWriter untapped(KafkaCluster cluster, String transactionalId, String topic, int batchBytes) {
-
         Map<String, Object> batching =
                 Map.of(ProducerConfig.LINGER_MS_CONFIG, 500, ProducerConfig.BATCH_SIZE_CONFIG, batchBytes);
         return new BulkWriter(topic, cluster.transactionalProducer(transactionalId, batching), null, batchBytes);
     }
 
     @Override
-    public void begin(int partitions) {
+    public void begin() {
         explained(producer::beginTransaction);
-        if (partitions != batches.length) {
-            batches = new OpenBatch[partitions];
-            Arrays.setAll(batches, partition -> new OpenBatch());
-        }
-        batchBytes = Math.min(mostBatchBytes, OPEN_BYTES / partitions);
-        sticky = (sticky + 1) % partitions;
     }
 
     @Override
-    public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
-        if (wholeSends == null) {
-            explained(() -> producer.send(KafkaCluster.record(topic, partition, key, value, labels)));
-            return;
-        }
-        int chosen =
-                partition != null ? partition : key == null ? sticky : Partitioners.ofJavaClient(key, batches.length);
-        OpenBatch batch = batches[chosen];
-        byte[] headers = RecordBatches.encode(labels.headers());
-        int parts = RecordBatches.sizeOf(key) + RecordBatches.sizeOf(value) + headers.length;
-        if (batch.records.length() + (long) parts > batchBytes) {
-            flush(wholeSends, chosen);
-        }
-        if (batch.count == 0) {
-            batch.openedAtMillis = System.currentTimeMillis();
-            batch.firstMillis = labels.timestampOr(batch.openedAtMillis);
-            batch.latestMillis = batch.firstMillis;
-        }
-        long millis = labels.timestampOr(batch.openedAtMillis);
-        batch.latestMillis = Math.max(batch.latestMillis, millis);
-        RecordBatches.writeRecord(batch.records, millis - batch.firstMillis, batch.count++, key, value, headers);
+    public Bundle bundle(int partitions) {
+        return wholeSends == null ? new Singles() : new Parcels(wholeSends, partitions);
     }
 
-    private void flush(WholeSends parcels, int partition) {
-        OpenBatch batch = batches[partition];
-        if (batch.count > 0) {
-            explained(() -> lastParcel = producer.send(new ProducerRecord<>(
-                    topic,
-                    partition,
-                    batch.firstMillis,
-                    null,
-                    parcels.parcel(batch.records, batch.count, batch.latestMillis))));
-            batch.records.clear();
-            batch.count = 0;
-            sticky = partition == sticky ? (sticky + 1) % batches.length : sticky;
+    private final class Singles implements Bundle {
+        private final List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+
+        @Override
+        public void add(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
+            records.add(KafkaCluster.record(topic, partition, key, value, labels));
+        }
+
+        @Override
+        public void send() {
+            explained(() -> records.forEach(producer::send));
+        }
+    }
+
+    private final class Parcels implements Bundle {
+        private final WholeSends tap;
+        private final OpenBatch[] batches;
+        private final List<ProducerRecord<byte[], byte[]>> parcels = new ArrayList<>();
+
+        /** Where messages with no key go, until that partition's batch is full. */
+        private int sticky;
+
+        Parcels(WholeSends tap, int partitions) {
+            this.tap = tap;
+            this.batches = new OpenBatch[partitions];
+            this.sticky = (int) (bundles++ % partitions);
+            Arrays.setAll(batches, partition -> new OpenBatch());
+        }
+
+        @Override
+        public void add(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
+            int chosen = partition != null
+                    ? partition
+                    : key == null ? sticky : Partitioners.ofJavaClient(key, batches.length);
+            OpenBatch batch = batches[chosen];
+            byte[] headers = RecordBatches.encode(labels.headers());
+            int parts = RecordBatches.sizeOf(key) + RecordBatches.sizeOf(value) + headers.length;
+            if (batch.records.length() + (long) parts > batchBytes) {
+                pack(chosen);
+            }
+            if (batch.count == 0) {
+                batch.openedAtMillis = System.currentTimeMillis();
+                batch.firstMillis = labels.timestampOr(batch.openedAtMillis);
+                batch.latestMillis = batch.firstMillis;
+            }
+            long millis = labels.timestampOr(batch.openedAtMillis);
+            batch.latestMillis = Math.max(batch.latestMillis, millis);
+            RecordBatches.writeRecord(batch.records, millis - batch.firstMillis, batch.count++, key, value, headers);
+        }
+
+        private void pack(int partition) {
+            OpenBatch batch = batches[partition];
+            if (batch.count > 0) {
+                byte[] parcel = tap.parcel(batch.records, batch.count, batch.latestMillis);
+                parcels.add(new ProducerRecord<>(topic, partition, batch.firstMillis, null, parcel));
+                batch.records.clear();
+                batch.count = 0;
+                sticky = partition == sticky ? (sticky + 1) % batches.length : sticky;
+            }
+        }
+
+        @Override
+        public void pack() {
+            for (int partition = 0; partition < batches.length; partition++) {
+                pack(partition);
+            }
+        }
+
+        @Override
+        public void send() {
+            pack();
+            explained(() -> parcels.forEach(parcel -> lastParcel = producer.send(parcel)));
         }
     }
 
@@ -148,9 +176,6 @@ final class BulkWriter implements TopicWriter {
 
     @Override
     public void commit() {
-        for (int partition = 0; wholeSends != null && partition < batches.length; partition++) {
-            flush(wholeSends, partition);
-        }
         if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
             Future<RecordMetadata> sent = lastParcel;
             Right.WRITE_TOPIC.using(topic, () -> KafkaCluster.get(sent));

@@ -13,7 +13,7 @@ import io.riffle.serdes.json.ConnectMessages;
 import io.riffle.serdes.json.JsonMessages;
 import io.riffle.serdes.protobuf.ProtobufMessages;
 import io.riffle.serdes.protobuf.ProtobufRow;
-import io.riffle.serdes.registry.Registry;
+import io.riffle.serdes.registry.Registrar;
 import io.riffle.serdes.row.Dialect;
 import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
@@ -49,7 +49,7 @@ public final class SinkEncoder {
      *     diff} if it is not given. Only the methods of that envelope may be called
      */
     public static SinkEncoder of(
-            String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
+            String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registrar registry) {
         Table.Envelope envelope =
                 Table.Envelope.valueOf(options.getOrDefault("envelope", "diff").toUpperCase(Locale.ROOT));
         List<Integer> all = IntStream.range(0, fields.size()).boxed().toList();
@@ -70,7 +70,7 @@ public final class SinkEncoder {
     }
 
     static MessageWriter keys(
-            String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registry registry) {
+            String topic, List<Field> fields, List<Integer> key, Map<String, String> options, Registrar registry) {
         return new Side("Key", topic + "-key", keyFormat(options), key, Table.Envelope.APPEND, false)
                 .writer(fields, dialect(options), registry);
     }
@@ -95,7 +95,7 @@ public final class SinkEncoder {
             List<Integer> columns,
             Table.Envelope envelope,
             boolean hasTransactions) {
-        MessageWriter writer(List<Field> fields, Dialect dialect, Registry registry) {
+        MessageWriter writer(List<Field> fields, Dialect dialect, Registrar registry) {
             return switch (format) {
                 case "avro" ->
                     new AvroMessages(

@@ -13,6 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +30,14 @@ public final class SystemTime implements Time, AutoCloseable {
     private final SecureRandom random = new SecureRandom();
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, threads("timer"));
     private final Map<Job.Kind, ExecutorService> workers = new EnumMap<>(Job.Kind.class);
+    private final ExecutorService helpers = new ThreadPoolExecutor(
+            0,
+            Runtime.getRuntime().availableProcessors(),
+            IDLE_THREAD_SECONDS,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            threads("helper"),
+            (work, busy) -> work.run());
 
     public SystemTime() {
         timer.setRemoveOnCancelPolicy(true);
@@ -99,8 +108,14 @@ public final class SystemTime implements Time, AutoCloseable {
     }
 
     @Override
+    public void beside(Runnable work) {
+        helpers.execute(work);
+    }
+
+    @Override
     public void close() {
         timer.shutdownNow();
+        helpers.shutdown();
         workers.values().forEach(ExecutorService::shutdownNow);
     }
 

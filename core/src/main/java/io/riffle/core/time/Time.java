@@ -34,6 +34,11 @@ public interface Time {
      */
     Job job(String name, Job.Kind kind, LongSupplier step);
 
+    /** Runs work that never waits: on another thread if there is a core to spare, and else at once. */
+    default void beside(Runnable work) {
+        work.run();
+    }
+
     default Deadline after(Duration patience) {
         return new Deadline(this, millis() + patience.toMillis());
     }

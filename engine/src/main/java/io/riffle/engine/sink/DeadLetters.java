@@ -41,10 +41,10 @@ final class DeadLetters {
         this.view = view;
     }
 
-    static void write(Changes.Sorted changes, String view, SinkMessages.Out out) {
+    static void write(Changes.Sorted changes, String view, SinkMessages.Events events) {
         DeadLetters letters = new DeadLetters(view);
         changes.scan(letters::survey);
-        changes.scan(errors -> letters.write(errors, out));
+        changes.scan(errors -> letters.write(errors, events));
     }
 
     private void survey(Batch errors) {
@@ -61,8 +61,9 @@ final class DeadLetters {
         }
     }
 
-    private void write(Batch errors, SinkMessages.Out out) {
+    private void write(Batch errors, SinkMessages.Events events) {
         long[] groups = ErrorRows.groups(errors);
+        long[] counts = new long[groups.length];
         for (int row = 0; row < groups.length; row++) {
             long count = errors.diffs().get(row);
             if (count > 0 && ErrorRows.isSummary(errors, row)) {
@@ -71,15 +72,16 @@ final class DeadLetters {
                     && ErrorRows.number(errors, ErrorRows.OFFSET, row) <= writtenUpTo.getOrDefault(groups[row], -1L)) {
                 continue;
             }
-            if (count > 0) {
-                Content message = Content.of(errors, row).orElse(Content.NONE);
-                out.send(
-                        null,
-                        message.key(),
-                        message.value(),
-                        new Labels(headers(message, errors, row, count), Messages.NO_TIMESTAMP));
-            }
+            counts[row] = count;
         }
+        events.addAll(errors, row -> counts[row] > 0 ? 1 : 0, (row, encoder, out) -> {
+            Content message = Content.of(errors, row).orElse(Content.NONE);
+            out.send(
+                    null,
+                    message.key(),
+                    message.value(),
+                    new Labels(headers(message, errors, row, counts[row]), Messages.NO_TIMESTAMP));
+        });
     }
 
     private List<Header> headers(Content message, Batch errors, int row, long count) {

@@ -4,13 +4,14 @@ import io.riffle.core.error.SqlState;
 import io.riffle.kafka.Cluster;
 import io.riffle.serdes.MarkerEncoder;
 import io.riffle.serdes.SinkEncoder;
+import io.riffle.serdes.registry.Registrar;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.sql.bind.SinkOptions;
 import io.riffle.state.Scratch;
-import java.lang.annotation.Target;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.config.TopicConfig;
 
@@ -31,7 +32,7 @@ public record Targets(
     public void check(SinkSpec spec) {
         if (spec.writesTopic()) {
             // This registers its schemas, which the registry may refuse.
-            encoder(spec);
+            encoders(spec).get();
         } else {
             tables.check(spec);
         }
@@ -43,7 +44,8 @@ public record Targets(
             tables.create(spec);
             return;
         }
-        boolean keyed = new SinkMessages(spec, encoder(spec)).isKeyed();
+        encoders(spec).get();
+        boolean keyed = new SinkMessages(spec).isKeyed();
         if (!keyed && cluster.retention(spec.topic()).isCompacted()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
                     "topic \"%s\" is compacted, and would lose messages of the envelope %s",
@@ -102,19 +104,21 @@ public record Targets(
         if (!spec.writesTopic()) {
             return tables.open(spec);
         }
-        return new TopicTarget(spec, cluster, ledger, writers.apply(spec.id()), space, encoder(spec), markers(spec));
+        return new TopicTarget(spec, cluster, ledger, writers.apply(spec.id()), space, encoders(spec), markers(spec));
     }
 
     private Optional<MarkerEncoder> markers(SinkSpec spec) {
         return spec.markerTopic().map(topic -> new MarkerEncoder(topic, spec.options(), registry));
     }
 
-    private SinkEncoder encoder(SinkSpec spec) {
-        return SinkEncoder.of(
+    /** Only the first needs the registry. */
+    private Supplier<SinkEncoder> encoders(SinkSpec spec) {
+        Registrar once = registry.remembering();
+        return () -> SinkEncoder.of(
                 spec.topic(),
                 spec.view().fields(),
                 spec.key(),
                 spec.writesErrors() ? Map.of() : spec.options(),
-                registry);
+                once);
     }
 }

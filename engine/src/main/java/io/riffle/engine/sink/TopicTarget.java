@@ -5,16 +5,17 @@ import io.riffle.kafka.Cluster;
 import io.riffle.kafka.Outgoing;
 import io.riffle.kafka.Partition;
 import io.riffle.kafka.TopicWriter;
-import io.riffle.serdes.Labels;
 import io.riffle.serdes.MarkerEncoder;
 import io.riffle.serdes.SinkEncoder;
 import io.riffle.serdes.row.Marker;
 import io.riffle.state.Scratch;
 import io.riffle.topology.read.Changes;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /**
  * A sink's Kafka topic. A commit is one transaction, which also writes the {@link SinkProgress}; one of very many messages
@@ -29,6 +30,11 @@ final class TopicTarget implements SinkTargets.Target {
     private final SinkLedger ledger;
     private final Scratch.Space space;
     private final SinkMessages messages;
+    private final Supplier<SinkEncoder> newEncoder;
+
+    /** Those that no lot has. */
+    private final Deque<SinkEncoder> encoders = new ArrayDeque<>();
+
     private final Optional<MarkerEncoder> markers;
     private final UniqueKeys uniqueKeys;
     private final TopicWriter writer;
@@ -42,13 +48,15 @@ final class TopicTarget implements SinkTargets.Target {
             SinkLedger ledger,
             String writerId,
             Scratch.Space space,
-            SinkEncoder encoder,
+            Supplier<SinkEncoder> newEncoder,
             Optional<MarkerEncoder> markers) {
         this.spec = spec;
         this.cluster = cluster;
         this.ledger = ledger;
         this.space = space;
-        this.messages = new SinkMessages(spec, encoder);
+        this.messages = new SinkMessages(spec);
+        this.newEncoder = newEncoder;
+        encoders.push(newEncoder.get());
         this.markers = markers;
         this.uniqueKeys = new UniqueKeys(spec, space);
         this.writer = cluster.writer(writerId, spec.topic());
@@ -109,35 +117,31 @@ final class TopicTarget implements SinkTargets.Target {
             }
             Epoch out = new Epoch(epoch, keep);
             if (spec.writesErrors()) {
-                DeadLetters.write(sorted, spec.options().getOrDefault(SinkSpec.VIEW, ""), out);
+                DeadLetters.write(sorted, spec.options().getOrDefault(SinkSpec.VIEW, ""), out.lots);
             } else {
-                messages.write(sorted, epoch, partitions, out);
+                messages.write(sorted, epoch, partitions, out.lots);
             }
             // Errors stay listed until their sink has recorded their epoch, also those that have come and gone.
-            if (out.count == 0 && changes.before() != null && !changes.crossesViews() && !spec.writesErrors()) {
+            if (out.lots.events() == 0 && changes.before() != null && !changes.crossesViews() && !spec.writesErrors()) {
+                encoders.push(out.lots.finish().encoder());
                 return false;
             }
-            messages.end(epoch, partitions, out::write);
-            if (out.events > 0) {
-                out.mark(OptionalLong.of(out.events));
-            }
-            out.commit(SinkProgress.at(epoch));
+            out.finish();
             uniqueKeys.apply(sorted);
             return true;
         }
     }
 
     /** The messages of one epoch, less those that an earlier writer has committed. */
-    private final class Epoch implements SinkMessages.Out {
+    private final class Epoch {
         private final long epoch;
         private final Runnable keep;
-        private final long writtenBefore = progress.written();
-        private long count;
+        private final Lots lots;
 
         /** Sinks may share a topic of markers, so the epoch alone would not do. */
         private final String transaction;
 
-        private long events;
+        private boolean isMarked = progress.written() > 0;
         private boolean open;
         private long openedAtMillis;
 
@@ -145,45 +149,58 @@ final class TopicTarget implements SinkTargets.Target {
             this.epoch = epoch;
             this.keep = keep;
             this.transaction = epoch + "-" + spec.id();
+            this.lots = new Lots(cluster.time(), space.sizes(), this::lotAfter, this::sendPart, progress.written());
         }
 
-        @Override
-        public Marker.@Nullable Place nextPlace() {
-            if (markers.isEmpty()) {
-                return null;
+        private Lot lotAfter(long events) {
+            return new Lot(
+                    writer.bundle(partitions),
+                    encoders.isEmpty() ? newEncoder.get() : encoders.pop(),
+                    event -> markers.isEmpty() ? null : new Marker.Place(transaction, spec.topic(), event),
+                    events);
+        }
+
+        private void sendPart(Lot lot) {
+            if (lots.messages() <= progress.written()) {
+                encoders.push(lot.encoder());
+                return;
             }
-            if (events == 0 && writtenBefore == 0) {
+            send(lot);
+            if (cluster.time().millis() - openedAtMillis > TRANSACTION_MILLIS) {
+                commit(new SinkProgress(SinkProgress.VERSION, progress.epoch(), epoch, lots.messages()));
+            }
+        }
+
+        void finish() {
+            Lot last = lots.finish();
+            messages.end(epoch, partitions, last.encoder(), last.bundle()::add);
+            send(last);
+            mark(OptionalLong.of(lots.events()));
+            commit(SinkProgress.at(epoch));
+        }
+
+        private void send(Lot lot) {
+            begin();
+            if (!isMarked) {
                 mark(OptionalLong.empty());
+                isMarked = true;
             }
-            return new Marker.Place(transaction, spec.topic(), ++events);
+            lot.bundle().send();
+            encoders.push(lot.encoder());
         }
 
         /** Only one partition has an order. */
-        void mark(OptionalLong counted) {
-            Marker marker = new Marker(transaction, spec.topic(), counted);
-            MarkerEncoder encoder = markers.orElseThrow();
-            begin();
-            writer.sendElsewhere(new Outgoing(
-                    new Partition(spec.markerTopic().orElseThrow(), 0), encoder.key(marker), encoder.value(marker)));
-        }
-
-        @Override
-        public void send(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
-            if (++count > writtenBefore) {
-                write(partition, key, value, labels);
-                if (count % 1024 == 0 && cluster.time().millis() - openedAtMillis > TRANSACTION_MILLIS) {
-                    commit(new SinkProgress(SinkProgress.VERSION, progress.epoch(), epoch, count));
-                }
+        private void mark(OptionalLong counted) {
+            if (markers.isPresent() && lots.events() > 0) {
+                Marker marker = new Marker(transaction, spec.topic(), counted);
+                writer.sendElsewhere(new Outgoing(
+                        new Partition(spec.markerTopic().orElseThrow(), 0),
+                        markers.get().key(marker),
+                        markers.get().value(marker)));
             }
         }
 
-        void write(@Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
-            begin();
-            writer.send(partition, key, value, labels);
-        }
-
-        void commit(SinkProgress reached) {
-            begin();
+        private void commit(SinkProgress reached) {
             keep.run();
             writer.sendElsewhere(ledger.message(spec.id(), reached));
             writer.commit();
@@ -193,7 +210,7 @@ final class TopicTarget implements SinkTargets.Target {
 
         private void begin() {
             if (!open) {
-                writer.begin(partitions);
+                writer.begin();
                 open = true;
                 openedAtMillis = cluster.time().millis();
             }

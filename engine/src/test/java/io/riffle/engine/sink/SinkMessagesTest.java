@@ -78,14 +78,14 @@ class SinkMessagesTest {
                     }
                     unique.check(changes, sorted);
                     Set<String> written = new HashSet<>();
-                    new SinkMessages(spec, encoder)
-                            .write(sorted, now.epoch(), 1, (partition, messageKey, value, labels) -> {
-                                String text = new String(messageKey, UTF_8);
-                                assertThat(written.add(text)).isTrue();
-                                assertThat(topic.get(text))
-                                        .isNotEqualTo(value == null ? null : new String(value, UTF_8));
-                                topic.compute(text, (unused, old) -> value == null ? null : new String(value, UTF_8));
-                            });
+                    SinkMessages.Out out = (partition, messageKey, value, labels) -> {
+                        String text = new String(messageKey, UTF_8);
+                        assertThat(written.add(text)).isTrue();
+                        assertThat(topic.get(text)).isNotEqualTo(value == null ? null : new String(value, UTF_8));
+                        topic.compute(text, (unused, old) -> value == null ? null : new String(value, UTF_8));
+                    };
+                    new SinkMessages(spec)
+                            .write(sorted, now.epoch(), 1, (writing, row, bytes) -> writing.write(row, encoder, out));
                     unique.apply(sorted);
                 }
                 assertThat(topic).isEqualTo(expected);

@@ -142,19 +142,14 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
         Transactions transactions = transactions(id, Duration.ZERO);
         List<Outgoing> open = new ArrayList<>();
         return new TopicWriter() {
-            private int partitions;
-
             @Override
-            public void begin(int count) {
-                partitions = count;
+            public void begin() {
                 open.clear();
             }
 
             @Override
-            public void send(
-                    @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
-                int chosen = partition != null ? partition : key == null ? 0 : partitionOf(key, partitions);
-                open.add(new Outgoing(new Partition(topic, chosen), key, value, labels));
+            public Bundle bundle(int partitions) {
+                return bundleOf(topic, partitions, open);
             }
 
             @Override
@@ -170,6 +165,23 @@ public record MemoryCluster(MemoryBroker broker, Timeline.Process time, Hazards 
             @Override
             public void close() {
                 transactions.close();
+            }
+        };
+    }
+
+    private static TopicWriter.Bundle bundleOf(String topic, int partitions, List<Outgoing> transaction) {
+        List<Outgoing> messages = new ArrayList<>();
+        return new TopicWriter.Bundle() {
+            @Override
+            public void add(
+                    @Nullable Integer partition, byte @Nullable [] key, byte @Nullable [] value, Labels labels) {
+                int chosen = partition != null ? partition : key == null ? 0 : partitionOf(key, partitions);
+                messages.add(new Outgoing(new Partition(topic, chosen), key, value, labels));
+            }
+
+            @Override
+            public void send() {
+                transaction.addAll(messages);
             }
         };
     }

@@ -6,6 +6,7 @@ import io.riffle.core.batch.Batch;
 import io.riffle.core.batch.ByteWriter;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.registry.Registrar;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
@@ -26,7 +27,7 @@ public final class AvroMessages implements MessageWriter {
 
     /** Registers the schema. */
     public AvroMessages(
-            AvroRecord record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
+            AvroRecord record, Table.Envelope envelope, boolean hasTransactions, String subject, Registrar registry) {
         this.record = record;
         this.framing = Framing.of(registry.register(
                 subject,

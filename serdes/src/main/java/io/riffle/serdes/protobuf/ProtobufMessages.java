@@ -3,6 +3,7 @@ package io.riffle.serdes.protobuf;
 import io.riffle.core.batch.Batch;
 import io.riffle.core.plan.Table;
 import io.riffle.serdes.registry.Framing;
+import io.riffle.serdes.registry.Registrar;
 import io.riffle.serdes.registry.Registry;
 import io.riffle.serdes.row.Marker;
 import io.riffle.serdes.row.MessageWriter;
@@ -66,7 +67,7 @@ public final class ProtobufMessages implements MessageWriter {
 
     /** Registers the schema. */
     public ProtobufMessages(
-            ProtobufRow record, Table.Envelope envelope, boolean hasTransactions, String subject, Registry registry) {
+            ProtobufRow record, Table.Envelope envelope, boolean hasTransactions, String subject, Registrar registry) {
         this.record = record;
         String event = hasTransactions ? ENVELOPE_IN_TRANSACTION : ENVELOPE;
         String schema = "syntax = \"proto3\";\npackage io.riffle;\n\n"
@@ -80,7 +81,7 @@ public final class ProtobufMessages implements MessageWriter {
     }
 
     /** Returns the schema's id, and the zero that names its first type. */
-    static byte[] register(String subject, String schema, Registry registry) {
+    static byte[] register(String subject, String schema, Registrar registry) {
         return Arrays.copyOf(
                 Framing.of(registry.register(subject, Registry.Registered.PROTOBUF, schema)), Framing.BYTES + 1);
     }

@@ -12,7 +12,7 @@ import java.util.Set;
  * A Schema Registry. It is safe for many threads. A call takes a few seconds at most, and throws a {@link SqlException}
  * that says why if the registry cannot answer.
  */
-public interface Registry {
+public interface Registry extends Registrar {
     /** Where there is none. */
     Registry NONE = new Registry() {
         @Override
@@ -66,9 +66,6 @@ public interface Registry {
     Map<SchemaId, Registered> find(Set<SchemaId> ids);
 
     Optional<Registered> latest(String subject);
-
-    /** Adds a schema to a subject unless it is there, and returns its id. */
-    int register(String subject, String type, String text);
 
     /** The failure of {@link #register} for a schema that does not fit its subject. */
     static SqlException refusal(String subject, String why) {
