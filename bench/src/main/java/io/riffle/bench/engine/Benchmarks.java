@@ -26,6 +26,7 @@ public final class Benchmarks {
             Map.entry("soak", Soak::run),
             Map.entry("start", Start::run),
             Map.entry("sink-writes", SinkWrites::run),
+            Map.entry("new-sink", NewSink::run),
             Map.entry("messages", rig -> MessageCounts.run()),
             Map.entry("space", Aggregates::space),
             Map.entry("many-groups", Aggregates::manyGroups),
