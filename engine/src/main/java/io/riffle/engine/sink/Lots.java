@@ -54,7 +54,8 @@ final class Lots implements SinkMessages.Events {
     }
 
     private void start(Lot lot) {
-        // What a lot must leave out is known only after those before it, and very large rows must not be in memory together.
+        // What a lot must leave out is known only after those before it, and very large rows must not be in memory
+        // together.
         if (messages < writtenBefore || lot.bytes() > 2 * sizes.sliceBytes()) {
             sender.accept(encodeHere(lot));
             return;

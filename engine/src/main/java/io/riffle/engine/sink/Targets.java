@@ -115,10 +115,6 @@ public record Targets(
     private Supplier<SinkEncoder> encoders(SinkSpec spec) {
         Registrar once = registry.remembering();
         return () -> SinkEncoder.of(
-                spec.topic(),
-                spec.view().fields(),
-                spec.key(),
-                spec.writesErrors() ? Map.of() : spec.options(),
-                once);
+                spec.topic(), spec.view().fields(), spec.key(), spec.writesErrors() ? Map.of() : spec.options(), once);
     }
 }
