@@ -32,7 +32,7 @@ public record Targets(
     public void check(SinkSpec spec) {
         if (spec.writesTopic()) {
             // This registers its schemas, which the registry may refuse.
-            encoders(spec).get();
+            encoder(spec, registry);
         } else {
             tables.check(spec);
         }
@@ -44,7 +44,7 @@ public record Targets(
             tables.create(spec);
             return;
         }
-        encoders(spec).get();
+        encoder(spec, registry);
         boolean keyed = new SinkMessages(spec).isKeyed();
         if (!keyed && cluster.retention(spec.topic()).isCompacted()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(
@@ -114,7 +114,15 @@ public record Targets(
     /** Only the first needs the registry. */
     private Supplier<SinkEncoder> encoders(SinkSpec spec) {
         Registrar once = registry.remembering();
-        return () -> SinkEncoder.of(
-                spec.topic(), spec.view().fields(), spec.key(), spec.writesErrors() ? Map.of() : spec.options(), once);
+        return () -> encoder(spec, once);
+    }
+
+    private static SinkEncoder encoder(SinkSpec spec, Registrar registrar) {
+        return SinkEncoder.of(
+                spec.topic(),
+                spec.view().fields(),
+                spec.key(),
+                spec.writesErrors() ? Map.of() : spec.options(),
+                registrar);
     }
 }
