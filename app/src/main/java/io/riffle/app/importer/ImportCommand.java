@@ -3,6 +3,7 @@ package io.riffle.app.importer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.riffle.app.shell.Api;
+import io.riffle.app.shell.ClientOptions;
 import io.riffle.app.shell.Printable;
 import io.riffle.app.shell.ProgressBar;
 import io.riffle.app.shell.ShellException;
@@ -24,7 +25,6 @@ import org.jline.terminal.spi.SystemStream;
 import org.springframework.util.FileSystemUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.core.exc.JacksonIOException;
 
@@ -54,17 +54,11 @@ public final class ImportCommand implements Callable<Integer> {
             description = "The file, which may be gzipped, or - for standard input.")
     String file = "";
 
-    @Option(names = "--url", paramLabel = "URL", description = "The server (default: ${DEFAULT-VALUE}).")
-    String url = "http://127.0.0.1:8080";
+    @Mixin
+    ClientOptions client = new ClientOptions();
 
     @Mixin
     Dialect dialect = new Dialect();
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
 
     private final PrintWriter err = new PrintWriter(System.err, true, UTF_8);
 
@@ -96,7 +90,7 @@ public final class ImportCommand implements Callable<Integer> {
     }
 
     private void load(ProgressBar progress) throws IOException, InterruptedException {
-        Api api = new Api(url);
+        Api api = client.api();
         // Loading no rows shows that the table takes them, before a large file is read.
         List<Target> targets = api.load(table, HttpRequest.BodyPublishers.noBody()).columns().stream()
                 .map(column -> Target.of(column.name(), column.type()))

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jline.terminal.spi.SystemStream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -41,14 +42,8 @@ public final class ApplyCommand implements Callable<Integer> {
             description = "Drops what the file does not have: definitions, with their rows, columns and comments.")
     boolean prune;
 
-    @Option(names = "--url", paramLabel = "URL", description = "The server (default: ${DEFAULT-VALUE}).")
-    String url = "http://127.0.0.1:8080";
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
+    @Mixin
+    ClientOptions client = new ClientOptions();
 
     private final PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     private final PrintWriter err = new PrintWriter(System.err, true, UTF_8);
@@ -56,7 +51,7 @@ public final class ApplyCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         try {
-            apply(new Api(url), withPlainLines(SqlCommand.read(file)));
+            apply(client.api(), withPlainLines(SqlCommand.read(file)));
             return 0;
         } catch (ShellException e) {
             err.println(e.line());

@@ -9,7 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jline.terminal.spi.SystemStream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 
 /** {@code riffle dump}. */
 @Command(
@@ -17,20 +17,14 @@ import picocli.CommandLine.Option;
         description = "Writes a server's definitions, without any rows, as SQL that riffle apply takes.")
 public final class DumpCommand implements Callable<Integer> {
 
-    @Option(names = "--url", paramLabel = "URL", description = "The server (default: ${DEFAULT-VALUE}).")
-    String url = "http://127.0.0.1:8080";
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
+    @Mixin
+    ClientOptions client = new ClientOptions();
 
     @Override
     public Integer call() throws InterruptedException {
         PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8);
         try {
-            String sql = new Api(url).dump();
+            String sql = client.api().dump();
             out.print(
                     SqlCommand.isTerminal(SystemStream.Output)
                             ? sql.lines().map(Printable::of).collect(Collectors.joining("\n", "", "\n"))

@@ -22,6 +22,7 @@ import org.jline.terminal.spi.SystemStream;
 import org.jline.terminal.spi.TerminalProvider;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code riffle sql}. */
@@ -52,8 +53,8 @@ public final class SqlCommand implements Callable<Integer> {
     @Nullable
     Path file;
 
-    @Option(names = "--url", paramLabel = "URL", description = "The server (default: ${DEFAULT-VALUE}).")
-    String url = "http://127.0.0.1:8080";
+    @Mixin
+    ClientOptions client = new ClientOptions();
 
     @Option(
             names = "--format",
@@ -61,18 +62,12 @@ public final class SqlCommand implements Callable<Integer> {
             description = "table (default), csv, or json for an object per line.")
     String format = "table";
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
-
     @Override
     public Integer call() throws IOException, InterruptedException {
         PrintWriter err = new PrintWriter(System.err, true, UTF_8);
         try {
             Printer.Format chosen = chosenFormat();
-            Api api = new Api(url);
+            Api api = client.api();
             if (command == null && file == null && isTerminal(SystemStream.Input) && isTerminal(SystemStream.Output)) {
                 try (Terminal terminal =
                         TerminalBuilder.builder().encoding(UTF_8).dumb(true).build()) {
