@@ -201,7 +201,7 @@ public final class Engine implements AutoCloseable {
         return execute(sql, parameters, Caller.OWNER);
     }
 
-    /** The parameters are strings, {@link BigDecimal}s, booleans and nulls. */
+    /** The parameters are strings, {@code BigDecimal}s, booleans and nulls. */
     public List<Result> execute(String sql, List<? extends @Nullable Object> parameters, Caller caller) {
         return attempt(sql, parameters, caller, Supplier::get).orThrow();
     }

@@ -52,7 +52,10 @@ class GoldenDeploymentTest {
     }
 
     private void order(int customer, int amount, String time) {
-        send("orders", null, "{\"customer\":%d,\"amount\":%d,\"at\":\"2024-01-01 %sZ\"}".formatted(customer, amount, time));
+        send(
+                "orders",
+                null,
+                "{\"customer\":%d,\"amount\":%d,\"at\":\"2024-01-01 %sZ\"}".formatted(customer, amount, time));
     }
 
     private void settle() {
@@ -122,10 +125,13 @@ class GoldenDeploymentTest {
         assertThat(rows("SELECT id FROM customers WHERE region = 'west' ORDER BY id"))
                 .isEqualTo("[[1],[2]]");
         assertThat(rows("SELECT * FROM busy ORDER BY topic")).isEqualTo("[[\"visits-a\",1,5],[\"visits-b\",2,1]]");
-        assertThat(rows("SELECT error_count, unacknowledged_error_count FROM riffle_status WHERE name = 'mart.revenue'"))
+        assertThat(
+                        rows(
+                                "SELECT error_count, unacknowledged_error_count FROM riffle_status WHERE name = 'mart.revenue'"))
                 .isEqualTo("[[2,1]]");
         assertThat(written("mirror"))
-                .containsOnlyOnce("{\"region\":\"east\",\"amount\":20}", "{\"region\":\"west\",\"amount\":80}", "deleted")
+                .containsOnlyOnce(
+                        "{\"region\":\"east\",\"amount\":20}", "{\"region\":\"west\",\"amount\":80}", "deleted")
                 .contains("{\"region\":\"west\",\"amount\":140}");
         assertThat(written("log")).containsExactly("{\"customer\":1,\"amount\":10}", "{\"customer\":2,\"amount\":25}");
         assertThat(written("dead")).hasSize(2).startsWith("broken");

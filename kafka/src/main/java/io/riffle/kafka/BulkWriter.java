@@ -178,7 +178,7 @@ final class BulkWriter implements TopicWriter {
     public void commit() {
         if (wholeSends != null && lastParcel != null && !wholeSends.hasOpened()) {
             Future<RecordMetadata> sent = lastParcel;
-            Right.WRITE_TOPIC.using(topic, () -> KafkaCluster.get(sent));
+            Right.WRITE_TOPIC.using(topic, () -> Requests.get(sent));
             if (!wholeSends.hasOpened()) {
                 throw new IllegalStateException("this version of Kafka's producer has sent a parcel unopened");
             }
@@ -190,7 +190,7 @@ final class BulkWriter implements TopicWriter {
         try {
             call.run();
         } catch (KafkaException e) {
-            throw KafkaCluster.writeFailure(e).within("cannot write topic \"" + topic + "\"");
+            throw Requests.writeFailure(e).within("cannot write topic \"" + topic + "\"");
         }
     }
 

@@ -80,7 +80,7 @@ final class Contact implements AutoCloseable {
                 ask(open);
             }
         } catch (KafkaException e) {
-            lose(KafkaCluster.failure(e));
+            lose(Requests.failure(e));
         }
         return LOOK_MILLIS;
     }
@@ -88,7 +88,7 @@ final class Contact implements AutoCloseable {
     private void ask(Admin open) {
         try {
             brokers =
-                    KafkaCluster.get(open.describeCluster(new DescribeClusterOptions().timeoutMs(LOOK_MILLIS))
+                    Requests.get(open.describeCluster(new DescribeClusterOptions().timeoutMs(LOOK_MILLIS))
                                     .nodes())
                             .stream()
                             .map(node -> node.host() + ":" + node.port())
@@ -112,7 +112,7 @@ final class Contact implements AutoCloseable {
     }
 
     private SqlException away(String what) {
-        return KafkaCluster.failure(
+        return Requests.failure(
                 new TimeoutException("no broker at %s %s".formatted(String.join(",", bootstrap), what)));
     }
 

@@ -1,6 +1,6 @@
 package io.riffle.kafka;
 
-import static io.riffle.kafka.KafkaCluster.attempt;
+import static io.riffle.kafka.Requests.attempt;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
@@ -41,6 +41,6 @@ record Group(Admin admin, String name) {
         Map<TopicPartition, OffsetAndMetadata> all = new HashMap<>();
         offsets.forEach((partition, offset) ->
                 all.put(new TopicPartition(partition.topic(), partition.index()), new OffsetAndMetadata(offset)));
-        KafkaCluster.get(admin.alterConsumerGroupOffsets(name, all).all());
+        Requests.get(admin.alterConsumerGroupOffsets(name, all).all());
     }
 }

@@ -3,38 +3,25 @@ package io.riffle.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.riffle.core.error.SqlException;
-import io.riffle.core.error.SqlState;
 import io.riffle.core.time.Deadline;
 import io.riffle.core.time.Time;
 import io.riffle.serdes.Labels;
 import io.riffle.serdes.Messages;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -42,24 +29,18 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
-import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -74,9 +55,9 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     /** Starts the id of each of Riffle's clients, and so is in the names of their threads and in what they log. */
     public static final String CLIENT_MARK = "riffle-client-";
 
+    static final int TIMEOUT_MILLIS = 20_000;
+
     private static final AtomicInteger CLIENTS = new AtomicInteger();
-    private static final int TIMEOUT_MILLIS = 20_000;
-    private static final int PEEK_MILLIS = 2000;
     private static final Map<String, Object> PRODUCER = Map.of(
             ProducerConfig.LINGER_MS_CONFIG,
             0,
@@ -93,6 +74,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private final Optional<Short> replicationFactor;
     private final Time time;
     private final Contact contact;
+    private final PartitionEnds ends;
     private final TopicMaker maker = new TopicMaker();
     private final OpenTransactions openTransactions;
 
@@ -100,7 +82,6 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
     private final Map<String, Deadline> made = new ConcurrentHashMap<>();
 
     private @Nullable KafkaProducer<byte[], byte[]> shared;
-    private volatile long silentUntilMillis;
 
     /** Takes settings for all its clients. Kafka need not be there yet. */
     public KafkaCluster(Map<String, Object> clientProperties, Optional<Short> replicationFactor, Time time) {
@@ -118,6 +99,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                         AdminClientConfig.METADATA_RECOVERY_STRATEGY_CONFIG,
                         "none")),
                 time);
+        this.ends = new PartitionEnds(contact, time);
         if (!KafkaVersion.hasKnownInternals()) {
             LoggerFactory.getLogger(KafkaCluster.class)
                     .info("Kafka's clients {} take records one by one, which is slower", KafkaVersion.CLIENTS);
@@ -203,7 +185,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                     receiver,
                     time);
         } catch (KafkaException e) {
-            throw failure(e);
+            throw Requests.failure(e);
         }
     }
 
@@ -220,11 +202,11 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                 if (error == null) {
                     written.complete(null);
                 } else {
-                    written.completeExceptionally(writeFailure(error, topic));
+                    written.completeExceptionally(Requests.writeFailure(error, topic));
                 }
             });
         } catch (KafkaException e) {
-            written.completeExceptionally(writeFailure(e, topic));
+            written.completeExceptionally(Requests.writeFailure(e, topic));
         }
         return written;
     }
@@ -292,7 +274,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
             if (producer != null) {
                 producer.close(Duration.ZERO);
             }
-            SqlException failure = failure(e);
+            SqlException failure = Requests.failure(e);
             throw failure.getCause() instanceof AuthorizationException refusal
                     ? Right.WRITE_TRANSACTIONS.isMissing(id, refusal)
                     : failure;
@@ -322,13 +304,13 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     @Override
     public void abortTransaction(String id) {
-        boolean open = attempt(
+        boolean open = Requests.attempt(
                         admin().describeTransactions(List.of(id)).description(id),
                         TransactionalIdNotFoundException.class)
                 .filter(found -> found.state() == TransactionState.ONGOING)
                 .isPresent();
         if (open) {
-            get(admin().fenceProducers(List.of(id)).all());
+            Requests.get(admin().fenceProducers(List.of(id)).all());
         }
     }
 
@@ -365,7 +347,8 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         return Right.DESCRIBE_TOPIC
                 .using(
                         topic,
-                        () -> attempt(description, UnknownTopicOrPartitionException.class, InvalidTopicException.class))
+                        () -> Requests.attempt(
+                                description, UnknownTopicOrPartitionException.class, InvalidTopicException.class))
                 .map(found ->
                         new Topic(found.topicId().toString(), found.partitions().size()));
     }
@@ -375,7 +358,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         KafkaFuture<Config> config = requireNonNull(
                 admin().describeConfigs(List.of(resource)).values().get(resource));
-        return attempt(config, TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
+        return Requests.attempt(config, TopicAuthorizationException.class, UnknownTopicOrPartitionException.class)
                 .map(found -> found.get(name))
                 .map(ConfigEntry::value);
     }
@@ -400,7 +383,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
                 .map(each ->
                         new AlterConfigOp(new ConfigEntry(each.getKey(), each.getValue()), AlterConfigOp.OpType.SET))
                 .toList();
-        attempt(
+        Requests.attempt(
                 admin().incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.TOPIC, topic), changes))
                         .all(),
                 AuthorizationException.class,
@@ -411,7 +394,7 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
 
     @Override
     public Set<String> topics() {
-        return get(admin().listTopics().names());
+        return Requests.get(admin().listTopics().names());
     }
 
     @Override
@@ -419,152 +402,28 @@ public final class KafkaCluster implements Cluster, AutoCloseable {
         made.remove(topic);
         Right.DELETE_TOPIC.using(
                 topic,
-                () -> attempt(admin().deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class));
+                () -> Requests.attempt(
+                        admin().deleteTopics(List.of(topic)).all(), UnknownTopicOrPartitionException.class));
     }
 
     @Override
     public void truncate(Map<Partition, Long> before) {
-        Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
-        before.forEach((partition, offset) -> deletions.put(kafkas(partition), RecordsToDelete.beforeOffset(offset)));
-        String topics =
-                before.keySet().stream().map(Partition::topic).distinct().collect(Collectors.joining(", "));
-        Right.DELETE_TOPIC.using(
-                topics,
-                () -> onceHeard(() -> get(admin().deleteRecords(deletions).all())));
+        ends.truncate(before);
     }
 
     @Override
     public List<Long> offsets(List<Partition> partitions, Bound bound) {
-        return onceHeard(() -> offsets(partitions, bound, TIMEOUT_MILLIS));
+        return ends.offsets(partitions, bound);
     }
 
-    /** The ends are asked for first, so that a message which comes between the two requests is not passed over. */
     @Override
     public List<Long> offsetsAt(List<Partition> partitions, long timestampMillis) {
-        List<Long> ends = offsets(partitions, Bound.END);
-        List<Long> found = onceHeard(() -> offsets(
-                partitions, OffsetSpec.forTimestamp(timestampMillis), IsolationLevel.READ_UNCOMMITTED, TIMEOUT_MILLIS));
-        return IntStream.range(0, ends.size())
-                .mapToObj(place -> found.get(place) < 0 ? ends.get(place) : found.get(place))
-                .toList();
+        return ends.offsetsAt(partitions, timestampMillis);
     }
 
-    /** Each request may go to another broker, and that one may not have heard yet of a topic that the last one knew. */
-    private <T> T onceHeard(Supplier<T> request) {
-        Deadline heard = time.after(Duration.ofMillis(PEEK_MILLIS));
-        while (true) {
-            try {
-                return request.get();
-            } catch (SqlException e) {
-                if (!(e.getCause() instanceof UnknownTopicOrPartitionException) || heard.hasPassed()) {
-                    throw e;
-                }
-                time.sleep(20);
-            }
-        }
-    }
-
-    /** After a silence it does not ask again for a while. */
     @Override
     public Optional<List<Long>> peek(List<Partition> partitions, Bound bound) {
-        if (time.millis() < silentUntilMillis) {
-            return Optional.empty();
-        }
-        try {
-            return Optional.of(offsets(partitions, bound, PEEK_MILLIS));
-        } catch (SqlException e) {
-            if (e.getCause() instanceof TimeoutException) {
-                silentUntilMillis = time.millis() + PEEK_MILLIS;
-            }
-            return Optional.empty();
-        }
-    }
-
-    private List<Long> offsets(List<Partition> partitions, Bound bound, int timeoutMillis) {
-        return offsets(
-                partitions,
-                bound == Bound.START ? OffsetSpec.earliest() : OffsetSpec.latest(),
-                bound == Bound.STABLE ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
-                timeoutMillis);
-    }
-
-    private List<Long> offsets(
-            List<Partition> partitions, OffsetSpec spec, IsolationLevel isolation, int timeoutMillis) {
-        ListOffsetsOptions options = new ListOffsetsOptions(isolation).timeoutMs(timeoutMillis);
-        ListOffsetsResult result = admin().listOffsets(
-                        partitions.stream()
-                                .distinct()
-                                .collect(Collectors.toMap(KafkaCluster::kafkas, partition -> spec)),
-                        options);
-        List<Long> offsets = new ArrayList<>();
-        for (Partition partition : partitions) {
-            try {
-                offsets.add(Right.DESCRIBE_TOPIC
-                        .using(partition.topic(), () -> get(result.partitionResult(kafkas(partition))))
-                        .offset());
-            } catch (SqlException e) {
-                throw e.within("cannot read the offsets of topic \"" + partition.topic() + "\"");
-            }
-        }
-        return offsets;
-    }
-
-    private static TopicPartition kafkas(Partition partition) {
-        return new TopicPartition(partition.topic(), partition.index());
-    }
-
-    public static <T> T get(Future<T> future) {
-        try {
-            return future.get();
-        } catch (ExecutionException e) {
-            throw failure(requireNonNull(e.getCause()));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw failure(e);
-        }
-    }
-
-    /** The result, or nothing if the request failed in one of the expected ways. */
-    static <T> Optional<T> attempt(KafkaFuture<T> future, Class<?>... expected) {
-        try {
-            return Optional.ofNullable(get(future));
-        } catch (SqlException e) {
-            if (Arrays.stream(expected).anyMatch(kind -> kind.isInstance(e.getCause()))) {
-                return Optional.empty();
-            }
-            throw e;
-        }
-    }
-
-    /** A client wraps what a broker has said in exceptions of its own, which say less. */
-    public static SqlException failure(Throwable error) {
-        Throwable cause = error;
-        while (!(cause instanceof ApiException) && cause.getCause() instanceof KafkaException inner) {
-            cause = inner;
-        }
-        String advice = cause instanceof InvalidTimestampException
-                ? ". The timestamp is too far from the broker's clock. Unless this instance's clock is wrong, raise the topic's"
-                        + " message.timestamp.after.max.ms or message.timestamp.before.max.ms"
-                : cause instanceof UnsupportedVersionException ? ". Riffle needs brokers of Kafka 3.0 or later" : "";
-        return SqlState.CONNECTION_FAILURE
-                .error("Kafka: %s%s", Objects.requireNonNullElse(cause.getMessage(), cause.toString()), advice)
-                .causedBy(cause);
-    }
-
-    /** A producer whose account may write no topic at all is refused before it has named one. */
-    private static SqlException writeFailure(Throwable error, String topic) {
-        SqlException failure = failure(error);
-        return failure.getCause() instanceof AuthorizationException refusal
-                ? Right.WRITE_TOPIC.isMissing(topic, refusal)
-                : failure;
-    }
-
-    /** The same for a transaction, which may write several topics. */
-    static SqlException writeFailure(Throwable error) {
-        SqlException failure = failure(error);
-        return failure.getCause() instanceof TopicAuthorizationException refusal
-                ? Right.WRITE_TOPIC.isMissing(String.join(", ", refusal.unauthorizedTopics()), refusal)
-                : failure;
+        return ends.peek(partitions, bound);
     }
 
     @Override

@@ -39,7 +39,7 @@ final class OpenTransactions {
         TopicPartition asked = new TopicPartition(partition.topic(), partition.index());
         try {
             Admin admin = contact.admin();
-            return KafkaCluster.get(admin.describeProducers(
+            return Requests.get(admin.describeProducers(
                                     List.of(asked), new DescribeProducersOptions().timeoutMs(TIMEOUT_MILLIS))
                             .partitionResult(asked))
                     .activeProducers()
@@ -73,7 +73,7 @@ final class OpenTransactions {
         ListTransactionsOptions options = new ListTransactionsOptions()
                 .filterProducerIds(List.of(producer.producerId()))
                 .timeoutMs(TIMEOUT_MILLIS);
-        return KafkaCluster.attempt(admin.listTransactions(options).all(), Exception.class)
+        return Requests.attempt(admin.listTransactions(options).all(), Exception.class)
                 .flatMap(listed -> listed.stream().findFirst())
                 .map(found -> "transaction \"" + found.transactionalId() + "\"")
                 .orElse("a transaction of producer " + producer.producerId());

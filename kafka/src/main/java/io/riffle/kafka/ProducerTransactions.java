@@ -59,14 +59,14 @@ record ProducerTransactions(KafkaProducer<byte[], byte[]> producer) implements T
                         "Riffle's topics must take messages of Kafka's default size, 1 MB; raise their max.message.bytes");
             }
             if (cause instanceof TopicAuthorizationException || cause instanceof InvalidTimestampException) {
-                return KafkaCluster.writeFailure(cause);
+                return Requests.writeFailure(cause);
             }
         }
         return committing
                 ? SqlState.STATEMENT_COMPLETION_UNKNOWN.error(
                         "Kafka did not confirm the commit, so the statement may or may not have taken effect: %s",
                         error.toString())
-                : KafkaCluster.failure(error);
+                : Requests.failure(error);
     }
 
     @Override

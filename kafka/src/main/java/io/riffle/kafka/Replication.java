@@ -13,11 +13,11 @@ public record Replication(short factor) {
     /** Three copies, or one on each broker of a smaller cluster. */
     static Replication of(Admin admin) {
         // A broker that is restarting counts too, or a topic made just then would have too few copies for ever.
-        Collection<Node> brokers = KafkaCluster.attempt(
+        Collection<Node> brokers = Requests.attempt(
                         admin.describeCluster(new DescribeClusterOptions().includeFencedBrokers(true))
                                 .nodes(),
                         UnsupportedVersionException.class)
-                .orElseGet(() -> KafkaCluster.get(admin.describeCluster().nodes()));
+                .orElseGet(() -> Requests.get(admin.describeCluster().nodes()));
         return new Replication((short) Math.min(USUAL_FACTOR, brokers.size()));
     }
 

@@ -34,7 +34,7 @@ record Requirements(Admin admin) {
         checkVersion(topic);
         checkTopic(topic);
         try {
-            KafkaCluster.get(removal);
+            Requests.get(removal);
         } catch (SqlException e) {
             if (e.getCause() instanceof GroupAuthorizationException refusal) {
                 throw Right.READ_GROUP.isMissing(group, refusal);
@@ -46,13 +46,13 @@ record Requirements(Admin admin) {
     private void checkVersion(String id) {
         Right.WRITE_TRANSACTIONS.using(
                 id,
-                () -> KafkaCluster.attempt(
+                () -> Requests.attempt(
                         admin.describeTransactions(List.of(id)).all(), TransactionalIdNotFoundException.class));
     }
 
     /** A broker may not say, or may not have heard of the topic yet. A missing right is then named when it is used. */
     private void checkTopic(String topic) {
-        Set<AclOperation> allowed = KafkaCluster.attempt(
+        Set<AclOperation> allowed = Requests.attempt(
                         admin.describeTopics(
                                         List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true))
                                 .allTopicNames(),

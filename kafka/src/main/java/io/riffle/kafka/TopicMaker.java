@@ -40,7 +40,7 @@ final class TopicMaker {
             try {
                 Right.CREATE_TOPIC.using(
                         topic.name(),
-                        () -> KafkaCluster.attempt(
+                        () -> Requests.attempt(
                                 admin.createTopics(List.of(topic.configs(asked)))
                                         .all(),
                                 TopicExistsException.class));

@@ -18,7 +18,6 @@ import io.riffle.engine.sink.SinkSpec;
 import io.riffle.engine.sink.SinkTargets;
 import io.riffle.starter.RiffleProperties;
 import io.riffle.topology.read.Changes;
-import java.lang.annotation.Target;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

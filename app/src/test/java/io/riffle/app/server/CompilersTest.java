@@ -20,12 +20,13 @@ class CompilersTest {
     void eachDirectiveForRiffleNamesAMethod() throws IOException {
         List<String> methods = new ArrayList<>();
         MetadataReaderFactory readers = new SimpleMetadataReaderFactory();
-        for (Resource file : new PathMatchingResourcePatternResolver().getResources("classpath*:io/riffle/**/*.class")) {
+        for (Resource file :
+                new PathMatchingResourcePatternResolver().getResources("classpath*:io/riffle/**/*.class")) {
             readers.getMetadataReader(file)
                     .getAnnotationMetadata()
                     .getDeclaredMethods()
-                    .forEach(method ->
-                            methods.add(method.getDeclaringClassName().replace('.', '/') + "." + method.getMethodName()));
+                    .forEach(method -> methods.add(
+                            method.getDeclaringClassName().replace('.', '/') + "." + method.getMethodName()));
         }
 
         try (InputStream directives = Compilers.class.getResourceAsStream("compiler-directives.json")) {
@@ -33,7 +34,8 @@ class CompilersTest {
                     .map(pattern -> pattern.asString().substring(1))
                     .filteredOn(pattern -> pattern.startsWith("io/riffle/"))
                     .isNotEmpty()
-                    .allMatch(pattern -> methods.stream().anyMatch(method -> PatternMatchUtils.simpleMatch(pattern, method)));
+                    .allMatch(pattern ->
+                            methods.stream().anyMatch(method -> PatternMatchUtils.simpleMatch(pattern, method)));
         }
     }
 }

@@ -27,8 +27,7 @@ final class NewSink {
                     "{\"id\":" + id + ",\"price\":" + random.nextDouble() + ",\"name\":\"" + random.nextLong() + "\"}");
         }
         topics.flush();
-        List<Optional<String>> jars = new ArrayList<>(List.of(Optional.empty()));
-        Rig.otherJars().forEach(jar -> jars.add(Optional.of(jar)));
+        List<Optional<String>> jars = Rig.allJars();
         for (int jar = 0; jar < jars.size(); jar++) {
             rig.useJar(jars.get(jar));
             try (RiffleProcess server = rig.server("4g")) {

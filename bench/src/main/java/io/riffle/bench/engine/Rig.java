@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.riffle.app.harness.Client;
 import io.riffle.app.harness.RiffleProcess;
 import io.riffle.app.harness.Topics;
-import io.riffle.kafka.KafkaCluster;
+import io.riffle.kafka.Requests;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,6 +46,14 @@ public final class Rig implements AutoCloseable {
     public static List<String> otherJars() {
         return Stream.of(System.getProperty("other.jars", "").split(","))
                 .filter(jar -> !jar.isEmpty())
+                .toList();
+    }
+
+    /** This jar, for which none stands, and then the others. */
+    static List<Optional<String>> allJars() {
+        return Stream.concat(
+                        Stream.of(Optional.<String>empty()),
+                        otherJars().stream().map(Optional::of))
                 .toList();
     }
 
@@ -114,7 +122,7 @@ public final class Rig implements AutoCloseable {
             broker = start(List.of("-Xmx1g"), "serve");
             if (!Boolean.getBoolean("broker.syncs")) {
                 ConfigEntry never = new ConfigEntry("log.flush.interval.messages", Long.toString(Long.MAX_VALUE));
-                KafkaCluster.get(topics(broker.bootstrapServers())
+                Requests.get(topics(broker.bootstrapServers())
                         .admin()
                         .incrementalAlterConfigs(Map.of(
                                 new ConfigResource(ConfigResource.Type.BROKER, ""),

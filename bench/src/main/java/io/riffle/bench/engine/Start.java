@@ -1,7 +1,6 @@
 package io.riffle.bench.engine;
 
 import io.riffle.app.harness.RiffleProcess;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -12,8 +11,7 @@ final class Start {
     private Start() {}
 
     static void run(Rig rig) throws Exception {
-        List<Optional<String>> jars = new ArrayList<>(List.of(Optional.empty()));
-        Rig.otherJars().forEach(jar -> jars.add(Optional.of(jar)));
+        List<Optional<String>> jars = Rig.allJars();
         for (int round = 0; round < ROUNDS; round++) {
             for (int jar = 0; jar < jars.size(); jar++) {
                 long start = System.nanoTime();

@@ -22,7 +22,6 @@ import io.riffle.topology.epoch.Pace;
 import io.riffle.topology.memory.MemoryHost;
 import io.riffle.topology.pool.Resources;
 import io.riffle.topology.read.Changes;
-import java.lang.annotation.Target;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

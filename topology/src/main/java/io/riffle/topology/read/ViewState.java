@@ -98,7 +98,6 @@ public final class ViewState implements Bucket.Observer {
     }
 
     public synchronized void update(ViewSpec changed) {
-
         spec = changed;
         changed();
     }

@@ -11,6 +11,7 @@ import io.riffle.kafka.Cluster;
 import io.riffle.kafka.KafkaCluster;
 import io.riffle.kafka.KafkaVersion;
 import io.riffle.kafka.Replication;
+import io.riffle.kafka.Requests;
 import io.riffle.state.Disk;
 import io.riffle.state.streams.EntryStore;
 import io.riffle.state.streams.RocksMemory;
@@ -137,7 +138,7 @@ public record StreamsHost(
             root = cause;
         }
         return root instanceof ApiException
-                ? KafkaCluster.failure(root)
+                ? Requests.failure(root)
                 : SqlState.INTERNAL_ERROR.error("%s", root).causedBy(error);
     }
 
