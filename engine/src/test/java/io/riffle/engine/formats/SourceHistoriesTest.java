@@ -41,6 +41,10 @@ class SourceHistoriesTest {
         private final MemoryBroker broker = new MemoryBroker();
         private final Connector connector = new Connector(broker);
         private final int lookback;
+
+        /** Then both restart all the time, and the connector repeats little, often only a part of one transaction. */
+        private final boolean stutters;
+
         private final Source source;
         private final Map<String, Integer> rows = new HashMap<>();
         private final List<Map<String, Integer>> states = new ArrayList<>(List.of(Map.of()));
@@ -52,6 +56,7 @@ class SourceHistoriesTest {
             timeline = new Timeline(Hashing.combine(0, seed));
             random = timeline.random();
             lookback = 20 << random.nextInt(3);
+            stutters = seed % 2 == 1;
             broker.createTopic(Connector.MARKERS, 1, Map.of());
             TABLES.forEach(table -> broker.createTopic(Connector.topicOf(table), 1 + random.nextInt(3), Map.of()));
             source = new Source(new Timing.Markers(Connector.MARKERS, idOf(Connector.MARKERS)), new TreeMap<>());
@@ -76,7 +81,7 @@ class SourceHistoriesTest {
 
         void commit() {
             connector.commit(Stream.generate(
-                            () -> new Change(TABLES.get(random.nextInt(2)), random.nextInt(5), ++values))
+                            () -> new Change(TABLES.get(random.nextInt(2)), random.nextInt(stutters ? 2 : 5), ++values))
                     .limit(1 + random.nextInt(4))
                     .peek(change -> rows.put(Connector.topicOf(change.table()) + change.id(), change.value()))
                     .toArray(Change[]::new));
@@ -103,15 +108,16 @@ class SourceHistoriesTest {
             start(new Extent());
             timeline.runFor(100);
             for (int round = 0; round < 40; round++) {
-                for (int transactions = random.nextInt(5); transactions > 0; transactions--) {
+                for (int transactions = random.nextInt(stutters ? 2 : 5); transactions > 0; transactions--) {
                     commit();
                 }
-                connector.deliver(partition -> random.nextInt(3) > 0, 1 + random.nextInt(30));
-                if (random.nextInt(12) == 0) {
-                    connector.restart(random.nextInt(40));
+                connector.deliver(partition -> random.nextInt(3) > 0, 1 + random.nextInt(stutters ? 6 : 30));
+                if (random.nextInt(stutters ? 3 : 12) == 0) {
+                    connector.restart(random.nextInt(stutters ? 2 : 40));
                 }
                 timeline.runFor(random.nextInt(700));
-                if (random.nextInt(10) == 0 && !keeper.verdict().admitted().isEmpty()) {
+                if (random.nextInt(stutters ? 2 : 10) == 0
+                        && !keeper.verdict().admitted().isEmpty()) {
                     keeper.close();
                     start(new Extent(
                             new TreeMap<>(),
@@ -145,7 +151,7 @@ class SourceHistoriesTest {
         List<Table> tables = TABLES.stream()
                 .map(name -> engine.find(name).orElseThrow().table())
                 .toList();
-        for (long seed = 0; seed < Long.getLong("riffle.histories", 150); seed++) {
+        for (long seed = 0; seed < Long.getLong("riffle.histories", 300); seed++) {
             new History(seed, tables).run(seed);
         }
     }

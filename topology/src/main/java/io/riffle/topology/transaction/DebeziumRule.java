@@ -111,7 +111,7 @@ final class DebeziumRule implements Rule {
                         change.order(),
                         messages,
                         message);
-            } else if (mark instanceof Mark.Snapshot event && messages.offset(message) >= lane.admitted.orElse(0)) {
+            } else if (mark instanceof Mark.Snapshot event && !lane.wasAdmitted(messages.offset(message))) {
                 track.add(snapshots.add(lane, event, timestamp, readAtMillis), true, 0, messages, message);
             }
         }
@@ -160,7 +160,7 @@ final class DebeziumRule implements Rule {
                 transaction.isReleased = released.contains(transaction.id);
                 if (transaction.isReleased || hasOutlivedMarkers(track, head)) {
                     transaction.hasOutlivedMarkers = true;
-                    transaction.wasAdmitted = head.firstOffset < track.lane.admitted.orElse(0);
+                    transaction.wasAdmitted = track.lane.wasAdmitted(head.firstOffset);
                     pass(transaction, false);
                 } else if (track.hasNewRanked()) {
                     transaction.passAsRepeated();
@@ -177,7 +177,7 @@ final class DebeziumRule implements Rule {
 
     /** Takes events of which no marker has been read. */
     private boolean hasOutlivedMarkers(Track track, Track.Stretch events) {
-        if (events.firstOffset < track.lane.admitted.orElse(0)) {
+        if (track.lane.wasAdmitted(events.firstOffset)) {
             return order.hasReadHistory() || track.hasNewRanked();
         }
         if (goesOn(track) || events.firstOffset >= track.lane.historyEnd) {

@@ -55,6 +55,11 @@ final class Lane {
         return admitted.orElse(-1) >= start;
     }
 
+    /** Whether the message at an offset was admitted before the looking began. */
+    boolean wasAdmitted(long offset) {
+        return offset < admitted.orElse(0);
+    }
+
     boolean hasReadHistory() {
         return position >= historyEnd;
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * so no admitted offset lies there: it is passed over as a whole, once it has caught up or a new event follows it.
  */
 final class Track {
-    /** Some events of a transaction, and whatever follows them that belongs to none. */
+    /** Some events of a transaction, and whatever follows them that belongs to none. Either all were admitted before, or none. */
     static final class Stretch {
         final Transaction transaction;
         final boolean isUnseen;
@@ -73,7 +73,10 @@ final class Track {
 
     void add(Transaction transaction, boolean isUnseen, int order, Messages messages, int message) {
         Stretch last = stretches.peekLast();
-        if (last == null || last.transaction != transaction || last.isUnseen != isUnseen) {
+        if (last == null
+                || last.transaction != transaction
+                || last.isUnseen != isUnseen
+                || lane.wasAdmitted(last.firstOffset) != lane.wasAdmitted(messages.offset(message))) {
             last = new Stretch(transaction, isUnseen, messages.offset(message), messages.timestampMillis(message));
             stretches.add(last);
             transaction.waiting += isUnseen ? 1 : 0;
@@ -102,7 +105,7 @@ final class Track {
         isSearched &= stretch != newRanked;
         Transaction transaction = stretch.transaction;
         transaction.waiting -= stretch.isUnseen ? 1 : 0;
-        if (stretch.firstOffset < lane.admitted.orElse(0) || isNew(stretch)) {
+        if (lane.wasAdmitted(stretch.firstOffset) || isNew(stretch)) {
             frontier = stretch;
             isRepeating = false;
         } else {
