@@ -3,8 +3,11 @@ package io.riffle.state;
 import io.riffle.core.batch.Batch;
 import io.riffle.state.Manifest.Merge;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,9 @@ public final class Arrangement {
 
     /** A merge may take so many runs, however large their chunks are. */
     private static final int LEAST_INPUTS = 4;
+
+    /** With more runs than this waiting to be merged, a probe of them all costs more than the merges would. */
+    private static final int MOST_WAITING_RUNS = 32;
 
     /** A run is written again once this fraction of its rows has expired, which costs each of those a constant. */
     private static final int EXPIRED_FRACTION = 2;
@@ -138,7 +144,8 @@ public final class Arrangement {
         if (expiry != null && !(atRest ? isSiftedAtRest : isSifted)) {
             sift(expiry, horizon, atRest);
         }
-        boolean settle = atRest && hasManyNewRows();
+        // Else the output of each merge that ends would be merged at once with all that had ended before.
+        boolean settle = atRest && merges.isEmpty() && hasManyNewRows();
         List<Run> stretch = new ArrayList<>();
         for (Run run : runs) {
             boolean busy = isBeingMerged(run);
@@ -152,9 +159,22 @@ public final class Arrangement {
         }
         startMerge(settle ? stretch : MergePolicy.choose(stretch));
 
-        if (atRest && runs.size() <= 1 && manifest.unsettledRows > 0) {
+        if (atRest && manifest.unsettledRows > 0) {
+            countUnsettled(settle);
+        }
+    }
+
+    /** What is being merged with the oldest run is new no longer, or input that rests now and then would have all written again each time. */
+    private void countUnsettled(boolean isSettling) {
+        if (runs.size() <= 1) {
             manifest.unsettledRows = 0;
             changed = true;
+        } else if (isSettling && isBeingMerged(runs.get(0))) {
+            List<Long> oldest = merges.get(0).inputs();
+            manifest.unsettledRows = runs.stream()
+                    .filter(run -> !oldest.contains(run.id()))
+                    .mapToLong(Run::rows)
+                    .sum();
         }
     }
 
@@ -245,9 +265,18 @@ public final class Arrangement {
         return !merges.isEmpty();
     }
 
-    /** Does one slice of the newest merge, which is the smallest, so that a long one does not let runs pile up. */
+    /** Whether its merges have fallen so far behind that they should have most of the time. */
+    public boolean isBehind() {
+        return merges.stream().mapToInt(merge -> merge.inputs().size()).sum() > MOST_WAITING_RUNS;
+    }
+
+    /**
+     * Does one slice of the smallest merge. So a long one does not let runs pile up, and no run grows large while small ones before it are still
+     * being made, each of which would have it written again.
+     */
     public void mergeSlice() {
-        Merge merge = merges.remove(merges.size() - 1);
+        int place = smallestMerge();
+        Merge merge = merges.get(place);
         List<Run> inputs =
                 runs.stream().filter(run -> merge.inputs().contains(run.id())).toList();
         Expiry expired = merge.output().lastEpoch() <= lastExpiringEpoch ? expiry : null;
@@ -259,11 +288,23 @@ public final class Arrangement {
         Run output = rows.isEmpty() ? merge.output() : store.extend(merge.output(), rows, done, entries);
         changed = true;
         if (!done) {
-            merges.add(new Merge(merge.inputs(), output, slice.resumeAfter()));
+            merges.set(place, new Merge(merge.inputs(), output, slice.resumeAfter()));
             return;
         }
+        merges.remove(place);
         inputs.forEach(this::delete);
         add(output);
+    }
+
+    private int smallestMerge() {
+        if (merges.size() == 1) {
+            return 0;
+        }
+        Map<Long, Long> rows = runs.stream().collect(Collectors.toMap(Run::id, Run::rows));
+        List<Long> sizes = merges.stream()
+                .map(merge -> merge.inputs().stream().mapToLong(rows::get).sum())
+                .toList();
+        return sizes.indexOf(Collections.min(sizes));
     }
 
     /** A slice reads a chunk of each run in any case. So one that has been cut to less than a chunk would mostly read in vain. */

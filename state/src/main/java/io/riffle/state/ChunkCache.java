@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 /** Decoded chunks, bounds and filters, for all arrangements of the process, within one budget. */
 public final class ChunkCache {
     private static final int ENTRY_OVERHEAD_BYTES = 512;
-    private static final int MISSES_TO_AN_ENTRY = 16;
+
+    /** Odd, since a probe misses a filter and a chunk by turns, and both should get in. */
+    private static final int MISSES_TO_AN_ENTRY = 61;
 
     /** Nothing tells the cache of a view that was dropped, or of a run that another instance has merged. */
     private static final Duration LIFE = Duration.ofMinutes(10);

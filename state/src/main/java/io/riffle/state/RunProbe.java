@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over one run with sorted keys. It skips chunks by their bounds, and then by their filters. */
 final class RunProbe {
-    private static final int FEW_KEYS = 16;
-
     private final RunStore store;
     private final Run run;
     private final RowOrder order;
@@ -90,7 +88,7 @@ final class RunProbe {
                 continue;
             }
             if (seeker == null) {
-                chunk = after == null && bounds != null && toKey - key <= FEW_KEYS
+                chunk = after == null && bounds != null
                         ? store.probe(run, index, keys.columns().size())
                         : new RunStore.Probed(store.chunk(run, index));
                 seeker = new Seeker(order, chunk.keys(), keys);

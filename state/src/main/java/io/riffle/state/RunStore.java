@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, ChunkCache cache, long owner) {
     private static final IntPredicate ALL = column -> true;
 
+    /** So many rows are picked from a stored chunk faster than all are decoded. */
+    private static final int FEW_ROWS = 64;
+
     /**
      * Each chunk's first and last row, or {@link Separators} in their place. The diffs of the first hold the chunk's page, and those of the
      * last its place there.
@@ -100,7 +103,7 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         }
     }
 
-    /** For a few keys. A chunk that is not worth decoding is read in its stored form. */
+    /** Of a chunk that is not worth keeping, only the keys are decoded, and then the rows that are found. */
     Probed probe(Run run, int index, int keyWidth) {
         List<Batch> found = cache.get(cacheKey(run, EntryKey.Part.CHUNK, index));
         if (found != null || cache.wantsAnother()) {
@@ -111,7 +114,9 @@ record RunStore(int arrangement, Layout layout, Sizes sizes, Entries entries, Ch
         int start = entry.position();
         return new Probed(
                 BatchCodec.readPrefix(entry, keyWidth),
-                ranges -> BatchCodec.readRows(entry.at(start), ranges.toArray()));
+                ranges -> ranges.rows() <= FEW_ROWS
+                        ? BatchCodec.readRows(entry.at(start), ranges.toArray())
+                        : ranges.select(entry.at(start).readBatch()));
     }
 
     /** For a pass over a whole run, which would only push more useful chunks out of the cache. */

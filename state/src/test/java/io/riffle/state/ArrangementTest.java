@@ -203,6 +203,29 @@ class ArrangementTest {
     }
 
     @ParameterizedTest
+    @ValueSource(ints = {1, 3, 40, 1000})
+    void anyShareOfAChunkIsFoundWithNoRoomInTheCache(int stride) {
+        Arrangement arrangement = new Arrangement(7, Layout.ascending(1), Sizes.DEFAULT, entries, new ChunkCache(0));
+        arrangement.append(1, squares(LongStream.range(0, 10_000)));
+        List<Kind> kinds = List.of(Kind.INTEGER, Kind.INTEGER);
+
+        Batch found = arrangement.runs().lookup(numbers(LongStream.iterate(5, key -> key < 11_000, plus(stride))));
+
+        assertThat(Rows.counts(List.of(found), kinds))
+                .isEqualTo(Rows.counts(
+                        List.of(squares(LongStream.iterate(5, key -> key < 10_000, plus(stride)))), kinds));
+    }
+
+    private static Batch squares(LongStream values) {
+        long[] keys = values.toArray();
+        return Batch.inserts(
+                List.of(
+                        LongColumn.of(keys),
+                        LongColumn.of(LongStream.of(keys).map(key -> key * key).toArray())),
+                keys.length);
+    }
+
+    @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aScanOfManyRunsComesInSlicesOfAboutTheSizeAskedFor(boolean overlapping) {
         Arrangement arrangement =

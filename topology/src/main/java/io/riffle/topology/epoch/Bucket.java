@@ -266,7 +266,8 @@ public final class Bucket implements AutoCloseable {
         }
         owesMerge = !mayMerge && time.millis() < untilMillis;
         if (!owesMerge) {
-            merge(Math.min(untilMillis, time.millis()) + setting.pace().workMillis() / 4);
+            long turn = setting.pace().workMillis();
+            merge(Math.min(untilMillis, time.millis()) + (dataflow.isBehindWithMerges() ? 2 * turn : turn / 4));
         }
     }
 
@@ -294,7 +295,7 @@ public final class Bucket implements AutoCloseable {
         }
     }
 
-    /** Every long turn merges a little, so merges keep up with any input. Steps come first, as readers wait for those. */
+    /** Every long turn merges a little, or much if runs pile up. Steps come first, as readers wait for those. */
     private void merge(long untilMillis) {
         if (!rested && time.millis() - activeAtMillis >= setting.pace().restMillis()) {
             // A bucket that rested before the slowest one would keep its last epoch apart until there is input again.

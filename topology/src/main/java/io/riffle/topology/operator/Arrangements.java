@@ -95,6 +95,10 @@ final class Arrangements {
         return !merging.isEmpty();
     }
 
+    boolean isBehind() {
+        return merging.stream().anyMatch(place -> all.get(place).arrangement().isBehind());
+    }
+
     boolean isUnsettled() {
         return all.stream()
                 .anyMatch(each -> each.merging() != Wiring.Merging.NEVER

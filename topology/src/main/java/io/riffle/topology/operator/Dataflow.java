@@ -321,6 +321,10 @@ public final class Dataflow {
         rows.blur(epoch);
     }
 
+    public boolean isBehindWithMerges() {
+        return held.isBehind();
+    }
+
     public boolean isUnsettled() {
         return held.isUnsettled();
     }
