@@ -189,6 +189,11 @@ public class RiffleAutoConfiguration {
     }
 
     @Bean
+    NativeHeap riffleNativeHeap(SystemTime time) {
+        return new NativeHeap(time);
+    }
+
+    @Bean
     Riffle riffle(Engine engine, Startup startup) {
         return new EngineRiffle(engine, startup);
     }
