@@ -76,10 +76,11 @@ public final class Rig implements AutoCloseable {
         return brokerBytes(List.of(""));
     }
 
-    /** The same for the topics whose names start so. */
+    /** The same for the topics whose names start so. A deleted topic's files stay for a while, and do not count. */
     public long brokerBytes(List<String> prefixes) throws IOException {
         try (Stream<Path> files = Files.walk(directory.resolve("server-0/kafka"))) {
             return files.filter(file -> file.toString().endsWith(".log")
+                            && !String.valueOf(file.getParent()).endsWith("-delete")
                             && prefixes.stream()
                                     .anyMatch(String.valueOf(
                                             requireNonNull(file.getParent()).getFileName())::startsWith))

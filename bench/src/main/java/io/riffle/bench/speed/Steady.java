@@ -38,6 +38,11 @@ final class Steady {
     private static final Workload VIEW = Workloads.ALL.get(0);
     private static final String INPUT = VIEW.topics().get(0);
 
+    /** An engine rests once it has taken less than a quarter of a core for so long. */
+    private static final Duration REST = Duration.ofSeconds(5);
+
+    private static final int MOST_SECONDS_TO_REST = 600;
+
     /** State that is larger than this gets a small heap. */
     private static final long MANY_KEYS = 10_000_000;
 
@@ -115,6 +120,7 @@ final class Steady {
                             "CREATE MATERIALIZED VIEW v AS %s; CREATE SINK s FROM v WITH (topic = '%s', key = 'k', commit_interval = '1s')"
                                     .formatted(VIEW.query(), output));
             measure(engine, server.handle(), output, rounds);
+            Rig.report("  peak RSS %d MB", Rig.peakMegabytes(server));
         }
     }
 
@@ -131,9 +137,12 @@ final class Steady {
     }
 
     private void measure(String engine, ProcessHandle process, String output, int rounds) throws Exception {
-        Output.lastGrowthNanos(
+        long start = System.nanoTime();
+        long filled = Output.lastGrowthNanos(
                 topics.admin(), output, Duration.ofSeconds(5), written -> written >= KEYS || !process.isAlive());
+        Rig.report("  the backfill took %.0f s", (filled - start) / 1e9);
         forget(output);
+        awaitRest(process);
         changedInThisRun.clear();
         send(RATES.get(0), WARM_UP_SECONDS);
         Map<Integer, List<Cost>> costs = new LinkedHashMap<>();
@@ -157,6 +166,20 @@ final class Steady {
                     engine, KEYS, rate, median.total(), median.engine(), median.broker(), median.compilers());
         });
         Rig.report("  the last change was written after %.1f s", (doneAt - sentAt) / 1e9);
+    }
+
+    /** What an engine still merges of its backfill is no cost of the changes. */
+    private static void awaitRest(ProcessHandle engine) throws InterruptedException {
+        Duration before;
+        Duration now = engine.info().totalCpuDuration().orElseThrow();
+        long waited = 0;
+        do {
+            Thread.sleep(REST.toMillis());
+            before = now;
+            now = engine.info().totalCpuDuration().orElseThrow();
+            waited += REST.toSeconds();
+        } while (now.minus(before).compareTo(REST.dividedBy(4)) > 0 && waited < MOST_SECONDS_TO_REST);
+        Rig.report("  it was busy for %d s more after its backfill", waited - REST.toSeconds());
     }
 
     private Cost costSoFar(ProcessHandle engine) throws IOException {
